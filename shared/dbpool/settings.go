@@ -1,0 +1,64 @@
+// Package dbpool opens MariaDB and MySQL connection pools, and puts the driver's errors into plain words.
+package dbpool
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"strconv"
+	"strings"
+)
+
+// Settings are the DB_* and LOG_DB_* variables.
+type Settings struct {
+	Host         string  `env:"DB_HOST" envDefault:"localhost"`
+	Port         uint16  `env:"DB_PORT" envDefault:"3306" accepts:"a port number up to 65535"`
+	Socket       string  `env:"DB_SOCKET"`
+	User         string  `env:"DB_USER" envDefault:"claude_code"`
+	Password     string  `env:"DB_PASSWORD"`
+	PasswordFile string  `env:"DB_PASSWORD_FILE"`
+	Name         string  `env:"DB_NAME" envDefault:"ki_dev"`
+	TLS          TLSMode `env:"DB_TLS" envDefault:"preferred"`
+	TLSCA        string  `env:"DB_TLS_CA"`
+
+	LogHost     string `env:"LOG_DB_HOST"`
+	LogName     string `env:"LOG_DB_NAME"`
+	LogUser     string `env:"LOG_DB_USER"`
+	LogPassword string `env:"LOG_DB_PASSWORD"`
+}
+
+// TLSMode says whether connections are encrypted, and whether the server must prove who it is.
+type TLSMode string
+
+// The values of DB_TLS.
+const (
+	TLSOff       TLSMode = "off"
+	TLSPreferred TLSMode = "preferred"
+	TLSVerify    TLSMode = "verify"
+)
+
+// UnmarshalText accepts a mode in any letter case.
+func (m *TLSMode) UnmarshalText(text []byte) error {
+	*m = TLSMode(strings.ToLower(string(text)))
+	if *m != TLSOff && *m != TLSPreferred && *m != TLSVerify {
+		return errors.New("use off, preferred or verify")
+	}
+	return nil
+}
+
+// ForLog returns the settings of the connection that writes mcp_log.
+func (s Settings) ForLog() Settings {
+	if s.LogHost != "" {
+		s.Host, s.Socket = s.LogHost, ""
+	}
+	if s.LogPassword != "" {
+		s.Password, s.PasswordFile = s.LogPassword, ""
+	}
+	s.Name, s.User = cmp.Or(s.LogName, s.Name), cmp.Or(s.LogUser, s.User)
+	return s
+}
+
+// Address is the socket's path, or else host:port.
+func (s Settings) Address() string {
+	return cmp.Or(s.Socket, net.JoinHostPort(strings.Trim(s.Host, "[]"), strconv.Itoa(int(s.Port))))
+}

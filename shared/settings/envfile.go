@@ -1,0 +1,68 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"mcp-servers/shared/textfile"
+)
+
+const maxEnvFileBytes = 1 << 20
+
+// LoadEnvFile adds a .env file's variables to the environment, where they are not set already.
+// With an empty path it reads the .env beside the binary, if there is one. The working directory
+// is never searched: a .env there belongs to the user's own application.
+func LoadEnvFile(path string) error {
+	optional := path == ""
+	if optional {
+		binary, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		path = filepath.Join(filepath.Dir(binary), ".env")
+	}
+	text, err := textfile.Read(path, maxEnvFileBytes)
+	if optional && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read the env file: %w", err)
+	}
+	values, err := parseEnvFile(string(text))
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	for name, value := range values {
+		if _, isSet := os.LookupEnv(name); !isSet {
+			if err := os.Setenv(name, value); err != nil {
+				return fmt.Errorf("%s: cannot set %s: %w", path, name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// parseEnvFile takes every $ literally, because godotenv would expand the password "a$B1" to "a".
+// It reports a line number in place of godotenv's errors, which quote the file and so its passwords.
+func parseEnvFile(text string) (map[string]string, error) {
+	const dollar = "\uf8ff"
+	values, err := godotenv.Unmarshal(strings.ReplaceAll(text, "$", dollar) + "\n")
+	if err != nil {
+		for i, line := range strings.Split(text, "\n") {
+			if _, err := godotenv.Unmarshal(line + "\n"); err != nil {
+				return nil, fmt.Errorf("line %d is not NAME=value with matching quotes; correct it, and save the file as UTF-8", i+1)
+			}
+		}
+		return nil, errors.New("a quote is not closed; write each line as NAME=value")
+	}
+	for name, value := range values {
+		values[name] = strings.ReplaceAll(value, dollar, "$")
+	}
+	return values, nil
+}

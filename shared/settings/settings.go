@@ -1,0 +1,93 @@
+// Package settings reads a server's configuration from the environment and from a .env file.
+package settings
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/caarlos0/env/v11"
+)
+
+// Parse fills the struct at target from the environment. An error names the variable and what it accepts,
+// which a field may spell out in an `accepts` tag.
+func Parse(target any) error {
+	err := env.Parse(target)
+	bad, ok := errors.AsType[env.ParseError](err)
+	if !ok {
+		return err
+	}
+	for _, field := range variables(reflect.TypeOf(target)) {
+		if field.Name == bad.Name && field.Type == bad.Type {
+			name := variableName(field)
+			return fmt.Errorf("%s=%q is not valid: %s", name, os.Getenv(name), accepted(field, bad.Err))
+		}
+	}
+	return err
+}
+
+// Variable is one setting as it may be shown to a person.
+type Variable struct {
+	Name, Value string
+	IsSet       bool
+}
+
+var urlPassword = regexp.MustCompile(`:[^:/]*@`)
+
+// Describe lists the variables that a settings struct reads, with their values or defaults and without secrets.
+func Describe(target any) []Variable {
+	var described []Variable
+	for _, field := range variables(reflect.TypeOf(target)) {
+		name := variableName(field)
+		value := os.Getenv(name)
+		if value != "" && strings.HasSuffix(name, "PASSWORD") {
+			value = "(hidden)"
+		}
+		described = append(described, Variable{
+			Name:  name,
+			Value: cmp.Or(urlPassword.ReplaceAllString(value, ":(hidden)@"), field.Tag.Get("envDefault")),
+			IsSet: value != "",
+		})
+	}
+	return described
+}
+
+func variables(t reflect.Type) []reflect.StructField {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	var fields []reflect.StructField
+	for field := range t.Fields() {
+		switch name := variableName(field); {
+		case name != "" && name != "-":
+			fields = append(fields, field)
+		case field.IsExported() && field.Type.Kind() == reflect.Struct:
+			fields = append(fields, variables(field.Type)...)
+		}
+	}
+	return fields
+}
+
+func variableName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("env"), ",")
+	return name
+}
+
+func accepted(field reflect.StructField, cause error) string {
+	switch {
+	case field.Tag.Get("accepts") != "":
+		return "use " + field.Tag.Get("accepts")
+	case field.Type == reflect.TypeFor[time.Duration]():
+		return "use a duration such as 90s or 2m"
+	case field.Type == reflect.TypeFor[bool]():
+		return "use true or false"
+	case field.Type == reflect.TypeFor[int]():
+		return "use a whole number"
+	}
+	return cause.Error()
+}

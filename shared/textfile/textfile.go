@@ -1,0 +1,33 @@
+// Package textfile reads the text files that users write: settings, policies, contracts and task lists.
+package textfile
+
+import (
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"mcp-servers/shared/contracts"
+)
+
+// Read returns the file's text. A byte order mark selects UTF-8 or UTF-16 and is dropped;
+// without one the bytes come back as they are. A file of more than maxBytes is refused.
+func Read(path string, maxBytes int64) ([]byte, error) {
+	file, err := os.Open(path) //nolint:gosec // The user chooses which of their files to read.
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+
+	tooLarge := contracts.Errorf(contracts.Invalid, "%s is larger than the limit of %d bytes", path, maxBytes)
+	if info, err := file.Stat(); err == nil && info.Size() > maxBytes {
+		return nil, tooLarge
+	}
+	// A pipe has no size, so the limit applies while reading too.
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if int64(len(text)) > maxBytes {
+		return nil, tooLarge
+	}
+	return text, err
+}
