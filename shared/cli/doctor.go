@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"mcp-servers/shared/settings"
+)
+
+// Check is one thing that doctor looks at.
+type Check struct {
+	Name string
+	// Optional marks something that the server can do without, so its failure is only a warning.
+	Optional bool
+	// Run says what it found, or returns an error that says how to fix the problem.
+	Run func(ctx context.Context) (string, error)
+}
+
+const checkTimeout = 10 * time.Second
+
+func (p Program) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Show the settings in force, check what the server needs, and say how to fix each problem",
+		Args:  cobra.NoArgs,
+		RunE: p.withApp(func(ctx context.Context, app *App, _ []string) error {
+			fmt.Printf("%s %s\n\nSettings\n", p.Name, Version)
+			for _, variable := range append(settings.Describe(app.Settings), settings.Describe(replySettings{})...) {
+				fmt.Printf("  %-20s %s\n", variable.Name, shown(variable))
+			}
+			fmt.Println("\nChecks")
+			problems := 0
+			for _, check := range append(app.Checks, logCheck(app)) {
+				if !check.report(ctx) {
+					problems++
+				}
+			}
+			if problems > 0 {
+				return fmt.Errorf("%d of the checks failed", problems)
+			}
+			return nil
+		}),
+	}
+}
+
+func shown(variable settings.Variable) string {
+	switch {
+	case variable.IsSet:
+		return variable.Value
+	case variable.Value == "":
+		return "(not set)"
+	}
+	return variable.Value + " (default)"
+}
+
+// report runs the check and prints its line. It returns false for a problem that must be fixed.
+func (c Check) report(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	found, err := c.Run(ctx)
+	mark := "ok"
+	if err != nil {
+		mark, found = "FAIL", err.Error()
+		if c.Optional {
+			mark = "warn"
+		}
+	}
+	fmt.Printf("  %-4s  %s: %s\n", mark, c.Name, found)
+	return err == nil || c.Optional
+}
+
+func logCheck(app *App) Check {
+	return Check{Name: "mcp_log", Run: func(ctx context.Context) (string, error) {
+		if err := app.Server.Log.Check(ctx); err != nil {
+			return "", fmt.Errorf("not writable, so calls are logged to a local file: %w (LOG_DB_* override DB_* here)", err)
+		}
+		return "writable", nil
+	}}
+}

@@ -1,0 +1,142 @@
+package toolkit
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"reflect"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/mcplog"
+	"mcp-servers/shared/reply"
+)
+
+// Envelope is how a server's replies say whether the call succeeded.
+type Envelope int
+
+// The two envelopes.
+const (
+	StatusEnvelope  Envelope = iota // "status": "success", "denied" or "error"
+	SuccessEnvelope                 // "success": true or false
+)
+
+// open starts a reply's JSON object.
+func (e Envelope) open(dst []byte, status mcplog.Status) []byte {
+	switch {
+	case e == StatusEnvelope:
+		return reply.AppendString(append(dst, `{"status":`...), string(status))
+	case status == mcplog.Success:
+		return append(dst, `{"success":true`...)
+	}
+	return append(dst, `{"success":false`...)
+}
+
+// Result is the outcome of one call.
+type Result struct {
+	Text     []byte // one JSON object, within the budget
+	Err      error  // why the call was refused or failed
+	Negative bool   // the call succeeded, and its reply is a negative Verdict
+}
+
+// Call runs a tool on its JSON arguments and records the call in mcp_log. Every face goes through it.
+func (s *Server) Call(ctx context.Context, tool Tool, arguments json.RawMessage) Result {
+	start := time.Now()
+	var result Result
+	given, err := parseArguments(arguments)
+	if err == nil {
+		result, err = s.run(ctx, tool, given)
+	}
+	entry := mcplog.Entry{Request: tool.auditLine(given), Status: mcplog.Success}
+	if err != nil {
+		entry.Status, entry.Error = mcplog.Error, contracts.Redacted(err)
+		if contracts.CodeOf(err).IsRefusal() {
+			entry.Status = mcplog.Denied
+		}
+		result = Result{Text: s.encodeFailure(ctx, entry.Status, err), Err: err}
+	}
+	entry.Duration = time.Since(start)
+	s.Log.Record(entry)
+	return result
+}
+
+func parseArguments(arguments json.RawMessage) (members, error) {
+	if len(arguments) == 0 || string(arguments) == "null" {
+		return members{}, nil
+	}
+	given, err := parseObject(arguments, "the arguments")
+	if err == nil && !isUnicode(arguments) {
+		return nil, invalid("the arguments hold bytes that are not UTF-8, or half of a surrogate pair; send valid Unicode text")
+	}
+	return given, err
+}
+
+func (s *Server) run(ctx context.Context, tool Tool, given members) (result Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("tool panicked", "tool", tool.Name, "cause", cause, "stack", string(debug.Stack()))
+			err = contracts.Errorf(contracts.Failed, "%s hit an internal fault; please report it with the server's stderr", tool.Name)
+		}
+	}()
+	args := reflect.New(tool.args.goType).Elem()
+	if err := tool.args.decodeStruct(given, args, ""); err != nil {
+		return Result{}, err
+	}
+	answer, err := tool.run(ctx, args)
+	if err != nil {
+		return Result{}, err
+	}
+	if verdict, ok := answer.(Verdict); ok {
+		result.Negative = verdict.Negative()
+	}
+	result.Text, err = s.encodeSuccess(ctx, answer)
+	return result, err
+}
+
+func (s *Server) encodeSuccess(ctx context.Context, answer any) ([]byte, error) {
+	envelope := s.Envelope.open(make([]byte, 0, 512), mcplog.Success)
+	text, err := reply.Append(envelope, answer)
+	if err != nil {
+		return nil, err
+	}
+	if len(text) == len(envelope)+len("{}") {
+		return append(envelope, '}'), nil
+	}
+	text[len(envelope)] = ',' // The answer's opening brace: its members join the envelope's.
+	if limit := reply.Budget(ctx) + reply.EnvelopeBytes; len(text) > limit {
+		return reply.Shrink(text, limit)
+	}
+	return text, nil
+}
+
+// encodeFailure cuts an over-long message in the middle, since its end gives the next step.
+func (s *Server) encodeFailure(ctx context.Context, status mcplog.Status, err error) []byte {
+	const gap, tailBytes, worstEscape = " … (cut) … ", 150, len(`\u0000`)
+	message := err.Error()
+	room := reply.Budget(ctx) - len(`{"error":""}`)
+	if len(reply.CutText(message, room)) < len(message) {
+		tail := strings.ToValidUTF8(message[len(message)-tailBytes:], "")
+		message = reply.CutText(message, room-len(gap)-worstEscape*tailBytes) + gap + tail
+	}
+	text := append(s.Envelope.open(nil, status), `,"error":`...)
+	return append(reply.AppendString(text, message), '}')
+}
+
+// auditLine is the tool's name followed by those arguments that are marked for the log.
+func (t Tool) auditLine(given members) string {
+	var line strings.Builder
+	line.WriteString(t.Name)
+	for _, f := range t.args.fields {
+		if raw := given[f.name]; f.audit && !f.isAbsent(raw) {
+			text, ok := scalarText(raw)
+			if !ok {
+				text = string(raw)
+			}
+			line.WriteString(" " + f.name + "=")
+			line.WriteString(reply.CutChars(text, mcplog.MaxTextChars))
+		}
+	}
+	return line.String()
+}
