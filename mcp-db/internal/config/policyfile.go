@@ -1,0 +1,205 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// ParsePolicy reads the text of a policy file. The databases apply unless it has allowed_databases.
+// Anything that it doesn't understand is an error that names the line, since a skipped rule would widen the policy.
+func ParsePolicy(text string, databases ...string) (*Policy, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, errors.New("line 1: the file is empty; the smallest policy is {}")
+	}
+	// The decoder's own offsets are vague for errors within a value; those of a whole-text check are exact.
+	var syntax *json.SyntaxError
+	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); errors.As(err, &syntax) {
+		return nil, fmt.Errorf("line %d: %w (JSON has straight double quotes, no comments, and no comma before a closing bracket)",
+			lineAt(text, syntax.Offset-1), err)
+	}
+	file := policyFile{json.NewDecoder(strings.NewReader(text)), NewPolicy(databases...)}
+	if err := file.object("the policy", file.setting); err != nil {
+		return nil, fmt.Errorf("line %d: %w", lineAt(text, file.InputOffset()), err)
+	}
+	return file.policy, nil
+}
+
+func lineAt(text string, offset int64) int {
+	before := text[:max(offset, 0)]
+	return 1 + max(strings.Count(before, "\n"), strings.Count(before, "\r"))
+}
+
+// policyFile walks valid JSON token by token, which shows repeated keys and keeps the position for errors.
+type policyFile struct {
+	*json.Decoder
+	policy *Policy
+}
+
+func (f policyFile) setting(key string) (err error) {
+	switch key {
+	case "allowed_databases":
+		f.policy.databases, err = f.list(key, checkDatabaseName)
+	case "allowed_tables":
+		f.policy.allowed, err = f.tables(key)
+	case "read_only_tables":
+		f.policy.readOnly, err = f.tables(key)
+	case "blocked_keywords":
+		var phrases []string
+		phrases, err = f.list(key, checkPhrase)
+		for _, phrase := range phrases {
+			f.policy.blocked = append(f.policy.blocked, strings.Fields(strings.ToUpper(phrase)))
+		}
+	case "limits":
+		err = f.object(key, f.limit)
+	default:
+		err = fmt.Errorf("unknown key %q; the keys are allowed_databases, allowed_tables, read_only_tables, blocked_keywords, limits and _comment", key)
+	}
+	return err
+}
+
+func (f policyFile) limit(key string) (err error) {
+	const day = 24 * 60 * 60
+	limits := &f.policy.Limits
+	switch key {
+	case "max_rows":
+		limits.MaxRows, err = f.count(key, 1_000_000)
+	case "max_query_length":
+		limits.MaxQueryLength, err = f.count(key, 1_000_000)
+	case "query_timeout_sec":
+		limits.QueryTimeout, err = f.seconds(key, day)
+	case "ddl_timeout_sec":
+		limits.DDLTimeout, err = f.seconds(key, 7*day)
+	default:
+		err = fmt.Errorf("unknown limit %q; the limits are max_rows, max_query_length, query_timeout_sec and ddl_timeout_sec", key)
+	}
+	return err
+}
+
+func (f policyFile) count(key string, most float64) (int, error) {
+	token, _ := f.Token()
+	n, _ := token.(float64)
+	if n < 1 || n > most || n != math.Trunc(n) {
+		return 0, fmt.Errorf("%s must be a whole number from 1 to %.0f, without quotes", key, most)
+	}
+	return int(n), nil
+}
+
+func (f policyFile) seconds(key string, most float64) (time.Duration, error) {
+	token, _ := f.Token()
+	n, _ := token.(float64)
+	if n < 0.01 || n > most {
+		return 0, fmt.Errorf("%s must be a number of seconds from 0.01 to %.0f, without quotes", key, most)
+	}
+	return time.Duration(n * float64(time.Second)), nil
+}
+
+func (f policyFile) tables(key string) (map[string][]string, error) {
+	tables := map[string][]string{}
+	return tables, f.object(key, func(database string) error {
+		err := checkDatabaseName(database)
+		if err != nil {
+			return fmt.Errorf("%s has the key %q, which %w", key, database, err)
+		}
+		folded := strings.ToLower(database)
+		if _, repeated := tables[folded]; repeated {
+			return fmt.Errorf("%s has database %q twice, in different letter case; merge the two", key, database)
+		}
+		tables[folded], err = f.list(key+"."+database, checkPattern)
+		return err
+	})
+}
+
+// object calls member for each key but comments, with the decoder before that key's value.
+func (f policyFile) object(name string, member func(key string) error) error {
+	if token, _ := f.Token(); token != json.Delim('{') {
+		return fmt.Errorf("%s must be an object, in { }", name)
+	}
+	seen := map[string]bool{}
+	for f.More() {
+		token, err := f.Token()
+		key, _ := token.(string)
+		switch {
+		case err != nil:
+		case strings.HasPrefix(key, "_comment"):
+			err = f.Decode(new(json.RawMessage))
+		case seen[key]:
+			err = fmt.Errorf("%s has the key %q twice; merge the two", name, key)
+		default:
+			seen[key] = true
+			err = member(key)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := f.Token()
+	return err
+}
+
+func (f policyFile) list(name string, check func(string) error) ([]string, error) {
+	notList := fmt.Errorf(`%s must be a list of strings, such as ["a", "b"]`, name)
+	if token, _ := f.Token(); token != json.Delim('[') {
+		return nil, notList
+	}
+	var items []string
+	for f.More() {
+		token, _ := f.Token()
+		item, ok := token.(string)
+		if !ok {
+			return nil, notList
+		}
+		if err := check(item); err != nil {
+			return nil, fmt.Errorf("%s has %q, which %w", name, item, err)
+		}
+		items = append(items, item)
+	}
+	_, err := f.Token()
+	return items, err
+}
+
+// checkName refuses the slips that would make a rule match nothing without anyone noticing.
+func checkName(name string) error {
+	switch {
+	case name == "":
+		return errors.New("is empty")
+	case name != strings.TrimSpace(name):
+		return errors.New("starts or ends with a space")
+	case strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
+		return errors.New("holds an invisible character")
+	case strings.HasPrefix(name, "`") && strings.HasSuffix(name, "`"):
+		return errors.New("is in backticks; write the bare name")
+	}
+	return nil
+}
+
+func checkDatabaseName(name string) error {
+	if strings.ContainsAny(name, "*,") {
+		return errors.New("is not one database's name; list each database by itself, without globs")
+	}
+	return checkName(name)
+}
+
+func checkPattern(pattern string) error {
+	if strings.ContainsAny(pattern, "%,.") {
+		return errors.New("holds %, a comma or a dot; list each table by itself, without its database, with * for any text and ? for any one character")
+	}
+	if _, err := matchGlob(pattern, ""); err != nil {
+		return errors.New("is not a valid glob; * is any text, ? any one character and [a-z] one of a set")
+	}
+	return checkName(pattern)
+}
+
+func checkPhrase(phrase string) error {
+	stray := func(r rune) bool {
+		return r != ' ' && r != '_' && r != '$' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}
+	if strings.TrimSpace(phrase) == "" || strings.ContainsFunc(phrase, stray) {
+		return errors.New(`is not a keyword, a function name or a phrase such as "INTO OUTFILE"`)
+	}
+	return nil
+}

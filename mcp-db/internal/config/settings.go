@@ -1,0 +1,58 @@
+// Package config holds what the operator decides: the environment's settings,
+// and the policy that says which databases and tables the tools may reach.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"mcp-servers/shared/dbpool"
+	"mcp-servers/shared/settings"
+)
+
+const maxUndoDays = 3650
+
+// Settings are the environment variables of mcp-db.
+type Settings struct {
+	dbpool.Settings
+
+	// PolicyFile is empty for the default file, which may be absent.
+	PolicyFile string `env:"MCP_DB_CONFIG"`
+	// Databases are allowed unless the policy file has its own list.
+	Databases []string `env:"MCP_DB_DATABASES"`
+	ReadOnly  bool     `env:"MCP_DB_READ_ONLY" envDefault:"false"`
+	UndoDays  int      `env:"MCP_DB_UNDO_DAYS" envDefault:"7"`
+}
+
+// Load reads the settings from the environment and fills in Databases.
+func Load() (Settings, error) {
+	var s Settings
+	if err := settings.Parse(&s); err != nil {
+		return s, err
+	}
+	if s.UndoDays < 1 || s.UndoDays > maxUndoDays {
+		return s, fmt.Errorf("MCP_DB_UNDO_DAYS is %d; it accepts a whole number of days from 1 to %d", s.UndoDays, maxUndoDays)
+	}
+	if len(s.Databases) == 0 {
+		s.Databases = defaultDatabases()
+		return s, nil
+	}
+	for i, name := range s.Databases {
+		s.Databases[i] = strings.TrimSpace(name)
+	}
+	s.Databases = slices.DeleteFunc(s.Databases, func(name string) bool { return name == "" })
+	if len(s.Databases) == 0 {
+		return s, errors.New("MCP_DB_DATABASES names no database; it accepts a comma-separated list, such as shop,blog")
+	}
+	return s, nil
+}
+
+func defaultDatabases() []string {
+	if name := os.Getenv("DB_NAME"); name != "" {
+		return []string{name}
+	}
+	return []string{"ki_dev", "ki_content"}
+}

@@ -1,0 +1,92 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/textfile"
+)
+
+const (
+	// DefaultPolicyFile applies, if it exists, when MCP_DB_CONFIG is not set.
+	DefaultPolicyFile = "/etc/mcp-db/config.json"
+
+	maxPolicyBytes = 1 << 20
+	// settleTime exceeds the coarsest step of file times. A file younger than this could
+	// be edited again without any change in what stat shows, so it is read at each call.
+	settleTime = 2 * time.Second
+)
+
+// Source gives the policy in force. It is safe for concurrent use.
+type Source struct {
+	path     string
+	fallback *Policy // applies while there is no file
+	// required is set once a file is named or seen: from then on its absence must not widen the policy.
+	required atomic.Bool
+	settled  atomic.Pointer[loadedPolicy]
+}
+
+type loadedPolicy struct {
+	file   fs.FileInfo
+	policy *Policy
+}
+
+// NewSource reads nothing yet, so a broken file doesn't stop the server from starting.
+func NewSource(s Settings) *Source {
+	source := &Source{path: cmp.Or(s.PolicyFile, DefaultPolicyFile), fallback: NewPolicy(s.Databases...)}
+	source.required.Store(s.PolicyFile != "")
+	return source
+}
+
+// Path is the policy file's path, whether or not it exists.
+func (s *Source) Path() string { return s.path }
+
+// Current returns the policy as the file has it now, at the cost of one stat while it is unchanged.
+// While the file is broken or missing it returns a Denied error and no policy.
+func (s *Source) Current() (*Policy, error) {
+	file, err := os.Stat(s.path)
+	if errors.Is(err, fs.ErrNotExist) && !s.required.Load() {
+		return s.fallback, nil
+	}
+	if err != nil {
+		return nil, s.unusable(err)
+	}
+	if last := s.settled.Load(); last != nil && unchanged(last.file, file) {
+		return last.policy, nil
+	}
+	s.required.Store(true)
+	settled := time.Since(file.ModTime()) > settleTime
+	policy, err := s.read(file)
+	if err != nil {
+		return nil, s.unusable(err)
+	}
+	if settled {
+		s.settled.Store(&loadedPolicy{file, policy})
+	}
+	return policy, nil
+}
+
+func (s *Source) read(file fs.FileInfo) (*Policy, error) {
+	if !file.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	text, err := textfile.Read(s.path, maxPolicyBytes)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePolicy(string(text), s.fallback.databases...)
+}
+
+func (s *Source) unusable(cause error) error {
+	return contracts.Errorf(contracts.Denied,
+		"every call is denied until the policy file %s (MCP_DB_CONFIG) is fixed: %w", s.path, cause)
+}
+
+func unchanged(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && a.Mode() == b.Mode()
+}

@@ -1,0 +1,146 @@
+package validators
+
+import (
+	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/shared/contracts"
+)
+
+// QueryKind is the form of a read.
+type QueryKind int
+
+// The forms of a read.
+const (
+	Select   QueryKind = iota // SELECT, WITH, VALUES, TABLE or a bracketed query
+	Explain                   // EXPLAIN or ANALYZE of a Select
+	Describe                  // DESCRIBE of a table
+	Show
+)
+
+// Query is a read that passed the guard.
+type Query struct {
+	Checked
+	Kind QueryKind
+	// Tables are the stored tables, views and sequences that it names, in order and with repeats.
+	Tables []Table
+	// HasLimit says that it may have a LIMIT or FETCH of its own on the result, which overrides sql_select_limit.
+	HasLimit bool
+	// Listing is set for a SHOW whose rows name databases or tables. The caller must drop the rows that it hides.
+	Listing *Listing
+}
+
+// CheckQuery checks a read that will run in a database with a number of params.
+// It returns a Denied or Invalid error with the reason.
+func CheckQuery(policy *config.Policy, database, sql string, params int) (*Query, error) {
+	w, err := newWalker(policy, database, sql, params)
+	if err != nil {
+		return nil, err
+	}
+	query := &Query{Checked: w.checked()}
+	switch {
+	case w.atQuery():
+		w.body()
+		query.HasLimit = w.limited
+	case w.accept("SHOW"):
+		query.Kind, query.Listing = Show, w.show()
+	case w.acceptAny("EXPLAIN", "DESCRIBE", "DESC"), w.at("ANALYZE"):
+		query.Kind = w.explain()
+	default:
+		w.refuseStatement("only a read is allowed here: SELECT, WITH, VALUES, SHOW, DESCRIBE or EXPLAIN")
+	}
+	if query.Tables, err = w.finishRead(); err != nil {
+		return nil, err
+	}
+	return query, nil
+}
+
+// CheckSelect is CheckQuery for a query that will be part of another statement, so it refuses SHOW, DESCRIBE and EXPLAIN.
+func CheckSelect(policy *config.Policy, database, sql string, params int) (*Query, error) {
+	query, err := CheckQuery(policy, database, sql, params)
+	if err == nil && query.Kind != Select {
+		return nil, contracts.Errorf(contracts.Denied, "only a SELECT, WITH or VALUES query is allowed here, without SHOW, DESCRIBE, EXPLAIN or ANALYZE")
+	}
+	return query, err
+}
+
+// Expression is a scalar expression that passed the guard.
+type Expression struct {
+	// SQL is in brackets of its own, which nothing in it can close. DEFAULT alone has none.
+	SQL string
+	// Tables are those that its subqueries name.
+	Tables []Table
+}
+
+// CheckExpression checks one expression without placeholders by the rules for a read.
+func CheckExpression(policy *config.Policy, database, sql string) (*Expression, error) {
+	w, err := newWalker(policy, database, sql, 0)
+	if err != nil {
+		return nil, err
+	}
+	expression := &Expression{SQL: "(" + w.checked().SQL + ")"}
+	if len(w.tokens) == 1 && w.at("DEFAULT") {
+		expression.SQL = "DEFAULT"
+	}
+	if startsQuery(w.peek(0).key) {
+		w.body()
+	}
+	for l := (level{}); !w.atEnd(); w.step(&l) {
+		if w.at(",") && !l.selects {
+			w.refuse(w.peek(0), "an expression gives one value; give each column its own entry")
+		}
+	}
+	if expression.Tables, err = w.finishRead(); err != nil {
+		return nil, err
+	}
+	return expression, nil
+}
+
+func (w *walker) finishRead() ([]Table, error) {
+	w.expectEnd()
+	w.checkBlockedKeywords()
+	tables := w.checkReads()
+	return tables, w.err
+}
+
+// explain walks what follows EXPLAIN or DESCRIBE, which are synonyms.
+func (w *walker) explain() QueryKind {
+	start := w.pos
+	for w.acceptAny("ANALYZE", "EXTENDED", "PARTITIONS") || w.accept("FORMAT", "=") && w.next().kind != tokenEnd {
+	}
+	if w.atQuery() {
+		w.body()
+		return Explain
+	}
+	w.pos = start // EXTENDED is also a table's name
+	if !w.atName() && !w.at(".") {
+		w.refuse(w.peek(0), "only a read can be explained or analyzed; try a write with its tool's dry_run")
+	}
+	w.readTable()
+	if t := w.peek(0); w.atName() || t.kind == tokenString || t.kind == tokenPlaceholder {
+		w.next() // a column, or a pattern
+	}
+	if !w.atEnd() {
+		w.refuse(w.peek(0), "only a table can be described, and only a read explained; try a write with its tool's dry_run")
+	}
+	return Describe
+}
+
+// refuseStatement refuses a statement for its first word, and names the tool that does the job.
+func (w *walker) refuseStatement(rule string) {
+	t := w.peek(0)
+	advice := ""
+	switch t.key {
+	case "INSERT", "REPLACE", "LOAD":
+		advice = "; add rows with db_insert"
+	case "UPDATE":
+		advice = "; change rows with db_update"
+	case "DELETE":
+		advice = "; remove rows with db_delete"
+	case "CREATE", "ALTER", "DROP", "TRUNCATE", "RENAME":
+		advice = "; change the schema with db_execute"
+	case "SELECT", "WITH", "SHOW", "DESCRIBE", "EXPLAIN":
+		advice = "; read with db_select"
+	case "USE":
+		advice = "; choose a database with the parameter database"
+	}
+	w.refuse(t, "%.40q is not allowed: %s%s", w.upperName(t), rule, advice)
+}

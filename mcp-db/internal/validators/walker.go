@@ -1,0 +1,181 @@
+// Package validators is the guard: it decides from the text alone whether SQL may be sent to the server.
+//
+// It has no grammar of expressions, so it refuses nothing for being unusual. It cuts the text into the
+// tokens that the server will see, and follows just enough structure to find every place where a table,
+// a database or a function can be named. Syntax errors elsewhere are the server's to report.
+package validators
+
+import (
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/config"
+)
+
+// Table names a table, view or sequence. Database is always filled in.
+type Table struct {
+	Database, Name string
+}
+
+func (t Table) String() string { return t.Database + "." + t.Name }
+
+// walker moves through the tokens of a statement. Its first refusal sticks and
+// takes it to the end, so the rules need not pass errors to each other.
+type walker struct {
+	source
+	policy   *config.Policy
+	database string
+	pos      int
+	err      error
+
+	depth int
+	ctes  *cteScope
+	reads []tableRead
+	// selects says that there is a SELECT outside all brackets. Without one, a LIMIT in brackets can be the result's.
+	selects bool
+	limited bool
+	// defining is set in the column definitions of DDL, where a default may draw on a sequence.
+	defining bool
+}
+
+// tableRead is a name in the place of a table. Whether it is a CTE is known only once every WITH list is read.
+type tableRead struct {
+	Table
+	ctes *cteScope // nil if the name has a database
+}
+
+func newWalker(policy *config.Policy, database, sql string, params int) (walker, error) {
+	s, err := readSource(policy, sql, params)
+	w := walker{source: s, policy: policy, database: database}
+	if err == nil {
+		w.checkDatabase(database)
+		err = w.err
+	}
+	return w, err
+}
+
+// peek returns the token n ahead; n may be negative.
+func (w *walker) peek(n int) token {
+	if i := w.pos + n; 0 <= i && i < len(w.tokens) {
+		return w.tokens[i]
+	}
+	return token{start: int32(len(w.text)), end: int32(len(w.text))}
+}
+
+func (w *walker) next() token {
+	t := w.peek(0)
+	w.pos = min(w.pos+1, len(w.tokens))
+	return t
+}
+
+func (w *walker) atEnd() bool { return w.pos >= len(w.tokens) }
+
+// at reports whether the next tokens are these words or symbols.
+func (w *walker) at(keys ...string) bool {
+	for i, key := range keys {
+		if w.peek(i).key != key {
+			return false
+		}
+	}
+	return true
+}
+
+// accept moves past the words or symbols if they come next.
+func (w *walker) accept(keys ...string) bool {
+	found := w.at(keys...)
+	if found {
+		w.pos += len(keys)
+	}
+	return found
+}
+
+// acceptAny moves past one of the words if it comes next.
+func (w *walker) acceptAny(keys ...string) bool {
+	found := slices.Contains(keys, w.peek(0).key)
+	if found {
+		w.pos++
+	}
+	return found
+}
+
+func (w *walker) expect(keys ...string) {
+	if !w.accept(keys...) {
+		w.refuse(w.peek(0), "expected %s", strings.Join(keys, " "))
+	}
+}
+
+func (w *walker) expectEnd() {
+	if !w.atEnd() {
+		w.refuse(w.peek(0), "expected the end of the statement")
+	}
+}
+
+func (w *walker) fail(err error) {
+	if err != nil && w.err == nil {
+		w.err = err
+		w.tokens = nil
+	}
+}
+
+func (w *walker) refuse(t token, format string, args ...any) {
+	if w.err == nil {
+		w.fail(w.deny(t.start, format, args...))
+	}
+}
+
+// atName is false before a reserved word.
+func (w *walker) atName() bool {
+	t := w.peek(0)
+	return t.isName() && (t.kind != tokenWord || !isReserved(t.key))
+}
+
+func (w *walker) identifier() string {
+	t := w.next()
+	if !t.isName() {
+		w.refuse(t, "expected a name, bare or in backticks; a string or a placeholder can't stand for one")
+		return ""
+	}
+	name := w.name(t)
+	if strings.HasPrefix(name, "#mysql50#") {
+		w.refuse(t, "the prefix #mysql50# is not allowed, as it names a file; use the plain name")
+	}
+	return name
+}
+
+// tableName reads name, .name or database.name.
+func (w *walker) tableName(database string) (table Table, qualified bool) {
+	w.accept(".")
+	name := w.identifier()
+	if !w.accept(".") {
+		return Table{database, name}, false
+	}
+	table = Table{name, w.identifier()}
+	if w.at(".") {
+		w.refuse(w.peek(0), "a table's name has at most two parts, database.table")
+	}
+	return table, true
+}
+
+// readTable reads the name of a stored table or sequence, which no CTE can stand for.
+func (w *walker) readTable() {
+	table, _ := w.tableName(w.database)
+	w.reads = append(w.reads, tableRead{Table: table})
+}
+
+func (w *walker) checkDatabase(database string) {
+	if !isInformationSchema(database) {
+		w.fail(w.policy.CheckDatabase(database))
+	}
+}
+
+// checkReads returns the stored tables that the statement reads, once the policy has allowed each.
+func (w *walker) checkReads() []Table {
+	tables := make([]Table, 0, len(w.reads))
+	for _, read := range w.reads {
+		if w.err == nil && (read.ctes == nil || !read.ctes.defines(w.cteKey(read.Name))) {
+			w.fail(CheckReadable(w.policy, read.Table))
+			tables = append(tables, read.Table)
+		}
+	}
+	return tables
+}

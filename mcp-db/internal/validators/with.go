@@ -1,0 +1,84 @@
+package validators
+
+// withList is the CTEs of one WITH, by name, with the place of each in the list.
+type withList map[string]int
+
+// cteScope is the CTEs that a name can mean at some place. Where it errs, it must
+// leave a CTE out: the name is then checked as a table, which is the safe side.
+type cteScope struct {
+	list    withList
+	visible int // how many of the list
+	outer   *cteScope
+}
+
+func (s *cteScope) defines(key string) bool {
+	for ; s != nil; s = s.outer {
+		if place, found := s.list[key]; found && place < s.visible {
+			return true
+		}
+	}
+	return false
+}
+
+// cteKey folds a name as the server does when it looks for a CTE.
+func (w *walker) cteKey(name string) string {
+	if w.policy.Server.MySQL && !w.policy.Server.FoldsCase {
+		return name
+	}
+	return upperASCII(name)
+}
+
+// with walks a WITH list and leaves its CTEs in scope for the query that follows.
+// opensCTE says that the list is the first thing in the definition of another CTE.
+func (w *walker) with(opensCTE bool) {
+	w.next()
+	recursive := w.accept("RECURSIVE")
+	list, outer := withList{}, w.ctes
+	inherited := outer
+	if !opensCTE && !w.policy.Server.MySQL {
+		// From the definitions of a subquery's WITH, MariaDB looks past the outer CTEs to the stored tables.
+		inherited = nil
+	}
+	for place := 0; place == 0 || w.accept(","); place++ {
+		list[w.cteKey(w.identifier())] = place
+		w.ctes = &cteScope{list: list, visible: w.visibleCTEs(place, recursive), outer: inherited}
+		w.cteDefinition()
+	}
+	w.ctes = &cteScope{list: list, visible: len(w.tokens), outer: outer}
+	if w.at("WITH") || !w.atQuery() {
+		w.refuse(w.peek(0), "only a query may follow WITH; change rows with db_insert, db_update or db_delete")
+	}
+}
+
+// visibleCTEs is how many CTEs of a list the definition at a place can use.
+func (w *walker) visibleCTEs(place int, recursive bool) int {
+	switch {
+	case !recursive:
+		return place
+	case w.policy.Server.MySQL:
+		return place + 1
+	}
+	return len(w.tokens)
+}
+
+func (w *walker) cteDefinition() {
+	if w.at("(") {
+		w.brackets(w.body) // the names of its columns
+	}
+	w.expect("AS")
+	if !w.at("(") {
+		w.refuse(w.peek(0), "expected a query in brackets")
+	}
+	w.brackets(func() {
+		if w.at("WITH") {
+			w.with(true)
+		}
+		w.rest(level{})
+	})
+	if w.accept("CYCLE") {
+		for w.identifier(); w.accept(","); {
+			w.identifier()
+		}
+		w.expect("RESTRICT")
+	}
+}
