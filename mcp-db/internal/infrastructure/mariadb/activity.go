@@ -1,0 +1,90 @@
+package mariadb
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"mcp-servers/shared/dbpool"
+)
+
+// Activity is another connection's open transaction or wait. It never holds the statement's text.
+type Activity struct {
+	Connection uint64 `db:"id"`
+	Database   string `db:"db"` // the connection's current one, if any
+	Seconds    int64  `db:"seconds"`
+	RowsLocked int64  `db:"rows_locked"`
+	Waiting    bool   `db:"waiting"` // for a lock
+}
+
+// Activities lists open InnoDB transactions and waits for a table's lock, longest first.
+// It needs the PROCESS privilege.
+func (s *Session) Activities(ctx context.Context) (activities []Activity, err error) {
+	// INNODB_TRX gives its times in the zone of the server's machine.
+	err = s.SelectContext(ctx, &activities, `
+		SELECT p.ID AS id, COALESCE(p.DB, '') AS db, t.trx_rows_locked AS rows_locked, t.trx_state = 'LOCK WAIT' AS waiting,
+			TIMESTAMPDIFF(SECOND, COALESCE(t.trx_wait_started, t.trx_started), CONVERT_TZ(UTC_TIMESTAMP(), '+00:00', 'SYSTEM')) AS seconds
+		FROM information_schema.INNODB_TRX t JOIN information_schema.PROCESSLIST p ON p.ID = t.trx_mysql_thread_id
+		UNION ALL
+		SELECT ID, COALESCE(DB, ''), 0, TRUE, TIME FROM information_schema.PROCESSLIST WHERE STATE LIKE 'Waiting for%lock'
+		ORDER BY seconds DESC, id`)
+	return activities, err
+}
+
+// Connections is how many connections the server has, has had at most, and allows.
+type Connections struct{ Open, Peak, Max int }
+
+// Connections reads the server's counters.
+func (s *Session) Connections(ctx context.Context) (Connections, error) {
+	var c Connections
+	var name string
+	if err := s.QueryRowContext(ctx, "SHOW GLOBAL STATUS LIKE 'Threads_connected'").Scan(&name, &c.Open); err != nil {
+		return c, err
+	}
+	if err := s.QueryRowContext(ctx, "SHOW GLOBAL STATUS LIKE 'Max_used_connections'").Scan(&name, &c.Peak); err != nil {
+		return c, err
+	}
+	err := s.GetContext(ctx, &c.Max, "SELECT @@max_connections")
+	return c, err
+}
+
+// Grant is one line of SHOW GRANTS, without the account and its password hash.
+type Grant struct {
+	Privileges []string // with GRANT OPTION, and without USAGE
+	Database   string   // "*" for the whole server; it may be a pattern with %
+	Table      string   // "*" for the whole database; or a routine's name
+}
+
+// Grants lists the account's privileges, those of its active roles included.
+func (s *Session) Grants(ctx context.Context) ([]Grant, error) {
+	var lines []string
+	if err := s.SelectContext(ctx, &lines, "SHOW GRANTS"); err != nil {
+		return nil, err
+	}
+	const target = `(\*|` + quotedName + `)`
+	grantPattern := regexp.MustCompile(`^GRANT (.+?) ON (?:[A-Z ]+ )?` + target + `\.` + target + ` TO `)
+	columnsPattern := regexp.MustCompile(` \(` + quotedNames + `\)`)
+	var grants []Grant
+	for _, line := range lines {
+		m := grantPattern.FindStringSubmatch(line)
+		if m == nil {
+			continue // a role or a proxy
+		}
+		grant := Grant{Database: strings.ReplaceAll(append(unquoteNames(m[2]), "*")[0], `\_`, "_"), Table: append(unquoteNames(m[3]), "*")[0]}
+		for privilege := range strings.SplitSeq(columnsPattern.ReplaceAllString(m[1], ""), ",") {
+			if privilege != "USAGE" {
+				grant.Privileges = append(grant.Privileges, strings.TrimSpace(privilege))
+			}
+		}
+		if strings.Contains(line, " WITH GRANT OPTION") {
+			grant.Privileges = append(grant.Privileges, "GRANT OPTION")
+		}
+		grants = append(grants, grant)
+	}
+	return grants, nil
+}
+
+// DropIndexStatement is the statement that removes an index.
+func DropIndexStatement(table Name, index string) string {
+	return "ALTER TABLE " + table.Quoted() + " DROP INDEX " + dbpool.QuoteName(index)
+}

@@ -1,0 +1,71 @@
+// Package mariadb runs mcp-db's statements on MariaDB or MySQL, and reads their catalogues.
+package mariadb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/jmoiron/sqlx"
+
+	"mcp-servers/shared/dbpool"
+)
+
+const (
+	maxConnections     = 32 // in each pool
+	maxIdleConnections = 8
+	maxIdleTime        = 5 * time.Minute
+)
+
+// DB is the database server. It connects on first use.
+type DB struct {
+	settings dbpool.Settings
+	config   *mysql.Config
+	own      *sqlx.DB // for the statements that we write
+	guest    *sqlx.DB // read-only, for callers' queries
+	server   atomic.Pointer[Server]
+	tables   tableCache
+	code     storedCode
+}
+
+// Open prepares the pools without connecting.
+func Open(settings dbpool.Settings) (*DB, error) {
+	config, err := settings.DriverConfig()
+	if err != nil {
+		return nil, err
+	}
+	// Each call names its database, so a missing default one does not hide the others.
+	config.DBName = ""
+	db := &DB{settings: settings, config: config}
+	db.own = openPool(connector{config: config, latest: &db.server})
+	db.guest = openPool(connector{config: config, latest: &db.server, readOnly: true})
+	return db, nil
+}
+
+// Server says what the latest connection found. Only the first use connects.
+func (db *DB) Server(ctx context.Context, timeout time.Duration) (Server, error) {
+	if db.server.Load() == nil {
+		// The connection stays in the pool for the read that is likely to follow.
+		err := db.lend(ctx, db.guest, Call{Timeout: timeout}, true, func(context.Context, *Session) error { return nil })
+		if err != nil {
+			return Server{}, err
+		}
+	}
+	return *db.server.Load(), nil
+}
+
+func openPool(c connector) *sqlx.DB {
+	pool := sqlx.NewDb(sql.OpenDB(c), "mysql").Unsafe() // SHOW has more columns on some servers than on others
+	pool.SetMaxOpenConns(maxConnections)
+	pool.SetMaxIdleConns(maxIdleConnections)
+	pool.SetConnMaxIdleTime(maxIdleTime)
+	return pool
+}
+
+// Close closes the pools.
+func (db *DB) Close() error {
+	return errors.Join(db.own.Close(), db.guest.Close())
+}

@@ -1,0 +1,223 @@
+package mariadb
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"regexp"
+	"strings"
+	"sync"
+
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/dbpool"
+)
+
+// maxCachedTables bounds the cache, which is emptied when full.
+const maxCachedTables = 500
+
+// tableCache keeps descriptions under the definition that they were made from.
+type tableCache struct {
+	mu     sync.Mutex
+	tables map[Name]cachedTable
+}
+
+type cachedTable struct {
+	definition string
+	table      *Table
+}
+
+func (c *tableCache) get(name Name, definition string) *Table {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cached := c.tables[name]; cached.definition == definition {
+		return cached.table
+	}
+	return nil
+}
+
+func (c *tableCache) put(name Name, definition string, table *Table) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.tables == nil || len(c.tables) >= maxCachedTables {
+		c.tables = map[Name]cachedTable{}
+	}
+	c.tables[name] = cachedTable{definition, table}
+}
+
+// Table describes a table or view as it is now. While its definition is unchanged, that takes one
+// round trip. It may be called inside a transaction of the session.
+func (s *Session) Table(ctx context.Context, database, table string) (*Table, error) {
+	name := Name{database, table}
+	definition, view, err := s.Definition(ctx, name)
+	if dbpool.Number(err) == dbpool.ErrTableDenied {
+		// An account with rights on some columns only, or without SHOW VIEW, can still list columns.
+		view, err = s.isView(ctx, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	definition = withoutCounter(definition)
+	if t := s.db.tables.get(name, definition); t != nil {
+		return t, nil
+	}
+	t := &Table{Database: database, Name: table, View: view}
+	if t.Columns, err = s.columns(ctx, name); err != nil || view {
+		return t, err // a view's columns follow its tables, so its definition cannot vouch for them
+	}
+	if t.Indexes, err = s.indexes(ctx, name); err != nil || definition == "" {
+		return t, err
+	}
+	t.readDefinition(definition)
+	s.db.tables.put(name, definition, t)
+	return t, nil
+}
+
+// Definition returns the CREATE statement of a table or view.
+func (s *Session) Definition(ctx context.Context, name Name) (definition string, view bool, err error) {
+	row, err := s.QueryRowxContext(ctx, "SHOW CREATE TABLE "+name.Quoted()).SliceScan()
+	if err != nil {
+		return "", false, err
+	}
+	text, _ := row[1].([]byte)
+	return string(text), len(row) > 2, nil
+}
+
+func (s *Session) isView(ctx context.Context, name Name) (view bool, err error) {
+	err = s.GetContext(ctx, &view, `SELECT COUNT(*) > 0 FROM information_schema.TABLES
+		WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND TABLE_TYPE = 'VIEW'`, name.Database, name.Name)
+	return view, err
+}
+
+// tableOptions starts the line that follows the columns and keys of a definition.
+const tableOptions = "\n) ENGINE="
+
+// withoutCounter drops the next AUTO_INCREMENT value, which every insert changes.
+func withoutCounter(definition string) string {
+	options := max(strings.LastIndex(definition, tableOptions), 0)
+	before, after, found := strings.Cut(definition[options:], " AUTO_INCREMENT=")
+	if !found {
+		return definition
+	}
+	return definition[:options] + before + strings.TrimLeft(after, "0123456789")
+}
+
+// columnRow is a column, as SHOW FULL COLUMNS names it.
+type columnRow struct {
+	Table     string         `db:"Table"`
+	Field     string         `db:"Field"`
+	Type      string         `db:"Type"`
+	Collation sql.NullString `db:"Collation"`
+	Null      string         `db:"Null"`
+	Key       string         `db:"Key"`
+	Default   *string        `db:"Default"`
+	Extra     sql.NullString `db:"Extra"`
+	Comment   string         `db:"Comment"`
+}
+
+func (r columnRow) column() Column {
+	return Column{
+		Name: r.Field, Type: values.ParseType(r.Type), Collation: r.Collation.String, Nullable: r.Null == "YES",
+		Key: r.Key, Default: r.Default, Extra: r.Extra.String, Comment: r.Comment,
+	}
+}
+
+func (s *Session) columns(ctx context.Context, name Name) ([]Column, error) {
+	var rows []columnRow
+	err := s.SelectContext(ctx, &rows, "SHOW FULL COLUMNS FROM "+name.Quoted())
+	columns := make([]Column, len(rows))
+	for i, row := range rows {
+		columns[i] = row.column()
+	}
+	return columns, err
+}
+
+// indexRow is one part of an index, as SHOW INDEX names it. Servers add columns of their own.
+type indexRow struct {
+	Table      string         `db:"Table"`
+	NonUnique  bool           `db:"Non_unique"`
+	Name       string         `db:"Key_name"`
+	Column     sql.NullString `db:"Column_name"`
+	Collation  sql.NullString `db:"Collation"`
+	Prefix     sql.NullInt64  `db:"Sub_part"`
+	Type       string         `db:"Index_type"`
+	Expression sql.NullString `db:"Expression"`
+}
+
+func (s *Session) indexes(ctx context.Context, name Name) ([]Index, error) {
+	var rows []indexRow
+	if err := s.SelectContext(ctx, &rows, "SHOW INDEX FROM "+name.Quoted()); err != nil {
+		return nil, err
+	}
+	var indexes []Index
+	for _, row := range rows {
+		indexes = row.addTo(indexes)
+	}
+	return indexes, nil
+}
+
+// addTo adds the part to the last index, or starts the next one.
+func (r indexRow) addTo(indexes []Index) []Index {
+	if len(indexes) == 0 || indexes[len(indexes)-1].Name != r.Name {
+		indexes = append(indexes, Index{Name: r.Name, Unique: !r.NonUnique, Type: r.Type})
+	}
+	index := &indexes[len(indexes)-1]
+	index.Parts = append(index.Parts, IndexPart{
+		Column: r.Column.String, Expression: r.Expression.String, Prefix: int(r.Prefix.Int64), Descending: r.Collation.String == "D",
+	})
+	return indexes
+}
+
+const (
+	quotedName  = "`(?:[^`]|``)+`"
+	quotedNames = quotedName + "(?:, ?" + quotedName + ")*"
+	keyRule     = "(RESTRICT|NO ACTION|CASCADE|SET NULL|SET DEFAULT)"
+)
+
+var (
+	namePattern       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(quotedName) })
+	foreignKeyPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\n  CONSTRAINT (` + quotedName + `) FOREIGN KEY \((` + quotedNames + `)\) REFERENCES (` +
+			quotedName + `(?:\.` + quotedName + `)?) \((` + quotedNames + `)\)(?: ON DELETE ` + keyRule + `)?(?: ON UPDATE ` + keyRule + `)?`)
+	})
+)
+
+// readDefinition takes the engine and the foreign keys from a CREATE TABLE statement, since
+// information_schema is slow, and shows the keys' rules only to accounts that may write.
+func (t *Table) readDefinition(definition string) {
+	if at := strings.LastIndex(definition, tableOptions); at >= 0 {
+		options := definition[at+len(tableOptions):]
+		t.Engine = strings.Fields(options)[0]
+		t.Versioned = strings.Contains(options[strings.LastIndexByte(options, '\'')+1:], " WITH SYSTEM VERSIONING")
+	}
+	for _, clause := range foreignKeyPattern().FindAllString(definition, -1) {
+		t.ForeignKeys = append(t.ForeignKeys, parseForeignKey(clause, t.Database))
+	}
+}
+
+func parseForeignKey(clause, database string) ForeignKey {
+	m := foreignKeyPattern().FindStringSubmatch(clause)
+	parent := append([]string{database}, unquoteNames(m[3])...)
+	return ForeignKey{
+		Name: unquoteNames(m[1])[0], Columns: unquoteNames(m[2]),
+		Parent: Name{parent[len(parent)-2], parent[len(parent)-1]}, ParentColumns: unquoteNames(m[4]),
+		OnDelete: cmp.Or(m[5], "RESTRICT"), OnUpdate: cmp.Or(m[6], "RESTRICT"),
+	}
+}
+
+func unquoteNames(list string) []string {
+	names := namePattern().FindAllString(list, -1)
+	for i, name := range names {
+		names[i] = strings.ReplaceAll(name[1:len(name)-1], "``", "`")
+	}
+	return names
+}
+
+// HideParents returns a CREATE TABLE statement with a comment in place of each foreign key whose parent is hidden.
+func HideParents(definition, database string, hidden func(parent Name) bool) string {
+	return foreignKeyPattern().ReplaceAllStringFunc(definition, func(clause string) string {
+		if hidden(parseForeignKey(clause, database).Parent) {
+			return "\n  /* a foreign key to a table that the policy hides */"
+		}
+		return clause
+	})
+}

@@ -1,0 +1,235 @@
+package mariadb
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+)
+
+const (
+	// maxRowBytes is the largest row that the driver may buffer. Of a larger one, the server is asked for less.
+	maxRowBytes = 2 << 20
+	// The rows beyond a page are skipped if that is quicker than connecting again.
+	maxDrainBytes = 256 << 10
+	maxDrainTime  = 20 * time.Millisecond
+)
+
+// Query is a caller's read that the guard has passed.
+type Query struct {
+	Call
+	Reach
+	SQL string // one statement, with no placeholders and no semicolon at its end
+}
+
+// Paging says how much of a result to return, and in which form.
+type Paging struct {
+	MaxRows int
+	Budget  int  // bytes for the rows and the column names
+	Objects bool // rows are objects, not arrays
+	// Visible, if set, picks the rows of a SHOW listing by their first column.
+	Visible func(name string) bool
+}
+
+// Result is the part of a result that fits a reply.
+type Result struct {
+	*values.Page
+	MoreRows bool   // the page ended before the result did
+	Warning  string // the server's own word that it cut the result
+}
+
+// Read runs work on a read-only session, under the same rules as Inspect. It gives work the
+// statement to send for q: the query, with the limits that the server itself enforces.
+func (db *DB) Read(ctx context.Context, q Query, work func(ctx context.Context, s *Session, statement string) error) error {
+	return db.lend(ctx, db.guest, q.Call, true, func(ctx context.Context, s *Session) error {
+		s.RetireIfCode(ctx, q.Reach)
+		statement, err := s.conn.confine(ctx, q.SQL, limits{timeout: q.Timeout})
+		if err != nil {
+			return err
+		}
+		return work(ctx, s, statement)
+	})
+}
+
+// Select runs a query and encodes its rows as they arrive. That takes one round trip, unless the
+// result shows that it must be asked for in another way.
+func (db *DB) Select(ctx context.Context, q Query, paging Paging) (Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, q.Timeout)
+	defer cancel()
+	r := reader{Query: q, Paging: paging}
+	for {
+		r.again = false
+		err := db.lend(ctx, db.guest, q.Call, true, r.read)
+		if err == nil && ctx.Err() != nil {
+			err = db.explain(ctx, q.Call, ctx.Err()) // a killed query can end without an error, and with wrong values
+		}
+		if err != nil || !r.again {
+			return r.result, err
+		}
+	}
+}
+
+// reader reads one query's result.
+type reader struct {
+	Query
+	Paging
+	result  Result
+	columns []values.Column
+
+	prepared bool // use the binary protocol, as the text one prints a FLOAT to six digits
+	wrapped  bool // see wrap
+	again    bool // one of the two was just turned on
+}
+
+func (r *reader) read(ctx context.Context, s *Session) error {
+	s.RetireIfCode(ctx, r.Reach)
+	var err error
+	if r.wrapped {
+		err = r.readWrapped(ctx, s)
+	} else {
+		err = r.fetch(ctx, s, r.SQL)
+	}
+	if err != nil || r.again || r.result.MoreRows || !s.retired && !mayBeCutSilently(r.SQL) {
+		return err
+	}
+	r.result.Warning, err = s.cutWarning(ctx)
+	return err
+}
+
+func (r *reader) fetch(ctx context.Context, s *Session, query string) error {
+	l := limits{rows: r.MaxRows + 1, timeout: r.Timeout}
+	if r.Visible != nil {
+		l.rows = 0
+	}
+	statement, err := s.conn.confine(ctx, query, l)
+	if err != nil {
+		return err
+	}
+	var rows driver.Rows
+	if r.prepared {
+		var prepared driver.Stmt
+		if prepared, err = s.conn.PrepareContext(ctx, statement); err != nil {
+			return err
+		}
+		defer func() { _ = prepared.Close() }()
+		rows, err = prepared.(driver.StmtQueryContext).QueryContext(ctx, nil)
+	} else {
+		rows, err = s.conn.QueryContext(ctx, statement, nil)
+	}
+	if err != nil {
+		return err
+	}
+	err = r.encode(rows, s.conn.wire)
+	if err == nil && (r.again || r.result.MoreRows) {
+		s.abandon(rows)
+	} else {
+		err = errors.Join(err, rows.Close())
+	}
+	s.conn.wire.allowance = math.MaxInt
+	return err
+}
+
+func (r *reader) encode(rows driver.Rows, socket *wire) error {
+	row := make([]driver.Value, len(rows.Columns()))
+	if !r.wrapped {
+		r.columns = columnsOf(rows)
+	}
+	r.result = Result{Page: values.NewPage(r.columns, r.Objects, r.Budget)}
+	for {
+		if !r.wrapped {
+			socket.allowance = maxRowBytes + r.Budget
+		}
+		switch err := rows.Next(row); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && socket.spent() && r.result.Len() == r.MaxRows:
+			r.result.MoreRows = true
+			return nil
+		case err != nil && socket.spent():
+			r.wrapped, r.again = true, true
+			return nil
+		case err != nil:
+			return err
+		}
+		if name, _ := row[0].([]byte); r.Visible != nil && !r.Visible(string(name)) {
+			continue
+		}
+		if r.result.MoreRows = r.result.Len() == r.MaxRows; r.result.MoreRows || r.needsAnotherWay(row) {
+			return nil
+		}
+		if r.result.MoreRows = !r.result.Add(r.unwrap(row)); r.result.MoreRows {
+			return nil
+		}
+	}
+}
+
+func columnsOf(rows driver.Rows) []values.Column {
+	types := rows.(driver.RowsColumnTypeDatabaseTypeName)
+	columns := make([]values.Column, len(rows.Columns()))
+	for i, name := range rows.Columns() {
+		columns[i] = values.Column{Name: name, Kind: values.KindOf(types.ColumnTypeDatabaseTypeName(i))}
+	}
+	return columns
+}
+
+// needsAnotherWay looks for a value that did not arrive exactly, and picks the way that it will.
+func (r *reader) needsAnotherWay(row []driver.Value) bool {
+	if r.wrapped {
+		return false
+	}
+	for i, column := range r.columns {
+		switch {
+		case column.Kind == values.Float && row[i] != nil && !r.prepared:
+			r.prepared, r.again = true, true
+		case column.Kind == values.Bit && values.AmbiguousBits(row[i]):
+			r.wrapped, r.again = true, true
+		}
+	}
+	return r.again
+}
+
+// abandon leaves a result unfinished. The driver would read all the rest, so that gets a small
+// allowance; past it the driver closes the connection, and the query is killed.
+func (s *Session) abandon(rows driver.Rows) {
+	socket := s.conn.wire
+	socket.allowance = maxDrainBytes
+	_ = socket.SetReadDeadline(time.Now().Add(maxDrainTime))
+	_ = rows.Close()
+	_ = socket.SetReadDeadline(time.Time{})
+	if !s.conn.IsValid() {
+		s.Retire()
+		s.kill()
+	}
+}
+
+// mayBeCutSilently reports whether a query uses something that the server cuts short with only a warning.
+func mayBeCutSilently(query string) bool {
+	query = strings.ToLower(query)
+	return slices.ContainsFunc([]string{"recursive", "examined", "group_concat", "agg", "repeat"},
+		func(word string) bool { return strings.Contains(query, word) })
+}
+
+// cutWarning returns the server's warning, if any, that the last result is incomplete.
+func (s *Session) cutWarning(ctx context.Context) (string, error) {
+	const groupConcatCut, packetOverflow = 1260, 1301
+	var warnings []struct {
+		Code    int    `db:"Code"`
+		Message string `db:"Message"`
+	}
+	if err := s.SelectContext(ctx, &warnings, "SHOW WARNINGS"); err != nil {
+		return "", err
+	}
+	for _, w := range warnings {
+		if w.Code == groupConcatCut || w.Code == packetOverflow || strings.Contains(w.Message, "may be incomplete") {
+			s.Retire() // MariaDB keeps a warning until a statement reads a table
+			return w.Message, nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,115 @@
+package mariadb
+
+import (
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/dbpool"
+)
+
+// Name is a table, view or function in a database.
+type Name struct{ Database, Name string }
+
+// Quoted is the name as SQL.
+func (n Name) Quoted() string { return dbpool.QuoteName(n.Database) + "." + dbpool.QuoteName(n.Name) }
+
+// Table describes a table or view. It is shared between calls: do not change it.
+type Table struct {
+	Database, Name string
+	View           bool
+	Engine         string
+	Versioned      bool // WITH SYSTEM VERSIONING
+	Columns        []Column
+	Indexes        []Index
+	ForeignKeys    []ForeignKey // this table's own, not those that point to it
+}
+
+// Column is a row of SHOW FULL COLUMNS.
+type Column struct {
+	Name      string
+	Type      values.Type
+	Collation string
+	Nullable  bool
+	Key       string
+	Default   *string
+	Extra     string
+	Comment   string
+}
+
+// AutoIncrement reports whether the server numbers the column.
+func (c *Column) AutoIncrement() bool { return c.hasExtra("auto_increment") }
+
+// Generated reports whether the server computes the column, so that it cannot be written.
+func (c *Column) Generated() bool {
+	return c.hasExtra("virtual generated") || c.hasExtra("stored generated")
+}
+
+// OnUpdate reports whether the server sets the column to the present time when its row changes.
+func (c *Column) OnUpdate() bool { return c.hasExtra("on update") }
+
+func (c *Column) hasExtra(words string) bool {
+	return strings.Contains(strings.ToLower(c.Extra), words)
+}
+
+// Index is one index. The primary key is named PRIMARY.
+type Index struct {
+	Name   string
+	Unique bool
+	Type   string // BTREE, HASH, FULLTEXT or SPATIAL
+	Parts  []IndexPart
+}
+
+// IndexPart is a column of an index, or on MySQL an expression.
+type IndexPart struct {
+	Column     string
+	Expression string
+	Prefix     int // the number of leading characters indexed; 0 is all
+	Descending bool
+}
+
+// ForeignKey ties columns of a table to those of a parent.
+type ForeignKey struct {
+	Name               string
+	Columns            []string
+	Parent             Name
+	ParentColumns      []string
+	OnDelete, OnUpdate string // RESTRICT, NO ACTION, CASCADE, SET NULL or SET DEFAULT
+}
+
+// Quoted is the table's name as SQL.
+func (t *Table) Quoted() string { return Name{t.Database, t.Name}.Quoted() }
+
+// Column finds a column as the server does, ignoring letter case. It returns nil if there is none.
+func (t *Table) Column(name string) *Column {
+	if i := slices.IndexFunc(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) }); i >= 0 {
+		return &t.Columns[i]
+	}
+	return nil
+}
+
+// ColumnNames lists the columns in order.
+func (t *Table) ColumnNames() []string {
+	names := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Key returns the columns that identify a row: the primary key, else the first unique index on
+// columns that cannot be NULL. It returns nil if there is neither.
+func (t *Table) Key() []*Column {
+	for _, index := range t.Indexes { // the server lists the primary key first
+		var key []*Column
+		for _, part := range index.Parts {
+			if c := t.Column(part.Column); c != nil && !c.Nullable {
+				key = append(key, c)
+			}
+		}
+		if index.Unique && len(key) == len(index.Parts) {
+			return key
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package contracts
+
+import (
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"mcp-servers/shared/reply"
+)
+
+// RowFormat is the shape of a query's rows in a reply.
+type RowFormat string
+
+// The row formats.
+const (
+	FormatObjects RowFormat = "objects" // an object for each row, by column name
+	FormatTable   RowFormat = "table"   // the column names once, and an array for each row
+)
+
+// Enum lists the formats for tool schemas.
+func (RowFormat) Enum() []string { return []string{string(FormatObjects), string(FormatTable)} }
+
+// QueryRequest asks for one read.
+type QueryRequest struct {
+	Database string // empty is the default database
+	Query    string
+	Params   []json.RawMessage // a scalar for each placeholder
+	MaxRows  int
+	Format   RowFormat
+}
+
+// QueryResponse is the result of a read. Its rows are already JSON.
+type QueryResponse struct {
+	Columns  json.RawMessage // the names, in FormatTable only
+	Rows     json.RawMessage
+	RowCount int
+	Elapsed  time.Duration
+	Cut      string // what was left out, and how to get it; empty if the result is whole
+}
+
+// AppendJSON encodes the response as a tool's reply.
+func (r QueryResponse) AppendJSON(dst []byte) []byte {
+	if r.Columns == nil {
+		dst = append(dst, `{"data":`...)
+	} else {
+		dst = append(append(append(dst, `{"columns":`...), r.Columns...), `,"rows":`...)
+	}
+	dst = append(dst, r.Rows...)
+	dst = strconv.AppendInt(append(dst, `,"row_count":`...), int64(r.RowCount), 10)
+	dst = strconv.AppendFloat(append(dst, `,"execution_ms":`...), float64(r.Elapsed.Microseconds())/1000, 'f', -1, 64)
+	if r.Cut != "" {
+		dst = reply.AppendString(append(dst, `,"truncated":true,"truncated_note":`...), r.Cut)
+	}
+	return append(dst, '}')
+}
