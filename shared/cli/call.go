@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -43,11 +42,11 @@ Exit codes: 0 success, 1 failed or a check did not pass, 2 bad arguments or sett
 }
 
 func (p Program) findTool(app *App, name string) (toolkit.Tool, error) {
-	i := slices.IndexFunc(app.Server.Tools, func(tool toolkit.Tool) bool { return tool.Name == name })
-	if i < 0 {
-		return toolkit.Tool{}, usage(fmt.Errorf("there is no tool %q; `%s tools` lists them", name, p.Name))
+	tool, known := app.Server.Tool(name)
+	if !known {
+		return tool, usage(fmt.Errorf("there is no tool %q; `%s tools` lists them", name, p.Name))
 	}
-	return app.Server.Tools[i], nil
+	return tool, nil
 }
 
 // encodePairs passes every value as text; the toolkit's repair gives it the parameter's type.

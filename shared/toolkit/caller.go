@@ -2,16 +2,17 @@ package toolkit
 
 import (
 	"context"
+	"encoding/json"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
 )
 
 // caller is the MCP client behind a call. Calls from the command line have none.
 type caller struct {
+	name          string
 	session       *session
-	progressToken mcp.ProgressToken
+	progressToken json.RawMessage
 
 	mu       sync.Mutex
 	reported float64
@@ -30,17 +31,10 @@ func FromCommandLine(ctx context.Context) bool { return callerOf(ctx) == nil }
 
 // ClientName returns the name that the MCP client gave itself, "unknown" if it gave none, or "cli".
 func ClientName(ctx context.Context) string {
-	c := callerOf(ctx)
-	if c == nil {
-		return "cli"
+	if c := callerOf(ctx); c != nil {
+		return c.name
 	}
-	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.ClientInfo != nil && info.ClientInfo.Name != "" {
-		return info.ClientInfo.Name
-	}
-	if name := c.session.GetClientInfo().Name; name != "" {
-		return name
-	}
-	return "unknown"
+	return "cli"
 }
 
 // Progress tells a client that asked for it how far the call has come; total is 0 if unknown.

@@ -2,7 +2,9 @@ package toolkit
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -22,8 +24,17 @@ type Server struct {
 	Options []server.ServerOption
 }
 
-// protocol builds the mcp-go server that speaks to client.
-func (s *Server) protocol(client *session) (*server.MCPServer, error) {
+// Tool finds a tool by its name.
+func (s *Server) Tool(name string) (Tool, bool) {
+	i := slices.IndexFunc(s.Tools, func(tool Tool) bool { return tool.Name == name })
+	if i < 0 {
+		return Tool{}, false
+	}
+	return s.Tools[i], true
+}
+
+// protocol builds the mcp-go server, which answers everything but well-formed tool calls.
+func (s *Server) protocol() (*server.MCPServer, error) {
 	options := append([]server.ServerOption{server.WithInstructions(s.Instructions), server.WithToolCapabilities(false)}, s.Options...)
 	protocol := server.NewMCPServer(s.Name, s.Version, options...)
 	for _, tool := range s.Tools {
@@ -31,21 +42,9 @@ func (s *Server) protocol(client *session) (*server.MCPServer, error) {
 		if err != nil {
 			return nil, fmt.Errorf("listing %s: %w", tool.Name, err)
 		}
-		protocol.AddTool(listed, s.handler(tool, client))
+		protocol.AddTool(listed, func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return nil, errors.New("the request is not a well-formed tools/call")
+		})
 	}
 	return protocol, nil
-}
-
-func (s *Server) handler(tool Tool, client *session) server.ToolHandlerFunc {
-	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		c := &caller{session: client, reported: -1}
-		if request.Params.Meta != nil {
-			c.progressToken = request.Params.Meta.ProgressToken
-		}
-		defer c.finish()
-		result := s.Call(context.WithValue(ctx, callerKey{}, c), tool, request.Params.RawArguments)
-		answer := mcp.NewToolResultText(string(result.Text))
-		answer.IsError = result.Err != nil
-		return answer, nil
-	}
 }

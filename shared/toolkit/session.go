@@ -41,12 +41,17 @@ func (s *session) SetClientCapabilities(mcp.ClientCapabilities)  {}
 // send writes one message on one line.
 func (s *session) send(message any) {
 	line, err := reply.Marshal(message)
-	if err == nil {
-		s.writing.Lock()
-		defer s.writing.Unlock()
-		_, err = s.out.Write(append(line, '\n'))
-	}
 	if err != nil {
+		slog.Error("cannot encode a message", "cause", err)
+		return
+	}
+	s.write(append(line, '\n'))
+}
+
+func (s *session) write(line []byte) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if _, err := s.out.Write(line); err != nil {
 		slog.Warn("cannot write to the client", "cause", err)
 	}
 }

@@ -4,16 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
 )
 
 // MaxLineBytes is the size of the largest message that a server reads.
@@ -30,7 +26,7 @@ const (
 // It replaces mcp-go's stdio layer, which has five workers, no limit on a line, and cancels calls at the end of input.
 func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	client := newSession(out)
-	protocol, err := s.protocol(client)
+	protocol, err := s.protocol()
 	if err != nil {
 		return err
 	}
@@ -41,15 +37,17 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	}
 	go forwardNotifications(calls, client)
 
-	loop := &lineLoop{protocol: protocol, client: client}
+	listening, stopListening := context.WithCancel(calls)
+	d := &dispatcher{server: s, protocol: protocol, client: client, listening: listening, cancels: map[string]context.CancelCauseFunc{}}
 	inputEnded := make(chan error, 1)
-	go func() { inputEnded <- loop.read(calls, bufio.NewReaderSize(in, 64<<10)) }()
+	go func() { inputEnded <- d.read(calls, bufio.NewReaderSize(in, 64<<10)) }()
 	select {
 	case err = <-inputEnded:
 	case <-ctx.Done():
 	}
 
-	idle := loop.stop()
+	stopListening()
+	idle := d.drain()
 	for _, wait := range []time.Duration{finishTime, cleanUpTime} {
 		select {
 		case <-idle:
@@ -60,21 +58,19 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	return err
 }
 
-type lineLoop struct {
-	protocol *server.MCPServer
-	client   *session
-	// inFlight is read-locked by each call, so that taking the write lock waits for them all and admits no more.
-	inFlight sync.RWMutex
-}
-
-func (l *lineLoop) read(ctx context.Context, in *bufio.Reader) error {
+func (d *dispatcher) read(ctx context.Context, in *bufio.Reader) error {
 	for {
 		line, tooLong, err := readLine(in)
 		if tooLong {
-			l.client.send(mcp.NewJSONRPCError(leadingID(line), mcp.INVALID_REQUEST,
+			d.client.send(mcp.NewJSONRPCError(leadingID(line), mcp.INVALID_REQUEST,
 				fmt.Sprintf("the message is larger than %d MB; send the data in smaller parts", MaxLineBytes>>20), nil))
-		} else if len(bytes.TrimSpace(line)) > 0 && l.inFlight.TryRLock() {
-			go l.answer(ctx, line)
+		} else if len(bytes.TrimSpace(line)) > 0 {
+			if rest := d.admit(ctx, line); rest != nil && d.inFlight.TryRLock() {
+				go func() {
+					defer d.inFlight.RUnlock()
+					rest()
+				}()
+			}
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -83,29 +79,6 @@ func (l *lineLoop) read(ctx context.Context, in *bufio.Reader) error {
 			return err
 		}
 	}
-}
-
-func (l *lineLoop) answer(ctx context.Context, line []byte) {
-	defer l.inFlight.RUnlock()
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("request panicked", "cause", cause)
-			l.client.send(mcp.NewJSONRPCError(leadingID(line), mcp.INTERNAL_ERROR, "internal fault", nil))
-		}
-	}()
-	if response := l.protocol.HandleMessage(ctx, line); response != nil {
-		l.client.send(response)
-	}
-}
-
-// stop admits no more calls, and returns a channel that closes when the last one has ended.
-func (l *lineLoop) stop() <-chan struct{} {
-	idle := make(chan struct{})
-	go func() {
-		l.inFlight.Lock()
-		close(idle)
-	}()
-	return idle
 }
 
 func forwardNotifications(ctx context.Context, client *session) {
@@ -131,21 +104,4 @@ func readLine(in *bufio.Reader) (line []byte, tooLong bool, err error) {
 			return line, tooLong, err
 		}
 	}
-}
-
-// leadingID finds the id in the start of a request, so that the client can match a refusal to its call.
-func leadingID(start []byte) mcp.RequestId {
-	var id mcp.RequestId
-	decoder := json.NewDecoder(bytes.NewReader(start))
-	_, err := decoder.Token()
-	for err == nil {
-		var key json.Token
-		if key, err = decoder.Token(); key == "id" {
-			_ = decoder.Decode(&id) // A malformed id stays null.
-			break
-		} else if err == nil {
-			err = decoder.Decode(new(json.RawMessage))
-		}
-	}
-	return id
 }
