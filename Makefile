@@ -1,19 +1,41 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PREFIX ?= /usr/local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 SERVERS := mcp-db mcp-tasks
-GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X mcp-servers/shared/cli.Version=$(VERSION)'
+BIN := bin
 TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/bin/golangci-lint
+NFPM := $(TOOLS)/bin/nfpm
 
-.PHONY: build mariadb demo test test-mysql lint docs clean
+.PHONY: build install dist mariadb demo bench soak test test-mysql lint docs clean
 
 build:
-	$(GO_BUILD) -o bin/ $(addprefix ./,$(SERVERS))
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X mcp-servers/shared/cli.Version=$(VERSION)' -o $(BIN)/ $(addprefix ./,$(SERVERS))
+
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $(addprefix $(BIN)/,$(SERVERS)) "$(DESTDIR)$(PREFIX)/bin"
+
+dist: $(NFPM)
+	VERSION=$(VERSION) PLATFORMS='$(PLATFORMS)' NFPM=$(NFPM) deploy/dist.sh
+
+$(NFPM):
+	GOBIN=$(TOOLS)/bin go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
 mariadb:
 	@deploy/install-mariadb.sh
 
 demo: build mariadb
 	@go run ./shared/cmd/demo
+
+bench: build mariadb
+	go run ./shared/cmd/bench $(ARGS)
+
+soak: build mariadb
+	go run ./shared/cmd/soak $(ARGS)
+
+docs: build
+	deploy/tool-reference.sh >docs/tools.md
 
 test: mariadb
 	go test -race -timeout 30m work
@@ -30,6 +52,7 @@ lint: build $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l shared $(SERVERS)); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
 	go vet -tags browser,checkers,ollama work
 	$(GOLANGCI_LINT) run ./shared/... ./mcp-db/... ./mcp-tasks/...
+	@deploy/tool-reference.sh | diff docs/tools.md - || { echo 'docs/tools.md is out of date: run make docs'; exit 1; }
 	MCP_TASKS_STORE=embedded CONTRACTS_DIR=deploy/contracts bin/mcp-tasks call contracts_validate
 
 $(GOLANGCI_LINT):
