@@ -174,12 +174,15 @@ func (w *walker) tableList() {
 // since its table must be among those of the query, perhaps by an alias.
 func (w *walker) qualifiedName() {
 	first := w.identifier()
-	parts := 1
+	second, parts := w.peek(1), 1
 	for w.accept(".") && (w.atName() || w.at("*")) {
 		w.next()
 		parts++
 	}
 	if parts > 2 || parts == 2 && w.at("(") {
 		w.checkDatabase(first)
+	}
+	if parts > 1 && w.at("(") {
+		w.calls = append(w.calls, Table{first, w.name(second)})
 	}
 }

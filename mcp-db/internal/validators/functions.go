@@ -9,6 +9,9 @@ func (w *walker) call() {
 	if before == "AS" || w.defining && (before == "KEY" || before == "INDEX" || before == "UNIQUE") {
 		return // an alias or an index, with its columns
 	}
+	if t.kind != tokenWord || !isReserved(t.key) {
+		w.calls = append(w.calls, Table{w.database, w.name(t)})
+	}
 	switch name := w.upperName(t); name {
 	case "NEXTVAL", "SETVAL", "LASTVAL":
 		w.brackets(func() {

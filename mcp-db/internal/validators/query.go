@@ -22,6 +22,8 @@ type Query struct {
 	Kind QueryKind
 	// Tables are the stored tables, views and sequences that it names, in order and with repeats.
 	Tables []Table
+	// Functions are those that it may call, built in or stored.
+	Functions []Table
 	// HasLimit says that it may have a LIMIT or FETCH of its own on the result, which overrides sql_select_limit.
 	HasLimit bool
 	// Listing is set for a SHOW whose rows name databases or tables. The caller must drop the rows that it hides.
@@ -50,6 +52,7 @@ func CheckQuery(policy *config.Policy, database, sql string, params int) (*Query
 	if query.Tables, err = w.finishRead(); err != nil {
 		return nil, err
 	}
+	query.Functions = w.calls
 	return query, nil
 }
 
@@ -68,6 +71,8 @@ type Expression struct {
 	SQL string
 	// Tables are those that its subqueries name.
 	Tables []Table
+	// Functions are those that it may call, built in or stored.
+	Functions []Table
 }
 
 // CheckExpression checks one expression without placeholders by the rules for a read.
@@ -91,6 +96,7 @@ func CheckExpression(policy *config.Policy, database, sql string) (*Expression, 
 	if expression.Tables, err = w.finishRead(); err != nil {
 		return nil, err
 	}
+	expression.Functions = w.calls
 	return expression, nil
 }
 

@@ -31,6 +31,7 @@ type walker struct {
 	depth int
 	ctes  *cteScope
 	reads []tableRead
+	calls []Table
 	// selects says that there is a SELECT outside all brackets. Without one, a LIMIT in brackets can be the result's.
 	selects bool
 	limited bool

@@ -48,6 +48,13 @@ func (s *Session) Connections(ctx context.Context) (Connections, error) {
 	return c, err
 }
 
+// Cipher names the cipher of the session's connection, or is empty without TLS.
+func (s *Session) Cipher(ctx context.Context) (cipher string, err error) {
+	var name string
+	err = s.QueryRowContext(ctx, "SHOW SESSION STATUS LIKE 'Ssl_cipher'").Scan(&name, &cipher)
+	return cipher, err
+}
+
 // Grant is one line of SHOW GRANTS, without the account and its password hash.
 type Grant struct {
 	Privileges []string // with GRANT OPTION, and without USAGE

@@ -3,10 +3,12 @@ package mariadb
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/jmoiron/sqlx"
 
 	"mcp-servers/shared/dbpool"
@@ -60,6 +62,9 @@ type TableStatus struct {
 	AutoIncrement sql.Null[uint64] `db:"AUTO_INCREMENT"`
 }
 
+// IsView reports whether the table is a view.
+func (t TableStatus) IsView() bool { return t.Type == "VIEW" }
+
 // Statuses returns the status of each named table.
 func (s *Session) Statuses(ctx context.Context, database string, tables []string) (map[string]TableStatus, error) {
 	return s.statuses(ctx, database, tables, ", TABLE_ROWS, CREATE_TIME, AUTO_INCREMENT, COALESCE(DATA_LENGTH + INDEX_LENGTH, 0) AS bytes")
@@ -98,7 +103,7 @@ func (s *Session) CountRows(ctx context.Context, database string, tables []strin
 // Outlines describes many tables in two queries: their columns' names, types, keys and extras, and
 // their foreign keys without the rules.
 func (s *Session) Outlines(ctx context.Context, database string, tables []string) (map[string]*Table, error) {
-	outlines, err := s.Columns(ctx, database, tables)
+	outlines, err := s.columnsOfMany(ctx, database, tables)
 	if err != nil {
 		return nil, err
 	}
@@ -129,9 +134,9 @@ func (s *Session) Outlines(ctx context.Context, database string, tables []string
 	return outlines, err
 }
 
-// Columns describes the columns of many tables in one query, without defaults and comments.
+// columnsOfMany describes the columns of many tables in one query, without defaults and comments.
 // Every named table has an entry.
-func (s *Session) Columns(ctx context.Context, database string, tables []string) (map[string]*Table, error) {
+func (s *Session) columnsOfMany(ctx context.Context, database string, tables []string) (map[string]*Table, error) {
 	var rows []columnRow
 	err := s.selectAbout(ctx, &rows, "SELECT TABLE_NAME AS `Table`, COLUMN_NAME AS Field, COLUMN_TYPE AS Type,"+
 		" IS_NULLABLE AS `Null`, COLUMN_KEY AS `Key`, EXTRA AS Extra FROM information_schema.COLUMNS"+
@@ -149,15 +154,49 @@ func (s *Session) Columns(ctx context.Context, database string, tables []string)
 	return described, err
 }
 
-// Indexes returns the indexes of many tables in one query.
-func (s *Session) Indexes(ctx context.Context, database string, tables []string) (map[string][]Index, error) {
-	var rows []indexRow
-	err := s.selectAbout(ctx, &rows, "SELECT TABLE_NAME AS `Table`, NON_UNIQUE AS Non_unique, INDEX_NAME AS Key_name,"+
-		" COLUMN_NAME AS Column_name, COLLATION AS Collation, SUB_PART AS Sub_part, INDEX_TYPE AS Index_type"+
-		" FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = ? AND TABLE_NAME IN (?) ORDER BY INDEX_NAME, SEQ_IN_INDEX", database, tables)
-	indexes := map[string][]Index{}
-	for _, row := range rows {
-		indexes[row.Table] = row.addTo(indexes[row.Table])
+// Survey is a stored table with its columns, indexes and status.
+type Survey struct {
+	*Table
+	Status TableStatus
+}
+
+// Survey describes those of the named tables that hold rows, in three queries.
+func (s *Session) Survey(ctx context.Context, database string, tables []string) ([]Survey, error) {
+	statuses, err := s.Statuses(ctx, database, tables)
+	if err != nil {
+		return nil, err
 	}
-	return indexes, err
+	described, err := s.columnsOfMany(ctx, database, tables)
+	if err != nil {
+		return nil, err
+	}
+	var rows []indexRow
+	err = s.selectAbout(ctx, &rows, "SELECT TABLE_NAME AS `Table`, NON_UNIQUE AS Non_unique, INDEX_NAME AS Key_name,"+
+		" COLUMN_NAME AS Column_name, COLLATION AS Collation, SUB_PART AS Sub_part, INDEX_TYPE AS Index_type"+
+		" FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = ? AND TABLE_NAME IN (?)"+
+		" ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX", database, tables)
+	for _, row := range rows {
+		if t := described[row.Table]; t != nil {
+			t.Indexes = row.addTo(t.Indexes)
+		}
+	}
+	var surveys []Survey
+	for _, name := range tables {
+		if status := statuses[name]; status.Type == "BASE TABLE" || status.Type == "SYSTEM VERSIONED" {
+			surveys = append(surveys, Survey{described[name], status})
+		}
+	}
+	return surveys, err
+}
+
+// UnknownName returns the name in the server's error for an unknown table ("database.table") or column.
+func UnknownName(err error) (name string, isTable, found bool) {
+	serverErr, _ := errors.AsType[*mysql.MySQLError](err)
+	number := dbpool.Number(err)
+	if number != dbpool.ErrUnknownTable && number != dbpool.ErrUnknownColumn {
+		return "", false, false
+	}
+	_, name, _ = strings.Cut(serverErr.Message, "'")
+	name, _, found = strings.Cut(name, "' ")
+	return name, number == dbpool.ErrUnknownTable, found
 }

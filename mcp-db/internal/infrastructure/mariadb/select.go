@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -26,6 +27,8 @@ type Query struct {
 	Call
 	Reach
 	SQL string // one statement, with no placeholders and no semicolon at its end
+	// Report marks SHOW, DESCRIBE and EXPLAIN, which are always taken as they come.
+	Report bool
 }
 
 // Paging says how much of a result to return, and in which form.
@@ -33,8 +36,8 @@ type Paging struct {
 	MaxRows int
 	Budget  int  // bytes for the rows and the column names
 	Objects bool // rows are objects, not arrays
-	// Visible, if set, picks the rows of a SHOW listing by their first column.
-	Visible func(name string) bool
+	// Visible, if set, picks the rows of a SHOW listing.
+	Visible func(cell func(column int) string) bool
 }
 
 // Result is the part of a result that fits a reply.
@@ -142,7 +145,7 @@ func (r *reader) encode(rows driver.Rows, socket *wire) error {
 	}
 	r.result = Result{Page: values.NewPage(r.columns, r.Objects, r.Budget)}
 	for {
-		if !r.wrapped {
+		if !r.wrapped && !r.Report {
 			socket.allowance = maxRowBytes + r.Budget
 		}
 		switch err := rows.Next(row); {
@@ -157,7 +160,7 @@ func (r *reader) encode(rows driver.Rows, socket *wire) error {
 		case err != nil:
 			return err
 		}
-		if name, _ := row[0].([]byte); r.Visible != nil && !r.Visible(string(name)) {
+		if r.Visible != nil && !r.Visible(func(column int) string { return fmt.Sprintf("%s", row[column]) }) {
 			continue
 		}
 		if r.result.MoreRows = r.result.Len() == r.MaxRows; r.result.MoreRows || r.needsAnotherWay(row) {
@@ -180,7 +183,7 @@ func columnsOf(rows driver.Rows) []values.Column {
 
 // needsAnotherWay looks for a value that did not arrive exactly, and picks the way that it will.
 func (r *reader) needsAnotherWay(row []driver.Value) bool {
-	if r.wrapped {
+	if r.wrapped || r.Report {
 		return false
 	}
 	for i, column := range r.columns {

@@ -121,9 +121,6 @@ func (s *Session) allPlain(ctx context.Context, objects []object) bool {
 		if o.function {
 			tests[i] = isFunction
 		}
-		if o.function && strings.EqualFold(o.Name.Name, "LAST_INSERT_ID") {
-			return false // built in, but with an argument it sets the session's value
-		}
 		args = append(args, o.Database, o.Name.Name)
 	}
 	var code bool

@@ -1,7 +1,9 @@
 package mariadb
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/infrastructure/values"
@@ -112,4 +114,19 @@ func (t *Table) Key() []*Column {
 		}
 	}
 	return nil
+}
+
+// PartNames gives each part as a definition would, such as "name(10) DESC".
+func (i Index) PartNames() []string {
+	names := make([]string, len(i.Parts))
+	for n, part := range i.Parts {
+		names[n] = cmp.Or(part.Column, "("+part.Expression+")")
+		if part.Prefix > 0 && i.Type != "SPATIAL" {
+			names[n] += "(" + strconv.Itoa(part.Prefix) + ")"
+		}
+		if part.Descending {
+			names[n] += " DESC"
+		}
+	}
+	return names
 }

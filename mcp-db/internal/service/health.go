@@ -1,0 +1,107 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"mcp-servers/mcp-db/internal/health"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/shared/dbpool"
+	"mcp-servers/shared/reply"
+)
+
+// Health is the reply of db_health.
+type Health struct {
+	Findings  []health.Finding `json:"findings"`
+	Truncated bool             `json:"truncated,omitempty"`
+	Note      string           `json:"truncated_note,omitempty"`
+}
+
+// healthCheck reads one thing from the server and judges it.
+type healthCheck struct {
+	name string
+	run  func(context.Context, *mariadb.Session) ([]health.Finding, error)
+}
+
+// Health checks the server, the account, and one allowed database or, given none, all of them.
+func (s *Service) Health(ctx context.Context, database string) (report Health, err error) {
+	in, err := s.serverScope(ctx)
+	if err == nil && database != "" {
+		in, err = s.scope(ctx, database)
+	}
+	if err != nil {
+		return report, err
+	}
+	var findings []health.Finding
+	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) error {
+		findings = nil
+		for _, check := range []healthCheck{
+			{"tables", in.checkTables}, {"transactions", in.checkActivity}, {"connections", checkConnections},
+			{"privileges", func(ctx context.Context, session *mariadb.Session) ([]health.Finding, error) {
+				return s.checkGrants(ctx, in, session)
+			}},
+		} {
+			found, err := check.run(ctx, session)
+			if lacksPrivilege(err) {
+				found = append(found, health.Skipped(check.name, err))
+			} else if err != nil {
+				return err
+			}
+			findings = append(findings, found...)
+		}
+		return nil
+	})
+	findings = health.Rank(findings)
+	report.Findings = findings[:reply.Fit(findings, reply.Budget(ctx)-listingOverhead)]
+	if left := len(findings) - len(report.Findings); left > 0 {
+		report.Truncated, report.Note = true, fmt.Sprintf("%d lesser findings did not fit: deal with these, or name one database.", left)
+	}
+	return report, err
+}
+
+func lacksPrivilege(err error) bool {
+	return slices.Contains([]uint16{dbpool.ErrPrivilegeDenied, dbpool.ErrTableDenied, dbpool.ErrDatabaseDenied}, dbpool.Number(err))
+}
+
+func (in scope) checkTables(ctx context.Context, session *mariadb.Session) (_ []health.Finding, err error) {
+	databases := []string{in.database}
+	if in.database == "" {
+		if databases, err = in.visibleDatabases(ctx, session); err != nil {
+			return nil, err
+		}
+	}
+	var tables []mariadb.Survey
+	for _, database := range databases {
+		names, err := in.visibleTables(ctx, session, database)
+		if err != nil {
+			return nil, err
+		}
+		surveys, err := session.Survey(ctx, database, names)
+		if err != nil {
+			return nil, err
+		}
+		tables = append(tables, surveys...)
+	}
+	return health.Tables(tables), nil
+}
+
+func (in scope) checkActivity(ctx context.Context, session *mariadb.Session) ([]health.Finding, error) {
+	activities, err := session.Activities(ctx)
+	// A connection with no current database may be working in any.
+	activities = slices.DeleteFunc(activities, func(a mariadb.Activity) bool { return a.Database != "" && !in.policy.AllowsDatabase(a.Database) })
+	return health.Activities(activities), err
+}
+
+func checkConnections(ctx context.Context, session *mariadb.Session) ([]health.Finding, error) {
+	connections, err := session.Connections(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return []health.Finding{health.Connections(connections)}, nil
+}
+
+func (s *Service) checkGrants(ctx context.Context, in scope, session *mariadb.Session) ([]health.Finding, error) {
+	grants, err := session.Grants(ctx)
+	return health.Grants(grants, in.policy, s.settings.ReadOnly), err
+}

@@ -1,0 +1,76 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/validators"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
+)
+
+// selectOverhead is kept back from the reply's budget for all but the rows.
+const selectOverhead = 600
+
+// Select runs one read.
+func (s *Service) Select(ctx context.Context, request contracts.QueryRequest) (contracts.QueryResponse, error) {
+	in, err := s.serverScope(ctx)
+	if err != nil {
+		return contracts.QueryResponse{}, err
+	}
+	in.database = cmp.Or(request.Database, s.settings.Name) // the guard checks it, and knows information_schema
+	checked, err := validators.CheckQuery(in.policy, in.database, request.Query, len(request.Params))
+	if err != nil {
+		return contracts.QueryResponse{}, err
+	}
+	query := mariadb.Query{Call: in.call(), Reach: reach(checked.Tables, checked.Functions), Report: checked.Kind != validators.Select}
+	if query.SQL, err = bind(checked.Checked, request.Params); err != nil {
+		return contracts.QueryResponse{}, err
+	}
+	paging := mariadb.Paging{
+		MaxRows: min(request.MaxRows, in.policy.Limits.MaxRows),
+		Budget:  reply.Budget(ctx) - selectOverhead,
+		Objects: request.Format != contracts.FormatTable,
+	}
+	if checked.Listing != nil {
+		paging.Visible = checked.Listing.Visible
+	}
+	start := time.Now()
+	result, err := s.db.Select(ctx, query, paging)
+	if err != nil {
+		return contracts.QueryResponse{}, s.withSuggestions(ctx, in, err, checked.Tables)
+	}
+	rows, shortened := result.Finish()
+	return contracts.QueryResponse{
+		Columns: result.Names(), Rows: rows, RowCount: result.Len(), Elapsed: time.Since(start),
+		Cut: cutNote(result, shortened, paging.MaxRows, in.policy.Limits.MaxRows),
+	}, nil
+}
+
+// cutNote says what a result lacks and how to get it. It fits selectOverhead.
+func cutNote(result mariadb.Result, shortened bool, maxRows, policyRows int) string {
+	const page = "page with ORDER BY, LIMIT and OFFSET"
+	var notes []string
+	switch {
+	case !result.MoreRows:
+	case result.Len() == 0:
+		notes = append(notes, "Not even one row fits the reply: select fewer columns.")
+	case result.Len() < maxRows:
+		notes = append(notes, "More rows match than fit the reply: select fewer columns, use format table, or "+page+".")
+	case maxRows < policyRows:
+		notes = append(notes, fmt.Sprintf("More rows match: raise max_rows (up to %d), or %s.", policyRows, page))
+	default:
+		notes = append(notes, fmt.Sprintf("More rows match than the policy's %d: %s.", policyRows, page))
+	}
+	if shortened {
+		notes = append(notes, "Cells with _truncated hold only their start: select fewer rows, or read on with SUBSTRING(column, position).")
+	}
+	if result.Warning != "" {
+		notes = append(notes, "The server warns: "+reply.CutText(result.Warning, 200))
+	}
+	return strings.Join(notes, " ")
+}

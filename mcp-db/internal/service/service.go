@@ -1,0 +1,100 @@
+// Package service holds mcp-db's use cases: the reads, and the one pipeline that every write goes through.
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/mcp-db/internal/validators"
+	"mcp-servers/shared/mcplog"
+)
+
+// Service carries out calls under the policy. It is safe for concurrent use.
+type Service struct {
+	settings config.Settings
+	policies *config.Source
+	db       *mariadb.DB
+	log      *mcplog.Writer
+}
+
+// New wires a service without connecting. The caller keeps the log, and closes it.
+func New(settings config.Settings, log *mcplog.Writer) (*Service, error) {
+	db, err := mariadb.Open(settings.Settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Service{settings: settings, policies: config.NewSource(settings), db: db, log: log}, nil
+}
+
+// Close closes the service's connections.
+func (s *Service) Close() error {
+	return s.db.Close()
+}
+
+// scope is the policy and the database of one call.
+type scope struct {
+	policy   *config.Policy
+	database string // empty for a call that is about no one database
+}
+
+// serverScope starts a call that is about no one database.
+func (s *Service) serverScope(ctx context.Context) (scope, error) {
+	policy, err := s.policies.Current()
+	if err != nil {
+		return scope{}, err
+	}
+	server, err := s.db.Server(ctx, policy.Limits.QueryTimeout)
+	return scope{policy: policy.On(config.Server{MySQL: !server.MariaDB, FoldsCase: server.FoldsCase})}, err
+}
+
+// scope starts a call in a database that the policy must allow. Empty means DB_NAME.
+func (s *Service) scope(ctx context.Context, database string) (scope, error) {
+	in, err := s.serverScope(ctx)
+	if err != nil {
+		return in, err
+	}
+	in.database = cmp.Or(database, s.settings.Name)
+	return in, in.policy.CheckDatabase(in.database)
+}
+
+// call runs in the scope's database, under the query timeout.
+func (in scope) call() mariadb.Call {
+	return mariadb.Call{Database: in.database, Timeout: in.policy.Limits.QueryTimeout}
+}
+
+// bind writes each parameter into the place of its placeholder. The guard has compared their numbers.
+func bind(checked validators.Checked, params []json.RawMessage) (string, error) {
+	if len(params) == 0 {
+		return checked.SQL, nil
+	}
+	var sql strings.Builder
+	from := 0
+	for i, at := range checked.Placeholders {
+		literal, err := values.Param(params[i])
+		if err != nil {
+			return "", err
+		}
+		sql.WriteString(checked.SQL[from:at])
+		sql.WriteString(string(literal))
+		from = at + len("?")
+	}
+	sql.WriteString(checked.SQL[from:])
+	return sql.String(), nil
+}
+
+// reach lists what checked SQL names, for the connection that will run it.
+func reach(tables, functions []validators.Table) mariadb.Reach {
+	var r mariadb.Reach
+	for _, table := range tables {
+		r.Tables = append(r.Tables, mariadb.Name(table))
+	}
+	for _, function := range functions {
+		r.Functions = append(r.Functions, mariadb.Name(function))
+	}
+	return r
+}

@@ -1,0 +1,43 @@
+package service
+
+import (
+	"context"
+	"fmt"
+
+	"mcp-servers/shared/mcplog"
+	"mcp-servers/shared/reply"
+)
+
+// Stats is the reply of db_stats.
+type Stats struct {
+	Logs      []mcplog.Row   `json:"logs"`
+	Count     int            `json:"count"`
+	Summary   mcplog.Summary `json:"summary"`
+	Truncated bool           `json:"truncated,omitempty"`
+	Note      string         `json:"truncated_note,omitempty"`
+}
+
+// Stats returns the latest rows of mcp_log, and a summary of the last 24 hours. An empty status matches all.
+func (s *Service) Stats(ctx context.Context, limit int, status mcplog.Status) (stats Stats, err error) {
+	policy, err := s.policies.Current()
+	if err != nil {
+		return stats, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, policy.Limits.QueryTimeout)
+	defer cancel()
+	if stats.Summary, err = s.log.Summary(ctx); err != nil {
+		return stats, err
+	}
+	rows, err := s.log.Recent(ctx, limit, status)
+	if err != nil {
+		return stats, err
+	}
+	rest, err := reply.Marshal(stats)
+	stats.Count = reply.Fit(rows, reply.Budget(ctx)-len(rest)-listingOverhead)
+	stats.Logs = rows[:stats.Count]
+	if stats.Count < len(rows) {
+		stats.Truncated = true
+		stats.Note = fmt.Sprintf("Only %d rows fit: filter by status, or read mcp_log from id %d down with db_select.", stats.Count, rows[stats.Count].ID)
+	}
+	return stats, err
+}

@@ -1,0 +1,24 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-db/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+type describeArgs struct {
+	Table      string `json:"table" desc:"Name of a table or view, unquoted." arg:"required,audit" max:"64"`
+	ShowCreate bool   `json:"show_create" desc:"Return the CREATE statement instead."`
+	inDatabase
+}
+
+func dbDescribe(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name:        "db_describe",
+		Description: "Describe one table or view in full: columns with defaults and comments, indexes, and foreign keys with their rules.",
+		Effect:      toolkit.ReadOnly,
+	}, func(ctx context.Context, args describeArgs) (service.Description, error) {
+		return s.Describe(ctx, args.Database, args.Table, args.ShowCreate)
+	})
+}

@@ -1,0 +1,31 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+
+	"mcp-servers/mcp-db/internal/service"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/toolkit"
+)
+
+type selectArgs struct {
+	Query   string              `json:"query" desc:"One statement. Write ? for each value in params." arg:"required,audit"`
+	Params  []json.RawMessage   `json:"params" desc:"Values for the placeholders, in order. For binary, write UNHEX(?) and leave out the 0x."`
+	MaxRows int                 `json:"max_rows" desc:"Most rows to return; the policy caps it." min:"1" default:"100"`
+	Format  contracts.RowFormat `json:"format" desc:"table names the columns once, so more rows fit." default:"objects"`
+	inDatabase
+}
+
+func dbSelect(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "db_select",
+		Description: "Run one read-only SQL statement: SELECT, WITH, SHOW, DESCRIBE or EXPLAIN. Values are exact: DECIMAL and " +
+			"integers beyond 2^53 come as strings, binary as \"0x...\", dates as the server's text. truncated: true marks a cut result.",
+		Effect: toolkit.ReadOnly,
+	}, func(ctx context.Context, args selectArgs) (contracts.QueryResponse, error) {
+		return s.Select(ctx, contracts.QueryRequest{
+			Database: args.Database, Query: args.Query, Params: args.Params, MaxRows: args.MaxRows, Format: args.Format,
+		})
+	})
+}

@@ -1,0 +1,65 @@
+// Command mcp-db is an MCP server that gives a coding agent guarded access to MariaDB and MySQL.
+package main
+
+import (
+	"errors"
+
+	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/service"
+	"mcp-servers/mcp-db/internal/tools"
+	"mcp-servers/shared/cli"
+	"mcp-servers/shared/mcplog"
+	"mcp-servers/shared/toolkit"
+)
+
+const (
+	name    = "mcp-db"
+	summary = "Guarded access to the project's MariaDB or MySQL database: explore the schema, run SQL reads with exact values, and check query plans and health."
+
+	readingGuide = " Start with db_schema, then query with db_select, passing values in params. A denial names the rule; do not work around it."
+	writingGuide = " Change rows with db_insert, db_update and db_delete, and the schema with db_execute. dry_run previews a write, and db_undo " +
+		"takes it back by its undo_id. A write that cannot be undone needs confirm: true; ask the user first."
+)
+
+func main() {
+	cli.Main(cli.Program{Name: name, Summary: summary, Open: open})
+}
+
+func open() (*cli.App, error) {
+	settings, err := config.Load()
+	if err != nil {
+		return nil, err
+	}
+	log, err := mcplog.Open(name, settings.Settings)
+	if err != nil {
+		return nil, err
+	}
+	s, err := service.New(settings, log)
+	if err != nil {
+		return nil, err
+	}
+	return &cli.App{
+		Server: &toolkit.Server{
+			Name:         name,
+			Instructions: instructions(settings.ReadOnly),
+			Envelope:     toolkit.StatusEnvelope,
+			Tools:        tools.All(s, settings.ReadOnly),
+			Log:          log,
+		},
+		Settings: settings,
+		Checks: []cli.Check{
+			{Name: "policy", Run: s.CheckPolicy},
+			{Name: "database", Run: s.CheckDatabase},
+			{Name: "grants", Run: s.CheckGrants, Optional: true},
+		},
+		Close: func() error { return errors.Join(s.Close(), log.Close()) },
+	}, nil
+}
+
+// instructions say first what the server is for, as some clients show no more than that.
+func instructions(readOnly bool) string {
+	if readOnly {
+		return summary + " It is read-only." + readingGuide
+	}
+	return summary + " Writes can be previewed and undone." + readingGuide + writingGuide
+}
