@@ -47,9 +47,10 @@ func (d *ddlWalker) clause() {
 	case d.at("DISCARD"), d.at("IMPORT"):
 		d.refuse(t, "%s TABLESPACE is not allowed, as it works on the server's files; ask the database's administrator", t.key)
 	case d.accept("ORDER", "BY"):
-		for more := true; more; more = d.peek(2).key != "=" && d.accept(",") {
-			d.columnName()
-			d.acceptAny("ASC", "DESC")
+		d.definitions()
+		for d.at(",") && d.peek(1).isName() && endsSortColumn(d.peek(2)) {
+			d.next()
+			d.definitions()
 		}
 	case d.accept("DROP"):
 		d.dropClause()
@@ -63,6 +64,11 @@ func (d *ddlWalker) clause() {
 	for !d.atEnd() && !d.at(",") {
 		d.option()
 	}
+}
+
+// endsSortColumn tells a further column of ORDER BY from a further clause, by the token after its first word.
+func endsSortColumn(t token) bool {
+	return t.kind == tokenEnd || t.key == "," || t.key == "ASC" || t.key == "DESC"
 }
 
 func (d *ddlWalker) atClauseEnd() bool {

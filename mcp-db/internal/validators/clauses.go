@@ -29,7 +29,7 @@ func startsQuery(key string) bool {
 func (w *walker) body() {
 	outer := w.ctes
 	if w.at("WITH") {
-		w.with(false)
+		w.with()
 	}
 	w.rest(level{})
 	w.ctes = outer

@@ -116,7 +116,7 @@ func (d *ddlWalker) create() {
 			d.readTable()
 		})
 	default:
-		for !d.atEnd() && (d.at("WITH", "SYSTEM", "VERSIONING") || d.at("WITH", "PARSER") && d.Object == IndexObject || !d.atQuery()) {
+		for !d.atEnd() && (d.Object != TableObject || d.at("WITH", "SYSTEM", "VERSIONING") || !d.atQuery()) {
 			d.option()
 		}
 		if !d.atEnd() {

@@ -112,7 +112,7 @@ func (w *walker) explain() QueryKind {
 	start := w.pos
 	for w.acceptAny("ANALYZE", "EXTENDED", "PARTITIONS") || w.accept("FORMAT", "=") && w.next().kind != tokenEnd {
 	}
-	if w.atQuery() {
+	if w.atQuery() && (w.tokens[0].key != "ANALYZE" || !w.at("TABLE")) { // ANALYZE TABLE writes statistics
 		w.body()
 		return Explain
 	}

@@ -30,6 +30,7 @@ type walker struct {
 
 	depth int
 	ctes  *cteScope
+	inCTE bool // within the definition of one
 	reads []tableRead
 	calls []Table
 	// selects says that there is a SELECT outside all brackets. Without one, a LIMIT in brackets can be the result's.

@@ -29,13 +29,12 @@ func (w *walker) cteKey(name string) string {
 }
 
 // with walks a WITH list and leaves its CTEs in scope for the query that follows.
-// opensCTE says that the list is the first thing in the definition of another CTE.
-func (w *walker) with(opensCTE bool) {
+func (w *walker) with() {
 	w.next()
 	recursive := w.accept("RECURSIVE")
 	list, outer := withList{}, w.ctes
 	inherited := outer
-	if !opensCTE && !w.policy.Server.MySQL {
+	if !w.inCTE && !w.policy.Server.MySQL {
 		// From the definitions of a subquery's WITH, MariaDB looks past the outer CTEs to the stored tables.
 		inherited = nil
 	}
@@ -69,12 +68,10 @@ func (w *walker) cteDefinition() {
 	if !w.at("(") {
 		w.refuse(w.peek(0), "expected a query in brackets")
 	}
-	w.brackets(func() {
-		if w.at("WITH") {
-			w.with(true)
-		}
-		w.rest(level{})
-	})
+	wasInCTE := w.inCTE
+	w.inCTE = true
+	w.brackets(w.body)
+	w.inCTE = wasInCTE
 	if w.accept("CYCLE") {
 		for w.identifier(); w.accept(","); {
 			w.identifier()
