@@ -31,10 +31,15 @@ type Message struct {
 // NewWire shakes hands with a process.
 func NewWire(process *Process) (*Wire, error) {
 	w := &Wire{Process: process}
+	return w, w.Initialize()
+}
+
+// Initialize does the handshake.
+func (w *Wire) Initialize() error {
 	if _, err := w.Request("initialize", `{"protocolVersion":"2025-06-18","capabilities":{"roots":{}},"clientInfo":{"name":"wire","version":"1"}}`); err != nil {
-		return nil, err
+		return err
 	}
-	return w, w.Send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	return w.Send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 }
 
 // Send writes one line.
