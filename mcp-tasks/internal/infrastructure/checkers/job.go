@@ -1,0 +1,90 @@
+package checkers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/infrastructure/process"
+	"mcp-servers/mcp-tasks/internal/infrastructure/project"
+)
+
+// job is one command line of a tool.
+type job struct {
+	*checker
+	tree       project.Tree
+	dir        string
+	config     string // "" when there is none
+	targetArgs []string
+}
+
+func (j job) run(ctx context.Context, program string, args []string) (process.Result, error) {
+	found, ok := j.find(program)
+	if !ok {
+		return process.Result{}, fmt.Errorf("%s wasn't found; to get it: %s", program, j.install)
+	}
+	// Windows hands a batch file's arguments to its shell, whatever the caller does.
+	if extension := strings.ToLower(filepath.Ext(found)); extension == ".bat" || extension == ".cmd" {
+		if i := slices.IndexFunc(j.targetArgs, func(name string) bool { return strings.ContainsAny(name, `&|<>^%!"`) }); i >= 0 {
+			return process.Result{}, fmt.Errorf("the name %q can't be passed safely to %s; rename the file", j.targetArgs[i], found)
+		}
+	}
+	var configArgs []string
+	if j.config == "" {
+		configArgs = j.unconfigured
+	} else if j.configFlag != "" {
+		configArgs = []string{j.configFlag + j.tree.Abs(j.config)}
+	}
+	return process.Run(ctx, j.tree.Abs(j.dir), found, slices.Concat(args, configArgs, j.targetArgs)...)
+}
+
+// repair ignores the exit code: the check that follows shows what is left.
+func (j job) repair(ctx context.Context) ([]Finding, error) {
+	if _, err := j.run(ctx, j.fix[0], j.fix[1:]); err != nil {
+		return nil, fmt.Errorf("fixing: %w", err)
+	}
+	return nil, nil
+}
+
+// check takes a run for clean only if both its exit code and its report say so.
+func (j job) check(ctx context.Context) ([]Finding, error) {
+	output, err := j.run(ctx, j.program, j.args)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := j.parse(output)
+	for i := range findings {
+		findings[i].File, findings[i].Message = j.inProject(findings[i].File), clip(findings[i].Message)
+	}
+	explained := output.ExitCode == 0 || len(findings) > 0 && slices.Contains(j.findingCodes, output.ExitCode)
+	if explained && (err == nil || errors.Is(err, errAllIgnored)) {
+		return findings, err
+	}
+	problem := fmt.Sprintf("%s exited with code %d", j.program, output.ExitCode)
+	if err != nil {
+		problem += " (" + err.Error() + ")"
+	}
+	return findings, fmt.Errorf("%s: %s", problem, clip(string(output.Stderr)+"\n"+string(output.Stdout)))
+}
+
+func (j job) inProject(file string) string {
+	if file != "" && !filepath.IsAbs(file) {
+		return path.Join(j.dir, filepath.ToSlash(file))
+	}
+	if relative, inside := j.tree.Rel(file); inside {
+		return relative
+	}
+	return file
+}
+
+func clip(text string) string {
+	const maxBytes = 1_000
+	if text = strings.TrimSpace(text); len(text) > maxBytes {
+		return strings.ToValidUTF8(text[:maxBytes], "") + "…"
+	}
+	return text
+}

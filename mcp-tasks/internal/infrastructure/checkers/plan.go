@@ -1,0 +1,146 @@
+package checkers
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// plan is what one tool will do.
+type plan struct {
+	*checker
+	jobs []job
+	// skipped says why some or all of the files have no job.
+	skipped  string
+	fixError error
+}
+
+func (r Request) plans() []plan {
+	var plans []plan
+	for i := range table {
+		c := &table[i]
+		named := slices.Contains(r.Names, c.name)
+		if !named && len(r.Names) > 0 {
+			continue
+		}
+		files := slices.DeleteFunc(slices.Clone(r.Files), func(file string) bool { return !c.reads(file) })
+		if p := r.plan(c, files); named || len(files) > 0 {
+			plans = append(plans, p)
+		}
+	}
+	return plans
+}
+
+func (c *checker) reads(file string) bool {
+	extension := strings.ToLower(path.Ext(file))
+	if extension == ".go" && strings.Contains("/"+file, "/testdata/") { // Go's own tools never look there
+		return false
+	}
+	return c.extensions == nil || slices.Contains(c.extensions, extension)
+}
+
+func (r Request) plan(c *checker, files []string) plan {
+	p := plan{checker: c}
+	if len(files) == 0 {
+		p.skipped = "there are no files for it here"
+	}
+	configs, byConfig := map[string]string{}, map[string][]string{}
+	for _, file := range files {
+		config := r.nearestConfig(c, path.Dir(file), configs)
+		byConfig[config] = append(byConfig[config], file)
+	}
+	for _, config := range slices.Sorted(maps.Keys(byConfig)) {
+		files := byConfig[config]
+		j := job{checker: c, tree: r.Tree, dir: path.Dir(config), config: config}
+		switch _, found := j.find(c.program); {
+		case !found:
+			p.skipped = fmt.Sprintf("%s isn't in vendor/bin, node_modules/.bin, .venv or on PATH; to get it: %s", c.program, c.install)
+		case config == "" && c.needsConfig:
+			p.skipped = fmt.Sprintf("no %s covers %d of the files, such as %s; add one to have them checked", c.configs[0], len(files), files[0])
+		default:
+			for _, j.targetArgs = range r.batches(j, files) {
+				p.jobs = append(p.jobs, j)
+			}
+		}
+	}
+	return p
+}
+
+// nearestConfig returns the tool's config in or above a folder, or "".
+func (r Request) nearestConfig(c *checker, dir string, known map[string]string) string {
+	config, ok := known[dir]
+	if ok {
+		return config
+	}
+	if i := slices.IndexFunc(c.configs, func(name string) bool {
+		return r.Tree.IsFile(path.Join(dir, name)) || r.Tree.IsDir(path.Join(dir, name))
+	}); i >= 0 {
+		config = path.Join(dir, c.configs[i])
+	} else if dir != "." {
+		config = r.nearestConfig(c, path.Dir(dir), known)
+	}
+	known[dir] = config
+	return config
+}
+
+// batches turns files into the last arguments of one or more command lines. Each starts with ./, so
+// that no file name reads as an option.
+func (r Request) batches(j job, files []string) [][]string {
+	whole := r.Folder == "." || r.Folder != "" && strings.HasPrefix(j.dir+"/", r.Folder+"/")
+	relative := func(name string) string { return "./" + strings.TrimPrefix(name, j.dir+"/") }
+	switch {
+	case whole && j.configNamesTargets():
+		return [][]string{nil}
+	case whole && j.targets == goPackages:
+		return [][]string{{"./..."}}
+	case r.Folder != "" && j.targets == goPackages:
+		return [][]string{{relative(r.Folder) + "/..."}}
+	}
+	names := make([]string, len(files))
+	for i, file := range files {
+		if names[i] = relative(file); j.targets == goPackages {
+			names[i], _ = path.Split(names[i])
+		}
+	}
+	slices.Sort(names)
+	room := 100_000 // bytes of a command line
+	if runtime.GOOS == "windows" {
+		room = 7_000
+	}
+	var batches [][]string
+	used := room
+	for _, name := range slices.Compact(names) {
+		if used += len(name) + 3; used > room || j.targets == oneFile {
+			batches, used = append(batches, nil), len(name)
+		}
+		batches[len(batches)-1] = append(batches[len(batches)-1], name)
+	}
+	return batches
+}
+
+func (j job) configNamesTargets() bool {
+	if j.ownTargets == "" || j.config == "" {
+		return false
+	}
+	text, err := os.ReadFile(j.tree.Abs(j.config))
+	return err == nil && regexp.MustCompile(j.ownTargets).Match(text)
+}
+
+// find prefers the project's own copy of a program, nearest first, to the one on PATH.
+func (j job) find(program string) (string, bool) {
+	for dir, child := j.dir, ""; dir != child; dir, child = path.Dir(dir), dir {
+		for _, bin := range []string{"vendor/bin", "node_modules/.bin", ".venv/bin", ".venv/Scripts"} {
+			if found, err := exec.LookPath(j.tree.Abs(path.Join(dir, bin, program))); err == nil {
+				return found, true
+			}
+		}
+	}
+	found, err := exec.LookPath(program)
+	return found, err == nil
+}

@@ -1,0 +1,118 @@
+package checkers
+
+// targets is how a tool is told what to check.
+type targets int
+
+const (
+	manyFiles targets = iota
+	oneFile
+	goPackages
+)
+
+// checker describes one tool.
+type checker struct {
+	name       string
+	program    string
+	install    string
+	extensions []string // nil for every file
+	// configs mark the folder that the tool runs in: the nearest one above each file, else the root.
+	configs []string
+	// needsConfig skips files that no config covers; otherwise they get unconfigured as arguments.
+	needsConfig  bool
+	unconfigured []string
+	// configFlag passes the config to a tool that doesn't find it by itself.
+	configFlag string
+	// ownTargets matches a config that names what to check, which then decides for a whole folder.
+	ownTargets string
+	targets    targets
+	args       []string
+	// fix is the command that repairs files before they are checked.
+	fix []string
+	// findingCodes are the exit codes, besides 0, that mean "ran, and found something".
+	findingCodes []int
+	parse        parser
+}
+
+var (
+	phpFiles    = []string{".php"}
+	goFiles     = []string{".go"}
+	goModule    = []string{"go.mod"}
+	scriptFiles = []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"}
+)
+
+var table = []checker{
+	{
+		name: "php-lint", program: "php", install: "install PHP's command line (Debian: php-cli)",
+		extensions: phpFiles, targets: oneFile,
+		args:         []string{"-d", "display_errors=1", "-d", "html_errors=0", "-d", "log_errors=0", "-l"},
+		findingCodes: []int{255}, parse: parsePHPLint,
+	},
+	{
+		name: "phpstan", program: "phpstan", install: "composer require --dev phpstan/phpstan",
+		extensions: phpFiles, configs: []string{"phpstan.neon", "phpstan.neon.dist", "phpstan.dist.neon"}, ownTargets: `(?m)^(\t| {2,4})paths:`,
+		args:         []string{"analyse", "--error-format=checkstyle", "--no-progress", "--no-interaction"},
+		findingCodes: []int{1}, parse: parseCheckstyle,
+	},
+	{
+		name: "php-cs-fixer", program: "php-cs-fixer", install: "composer require --dev friendsofphp/php-cs-fixer",
+		extensions: phpFiles, configs: []string{".php-cs-fixer.php", ".php-cs-fixer.dist.php"}, needsConfig: true, configFlag: "--config=",
+		args:         []string{"fix", "--dry-run", "--format=checkstyle", "--path-mode=intersection", "--using-cache=no", "--no-interaction"},
+		fix:          []string{"php-cs-fixer", "fix", "--path-mode=intersection", "--using-cache=no", "--no-interaction"},
+		findingCodes: []int{8, 12}, parse: parseCheckstyle,
+	},
+	{
+		name: "phpcs", program: "phpcs", install: "composer require --dev squizlabs/php_codesniffer",
+		extensions: phpFiles, configs: []string{".phpcs.xml", "phpcs.xml", ".phpcs.xml.dist", "phpcs.xml.dist"},
+		unconfigured: []string{"--standard=PSR12"}, ownTargets: `<file[ >]`,
+		args:         []string{"-q", "--no-colors", "--report=checkstyle"},
+		fix:          []string{"phpcbf", "-q"},
+		findingCodes: []int{1, 2, 3}, parse: parseCheckstyle,
+	},
+	{
+		name: "semgrep", program: "semgrep", install: "pipx install semgrep",
+		configs: []string{".semgrep.yml", ".semgrep.yaml", "semgrep.yml", "semgrep.yaml", ".semgrep"}, needsConfig: true, configFlag: "--config=",
+		args:         []string{"scan", "--sarif", "--error", "--quiet", "--metrics=off", "--disable-version-check"},
+		findingCodes: []int{1}, parse: parseSARIF,
+	},
+	{
+		name: "gofmt", program: "gofmt", install: "install Go from go.dev/dl",
+		extensions:   goFiles,
+		args:         []string{"-l"},
+		fix:          []string{"gofmt", "-w"},
+		findingCodes: []int{2}, parse: parseGofmt,
+	},
+	{
+		name: "go-vet", program: "go", install: "install Go from go.dev/dl",
+		extensions: goFiles, configs: goModule, needsConfig: true, targets: goPackages,
+		args:         []string{"vet"},
+		findingCodes: []int{1}, parse: parseGoVet,
+	},
+	{
+		name: "golangci-lint", program: "golangci-lint", install: "install version 2 from golangci-lint.run",
+		extensions: goFiles, configs: goModule, needsConfig: true, targets: goPackages,
+		args: []string{
+			"run", "--allow-serial-runners", "--fix=false", "--path-mode=abs", "--show-stats=false",
+			"--max-issues-per-linter=0", "--max-same-issues=0", "--output.checkstyle.path=stdout",
+		},
+		fix:          []string{"golangci-lint", "run", "--allow-serial-runners", "--fix"},
+		findingCodes: []int{1}, parse: parseCheckstyle,
+	},
+	{
+		name: "ruff", program: "ruff", install: "pipx install ruff",
+		extensions: []string{".py", ".pyi"}, configs: []string{"ruff.toml", ".ruff.toml", "pyproject.toml"},
+		args:         []string{"check", "--no-fix", "--no-fix-only", "--no-cache", "--force-exclude", "--output-format=sarif"},
+		fix:          []string{"ruff", "check", "--fix", "--no-cache", "--force-exclude"},
+		findingCodes: []int{1}, parse: parseRuff,
+	},
+	{
+		name: "eslint", program: "eslint", install: "npm install --save-dev eslint",
+		extensions: scriptFiles, needsConfig: true,
+		configs: []string{
+			"eslint.config.js", "eslint.config.mjs", "eslint.config.cjs", "eslint.config.ts", "eslint.config.mts", "eslint.config.cts",
+			".eslintrc.js", ".eslintrc.cjs", ".eslintrc.yaml", ".eslintrc.yml", ".eslintrc.json", ".eslintrc",
+		},
+		args:         []string{"--format=json"},
+		fix:          []string{"eslint", "--fix"},
+		findingCodes: []int{1}, parse: parseESLint,
+	},
+}

@@ -1,0 +1,72 @@
+package contract
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Glob matches slash-separated paths relative to the root. With a leading slash it starts at the
+// root, and without one at any depth. When its last part has no wildcard it may name a folder,
+// and then matches all that is in it.
+type Glob struct {
+	text    string
+	pattern string
+	// base is the folder, with a trailing slash, that holds every match; empty for the root.
+	base string
+	// suffix ends every match, which rules most files out without running the pattern.
+	suffix string
+}
+
+// Globs matches what any of its members matches.
+type Globs []Glob
+
+const wildcards = "*?[]{}"
+
+func parseGlob(text string) (Glob, bool) {
+	pattern := strings.ReplaceAll(strings.TrimSpace(text), `\`, "/")
+	if pattern == "." || strings.HasPrefix(pattern, "./") {
+		pattern = "/" + pattern[1:]
+	}
+	anchored, folder := strings.HasPrefix(pattern, "/"), strings.HasSuffix(pattern, "/")
+	pattern = strings.Trim(pattern, "/")
+	switch last := pattern[strings.LastIndexByte(pattern, '/')+1:]; {
+	case pattern == "":
+		pattern = "**"
+	case folder || !strings.ContainsAny(last, wildcards):
+		pattern += "/**" // which matches the name itself too
+	}
+	if !anchored {
+		pattern = "**/" + pattern
+	}
+	literal := pattern[:strings.IndexAny(pattern, wildcards)]
+	return Glob{
+		text:    text,
+		pattern: pattern,
+		base:    literal[:strings.LastIndexByte(literal, '/')+1],
+		suffix:  pattern[strings.LastIndexAny(pattern, wildcards+"/")+1:],
+	}, doublestar.ValidatePattern(pattern) && max(strings.Count(text, "{"), strings.Count(text, "**")) <= maxGlobGroups
+}
+
+// MarshalText gives the glob as it was written.
+func (g Glob) MarshalText() ([]byte, error) { return []byte(g.text), nil }
+
+func (gs Globs) match(file string) bool {
+	return slices.ContainsFunc(gs, func(g Glob) bool {
+		return strings.HasSuffix(file, g.suffix) && doublestar.MatchUnvalidated(g.pattern, file)
+	})
+}
+
+// reach reports whether a file under dir could match.
+func (gs Globs) reach(dir string) bool {
+	dir += "/"
+	return slices.ContainsFunc(gs, func(g Glob) bool { return strings.HasPrefix(dir, g.base) || strings.HasPrefix(g.base, dir) })
+}
+
+// swallow reports whether every file under dir matches.
+func (gs Globs) swallow(dir string) bool {
+	return slices.ContainsFunc(gs, func(g Glob) bool {
+		return strings.HasSuffix(g.pattern, "/**") && doublestar.MatchUnvalidated(g.pattern, dir)
+	})
+}

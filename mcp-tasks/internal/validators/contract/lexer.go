@@ -1,0 +1,173 @@
+package contract
+
+import "strings"
+
+type language int
+
+const (
+	golang language = iota
+	php
+	python
+	script // JavaScript and TypeScript
+)
+
+type tokenKind int
+
+const (
+	end tokenKind = iota
+	word
+	quoted
+	mark
+)
+
+type token struct {
+	kind tokenKind
+	text string // without its quotes, when quoted
+	line int
+}
+
+func (t token) is(text string) bool { return t.kind != quoted && t.text == text }
+
+// lexer splits source code just well enough to tell imports from comments and strings that look
+// like them. It accepts any text. In Python, the end of a statement is the mark "\n".
+type lexer struct {
+	rest     string
+	language language
+	line     int
+	depth    int // of brackets
+	last     token
+}
+
+func newLexer(text string, language language) *lexer {
+	l := &lexer{rest: text, language: language, line: 1}
+	if language == php {
+		l.through("<?")
+	}
+	return l
+}
+
+func (l *lexer) next() token {
+	l.skipBlanks()
+	t := token{kind: mark, line: l.line}
+	switch n := l.wordLength(); {
+	case l.rest == "":
+		t.kind = end
+	case n > 0:
+		t.kind, t.text = word, l.take(n)
+	case l.at(`"`), l.at("'"), l.at("`"), l.at("/") && l.startsRegex():
+		t.kind, t.text = quoted, l.quoted()
+	case l.language == php && l.at("<<<"):
+		t.kind = quoted
+		l.skipHeredoc()
+	default:
+		switch t.text = l.take(1); t.text {
+		case "(", "[", "{":
+			l.depth++
+		case ")", "]", "}":
+			l.depth = max(0, l.depth-1)
+		}
+	}
+	l.last = t
+	return t
+}
+
+func (l *lexer) at(prefix string) bool { return strings.HasPrefix(l.rest, prefix) }
+
+func (l *lexer) take(n int) string {
+	taken := l.rest[:min(n, len(l.rest))]
+	l.rest = l.rest[len(taken):]
+	l.line += strings.Count(taken, "\n")
+	return taken
+}
+
+// through moves past the next closer, or to the end.
+func (l *lexer) through(closer string) {
+	before, _, _ := strings.Cut(l.rest, closer)
+	l.take(len(before) + len(closer))
+}
+
+func (l *lexer) skipBlanks() {
+	for l.rest != "" {
+		switch c := l.rest[0]; {
+		case c == ' ', c == '\t', c == '\r':
+			l.rest = l.rest[1:]
+		case c == '\n' && (l.language != python || l.depth > 0):
+			l.take(1)
+		case l.language == python && l.at("\\\n"):
+			l.take(2)
+		case l.language != python && l.at("/*"):
+			l.take(2)
+			l.through("*/")
+		case l.language != python && l.at("//"), c == '#' && (l.language == python || l.language == php && !l.at("#[")):
+			l.skipLineComment()
+		case l.language == php && l.at("?>"):
+			l.through("<?")
+		default:
+			return
+		}
+	}
+}
+
+func (l *lexer) skipLineComment() {
+	n := 0
+	for n < len(l.rest) && l.rest[n] != '\n' && (l.language != php || !strings.HasPrefix(l.rest[n:], "?>")) {
+		n++
+	}
+	l.take(n)
+}
+
+// wordLength measures a name together with the separators that qualify it in PHP and Python.
+func (l *lexer) wordLength() int {
+	for n := range len(l.rest) {
+		c := l.rest[n]
+		if !isNameByte(c) && (c != '\\' || l.language != php) && (c != '.' || l.language != python) {
+			return n
+		}
+	}
+	return len(l.rest)
+}
+
+func isNameByte(c byte) bool {
+	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+}
+
+// startsRegex tells a regular expression from a division, and from a closing JSX tag, by what precedes it.
+func (l *lexer) startsRegex() bool {
+	return l.language == script && (l.last.is("return") || l.last.kind == mark && !strings.Contains(")]}<", l.last.text))
+}
+
+// quoted reads a string. One that can't span lines ends with its line, so a stray quote hides nothing below it.
+func (l *lexer) quoted() string {
+	quote := l.rest[:1]
+	if l.language == python && (l.at(`"""`) || l.at("'''")) {
+		quote = l.rest[:3]
+	}
+	l.take(len(quote))
+	spansLines := l.language == php || quote == "`" || len(quote) == 3
+	inClass := false // a slash inside [...] doesn't end a regular expression
+	for n := 0; n < len(l.rest); n++ {
+		switch c := l.rest[n]; {
+		case c == '\\':
+			n++
+		case c == '\n' && !spansLines:
+			return l.take(n)
+		case quote == "/" && (c == '[' || c == ']'):
+			inClass = c == '['
+		case !inClass && strings.HasPrefix(l.rest[n:], quote):
+			return l.take(n + len(quote))[:n]
+		}
+	}
+	return l.take(len(l.rest))
+}
+
+func (l *lexer) skipHeredoc() {
+	opening, _, _ := strings.Cut(l.rest, "\n")
+	label := strings.Trim(opening, "<'\" \t")
+	for l.through("\n"); l.rest != ""; l.through("\n") {
+		l.rest = strings.TrimLeft(l.rest, " \t")
+		if l.rest[:l.wordLength()] == label {
+			l.take(len(label))
+			return
+		}
+	}
+}

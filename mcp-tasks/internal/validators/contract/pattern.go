@@ -1,0 +1,94 @@
+package contract
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+)
+
+// maxRegexMatches bounds the memory for one expression's matches in one file.
+const maxRegexMatches = 100_000
+
+// pattern is a literal text, or a regular expression in which ^ and $ match at every line.
+type pattern struct {
+	text    string
+	literal []byte
+	regex   *regexp.Regexp
+}
+
+func parsePatterns(m *mapping) []pattern {
+	yes, no := []string{"true", "yes", "on"}, []string{"false", "no", "off"}
+	asRegex := slices.Contains(yes, choice(m, "regex", slices.Concat(yes, no), "false"))
+	m.require("patterns")
+	var patterns []pattern
+	for _, item := range m.list("patterns") {
+		p := pattern{text: item.Value, literal: []byte(item.Value)}
+		if asRegex && m.fault == nil {
+			var err error
+			if p.regex, err = m.compile(item.Value); err != nil {
+				m.fail(item.Line, "%v", err)
+			}
+		}
+		patterns = append(patterns, p)
+	}
+	return patterns
+}
+
+func (r *reading) compile(expression string) (*regexp.Regexp, error) {
+	tree, err := syntax.Parse(expression, syntax.Perl)
+	if err != nil {
+		return nil, fmt.Errorf("%w; patterns use RE2 syntax, which has no look-around or back-references", err)
+	}
+	if r.regexSteps += steps(tree); r.regexSteps > maxRegexSteps {
+		return nil, fmt.Errorf("the regular expressions grow past %d steps; use smaller repeat counts", maxRegexSteps)
+	}
+	return regexp.Compile("(?m)" + expression)
+}
+
+// steps estimates the compiled size of an expression.
+func steps(tree *syntax.Regexp) int {
+	n := 1 + len(tree.Rune)
+	for _, sub := range tree.Sub {
+		n += steps(sub)
+	}
+	return n * max(1, tree.Min, tree.Max)
+}
+
+func (p pattern) occursIn(content []byte) bool {
+	if p.regex != nil {
+		return p.regex.Match(content)
+	}
+	return bytes.Contains(content, p.literal)
+}
+
+// eachLine calls found once for each line on which a match starts.
+func (p pattern) eachLine(content []byte, found func(line int)) {
+	line, counted, reported := 1, 0, 0
+	matchAt := func(offset int) {
+		line += bytes.Count(content[counted:offset], newline)
+		if counted = offset; line > reported && offset < len(content) {
+			reported = line
+			found(line)
+		}
+	}
+	if p.regex != nil {
+		for _, match := range p.regex.FindAllIndex(content, maxRegexMatches) {
+			// `^\s*exit` starts matching on the blank lines above the one that is meant.
+			if text := bytes.TrimLeft(content[match[0]:match[1]], " \t\n"); len(text) > 0 {
+				match[0] = match[1] - len(text)
+			}
+			matchAt(match[0])
+		}
+		return
+	}
+	for from := 0; ; from += len(p.literal) {
+		at := bytes.Index(content[from:], p.literal)
+		if at < 0 {
+			return
+		}
+		from += at
+		matchAt(from)
+	}
+}

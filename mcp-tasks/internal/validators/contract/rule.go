@@ -1,0 +1,143 @@
+package contract
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+type kind string
+
+const (
+	lineCount        kind = "line_count"
+	forbiddenPattern kind = "forbidden_pattern"
+	requiredPattern  kind = "required_pattern"
+	dependencyCheck  kind = "dependency_check"
+	structureCheck   kind = "structure_check"
+)
+
+// Rule is one demand of a contract.
+type Rule struct {
+	ID          string
+	Severity    Severity
+	Description string
+
+	kind         kind
+	inFiles      Globs // empty for every file in scope
+	excludeFiles []string
+	excludeGlobs Globs
+	maxLines     int
+	patterns     []pattern
+	imports      []string
+	dirs         []string
+}
+
+func parseRule(m *mapping) Rule {
+	m.require("id")
+	r := Rule{ID: m.text("id")}
+	m.subject = fmt.Sprintf("rule %q", r.ID)
+	r.kind = choice(m, "check_type", []kind{lineCount, forbiddenPattern, requiredPattern, dependencyCheck, structureCheck}, "")
+	r.Severity = choice(m, "severity", severities, "")
+	r.Description = m.text("description")
+	switch r.kind {
+	case lineCount:
+		r.inFiles = m.globs("pattern")
+		value, line := m.scalar("max_lines")
+		if r.maxLines, _ = strconv.Atoi(value); r.maxLines < 1 {
+			m.fail(line, "max_lines must be a whole number of at least 1, not %q", value)
+		}
+	case forbiddenPattern, requiredPattern:
+		r.patterns = parsePatterns(m)
+	case dependencyCheck:
+		m.require("forbidden_imports")
+		for _, item := range m.list("forbidden_imports") {
+			// PHP names are often written with the doubled backslashes of a string.
+			r.imports = append(r.imports, strings.TrimPrefix(strings.ReplaceAll(strings.TrimSpace(item.Value), `\\`, `\`), `\`))
+		}
+	case structureCheck:
+		r.dirs = parseDirs(m)
+	}
+	if r.kind != structureCheck {
+		r.parseFiles(m)
+	}
+	for _, remark := range []string{"name", "message", "rationale"} {
+		m.take(remark)
+	}
+	m.refuseUnread()
+	return r
+}
+
+func (r *Rule) parseFiles(m *mapping) {
+	r.inFiles = append(r.inFiles, m.globs("in_files")...)
+	for _, glob := range m.globs("exclude_files") {
+		r.excludeFiles = append(r.excludeFiles, strings.ReplaceAll(glob.text, `\`, "/"))
+		r.excludeGlobs = append(r.excludeGlobs, glob)
+	}
+}
+
+func parseDirs(m *mapping) []string {
+	m.require("required_dirs")
+	var dirs []string
+	for _, item := range m.list("required_dirs") {
+		dir := path.Clean(strings.TrimLeft(strings.ReplaceAll(strings.TrimSpace(item.Value), `\`, "/"), "/"))
+		if !filepath.IsLocal(dir) || strings.Contains(dir, "*") {
+			m.fail(item.Line, "%q in required_dirs must be a folder inside the root, without wildcards", item.Value)
+		}
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
+
+// appliesTo reports whether the rule judges a file that is in its contract's scope.
+func (r *Rule) appliesTo(file string) bool {
+	switch {
+	case r.kind == structureCheck, len(r.inFiles) > 0 && !r.inFiles.match(file), r.excludeGlobs.match(file):
+		return false
+	case r.kind == dependencyCheck && importReader(file) == nil:
+		return false
+	}
+	return !slices.ContainsFunc(r.excludeFiles, func(fragment string) bool { return strings.Contains("/"+file, fragment) })
+}
+
+// judge calls violated for each place where the source breaks the rule. Line 0 is the whole file.
+// The message is a function because most violations in a large run are only counted.
+func (r *Rule) judge(s *source, violated func(line int, message func() string)) {
+	switch r.kind {
+	case lineCount:
+		if lines := countLines(s.content); lines > r.maxLines {
+			violated(r.maxLines+1, func() string { return fmt.Sprintf("%d lines; the limit is %d", lines, r.maxLines) })
+		}
+	case forbiddenPattern:
+		for _, p := range r.patterns {
+			p.eachLine(s.content, func(line int) {
+				violated(line, func() string { return "forbidden pattern `" + p.text + "`" })
+			})
+		}
+	case requiredPattern:
+		for _, p := range r.patterns {
+			if !p.occursIn(s.content) {
+				violated(0, func() string { return "required pattern `" + p.text + "` is missing" })
+			}
+		}
+	case dependencyCheck:
+		for _, imported := range s.imports() {
+			if slices.ContainsFunc(r.imports, imported.under) {
+				violated(imported.line, func() string { return "forbidden import `" + imported.name + "`" })
+			}
+		}
+	}
+}
+
+var newline = []byte{'\n'}
+
+func countLines(content []byte) int {
+	lines := bytes.Count(content, newline)
+	if len(content) > 0 && !bytes.HasSuffix(content, newline) {
+		lines++
+	}
+	return lines
+}

@@ -1,0 +1,144 @@
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const everyKind = `contract:
+  name: every
+  scope: {paths: [/src], excludes: [Legacy]}
+  rules:
+    - {id: short, check_type: line_count, severity: minor, pattern: 'Controller/*.php', max_lines: 3}
+    - {id: no-dump, check_type: forbidden_pattern, severity: critical, patterns: ['dump(', 'a.c'], exclude_files: [Debug, '*Test.php']}
+    - {id: no-exit, check_type: forbidden_pattern, severity: major, regex: true, patterns: '^\s*exit;$'}
+    - {id: strict, check_type: required_pattern, severity: info, in_files: '*.php', patterns: strict_types}
+    - {id: layers, check_type: dependency_check, severity: major, forbidden_imports: ['App\Db', a]}
+    - {id: layout, check_type: structure_check, severity: major, required_dirs: [/src/, docs]}
+`
+
+func validate(text string, files map[string]string) Report {
+	v := NewValidation(Parse(text, "file", "file.yaml"), false)
+	for name, content := range files {
+		v.File(name, func() ([]byte, error) { return []byte(content), nil })
+	}
+	v.Structure(".", func(dir string) bool { return dir == "src" })
+	return v.Report()
+}
+
+func TestEveryKindOfRule(t *testing.T) {
+	report := validate(everyKind, map[string]string{
+		"src/Controller/Long.php":  "<?php // strict_types\r\nuse App\\Db\\Conn;\r\n\r\n  exit;\r\n",
+		"src/Controller/Exact.php": "<?php // strict_types\n\nabc;\n",
+		"src/Model.php":            "<?php\ndump(1); dump(2);\n\ndump(3);",
+		"src/DebugBar.php":         "<?php dump(); // strict_types",
+		"src/ModelTest.php":        "<?php dump(); // strict_types",
+		"src/Legacy/Old.php":       "dump()",
+		"other/src/Far.php":        "dump()",
+	})
+	var got []string
+	for _, v := range report.Violations {
+		got = append(got, fmt.Sprintf("%s %s:%d", v.Rule, v.File, v.Line))
+	}
+	want := []string{
+		"no-dump src/Model.php:2", "no-dump src/Model.php:4",
+		"layout docs:0", "layers src/Controller/Long.php:2", "no-exit src/Controller/Long.php:4",
+		"short src/Controller/Long.php:4", "strict src/Model.php:0",
+	}
+	if !slices.Equal(got, want) || report.Outcome != Rejected || report.FilesChecked != 5 || report.Counts != (Counts{2, 3, 1, 1}) {
+		t.Errorf("got %q in %+v", got, report)
+	}
+}
+
+func forbidX(severity, more string) string {
+	return "contract:\n  rules:\n    - {id: x, check_type: forbidden_pattern, patterns: x, severity: " + severity + "}\n" + more
+}
+
+func TestOutcomes(t *testing.T) {
+	const broken = "---\ncontract: {rules: 1}\n"
+	for _, c := range []struct {
+		contract string
+		lines    int
+		want     Outcome
+		reason   string
+	}{
+		{forbidX("critical", ""), 0, Approved, ""},
+		{forbidX("critical", ""), 1, Rejected, ""},
+		{forbidX("major", ""), 2, ApprovedWithNotes, ""},
+		{forbidX("major", ""), 3, RevisionRequired, ""},
+		{forbidX("major", "---\n"+forbidX("major", "")), 2, RevisionRequired, ""},
+		{forbidX("minor", ""), 9, ApprovedWithNotes, ""},
+		{forbidX("info", ""), 1, ApprovedWithNotes, ""},
+		{forbidX("critical", "  scope: {paths: /nowhere}\n"), 1, NotChecked, "scope matches no file"},
+		{forbidX("critical, in_files: '*.go'", ""), 1, NotChecked, "none of its rules applies"},
+		{forbidX("minor", broken), 1, NotChecked, "file.yaml: line 5"},
+		{forbidX("critical", broken), 1, Rejected, "file.yaml: line 5"},
+		{"contract: {rules: [{id: s, check_type: structure_check, severity: info, required_dirs: src}]}", 0, Approved, ""},
+	} {
+		report := validate(c.contract, map[string]string{"a.txt": strings.Repeat("x\n", c.lines)})
+		if report.Outcome != c.want || !strings.Contains(report.Reason, c.reason) || (report.Reason == "") != (c.reason == "") {
+			t.Errorf("%d lines under\n%s\ngave %s (%s), want %s", c.lines, c.contract, report.Outcome, report.Reason, c.want)
+		}
+	}
+}
+
+func TestRuleWithoutFilesIsNamed(t *testing.T) {
+	report := validate(everyKind, map[string]string{"src/a.php": "strict_types"})
+	if got := report.Contracts[0].IdleRules; !slices.Equal(got, []string{"short"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestFileIsReadOnceAndUnreadableIsNoPass(t *testing.T) {
+	v := NewValidation(Parse(forbidX("info", "---\n"+forbidX("info", "")), "file", "file.yaml"), false)
+	reads := 0
+	v.File("good", func() ([]byte, error) { reads++; return []byte("y"), nil })
+	v.File("bad", func() ([]byte, error) { return nil, errors.New("permission denied") })
+	if report := v.Report(); reads != 1 || report.Outcome != NotChecked || !strings.Contains(report.Reason, "bad can't be read (permission denied)") {
+		t.Errorf("%d reads gave %+v", reads, report)
+	}
+}
+
+func TestGravestViolationsAreListedAndAllCounted(t *testing.T) {
+	files := map[string]string{"z": "y"}
+	for i := range 9 {
+		files[fmt.Sprint(i)] = strings.Repeat("x\n", 1_500)
+	}
+	report := validate(forbidX("info", "    - {id: y, check_type: forbidden_pattern, patterns: y, severity: critical}\n"), files)
+	last := report.Violations[len(report.Violations)-1]
+	if report.Info != 13_500 || report.Violations[0].File != "z" || last.File != "0" || last.Line != MaxViolations-1 {
+		t.Errorf("got %+v, from %+v to %+v", report.Counts, report.Violations[0], last)
+	}
+}
+
+func TestGlobs(t *testing.T) {
+	for _, c := range []struct{ glob, matches, misses string }{
+		{"/src/**/*.php", "src/a.php src/x/y/a.php", "lib/src/a.php src/a.phpx"},
+		{"Controller/*.php", "Controller/a.php src/Controller/a.php", "Controller/x/a.php MyController/a.php"},
+		{"*.js", "a.js x/a.js", "chart.js/README"},
+		{"/src", "src src/a src/x/a", "srcs/a x/src/a"},
+		{"./main.go", "main.go", "x/main.go"},
+		{"build*/", "build2/a x/build/a", "rebuild/a"},
+		{"/{a,b}/*.{go,py}", "a/x.go b/x.py", "c/x.go a/x.js"},
+		{"/src/**/**", "src/a src/x/a", "a"},
+		{"/", "a x/a", ""},
+		{".", "a x/a", ""},
+	} {
+		glob, ok := parseGlob(c.glob)
+		globs := Globs{glob}
+		for file := range strings.FieldsSeq(c.matches) {
+			dir, _, nested := strings.Cut(file, "/")
+			if !ok || !globs.match(file) || nested && !globs.reach(dir) {
+				t.Errorf("%s should match %s", c.glob, file)
+			}
+		}
+		for file := range strings.FieldsSeq(c.misses) {
+			if globs.match(file) {
+				t.Errorf("%s shouldn't match %s", c.glob, file)
+			}
+		}
+	}
+}
