@@ -26,6 +26,7 @@ type DB struct {
 	config   *mysql.Config
 	own      *sqlx.DB // for the statements that we write
 	guest    *sqlx.DB // read-only, for callers' queries
+	batch    *sqlx.DB // like own, but takes several statements at once
 	server   atomic.Pointer[Server]
 	tables   tableCache
 	code     storedCode
@@ -42,6 +43,9 @@ func Open(settings dbpool.Settings) (*DB, error) {
 	db := &DB{settings: settings, config: config}
 	db.own = openPool(connector{config: config, latest: &db.server})
 	db.guest = openPool(connector{config: config, latest: &db.server, readOnly: true})
+	batching := config.Clone()
+	batching.MultiStatements = true
+	db.batch = openPool(connector{config: batching, latest: &db.server})
 	return db, nil
 }
 
@@ -67,5 +71,5 @@ func openPool(c connector) *sqlx.DB {
 
 // Close closes the pools.
 func (db *DB) Close() error {
-	return errors.Join(db.own.Close(), db.guest.Close())
+	return errors.Join(db.own.Close(), db.guest.Close(), db.batch.Close())
 }

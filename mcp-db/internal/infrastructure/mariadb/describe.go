@@ -56,11 +56,16 @@ func (s *Session) Table(ctx context.Context, database, table string) (*Table, er
 	if err != nil {
 		return nil, err
 	}
+	return s.TableAs(ctx, name, definition, view)
+}
+
+// TableAs is Table for a caller that has just read the definition itself.
+func (s *Session) TableAs(ctx context.Context, name Name, definition string, view bool) (_ *Table, err error) {
 	definition = withoutCounter(definition)
 	if t := s.db.tables.get(name, definition); t != nil {
 		return t, nil
 	}
-	t := &Table{Database: database, Name: table, View: view}
+	t := &Table{Database: name.Database, Name: name.Name, View: view}
 	if t.Columns, err = s.columns(ctx, name); err != nil || view {
 		return t, err // a view's columns follow its tables, so its definition cannot vouch for them
 	}

@@ -47,6 +47,11 @@ func (db *DB) Run(ctx context.Context, call Call, work Work) error {
 	return db.lend(ctx, db.own, call, false, work)
 }
 
+// Batch is Run on a session that takes several statements in one round trip.
+func (db *DB) Batch(ctx context.Context, call Call, work Work) error {
+	return db.lend(ctx, db.batch, call, false, work)
+}
+
 // Inspect is Run for work that changes nothing, and so can start again if the connection is lost.
 func (db *DB) Inspect(ctx context.Context, call Call, work Work) error {
 	return db.lend(ctx, db.own, call, true, work)
