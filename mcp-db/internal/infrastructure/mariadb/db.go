@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,7 +30,10 @@ type DB struct {
 	batch    *sqlx.DB // like own, but takes several statements at once
 	server   atomic.Pointer[Server]
 	tables   tableCache
-	code     storedCode
+	// floats holds the first table of each query whose latest result had a FLOAT. It is only a hint:
+	// the next query of that table starts in the binary protocol, and so need not run twice.
+	floats sync.Map
+	code   storedCode
 }
 
 // Open prepares the pools without connecting.

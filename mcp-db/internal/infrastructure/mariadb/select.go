@@ -66,6 +66,10 @@ func (db *DB) Select(ctx context.Context, q Query, paging Paging) (Result, error
 	ctx, cancel := context.WithTimeout(ctx, q.Timeout)
 	defer cancel()
 	r := reader{Query: q, Paging: paging}
+	if len(q.Tables) > 0 && !q.Report {
+		_, r.prepared = db.floats.Load(q.Tables[0])
+		defer db.rememberFloats(&r)
+	}
 	for {
 		r.again = false
 		err := db.lend(ctx, db.guest, q.Call, true, r.read)
@@ -75,6 +79,14 @@ func (db *DB) Select(ctx context.Context, q Query, paging Paging) (Result, error
 		if err != nil || !r.again {
 			return r.result, err
 		}
+	}
+}
+
+func (db *DB) rememberFloats(r *reader) {
+	if slices.ContainsFunc(r.columns, func(c values.Column) bool { return c.Kind == values.Float }) {
+		db.floats.Store(r.Tables[0], nil)
+	} else if r.prepared {
+		db.floats.Delete(r.Tables[0])
 	}
 }
 

@@ -1,0 +1,143 @@
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"mcp-servers/shared/testkit"
+)
+
+// sample is a value of a column type: as SQL, and as a reply must give it. Where JSON is empty, it is the SQL in double quotes.
+type sample struct {
+	declared, sql, json string
+	only                string // mariadb, mysql or utf8mb4
+}
+
+var samples = []sample{
+	{"TINYINT(1)", "-128", "-128", ""},
+	{"TINYINT UNSIGNED", "255", "255", ""},
+	{"SMALLINT(5) ZEROFILL", "42", "42", ""},
+	{"MEDIUMINT", "-8388608", "-8388608", ""},
+	{"INT UNSIGNED", "4294967295", "4294967295", ""},
+	{"BIGINT", "9007199254740992", "9007199254740992", ""},
+	{"BIGINT", "9007199254740993", "", ""},
+	{"BIGINT", "-9223372036854775808", "", ""},
+	{"BIGINT UNSIGNED", "18446744073709551615", "", ""},
+	{"DECIMAL(65,30)", "-12345678901234567890123456789012345.123456789012345678901234567891", "", ""},
+	{"DECIMAL(10,2)", "5.10", "", ""},
+	{"FLOAT", "1.2345678", "1.2345678", ""},
+	{"FLOAT", "16777216", "16777216", ""},
+	{"FLOAT", "3.4028234e38", "3.4028235e+38", ""},
+	{"FLOAT", "1.17549435e-38", "1.1754944e-38", ""},
+	{"FLOAT(9,2)", "12345.67", "12345.67", ""},
+	{"DOUBLE", "0.30000000000000004", "0.30000000000000004", ""},
+	{"DOUBLE", "-1.7976931348623157e308", "-1.7976931348623157e+308", ""},
+	{"DOUBLE", "5e-324", "5e-324", ""},
+	{"DOUBLE(12,4)", "1234.5678", "1234.5678", ""},
+	{"BIT(1)", "1", "1", ""},
+	{"BIT(12)", "4095", "4095", ""},
+	{"BIT(64)", "18446744073709551615", "", ""},
+	{"YEAR", "2155", "2155", ""},
+	{"YEAR", "0", "0", ""},
+	{"DATE", "'1000-01-01'", "", ""},
+	{"DATE", "'0000-00-00'", "", ""},
+	{"DATE", "'2026-00-00'", "", ""},
+	{"DATETIME", "'2026-03-29 02:30:00'", "", ""},
+	{"DATETIME", "'0000-00-00 00:00:00'", "", ""},
+	{"DATETIME(6)", "'9999-12-31 23:59:59.999999'", "", ""},
+	{"DATETIME(3)", "'2026-01-02 00:00:00.000'", "", ""},
+	{"TIMESTAMP(6) NULL", "'2026-01-02 03:04:05.000001'", "", ""},
+	{"TIMESTAMP NULL", "'0000-00-00 00:00:00'", "", ""},
+	{"TIME", "'-838:59:59'", "", ""},
+	{"TIME", "'00:00:00'", "", ""},
+	{"TIME(4)", "'-00:00:00.0100'", "", ""},
+	{"CHAR(9)", "' Größe'", "", ""},
+	{"VARCHAR(20)", "'ends in space '", "", ""},
+	{"VARCHAR(20)", "''", "", ""},
+	{"VARCHAR(20)", "'0x41'", "", ""},
+	{"VARCHAR(20)", "'007'", "", ""},
+	{"TEXT", `'<a> ''q'' "d" \\ ? %s €\n\0'`, `"<a> 'q' \"d\" \\ ? %s €\n\u0000"`, ""},
+	{"TEXT", "'名前 😀'", "", "utf8mb4"},
+	{"VARCHAR(9) COLLATE latin1_bin", "'ÿé'", "", ""},
+	{"VARCHAR(9) CHARACTER SET utf16", "'😀'", "", ""},
+	{"ENUM('2','1','é')", "'1'", "", ""},
+	{"ENUM('2','1','é')", "'é'", "", ""},
+	{"SET('a','b','c')", "'a,c'", "", ""},
+	{"SET('a','b','c')", "''", "", ""},
+	{"JSON", `'{"a": [1, 18446744073709551615, "é"]}'`, `"{\"a\": [1, 18446744073709551615, \"é\"]}"`, ""},
+	{"JSON", `'null'`, "", ""},
+	{"BINARY(4)", "x'00ff'", `"0x00ff0000"`, ""},
+	{"VARBINARY(9)", "x''", `"0x"`, ""},
+	{"BLOB", "x'275c00c328'", `"0x275c00c328"`, ""},
+	{"POINT", "POINT(1,2)", `"0x000000000101000000000000000000f03f0000000000000040"`, ""},
+	{"GEOMETRY", "ST_GeomFromText('POINT(2 2)', 4326)", `"0xe6100000010100000000000000000000400000000000000040"`, ""},
+	{"UUID", "'123e4567-e89b-12d3-a456-426655440000'", "", "mariadb"},
+	{"INET6", "'2001:db8::1'", "", "mariadb"},
+	{"INET4", "'192.0.2.1'", "", "mariadb"},
+	{"INT", "NULL", "null", ""},
+	{"FLOAT", "NULL", "null", ""},
+	{"BLOB", "NULL", "null", ""},
+}
+
+// TestValuesNeverChange runs on a server whose defaults are all unlike ours, from a process in yet another zone.
+func TestValuesNeverChange(t *testing.T) {
+	t.Parallel()
+	server := testkit.NewServer(t, "--default-time-zone=+05:30", "--character-set-server=latin1",
+		"--sql-mode=ANSI_QUOTES,NO_BACKSLASH_ESCAPES,NO_ZERO_DATE,PAD_CHAR_TO_FULL_LENGTH")
+	for _, charset := range []string{"latin1", "utf8mb4"} {
+		t.Run(charset, func(t *testing.T) {
+			db := server.NewDatabase(t)
+			var columns, literals, wants []string
+			for _, s := range samples {
+				if s.only == "" || s.only == charset || s.only == "mariadb" && !server.IsMySQL {
+					columns, literals = append(columns, fmt.Sprintf("c%d %s", len(columns), s.declared)), append(literals, s.sql)
+					wants = append(wants, cmp.Or(s.json, `"`+strings.Trim(s.sql, "'")+`"`))
+				}
+			}
+			db.Exec(t, "CREATE TABLE v (id INT PRIMARY KEY, "+strings.Join(columns, ", ")+") CHARSET "+charset)
+			db.Exec(t, "INSERT INTO v VALUES (1, "+strings.Join(literals, ", ")+")")
+			c := connect(t, db, "TZ=America/St_Johns")
+
+			// A FLOAT brings on the binary protocol, and a BIT of digits the wrapped query.
+			db.Exec(t, "CREATE TABLE digits (b BIT(8)); INSERT INTO digits VALUES (49)")
+			binary := c.OK(t, "db_select", testkit.Args{"query": "SELECT * FROM v"})
+			wrapped := c.OK(t, "db_select", testkit.Args{"query": "SELECT * FROM digits, v"}).Want(t, "data.0.b", "49")
+			for i, want := range wants {
+				name := fmt.Sprintf("c%d", i)
+				alone := c.OK(t, "db_select", testkit.Args{"query": "SELECT " + name + " FROM (SELECT * FROM digits) d, v"})
+				for way, reply := range map[string]testkit.Reply{"alone": alone, "binary": binary, "wrapped": wrapped} {
+					if got := reply.Raw("data.0." + name); got != want {
+						t.Errorf("%s, read %s: got %s, want %s", columns[i], way, got, want)
+					}
+				}
+			}
+			_ = json.Valid
+		})
+	}
+}
+
+func TestBitExpressionsKeepTheirValueAndOrder(t *testing.T) {
+	t.Parallel()
+	c := connect(t, newDatabase(t, `CREATE TABLE b (id INT PRIMARY KEY, b BIT(64));
+		INSERT INTO b VALUES (1, 5), (2, 18446744073709551615), (3, 12594)`))
+	for query, want := range map[string]string{
+		"SELECT MAX(b) FROM b WHERE id <> 2":                                                 `[[12594]]`,
+		"SELECT COALESCE(b), id FROM b ORDER BY id DESC":                                     `[[12594,3],["18446744073709551615",2],[5,1]]`,
+		"WITH w AS (SELECT * FROM b) SELECT COALESCE(b) FROM w ORDER BY -id LIMIT 2; -- two": `[[12594],["18446744073709551615"]]`,
+	} {
+		c.OK(t, "db_select", testkit.Args{"query": query, "format": "table"}).Want(t, "rows", want)
+	}
+}
+
+func TestParamsKeepTheirValue(t *testing.T) {
+	t.Parallel()
+	c := connect(t, testkit.NewDatabase(t))
+	c.OK(t, "db_select", `{"query": "SELECT ?, ?, ?, ?, ?, ?, UNHEX(?), 1-?, '?'", "format": "table", "params":
+		[18446744073709551615, 0.12345678901234567890123, 1e300, "a'\\'; -- ?", null, true, "00ff", -1]}`).
+		Want(t, "rows.0", `["18446744073709551615","0.12345678901234567890123",1e+300,"a'\\'; -- ?",null,1,"0x00ff",2,"?"]`)
+	c.OK(t, "db_select", testkit.Args{"query": "SELECT %s AS a, '100%%' AS b LIMIT %s", "params": []any{"x", 1}}).Want(t, "data", `[{"a":"x","b":"100%"}]`)
+	c.Refused(t, "db_select", `{"query": "SELECT 1 IN (?)", "params": [[1, 2]]}`, "one placeholder for each item")
+}
