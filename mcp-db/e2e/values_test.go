@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -107,14 +106,14 @@ func TestValuesNeverChange(t *testing.T) {
 			wrapped := c.OK(t, "db_select", testkit.Args{"query": "SELECT * FROM digits, v"}).Want(t, "data.0.b", "49")
 			for i, want := range wants {
 				name := fmt.Sprintf("c%d", i)
-				alone := c.OK(t, "db_select", testkit.Args{"query": "SELECT " + name + " FROM (SELECT * FROM digits) d, v"})
+				c.OK(t, "db_select", query("SELECT id FROM v")) // after a result with no FLOAT, a read starts as text
+				alone := c.OK(t, "db_select", query("SELECT "+name+" FROM v"))
 				for way, reply := range map[string]testkit.Reply{"alone": alone, "binary": binary, "wrapped": wrapped} {
 					if got := reply.Raw("data.0." + name); got != want {
 						t.Errorf("%s, read %s: got %s, want %s", columns[i], way, got, want)
 					}
 				}
 			}
-			_ = json.Valid
 		})
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/jmoiron/sqlx"
 )
 
 const (
@@ -85,6 +87,10 @@ func (db *DB) recheck() {
 	if err != nil || !plain {
 		db.Forget()
 		db.code.era.Add(1)
+		for _, pool := range []*sqlx.DB{db.own, db.guest} {
+			pool.SetMaxIdleConns(0) // closes the idle ones now, with any locks that they hold
+			pool.SetMaxIdleConns(maxIdleConnections)
+		}
 	}
 }
 
