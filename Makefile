@@ -7,7 +7,7 @@ TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/bin/golangci-lint
 NFPM := $(TOOLS)/bin/nfpm
 
-.PHONY: build install dist mariadb demo bench soak test test-mysql lint docs clean
+.PHONY: build install dist mariadb demo bench soak test test-mysql test-checkers test-ollama lint docs clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X mcp-servers/shared/cli.Version=$(VERSION)' -o $(BIN)/ $(addprefix ./,$(SERVERS))
@@ -47,6 +47,17 @@ test-mysql: $(TEST_MYSQLD)
 
 $(TOOLS)/mysql/bin/mysqld:
 	micromamba create -y -q -p $(TOOLS)/mysql -c conda-forge mysql-server
+
+# .ci/install-checkers installs the linters that these tests run.
+test-checkers:
+	PATH="$(TOOLS)/bin:$$PATH" go test -count=1 -timeout 30m -tags checkers ./mcp-tasks/internal/infrastructure/checkers
+
+# Uses the ollama on PATH, or has micromamba fetch one. The test starts a server of its own.
+test-ollama: $(if $(shell command -v ollama),,$(TOOLS)/ollama/bin/ollama)
+	PATH="$$PATH:$(TOOLS)/ollama/bin" go test -count=1 -v -tags ollama -run TestRealServer ./mcp-tasks/internal/infrastructure/ollama
+
+$(TOOLS)/ollama/bin/ollama:
+	micromamba create -y -q -p $(TOOLS)/ollama -c conda-forge 'ollama=*=cpu*'
 
 lint: build $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l shared $(SERVERS)); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }

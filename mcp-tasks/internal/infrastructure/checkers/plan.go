@@ -42,7 +42,7 @@ func (c *checker) reads(file string) bool {
 	if extension == ".go" && strings.Contains("/"+file, "/testdata/") { // Go's own tools never look there
 		return false
 	}
-	return c.extensions == nil || slices.Contains(c.extensions, extension)
+	return slices.Contains(c.extensions, extension)
 }
 
 func (r Request) plan(c *checker, files []string) plan {
@@ -128,8 +128,8 @@ func (j job) configNamesTargets() bool {
 	if j.ownTargets == "" || j.config == "" {
 		return false
 	}
-	text, err := os.ReadFile(j.tree.Abs(j.config))
-	return err == nil && regexp.MustCompile(j.ownTargets).Match(text)
+	text, _ := os.ReadFile(j.tree.Abs(j.config)) // a folder of rules has no text
+	return regexp.MustCompile(j.ownTargets).Match(text)
 }
 
 // find prefers the project's own copy of a program, nearest first, to the one on PATH.

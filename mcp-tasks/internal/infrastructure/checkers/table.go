@@ -1,5 +1,7 @@
 package checkers
 
+import "slices"
+
 // targets is how a tool is told what to check.
 type targets int
 
@@ -14,7 +16,7 @@ type checker struct {
 	name       string
 	program    string
 	install    string
-	extensions []string // nil for every file
+	extensions []string
 	// configs mark the folder that the tool runs in: the nearest one above each file, else the root.
 	configs []string
 	// needsConfig skips files that no config covers; otherwise they get unconfigured as arguments.
@@ -36,6 +38,7 @@ type checker struct {
 var (
 	phpFiles    = []string{".php"}
 	goFiles     = []string{".go"}
+	pythonFiles = []string{".py", ".pyi"}
 	goModule    = []string{"go.mod"}
 	scriptFiles = []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"}
 )
@@ -70,6 +73,7 @@ var table = []checker{
 	},
 	{
 		name: "semgrep", program: "semgrep", install: "pipx install semgrep",
+		extensions: slices.Concat(phpFiles, goFiles, pythonFiles, scriptFiles, []string{".java", ".kt", ".rb", ".rs", ".c", ".cpp", ".cs", ".swift"}), ownTargets: `^`,
 		configs: []string{".semgrep.yml", ".semgrep.yaml", "semgrep.yml", "semgrep.yaml", ".semgrep"}, needsConfig: true, configFlag: "--config=",
 		args:         []string{"scan", "--sarif", "--error", "--quiet", "--metrics=off", "--disable-version-check"},
 		findingCodes: []int{1}, parse: parseSARIF,
@@ -99,7 +103,7 @@ var table = []checker{
 	},
 	{
 		name: "ruff", program: "ruff", install: "pipx install ruff",
-		extensions: []string{".py", ".pyi"}, configs: []string{"ruff.toml", ".ruff.toml", "pyproject.toml"},
+		extensions: pythonFiles, configs: []string{"ruff.toml", ".ruff.toml", "pyproject.toml"},
 		args:         []string{"check", "--no-fix", "--no-fix-only", "--no-cache", "--force-exclude", "--output-format=sarif"},
 		fix:          []string{"ruff", "check", "--fix", "--no-cache", "--force-exclude"},
 		findingCodes: []int{1}, parse: parseRuff,

@@ -78,7 +78,7 @@ func (t Tree) changesSinceReport(ctx context.Context, stateDir string) (Changes,
 	changes := Changes{
 		Since:  "the last report",
 		stamps: map[string]stamp{},
-		record: filepath.Join(stateDir, fmt.Sprintf("report-%.6x.json", sha256.Sum256([]byte(t.root)))),
+		record: filepath.Join(stateDir, fmt.Sprintf("quality-%.6x.json", sha256.Sum256([]byte(t.root)))),
 	}
 	// A record that is absent or damaged makes every file count as changed.
 	var before map[string]stamp

@@ -72,7 +72,7 @@ func (t Tree) Scan(ctx context.Context, paths []string, visitor Visitor) error {
 
 func (t Tree) walk(ctx context.Context, paths []string, visitor Visitor, found func(file string)) {
 	var folders []string
-	for _, start := range paths {
+	for _, start := range outermost(paths) {
 		if info := t.stat(start); info != nil && info.IsDir() {
 			folders = append(folders, start)
 		} else if info != nil && info.Mode().IsRegular() {
@@ -96,6 +96,20 @@ func (t Tree) walk(ctx context.Context, paths []string, visitor Visitor, found f
 			}
 		}
 	}
+}
+
+// outermost drops the paths that repeat another or lie under it, so that no file is visited twice.
+func outermost(paths []string) []string {
+	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	return slices.DeleteFunc(slices.Clone(paths), func(inner string) bool {
+		for inner != "." {
+			inner = path.Dir(inner)
+			if _, found := slices.BinarySearch(paths, inner); found {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 func readText(name string, buffer *[]byte) ([]byte, error) {

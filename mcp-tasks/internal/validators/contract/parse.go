@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -28,7 +29,7 @@ func Parse(text, name, source string) []Contract {
 		return Contract{Name: name, Status: Active, Source: source, Fault: fault}
 	}
 	if len(text) > MaxBytes {
-		return []Contract{broken(&Fault{Message: fmt.Sprintf("the contract has %d bytes and the limit is %d; split it", len(text), MaxBytes)})}
+		return []Contract{broken(&Fault{Message: fmt.Sprintf("the contract is too large: the limit is %d bytes; split it", MaxBytes)})}
 	}
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
@@ -57,6 +58,26 @@ func Parse(text, name, source string) []Contract {
 			parsed = append(parsed, c)
 		}
 	}
+}
+
+// ParseRow reads a row of a contracts table, whose columns overrule its text.
+func ParseRow(name, version, status, text string) []Contract {
+	parsed := Parse(text, name, "the contracts table's row "+strings.TrimSpace(name+" "+version))
+	for i := range parsed {
+		c := &parsed[i]
+		c.Name, c.Version = cmp.Or(name, c.Name), cmp.Or(version, c.Version)
+		if word := canonical(status); slices.Contains(Active.Enum(), word) {
+			c.Status = Status(word)
+		} else if word != "" {
+			c.Fault = &Fault{Message: fmt.Sprintf("unknown status %q in the status column; use one of %v", status, Active.Enum())}
+		}
+	}
+	return parsed
+}
+
+// Unreadable stands for a contract whose text can't be had. It counts as active, so that it is never passed over.
+func Unreadable(name, source string, cause error) Contract {
+	return Contract{Name: name, Status: Active, Source: source, Fault: &Fault{Message: cause.Error()}}
 }
 
 // contract ignores unknown keys beside name and rules, such as an author or a date.

@@ -43,7 +43,7 @@ func TestSpellingsGiveTheCleanResult(t *testing.T) {
 		if len(parsed) != 1 || parsed[0].Version != "1.0" || parsed[0].Status != Active {
 			t.Errorf("%s: got %+v", name, parsed)
 		}
-		if diff := cmp.Diff(want, validate(text, files)); diff != "" {
+		if diff := cmp.Diff(want, validate(text, files), cmp.AllowUnexported(Verdict{})); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}

@@ -31,8 +31,8 @@ type Verdict struct {
 	Reason string `json:"reason,omitempty"`
 	// IdleRules applied to no file of the project, which often means a mistyped glob.
 	IdleRules []string `json:"rules_without_files,omitempty"`
-	// Elsewhere marks a contract that doesn't concern the part of the project that was validated.
-	Elsewhere bool `json:"-"`
+	// elsewhere marks a contract that doesn't concern the part of the project that was validated.
+	elsewhere bool
 }
 
 // Report is the result of a validation.
@@ -43,6 +43,11 @@ type Report struct {
 	FilesChecked int         `json:"files_checked"`
 	Contracts    []Verdict   `json:"contracts"`
 	Violations   []Violation `json:"violations"`
+}
+
+// Concerned reports whether any contract had something to judge, or might have had.
+func (r Report) Concerned() bool {
+	return slices.ContainsFunc(r.Contracts, func(v Verdict) bool { return !v.elsewhere })
 }
 
 // Validation judges files against contracts. Its methods may be called concurrently.
@@ -210,20 +215,15 @@ func (v *Validation) Report() Report {
 		Outcome: v.counts.outcome(), Counts: v.counts, FilesChecked: v.files,
 		Contracts: []Verdict{}, Violations: append([]Violation{}, v.violations...),
 	}
-	concerned := false
 	for _, t := range v.tallies {
 		verdict := t.verdict(v.partial)
 		report.Contracts = append(report.Contracts, verdict)
-		if verdict.Elsewhere {
-			continue
-		}
-		concerned = true
-		if verdict.Reason != "" {
+		if verdict.Reason != "" && !verdict.elsewhere {
 			report.Outcome = Worse(report.Outcome, NotChecked)
 			report.Reason = cmp.Or(report.Reason, fmt.Sprintf("contract %q: %s", verdict.Name, verdict.Reason))
 		}
 	}
-	if !concerned {
+	if !report.Concerned() {
 		report.Outcome, report.Reason = NotChecked, "no contract has a rule for these files"
 	}
 	return report
@@ -238,7 +238,7 @@ func (t *tally) verdict(partial bool) Verdict {
 	case t.unreadable != "":
 		verdict.Reason = t.unreadable
 	case partial:
-		if verdict.Elsewhere = idle; idle {
+		if verdict.elsewhere = idle; idle {
 			verdict.Reason = "it has no rule for these files"
 		}
 	case t.files == 0 && (idle || len(t.Scope.Paths) > 0):
