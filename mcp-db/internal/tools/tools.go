@@ -16,6 +16,7 @@ func All(s *service.Service, readOnly bool) []toolkit.Tool {
 		dbDatabases(s),
 		dbTables(s),
 		dbDescribe(s),
+		dbExplain(s),
 		dbHealth(s),
 		dbStats(s),
 	}

@@ -29,9 +29,13 @@ func lacksGrant(err error) bool {
 	return false
 }
 
-// rowsOf returns a query's result as text.
-func rowsOf(db *sqlx.DB, query string) (string, error) {
+// rowsOf returns a query's result as text, or the server's own error.
+func rowsOf(t *testing.T, db *sqlx.DB, query string) (string, error) {
+	t.Helper()
 	rows, err := db.Queryx(query)
+	if err != nil && dbpool.Number(err) == 0 {
+		t.Fatalf("lost the server at %q: %v", query, err)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -63,7 +67,7 @@ func TestGuardAgreesWithGrantsOnReads(t *testing.T) {
 	for range *oracleCases {
 		sql := g.join(g.words("<query>", 3+g.IntN(7)))
 		query, guardErr := CheckQuery(f.policy, "app", sql, 0)
-		rows, serverErr := rowsOf(f.oracle, sql)
+		rows, serverErr := rowsOf(t, f.oracle, sql)
 		switch {
 		case lacksGrant(serverErr):
 			n.refused++
@@ -75,7 +79,7 @@ func TestGuardAgreesWithGrantsOnReads(t *testing.T) {
 			t.Fatalf("false refusal: %q\n%v", sql, guardErr)
 		default:
 			n.ran++
-			if sent, err := rowsOf(f.oracle, query.SQL); err != nil || sent != rows {
+			if sent, err := rowsOf(t, f.oracle, query.SQL); err != nil || sent != rows {
 				t.Fatalf("%q gave %q, but as %q gives %q, %v", sql, rows, query.SQL, sent, err)
 			}
 		}
@@ -95,7 +99,7 @@ func TestNoDamagedReadEscapes(t *testing.T) {
 				n.refused++
 				continue
 			}
-			if _, err = rowsOf(f.oracle, query.SQL); lacksGrant(err) {
+			if _, err = rowsOf(t, f.oracle, query.SQL); lacksGrant(err) {
 				t.Fatalf("escape: %q\n%v", sql, err)
 			} else if err == nil {
 				n.ran++

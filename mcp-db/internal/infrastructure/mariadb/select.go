@@ -233,11 +233,8 @@ func mayBeCutSilently(query string) bool {
 // cutWarning returns the server's warning, if any, that the last result is incomplete.
 func (s *Session) cutWarning(ctx context.Context) (string, error) {
 	const groupConcatCut, packetOverflow = 1260, 1301
-	var warnings []struct {
-		Code    int    `db:"Code"`
-		Message string `db:"Message"`
-	}
-	if err := s.SelectContext(ctx, &warnings, "SHOW WARNINGS"); err != nil {
+	warnings, err := s.warnings(ctx)
+	if err != nil {
 		return "", err
 	}
 	for _, w := range warnings {
@@ -247,4 +244,15 @@ func (s *Session) cutWarning(ctx context.Context) (string, error) {
 		}
 	}
 	return "", nil
+}
+
+type warning struct {
+	Code    int    `db:"Code"`
+	Message string `db:"Message"`
+}
+
+// warnings are those of the session's last statement.
+func (s *Session) warnings(ctx context.Context) (warnings []warning, err error) {
+	err = s.SelectContext(ctx, &warnings, "SHOW WARNINGS")
+	return warnings, err
 }

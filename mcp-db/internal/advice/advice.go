@@ -1,0 +1,146 @@
+// Package advice puts a query's plan into words, and finds the indexes that would improve it. It runs no SQL.
+package advice
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+)
+
+// Advice is the reply of db_explain.
+type Advice struct {
+	Plan        []string `json:"plan"`
+	Findings    []string `json:"findings"`
+	Suggestions []string `json:"suggestions"`
+}
+
+// step is a step of the plan, with what the query asks of its table.
+type step struct {
+	mariadb.Step
+	block  *block
+	table  *mariadb.Table // nil for the server's own temporary tables, and for hidden ones
+	hidden bool           // a view leads to a table that the policy hides
+	// before and after are the other steps of its join.
+	before, after []step
+}
+
+// Advise judges a plan. It calls describe only for tables that the policy shows.
+func Advise(plan mariadb.Plan, policy *config.Policy, describe func(mariadb.Name) (*mariadb.Table, error)) (Advice, error) {
+	blocks := readBlocks(parse(plan.Rewritten))
+	steps := make([]step, len(plan.Steps))
+	for i, row := range plan.Steps {
+		s := step{Step: row, block: blockOf(row, blocks)}
+		if name, stored := s.block.tables[row.Alias.String]; stored && policy.CanRead(name.Database, name.Name) {
+			var err error
+			if s.table, err = describe(name); err != nil {
+				return Advice{}, err
+			}
+		} else {
+			s.hidden = stored && !strings.EqualFold(name.Database, "information_schema")
+		}
+		steps[i] = s
+	}
+	a := Advice{Plan: []string{}, Findings: []string{}, Suggestions: []string{}}
+	for start, end := 0, 0; start < len(steps); start = end {
+		for end < len(steps) && steps[end].Select == steps[start].Select {
+			end++
+		}
+		for i := start; i < end; i++ {
+			steps[i].before, steps[i].after = steps[start:i], steps[i+1:end]
+		}
+	}
+	var indexes []index
+	for _, s := range steps {
+		a.Plan = append(a.Plan, s.line())
+		if s.table != nil {
+			a.Findings = append(a.Findings, s.findings()...)
+			indexes = append(indexes, s.helpfulIndexes()...)
+		}
+	}
+	a.suggest(indexes, policy)
+	return a, nil
+}
+
+// blockOf finds the SELECT of a step. A subquery that became a join has its own number in the plan, but not in the text.
+func blockOf(row mariadb.Step, blocks []*block) *block {
+	found := &block{}
+	for _, b := range slices.Backward(blocks) {
+		if _, has := b.tables[row.Alias.String]; has {
+			if found = b; b.id == row.Select.Int64 {
+				break
+			}
+		}
+	}
+	return found
+}
+
+func (s step) scansTable() bool { return s.Access.String == "ALL" || s.Access.String == "hash_ALL" }
+
+// scansIndex is false for a scan in the order of an index that a LIMIT soon ends.
+func (s step) scansIndex() bool {
+	return s.Access.String == "index" && (!s.block.limited || s.notes("Using where") || s.notes("Using filesort"))
+}
+
+func (s step) notes(text string) bool { return strings.Contains(s.Extra.String, text) }
+
+func (s step) rows() int64 {
+	number, _, _ := strings.Cut(s.Rows.String, " ")
+	rows, _ := strconv.ParseInt(number, 10, 64)
+	return rows
+}
+
+func (s step) name() string {
+	if s.table != nil && s.table.Name != s.Alias.String {
+		return s.table.Name + " (as " + s.Alias.String + ")"
+	}
+	return s.Alias.String
+}
+
+// line is the step as one line of the plan.
+func (s step) line() string {
+	prefix := ""
+	if kind := s.SelectType.String; kind != "SIMPLE" {
+		prefix = strings.ToLower(kind) + ": "
+		if s.Select.Valid {
+			prefix = fmt.Sprintf("#%d %s", s.Select.Int64, prefix)
+		}
+	}
+	if !s.Alias.Valid {
+		return prefix + cmp.Or(s.Extra.String, "no table")
+	}
+	name, index, extra := s.name(), s.Key.String, s.Extra.String
+	if s.hidden {
+		name, index, extra = "a table behind a view", "(hidden)", ""
+	}
+	line := prefix + name + ": " + access(s.Access.String, index)
+	if s.Rows.Valid {
+		line += fmt.Sprintf(", about %d row(s)", s.rows())
+	}
+	if extra != "" {
+		line += "; " + extra
+	}
+	return line
+}
+
+func access(kind, index string) string {
+	switch kind {
+	case "ALL", "hash_ALL":
+		return "full scan"
+	case "index":
+		return "scan of index " + index
+	case "const", "eq_ref":
+		return "one row by index " + index
+	case "ref", "ref_or_null":
+		return "lookup by index " + index
+	case "range":
+		return "range of index " + index
+	case "", "system":
+		return "no search"
+	}
+	return kind + " by index " + index
+}

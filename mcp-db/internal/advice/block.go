@@ -1,0 +1,116 @@
+package advice
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+)
+
+// block is what one SELECT asks of its tables.
+type block struct {
+	id         int64                   // as in the plan
+	tables     map[string]mariadb.Name // by alias
+	conditions []condition
+	selected   [][]node
+	order      []sortKey // of GROUP BY if there is one, else of ORDER BY
+	grouped    bool
+	limited    bool
+}
+
+// sortKey has no column if it is an expression.
+type sortKey struct {
+	column
+	descending bool
+}
+
+// readBlocks finds every SELECT in nodes, at any depth.
+func readBlocks(nodes []node) []*block {
+	if len(nodes) == 0 {
+		return nil
+	}
+	var blocks []*block
+	var current *block
+	id, start := int64(1), 0
+	for i, n := range slices.Concat(nodes, []node{{text: "union"}}) { // which ends the last clause
+		blocks = append(blocks, readBlocks(n.children)...)
+		if number, found := strings.CutPrefix(n.text, "select#"); found {
+			id, _ = strconv.ParseInt(number, 10, 64)
+		}
+		if !startsClause(n.text) {
+			continue
+		}
+		if current != nil {
+			current.readClause(nodes[start].text, nodes[start+1:i])
+		}
+		if start = i; n.text == "select" {
+			current = &block{id: id, tables: map[string]mariadb.Name{}}
+			blocks = append(blocks, current)
+		}
+	}
+	return blocks
+}
+
+func startsClause(word string) bool {
+	switch word {
+	case "select", "from", "where", "group", "having", "window", "order", "limit", "fetch", "union", "except", "intersect":
+		return true
+	}
+	return false
+}
+
+func (b *block) readClause(keyword string, nodes []node) {
+	switch keyword {
+	case "select":
+		b.selected = split(nodes, ",")
+	case "from":
+		b.readTables(nodes)
+	case "where":
+		b.conditions = append(b.conditions, readConditions(nodes, false)...)
+	case "group", "order":
+		if !b.grouped && len(nodes) > 0 {
+			b.grouped = keyword == "group"
+			for _, key := range split(nodes[1:], ",") {
+				b.order = append(b.order, b.readSortKey(key))
+			}
+		}
+	case "limit", "fetch":
+		b.limited = true
+	}
+}
+
+func (b *block) readTables(nodes []node) {
+	for i, n := range nodes {
+		switch {
+		case i > 0 && nodes[i-1].text == "on":
+			b.conditions = append(b.conditions, readConditions(n.children, true)...)
+		case len(n.names) == 2:
+			alias := n.names[1]
+			if i+1 < len(nodes) && len(nodes[i+1].names) == 1 {
+				alias = nodes[i+1].names[0]
+			}
+			b.tables[alias] = mariadb.Name{Database: n.names[0], Name: n.names[1]}
+		case !slices.ContainsFunc(n.children, func(n node) bool { return n.text == "select" }):
+			b.readTables(n.children)
+		}
+	}
+}
+
+func (b *block) readSortKey(nodes []node) sortKey {
+	var key sortKey
+	if last := len(nodes) - 1; last > 0 && nodes[last].text == "desc" {
+		key.descending, nodes = true, nodes[:last]
+	}
+	key.column, _ = asColumn(nodes)
+	if len(nodes) != 1 || key.name != "" {
+		return key
+	}
+	// A position or an alias stands for an entry of the select list, which reads: expression AS `alias`.
+	for i, entry := range b.selected {
+		if n := len(entry); n >= 3 && (nodes[0].text == strconv.Itoa(i+1) || nodes[0].text == entry[n-1].text) {
+			key.column, _ = asColumn(entry[:n-2])
+		}
+	}
+	return key
+}

@@ -1,0 +1,80 @@
+package advice
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+)
+
+// findings names what is slow about a step on a stored table.
+func (s step) findings() []string {
+	var found []string
+	add := func(format string, args ...any) { found = append(found, fmt.Sprintf(format, args...)) }
+	switch {
+	case s.scansTable() && len(s.before) > 0:
+		add("full scan of %s: about %d rows are compared with each row from the tables before it", s.name(), s.rows())
+	case s.scansTable():
+		add("full scan of %s: about %d rows are read", s.name(), s.rows())
+	case s.scansIndex():
+		add("full scan of index %s of %s: about %d entries are read", s.Key.String, s.name(), s.rows())
+	}
+	if s.notes("Using filesort") {
+		add("filesort on %s: every matching row is sorted before the first is returned, as no index gives the order", s.name())
+	}
+	if s.notes("Using temporary") {
+		add("temporary table for %s: the rows are gathered before they are grouped or sorted", s.name())
+	}
+	if !s.scansTable() && !s.scansIndex() {
+		return found
+	}
+	var explained []string
+	for _, c := range s.conditions() {
+		obstacle := s.obstacle(c)
+		if obstacle == "" {
+			continue
+		}
+		subject := "no index can serve " + s.table.Name + "." + c.name
+		if i := slices.IndexFunc(s.table.Indexes, func(i mariadb.Index) bool { return startsWith(i, c.name) }); i >= 0 {
+			subject = "unused index " + s.table.Indexes[i].Name + " of " + s.name()
+			explained = append(explained, s.table.Indexes[i].Name)
+		}
+		add("%s: %s", subject, obstacle)
+	}
+	for key := range strings.SplitSeq(s.PossibleKeys.String, ",") {
+		if key != "" && key != s.Key.String && !slices.Contains(explained, key) {
+			add("unused index %s of %s: the server expects the scan to cost less, as the table is small, many rows match, "+
+				"or the join starts from this table", key, s.name())
+		}
+	}
+	return slices.Compact(found)
+}
+
+func startsWith(index mariadb.Index, column string) bool {
+	return index.Type != "FULLTEXT" && strings.EqualFold(index.Parts[0].Column, column)
+}
+
+// conditions are those on the step's own table.
+func (s step) conditions() []condition {
+	return slices.DeleteFunc(slices.Clone(s.block.conditions), func(c condition) bool {
+		return c.alias != s.Alias.String || s.table.Column(c.name) == nil
+	})
+}
+
+// obstacle says what keeps an index from serving a condition, and what to write instead.
+func (s step) obstacle(c condition) string {
+	switch {
+	case c.comparison == inExpression:
+		return c.name + " is inside an expression; compare the bare column, with a range if need be"
+	case c.comparison == leadingWildcard:
+		return "the LIKE pattern for " + c.name + " starts with a wildcard; match a prefix, or use a FULLTEXT index with MATCH ... AGAINST"
+	case c.toNumber && isString(s.table.Column(c.name)):
+		return c.name + " is text but is compared with a number; pass the value as a string"
+	}
+	return ""
+}
+
+func isString(c *mariadb.Column) bool {
+	return strings.HasSuffix(c.Type.Name, "char") || strings.HasSuffix(c.Type.Name, "text")
+}
