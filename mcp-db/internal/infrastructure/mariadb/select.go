@@ -72,10 +72,7 @@ func (db *DB) Select(ctx context.Context, q Query, paging Paging) (Result, error
 	}
 	for {
 		r.again = false
-		err := db.lend(ctx, db.guest, q.Call, true, r.read)
-		if err == nil && ctx.Err() != nil {
-			err = db.explain(ctx, q.Call, ctx.Err()) // a killed query can end without an error, and with wrong values
-		}
+		err := db.lendUntilDone(ctx, db.guest, q.Call, true, r.read)
 		if err != nil || !r.again {
 			return r.result, err
 		}

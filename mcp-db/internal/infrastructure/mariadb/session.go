@@ -64,6 +64,11 @@ func (s *Session) Retire() { s.retired = true }
 func (db *DB) lend(ctx context.Context, pool *sqlx.DB, call Call, repeatable bool, work Work) error {
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout)
 	defer cancel()
+	return db.lendUntilDone(ctx, pool, call, repeatable, work)
+}
+
+// lendUntilDone is lend for a context that already carries the call's timeout.
+func (db *DB) lendUntilDone(ctx context.Context, pool *sqlx.DB, call Call, repeatable bool, work Work) error {
 	for attempt := 0; ; attempt++ {
 		s, err := db.borrow(ctx, pool)
 		if err != nil {
@@ -72,6 +77,9 @@ func (db *DB) lend(ctx context.Context, pool *sqlx.DB, call Call, repeatable boo
 		// Every idle connection may be dead, but two fresh ones that fail say that the server is.
 		mayRepeat := repeatable && (attempt == 0 || s.conn.uses > 1) && attempt <= maxIdleConnections
 		err = s.run(ctx, call.Database, work)
+		if err == nil && repeatable {
+			err = ctx.Err() // a killed query can end without an error, and with wrong values
+		}
 		if err == nil || !mayRepeat || !dbpool.IsConnectionLost(err) || ctx.Err() != nil {
 			return db.explain(ctx, call, err)
 		}
