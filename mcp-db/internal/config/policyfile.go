@@ -169,6 +169,8 @@ func checkName(name string) error {
 		return errors.New("is empty")
 	case name != strings.TrimSpace(name):
 		return errors.New("starts or ends with a space")
+	case strings.ContainsRune(name, unicode.ReplacementChar):
+		return errors.New("is not UTF-8; save the file as UTF-8")
 	case strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
 		return errors.New("holds an invisible character")
 	case strings.HasPrefix(name, "`") && strings.HasSuffix(name, "`"):

@@ -49,17 +49,20 @@ func (s *Source) Path() string { return s.path }
 // Current returns the policy as the file has it now, at the cost of one stat while it is unchanged.
 // While the file is broken or missing it returns a Denied error and no policy.
 func (s *Source) Current() (*Policy, error) {
-	file, err := os.Stat(s.path)
-	if errors.Is(err, fs.ErrNotExist) && !s.required.Load() {
-		return s.fallback, nil
+	if !s.required.Load() {
+		// Not Stat: a link to a file that has gone is a broken policy, not an absent one.
+		if _, err := os.Lstat(s.path); errors.Is(err, fs.ErrNotExist) {
+			return s.fallback, nil
+		}
+		s.required.Store(true)
 	}
+	file, err := os.Stat(s.path)
 	if err != nil {
 		return nil, s.unusable(err)
 	}
 	if last := s.settled.Load(); last != nil && unchanged(last.file, file) {
 		return last.policy, nil
 	}
-	s.required.Store(true)
 	settled := time.Since(file.ModTime()) > settleTime
 	policy, err := s.read(file)
 	if err != nil {
