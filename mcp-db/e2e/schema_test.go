@@ -29,6 +29,8 @@ func TestDescribe(t *testing.T) {
 	c.OK(t, "db_describe", purchase).Want(t, "columns.3.Field", "note", "indexes.2.columns", `["note(5)","id DESC"]`, "foreign_keys", "[]")
 	db.Exec(t, "DROP TABLE purchase")
 	c.Refused(t, "db_describe", purchase, "doesn't exist")
+	c.OK(t, "db_describe", testkit.Args{"table": "spending", "show_create": true}) // to see why the view is now broken
+	c.OK(t, "db_schema", testkit.Args{"search": "spend"}).Want(t, "tables.0.view", "true")
 }
 
 func TestAnyLegalNameIsDescribed(t *testing.T) {

@@ -123,9 +123,15 @@ func TestBitExpressionsKeepTheirValueAndOrder(t *testing.T) {
 	c := connect(t, newDatabase(t, `CREATE TABLE b (id INT PRIMARY KEY, b BIT(64));
 		INSERT INTO b VALUES (1, 5), (2, 18446744073709551615), (3, 12594)`))
 	for query, want := range map[string]string{
-		"SELECT MAX(b) FROM b WHERE id <> 2":                                                 `[[12594]]`,
-		"SELECT COALESCE(b), id FROM b ORDER BY id DESC":                                     `[[12594,3],["18446744073709551615",2],[5,1]]`,
-		"WITH w AS (SELECT * FROM b) SELECT COALESCE(b) FROM w ORDER BY -id LIMIT 2; -- two": `[[12594],["18446744073709551615"]]`,
+		"SELECT MAX(b) FROM b WHERE id <> 2":                                                           `[[12594]]`,
+		"SELECT COALESCE(b), id FROM b ORDER BY id DESC":                                               `[[12594,3],["18446744073709551615",2],[5,1]]`,
+		"WITH w AS (SELECT * FROM b) SELECT COALESCE(b) FROM w ORDER BY -id LIMIT 2; -- two":           `[[12594],["18446744073709551615"]]`,
+		"SELECT id AS n, id AS n2, id, id, b FROM b HAVING n2 <> 2 ORDER BY n DESC":                    `[[3,3,3,3,12594],[1,1,1,1,5]]`,
+		"SELECT -id AS n, MAX(b) AS m FROM b GROUP BY n HAVING m > 0 ORDER BY n":                       `[[-3,12594],[-2,"18446744073709551615"],[-1,5]]`,
+		"(SELECT id AS n, b FROM b LIMIT 0) UNION (SELECT id, b FROM b WHERE id <> 2) ORDER BY n DESC": `[[3,12594],[1,5]]`,
+		"(SELECT id AS n, b FROM b WHERE id <> 2 ORDER BY n DESC LIMIT 1)":                             `[[3,12594]]`,
+		"SELECT * FROM b x JOIN b y ON y.id = x.id WHERE x.id = 3":                                     `[[3,12594,3,12594]]`,
+		"SELECT SQL_NO_CACHE b FROM b WHERE id = 3":                                                    `[[12594]]`,
 	} {
 		c.OK(t, "db_select", testkit.Args{"query": query, "format": "table"}).Want(t, "rows", want)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/reply"
 )
 
@@ -56,20 +57,22 @@ func (s *Service) Describe(ctx context.Context, database, name string, showCreat
 		return d, err
 	}
 	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) error {
-		table, err := in.table(ctx, session, name)
-		if err != nil {
+		if showCreate {
+			definition, _, err := session.Definition(ctx, mariadb.Name{Database: in.database, Name: name})
+			d = Description{Table: name, CreateStatement: mariadb.HideParents(definition, in.database, in.hides)}
 			return err
 		}
-		if !showCreate {
-			d = in.describe(table)
-			return nil
+		described, err := session.Table(ctx, in.database, name)
+		if err == nil {
+			d = in.describe(described)
 		}
-		definition, _, err := session.Definition(ctx, mariadb.Name{Database: in.database, Name: name})
-		d = Description{Table: name, CreateStatement: mariadb.HideParents(definition, in.database, in.hides)}
 		return err
 	})
+	if err != nil {
+		return d, s.withSuggestions(ctx, in, err, []validators.Table{{Database: in.database, Name: name}})
+	}
 	d.fitColumns(reply.Budget(ctx) - listingOverhead)
-	return d, err
+	return d, nil
 }
 
 func (in scope) describe(table *mariadb.Table) Description {

@@ -190,9 +190,9 @@ var (
 // information_schema is slow, and shows the keys' rules only to accounts that may write.
 func (t *Table) readDefinition(definition string) {
 	if at := strings.LastIndex(definition, tableOptions); at >= 0 {
-		options := definition[at+len(tableOptions):]
+		options, _, _ := strings.Cut(definition[at+len(tableOptions):], "\n") // partitions follow
 		t.Engine = strings.Fields(options)[0]
-		t.Versioned = strings.Contains(options[strings.LastIndexByte(options, '\'')+1:], " WITH SYSTEM VERSIONING")
+		t.Versioned = strings.HasSuffix(options, " WITH SYSTEM VERSIONING")
 	}
 	for _, clause := range foreignKeyPattern().FindAllString(definition, -1) {
 		t.ForeignKeys = append(t.ForeignKeys, parseForeignKey(clause, t.Database))

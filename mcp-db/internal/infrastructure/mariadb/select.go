@@ -1,6 +1,7 @@
 package mariadb
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -141,7 +142,7 @@ func (r *reader) fetch(ctx context.Context, s *Session, query string) error {
 	if err == nil && (r.again || r.result.MoreRows) {
 		s.abandon(rows)
 	} else {
-		err = errors.Join(err, rows.Close())
+		err = cmp.Or(err, rows.Close())
 	}
 	s.conn.wire.allowance = math.MaxInt
 	return err
@@ -223,7 +224,7 @@ func (s *Session) abandon(rows driver.Rows) {
 // mayBeCutSilently reports whether a query uses something that the server cuts short with only a warning.
 func mayBeCutSilently(query string) bool {
 	query = strings.ToLower(query)
-	return slices.ContainsFunc([]string{"recursive", "examined", "group_concat", "agg", "repeat"},
+	return slices.ContainsFunc([]string{"recursive", "examined", "group_concat", "arrayagg", "objectagg", "repeat"},
 		func(word string) bool { return strings.Contains(query, word) })
 }
 

@@ -87,7 +87,7 @@ func (db *DB) recheck() {
 	if err != nil || !plain {
 		db.Forget()
 		db.code.era.Add(1)
-		for _, pool := range []*sqlx.DB{db.own, db.guest} {
+		for _, pool := range []*sqlx.DB{db.own, db.guest, db.batch} {
 			pool.SetMaxIdleConns(0) // closes the idle ones now, with any locks that they hold
 			pool.SetMaxIdleConns(maxIdleConnections)
 		}
