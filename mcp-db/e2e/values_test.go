@@ -102,13 +102,14 @@ func TestValuesNeverChange(t *testing.T) {
 
 			// A FLOAT brings on the binary protocol, and a BIT of digits the wrapped query.
 			db.Exec(t, "CREATE TABLE digits (b BIT(8)); INSERT INTO digits VALUES (49)")
-			binary := c.OK(t, "db_select", testkit.Args{"query": "SELECT * FROM v"})
+			whole := c.OK(t, "db_select", query("SELECT * FROM v"))
 			wrapped := c.OK(t, "db_select", testkit.Args{"query": "SELECT * FROM digits, v"}).Want(t, "data.0.b", "49")
 			for i, want := range wants {
 				name := fmt.Sprintf("c%d", i)
 				c.OK(t, "db_select", query("SELECT id FROM v")) // after a result with no FLOAT, a read starts as text
 				alone := c.OK(t, "db_select", query("SELECT "+name+" FROM v"))
-				for way, reply := range map[string]testkit.Reply{"alone": alone, "binary": binary, "wrapped": wrapped} {
+				binary := c.OK(t, "db_select", query("SELECT CAST(1 AS FLOAT), "+name+" FROM v"))
+				for way, reply := range map[string]testkit.Reply{"alone": alone, "whole": whole, "binary": binary, "wrapped": wrapped} {
 					if got := reply.Raw("data.0." + name); got != want {
 						t.Errorf("%s, read %s: got %s, want %s", columns[i], way, got, want)
 					}
@@ -134,6 +135,20 @@ func TestBitExpressionsKeepTheirValueAndOrder(t *testing.T) {
 		"SELECT SQL_NO_CACHE b FROM b WHERE id = 3":                                                    `[[12594]]`,
 	} {
 		c.OK(t, "db_select", testkit.Args{"query": query, "format": "table"}).Want(t, "rows", want)
+	}
+}
+
+func TestAFloatDoesNotChangeTheColumnsBesideIt(t *testing.T) {
+	t.Parallel()
+	c := connect(t, newDatabase(t, "CREATE TABLE m (f FLOAT, d DOUBLE, s VARCHAR(30)); INSERT INTO m VALUES (1.2345678, 0.3, '2026-01-02 03:04:05.6')"))
+	for _, expression := range []string{
+		"PI()", "ROUND(d / 7, 2)", "d / 7", "SEC_TO_TIME(d)", "FROM_UNIXTIME(d)", "STR_TO_DATE('1', CONCAT('%', s))", "TIME(s)",
+		"s + INTERVAL 1 DAY", "TIMESTAMP(s)", "DATE(s)", "TIMEDIFF(s, s)", "MAKETIME(1, 2, d)", "NULL", "1 / 3", "0x41", "'?'",
+	} {
+		c.OK(t, "db_select", query("SELECT 1 FROM m"))
+		want := c.OK(t, "db_select", query("SELECT "+expression+" AS v FROM m")).Get("data.0.v")
+		c.OK(t, "db_select", query("SELECT f, "+expression+" AS v FROM m")).Want(t, "data.0.f", "1.2345678", "data.0.v", want)
+		c.OK(t, "db_select", query("SELECT "+expression+" AS v FROM m")).Want(t, "data.0.v", want)
 	}
 }
 

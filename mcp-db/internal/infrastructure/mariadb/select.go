@@ -125,7 +125,7 @@ func (r *reader) fetch(ctx context.Context, s *Session, query string) error {
 		return err
 	}
 	var rows driver.Rows
-	if r.prepared {
+	if r.prepared && !r.wrapped {
 		var prepared driver.Stmt
 		if prepared, err = s.conn.PrepareContext(ctx, statement); err != nil {
 			return err
@@ -152,6 +152,10 @@ func (r *reader) encode(rows driver.Rows, socket *wire) error {
 	row := make([]driver.Value, len(rows.Columns()))
 	if !r.wrapped {
 		r.columns = columnsOf(rows)
+		if r.prepared && r.differsInBinary(rows) {
+			r.wrapped, r.again = true, true
+			return nil
+		}
 	}
 	r.result = Result{Page: values.NewPage(r.columns, r.Objects, r.Budget)}
 	for {
@@ -189,6 +193,20 @@ func columnsOf(rows driver.Rows) []values.Column {
 		columns[i] = values.Column{Name: name, Kind: values.KindOf(types.ColumnTypeDatabaseTypeName(i))}
 	}
 	return columns
+}
+
+// differsInBinary reports whether the binary protocol would not give some column as the text one does:
+// a time whose digits are not fixed, which the driver cannot print, or a DOUBLE whose digits are, such as PI().
+func (r *reader) differsInBinary(rows driver.Rows) bool {
+	const maxTimeDigits, notFixed = 6, 31
+	for i, column := range r.columns {
+		_, scale, _ := rows.(driver.RowsColumnTypePrecisionScale).ColumnTypePrecisionScale(i)
+		isTime := column.Kind == values.DateTime || column.Kind == values.Time
+		if isTime && scale > maxTimeDigits || column.Kind == values.Double && scale < notFixed {
+			return true
+		}
+	}
+	return false
 }
 
 // needsAnotherWay looks for a value that did not arrive exactly, and picks the way that it will.
