@@ -48,7 +48,7 @@ func StartServer(flags ...string) (*Server, error) {
 	}
 	s := &Server{Dir: dir, Socket: filepath.Join(dir, "socket"), Password: rand.Text(), program: os.Getenv("TEST_MYSQLD")}
 	s.IsMySQL = s.program != ""
-	if err = s.install(); err == nil {
+	if err = s.install(flags); err == nil {
 		s.flags = append(s.flags, flags...)
 		err = s.Start()
 	}
@@ -59,7 +59,7 @@ func StartServer(flags ...string) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) install() error {
+func (s *Server) install(flags []string) error {
 	common := []string{"--no-defaults", "--datadir=" + filepath.Join(s.Dir, "data"), "--tmpdir=" + s.Dir, "--innodb-buffer-pool-size=64M"}
 	if os.Geteuid() == 0 {
 		common = append(common, "--user=root")
@@ -67,7 +67,8 @@ func (s *Server) install() error {
 	var installer *exec.Cmd
 	if s.IsMySQL {
 		common = append(common, "--skip-log-bin", "--mysqlx=off")
-		installer = command(s.program, append(common, "--initialize-insecure")...)
+		// MySQL fixes some settings, such as the letter case of names, when it is initialized.
+		installer = command(s.program, slices.Concat(common, flags, []string{"--initialize-insecure"})...)
 	} else {
 		common = append(common, "--innodb-log-file-size=32M", "--character-set-server=utf8mb4")
 		s.program = findProgram("mariadbd")

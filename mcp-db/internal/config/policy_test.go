@@ -16,7 +16,7 @@ func TestAccess(t *testing.T) {
 		"_comment": ["anything", {"at": "all"}],
 		"allowed_databases": ["shop", "blog", "empty", "mysql"],
 		"allowed_tables": {"_comment": "x", "Shop": ["orders", "log_*", "y[0-9]?", "mcp_*", "a[b]"], "empty": [], "vault": ["*"]},
-		"read_only_tables": {"shop": ["LOG_*"], "blog": ["old*"]}
+		"read_only_tables": {"shop": ["LOG_*"], "blog": ["old*", "`+"cafe\u0301"+`"]}
 	}`, "ignored")
 	testkit.Must(t, err)
 	folding := policy.On(Server{FoldsCase: true})
@@ -32,6 +32,7 @@ func TestAccess(t *testing.T) {
 		{policy, "blog", "mcp_undone", "", ""},
 		{policy, "shop", "log_2026", "", "read_only_tables"},
 		{policy, "blog", "old/posts", "", "read_only_tables"},
+		{policy, "blog", "café", "", "read_only_tables"},
 		{policy, "blog", "MCP_LOG", "", "audit log"},
 		{policy, "shop", "mcp_undo", "undo journal", "undo journal"},
 		{policy, "blog", "Mcp_Undo_12", "undo journal", "undo journal"},

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // ParsePolicy reads the text of a policy file. The databases apply unless it has allowed_databases.
@@ -16,6 +18,7 @@ func ParsePolicy(text string, databases ...string) (*Policy, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New("line 1: the file is empty; the smallest policy is {}")
 	}
+	text = norm.NFC.String(text) // macOS may save ö as o and a mark, which would match no table
 	// The decoder's own offsets are vague for errors within a value; those of a whole-text check are exact.
 	var syntax *json.SyntaxError
 	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); errors.As(err, &syntax) {

@@ -56,6 +56,8 @@ func functionHarm(name string) string {
 		return "only burns time"
 	case "SYS_EXEC", "SYS_EVAL", "SYS_GET", "SYS_SET", "SYS_BINEVAL":
 		return "reaches the operating system"
+	case "ROLES_GRAPHML":
+		return "shows accounts"
 	case "STATEMENT_DIGEST", "STATEMENT_DIGEST_TEXT":
 		return "parses SQL that the guard can't see"
 	}

@@ -110,7 +110,7 @@ func (w *walker) finishRead() ([]Table, error) {
 // explain walks what follows EXPLAIN or DESCRIBE, which are synonyms.
 func (w *walker) explain() QueryKind {
 	start := w.pos
-	for w.acceptAny("ANALYZE", "EXTENDED", "PARTITIONS") || w.accept("FORMAT", "=") && w.next().kind != tokenEnd {
+	for w.acceptAny("ANALYZE", "EXTENDED", "ALL", "PARTITIONS") || w.accept("FORMAT", "=") && w.next().kind != tokenEnd {
 	}
 	if w.atQuery() && (w.tokens[0].key != "ANALYZE" || !w.at("TABLE")) { // ANALYZE TABLE writes statistics
 		w.body()

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/shared/contracts"
@@ -170,15 +171,15 @@ func TestBlockedKeywords(t *testing.T) {
 func TestExpressions(t *testing.T) {
 	policy := parsePolicy(t, fixturePolicy)
 	for sql, want := range map[string]Expression{
-		"n + 1 -- more":                 {SQL: "(n + 1)", Tables: []Table{}},
-		"default":                       {SQL: "DEFAULT", Tables: []Table{}},
-		"CONCAT(a, ')')":                {SQL: "(CONCAT(a, ')'))", Tables: []Table{}},
-		"SELECT MAX(o.id) FROM o, u;":   {SQL: "(SELECT MAX(o.id) FROM o, u)", Tables: []Table{{"app", "o"}, {"app", "u"}}},
-		"1 + (SELECT 1 FROM other.pub)": {SQL: "(1 + (SELECT 1 FROM other.pub))", Tables: []Table{{"other", "pub"}}},
+		"n + 1 -- more":                     {SQL: "(n + 1)"},
+		"default":                           {SQL: "DEFAULT"},
+		"CONCAT(a, ')')":                    {SQL: "(CONCAT(a, ')'))", Functions: []Table{{"app", "CONCAT"}}},
+		"SELECT o.id FROM o, u;":            {SQL: "(SELECT o.id FROM o, u)", Tables: []Table{{"app", "o"}, {"app", "u"}}},
+		"(SELECT other.f() FROM other.pub)": {SQL: "((SELECT other.f() FROM other.pub))", Tables: []Table{{"other", "pub"}}, Functions: []Table{{"other", "f"}}},
 	} {
 		got, err := CheckExpression(policy, "app", sql)
 		testkit.Must(t, err)
-		if diff := cmp.Diff(want, *got); diff != "" {
+		if diff := cmp.Diff(want, *got, cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s: %s", sql, diff)
 		}
 	}
