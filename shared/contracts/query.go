@@ -2,10 +2,7 @@ package contracts
 
 import (
 	"encoding/json"
-	"strconv"
 	"time"
-
-	"mcp-servers/shared/reply"
 )
 
 // RowFormat is the shape of a query's rows in a reply.
@@ -36,20 +33,4 @@ type QueryResponse struct {
 	RowCount int
 	Elapsed  time.Duration
 	Cut      string // what was left out, and how to get it; empty if the result is whole
-}
-
-// AppendJSON encodes the response as a tool's reply.
-func (r QueryResponse) AppendJSON(dst []byte) []byte {
-	if r.Columns == nil {
-		dst = append(dst, `{"data":`...)
-	} else {
-		dst = append(append(append(dst, `{"columns":`...), r.Columns...), `,"rows":`...)
-	}
-	dst = append(dst, r.Rows...)
-	dst = strconv.AppendInt(append(dst, `,"row_count":`...), int64(r.RowCount), 10)
-	dst = strconv.AppendFloat(append(dst, `,"execution_ms":`...), float64(r.Elapsed.Microseconds())/1000, 'f', -1, 64)
-	if r.Cut != "" {
-		dst = reply.AppendString(append(dst, `,"truncated":true,"truncated_note":`...), r.Cut)
-	}
-	return append(dst, '}')
 }

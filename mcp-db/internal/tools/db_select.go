@@ -3,9 +3,11 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 
 	"mcp-servers/mcp-db/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -23,9 +25,28 @@ func dbSelect(s *service.Service) toolkit.Tool {
 		Description: "Run one read-only SQL statement: SELECT, WITH, SHOW, DESCRIBE or EXPLAIN. Values are exact: DECIMAL and " +
 			"integers beyond 2^53 come as strings, binary as \"0x...\", dates as the server's text. truncated: true marks a cut result.",
 		Effect: toolkit.ReadOnly,
-	}, func(ctx context.Context, args selectArgs) (contracts.QueryResponse, error) {
-		return s.Select(ctx, contracts.QueryRequest{
+	}, func(ctx context.Context, args selectArgs) (selectReply, error) {
+		response, err := s.Select(ctx, contracts.QueryRequest{
 			Database: args.Database, Query: args.Query, Params: args.Params, MaxRows: args.MaxRows, Format: args.Format,
 		})
+		return selectReply(response), err
 	})
+}
+
+// selectReply encodes itself, as its rows are already JSON.
+type selectReply contracts.QueryResponse
+
+func (r selectReply) AppendJSON(dst []byte) []byte {
+	if r.Columns == nil {
+		dst = append(dst, `{"data":`...)
+	} else {
+		dst = append(append(append(dst, `{"columns":`...), r.Columns...), `,"rows":`...)
+	}
+	dst = append(dst, r.Rows...)
+	dst = strconv.AppendInt(append(dst, `,"row_count":`...), int64(r.RowCount), 10)
+	dst = strconv.AppendFloat(append(dst, `,"execution_ms":`...), float64(r.Elapsed.Microseconds())/1000, 'f', -1, 64)
+	if r.Cut != "" {
+		dst = reply.AppendString(append(dst, `,"truncated":true,"truncated_note":`...), r.Cut)
+	}
+	return append(dst, '}')
 }
