@@ -1,0 +1,93 @@
+// Package datadir keeps the data folder: the embedded database and the backup files, private to the user.
+package datadir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	"mcp-servers/shared/contracts"
+)
+
+// Dir is the path of the data folder. It is made when something is first written there.
+type Dir string
+
+// ignored names only what mcp-tasks writes, since the user may have chosen a folder with other files in it.
+const ignored = "/.gitignore\n/tasks.db*\n/backups/\n/quality-*\n"
+
+// Database is the path of the embedded store.
+func (d Dir) Database() string { return filepath.Join(string(d), "tasks.db") }
+
+// Ensure makes the folder, for the user alone, and has git ignore it.
+func (d Dir) Ensure() error {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return d.unwritable(err)
+	}
+	return d.unwritable(createNew(filepath.Join(string(d), ".gitignore"), ignored))
+}
+
+// Touch makes an empty private file in the folder. It never opens one that exists:
+// closing that would drop the locks which SQLite holds on it in this process.
+func (d Dir) Touch(path string) error {
+	if err := d.Ensure(); err != nil {
+		return err
+	}
+	return d.unwritable(createNew(path, ""))
+}
+
+func createNew(path, content string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // The user names the data folder.
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	return errors.Join(err, file.Close())
+}
+
+// WriteBackup stores a backup durably, and gives its path. No file of that name is ever incomplete.
+func (d Dir) WriteBackup(project string, id int64, at time.Time, content []byte) (string, error) {
+	folder := filepath.Join(string(d), "backups")
+	if err := d.Ensure(); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return "", d.unwritable(err)
+	}
+	file, err := os.CreateTemp(folder, ".unfinished-*")
+	if err != nil {
+		return "", d.unwritable(err)
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return "", d.unwritable(err)
+	}
+	path := filepath.Join(folder, fmt.Sprintf("%s-%s-%d.json", safeName(project), at.UTC().Format("20060102T150405Z"), id))
+	return path, d.unwritable(os.Rename(file.Name(), path))
+}
+
+func safeName(project string) string {
+	const longest = 40
+	letters := []rune(project)
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return '_'
+	}, string(letters[:min(longest, len(letters))]))
+}
+
+func (d Dir) unwritable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return contracts.Errorf(contracts.Unavailable,
+		"cannot write to the data folder %s (%w), so nothing was changed; make room or fix its permissions, or set MCP_TASKS_DATA_DIR", d, err)
+}

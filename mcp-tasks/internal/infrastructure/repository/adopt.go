@@ -1,0 +1,186 @@
+package repository
+
+import (
+	"context"
+	"database/sql"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/dbpool"
+)
+
+// sharedTable describes a table that the Python server may have made, and what mcp-tasks needs of it.
+type sharedTable struct {
+	name string
+	// known columns must be there already.
+	known string
+	// long columns must hold MEDIUMTEXT, short ones any script, and nullable ones NULL.
+	long, short, nullable string
+	// added are the definitions of the columns that mcp-tasks adds.
+	added []string
+	// indexed columns must each lead an index.
+	indexed string
+}
+
+const anyScript = "CHARACTER SET utf8mb4 COLLATE utf8mb4_unicode_ci"
+
+func sharedTables() []sharedTable {
+	return []sharedTable{{
+		name:  "tasks",
+		known: "id uuid title description type status created_by created_by_type parent_task_id due_date created_at updated_at completed_at metadata",
+		long:  "description", short: "title created_by", nullable: "description", indexed: "parent_task_id",
+		added: []string{
+			"project VARCHAR(100) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NOT NULL DEFAULT 'default'",
+			"priority TINYINT NOT NULL DEFAULT 2",
+			"labels TEXT " + anyScript,
+			"notes MEDIUMTEXT " + anyScript,
+			"verification_criteria MEDIUMTEXT " + anyScript,
+			"related_files MEDIUMTEXT " + anyScript,
+			"doc_id VARCHAR(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
+			"waits_on BIGINT UNSIGNED",
+			"awaited BOOLEAN NOT NULL DEFAULT FALSE",
+		},
+	}, {
+		name:  "task_assignments",
+		known: "id task_id assignee assignee_type model_name assigned_by assigned_by_type status assigned_at accepted_at completed_at notes",
+		long:  "notes", short: "assignee model_name assigned_by", nullable: "model_name notes", indexed: "task_id",
+	}, {
+		name: "task_results",
+		known: "id task_id assignment_id executor executor_type model_name request response tokens_input tokens_output cost_usd " +
+			"status error_message",
+		long: "request response error_message", short: "executor model_name", indexed: "task_id",
+		nullable: "assignment_id model_name request response tokens_input tokens_output cost_usd error_message",
+		// Older rows keep NULL, since nobody knows when they were written.
+		added: []string{"duration_ms INT UNSIGNED", "created_at DATETIME(6)"},
+	}}
+}
+
+// queueIndexes go in with the column waits_on, in one statement, so both are there or neither is.
+const queueIndexes = `ADD KEY mcp_newest (project, created_at),
+	ADD KEY mcp_queue (project, status, waits_on, priority, due_date),
+	ADD KEY mcp_awaited (awaited, project, status),
+	ADD KEY mcp_waits_on (waits_on),
+	ADD CONSTRAINT mcp_waits_on FOREIGN KEY (waits_on) REFERENCES tasks (id) ON DELETE SET NULL`
+
+// tableShape is a table as it is now.
+type tableShape struct {
+	// definitions holds each column's line of SHOW CREATE TABLE, without the name.
+	definitions map[string]string
+	// created is the whole statement, or "" if there is no such table.
+	created string
+}
+
+func readShape(ctx context.Context, db *sql.DB, table string) (tableShape, error) {
+	shape := tableShape{definitions: map[string]string{}}
+	rows, err := sqlx.NewDb(db, "mysql").QueryRowxContext(ctx, "SHOW CREATE TABLE "+table).SliceScan()
+	if dbpool.Number(err) == dbpool.ErrUnknownTable {
+		return shape, nil
+	} else if err != nil {
+		return shape, err
+	}
+	created, _ := rows[1].([]byte)
+	shape.created = string(created)
+	for _, line := range regexp.MustCompile("(?m)^  `([^`]+)` (.*?),?$").FindAllStringSubmatch(shape.created, -1) {
+		shape.definitions[strings.ToLower(line[1])] = line[2]
+	}
+	return shape, nil
+}
+
+// recognize refuses, before anything is changed, tables that have our names and are not the Python server's.
+func recognize(ctx context.Context, db *sqlx.DB) error {
+	for _, table := range sharedTables() {
+		shape, err := readShape(ctx, db.DB, table.name)
+		if err != nil {
+			return err
+		}
+		if problem := table.problem(shape); shape.created != "" && problem != "" {
+			return contracts.Errorf(contracts.Unavailable,
+				"the database has a table %s that mcp-tasks cannot use: %s. Nothing was changed; set DB_NAME to another database",
+				table.name, problem)
+		}
+	}
+	return nil
+}
+
+func (t sharedTable) problem(shape tableShape) string {
+	missing := slices.DeleteFunc(strings.Fields(t.known), func(column string) bool { return shape.definitions[column] != "" })
+	switch id := shape.definitions["id"]; {
+	case len(missing) > 0:
+		return "it is unrelated, and lacks the columns " + strings.Join(missing, ", ")
+	case !strings.Contains(shape.created, ") ENGINE=InnoDB"):
+		return "it is not an InnoDB table, so it has no transactions (ALTER TABLE " + t.name + " ENGINE=InnoDB gives it them)"
+	case t.name != "tasks" || strings.Contains(shape.created, "`mcp_queue`"):
+		return ""
+	case !strings.HasPrefix(id, "bigint") || !strings.Contains(id, "unsigned"):
+		return "its id is not BIGINT UNSIGNED"
+	}
+	for _, definition := range t.added {
+		if column, _, _ := strings.Cut(definition, " "); shape.definitions[column] != "" {
+			return "it has a column " + column + " of its own, and mcp-tasks needs that name"
+		}
+	}
+	return ""
+}
+
+// adopt adds to the shared tables, and widens, what they lack. It looks before it alters, so it can be repeated.
+func adopt(ctx context.Context, db *sql.DB) error {
+	for _, table := range sharedTables() {
+		shape, err := readShape(ctx, db, table.name)
+		if err != nil {
+			return err
+		}
+		if changes := table.changes(shape); len(changes) > 0 {
+			if _, err := db.ExecContext(ctx, "ALTER TABLE "+table.name+" "+strings.Join(changes, ", ")); err != nil { //nolint:gosec // Made of constants and the server's own definitions.
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t sharedTable) changes(shape tableShape) []string {
+	var changes []string
+	for column := range strings.FieldsSeq(t.known) {
+		if widened := t.widen(column, shape); widened != shape.definitions[column] {
+			changes = append(changes, "MODIFY "+column+" "+widened)
+		}
+	}
+	for _, definition := range t.added {
+		if column, _, _ := strings.Cut(definition, " "); shape.definitions[column] == "" {
+			changes = append(changes, "ADD COLUMN "+definition)
+			if column == "waits_on" {
+				changes = append(changes, queueIndexes)
+			}
+		}
+	}
+	if !regexp.MustCompile("KEY `[^`]+` \\(`" + t.indexed + "`").MatchString(shape.created) {
+		changes = append(changes, "ADD KEY ("+t.indexed+")")
+	}
+	return changes
+}
+
+// widen edits a column's own definition, so that its default and its comment stay.
+func (t sharedTable) widen(column string, shape tableShape) string {
+	listed := func(columns string) bool { return slices.Contains(strings.Fields(columns), column) }
+	parts := regexp.MustCompile(`^(\S+(?: unsigned)?(?: zerofill)?)((?: CHARACTER SET \w+)?(?: COLLATE \w+)?)( NOT NULL)?(.*)$`).
+		FindStringSubmatch(shape.definitions[column])
+	if parts == nil {
+		return shape.definitions[column]
+	}
+	kind, script, required, rest := parts[1], parts[2], parts[3], parts[4]
+	if listed(t.long) && (kind == "tinytext" || kind == "text" || strings.HasPrefix(kind, "varchar")) {
+		kind = "mediumtext"
+	}
+	inherited := script == "" && strings.Contains(shape.created, "DEFAULT CHARSET=utf8mb4")
+	if (listed(t.long) || listed(t.short)) && !inherited && !strings.Contains(script, "utf8mb4") {
+		script = " " + anyScript
+	}
+	if listed(t.nullable) {
+		required = ""
+	}
+	return kind + script + required + rest
+}

@@ -1,0 +1,89 @@
+package repository
+
+import (
+	"cmp"
+	"slices"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+)
+
+// Export gives the whole project.
+func (tx *Tx) Export() (*domain.Archive, error) {
+	ids, err := collect(tx, single[int64], "SELECT id FROM tasks WHERE project = ? ORDER BY id", tx.project)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := tx.Archive(ids)
+	if err != nil {
+		return nil, err
+	}
+	if archive.Documents, err = tx.allDocuments(); err != nil {
+		return nil, err
+	}
+	archive.Log, err = tx.WholeLog()
+	return archive, err
+}
+
+// Archive gives these tasks with everything that their deletion would remove or unlink.
+// In a write it locks those rows, so that no other program adds to them before they go.
+func (tx *Tx) Archive(ids []int64) (*domain.Archive, error) {
+	origin, err := tx.origin()
+	if err != nil {
+		return nil, err
+	}
+	archive := &domain.Archive{
+		Format: domain.ArchiveFormat, Version: domain.ArchiveVersion, Origin: origin, Project: tx.project, CreatedAt: tx.Now(),
+		Tasks: []domain.ArchivedTask{},
+	}
+	if len(ids) == 0 {
+		return archive, nil
+	}
+	ids = slices.Sorted(slices.Values(ids))
+	for _, step := range []func(*domain.Archive, []int64) error{tx.archiveRows, tx.archiveLinks, tx.archiveForeign} {
+		if err := step(archive, ids); err != nil {
+			return nil, err
+		}
+	}
+	return archive, nil
+}
+
+func (tx *Tx) origin() (string, error) { return value[string](tx, "SELECT origin FROM mcp_task_store") }
+
+func (tx *Tx) archiveRows(archive *domain.Archive, ids []int64) (err error) {
+	if archive.Tasks, err = collectIn(tx, func(t *domain.ArchivedTask) []any { return tx.taskFields(&t.Task) },
+		"SELECT "+taskColumns+" FROM tasks t WHERE t.id IN (?) ORDER BY t.id"+tx.locking(), ids); err != nil {
+		return err
+	}
+	if archive.Assignments, err = collectIn(tx, func(a *domain.ArchivedAssignment) []any { return tx.assignmentFields(&a.TaskAssignment) },
+		"SELECT id, "+assignmentColumns+" FROM task_assignments WHERE task_id IN (?)"+tx.locking(), ids); err != nil {
+		return err
+	}
+	if archive.Results, err = collectIn(tx, func(r *domain.ArchivedResult) []any { return tx.resultFields(&r.TaskResult) },
+		"SELECT id, "+resultColumns+" FROM task_results WHERE task_id IN (?)"+tx.locking(), ids); err != nil {
+		return err
+	}
+	slices.SortFunc(archive.Assignments, func(a, b domain.ArchivedAssignment) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(archive.Results, func(a, b domain.ArchivedResult) int { return cmp.Compare(a.ID, b.ID) })
+	archive.Claims, err = collectIn(tx, tx.claimFields, "SELECT "+claimColumns+` FROM mcp_task_claims c CROSS JOIN tasks t ON t.id = c.task_id
+		WHERE c.task_id IN (?) AND t.status = 'in_progress' ORDER BY c.task_id`, ids)
+	return err
+}
+
+func (tx *Tx) archiveLinks(archive *domain.Archive, ids []int64) (err error) {
+	archived := domain.SetOf(ids)
+	if archive.Dependencies, err = tx.DependenciesOf(ids); err != nil {
+		return err
+	}
+	dependents, err := tx.dependentsOf(ids)
+	if err != nil {
+		return err
+	}
+	archive.Dependencies = append(archive.Dependencies, slices.DeleteFunc(dependents, func(link domain.Link) bool { return archived[link.Task] })...)
+	subtasks, err := tx.subtasksOf(ids)
+	for _, link := range subtasks {
+		if !archived[link.Task] {
+			archive.Orphans = append(archive.Orphans, domain.Orphan{Task: link.Task, Parent: link.On})
+		}
+	}
+	return err
+}

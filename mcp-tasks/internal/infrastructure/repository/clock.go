@@ -1,0 +1,187 @@
+package repository
+
+import (
+	"context"
+	"database/sql"
+	"sync"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+)
+
+const (
+	columnLayout = "2006-01-02 15:04:05.000000"
+	// syncInterval is how long a reading of the server's clock is trusted.
+	syncInterval = 10 * time.Second
+)
+
+// clock is the store's time and zone. Leases are measured on it, so hosts
+// whose own clocks disagree still agree on when a claim ends.
+//
+// MariaDB's DATETIME columns hold the server's local time. Its zone is often
+// just SYSTEM, which has no name that Go could load, so the clock asks the
+// server for the offset at a given moment and remembers the answers.
+type clock struct {
+	// server is nil for the embedded file, which holds UTC and shares this host's clock.
+	server *sqlx.DB
+
+	mu      sync.Mutex
+	synced  time.Time
+	ahead   time.Duration
+	offset  int64           // of the server's zone when last synced, in seconds
+	offsets map[int64]int64 // by Unix time
+}
+
+func (c *clock) sync(ctx context.Context) error {
+	if c.server == nil {
+		return nil
+	}
+	// The wall clock, unlike the monotonic one, shows a sleep or a step.
+	asked := time.Now().Round(0)
+	c.mu.Lock()
+	fresh := asked.Sub(c.synced).Abs() < syncInterval
+	c.mu.Unlock()
+	if fresh {
+		return nil
+	}
+	var micros, offset int64
+	err := c.server.QueryRowContext(ctx,
+		"SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)), TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())").Scan(&micros, &offset)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.offsets == nil || offset != c.offset {
+		c.offsets = map[int64]int64{}
+	}
+	ahead := time.Until(time.UnixMicro(micros))
+	// A difference within the round trip is noise, and following it would reorder the log.
+	if (ahead - c.ahead).Abs() > time.Since(asked) {
+		c.ahead = ahead
+	}
+	c.synced, c.offset = asked, offset
+	return nil
+}
+
+func (c *clock) now() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Now().Add(c.ahead).Truncate(time.Microsecond)
+}
+
+// Now is the store's time when the transaction first asked for it.
+func (tx *Tx) Now() time.Time {
+	if tx.now.IsZero() {
+		tx.now = tx.Local(tx.clock.now())
+	}
+	return tx.now
+}
+
+// Local puts a moment in the zone of replies: the server's, or this host's for the embedded file.
+func (tx *Tx) Local(moment time.Time) time.Time {
+	if tx.clock.server == nil {
+		return moment.Local()
+	}
+	return moment.In(time.FixedZone("", int(tx.offsetAt(moment.Unix()))))
+}
+
+// Place gives the moment of a typed date. One without a zone is in the zone of replies.
+func (tx *Tx) Place(date domain.Date) time.Time {
+	wall := date.Time
+	switch {
+	case date.Zoned:
+		return tx.Local(wall)
+	case tx.clock.server == nil:
+		return time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), time.Local)
+	}
+	offset := tx.offsetAt(wall.Unix() - tx.offsetAt(wall.Unix()))
+	return wall.Add(-time.Duration(offset) * time.Second).In(time.FixedZone("", int(offset)))
+}
+
+// offsetAt gives the offset of the server's zone. Zones change a few times a
+// year at most, and on a quarter hour, so most weeks need just their two ends.
+func (tx *Tx) offsetAt(unix int64) int64 {
+	const (
+		quarterHour = 15 * 60
+		week        = 7 * 24 * 60 * 60
+		// The server knows zones from 1970 to 2037. The calendar, and so summer time, repeats every 28 years.
+		cycle, latest = 10227 * 24 * 60 * 60, 2145916800
+	)
+	if unix >= latest {
+		unix -= ((unix-latest)/cycle + 1) * cycle
+	}
+	unix = max(unix, week)
+	start := unix - unix%week
+	if offset := tx.askOffset(start); offset == tx.askOffset(start+week) {
+		return offset
+	}
+	return tx.askOffset(unix - unix%quarterHour)
+}
+
+// askOffset uses a connection of its own, since the transaction's may be in the middle of a result.
+func (tx *Tx) askOffset(unix int64) int64 {
+	c := tx.clock
+	c.mu.Lock()
+	offset, known := c.offsets[unix]
+	c.mu.Unlock()
+	if known || tx.failed != nil {
+		return offset
+	}
+	tx.failed = c.server.QueryRowContext(tx.ctx, "SELECT TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME(?)) - ?", unix, unix).Scan(&offset)
+	if tx.failed == nil {
+		c.mu.Lock()
+		c.offsets[unix] = offset
+		c.mu.Unlock()
+	}
+	return offset
+}
+
+// stamp gives the value of a DATETIME column.
+func (tx *Tx) stamp(moment time.Time) string {
+	if tx.clock.server == nil {
+		return moment.UTC().Format(columnLayout)
+	}
+	return tx.Local(moment).Format(columnLayout)
+}
+
+// stampOrNull is stamp for a nullable column.
+func (tx *Tx) stampOrNull(moment *time.Time) any {
+	if moment == nil {
+		return nil
+	}
+	return tx.stamp(*moment)
+}
+
+// timeIn reads a DATETIME column that is never NULL.
+func (tx *Tx) timeIn(into *time.Time) sql.Scanner {
+	return scanner(func(text string) error {
+		*into, _ = tx.parseColumn(text)
+		return nil
+	})
+}
+
+// timeOrNilIn reads a nullable DATETIME column. A zero date counts as NULL.
+func (tx *Tx) timeOrNilIn(into **time.Time) sql.Scanner {
+	return scanner(func(text string) error {
+		if moment, ok := tx.parseColumn(text); ok {
+			*into = &moment
+		}
+		return nil
+	})
+}
+
+func (tx *Tx) parseColumn(text string) (time.Time, bool) {
+	wall, err := time.Parse(time.DateTime, text)
+	date := domain.Date{Time: wall}
+	if err != nil {
+		// SQLite stores whatever form another program wrote.
+		if date, err = domain.ParseDate("", text); err != nil {
+			return time.Time{}, false
+		}
+	}
+	date.Zoned = date.Zoned || tx.clock.server == nil
+	return tx.Place(date), true
+}

@@ -1,0 +1,196 @@
+package repository
+
+import (
+	"maps"
+	"slices"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/shared/contracts"
+)
+
+// Relation is a way in which tasks are linked to a given one.
+type Relation string
+
+// The relations of a task.
+const (
+	Subtasks  Relation = "subtasks"
+	DependsOn Relation = "depends_on"
+	Blocks    Relation = "blocks"
+)
+
+// related takes the task's id, the project, a limit and an offset.
+func (r Relation) related() string {
+	from := map[Relation]string{
+		Subtasks:  "tasks t WHERE t.parent_task_id = ? AND +t.project = ? ORDER BY t.id",
+		DependsOn: "mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.depends_on_id WHERE d.task_id = ? AND +t.project = ? ORDER BY d.depends_on_id",
+		Blocks:    "mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.task_id WHERE d.depends_on_id = ? AND +t.project = ? ORDER BY d.task_id",
+	}[r]
+	return "SELECT " + briefColumns + " FROM " + from + " LIMIT ? OFFSET ?"
+}
+
+// Related gives a page of the tasks that are linked to one, by id.
+func (tx *Tx) Related(id int64, relation Relation, page Page) ([]domain.Brief, error) {
+	return collect(tx, briefFields, relation.related(), id, tx.project, page.Limit, page.Offset)
+}
+
+// Attached tells which kinds of rows refer to a task, so that only those need be read.
+type Attached struct{ Subtasks, DependsOn, Blocks, Assignments, Results bool }
+
+// AttachedTo looks for each kind of row in one statement.
+func (tx *Tx) AttachedTo(id int64) (*Attached, error) {
+	return first(tx, func(a *Attached) []any {
+		return []any{&a.Subtasks, &a.DependsOn, &a.Blocks, &a.Assignments, &a.Results}
+	},
+		`SELECT EXISTS (SELECT 1 FROM tasks WHERE parent_task_id = ?),
+			EXISTS (SELECT 1 FROM mcp_task_dependencies WHERE task_id = ?), EXISTS (SELECT 1 FROM mcp_task_dependencies WHERE depends_on_id = ?),
+			EXISTS (SELECT 1 FROM task_assignments WHERE task_id = ?), EXISTS (SELECT 1 FROM task_results WHERE task_id = ?)`, id, id, id, id, id)
+}
+
+// OpenSubtasks gives the first subtasks that are neither completed nor cancelled.
+func (tx *Tx) OpenSubtasks(id int64, limit int) ([]domain.Brief, error) {
+	return collect(tx, briefFields, "SELECT s.id, s.title, s.status FROM tasks t CROSS JOIN tasks s ON "+isOpenSubtask+" WHERE t.id = ? LIMIT ?", id, limit)
+}
+
+// CountDependencies tells how many tasks one depends on.
+func (tx *Tx) CountDependencies(id int64) (int, error) {
+	return value[int](tx, "SELECT COUNT(*) FROM mcp_task_dependencies WHERE task_id = ?", id)
+}
+
+func dependencyFields(l *domain.Link) []any { return []any{&l.Task, &l.On} }
+
+func parentFields(l *domain.Link) []any {
+	l.Parent = true
+	return dependencyFields(l)
+}
+
+// DependenciesOf gives the links from these tasks to what they depend on.
+func (tx *Tx) DependenciesOf(ids []int64) ([]domain.Link, error) {
+	return collectIn(tx, dependencyFields,
+		"SELECT task_id, depends_on_id FROM mcp_task_dependencies WHERE task_id IN (?) ORDER BY task_id, depends_on_id", ids)
+}
+
+func (tx *Tx) dependentsOf(ids []int64) ([]domain.Link, error) {
+	return collectIn(tx, dependencyFields,
+		"SELECT task_id, depends_on_id FROM mcp_task_dependencies WHERE depends_on_id IN (?) ORDER BY depends_on_id, task_id", ids)
+}
+
+func (tx *Tx) parentsOf(ids []int64) ([]domain.Link, error) {
+	return collectIn(tx, parentFields, "SELECT id, parent_task_id FROM tasks WHERE id IN (?) AND +project = ? AND +parent_task_id IS NOT NULL", ids, tx.project)
+}
+
+func (tx *Tx) subtasksOf(ids []int64) ([]domain.Link, error) {
+	return collectIn(tx, parentFields, "SELECT id, parent_task_id FROM tasks WHERE parent_task_id IN (?) AND +project = ?", ids, tx.project)
+}
+
+// Links gives every dependency and parent link of the project.
+func (tx *Tx) Links() ([]domain.Link, error) {
+	dependencies, err := collect(tx, dependencyFields, `SELECT d.task_id, d.depends_on_id
+		FROM mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.task_id WHERE +t.project = ? ORDER BY d.task_id, d.depends_on_id`, tx.project)
+	if err != nil {
+		return nil, err
+	}
+	parents, err := collect(tx, parentFields, "SELECT id, parent_task_id FROM tasks WHERE parent_task_id > 0 AND +project = ?", tx.project)
+	return append(dependencies, parents...), err
+}
+
+// walkLevels is how far a walk goes a level at a time. Beyond that, reading
+// every link at once is cheaper than a round trip for each level.
+const walkLevels = 16
+
+// LinksAround gives at least every link that could form a cycle with the given, stored ones.
+// It follows what waits for them, which is little for the new end of a chain.
+// A recursive query would not do: MariaDB ends one silently after 1,000 levels.
+func (tx *Tx) LinksAround(links []domain.Link) ([]domain.Link, error) {
+	seen, found := map[domain.Event]bool{}, map[domain.Link]bool{}
+	var around []domain.Link
+	var starts, finishes []int64
+	reach := func(event domain.Event) {
+		if finish := (domain.Event{Task: event.Task, Finish: true}); !seen[finish] {
+			seen[finish], finishes = true, append(finishes, event.Task)
+		}
+		if !seen[event] {
+			seen[event], starts = true, append(starts, event.Task)
+		}
+	}
+	for level := 0; level <= walkLevels; level++ {
+		for _, link := range links {
+			if !found[link] {
+				found[link], around = true, append(around, link)
+			}
+			for _, edge := range link.Edges() {
+				if level == 0 || seen[edge.From] {
+					reach(edge.To)
+				}
+			}
+		}
+		if len(starts)+len(finishes) == 0 {
+			return around, nil
+		}
+		var err error
+		if links, err = tx.linksWaitingFor(starts, finishes); err != nil {
+			return nil, err
+		}
+		starts, finishes = nil, nil
+	}
+	return tx.Links()
+}
+
+func (tx *Tx) linksWaitingFor(starts, finishes []int64) ([]domain.Link, error) {
+	subtasks, err := tx.subtasksOf(starts)
+	if err != nil {
+		return nil, err
+	}
+	dependents, err := tx.dependentsOf(finishes)
+	if err != nil {
+		return nil, err
+	}
+	parents, err := tx.parentsOf(finishes)
+	return slices.Concat(subtasks, dependents, parents), err
+}
+
+// AddDependencies stores links that do not exist yet.
+func (tx *Tx) AddDependencies(links []domain.Link) error {
+	waiting := map[int64]bool{}
+	for _, link := range links {
+		waiting[link.Task] = true
+		if err := tx.send("INSERT INTO mcp_task_dependencies (task_id, depends_on_id) VALUES (?, ?)", link.Task, link.On); err != nil {
+			return err
+		}
+	}
+	_, err := tx.Rewatch(slices.Sorted(maps.Keys(waiting)))
+	return err
+}
+
+// RemoveDependencies drops a task's links to the given tasks.
+func (tx *Tx) RemoveDependencies(id int64, on []int64) error {
+	if len(on) == 0 {
+		return nil
+	}
+	if err := tx.sendIn("DELETE FROM mcp_task_dependencies WHERE task_id = ? AND depends_on_id IN (?)", on, id); err != nil {
+		return err
+	}
+	_, err := tx.Rewatch([]int64{id})
+	return err
+}
+
+// Blockers gives the first unfinished dependencies of a task and of its ancestors.
+func (tx *Tx) Blockers(task *contracts.Task, limit int) ([]domain.Blocker, error) {
+	line := []int64{task.ID}
+	if task.ParentTaskID != nil {
+		ancestors, err := tx.ancestry([]int64{*task.ParentTaskID})
+		if err != nil {
+			return nil, err
+		}
+		delete(ancestors, task.ID)
+		line = slices.AppendSeq(line, maps.Keys(ancestors))
+	}
+	blockers, err := collectIn(tx, func(b *domain.Blocker) []any { return append(briefFields(&b.Brief), &b.Via) },
+		"SELECT "+briefColumns+`, d.task_id FROM mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.depends_on_id
+		WHERE d.task_id IN (?) AND t.status <> 'completed' ORDER BY d.task_id, d.depends_on_id LIMIT ?`, line, limit)
+	for i := range blockers {
+		if blockers[i].Via == task.ID {
+			blockers[i].Via = 0
+		}
+	}
+	return blockers[:min(limit, len(blockers))], err
+}

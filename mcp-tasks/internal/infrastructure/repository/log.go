@@ -1,0 +1,64 @@
+package repository
+
+import (
+	"time"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+)
+
+// LogFilter selects entries of the conversation log. Zero fields select all, and both times are inclusive.
+type LogFilter struct {
+	TaskID   int64
+	From, To time.Time
+}
+
+const logColumns = "created_at, who, task_id, summary"
+
+func (tx *Tx) logFields(e *domain.LogEntry) []any {
+	return []any{tx.timeIn(&e.Time), &e.Who, &e.TaskID, &e.Summary}
+}
+
+// AppendLog adds an entry to the conversation log.
+func (tx *Tx) AppendLog(entry domain.LogEntry) error {
+	return tx.send("INSERT INTO mcp_task_log (project, "+logColumns+") VALUES (?, ?, ?, ?, ?)",
+		tx.project, tx.stamp(entry.Time), entry.Who, entry.TaskID, entry.Summary)
+}
+
+func (tx *Tx) logSource(filter LogFilter) (string, *conditions) {
+	index, where := "mcp_log_by_time", &conditions{}
+	where.add("project = ?", tx.project)
+	if filter.TaskID != 0 {
+		index = "mcp_log_by_task"
+		where.add("task_id = ?", filter.TaskID)
+	}
+	if !filter.From.IsZero() {
+		where.add("created_at >= ?", tx.stamp(filter.From))
+	}
+	if !filter.To.IsZero() {
+		where.add("created_at <= ?", tx.stamp(filter.To))
+	}
+	return " FROM mcp_task_log INDEXED BY " + index + " WHERE " + where.String(), where
+}
+
+// Log gives a page of the matching entries, newest first.
+func (tx *Tx) Log(filter LogFilter, page Page) ([]domain.LogEntry, error) {
+	source, where := tx.logSource(filter)
+	return collect(tx, tx.logFields, "SELECT "+logColumns+source+" ORDER BY created_at DESC, id DESC LIMIT ? OFFSET ?", where.with(page.Limit, page.Offset)...)
+}
+
+// CountLog counts the matching entries.
+func (tx *Tx) CountLog(filter LogFilter) (int, error) {
+	source, where := tx.logSource(filter)
+	return value[int](tx, "SELECT COUNT(*)"+source, where.args...)
+}
+
+// WholeLog gives every entry of the project, oldest first.
+func (tx *Tx) WholeLog() ([]domain.LogEntry, error) {
+	source, where := tx.logSource(LogFilter{})
+	return collect(tx, tx.logFields, "SELECT "+logColumns+source+" ORDER BY created_at, id", where.args...)
+}
+
+// ClearLog removes the project's entries.
+func (tx *Tx) ClearLog() error {
+	return tx.send("DELETE FROM mcp_task_log WHERE project = ?", tx.project)
+}

@@ -1,0 +1,193 @@
+// Package repository keeps the task list in SQLite or in MariaDB/MySQL.
+//
+// Statements are written once, in SQLite's dialect, and each engine translates
+// the few clauses that it spells differently. A slice argument fills IN (?).
+// Joins and indexes are pinned (CROSS JOIN, INDEXED BY, a unary plus that hides
+// a column from the planner), so that speed does not depend on statistics.
+package repository
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"mcp-servers/shared/contracts"
+)
+
+// ErrOutcomeUnknown is in the chain of an error after which the change may or may not be stored.
+var ErrOutcomeUnknown = errors.New("the outcome is unknown")
+
+// engine is what differs between SQLite and MariaDB/MySQL.
+type engine interface {
+	// prepare brings the tables up to date. It is repeated until it has succeeded once.
+	prepare(ctx context.Context) error
+	begin(ctx context.Context, project string, write bool) (session, error)
+	// contended reports whether err came from meeting another transaction, so that a repeat is safe.
+	contended(err error) bool
+	explain(err error) error
+	dialect() *dialect
+	close() error
+}
+
+// session is one open transaction.
+type session interface {
+	query(query string, args []any) (*sqlx.Rows, error)
+	// run executes a statement now, and gives the rows it matched and the id it generated.
+	run(query string, args []any) (matched, id int64, err error)
+	// send may put a statement off until the next round trip, which then reports its failure.
+	send(query string, args []any) error
+	flush() error
+	commit() error
+	rollback()
+}
+
+// dialect holds the clauses and catalogue queries that no plain translation gives.
+type dialect struct {
+	// contains and equals compare the column %s with a folded text. hasLabel looks for one in t.labels.
+	contains, equals, hasLabel string
+	// highestID gives the highest id that the named table ever generated.
+	highestID string
+	// columns takes a database ("" for ours) and a table. For each column it lists the name, the type,
+	// and whether it is generated, in the primary key and auto-incremented.
+	columns string
+	// foreignKeys lists the constraint, its database, table and column, the same three that it refers to, and the delete rule.
+	foreignKeys string
+	// textTypes are the column types whose values the driver gives as bytes although they are text.
+	textTypes []string
+}
+
+// maxReaders bounds the connections that one process takes.
+const maxReaders = 6
+
+// Store is one project's part of a database. It connects at its first use.
+type Store struct {
+	engine      engine
+	clock       *clock
+	project     string
+	description string
+	timeout     time.Duration
+
+	prepared                   atomic.Bool
+	preparing, writer, readers gate
+}
+
+func newStore(engine engine, clock *clock, project, description string, timeout time.Duration) *Store {
+	return &Store{
+		engine: engine, clock: clock, project: project, description: description, timeout: timeout,
+		preparing: make(gate, 1), writer: make(gate, 1), readers: make(gate, maxReaders),
+	}
+}
+
+// Project is the name of the list that the store sees.
+func (s *Store) Project() string { return s.project }
+
+// String says which store this is and where.
+func (s *Store) String() string { return s.description }
+
+// Close closes the connections.
+func (s *Store) Close() error { return s.engine.close() }
+
+// Read runs use on one consistent view of the store.
+func (s *Store) Read(ctx context.Context, use func(*Tx) error) error {
+	return s.engine.explain(s.transact(ctx, s.readers, false, use))
+}
+
+// Write runs change while no other writer of the project runs, in any process,
+// and commits durably unless change fails. It runs change again after a
+// deadlock, so change must have no effect outside tx. A commit is never repeated.
+func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
+	return s.engine.explain(s.transact(ctx, s.writer, true, change))
+}
+
+func (s *Store) transact(ctx context.Context, gate gate, write bool, body func(*Tx) error) error {
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	deadline := time.Now().Add(s.timeout)
+	if err := s.enter(ctx, gate); err != nil {
+		return err
+	}
+	defer gate.leave()
+	for {
+		err := s.attempt(ctx, write, body)
+		if err == nil || !s.engine.contended(err) {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return s.busy()
+		}
+		time.Sleep(rand.N(time.Millisecond)) //nolint:gosec // The pause only spreads rivals out.
+	}
+}
+
+func (s *Store) attempt(ctx context.Context, write bool, body func(*Tx) error) error {
+	if err := s.clock.sync(ctx); err != nil {
+		return err
+	}
+	session, err := s.engine.begin(ctx, s.project, write)
+	if err != nil {
+		return err
+	}
+	defer session.rollback()
+	tx := &Tx{ctx: ctx, session: session, dialect: s.engine.dialect(), clock: s.clock, project: s.project, write: write}
+	if err := body(tx); err != nil {
+		return err
+	}
+	if err := tx.usable(); err != nil {
+		return err
+	}
+	return session.commit()
+}
+
+func (s *Store) prepare(ctx context.Context) error {
+	if s.prepared.Load() {
+		return nil
+	}
+	if err := s.enter(ctx, s.preparing); err != nil {
+		return err
+	}
+	defer s.preparing.leave()
+	if s.prepared.Load() {
+		return nil
+	}
+	err := s.engine.prepare(ctx)
+	s.prepared.Store(err == nil)
+	return err
+}
+
+// gate is a semaphore that a caller can give up on.
+type gate chan struct{}
+
+func (g gate) leave() { <-g }
+
+func (s *Store) enter(ctx context.Context, g gate) error {
+	select {
+	case g <- struct{}{}:
+		return nil
+	default:
+	}
+	select {
+	case g <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(s.timeout):
+		return s.busy()
+	}
+}
+
+func (s *Store) busy() error {
+	return contracts.Errorf(contracts.Unavailable,
+		"the task store (%s) stayed busy with other work for %s, and nothing was changed; try again, or raise MCP_TASKS_STORE_TIMEOUT",
+		s.description, s.timeout)
+}
+
+func outcomeUnknown(cause error) error {
+	return contracts.Errorf(contracts.Unavailable,
+		"%w: the commit was sent but not confirmed (%w), so the change may or may not be stored. "+
+			"It was not repeated; look with tasks_get or tasks_list before you try again", ErrOutcomeUnknown, cause)
+}

@@ -1,0 +1,134 @@
+package service
+
+import (
+	"context"
+	"slices"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/project"
+	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/mcp-tasks/internal/validators"
+	"mcp-servers/shared/contracts"
+)
+
+// How much of each thing a briefing holds.
+const (
+	briefedLinks      = 20
+	briefedLogEntries = 10
+	briefedResults    = 3
+	summaryChars      = 2000
+)
+
+// Briefing is all that a worker needs to do a task, or to go on with it after losing its context.
+type Briefing struct {
+	Task  *contracts.Task
+	Claim *domain.Claim
+	// Resumed is set if the task was in progress before.
+	Resumed    bool
+	Complexity domain.Complexity
+	// Dependencies are the first ones; Complexity has their number.
+	Dependencies []Outcome
+	OpenSubtasks []domain.Brief
+	// Assignment and Plan may be nil.
+	Assignment *contracts.TaskAssignment
+	Plan       *domain.Document
+	// Results and Log are the task's latest, newest first.
+	Results []contracts.TaskResult
+	Log     []domain.LogEntry
+}
+
+func brief(tx *repository.Tx, task *repository.ClaimedTask) (*Briefing, error) {
+	has, err := tx.AttachedTo(task.ID)
+	if err != nil {
+		return nil, err
+	}
+	b := &Briefing{Task: &task.Task, Claim: task.Claim, Resumed: task.Status == contracts.TaskInProgress}
+	dependencies := loadIf(has.DependsOn, &err, func() ([]domain.Brief, error) { return tx.Related(task.ID, DependsOn, Page{Limit: briefedLinks}) })
+	b.Dependencies = loadIf(has.DependsOn, &err, func() ([]Outcome, error) { return tx.Outcomes(dependencies, summaryChars) })
+	b.OpenSubtasks = loadIf(has.Subtasks, &err, func() ([]domain.Brief, error) { return tx.OpenSubtasks(task.ID, briefedLinks) })
+	b.Results = loadIf(has.Results, &err, func() ([]contracts.TaskResult, error) { return tx.Results(task.ID, Page{Limit: briefedResults}) })
+	b.Log = loadIf(true, &err, func() ([]domain.LogEntry, error) {
+		return tx.Log(repository.LogFilter{TaskID: task.ID}, Page{Limit: briefedLogEntries})
+	})
+	count := len(dependencies)
+	if err == nil && count == briefedLinks {
+		count, err = tx.CountDependencies(task.ID)
+	}
+	b.Complexity = domain.Assess(&task.Task, count)
+	if err == nil && has.Assignments {
+		b.Assignment, err = tx.CurrentAssignment(&task.Task)
+	}
+	if err == nil && task.DocID != nil {
+		// A task can come, by import, without its plan.
+		if b.Plan, err = tx.Document(*task.DocID); contracts.CodeOf(err) == contracts.NotFound {
+			err = nil
+		}
+	}
+	return b, err
+}
+
+// Verification is what a worker checks before completing a task.
+type Verification struct {
+	Task         *contracts.Task
+	OpenSubtasks []domain.Brief
+	BlockedBy    []domain.Blocker
+	Files        []FileEvidence
+}
+
+// FileEvidence says whether a related file is there.
+type FileEvidence struct {
+	Path string             `json:"path"`
+	Type contracts.FileType `json:"type"`
+	// Exists is nil where that could not be seen, and Problem then says why.
+	Exists  *bool  `json:"exists"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// Verify gathers the evidence on a task in progress, and changes no status.
+func (s *Service) Verify(ctx context.Context, by Actor, ref domain.Ref) (*Verification, error) {
+	v, err := written(ctx, s, by, func(c *change) (*Verification, error) {
+		task, err := c.tx.Task(ref)
+		if err != nil {
+			return nil, err
+		}
+		err = validators.InProgress(&task.Task, "verify_task")
+		v := &Verification{Task: &task.Task}
+		v.OpenSubtasks = loadIf(true, &err, func() ([]domain.Brief, error) { return c.tx.OpenSubtasks(task.ID, briefedLinks) })
+		v.BlockedBy = loadIf(true, &err, func() ([]domain.Blocker, error) { return c.tx.Blockers(&task.Task, briefedLinks) })
+		if err != nil {
+			return nil, err
+		}
+		return v, c.log(task.ID, "Began to verify %q", task.Title)
+	})
+	if err != nil {
+		return nil, err
+	}
+	v.Files = s.lookFor(v.Task.RelatedFiles)
+	return v, nil
+}
+
+// lookFor puts the files that are not there first.
+func (s *Service) lookFor(files []contracts.RelatedFile) []FileEvidence {
+	tree, noRoot := project.Open(s.settings.Root)
+	evidence := make([]FileEvidence, len(files))
+	for i, file := range files {
+		evidence[i] = FileEvidence{Path: file.Path, Type: file.Type}
+		err := noRoot
+		if err == nil {
+			_, err = tree.Resolve(file.Path)
+		}
+		if err == nil || contracts.CodeOf(err) == contracts.NotFound {
+			evidence[i].Exists = new(err == nil)
+		} else {
+			evidence[i].Problem = err.Error()
+		}
+	}
+	found := func(file FileEvidence) int {
+		if file.Exists != nil && *file.Exists {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(evidence, func(a, b FileEvidence) int { return found(a) - found(b) })
+	return evidence
+}

@@ -1,0 +1,129 @@
+package service
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/mcp-tasks/internal/validators"
+	"mcp-servers/shared/contracts"
+)
+
+const (
+	// renewalsPerLease lets a claim survive a few failed renewals.
+	renewalsPerLease = 4
+	releaseTimeout   = 3 * time.Second
+)
+
+// leases keeps this process's claims alive. The store knows who holds a task;
+// held is what this process believes, which tells it when it has lost one.
+type leases struct {
+	mu   sync.Mutex
+	held map[int64]bool
+	// stop ends the renewals and waits for that. It is nil until the first claim.
+	stop func()
+}
+
+// track records what a transaction did to this process's claims.
+func (s *Service) track(holds map[int64]bool) {
+	s.leases.mu.Lock()
+	defer s.leases.mu.Unlock()
+	for id, held := range holds {
+		if held {
+			s.leases.held[id] = true
+		} else {
+			delete(s.leases.held, id)
+		}
+	}
+	if s.leases.stop == nil && len(s.leases.held) > 0 {
+		ctx, cancel := context.WithCancel(context.Background())
+		var renewing sync.WaitGroup
+		renewing.Go(func() { s.keepRenewing(ctx) })
+		s.leases.stop = func() { cancel(); renewing.Wait() }
+	}
+}
+
+func (s *Service) believesHeld(id int64) bool {
+	s.leases.mu.Lock()
+	defer s.leases.mu.Unlock()
+	return s.leases.held[id]
+}
+
+func (s *Service) keepRenewing(ctx context.Context) {
+	ticks := time.Tick(s.settings.Lease / renewalsPerLease)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			if err := s.renewClaims(ctx, false); err != nil && ctx.Err() == nil {
+				slog.Warn("could not renew claims", "error", err)
+			}
+		}
+	}
+}
+
+func (s *Service) renewClaims(ctx context.Context, leaving bool) error {
+	return s.store.Write(ctx, func(tx *repository.Tx) error {
+		return tx.RenewClaims(s.process, tx.Now().Add(s.settings.Lease), leaving)
+	})
+}
+
+// releaseClaims lets any process take up this one's tasks by id at once. The queue
+// offers them only after the lease, which gives a restarted client time to come back.
+func (s *Service) releaseClaims() {
+	s.leases.mu.Lock()
+	stop := s.leases.stop
+	s.leases.mu.Unlock()
+	if stop == nil {
+		return
+	}
+	stop()
+	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
+	defer cancel()
+	if err := s.renewClaims(ctx, true); err != nil {
+		slog.Warn("could not release claims, which end with their lease", "error", err)
+	}
+}
+
+// checkNotHeld refuses an agent a task that another process holds.
+func (c *change) checkNotHeld(task *repository.ClaimedTask) error {
+	if c.byPerson() {
+		return nil
+	}
+	return validators.NotHeld(task.Claim, c.process, c.tx.Now())
+}
+
+// checkNotLost refuses the late finish of a task that was taken from this process.
+// It says so once; after that the process is a stranger to the task like any other.
+func (c *change) checkNotLost(task *repository.ClaimedTask) error {
+	if c.byPerson() || !c.believesHeld(task.ID) || task.Claim != nil && task.Claim.Process == c.process {
+		return nil
+	}
+	c.track(map[int64]bool{task.ID: false})
+	return contracts.Errorf(contracts.Conflict,
+		"task %d is no longer yours: its lease ran out or a person took it over, and it is now %s. Nothing was stored. "+
+			"See what happened with tasks_get; tasks_result can still record your work", task.ID, task.Status)
+}
+
+// claim makes an agent the holder of a task in progress. A task that a person takes, and a human_task, has no holder.
+func (c *change) claim(task *repository.ClaimedTask) error {
+	if c.byPerson() || task.Type == contracts.HumanTask {
+		return c.unclaim(task)
+	}
+	expiry := c.tx.Now().Add(c.settings.Lease).Truncate(time.Millisecond)
+	task.Claim = &domain.Claim{TaskID: task.ID, Process: c.process, Holder: c.who(), ExpiresAt: expiry}
+	c.holds[task.ID] = true
+	return c.tx.PutClaim(*task.Claim)
+}
+
+func (c *change) unclaim(task *repository.ClaimedTask) error {
+	task.Claim = nil
+	if !c.byPerson() {
+		c.holds[task.ID] = false
+	}
+	return c.tx.DropClaim(task.ID)
+}

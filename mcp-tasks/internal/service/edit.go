@@ -1,0 +1,193 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/validators"
+	"mcp-servers/shared/contracts"
+)
+
+// Fields are the parts of a task that a caller sets. Nil leaves a field alone, and a pointer to an empty value clears it.
+type Fields struct {
+	Title, Description, Notes, VerificationCriteria *string
+
+	Type     *contracts.TaskType
+	Priority *int
+	Labels   *[]string
+	Parent   *domain.Ref
+	// DueDate is as the caller typed it.
+	DueDate *string
+	// Files are added to the related files, and replace those with the same path.
+	Files      []contracts.RelatedFile
+	ClearFiles bool
+
+	// DependsOn replaces the dependencies. The other two then add to them and take from them.
+	DependsOn                     *[]domain.Ref
+	AddDependsOn, RemoveDependsOn []domain.Ref
+}
+
+// names lists the fields that are set.
+func (f Fields) names() []string {
+	var names []string
+	for name, set := range map[string]bool{
+		"title": f.Title != nil, "description": f.Description != nil, "notes": f.Notes != nil, "verification criteria": f.VerificationCriteria != nil,
+		"type": f.Type != nil, "priority": f.Priority != nil, "labels": f.Labels != nil, "parent": f.Parent != nil, "due date": f.DueDate != nil,
+		"related files": len(f.Files) > 0 || f.ClearFiles, "dependencies": f.DependsOn != nil || len(f.AddDependsOn)+len(f.RemoveDependsOn) > 0,
+	} {
+		if set {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Create adds a pending task.
+func (s *Service) Create(ctx context.Context, by Actor, fields Fields) (*contracts.Task, error) {
+	return written(ctx, s, by, func(c *change) (*contracts.Task, error) {
+		task, err := c.draft(fields)
+		if err != nil {
+			return nil, err
+		}
+		dependencies, _, err := c.dependencyChanges(0, fields)
+		if err != nil {
+			return nil, err
+		}
+		if err := c.insert(task); err != nil {
+			return nil, err
+		}
+		links := linksTo(task.ID, dependencies)
+		// Only its parent waits for a new task, so without one there can be no cycle.
+		if task.ParentTaskID == nil {
+			return task, c.tx.AddDependencies(links)
+		}
+		return task, c.link(links, nil, domain.Number)
+	})
+}
+
+// draft makes a new task that is not stored yet.
+func (c *change) draft(fields Fields) (*contracts.Task, error) {
+	task := &contracts.Task{
+		UUID: uuid.NewString(), Type: contracts.AITask, Status: contracts.TaskPending, Priority: domain.DefaultPriority,
+		Metadata: json.RawMessage("{}"), Labels: []string{}, RelatedFiles: []contracts.RelatedFile{},
+	}
+	task.CreatedBy, task.CreatedByType = c.author()
+	fields.Title = cmp.Or(fields.Title, new(""))
+	return task, c.apply(task, fields)
+}
+
+func (c *change) insert(task *contracts.Task) error {
+	task.CreatedAt, task.UpdatedAt = new(c.tx.Now()), new(c.tx.Now())
+	if err := c.tx.InsertTask(task); err != nil {
+		return err
+	}
+	return c.log(task.ID, "Created %q", task.Title)
+}
+
+// Update changes the fields that are set, and no others.
+func (s *Service) Update(ctx context.Context, by Actor, ref domain.Ref, fields Fields) (*contracts.Task, error) {
+	names := fields.names()
+	if len(names) == 0 {
+		return nil, contracts.Errorf(contracts.Invalid, "there is nothing to change: give at least one field besides the task's id")
+	}
+	return written(ctx, s, by, func(c *change) (*contracts.Task, error) {
+		task, err := c.tx.Task(ref)
+		if err != nil {
+			return nil, err
+		}
+		before := task.Task
+		if err := validators.Editable(&before); err != nil {
+			return nil, err
+		}
+		if err := c.apply(&task.Task, fields); err != nil {
+			return nil, err
+		}
+		if err := c.tx.UpdateTask(&before, &task.Task); err != nil {
+			return nil, err
+		}
+		if task.Type == contracts.HumanTask && task.Claim != nil {
+			if err := cmp.Or(c.checkNotHeld(task), c.unclaim(task)); err != nil {
+				return nil, err
+			}
+		}
+		if err := c.relink(&task.Task, fields); err != nil {
+			return nil, err
+		}
+		return &task.Task, c.log(task.ID, "Changed %s of %q", strings.Join(names, ", "), task.Title)
+	})
+}
+
+// apply checks and sets the fields that are columns of the task.
+func (c *change) apply(task *contracts.Task, f Fields) (err error) {
+	if f.Title != nil {
+		task.Title = strings.TrimSpace(*f.Title)
+		err = validators.Required("title", task.Title, validators.MaxTitle)
+	}
+	for _, text := range []struct {
+		name   string
+		given  *string
+		column **string
+	}{
+		{"description", f.Description, &task.Description},
+		{"notes", f.Notes, &task.Notes},
+		{"verificationCriteria", f.VerificationCriteria, &task.VerificationCriteria},
+	} {
+		if text.given != nil {
+			*text.column, err = domain.Nullable(*text.given), cmp.Or(err, validators.Text(text.name, *text.given, validators.MaxText))
+		}
+	}
+	if f.Type != nil {
+		task.Type, err = *f.Type, cmp.Or(err, validators.OneOf("type", *f.Type))
+	}
+	if f.Priority != nil {
+		task.Priority, err = *f.Priority, cmp.Or(err, validators.Priority(*f.Priority))
+	}
+	if f.Labels != nil {
+		task.Labels = domain.CleanLabels(*f.Labels)
+		err = cmp.Or(err, validators.Labels(task.Labels))
+	}
+	if err = cmp.Or(err, validators.Files(f.Files)); err != nil {
+		return err
+	}
+	if f.ClearFiles {
+		task.RelatedFiles = nil
+	}
+	task.RelatedFiles = domain.MergeFiles(task.RelatedFiles, f.Files)
+	return cmp.Or(validators.Count("relatedFiles", len(task.RelatedFiles), validators.MaxFiles), c.applyDueDate(task, f.DueDate), c.applyParent(task, f.Parent))
+}
+
+func (c *change) applyDueDate(task *contracts.Task, typed *string) error {
+	if typed == nil {
+		return nil
+	}
+	if task.DueDate = nil; strings.TrimSpace(*typed) == "" {
+		return nil
+	}
+	date, err := domain.ParseDate("due_date", *typed)
+	if err == nil {
+		task.DueDate = new(c.tx.Place(date.EndOfDay()).Truncate(time.Second))
+	}
+	return err
+}
+
+func (c *change) applyParent(task *contracts.Task, parent *domain.Ref) error {
+	if parent == nil {
+		return nil
+	}
+	if task.ParentTaskID = nil; *parent == "" {
+		return nil
+	}
+	ids, err := c.named("parent_task_id", []domain.Ref{*parent})
+	if err == nil {
+		task.ParentTaskID = &ids[0]
+	}
+	return err
+}

@@ -1,0 +1,118 @@
+package service
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/shared/contracts"
+)
+
+// Detail is a task with the first rows of each list that belongs to it.
+type Detail struct {
+	Task contracts.Task
+	// Claim is nil unless an agent has the task in progress, or had until its claim ended.
+	Claim *domain.Claim
+	// Assignments and Results are newest first.
+	Assignments                 []contracts.TaskAssignment
+	Results                     []contracts.TaskResult
+	Subtasks, DependsOn, Blocks []domain.Brief
+	// BlockedBy is empty for a task that is completed or cancelled.
+	BlockedBy []domain.Blocker
+}
+
+// Task gives a task alone.
+func (s *Service) Task(ctx context.Context, ref domain.Ref) (*contracts.Task, error) {
+	return readOf(ctx, s, ref, func(_ *repository.Tx, task *repository.ClaimedTask) (*contracts.Task, error) { return &task.Task, nil })
+}
+
+// readOf is read for a use case about one task.
+func readOf[T any](ctx context.Context, s *Service, ref domain.Ref, run func(*repository.Tx, *repository.ClaimedTask) (T, error)) (T, error) {
+	return read(ctx, s, func(tx *repository.Tx) (found T, _ error) {
+		task, err := tx.Task(ref)
+		if err != nil {
+			return found, err
+		}
+		return run(tx, task)
+	})
+}
+
+// Detail gives a task with at most limit rows of each list.
+func (s *Service) Detail(ctx context.Context, ref domain.Ref, limit int) (*Detail, error) {
+	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*Detail, error) {
+		has, err := tx.AttachedTo(task.ID)
+		if err != nil {
+			return nil, err
+		}
+		page, d := Page{Limit: limit}, &Detail{Task: task.Task, Claim: task.Claim}
+		related := func(relation Relation) func() ([]domain.Brief, error) {
+			return func() ([]domain.Brief, error) { return tx.Related(task.ID, relation, page) }
+		}
+		d.Assignments = loadIf(has.Assignments, &err, func() ([]contracts.TaskAssignment, error) { return tx.Assignments(task.ID, page) })
+		d.Results = loadIf(has.Results, &err, func() ([]contracts.TaskResult, error) { return tx.Results(task.ID, page) })
+		d.Subtasks = loadIf(has.Subtasks, &err, related(Subtasks))
+		d.DependsOn = loadIf(has.DependsOn, &err, related(DependsOn))
+		d.Blocks = loadIf(has.Blocks, &err, related(Blocks))
+		d.BlockedBy = loadIf(task.Status.Open() && (has.DependsOn || task.ParentTaskID != nil), &err,
+			func() ([]domain.Blocker, error) { return tx.Blockers(&task.Task, limit) })
+		return d, err
+	})
+}
+
+// loadIf gives an empty list unless one is wanted and no earlier step has failed.
+func loadIf[T any](wanted bool, failure *error, load func() ([]T, error)) []T {
+	list := []T{}
+	if wanted && *failure == nil {
+		list, *failure = load()
+	}
+	return list
+}
+
+// Related gives a page of a task's subtasks, dependencies or dependents.
+func (s *Service) Related(ctx context.Context, ref domain.Ref, relation Relation, page Page) ([]domain.Brief, error) {
+	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) ([]domain.Brief, error) {
+		return tx.Related(task.ID, relation, page)
+	})
+}
+
+// Assignments gives a page of a task's assignments, newest first.
+func (s *Service) Assignments(ctx context.Context, ref domain.Ref, page Page) ([]contracts.TaskAssignment, error) {
+	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) ([]contracts.TaskAssignment, error) {
+		return tx.Assignments(task.ID, page)
+	})
+}
+
+// Assignment gives one of a task's assignments, or its latest if id is 0.
+func (s *Service) Assignment(ctx context.Context, ref domain.Ref, id int64) (*contracts.TaskAssignment, error) {
+	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*contracts.TaskAssignment, error) {
+		return tx.Assignment(task.ID, id)
+	})
+}
+
+// Results gives a page of a task's results, newest first.
+func (s *Service) Results(ctx context.Context, ref domain.Ref, page Page) ([]contracts.TaskResult, error) {
+	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) ([]contracts.TaskResult, error) {
+		return tx.Results(task.ID, page)
+	})
+}
+
+// Result gives one of a task's results, or its latest if id is 0.
+func (s *Service) Result(ctx context.Context, ref domain.Ref, id int64) (*contracts.TaskResult, error) {
+	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*contracts.TaskResult, error) {
+		return tx.Result(task.ID, id)
+	})
+}
+
+// List gives a page of the matching tasks, newest first, and how many match. Compact tasks lack their long texts.
+func (s *Service) List(ctx context.Context, filter Filter, page Page, compact bool) (tasks []contracts.Task, total int, err error) {
+	err = s.store.Read(ctx, func(tx *repository.Tx) (err error) {
+		tasks, total, err = tx.List(filter, page, compact)
+		return err
+	})
+	return tasks, total, err
+}
+
+// Statistics sums up the project.
+func (s *Service) Statistics(ctx context.Context) (*Statistics, error) {
+	return read(ctx, s, (*repository.Tx).Statistics)
+}

@@ -1,0 +1,200 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/mcp-tasks/internal/validators"
+	"mcp-servers/shared/contracts"
+)
+
+// namedInRefusal is how many blockers or subtasks a refusal looks up: those that it names, and one more.
+const namedInRefusal = 6
+
+// Moved is a task after a change of status.
+type Moved struct {
+	Task *contracts.Task
+	// Changed is false if the task had the status already.
+	Changed bool
+	// Unblocked are the pending tasks that its completion lets start.
+	Unblocked []domain.Brief
+}
+
+// SetStatus moves a task, and stores the result, if one is given, with the move.
+func (s *Service) SetStatus(ctx context.Context, by Actor, ref domain.Ref, to contracts.TaskStatus, result string) (*Moved, error) {
+	if err := validators.OneOf("status", to); err != nil {
+		return nil, err
+	}
+	return written(ctx, s, by, func(c *change) (*Moved, error) {
+		task, err := c.tx.Task(ref)
+		if err != nil {
+			return nil, err
+		}
+		if task.Status != to {
+			return c.move(task, to, c.resultOf(result, to))
+		}
+		switch {
+		case task.Claim != nil && !c.byPerson():
+			err = c.start(task)
+		case result != "" && to != contracts.TaskPending:
+			err = c.checkNotLost(task)
+		}
+		return &Moved{Task: &task.Task, Unblocked: []domain.Brief{}}, err
+	})
+}
+
+// Complete finishes a task in progress. Without a summary it makes one from the task.
+func (s *Service) Complete(ctx context.Context, by Actor, ref domain.Ref, summary string) (*Moved, error) {
+	return written(ctx, s, by, func(c *change) (*Moved, error) {
+		task, err := c.tx.Task(ref)
+		if err != nil {
+			return nil, err
+		}
+		if err := validators.InProgress(&task.Task, "complete_task"); err != nil {
+			return nil, err
+		}
+		return c.move(task, contracts.TaskCompleted,
+			cmp.Or(c.resultOf(summary, contracts.TaskCompleted), c.resultOf(domain.Summarize(&task.Task), contracts.TaskCompleted)))
+	})
+}
+
+// resultOf turns the text that came with a move into the actor's result, or nil if it is blank.
+func (c *change) resultOf(text string, to contracts.TaskStatus) *contracts.TaskResult {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	result := &contracts.TaskResult{Response: &text, ExecutorType: contracts.ExecutorClaude, Status: contracts.ResultPartial}
+	if result.Executor, _ = c.author(); c.byPerson() {
+		result.ExecutorType = contracts.ExecutorHuman
+	}
+	switch to {
+	case contracts.TaskCompleted:
+		result.Status = contracts.ResultSuccess
+	case contracts.TaskFailed, contracts.TaskCancelled:
+		result.Status = contracts.ResultError
+	}
+	return result
+}
+
+// start puts a task in progress and claims it, or takes up one that is in progress and that nobody else holds.
+func (c *change) start(task *repository.ClaimedTask) error {
+	if task.Status != contracts.TaskInProgress {
+		_, err := c.move(task, contracts.TaskInProgress, nil)
+		return err
+	}
+	if err := c.checkNotHeld(task); err != nil {
+		return err
+	}
+	if task.Claim != nil && task.Claim.Process != c.process {
+		if err := c.log(task.ID, "Took over %q from %s", task.Title, task.Claim.Holder); err != nil {
+			return err
+		}
+	}
+	return c.claim(task)
+}
+
+// move is the one way in which a task goes to another status. The result, if not nil, is stored with it.
+func (c *change) move(task *repository.ClaimedTask, to contracts.TaskStatus, result *contracts.TaskResult) (*Moved, error) {
+	if err := c.checkMove(task, to); err != nil {
+		return nil, err
+	}
+	assignment, err := c.tx.CurrentAssignment(&task.Task)
+	if err != nil {
+		return nil, err
+	}
+	if to == contracts.TaskCompleted {
+		if result, err = c.checkCompletion(&task.Task, result); err != nil {
+			return nil, err
+		}
+	}
+	note := ""
+	if result != nil {
+		if err := c.storeResult(&task.Task, assignment, result); err != nil {
+			return nil, err
+		}
+		note = ": " + domain.Excerpt(cmp.Or(domain.Text(result.Response), domain.Text(result.ErrorMessage)), 200)
+	}
+	from := task.Status
+	if err := c.storeStatus(task, to, assignment); err != nil {
+		return nil, err
+	}
+	moved := &Moved{Task: &task.Task, Changed: true}
+	if moved.Unblocked, err = c.followDependents(task.ID, from, to); err != nil {
+		return nil, err
+	}
+	return moved, c.log(task.ID, "Moved %q from %s to %s%s", domain.Clip(task.Title, 100), from, to, note)
+}
+
+func (c *change) checkMove(task *repository.ClaimedTask, to contracts.TaskStatus) error {
+	if err := c.checkNotHeld(task); err != nil {
+		return err
+	}
+	if to == contracts.TaskCompleted || to == contracts.TaskFailed {
+		if err := c.checkNotLost(task); err != nil {
+			return err
+		}
+	}
+	if err := validators.Move(&task.Task, to); err != nil {
+		return err
+	}
+	verb, waits := map[contracts.TaskStatus]string{contracts.TaskInProgress: "start", contracts.TaskCompleted: "be completed"}[to]
+	if !waits {
+		return nil
+	}
+	blockers, err := c.tx.Blockers(&task.Task, namedInRefusal)
+	return cmp.Or(err, validators.Unblocked(&task.Task, verb, blockers))
+}
+
+// checkCompletion holds every rule that only completion has. It gives the result to store: the one
+// given or, where a person needs none, one that says who closed the task.
+func (c *change) checkCompletion(task *contracts.Task, result *contracts.TaskResult) (*contracts.TaskResult, error) {
+	subtasks, err := c.tx.OpenSubtasks(task.ID, namedInRefusal)
+	if err != nil {
+		return nil, err
+	}
+	hasResult := result != nil && result.Status != contracts.ResultError
+	if !hasResult {
+		if hasResult, err = c.tx.HasUsableResult(task.ID); err != nil {
+			return nil, err
+		}
+	}
+	if !hasResult && result == nil && (task.Type == contracts.HumanTask || c.by.Face == Board) {
+		result, hasResult = c.resultOf("Closed by "+c.who(), contracts.TaskCompleted), true
+	}
+	return result, validators.Completion(task, subtasks, hasResult)
+}
+
+func (c *change) storeStatus(task *repository.ClaimedTask, to contracts.TaskStatus, assignment *contracts.TaskAssignment) error {
+	before := task.Task
+	task.Status, task.CompletedAt = to, nil
+	if to == contracts.TaskCompleted {
+		task.CompletedAt = new(c.tx.Now())
+	}
+	if err := c.tx.UpdateTask(&before, &task.Task); err != nil {
+		return err
+	}
+	if assignment != nil {
+		if err := c.tx.MoveAssignment(assignment, to); err != nil {
+			return err
+		}
+	}
+	if to == contracts.TaskInProgress {
+		return c.claim(task)
+	}
+	return c.unclaim(task)
+}
+
+// followDependents tells the tasks that depend on one of its move, and gives those that it unblocked.
+func (c *change) followDependents(id int64, from, to contracts.TaskStatus) ([]domain.Brief, error) {
+	if from != contracts.TaskCompleted && to != contracts.TaskCompleted {
+		return []domain.Brief{}, nil
+	}
+	freed, err := c.tx.RewatchDependents(id)
+	if err != nil {
+		return nil, err
+	}
+	return c.tx.Unblocked(freed)
+}

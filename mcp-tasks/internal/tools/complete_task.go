@@ -1,0 +1,31 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+type completeTaskArgs struct {
+	byTaskID
+	Summary string `json:"summary" desc:"What was done and learned; dependent tasks see it"`
+}
+
+func completeTask(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "complete_task", Effect: toolkit.Additive,
+		Description: "Finish a task in progress, storing the summary as its result. tasks_status makes the other moves.",
+	}, func(ctx context.Context, args completeTaskArgs) (encoded, error) {
+		moved, err := s.Complete(ctx, actor(ctx), args.TaskID, args.Summary)
+		if err != nil {
+			return nil, err
+		}
+		guidance := guide("complete", moved)
+		return fitted(ctx, func(s size) movedReply {
+			answer := s.moved(moved)
+			answer.Guidance = guidance
+			return answer
+		})
+	})
+}

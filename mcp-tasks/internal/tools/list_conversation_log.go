@@ -1,0 +1,39 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+type listConversationLogArgs struct {
+	TaskID    domain.Ref `json:"taskId" arg:"audit"`
+	StartDate string     `json:"startDate"`
+	EndDate   string     `json:"endDate"`
+	Limit     int        `json:"limit" min:"1" max:"100" default:"20"`
+	Offset    int        `json:"offset" min:"0"`
+}
+
+type listConversationLogReply struct {
+	Entries []domain.LogEntry `json:"entries"`
+	Total   int               `json:"total"`
+	paging
+}
+
+func listConversationLog(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "list_conversation_log", Effect: toolkit.ReadOnly,
+		Description: "History of planning steps and task changes, newest first. Dates are ISO 8601 and inclusive.",
+	}, func(ctx context.Context, args listConversationLogArgs) (encoded, error) {
+		query := service.LogQuery{Task: args.TaskID, StartDate: args.StartDate, EndDate: args.EndDate}
+		entries, total, err := s.Log(ctx, query, service.Page{Limit: args.Limit, Offset: args.Offset})
+		if err != nil {
+			return nil, err
+		}
+		return fitted(ctx, func(s size) listConversationLogReply {
+			return listConversationLogReply{firstOf(s, entries), total, pageAfter(args.Offset+len(firstOf(s, entries)), total)}
+		})
+	})
+}

@@ -1,0 +1,53 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
+	"mcp-servers/shared/toolkit"
+)
+
+type planTaskArgs struct {
+	Description  string `json:"description" arg:"required"`
+	Requirements string `json:"requirements"`
+}
+
+type planTaskReply struct {
+	DocID    string         `json:"doc_id"`
+	Related  []domain.Brief `json:"related_tasks"`
+	Learned  []outcomeView  `json:"learned"`
+	Guidance string         `json:"guidance"`
+}
+
+func planTask(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "plan_task", Effect: toolkit.Additive,
+		Description: "Start a stored plan for larger work, and see related tasks. Then: analyze_task, reflect_task, split_tasks.",
+	}, func(ctx context.Context, args planTaskArgs) (encoded, error) {
+		planning, err := s.StartPlan(ctx, actor(ctx), args.Description, args.Requirements)
+		if err != nil {
+			return nil, err
+		}
+		guidance := guide("plan", planning)
+		return fitted(ctx, func(s size) planTaskReply {
+			return planTaskReply{planning.DocID, firstOf(s, planning.Related), viewsOf(s, planning.Learned, s.outcome), guidance}
+		})
+	})
+}
+
+type outcomeView struct {
+	service.Outcome
+	cuts
+}
+
+func (s size) outcome(outcome *service.Outcome) outcomeView {
+	view := outcomeView{Outcome: *outcome}
+	summary := domain.Text(outcome.Summary)
+	if kept := reply.CutText(summary, int(s)); len(kept) < len(summary) || outcome.Cut {
+		view.Summary = &kept
+		view.say("summary is cut; tasks_get id=%d has the results", outcome.ID)
+	}
+	return view
+}

@@ -1,0 +1,66 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+type splitItem struct {
+	Name                 string        `json:"name" arg:"required"`
+	Description          string        `json:"description" arg:"required"`
+	Notes                string        `json:"notes"`
+	Dependencies         []domain.Ref  `json:"dependencies" desc:"Names of items, or ids of tasks"`
+	RelatedFiles         []relatedFile `json:"relatedFiles"`
+	VerificationCriteria string        `json:"verificationCriteria"`
+}
+
+type splitTasksArgs struct {
+	IsOverwrite bool        `json:"isOverwrite" arg:"required,audit" desc:"true replaces the unfinished tasks of earlier splits, with a backup"`
+	Tasks       []splitItem `json:"tasks" arg:"required"`
+	inPlan
+}
+
+type splitTasksReply struct {
+	DocID    string              `json:"doc_id"`
+	Tasks    []service.SplitTask `json:"tasks"`
+	Parallel [][]int64           `json:"parallel"`
+	*removalView
+	Guidance string `json:"guidance"`
+	cuts
+}
+
+func splitTasks(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "split_tasks", Effect: toolkit.Destructive,
+		Description: "Add a plan's tasks in one batch, all or nothing. Safe to resend. tasks_create adds a single task.",
+	}, func(ctx context.Context, args splitTasksArgs) (encoded, error) {
+		items := make([]service.Item, len(args.Tasks))
+		for i, task := range args.Tasks {
+			items[i] = service.Item{
+				Name: task.Name, Description: task.Description, Notes: task.Notes, VerificationCriteria: task.VerificationCriteria,
+				Dependencies: task.Dependencies, Files: relatedFiles(task.RelatedFiles),
+			}
+		}
+		split, err := s.Split(ctx, actor(ctx), args.DocID, items, args.IsOverwrite)
+		if err != nil {
+			return nil, err
+		}
+		guidance := guide("split", split)
+		return fitted(ctx, func(s size) splitTasksReply {
+			answer := splitTasksReply{
+				DocID: split.DocID, Tasks: firstOf(s, split.Tasks), Guidance: guidance,
+				Parallel: viewsOf(s, split.Waves, func(wave *[]int64) []int64 { return firstOf(s, *wave) }),
+			}
+			if split.Overwritten != nil {
+				answer.removalView = s.removal(split.Overwritten)
+			}
+			if len(answer.Tasks) < len(split.Tasks) {
+				answer.say("all %d tasks are stored, and tasks and parallel show only the first; list_tasks shows them all", len(split.Tasks))
+			}
+			return answer
+		})
+	})
+}

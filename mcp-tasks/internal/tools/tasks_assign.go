@@ -1,0 +1,36 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/toolkit"
+)
+
+type tasksAssignArgs struct {
+	byID
+	Assignee     string                 `json:"assignee" arg:"required"`
+	AssigneeType contracts.ExecutorType `json:"assignee_type" arg:"required,audit"`
+	ModelName    *string                `json:"model_name"`
+	Notes        *string                `json:"notes"`
+}
+
+type tasksAssignReply struct {
+	Assignment assignmentView `json:"assignment"`
+}
+
+func tasksAssign(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "tasks_assign", Effect: toolkit.Additive,
+		Description: "Say who should do a task, superseding its earlier assignment. It does not start or claim it.",
+	}, func(ctx context.Context, args tasksAssignArgs) (encoded, error) {
+		assignment, err := s.Assign(ctx, actor(ctx), args.ID, contracts.TaskAssignment{
+			Assignee: args.Assignee, AssigneeType: args.AssigneeType, ModelName: args.ModelName, Notes: args.Notes,
+		})
+		if err != nil {
+			return nil, err
+		}
+		return fitted(ctx, func(s size) tasksAssignReply { return tasksAssignReply{s.assignment(assignment)} })
+	})
+}

@@ -1,0 +1,60 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+type tasksDeleteArgs struct {
+	byID
+	Force bool `json:"force" arg:"audit"`
+}
+
+func tasksDelete(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "tasks_delete", Effect: toolkit.Destructive,
+		Description: "Delete a task, with a backup. force also deletes one that is completed or depended on, which delete_task cannot.",
+	}, func(ctx context.Context, args tasksDeleteArgs) (encoded, error) {
+		removal, err := s.Delete(ctx, actor(ctx), args.ID, args.Force)
+		return removalReply(ctx, removal, err)
+	})
+}
+
+// removalView is what every tool that deletes says about it.
+type removalView struct {
+	Deleted    int               `json:"deleted"`
+	Backup     *int64            `json:"backup"`
+	BackupFile string            `json:"backup_file,omitempty"`
+	Skipped    []service.Skipped `json:"skipped,omitempty"`
+	// SkippedTotal is set when Skipped shows only the first ones.
+	SkippedTotal int `json:"skipped_total,omitempty"`
+}
+
+func (s size) removal(removal *service.Removal) *removalView {
+	view := &removalView{Deleted: removal.Deleted, BackupFile: removal.File, Skipped: firstOf(s, removal.Skipped)}
+	if removal.Backup != 0 {
+		view.Backup = &removal.Backup
+	}
+	if len(view.Skipped) < len(removal.Skipped) {
+		view.SkippedTotal = len(removal.Skipped)
+	}
+	return view
+}
+
+func removalReply(ctx context.Context, removal *service.Removal, err error) (encoded, error) {
+	if err != nil {
+		return nil, err
+	}
+	type answer struct {
+		*removalView
+		Guidance string `json:"guidance"`
+	}
+	guidance := "Nothing was deleted."
+	if removal.Backup != 0 {
+		guidance = fmt.Sprintf("tasks_restore with backup=%d undoes this.", removal.Backup)
+	}
+	return fitted(ctx, func(s size) answer { return answer{s.removal(removal), guidance} })
+}

@@ -1,0 +1,75 @@
+package tools
+
+import (
+	"context"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/toolkit"
+)
+
+// shownRows is how many rows of each list a task comes with.
+const shownRows = 20
+
+type tasksGetArgs struct {
+	byID
+	Part   string `json:"part" arg:"audit" desc:"Reads on where a reply was cut; the reply gives part, row_id and offset"`
+	RowID  int64  `json:"row_id"`
+	Offset int    `json:"offset" min:"0"`
+}
+
+type tasksGetReply struct {
+	Task        taskView         `json:"task"`
+	Assignments []assignmentView `json:"assignments"`
+	Results     []resultView     `json:"results"`
+	Subtasks    []domain.Brief   `json:"subtasks"`
+	DependsOn   []domain.Brief   `json:"depends_on"`
+	Blocks      []domain.Brief   `json:"blocks"`
+	BlockedBy   []domain.Blocker `json:"blocked_by"`
+	Remedy      string           `json:"remedy,omitempty"`
+	Claim       *domain.Claim    `json:"claim"`
+	cuts
+}
+
+func tasksGet(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "tasks_get", Effect: toolkit.ReadOnly,
+		Description: "One task with its assignments, results, subtasks, links and holder. Unlike execute_task, it starts nothing.",
+	}, func(ctx context.Context, args tasksGetArgs) (encoded, error) {
+		if args.Part = strings.ToLower(strings.TrimSpace(args.Part)); args.Part != "" {
+			return readPart(ctx, s, args)
+		}
+		if args.Offset != 0 || args.RowID != 0 {
+			return nil, contracts.Errorf(contracts.Invalid, "offset and row_id need a part: one of %s", partNames)
+		}
+		detail, err := s.Detail(ctx, args.ID, shownRows+1)
+		if err != nil {
+			return nil, err
+		}
+		return fitted(ctx, func(s size) tasksGetReply { return detailReply(s, detail) })
+	})
+}
+
+func detailReply(s size, d *service.Detail) tasksGetReply {
+	answer := tasksGetReply{Task: s.task(&d.Task), Claim: d.Claim, Remedy: domain.Remedy(d.BlockedBy)}
+	answer.Assignments = viewsOf(s, shown(s, &answer.cuts, "assignments", d.Assignments), s.assignment)
+	answer.Results = viewsOf(s, shown(s, &answer.cuts, "results", d.Results), s.result)
+	answer.Subtasks = shown(s, &answer.cuts, "subtasks", d.Subtasks)
+	answer.DependsOn = shown(s, &answer.cuts, "depends_on", d.DependsOn)
+	answer.Blocks = shown(s, &answer.cuts, "blocks", d.Blocks)
+	if answer.BlockedBy = firstOf(s, d.BlockedBy[:min(shownRows, len(d.BlockedBy))]); len(answer.BlockedBy) < len(d.BlockedBy) {
+		answer.say("blocked_by is cut; the rest are in depends_on, here or on an ancestor")
+	}
+	return answer
+}
+
+// shown gives the first rows of a task's list, and says how to read on if there are more.
+func shown[Row any](s size, c *cuts, part string, rows []Row) []Row {
+	kept := firstOf(s, rows[:min(shownRows, len(rows))])
+	if len(kept) < len(rows) {
+		c.say("%s has more; read on with tasks_get part=%s offset=%d", part, part, len(kept))
+	}
+	return kept
+}

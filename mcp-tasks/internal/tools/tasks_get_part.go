@@ -1,0 +1,95 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"unicode/utf8"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
+)
+
+const partNames = "description, notes, verification_criteria, metadata, related_files, subtasks, depends_on, blocks, " +
+	"assignments, assignment_notes, results, response, request, error_message"
+
+// Rows that one call reads of a list: many of a task's links, and few of its rows with long texts.
+const linksPerPart, rowsPerPart = 300, 20
+
+// readPart gives one text or list of a task, from an offset in characters or rows.
+func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (encoded, error) {
+	rows := service.Page{Limit: rowsPerPart + 1, Offset: args.Offset}
+	switch args.Part {
+	case "subtasks", "depends_on", "blocks":
+		links, err := s.Related(ctx, args.ID, service.Relation(args.Part), service.Page{Limit: linksPerPart + 1, Offset: args.Offset})
+		return listPart(ctx, args, links, err, linksPerPart, whole)
+	case "assignments":
+		assignments, err := s.Assignments(ctx, args.ID, rows)
+		return listPart(ctx, args, assignments, err, rowsPerPart, size.assignment)
+	case "results":
+		results, err := s.Results(ctx, args.ID, rows)
+		return listPart(ctx, args, results, err, rowsPerPart, size.result)
+	case "assignment_notes":
+		assignment, err := s.Assignment(ctx, args.ID, args.RowID)
+		if err != nil {
+			return nil, err
+		}
+		return textPart(ctx, args, assignment.Notes)
+	case "response", "request", "error_message":
+		result, err := s.Result(ctx, args.ID, args.RowID)
+		if err != nil {
+			return nil, err
+		}
+		return textPart(ctx, args, map[string]*string{"response": result.Response, "request": result.Request, "error_message": result.ErrorMessage}[args.Part])
+	}
+	task, err := s.Task(ctx, args.ID)
+	if err != nil {
+		return nil, err
+	}
+	if args.Part == "related_files" {
+		return listPart(ctx, args, task.RelatedFiles[min(args.Offset, len(task.RelatedFiles)):], nil, linksPerPart, whole)
+	}
+	text, ok := map[string]*string{
+		"description": task.Description, "notes": task.Notes, "verification_criteria": task.VerificationCriteria, "metadata": new(string(task.Metadata)),
+	}[args.Part]
+	if !ok {
+		return nil, contracts.Errorf(contracts.Invalid, "part %.40q is unknown; use one of %s", args.Part, partNames)
+	}
+	return textPart(ctx, args, text)
+}
+
+func whole[Row any](_ size, row *Row) Row { return *row }
+
+func listPart[Row, View any](ctx context.Context, args tasksGetArgs, rows []Row, err error, limit int, view func(size, *Row) View) (encoded, error) {
+	if err != nil {
+		return nil, err
+	}
+	type answer struct {
+		Part  string `json:"part"`
+		Items []View `json:"items"`
+		paging
+	}
+	return fitted(ctx, func(s size) answer {
+		page := answer{Part: args.Part, Items: viewsOf(s, rows[:min(limit, len(rows))], func(row *Row) View { return view(s, row) })}
+		if end := args.Offset + len(page.Items); len(page.Items) < len(rows) {
+			page.paging = paging{end, fmt.Sprintf("There is more; call again with offset=%d", end)}
+		}
+		return page
+	})
+}
+
+func textPart(ctx context.Context, args tasksGetArgs, text *string) (encoded, error) {
+	type answer struct {
+		Part       string `json:"part"`
+		Content    string `json:"content"`
+		TotalChars int    `json:"total_chars"`
+		paging
+	}
+	all := domain.Text(text)
+	rest, total := all[len(reply.CutChars(all, args.Offset)):], utf8.RuneCountInString(all)
+	return fitted(ctx, func(s size) answer {
+		content := reply.CutText(rest, int(s))
+		return answer{args.Part, content, total, pageAfter(args.Offset+utf8.RuneCountInString(content), total)}
+	})
+}

@@ -1,0 +1,72 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/toolkit"
+)
+
+const shortDescriptionChars = 100
+
+type tasksListArgs struct {
+	Status   contracts.TaskStatus `json:"status" arg:"audit"`
+	Type     contracts.TaskType   `json:"type"`
+	Search   string               `json:"search" desc:"Part of the title or description"`
+	Label    string               `json:"label"`
+	Assignee string               `json:"assignee"`
+	Parent   domain.Ref           `json:"parent_task_id" arg:"audit"`
+	Ready    *bool                `json:"ready" desc:"Pending, not blocked, no open subtasks"`
+	Limit    int                  `json:"limit" min:"1" max:"100" default:"10"`
+	Offset   int                  `json:"offset" min:"0"`
+	Compact  bool                 `json:"compact" default:"true"`
+}
+
+type tasksListReply[Task any] struct {
+	Tasks   []Task `json:"tasks"`
+	Total   int    `json:"total"`
+	Limit   int    `json:"limit"`
+	Offset  int    `json:"offset"`
+	Compact bool   `json:"compact"`
+	paging
+}
+
+type compactTask struct {
+	ID          int64                `json:"id"`
+	Title       string               `json:"title"`
+	Description *string              `json:"description"`
+	Type        contracts.TaskType   `json:"type"`
+	Status      contracts.TaskStatus `json:"status"`
+}
+
+func compact(_ size, task *contracts.Task) compactTask {
+	return compactTask{task.ID, task.Title, domain.Nullable(domain.Clip(domain.Text(task.Description), shortDescriptionChars)), task.Type, task.Status}
+}
+
+func tasksList(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "tasks_list", Effect: toolkit.ReadOnly,
+		Description: "Search and filter tasks, newest first. list_tasks groups them by status, with blockers.",
+	}, func(ctx context.Context, args tasksListArgs) (encoded, error) {
+		filter := service.Filter{
+			Status: args.Status, Type: args.Type, Search: args.Search, Label: args.Label, Assignee: args.Assignee, Parent: args.Parent, Ready: args.Ready,
+		}
+		tasks, total, err := s.List(ctx, filter, service.Page{Limit: args.Limit, Offset: args.Offset}, args.Compact)
+		switch {
+		case err != nil:
+			return nil, err
+		case args.Compact:
+			return taskPage(ctx, args, tasks, total, compact)
+		}
+		return taskPage(ctx, args, tasks, total, size.task)
+	})
+}
+
+func taskPage[View any](ctx context.Context, args tasksListArgs, tasks []contracts.Task, total int, view func(size, *contracts.Task) View) (encoded, error) {
+	return fitted(ctx, func(s size) tasksListReply[View] {
+		views := viewsOf(s, tasks, func(task *contracts.Task) View { return view(s, task) })
+		return tasksListReply[View]{views, total, args.Limit, args.Offset, args.Compact, pageAfter(args.Offset+len(views), total)}
+	})
+}

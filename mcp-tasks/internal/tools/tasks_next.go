@@ -1,0 +1,45 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+type tasksNextArgs struct {
+	Label    string `json:"label"`
+	Assignee string `json:"assignee" desc:"Name or type; needed for tasks assigned to a human or ollama"`
+	Claim    bool   `json:"claim" arg:"audit" default:"true"`
+}
+
+type tasksNextReply struct {
+	briefingView
+	Holding []domain.Brief `json:"holding"`
+}
+
+type nothingReadyReply struct {
+	Task    *taskView      `json:"task"`
+	Reason  string         `json:"reason"`
+	Holding []domain.Brief `json:"holding"`
+}
+
+func tasksNext(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "tasks_next", Effect: toolkit.Additive,
+		Description: "Claim the most urgent ready task and get its briefing, or learn why none is ready. Also lists what you hold. execute_task takes one by id.",
+	}, func(ctx context.Context, args tasksNextArgs) (encoded, error) {
+		offer, err := s.Next(ctx, actor(ctx), service.Wish{Label: args.Label, Assignee: args.Assignee}, args.Claim)
+		if err != nil {
+			return nil, err
+		}
+		if offer.Briefing == nil {
+			return fitted(ctx, func(s size) nothingReadyReply { return nothingReadyReply{nil, offer.Reason, firstOf(s, offer.Holding)} })
+		}
+		guidance := guide("next", struct{ Claimed, Resumed, Holding bool }{args.Claim, offer.Briefing.Resumed, len(offer.Holding) > 0})
+		return fitted(ctx, func(s size) tasksNextReply {
+			return tasksNextReply{s.briefing(offer.Briefing, guidance), firstOf(s, offer.Holding)}
+		})
+	})
+}

@@ -1,0 +1,67 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+const backupsPerPage = 50
+
+type tasksRestoreArgs struct {
+	Backup int64 `json:"backup" arg:"audit"`
+	Offset int   `json:"offset" min:"0"`
+}
+
+type backupsReply struct {
+	Backups []domain.Backup `json:"backups"`
+	Total   int             `json:"total"`
+	paging
+}
+
+type restoredReply struct {
+	Restored       []domain.Brief `json:"restored"`
+	Total          int            `json:"total"`
+	AlreadyPresent int            `json:"already_present,omitempty"`
+	Renumbered     int            `json:"renumbered,omitempty"`
+	LogEntries     int            `json:"log_entries,omitempty"`
+	Warnings       []string       `json:"warnings,omitempty"`
+	cuts
+}
+
+func tasksRestore(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "tasks_restore", Effect: toolkit.Additive, Idempotent: true,
+		Description: "Undo a delete, clear or overwrite: same ids, links, assignments and results. Without backup, lists the backups.",
+	}, func(ctx context.Context, args tasksRestoreArgs) (encoded, error) {
+		if args.Backup == 0 {
+			return listBackups(ctx, s, args.Offset)
+		}
+		restored, err := s.Restore(ctx, actor(ctx), args.Backup)
+		if err != nil {
+			return nil, err
+		}
+		return fitted(ctx, func(s size) restoredReply {
+			answer := restoredReply{
+				Restored: firstOf(s, restored.Tasks), Total: len(restored.Tasks), AlreadyPresent: restored.Present,
+				Renumbered: restored.Renumbered, LogEntries: restored.LogEntries, Warnings: firstOf(s, restored.Warnings),
+			}
+			if len(answer.Restored) < answer.Total || len(answer.Warnings) < len(restored.Warnings) {
+				answer.say("all %d tasks are back, with %d warnings, and only the first are shown; list_tasks shows the tasks", answer.Total, len(restored.Warnings))
+			}
+			return answer
+		})
+	})
+}
+
+func listBackups(ctx context.Context, s *service.Service, offset int) (encoded, error) {
+	backups, total, err := s.Backups(ctx, service.Page{Limit: backupsPerPage, Offset: offset})
+	if err != nil {
+		return nil, err
+	}
+	return fitted(ctx, func(s size) backupsReply {
+		return backupsReply{firstOf(s, backups), total, pageAfter(offset+len(firstOf(s, backups)), total)}
+	})
+}

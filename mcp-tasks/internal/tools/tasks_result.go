@@ -1,0 +1,46 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/toolkit"
+)
+
+type tasksResultArgs struct {
+	byID
+	Response     string                 `json:"response" arg:"required"`
+	Executor     string                 `json:"executor" arg:"required"`
+	ExecutorType contracts.ExecutorType `json:"executor_type" arg:"required"`
+	ModelName    *string                `json:"model_name"`
+	Status       contracts.ResultStatus `json:"status" arg:"audit" default:"success"`
+	TokensInput  *int64                 `json:"tokens_input" arg:"keepzero"`
+	TokensOutput *int64                 `json:"tokens_output" arg:"keepzero"`
+	CostUSD      *float64               `json:"cost_usd" arg:"keepzero" min:"0" max:"10000"`
+	ErrorMessage *string                `json:"error_message"`
+}
+
+type tasksResultReply struct {
+	Result resultView `json:"result"`
+}
+
+func tasksResult(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "tasks_result", Effect: toolkit.Additive,
+		Description: "Store a result with its tokens and cost. Unlike tasks_status with result, it leaves the status alone.",
+	}, func(ctx context.Context, args tasksResultArgs) (encoded, error) {
+		given := contracts.TaskResult{
+			Response: &args.Response, Executor: args.Executor, ExecutorType: args.ExecutorType, ModelName: args.ModelName,
+			Status: args.Status, TokensInput: args.TokensInput, TokensOutput: args.TokensOutput, ErrorMessage: args.ErrorMessage,
+		}
+		if args.CostUSD != nil {
+			given.CostUSD = new(contracts.CostOf(*args.CostUSD))
+		}
+		result, err := s.AddResult(ctx, actor(ctx), args.ID, given)
+		if err != nil {
+			return nil, err
+		}
+		return fitted(ctx, func(s size) tasksResultReply { return tasksResultReply{s.result(result)} })
+	})
+}

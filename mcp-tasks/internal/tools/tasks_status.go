@@ -1,0 +1,51 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/toolkit"
+)
+
+type tasksStatusArgs struct {
+	byID
+	Status contracts.TaskStatus `json:"status" arg:"required,audit"`
+	Result string               `json:"result" desc:"What was done; stored with the move"`
+}
+
+type movedReply struct {
+	Task      taskView       `json:"task"`
+	Unblocked []domain.Brief `json:"unblocked"`
+	Note      string         `json:"note,omitempty"`
+	Guidance  string         `json:"guidance,omitempty"`
+	cuts
+}
+
+func tasksStatus(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "tasks_status", Effect: toolkit.Destructive, Idempotent: true,
+		Description: "Move a task to any allowed status. in_progress claims it. completed needs a result: pass it here. Unlike complete_task, it works from pending.",
+	}, func(ctx context.Context, args tasksStatusArgs) (encoded, error) {
+		moved, err := s.SetStatus(ctx, actor(ctx), args.ID, args.Status, args.Result)
+		if err != nil {
+			return nil, err
+		}
+		return fitted(ctx, func(s size) movedReply {
+			answer := s.moved(moved)
+			if !moved.Changed && args.Result != "" {
+				answer.Note = "The task had this status already, so the result was not stored; tasks_result stores one."
+			}
+			return answer
+		})
+	})
+}
+
+func (s size) moved(moved *service.Moved) movedReply {
+	answer := movedReply{Task: s.task(moved.Task), Unblocked: firstOf(s, moved.Unblocked)}
+	if len(answer.Unblocked) < len(moved.Unblocked) {
+		answer.say("unblocked shows %d of %d; tasks_list with ready lists the rest", len(answer.Unblocked), len(moved.Unblocked))
+	}
+	return answer
+}

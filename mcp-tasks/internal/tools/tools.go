@@ -1,0 +1,58 @@
+// Package tools is the MCP face of mcp-tasks: a file for each tool, each a thin layer over the service.
+package tools
+
+import (
+	"context"
+
+	"github.com/mark3labs/mcp-go/server"
+
+	"mcp-servers/mcp-tasks/internal/config"
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+// All gives the tools of the toolsets that are on.
+func All(s *service.Service, on config.Toolsets) []toolkit.Tool {
+	var all []toolkit.Tool
+	if on.Tasks {
+		all = append(all,
+			tasksList(s), tasksGet(s), tasksCreate(s), tasksUpdate(s), tasksStatus(s), tasksAssign(s), tasksResult(s),
+			tasksDelete(s), tasksStatistics(s), tasksNext(s), tasksRestore(s),
+		)
+	}
+	if on.Planning {
+		all = append(all,
+			planTask(s), analyzeTask(s), reflectTask(s), splitTasks(s), listTasks(s), executeTask(s), verifyTask(s), completeTask(s),
+			updateTask(s), updateTaskFiles(s), deleteTask(s), clearAllTasks(s), listConversationLog(s), clearConversationLog(s),
+		)
+	}
+	return all
+}
+
+// Options gives what the toolsets that are on offer besides tools.
+func Options(s *service.Service, on config.Toolsets) []server.ServerOption {
+	var options []server.ServerOption
+	if on.Planning {
+		options = append(options, prompts)
+	}
+	return options
+}
+
+// actor tells who is behind a call.
+func actor(ctx context.Context) service.Actor {
+	if toolkit.FromCommandLine(ctx) {
+		return service.Person(service.CommandLine)
+	}
+	return service.Actor{Face: service.Agent, Name: toolkit.ClientName(ctx)}
+}
+
+// byID and byTaskID are the parameter that names a task, in the tasks and in the planning toolset.
+type (
+	byID struct {
+		ID domain.Ref `json:"id" arg:"required,audit" desc:"Number or UUID"`
+	}
+	byTaskID struct {
+		TaskID domain.Ref `json:"taskId" arg:"required,audit" desc:"Number or UUID"`
+	}
+)

@@ -1,0 +1,68 @@
+package tools
+
+import (
+	"context"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/toolkit"
+)
+
+// fileType is listed in English, and takes the Chinese spelling too.
+type fileType struct{ contracts.FileType }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (t *fileType) UnmarshalText(text []byte) (err error) {
+	t.FileType, err = domain.ParseFileType(string(text))
+	return err
+}
+
+type relatedFile struct {
+	Path        string   `json:"path" arg:"required"`
+	Type        fileType `json:"type" arg:"required"`
+	Description string   `json:"description"`
+	LineStart   int      `json:"lineStart"`
+	LineEnd     int      `json:"lineEnd"`
+}
+
+func relatedFiles(given []relatedFile) []contracts.RelatedFile {
+	files := make([]contracts.RelatedFile, len(given))
+	for i, file := range given {
+		files[i] = contracts.RelatedFile{
+			Path: strings.TrimSpace(file.Path), Type: file.Type.FileType, Description: file.Description, LineStart: file.LineStart, LineEnd: file.LineEnd,
+		}
+	}
+	return files
+}
+
+type updateTaskFilesArgs struct {
+	byTaskID
+	RelatedFiles []relatedFile `json:"relatedFiles" arg:"required"`
+}
+
+type updateTaskFilesReply struct {
+	Task         domain.Brief            `json:"task"`
+	RelatedFiles []contracts.RelatedFile `json:"relatedFiles"`
+	Guidance     string                  `json:"guidance"`
+	cuts
+}
+
+func updateTaskFiles(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "update_task_files", Effect: toolkit.Destructive, Idempotent: true,
+		Description: "Add related files to a task, or update them by path. Returns the whole list.",
+	}, func(ctx context.Context, args updateTaskFilesArgs) (encoded, error) {
+		task, err := s.Update(ctx, actor(ctx), args.TaskID, service.Fields{Files: relatedFiles(args.RelatedFiles)})
+		if err != nil {
+			return nil, err
+		}
+		guidance := guide("update", task)
+		return fitted(ctx, func(s size) updateTaskFilesReply {
+			answer := updateTaskFilesReply{Task: domain.BriefOf(task), Guidance: guidance}
+			answer.RelatedFiles = answer.files(s, task.RelatedFiles)
+			return answer
+		})
+	})
+}

@@ -1,0 +1,49 @@
+package tools
+
+import (
+	"context"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+type verifyTaskReply struct {
+	Task      domain.Brief `json:"task"`
+	Criteria  *string      `json:"criteria"`
+	Checklist []string     `json:"checklist"`
+	Evidence  evidenceView `json:"evidence"`
+	Guidance  string       `json:"guidance"`
+	cuts
+}
+
+type evidenceView struct {
+	Files        []service.FileEvidence `json:"files"`
+	OpenSubtasks []domain.Brief         `json:"open_subtasks,omitempty"`
+	BlockedBy    []domain.Blocker       `json:"blocked_by,omitempty"`
+}
+
+func verifyTask(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "verify_task", Effect: toolkit.Additive,
+		Description: "Before complete_task: the criteria, a checklist, and evidence from the related files. Changes no status.",
+	}, func(ctx context.Context, args byTaskID) (encoded, error) {
+		v, err := s.Verify(ctx, actor(ctx), args.TaskID)
+		if err != nil {
+			return nil, err
+		}
+		checklist, guidance := strings.Split(guide("checklist", v), "\n"), guide("verify", v)
+		return fitted(ctx, func(s size) verifyTaskReply {
+			answer := verifyTaskReply{
+				Task: domain.BriefOf(v.Task), Checklist: checklist, Guidance: guidance,
+				Evidence: evidenceView{Files: firstOf(s, v.Files), OpenSubtasks: firstOf(s, v.OpenSubtasks), BlockedBy: firstOf(s, v.BlockedBy)},
+			}
+			answer.Criteria = answer.text(s, v.Task.VerificationCriteria, "verification_criteria", "")
+			if len(answer.Evidence.Files) < len(v.Files) {
+				answer.say("files shows %d of %d, the missing ones first; tasks_get part=related_files lists them all", len(answer.Evidence.Files), len(v.Files))
+			}
+			return answer
+		})
+	})
+}

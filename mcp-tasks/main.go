@@ -1,0 +1,73 @@
+// Command mcp-tasks is an MCP server for one task list that people and several agents share.
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"mcp-servers/mcp-tasks/internal/config"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/mcp-tasks/internal/tools"
+	"mcp-servers/shared/cli"
+	"mcp-servers/shared/mcplog"
+	"mcp-servers/shared/toolkit"
+)
+
+const (
+	name    = "mcp-tasks"
+	summary = "The project's task list, shared by people and agents: plan work, track tasks and dependencies, claim the next ready task, and record results. Anything deleted can be restored."
+)
+
+func main() {
+	cli.Main(cli.Program{Name: name, Summary: summary, Open: open})
+}
+
+func open() (*cli.App, error) {
+	settings, err := config.Load()
+	if err != nil {
+		return nil, err
+	}
+	s, err := service.Open(settings)
+	if err != nil {
+		return nil, err
+	}
+	log, err := openLog(settings, s)
+	if err != nil {
+		return nil, err
+	}
+	return &cli.App{
+		Server: &toolkit.Server{
+			Name:         name,
+			Instructions: instructions(settings, s),
+			Envelope:     toolkit.SuccessEnvelope,
+			Tools:        tools.All(s, settings.Toolsets),
+			Options:      tools.Options(s, settings.Toolsets),
+			Log:          log,
+		},
+		Settings: settings,
+		Checks: []cli.Check{
+			{Name: "store", Run: s.CheckStore},
+		},
+		Close: func() error { return errors.Join(log.Close(), s.Close()) },
+	}, nil
+}
+
+// openLog gives the mcp_log that goes with the store.
+func openLog(settings config.Settings, s *service.Service) (*mcplog.Writer, error) {
+	if settings.Store == config.MariaDB {
+		return mcplog.Open(name, settings.Settings)
+	}
+	return mcplog.New(name, s.Store().LogPool), nil
+}
+
+// instructions say first what the server is for, as some clients show no more than that.
+func instructions(settings config.Settings, s *service.Service) string {
+	text := fmt.Sprintf("%s Store: %s, project %q.", summary, s.Store(), settings.Project)
+	if settings.Toolsets.Tasks {
+		text += " tasks_next claims a ready task and lists what you hold; finish it with tasks_status completed and a result."
+	}
+	if settings.Toolsets.Planning {
+		text += " For larger work: plan_task, analyze_task, reflect_task, split_tasks; then execute_task, verify_task, complete_task. All tools work on the same tasks."
+	}
+	return text
+}
