@@ -1,6 +1,9 @@
 package contracts
 
-import "encoding/json"
+import (
+	"bytes"
+	"encoding/json"
+)
 
 // ExecuteContract holds the terms that every write is made under.
 type ExecuteContract struct {
@@ -11,6 +14,22 @@ type ExecuteContract struct {
 
 // Cells maps column names to JSON, exactly as the caller wrote it.
 type Cells = map[string]json.RawMessage
+
+// RepeatedKey returns a key that a JSON object has twice. Decoding keeps only the last value,
+// which would drop a condition and so widen a write.
+func RepeatedKey(object json.RawMessage) (key string, found bool) {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	seen := map[string]bool{}
+	var value json.RawMessage
+	for _, err := decoder.Token(); err == nil && decoder.More(); err = decoder.Decode(&value) {
+		token, _ := decoder.Token() // the Decode that follows fails too
+		if key, _ = token.(string); seen[key] {
+			return key, true
+		}
+		seen[key] = true
+	}
+	return "", false
+}
 
 // InsertRequest adds Rows, or else the rows of the query Select.
 type InsertRequest struct {

@@ -41,6 +41,9 @@ func (s *shape) decode(raw json.RawMessage, target reflect.Value, path string) e
 			return err
 		}
 		if s.kind == kindMap {
+			if key, found := contracts.RepeatedKey(unwrap(raw, '{')); found {
+				return invalid("%s has the key %q twice; give it once", path, reply.CutChars(key, maxQuotedChars))
+			}
 			return s.decodeMap(given, target, path)
 		}
 		return s.decodeStruct(given, target, path+".")

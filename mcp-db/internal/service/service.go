@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/mcp-db/internal/validators"
@@ -19,6 +20,7 @@ type Service struct {
 	settings config.Settings
 	policies *config.Source
 	db       *mariadb.DB
+	journal  *journal.Journal
 	log      *mcplog.Writer
 }
 
@@ -28,11 +30,13 @@ func New(settings config.Settings, log *mcplog.Writer) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Service{settings: settings, policies: config.NewSource(settings), db: db, log: log}, nil
+	undo := journal.New(db, settings.Name, settings.UndoDays)
+	return &Service{settings: settings, policies: config.NewSource(settings), db: db, journal: undo, log: log}, nil
 }
 
 // Close closes the service's connections.
 func (s *Service) Close() error {
+	s.journal.Close()
 	return s.db.Close()
 }
 

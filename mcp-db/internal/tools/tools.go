@@ -17,6 +17,11 @@ func All(s *service.Service, readOnly bool) []toolkit.Tool {
 		dbTables(s),
 		dbDescribe(s),
 		dbExplain(s),
+		dbInsert(s),
+		dbUpdate(s),
+		dbDelete(s),
+		dbExecute(s),
+		dbUndo(s),
 		dbHealth(s),
 		dbStats(s),
 	}

@@ -147,6 +147,11 @@ func (d *ddlWalker) view() {
 
 func (d *ddlWalker) query() {
 	d.HasQuery, d.defining = true, false
+	if !d.atEnd() {
+		rest := d.source
+		rest.tokens = rest.tokens[d.pos:]
+		d.Query = rest.checked()
+	}
 	d.body()
 }
 

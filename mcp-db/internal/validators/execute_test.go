@@ -40,7 +40,7 @@ func TestStatementDescription(t *testing.T) {
 		"truncate a":                            {Verb: Truncate, Object: TableObject, Targets: []Table{a}},
 		"DROP INDEX b ON a":                     {Verb: Drop, Object: IndexObject, Targets: []Table{a}},
 		"CREATE SEQUENCE IF NOT EXISTS a":       {Verb: Create, Object: SequenceObject, Targets: []Table{a}, IfNotExists: true},
-		"CREATE VIEW a AS SELECT * FROM b":      {Verb: Create, Object: ViewObject, Targets: []Table{a}, Reads: []Table{b}, HasQuery: true},
+		"CREATE VIEW a AS SELECT * FROM b":      {Verb: Create, Object: ViewObject, Targets: []Table{a}, Reads: []Table{b}, HasQuery: true, Query: Checked{SQL: "SELECT * FROM b"}},
 		"CREATE OR REPLACE TABLE a LIKE b":      {Verb: Create, Object: TableObject, Targets: []Table{a}, Reads: []Table{b}, OrReplace: true},
 		"ALTER TABLE a ENGINE = memory":         {Verb: Alter, Object: TableObject, Targets: []Table{a}, Engine: "MEMORY"},
 		"ALTER TABLE other.b RENAME a":          {Verb: Alter, Object: TableObject, Targets: []Table{otherB}, Renames: []Renaming{{otherB, a}}},

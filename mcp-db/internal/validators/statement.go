@@ -43,6 +43,8 @@ type Statement struct {
 	IfNotExists bool
 	// HasQuery marks a view, or a table that is filled from a query.
 	HasQuery bool
+	// Query is that query, with the statement's last placeholders.
+	Query Checked
 	// Engine is the storage engine that it names, in upper case.
 	Engine string
 

@@ -61,7 +61,7 @@ func (s *Session) Table(ctx context.Context, database, table string) (*Table, er
 
 // TableAs is Table for a caller that has just read the definition itself.
 func (s *Session) TableAs(ctx context.Context, name Name, definition string, view bool) (_ *Table, err error) {
-	definition = withoutCounter(definition)
+	definition = WithoutCounter(definition)
 	if t := s.db.tables.get(name, definition); t != nil {
 		return t, nil
 	}
@@ -96,8 +96,8 @@ func (s *Session) isView(ctx context.Context, name Name) (view bool, err error) 
 // tableOptions starts the line that follows the columns and keys of a definition.
 const tableOptions = "\n) ENGINE="
 
-// withoutCounter drops the next AUTO_INCREMENT value, which every insert changes.
-func withoutCounter(definition string) string {
+// WithoutCounter drops the next AUTO_INCREMENT value, which every insert changes.
+func WithoutCounter(definition string) string {
 	options := max(strings.LastIndex(definition, tableOptions), 0)
 	before, after, found := strings.Cut(definition[options:], " AUTO_INCREMENT=")
 	if !found {
@@ -194,9 +194,15 @@ func (t *Table) readDefinition(definition string) {
 		t.Engine = strings.Fields(options)[0]
 		t.Versioned = strings.HasSuffix(options, " WITH SYSTEM VERSIONING")
 	}
+	t.ForeignKeys = ForeignKeysOf(definition, t.Database)
+}
+
+// ForeignKeysOf reads the foreign keys from the CREATE TABLE statement of a table in a database.
+func ForeignKeysOf(definition, database string) (keys []ForeignKey) {
 	for _, clause := range foreignKeyPattern().FindAllString(definition, -1) {
-		t.ForeignKeys = append(t.ForeignKeys, parseForeignKey(clause, t.Database))
+		keys = append(keys, parseForeignKey(clause, database))
 	}
+	return keys
 }
 
 func parseForeignKey(clause, database string) ForeignKey {

@@ -70,6 +70,11 @@ func (t Type) literal(value []byte, use purpose) (Literal, error) {
 			return "", mismatch("it is not valid JSON; a JSON string needs its own quotes")
 		}
 		return jsonLiteral(text), nil
+	case Text:
+		// The server refuses any other excess, but cuts spaces without a word.
+		if use == storing && t.Name == "varchar" && strings.TrimRight(text, " \t\r\n") != text && utf8.RuneCountInString(text) > t.Size {
+			return "", mismatch("only " + strconv.Itoa(t.Size) + " characters are kept; shorten it")
+		}
 	case Enum, Set:
 		// The server reads digits that name no member as a member's position.
 		if _, isNumber := parseNumber(strings.TrimSpace(text)); isNumber && use == storing && !slices.Contains(t.Members, text) {

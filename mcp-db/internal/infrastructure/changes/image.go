@@ -1,0 +1,291 @@
+package changes
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/dbpool"
+)
+
+// Form says how a column's value becomes bytes that depend on no session setting, and comes back exactly.
+type Form string
+
+const (
+	formNumber  Form = "number"
+	formBit     Form = "bit"
+	formFloat   Form = "float"   // widened to a DOUBLE, as a FLOAT prints only six digits
+	formInstant Form = "instant" // a TIMESTAMP as Unix time, as local time repeats when clocks go back
+	formText    Form = "text"    // in the column's own character set
+	formJSON    Form = "json"
+	formBytes   Form = "bytes"
+	formPrinted Form = "printed" // dates, times, UUID, INET6
+)
+
+// Field is a column as it appears in an image. The journal stores it.
+type Field struct {
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	Form     Form   `json:"form"`
+	Charset  string `json:"charset,omitempty"`
+	Computed bool   `json:"computed,omitempty"` // compared, but never written
+}
+
+func fieldOf(c *mariadb.Column) Field {
+	f := Field{Name: c.Name, Type: c.Type.Declared, Form: formPrinted, Computed: c.Generated()}
+	switch c.Type.Kind {
+	case values.Integer, values.Year, values.Decimal:
+		f.Form = formNumber
+	case values.Bit:
+		f.Form = formBit
+	case values.Float, values.Double:
+		f.Form = formFloat
+	case values.JSON:
+		f.Form = formJSON
+	case values.Binary:
+		f.Form = formBytes
+	default:
+		if c.Type.Name == "timestamp" {
+			f.Form = formInstant
+		} else if c.Collation != "" {
+			f.Form = formText
+			f.Charset, _, _ = strings.Cut(c.Collation, "_")
+		}
+	}
+	return f
+}
+
+// Quoted is the column's name as SQL.
+func (f Field) Quoted() string { return dbpool.QuoteName(f.Name) }
+
+// IsInstant reports whether the field is a TIMESTAMP.
+func (f Field) IsInstant() bool { return f.Form == formInstant }
+
+// MaxShortBytes bounds a value that is not text, JSON or bytes, together with its entry among the lengths.
+const MaxShortBytes = 80
+
+// bulk ranks fields by how long their values can be.
+func (f Field) bulk() int {
+	switch {
+	case f.Form == formJSON, strings.HasSuffix(f.Type, "text"), strings.HasSuffix(f.Type, "blob"):
+		return 2
+	case f.Form == formText, f.Form == formBytes:
+		return 1
+	}
+	return 0
+}
+
+// bytes is the SQL for the field's bytes.
+func (f Field) bytes() string {
+	value := f.Quoted()
+	switch f.Form {
+	case formBit:
+		value = "CAST(" + value + " AS UNSIGNED)"
+	case formFloat:
+		value += "*1e0"
+	case formInstant:
+		value = "UNIX_TIMESTAMP(" + value + ")"
+	case formText:
+		value = f.inCharset(value)
+	case formJSON, formPrinted:
+		value = "CONVERT(" + value + " USING utf8mb4)"
+	}
+	return "CAST(" + value + " AS BINARY)"
+}
+
+func (f Field) inCharset(value string) string {
+	return "CONVERT(" + value + " USING " + dbpool.QuoteName(f.Charset) + ")"
+}
+
+// FromBytes turns SQL that gives the bytes of a text, JSON or binary value into SQL that gives the value.
+func (f Field) FromBytes(bytes string) string {
+	switch f.Form {
+	case formText:
+		return f.inCharset(bytes)
+	case formJSON:
+		return "CAST(CONVERT(" + bytes + " USING utf8mb4) AS JSON)"
+	}
+	return bytes
+}
+
+// Literal is the SQL for a cell of this field.
+func (f Field) Literal(cell Cell) string {
+	switch {
+	case cell.Null:
+		return string(values.Null)
+	case f.Form == formText, f.Form == formJSON, f.Form == formBytes:
+		hexadecimal := "x'" + hex.EncodeToString([]byte(cell.Bytes)) + "'"
+		if f.Form == formText && isWord(f.Charset) {
+			return "_" + f.Charset + " " + hexadecimal // unlike CONVERT, it yields to the column's collation
+		}
+		return f.FromBytes("_binary " + hexadecimal)
+	case f.Form == formPrinted, strings.Trim(cell.Bytes, "0123456789.e+-") != "":
+		return string(values.Quote(cell.Bytes))
+	case f.Form == formFloat && !strings.Contains(cell.Bytes, "e"):
+		return cell.Bytes + "e0"
+	case f.Form == formInstant && strings.Trim(cell.Bytes, "0.") == "":
+		return "'0000-00-00 00:00:00'"
+	case f.Form == formInstant:
+		return "FROM_UNIXTIME(" + cell.Bytes + ")"
+	}
+	return cell.Bytes
+}
+
+func isWord(text string) bool {
+	return strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
+}
+
+// equals is the condition that the field holds the cell, in a form that can use an index.
+func (f Field) equals(cell Cell) string {
+	literal := f.Literal(cell)
+	if !strings.HasPrefix(literal, "FROM_UNIXTIME(") {
+		return f.Quoted() + "=" + literal
+	}
+	// Equality finds only one of the two instants that share a local time. For the other, the range widens.
+	slack := "INTERVAL 2*ABS(UNIX_TIMESTAMP(" + literal + ")-" + cell.Bytes + ") SECOND"
+	return fmt.Sprintf("UNIX_TIMESTAMP(%[1]s)=%[2]s AND %[1]s BETWEEN %[3]s - %[4]s AND %[3]s + %[4]s", f.Quoted(), cell.Bytes, literal, slack)
+}
+
+// Fields are the columns of an image, in order.
+type Fields []Field
+
+// Image is SQL that packs the fields of a row: their lengths, with commas between and -1 for NULL,
+// then a semicolon, then their bytes. The server builds it, so big values never reach this process.
+func (fields Fields) Image() string {
+	lengths, contents := make([]string, len(fields)), make([]string, len(fields))
+	for i, f := range fields {
+		contents[i] = f.bytes()
+		lengths[i] = "IFNULL(LENGTH(" + contents[i] + "),-1)"
+	}
+	return "CONCAT_WS('',CAST(CONCAT_WS(','," + strings.Join(lengths, ",") + ") AS BINARY),';'," + strings.Join(contents, ",") + ")"
+}
+
+// Digest is SQL for the SHA-256 of an image, in hexadecimal.
+func Digest(image string) string { return "SHA2(" + image + ",256)" }
+
+// Image is a packed row or key, or the start of one.
+type Image string
+
+// Cell is one value of an image.
+type Cell struct {
+	Null           bool
+	Bytes          string // fewer than Length if the image was cut short
+	Offset, Length int
+}
+
+// ErrDamaged means that an image is not what Fields.Image builds.
+var ErrDamaged = errors.New("a row image in the undo journal is damaged")
+
+// Cells unpacks an image of these fields.
+func (fields Fields) Cells(image Image) ([]Cell, error) {
+	head, _, _ := strings.Cut(string(image), ";")
+	cells := make([]Cell, 0, len(fields))
+	offset := len(head) + 1
+	for text := range strings.SplitSeq(head, ",") {
+		length, err := strconv.ParseInt(text, 10, 32)
+		if err != nil {
+			return nil, ErrDamaged
+		}
+		cell := Cell{Null: length < 0, Offset: offset, Length: max(int(length), 0)}
+		offset += cell.Length
+		cell.Bytes = string(image[min(cell.Offset, len(image)):min(offset, len(image))])
+		cells = append(cells, cell)
+	}
+	if len(cells) != len(fields) {
+		return nil, ErrDamaged
+	}
+	return cells, nil
+}
+
+// Equal is the condition that a row has this key. A damaged key matches nothing.
+func (fields Fields) Equal(key Image) string { return fields.equalAfter(key, nil) }
+
+// equalAfter is Equal once the columns in set have taken their new values.
+func (fields Fields) equalAfter(key Image, set map[string]values.Literal) string {
+	cells, err := fields.Cells(key)
+	if err != nil {
+		return "FALSE"
+	}
+	terms := make([]string, len(fields))
+	for i, f := range fields {
+		if value, changed := set[f.Name]; changed {
+			terms[i] = f.Quoted() + "=" + string(value)
+		} else {
+			terms[i] = f.equals(cells[i])
+		}
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// Show names a row by its key, for a message.
+func (fields Fields) Show(key Image) string {
+	const shown = 80
+	cells, _ := fields.Cells(key) // a damaged key is shown empty
+	terms := make([]string, len(cells))
+	for i, cell := range cells {
+		text := cell.Bytes
+		if fields[i].Form == formBytes || !utf8.ValidString(text) {
+			text = "0x" + hex.EncodeToString([]byte(text))
+		} else if fields[i].Form == formInstant {
+			text = fields[i].Literal(cell)
+		}
+		terms[i] = fmt.Sprintf("%s=%.*s", fields[i].Name, shown, text)
+	}
+	return strings.Join(terms, ", ")
+}
+
+// Names lists the fields' columns.
+func (fields Fields) Names() []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	return names
+}
+
+// QuoteAll is a list of columns as SQL.
+func QuoteAll(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = dbpool.QuoteName(name)
+	}
+	return strings.Join(quoted, ",")
+}
+
+// HasName reports whether a list of columns holds a name, which the server compares in any letter case.
+func HasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+// BatchSize is how many rows one statement names.
+const BatchSize = 200
+
+// Batch names rows by a condition each.
+type Batch []string
+
+// BatchOf gives each item its condition.
+func BatchOf[Item any](items []Item, condition func(Item) string) Batch {
+	batch := make(Batch, len(items))
+	for i, item := range items {
+		batch[i] = condition(item)
+	}
+	return batch
+}
+
+// Any is the condition that a row is in the batch.
+func (b Batch) Any() string { return "(" + strings.Join(b, " OR ") + ")" }
+
+// Place is SQL for a row's index in the batch.
+func (b Batch) Place() string {
+	sql := []byte("CASE")
+	for i, condition := range b {
+		sql = fmt.Appendf(sql, " WHEN %s THEN %d", condition, i)
+	}
+	return string(sql) + " END"
+}

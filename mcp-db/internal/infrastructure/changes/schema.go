@@ -1,0 +1,55 @@
+package changes
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/shared/dbpool"
+)
+
+// MaxCounted is where counting the rows at stake stops.
+const MaxCounted = 10_000_000
+
+// CountRows counts the rows of a table or some of its partitions, with their history, up to MaxCounted.
+func CountRows(ctx context.Context, s *mariadb.Session, t *mariadb.Table, partitions []string) (rows int64, err error) {
+	from := t.Quoted()
+	if len(partitions) > 0 {
+		from += " PARTITION (" + QuoteAll(partitions) + ")"
+	} else if t.Versioned {
+		from += " FOR SYSTEM_TIME ALL"
+	}
+	// A LIMIT in a subquery would fill a temporary table, so it is only used to look past the end.
+	var more []int
+	if err := s.SelectContext(ctx, &more, "SELECT 1 FROM "+from+" LIMIT 1 OFFSET "+strconv.Itoa(MaxCounted-1)); err != nil || len(more) > 0 {
+		return MaxCounted, err
+	}
+	err = s.GetContext(ctx, &rows, "SELECT COUNT(*) FROM "+from)
+	return rows, err
+}
+
+// IsSequence reports whether a table is one of MariaDB's sequences.
+func IsSequence(ctx context.Context, s *mariadb.Session, t *mariadb.Table) (bool, error) {
+	types, err := s.Types(ctx, t.Database, []string{t.Name})
+	return types[t.Name].Type == "SEQUENCE", err
+}
+
+// PartitionedByList reports whether a table's partitions each take a list of values.
+func PartitionedByList(ctx context.Context, s *mariadb.Session, t *mariadb.Table) (bool, error) {
+	definition, _, err := s.Definition(ctx, NameOf(t))
+	return strings.Contains(definition, "PARTITION BY LIST"), err
+}
+
+// RunDDL runs a schema change, which commits by itself. It returns the number of rows that the server wrote or copied.
+func RunDDL(ctx context.Context, s *mariadb.Session, statement string) (int64, error) {
+	result, err := s.ExecContext(ctx, statement)
+	if dbpool.IsConnectionLost(err) {
+		return 0, fmt.Errorf("%w: no answer came to the statement (%w)", ErrOutcomeUnknown, err)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}

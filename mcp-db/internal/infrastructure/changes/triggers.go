@@ -1,0 +1,62 @@
+package changes
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/dbpool"
+)
+
+// Trigger is a trigger of a table.
+type Trigger struct {
+	Table  mariadb.Name
+	Name   string
+	Event  Operation
+	Body   string
+	Hidden bool // the account lacks the TRIGGER privilege, so Body is empty
+}
+
+// triggersQuery has three columns, by which Open tells its rows from those of SHOW CREATE TABLE.
+func triggersQuery(table mariadb.Name) string {
+	return "SELECT TRIGGER_NAME,LOWER(EVENT_MANIPULATION),ACTION_STATEMENT FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA=" +
+		string(values.Quote(table.Database)) + " AND EVENT_OBJECT_TABLE=" + string(values.Quote(table.Name))
+}
+
+func scanTrigger(table mariadb.Name, row []sql.RawBytes) Trigger {
+	return Trigger{Table: table, Name: string(row[0]), Event: Operation(row[1]), Body: string(row[2]), Hidden: len(row[2]) == 0}
+}
+
+// Triggers lists a table's triggers in the order that they fire.
+func Triggers(ctx context.Context, s *mariadb.Session, table mariadb.Name) (triggers []Trigger, err error) {
+	err = each(ctx, s, triggersQuery(table)+" ORDER BY ACTION_ORDER,TRIGGER_NAME", func(row []sql.RawBytes) error {
+		triggers = append(triggers, scanTrigger(table, row))
+		return nil
+	})
+	return triggers, err
+}
+
+// TriggersOn returns the triggers that any of the operations fires.
+func (t *Table) TriggersOn(operations ...Operation) []Trigger {
+	return slices.DeleteFunc(slices.Clone(t.Triggers), func(trigger Trigger) bool { return !slices.Contains(operations, trigger.Event) })
+}
+
+// StoredFunction returns the body of a stored function. It is empty if the account may not see it.
+// For a built-in function, stored is false.
+func StoredFunction(ctx context.Context, s *mariadb.Session, name mariadb.Name) (body string, stored bool, err error) {
+	const executeDenied = 1370
+	var bodies []string
+	err = s.SelectContext(ctx, &bodies, `SELECT COALESCE(ROUTINE_DEFINITION, '') FROM information_schema.ROUTINES
+		WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ? AND ROUTINE_TYPE = 'FUNCTION'`, name.Database, name.Name)
+	if err != nil || len(bodies) > 0 {
+		return append(bodies, "")[0], true, err
+	}
+	// The catalogue leaves out functions that the account has no right to, but the parser knows them.
+	return "", isName(name.Name) && dbpool.Number(Try(ctx, s, "SELECT "+name.Name+"()")) == executeDenied, nil
+}
+
+func isName(text string) bool {
+	return !slices.ContainsFunc([]byte(text), func(c byte) bool { return c != '_' && c < 0x80 && !isWord(string(c|0x20)) })
+}

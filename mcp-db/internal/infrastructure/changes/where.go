@@ -1,0 +1,143 @@
+package changes
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/dbpool"
+)
+
+const operators = "=, !=, <, <=, >, >=, like, not like, in, not in, between"
+
+// Condition returns the SQL for one entry of a where: a value, null, a list, or an object of comparisons.
+func Condition(column *mariadb.Column, test json.RawMessage) (string, error) {
+	c := comparer{column, dbpool.QuoteName(column.Name)}
+	var comparisons contracts.Cells
+	if !startsWith(test, '{') || json.Unmarshal(test, &comparisons) != nil || comparisons["_truncated"] != nil {
+		return c.equal(test)
+	}
+	if len(comparisons) == 0 {
+		return "", c.invalid("the object is empty; use one of " + operators)
+	}
+	if _, found := contracts.RepeatedKey(test); found {
+		return "", c.invalid("an operator is given twice; give it once, with a list where it takes one")
+	}
+	var terms []string
+	for _, operator := range slices.Sorted(maps.Keys(comparisons)) {
+		term, err := c.compare(operator, comparisons[operator])
+		if err != nil {
+			return "", err
+		}
+		terms = append(terms, term)
+	}
+	return strings.Join(terms, " AND "), nil
+}
+
+type comparer struct {
+	column *mariadb.Column
+	quoted string
+}
+
+func (c comparer) invalid(why string) error {
+	return contracts.Errorf(contracts.Invalid, "where, column %q: %s", c.column.Name, why)
+}
+
+func (c comparer) compare(operator string, operand json.RawMessage) (string, error) {
+	switch word := strings.Join(strings.Fields(strings.ToUpper(strings.ReplaceAll(operator, "_", " "))), " "); word {
+	case "=", "IN", "IS":
+		return c.equal(operand)
+	case "!=", "<>", "NOT IN", "IS NOT":
+		term, err := c.equal(operand)
+		if term == matchesNothing {
+			return "", c.invalid("an empty list after " + operator + " would match every row; list the values to leave out")
+		}
+		return "NOT (" + term + ")", err
+	case "<", "<=", ">", ">=":
+		bound, err := c.bound(operand)
+		return c.quoted + word + bound, err
+	case "BETWEEN":
+		return c.between(operand)
+	case "LIKE", "NOT LIKE":
+		if !startsWith(operand, '"') {
+			return "", c.invalid(`like takes a string, such as "a%"`)
+		}
+		pattern, err := values.Type{Declared: c.column.Type.Declared}.Compared(c.column.Name, operand)
+		return c.quoted + " " + word + " " + string(pattern), err
+	}
+	return "", c.invalid("unknown operator " + string(values.Quote(operator[:min(len(operator), 40)])) + "; use one of " + operators)
+}
+
+const matchesNothing = "FALSE"
+
+// equal matches a value or any of a list. Null, in a list too, matches NULL.
+func (c comparer) equal(operand json.RawMessage) (string, error) {
+	items := []json.RawMessage{operand}
+	if startsWith(operand, '[') {
+		items = nil
+		if err := json.Unmarshal(operand, &items); err != nil {
+			return "", err
+		}
+	}
+	var literals, terms []string
+	for _, item := range items {
+		literal, err := c.scalar(item)
+		switch {
+		case err != nil:
+			return "", err
+		case literal == values.Null:
+			terms = []string{c.quoted + " IS NULL"}
+		case c.column.Type.Kind == values.JSON: // IN would compare it as text
+			literals = append(literals, c.quoted+"="+string(literal))
+		default:
+			literals = append(literals, string(literal))
+		}
+	}
+	if c.column.Type.Kind == values.JSON {
+		terms = append(terms, literals...)
+	} else if len(literals) > 0 {
+		terms = append(terms, c.quoted+" IN ("+strings.Join(literals, ",")+")")
+	}
+	if len(terms) == 0 {
+		return matchesNothing, nil
+	}
+	return Batch(terms).Any(), nil
+}
+
+func (c comparer) between(operand json.RawMessage) (string, error) {
+	var ends []json.RawMessage
+	if json.Unmarshal(operand, &ends) != nil || len(ends) != 2 {
+		return "", c.invalid("between takes a list of two values")
+	}
+	low, err := c.bound(ends[0])
+	if err != nil {
+		return "", err
+	}
+	high, err := c.bound(ends[1])
+	return c.quoted + " BETWEEN " + low + " AND " + high, err
+}
+
+func (c comparer) bound(operand json.RawMessage) (string, error) {
+	literal, err := c.scalar(operand)
+	if literal == values.Null {
+		return "", c.invalid(`null has no order; write null for IS NULL, or {"!=": null} for IS NOT NULL`)
+	}
+	return string(literal), err
+}
+
+func (c comparer) scalar(value json.RawMessage) (values.Literal, error) {
+	literal, err := c.column.Type.Compared(c.column.Name, value)
+	if err == nil && (startsWith(value, '[') || startsWith(value, '{')) {
+		return "", c.invalid("a list or an object stands where one value must; write JSON as a string")
+	}
+	return literal, err
+}
+
+func startsWith(value json.RawMessage, first byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(value), []byte{first})
+}

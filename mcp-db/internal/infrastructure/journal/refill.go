@@ -1,0 +1,193 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/dbpool"
+)
+
+// claimSeconds is how long an undo waits for another of the same record, or for the statement of one that was killed.
+const claimSeconds = 20
+
+// BringBack undoes a DROP TABLE or TRUNCATE; with dry, it only checks that it could. DDL cannot be
+// rolled back, so every step is safe to repeat, and calling it again finishes an interrupted undo.
+// It returns the triggers whose definer it had to change.
+func (r *Record) BringBack(ctx context.Context, s *mariadb.Session, dry bool) (adopted []string, err error) {
+	s.Retire()
+	var claimed bool
+	if err := s.GetContext(ctx, &claimed, "SELECT GET_LOCK(LEFT(SHA2(?, 256), 60), ?) <=> 1", r.copyName(&keptTable{}).Quoted(), claimSeconds); err != nil {
+		return nil, err
+	}
+	if !claimed {
+		return nil, refusal("another call is undoing it; wait for that one to end")
+	}
+	if err := r.reload(ctx, s, ""); err != nil {
+		return nil, err
+	}
+	for i := range r.Copies {
+		if err := r.checkReturn(ctx, s, &r.Copies[i]); err != nil {
+			return nil, err
+		}
+	}
+	if dry {
+		return nil, nil
+	}
+	if err := r.save(ctx, s, stateRestoring); err != nil {
+		return nil, err
+	}
+	for i := range r.Copies {
+		some, err := r.refill(ctx, s, &r.Copies[i])
+		if err != nil {
+			return nil, err
+		}
+		adopted = append(adopted, some...)
+	}
+	if err := r.save(ctx, s, stateUndone); err != nil {
+		return nil, err
+	}
+	_ = r.dropCopies(ctx, s) // they are empty, and expiry tries again
+	return adopted, nil
+}
+
+// checkReturn refuses if the table has no room for the copy's rows as they are.
+func (r *Record) checkReturn(ctx context.Context, s *mariadb.Session, k *keptTable) error {
+	tx := changes.NewTx(s, false)
+	defer tx.Close(ctx)
+	kept, err := tx.Open(ctx, r.copyName(k))
+	if dbpool.Number(err) == dbpool.ErrUnknownTable {
+		return refusal("the copy of table %q was removed", k.Name)
+	} else if err != nil {
+		return err
+	}
+	keys := mariadb.ForeignKeysOf(k.Definition, k.Database)
+	_, _, err = s.Definition(ctx, k.id())
+	switch missing := dbpool.Number(err) == dbpool.ErrUnknownTable; {
+	case r.Operation == Drop && missing:
+	case r.Operation == Drop && err == nil && r.State == stateDone:
+		return refusal("a table or view named %q exists again; rename or drop it first", k.Name)
+	default:
+		table, err := openTable(ctx, tx, k.tableName, k.Fields)
+		if err != nil {
+			return err
+		}
+		if err := r.checkRoom(ctx, tx, k, table, kept); err != nil {
+			return err
+		}
+		keys = table.ForeignKeys
+	}
+	for _, key := range keys {
+		if slices.Contains(k.Dangling, key.Name) || slices.Contains(r.Tables(), key.Parent) ||
+			slices.ContainsFunc(key.Columns, func(column string) bool { return kept.Column(column) == nil }) {
+			continue
+		}
+		if orphan, err := (changes.Reference{ForeignKey: key, Child: kept.ID()}).Orphan(ctx, tx, kept.Table, "TRUE"); err != nil {
+			return err
+		} else if orphan != "" {
+			return parentGone(k.Name, orphan)
+		}
+	}
+	return nil
+}
+
+// checkRoom looks at a table that exists. It also notes the triggers that restored rows must not fire.
+func (r *Record) checkRoom(ctx context.Context, tx *changes.Tx, k *keptTable, table, kept *changes.Table) (err error) {
+	for _, f := range k.Fields {
+		if now := table.Column(f.Name).Type; !now.Keeps(values.ParseType(f.Type)) {
+			return refusal("column %q of table %q was %.60s and is now %.60s, which could round the restored values; change it back first",
+				f.Name, k.Name, f.Type, now.Declared)
+		}
+	}
+	// Rows added since may stay, if a key and a transaction can keep the old ones from coming in twice.
+	if table.Obstacle() != "" && (r.State == stateDone || !table.Transactional()) {
+		var both bool
+		err := tx.GetContext(ctx, &both, "SELECT EXISTS (SELECT 1 FROM "+table.Quoted()+") AND EXISTS (SELECT 1 FROM "+kept.Quoted()+")")
+		if err != nil {
+			return err
+		}
+		if both {
+			return refusal("table %q has changed since: it has rows again; empty it first", k.Name)
+		}
+	}
+	if r.State == stateDone {
+		k.Triggers, err = keepTriggers(ctx, tx.Session, k.id(), changes.Insert)
+	}
+	return err
+}
+
+// refill moves the copy's rows into the table, which it creates if need be.
+func (r *Record) refill(ctx context.Context, s *mariadb.Session, k *keptTable) (adopted []string, err error) {
+	create := strings.Replace(k.Definition, "CREATE TABLE ", "CREATE TABLE IF NOT EXISTS ", 1)
+	if r.Operation == Truncate {
+		create = "DO 0"
+	}
+	if _, err := s.ExecContext(ctx, "SET foreign_key_checks=0;"+ownSettings+";USE "+dbpool.QuoteName(k.Database)+";"+create); err != nil {
+		return nil, err
+	}
+	script, err := r.moveScript(ctx, s, k)
+	if err != nil {
+		return nil, err
+	}
+	_, moving := s.ExecContext(ctx, script)
+	if _, err := s.ExecContext(ctx, "ROLLBACK;SET autocommit=1;"+ownSettings); err != nil {
+		return nil, errors.Join(moving, err)
+	}
+	if adopted, err = k.ensureTriggers(ctx, s); err != nil {
+		return nil, err
+	}
+	var left bool
+	if err := s.GetContext(ctx, &left, "SELECT EXISTS (SELECT 1 FROM "+r.copyName(k).Quoted()+")"); err != nil {
+		return nil, errors.Join(moving, err)
+	}
+	if _, err := s.ExecContext(ctx, "UNLOCK TABLES"); err != nil {
+		return nil, err
+	}
+	if left && r.Operation == Truncate {
+		k.Triggers = nil
+		return nil, errors.Join(rejected(moving, k.Name), r.save(ctx, s, stateDone))
+	}
+	if left {
+		return nil, contracts.Errorf(contracts.Failed, "table %q is back, but still without its rows (%w); they are safe, so remove the cause and call db_undo again",
+			k.Name, contracts.Private(moving))
+	}
+	if counter := regexp.MustCompile(`\n\) ENGINE=\w+( AUTO_INCREMENT=\d+)`).FindStringSubmatch(k.Definition); counter != nil && r.Operation == Truncate {
+		// TRUNCATE reset it. The server ignores a value that rows have passed, and the rows matter more than a failure.
+		_, _ = s.ExecContext(ctx, "ALTER TABLE "+k.id().Quoted()+counter[1])
+	}
+	return adopted, nil
+}
+
+// moveScript goes to the server in one piece, so that it runs to its end even if this process does not.
+// The rows leave the copy in the transaction that brings them back, which makes it safe to run again.
+// Triggers are away meanwhile, under a lock that keeps other writers out.
+func (r *Record) moveScript(ctx context.Context, s *mariadb.Session, k *keptTable) (string, error) {
+	table, kept := k.id().Quoted(), r.copyName(k).Quoted()
+	now, err := s.Table(ctx, k.Database, k.Name)
+	if err != nil {
+		return "", err
+	}
+	mode := asFound
+	if len(now.Columns) == len(k.Fields) { // strict mode would refuse an added column that has no default
+		mode += ",STRICT_ALL_TABLES"
+	}
+	script := fmt.Sprintf("SET autocommit=0,sql_mode='%s';LOCK TABLES %s WRITE,%s WRITE;", mode, table, kept)
+	for _, trigger := range k.Triggers {
+		script += "DROP TRIGGER IF EXISTS " + dbpool.QuoteName(trigger.Name) + ";"
+	}
+	script += fmt.Sprintf("INSERT INTO %s (%[2]s) SELECT %[2]s FROM %s;DELETE FROM %[3]s;COMMIT;", table, k.columns(), kept)
+	for _, trigger := range k.Triggers {
+		script += trigger.create()
+	}
+	return script + ownSettings, nil
+}
+
+// Resumable reports whether BringBack has begun and not ended.
+func (r *Record) Resumable() bool { return r.State == stateRestoring }

@@ -1,0 +1,73 @@
+package journal
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/dbpool"
+)
+
+// keptTrigger is all that it takes to create a trigger again.
+type keptTrigger struct {
+	Name      string `json:"name" db:"Trigger"`
+	Statement string `json:"statement" db:"SQL Original Statement"`
+	SQLMode   string `json:"sql_mode" db:"sql_mode"`
+	Collation string `json:"collation" db:"collation_connection"`
+}
+
+// keepTriggers reads a table's triggers, or only those of some events, in the order that they fire.
+func keepTriggers(ctx context.Context, s *mariadb.Session, table mariadb.Name, events ...changes.Operation) (kept []keptTrigger, err error) {
+	triggers, err := changes.Triggers(ctx, s, table)
+	if err != nil {
+		return nil, err
+	}
+	for _, trigger := range triggers {
+		if len(events) > 0 && !slices.Contains(events, trigger.Event) {
+			continue
+		}
+		var k keptTrigger
+		if err := s.GetContext(ctx, &k, "SHOW CREATE TRIGGER "+mariadb.Name{Database: table.Database, Name: trigger.Name}.Quoted()); err != nil {
+			return nil, err
+		}
+		kept = append(kept, k)
+	}
+	return kept, nil
+}
+
+// create is the statements that create the trigger in the current database. They leave its sql_mode set.
+func (k keptTrigger) create() string {
+	return "SET collation_connection=" + string(values.Quote(k.Collation)) + ",sql_mode=" + string(values.Quote(k.SQLMode)) + ";" + k.Statement + "\n;"
+}
+
+// ownSettings undoes what keptTrigger.create sets.
+const ownSettings = "SET NAMES utf8mb4,sql_mode='" + asFound + "'"
+
+// ensureTriggers creates those of a table's kept triggers that it lacks. It returns the names of any
+// that now run as this account, which may not name another as their definer.
+func (k *keptTable) ensureTriggers(ctx context.Context, s *mariadb.Session) (adopted []string, err error) {
+	const definer = "^(?is)(CREATE\\s+(?:OR\\s+REPLACE\\s+)?)DEFINER\\s*=(?:`[^`]*`|[^`])*?\\s(TRIGGER\\s)"
+	existing, err := changes.Triggers(ctx, s, k.id())
+	if err != nil {
+		return nil, err
+	}
+	for _, trigger := range k.Triggers {
+		if slices.ContainsFunc(existing, func(t changes.Trigger) bool { return t.Name == trigger.Name }) {
+			continue
+		}
+		use := "USE " + dbpool.QuoteName(k.Database) + ";"
+		_, err := s.ExecContext(ctx, use+trigger.create()+ownSettings)
+		if dbpool.Number(err) == dbpool.ErrPrivilegeDenied {
+			trigger.Statement = regexp.MustCompile(definer).ReplaceAllString(trigger.Statement, "$1$2")
+			_, err = s.ExecContext(ctx, use+trigger.create()+ownSettings)
+			adopted = append(adopted, trigger.Name)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return adopted, nil
+}

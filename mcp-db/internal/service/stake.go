@@ -1,0 +1,153 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/mcp-db/internal/infrastructure/journal"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/mcp-db/internal/validators"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/dbpool"
+)
+
+// stake is what a schema change would destroy.
+type stake struct {
+	losses    []string // each completes "the statement ..."
+	rows      int64
+	tables    []*mariadb.Table  // those that exist
+	operation changes.Operation // set if the journal can keep a copy for this kind of statement
+	obstacle  changes.Obstacle
+}
+
+func (at stake) undoable() bool { return at.obstacle == "" }
+
+// weigh finds what a statement puts at stake.
+func (s *Service) weigh(ctx context.Context, session *mariadb.Session, statement *validators.Statement, mustExist bool) (stake, error) {
+	at := stake{obstacle: "of schema changes, only DROP TABLE and TRUNCATE keep a copy"}
+	if statement.Object == validators.ViewObject || statement.Verb == validators.Create && !statement.OrReplace && statement.Object != validators.IndexObject {
+		return at, nil
+	}
+	for _, target := range statement.Targets {
+		table, err := session.Table(ctx, target.Database, target.Name)
+		optional := statement.IfExists || statement.OrReplace || statement.Verb == validators.Rename && (!mustExist || len(statement.Targets) > 1)
+		if dbpool.Number(err) == dbpool.ErrUnknownTable && optional || err == nil && table.View {
+			continue
+		} else if err != nil {
+			return at, err
+		}
+		if err := at.add(ctx, session, statement, table); err != nil {
+			return at, err
+		}
+	}
+	if at.operation == "" {
+		return at, nil
+	}
+	err := s.journal.CheckCopy(ctx, session, at.tables)
+	if at.obstacle, _ = errors.AsType[changes.Obstacle](err); at.obstacle != "" {
+		return at, nil
+	}
+	return at, err
+}
+
+func (at *stake) add(ctx context.Context, session *mariadb.Session, statement *validators.Statement, table *mariadb.Table) (err error) {
+	var losses, partitions []string
+	switch isTable := statement.Object == validators.TableObject; {
+	case statement.Verb == validators.Drop && isTable:
+		at.operation, losses = journal.Drop, []string{"drops the table"}
+	case statement.Verb == validators.Truncate:
+		at.operation, losses = journal.Truncate, []string{"empties the table"}
+	case statement.OrReplace && statement.Object != validators.IndexObject:
+		if sequence, err := changes.IsSequence(ctx, session, table); sequence || err != nil {
+			return err
+		}
+		losses = []string{"replaces the table"}
+	case statement.Verb == validators.Alter && isTable:
+		losses = alterationLosses(statement, table, session.MariaDB)
+		if partitions, err = partitionsAtStake(ctx, session, statement, table); err != nil {
+			return err
+		}
+		if len(partitions) > 0 {
+			onlyThese := len(losses) == 0
+			if losses = append(losses, "can remove the rows of partition "+strings.Join(partitions, ", ")); !onlyThese {
+				partitions = nil
+			}
+		}
+	}
+	if len(losses) == 0 {
+		return nil
+	}
+	rows, err := changes.CountRows(ctx, session, table, partitions)
+	at.tables, at.rows = append(at.tables, table), at.rows+rows
+	at.losses = append(at.losses, fmt.Sprintf("%s (%q)", strings.Join(losses, ", and "), table.Name))
+	return err
+}
+
+func partitionsAtStake(ctx context.Context, session *mariadb.Session, statement *validators.Statement, table *mariadb.Table) ([]string, error) {
+	if len(statement.ReorganizedPartitions) == 0 {
+		return statement.EmptiedPartitions, nil
+	}
+	if byList, err := changes.PartitionedByList(ctx, session, table); !byList {
+		return nil, err
+	}
+	return statement.ReorganizedPartitions, nil
+}
+
+// alterationLosses lists what an ALTER TABLE may do to every row.
+func alterationLosses(statement *validators.Statement, table *mariadb.Table, mariaDB bool) (losses []string) {
+	add := func(applies bool, format string, args ...any) {
+		if applies {
+			losses = append(losses, fmt.Sprintf(format, args...))
+		}
+	}
+	add(statement.Ignore, "deletes or cuts the rows that do not fit, because of IGNORE")
+	add(statement.AllPartitions, "empties every partition")
+	add(statement.DropsHistory, "drops the rows' history")
+	add(statement.Engine == "MEMORY" || statement.Engine == "HEAP", "moves the rows to memory, which a restart empties")
+	for _, name := range statement.DroppedColumns {
+		column := table.Column(name)
+		add(column != nil && !changes.IsVirtual(column), "drops the column %q", name)
+	}
+	for _, change := range statement.ChangedColumns {
+		old := table.Column(change.Name)
+		if old == nil {
+			continue
+		}
+		now := values.WrittenType(change.Type, change.Arguments, mariaDB)
+		add(!now.Keeps(old.Type) && !old.Generated(), "can round or cut the values of column %q, from %.60s to %.60s", old.Name, old.Type.Declared, now.Declared)
+		add(change.Generated && !old.Generated(), "replaces the values of column %q with computed ones", old.Name)
+		add(change.AutoIncrement && !old.AutoIncrement(), "renumbers zeros and NULLs in column %q", old.Name)
+		add(change.NotNull && old.Nullable && now.Name == "timestamp", "replaces NULLs in column %q with the present time", old.Name)
+	}
+	return losses
+}
+
+func (at stake) summary() string {
+	count := fmt.Sprint(at.rows)
+	if at.rows >= changes.MaxCounted {
+		count = "at least " + count
+	}
+	return fmt.Sprintf("the statement %s, with %s rows at stake", strings.Join(at.losses, ", and "), count)
+}
+
+func (at stake) denial() error {
+	undo := "A copy is kept first, so it can be undone with db_undo"
+	if !at.undoable() {
+		undo = "It cannot be undone: " + string(at.obstacle)
+	}
+	return contracts.Errorf(contracts.Denied, "%s. %s. Nothing was changed; pass confirm: true to go ahead", at.summary(), undo)
+}
+
+func (at stake) preview() contracts.WriteResponse {
+	response := contracts.WriteResponse{Note: "The statement destroys no data.", Preview: &contracts.Preview{
+		DryRun: true, MatchedRows: at.rows, Undoable: at.undoable(), NeedsConfirm: at.rows > 0, Reason: string(at.obstacle),
+	}}
+	if at.rows > 0 {
+		response.Note = "If it runs, " + at.summary() + "."
+	}
+	return response
+}

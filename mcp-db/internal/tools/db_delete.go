@@ -1,0 +1,24 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-db/internal/service"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/toolkit"
+)
+
+type deleteArgs struct {
+	matching
+	writeTerms
+}
+
+func dbDelete(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name:        "db_delete",
+		Description: "Delete the rows that match where. dry_run shows what would cascade. db_undo brings the rows back, cascaded ones too, by its undo_id.",
+		Effect:      toolkit.Destructive,
+	}, func(ctx context.Context, args deleteArgs) (contracts.WriteResponse, error) {
+		return s.Delete(ctx, args.request(args.writeTerms))
+	})
+}

@@ -1,0 +1,51 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/toolkit"
+)
+
+// writeTerms are the parameters of every tool that changes a database.
+type writeTerms struct {
+	DryRun  bool `json:"dry_run" desc:"Report what would happen, and change nothing." arg:"audit"`
+	Confirm bool `json:"confirm" desc:"Go ahead after a denial that asks for it. Ask the user first." arg:"audit"`
+	inDatabase
+}
+
+func (t writeTerms) contract() contracts.ExecuteContract {
+	return contracts.ExecuteContract{Database: t.Database, DryRun: t.DryRun, Confirm: t.Confirm}
+}
+
+// matching are the parameters that pick rows to update or delete.
+type matching struct {
+	Table string          `json:"table" desc:"The table's name." arg:"required,audit"`
+	Where contracts.Cells `json:"where" desc:"Column to value, joined by AND. null is IS NULL, a list is IN, and an object compares: {\">=\": 5}, {\"!=\": null}, {\"like\": \"a%\"}, {\"not in\": [1]}." arg:"required"`
+	Limit int             `json:"limit" desc:"Change this many matches, in key order. Needed when more than 100 rows match." min:"1" max:"10000" arg:"keepzero,audit"`
+}
+
+func (m matching) request(terms writeTerms) contracts.MatchRequest {
+	return contracts.MatchRequest{ExecuteContract: terms.contract(), Table: m.Table, Where: m.Where, Limit: m.Limit}
+}
+
+// reportProgress tells the client that a long call is alive, until the function that it returns is called.
+func reportProgress(ctx context.Context, what string) (stop func()) {
+	const first, interval = time.Second, 3 * time.Second
+	ctx, stop = context.WithCancel(ctx)
+	start := time.Now()
+	go func() {
+		for wait := first; ; wait = interval {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(wait):
+				elapsed := time.Since(start).Round(time.Second)
+				toolkit.Progress(ctx, elapsed.Seconds(), 0, fmt.Sprintf("%s has run for %s", what, elapsed))
+			}
+		}
+	}()
+	return stop
+}
