@@ -118,6 +118,29 @@ func TestNothingOutlivesARead(t *testing.T) {
 	})
 }
 
+func TestNothingOutlivesAWrite(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, storedCode+`CREATE TABLE w (id INT PRIMARY KEY, n INT); INSERT INTO w VALUES (1, 0);
+		CREATE TABLE fired (id INT PRIMARY KEY); CREATE TRIGGER fire BEFORE INSERT ON fired FOR EACH ROW DO litter(FALSE)`)
+	c := connect(t, db)
+	row := testkit.Args{"id": 1}
+	for _, call := range []struct {
+		tool string
+		args testkit.Args
+	}{
+		{"db_update", testkit.Args{"table": "w", "where": row, "expressions": testkit.Args{"n": "litter(FALSE)"}}},
+		{"db_insert", testkit.Args{"table": "w", "select": "SELECT n + 1 AS id FROM littering"}},
+		{"db_insert", testkit.Args{"table": "fired", "data": row}},
+		{"db_execute", testkit.Args{"statement": "CREATE TABLE copy AS SELECT * FROM littering"}},
+	} {
+		call.args["confirm"] = true
+		c.OK(t, call.tool, call.args)
+		if !testkit.Value[bool](t, db.DB, "SELECT IS_FREE_LOCK(DATABASE())") {
+			t.Fatalf("%s %v left a lock", call.tool, call.args)
+		}
+	}
+}
+
 func TestAReadReconnects(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, thousand)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -115,7 +116,35 @@ func TestValuesNeverChange(t *testing.T) {
 					}
 				}
 			}
+			checkWritingBack(t, db, c, columns, wants)
 		})
+	}
+}
+
+// checkWritingBack passes the values of row 1, as they were read, to an insert, an update and a where.
+func checkWritingBack(t *testing.T, db *testkit.Database, c *testkit.Client, columns, read []string) {
+	data := map[string]json.RawMessage{}
+	for i, value := range read {
+		data[fmt.Sprintf("c%d", i)] = json.RawMessage(value)
+	}
+	db.Exec(t, "INSERT INTO v (id) VALUES (2)")
+	c.OK(t, "db_update", testkit.Args{"table": "v", "data": data, "where": testkit.Args{"id": 2}})
+	data["id"] = json.RawMessage("3")
+	c.OK(t, "db_insert", testkit.Args{"table": "v", "data": data})
+	for i, column := range columns {
+		name := fmt.Sprintf("c%d", i)
+		same := testkit.Value[int](t, db.DB, fmt.Sprintf(
+			"SELECT COUNT(*) FROM v a, v b WHERE a.id = 1 AND a.%[1]s <=> b.%[1]s AND CAST(a.%[1]s AS BINARY) <=> CAST(b.%[1]s AS BINARY)", name))
+		again := c.OK(t, "db_select", query("SELECT DISTINCT "+name+" FROM v")).Raw("data")
+		if same != 3 || again != `[{"`+name+`":`+read[i]+`}]` {
+			t.Errorf("%s: %s was written back as %s", column, read[i], again)
+		}
+		for _, condition := range []any{data[name], []any{data[name], data[name]}} {
+			r := c.OK(t, "db_delete", testkit.Args{"table": "v", "where": testkit.Args{name: condition}, "dry_run": true})
+			if r.Get("matched_rows") != "3" {
+				t.Errorf("%s: where %s matches %s rows", column, condition, r.Get("matched_rows"))
+			}
+		}
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/dbpool"
 )
 
 const (
@@ -20,16 +19,6 @@ const (
 	// maxTablesSearched bounds the work of suggesting a column for a query with very many tables.
 	maxTablesSearched = 20
 )
-
-// table describes a table of the scope's database, which the caller has checked against the policy.
-// An unknown one gets the nearest names.
-func (in scope) table(ctx context.Context, session *mariadb.Session, name string) (*mariadb.Table, error) {
-	table, err := session.Table(ctx, in.database, name)
-	if dbpool.Number(err) == dbpool.ErrUnknownTable {
-		return nil, in.unknownTable(ctx, session, validators.Table{Database: in.database, Name: name})
-	}
-	return table, err
-}
 
 // findColumn returns a table's column. An unknown one gets the nearest names.
 func findColumn(table *mariadb.Table, name string) (*mariadb.Column, error) {
