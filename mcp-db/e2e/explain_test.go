@@ -13,7 +13,7 @@ const explainSchema = `
 		KEY by_code (code), KEY by_joined (joined));
 	CREATE TABLE orders (id INT PRIMARY KEY, customer INT, status VARCHAR(9), placed DATETIME, total INT, ` + "`odd ``name`" + ` INT, shop INT, KEY idx_orders_total (shop));
 	INSERT INTO customers WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500)
-		SELECT i, CONCAT('e', i), i, '2026-01-01' + INTERVAL i DAY, MD5(i), MD5(i) FROM n;
+		SELECT i, CONCAT('e', i), i, '2026-01-01' + INTERVAL i DAY, LEFT(SHA2(i, 256), 32), LEFT(SHA2(i, 256), 32) FROM n;
 	INSERT INTO orders SELECT a.id * 10 + b.id, a.id, a.id % 50, a.joined + INTERVAL b.id HOUR, a.id + b.id, a.id, b.id FROM customers a, customers b WHERE b.id < 10;
 	CREATE VIEW recent AS SELECT id, total FROM orders WHERE placed > '2027-05-10';
 	ANALYZE TABLE customers, orders`

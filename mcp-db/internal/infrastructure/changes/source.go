@@ -52,6 +52,7 @@ func Probe(ctx context.Context, db *mariadb.DB, query mariadb.Query) (sources []
 func CheckReadOnly(ctx context.Context, db *mariadb.DB, query mariadb.Query) error {
 	query.SQL = "SELECT 1 FROM DUAL WHERE FALSE AND EXISTS (" + query.SQL + "\n)"
 	return db.Read(ctx, query, func(ctx context.Context, s *mariadb.Session, statement string) error {
+		s.Retire() // the server may still work out a constant part of it, such as a view of one row
 		_, err := s.ExecContext(ctx, statement)
 		return err
 	})
