@@ -81,15 +81,21 @@ func listPart[Row, View any](ctx context.Context, args tasksGetArgs, rows []Row,
 
 func textPart(ctx context.Context, args tasksGetArgs, text *string) (encoded, error) {
 	type answer struct {
-		Part       string `json:"part"`
-		Content    string `json:"content"`
-		TotalChars int    `json:"total_chars"`
-		paging
+		Part string `json:"part"`
+		passage
 	}
-	all := domain.Text(text)
-	rest, total := all[len(reply.CutChars(all, args.Offset)):], utf8.RuneCountInString(all)
-	return fitted(ctx, func(s size) answer {
-		content := reply.CutText(rest, int(s))
-		return answer{args.Part, content, total, pageAfter(args.Offset+utf8.RuneCountInString(content), total)}
-	})
+	return fitted(ctx, func(s size) answer { return answer{args.Part, s.passage(domain.Text(text), args.Offset)} })
+}
+
+// passage is as much of a long text as fits a reply.
+type passage struct {
+	Content    string `json:"content"`
+	TotalChars int    `json:"total_chars"`
+	paging
+}
+
+// passage starts at an offset in characters.
+func (s size) passage(text string, offset int) passage {
+	content, total := reply.CutText(text[len(reply.CutChars(text, offset)):], int(s)), utf8.RuneCountInString(text)
+	return passage{content, total, pageAfter(offset+utf8.RuneCountInString(content), total)}
 }

@@ -27,6 +27,9 @@ func All(s *service.Service, on config.Toolsets) []toolkit.Tool {
 			updateTask(s), updateTaskFiles(s), deleteTask(s), clearAllTasks(s), listConversationLog(s), clearConversationLog(s),
 		)
 	}
+	if on.Documents {
+		all = append(all, readDocContents(s), editDocument(s), createDocument(s), listDocuments(s))
+	}
 	return all
 }
 
@@ -35,6 +38,9 @@ func Options(s *service.Service, on config.Toolsets) []server.ServerOption {
 	var options []server.ServerOption
 	if on.Planning {
 		options = append(options, prompts)
+	}
+	if on.Documents {
+		options = append(options, documentResources(s))
 	}
 	return options
 }

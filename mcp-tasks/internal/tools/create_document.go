@@ -1,0 +1,31 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+type createDocumentArgs struct {
+	byDocID
+	Content string `json:"content" arg:"required"`
+}
+
+type createDocumentReply struct {
+	DocID string `json:"doc_id"`
+	URI   string `json:"uri"`
+}
+
+func createDocument(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "create_document", Effect: toolkit.Additive,
+		Description: "Store a Markdown specification or note under a new doc_id. edit_document changes one.",
+	}, func(ctx context.Context, args createDocumentArgs) (*createDocumentReply, error) {
+		document, err := s.CreateDocument(ctx, actor(ctx), args.DocID, args.Content)
+		if err != nil {
+			return nil, err
+		}
+		return &createDocumentReply{document.ID, documentURI(document.ID)}, nil
+	})
+}

@@ -1,0 +1,37 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+const documentsPerPage = 50
+
+type listDocumentsArgs struct {
+	Search string `json:"search" desc:"Part of the id or content"`
+	Offset int    `json:"offset" min:"0"`
+}
+
+type listDocumentsReply struct {
+	Documents []service.DocumentHead `json:"documents"`
+	Total     int                    `json:"total"`
+	paging
+}
+
+func listDocuments(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "list_documents", Effect: toolkit.ReadOnly,
+		Description: "List the stored plans, specifications and notes, latest first.",
+	}, func(ctx context.Context, args listDocumentsArgs) (encoded, error) {
+		heads, total, err := s.Documents(ctx, args.Search, service.Page{Limit: documentsPerPage, Offset: args.Offset})
+		if err != nil {
+			return nil, err
+		}
+		return fitted(ctx, func(s size) listDocumentsReply {
+			shown := firstOf(s, heads)
+			return listDocumentsReply{shown, total, pageAfter(args.Offset+len(shown), total)}
+		})
+	})
+}

@@ -1,0 +1,78 @@
+package tools
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"mcp-servers/mcp-tasks/internal/service"
+)
+
+const (
+	documentURIPrefix = "mcp-tasks://documents/"
+	documentMIMEType  = "text/markdown"
+	resourcesPerPage  = 200
+	// listingTimeout keeps a stalled database from holding up a client's start.
+	listingTimeout = 3 * time.Second
+)
+
+// documentURI escapes all but the characters that a variable of a URI template matches.
+func documentURI(id string) string {
+	return documentURIPrefix + strings.ReplaceAll(url.QueryEscape(id), "+", "%20")
+}
+
+// documentResources offers the documents as resources. Other processes add documents too,
+// so the list is read from the store each time and none is registered.
+func documentResources(s *service.Service) server.ServerOption {
+	hooks := &server.Hooks{}
+	hooks.AddAfterListResources(func(ctx context.Context, _ any, request *mcp.ListResourcesRequest, result *mcp.ListResourcesResult) {
+		if err := listResources(ctx, s, request.Params.Cursor, result); err != nil {
+			slog.Warn("cannot list the documents", "error", err)
+		}
+	})
+	template := mcp.NewResourceTemplate(documentURIPrefix+"{doc_id}", "document",
+		mcp.WithTemplateDescription("A plan, specification or note of the project"), mcp.WithTemplateMIMEType(documentMIMEType))
+	return func(protocol *server.MCPServer) {
+		server.WithHooks(hooks)(protocol)
+		protocol.AddResourceTemplate(template, func(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+			return readResource(ctx, s, request.Params.URI)
+		})
+	}
+}
+
+// listResources pages by an offset, in the base64 that mcp-go requires of a cursor.
+func listResources(ctx context.Context, s *service.Service, cursor mcp.Cursor, result *mcp.ListResourcesResult) error {
+	ctx, cancel := context.WithTimeout(ctx, listingTimeout)
+	defer cancel()
+	digits, _ := base64.StdEncoding.DecodeString(string(cursor))
+	offset, _ := strconv.ParseUint(string(digits), 10, 31)
+	heads, total, err := s.Documents(ctx, "", service.Page{Limit: resourcesPerPage, Offset: int(offset)})
+	result.Resources = make([]mcp.Resource, len(heads))
+	for i, head := range heads {
+		result.Resources[i] = mcp.NewResource(documentURI(head.ID), head.ID, mcp.WithResourceDescription(head.Title), mcp.WithMIMEType(documentMIMEType))
+	}
+	if end := int(offset) + len(heads); err == nil && end < total {
+		result.NextCursor = mcp.Cursor(base64.StdEncoding.EncodeToString([]byte(strconv.Itoa(end))))
+	}
+	return err
+}
+
+func readResource(ctx context.Context, s *service.Service, uri string) ([]mcp.ResourceContents, error) {
+	id, err := url.PathUnescape(strings.TrimPrefix(uri, documentURIPrefix))
+	if err != nil {
+		return nil, fmt.Errorf("%.300q is not a document's address: %w", uri, err)
+	}
+	document, err := s.Document(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, MIMEType: documentMIMEType, Text: document.Content}}, nil
+}
