@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/spf13/cobra"
+
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/mcp-tasks/internal/tools"
 	"mcp-servers/shared/cli"
+	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/mcplog"
 	"mcp-servers/shared/toolkit"
 )
@@ -19,19 +22,11 @@ const (
 )
 
 func main() {
-	cli.Main(cli.Program{Name: name, Summary: summary, Open: open})
+	cli.Main(cli.Program{Name: name, Summary: summary, Open: open, Commands: []*cobra.Command{boardCommand(), importCommand(), exportCommand()}})
 }
 
 func open() (*cli.App, error) {
-	settings, err := config.Load()
-	if err != nil {
-		return nil, err
-	}
-	s, err := service.Open(settings)
-	if err != nil {
-		return nil, err
-	}
-	log, err := openLog(settings, s)
+	settings, s, log, err := openService()
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +45,25 @@ func open() (*cli.App, error) {
 		},
 		Close: func() error { return errors.Join(log.Close(), s.Close()) },
 	}, nil
+}
+
+func openService() (settings config.Settings, s *service.Service, log *mcplog.Writer, err error) {
+	if settings, err = config.Load(); err == nil {
+		s, err = service.Open(settings)
+	}
+	if err == nil {
+		log, err = openLog(settings, s)
+	}
+	return settings, s, log, err
+}
+
+// withService runs a command that needs no tools.
+func withService(run func(*service.Service, *mcplog.Writer) error) error {
+	_, s, log, err := openService()
+	if err != nil {
+		return contracts.Errorf(contracts.Invalid, "%w", err)
+	}
+	return errors.Join(run(s, log), log.Close(), s.Close())
 }
 
 // openLog gives the mcp_log that goes with the store.

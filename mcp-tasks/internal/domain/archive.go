@@ -150,7 +150,7 @@ type Restoration struct {
 	// Renumbered counts added tasks whose id is not the archive's.
 	Renumbered int
 
-	Dependencies, Assignments, Results, Documents, LogEntries, OtherRows int
+	Parents, Dependencies, Assignments, Results, Documents, LogEntries, OtherRows int
 
 	// Warnings name what could not be put back, and why.
 	Warnings []string

@@ -203,7 +203,9 @@ func (r *restoration) planLinks() error {
 	}
 	r.links = slices.DeleteFunc(r.links, func(link domain.Link) bool { return !planned[link] })
 	for _, link := range r.links {
-		if !link.Parent {
+		if link.Parent {
+			r.report.Parents++
+		} else {
 			r.report.Dependencies++
 		}
 	}

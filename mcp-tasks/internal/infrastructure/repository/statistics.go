@@ -28,6 +28,14 @@ type Spending struct {
 	CostUSD      contracts.Cost `json:"cost_usd"`
 }
 
+// Add counts more results in.
+func (s *Spending) Add(more Spending) {
+	s.Results += more.Results
+	s.TokensInput += more.TokensInput
+	s.TokensOutput += more.TokensOutput
+	s.CostUSD += more.CostUSD
+}
+
 // Usage is the spending of one executor with one model.
 type Usage struct {
 	ModelName    *string                `json:"model_name"`
@@ -78,10 +86,7 @@ func (tx *Tx) Statistics() (*Statistics, error) {
 		FROM task_results r CROSS JOIN tasks t ON t.id = r.task_id WHERE +t.project = ?
 		GROUP BY r.model_name, r.executor, r.executor_type ORDER BY cost DESC, r.model_name, r.executor`, tx.project)
 	for _, usage := range stats.Usage {
-		stats.Results += usage.Results
-		stats.TokensInput += usage.TokensInput
-		stats.TokensOutput += usage.TokensOutput
-		stats.CostUSD += usage.CostUSD
+		stats.Add(usage.Spending)
 	}
 	return stats, err
 }

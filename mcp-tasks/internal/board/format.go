@@ -1,0 +1,98 @@
+package board
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"time"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/shared/contracts"
+)
+
+// functions are what the templates may call.
+func (b *board) functions() template.FuncMap {
+	return template.FuncMap{
+		"address":   b.address,
+		"queryWith": queryWith,
+		"project":   b.tasks.Store().Project,
+		"store":     b.tasks.Store().String,
+		"person":    func() string { return b.person.Name },
+		"markdown":  newMarkdown().render,
+		"text":      domain.Text,
+		"clip":      domain.Clip,
+		"statuses":  domain.Statuses,
+		"moves":     domain.Moves,
+		"types":     contracts.TaskType("").Enum,
+		"executors": contracts.ExecutorType("").Enum,
+		"words":     words,
+		"verb":      verb,
+		"moment":    moment,
+		"day":       day,
+		"number":    number,
+		"dollars":   dollars,
+		"indented":  indented,
+		"value":     func(n *int64) int64 { return *n },
+		"minus":     func(a, b int) int { return a - b },
+		"list":      func(items ...any) []any { return items },
+	}
+}
+
+// words gives the name of an enum's value as people read it.
+func words(value any) string {
+	name := fmt.Sprint(value)
+	return cmp.Or(map[string]string{
+		"pending": "Pending", "in_progress": "In progress", "completed": "Completed", "failed": "Failed", "cancelled": "Cancelled",
+		"ai_task": "For an agent", "human_task": "For a person", "mixed": "For both",
+		"human": "Person", "claude": "Claude", "ollama": "Ollama", "anthropic_api": "Anthropic API",
+	}[name], name)
+}
+
+// verb names the move to a status.
+func verb(to contracts.TaskStatus) string {
+	return map[contracts.TaskStatus]string{
+		contracts.TaskPending: "Back to pending", contracts.TaskInProgress: "Start", contracts.TaskCompleted: "Complete",
+		contracts.TaskFailed: "Mark failed", contracts.TaskCancelled: "Cancel task",
+	}[to]
+}
+
+// day keeps the time's own zone, in which a due date ends.
+func day(t time.Time) string {
+	if t.Year() == time.Now().Year() {
+		return t.Format("2 Jan")
+	}
+	return t.Format("2 Jan 2006")
+}
+
+func moment(t time.Time) string { return day(t.Local()) + t.Local().Format(", 15:04") }
+
+// number groups the digits of an integer by thousands.
+func number(value any) string {
+	digits := fmt.Sprint(value)
+	for at := len(digits) - 3; at > 0; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+// dollars shows cents, and all the digits of an amount too small for them.
+func dollars(cost contracts.Cost) string {
+	const cent = 10_000
+	if cost != 0 && cost < cent {
+		return "$" + cost.String()
+	}
+	cents := int64(cost+cent/2) / cent
+	return fmt.Sprintf("$%s.%02d", number(cents/100), cents%100)
+}
+
+// indented lays out metadata, or gives "" if there is none.
+func indented(metadata json.RawMessage) (string, error) {
+	var text bytes.Buffer
+	err := json.Indent(&text, metadata, "", "  ")
+	if text.String() == "{}" {
+		return "", err
+	}
+	return text.String(), err
+}

@@ -1,0 +1,32 @@
+package board
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestMarkdown(t *testing.T) {
+	const link = `<a rel="noreferrer" target="_blank" href=`
+	for _, c := range []struct{ name, text, want string }{
+		{"emphasis", "**bold** `a<b`", "<p><strong>bold</strong> <code>a&lt;b</code></p>"},
+		{"generic type", "a List<String> here", "<p>a List&lt;String&gt; here</p>"},
+		{"script", "<script>\nalert(1)\n</script>", "<pre>&lt;script&gt;\nalert(1)\n&lt;/script&gt;</pre>"},
+		{"handler", `x <img src=x onerror="go()">`, "<p>x &lt;img src=x onerror=&#34;go()&#34;&gt;</p>"},
+		{"web link", "[docs](https://example.com/?a=1&b=2)", "<p>" + link + `"https://example.com/?a=1&amp;b=2">docs</a></p>`},
+		{"bare link", "see www.example.com", "<p>see " + link + `"http://www.example.com">www.example.com</a></p>`},
+		{"mail", "<a@example.com>", "<p>" + link + `"mailto:a@example.com">a@example.com</a></p>`},
+		{"image", "![chart](https://example.com/a.png)", "<p>" + link + `"https://example.com/a.png">image: chart</a></p>`},
+		{"script link", "[x](JavaScript:go())", `<p><span class="unlinked" title="JavaScript:go()">x</span></p>`},
+		{"script link in entities", "[x](&#106;avascript:go())", `<p><span class="unlinked" title="javascript:go()">x</span></p>`},
+		{"script autolink", "<javascript:go()>", `<p><span class="unlinked" title="javascript:go()">javascript:go()</span></p>`},
+		{"data image", "![x](data:image/png;base64,AA)", `<p><span class="unlinked" title="data:image/png;base64,AA">image: x</span></p>`},
+		{"file of the project", "[main](src/main.go)", `<p><span class="unlinked" title="src/main.go">main</span></p>`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got, err := newMarkdown().render(c.text)
+			if err != nil || strings.TrimSpace(string(got)) != c.want {
+				t.Errorf("got %s, %v\nwant %s", got, err, c.want)
+			}
+		})
+	}
+}

@@ -1,0 +1,89 @@
+package taskfiles
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/validators"
+)
+
+// defaultTag is where Task Master puts the tasks of a flat file when it upgrades one.
+const defaultTag = "master"
+
+// tag is one list of a Task Master file. That of a flat file has no name.
+type tag struct {
+	name  string
+	tasks []any
+}
+
+// taskMasterTags finds the lists of a file, the default one first. A half-upgraded file has both kinds.
+func taskMasterTags(file object) (tags []tag) {
+	if tasks, ok := file["tasks"].([]any); ok {
+		tags = append(tags, tag{tasks: tasks})
+	}
+	for _, name := range slices.Sorted(maps.Keys(file)) {
+		content, _ := file[name].(object)
+		if tasks, ok := content["tasks"].([]any); ok && name == defaultTag {
+			tags = slices.Insert(tags, 0, tag{name, tasks})
+		} else if ok {
+			tags = append(tags, tag{name, tasks})
+		}
+	}
+	return tags
+}
+
+func readTaskMaster(tags []tag) (*taskList, error) {
+	list := newTaskList(TaskMaster)
+	for _, tag := range tags {
+		where := strings.TrimPrefix(fmt.Sprintf(`%.60q."tasks"`, tag.name), `"".`)
+		if err := eachTask(tag.tasks, where, func(fields object) error { return list.addTaskMaster(fields, tag.name, nil) }); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+func (l *taskList) addTaskMaster(fields object, tag string, parent *entry) error {
+	id, prefix := idOf(fields["id"]), ""
+	if parent != nil && id != "" {
+		prefix = domain.Clip(parent.key.id, validators.MaxTitle) + "."
+		id = prefix + strings.TrimPrefix(id, prefix)
+		fields["id"] = id
+	}
+	e, err := l.add(fields, key{tag, id})
+	if err != nil {
+		return err
+	}
+	if parent != nil {
+		e.Priority = parent.Priority
+		l.references = append(l.references, reference{from: e, target: parent, parent: true})
+	}
+	e.Labels = []string{domain.Clip(strings.ReplaceAll(tag, "\x00", ""), validators.MaxLabel)}
+	e.Description = e.longText("description")
+	e.readTitle("title")
+	e.Notes = e.notes("details", "Details")
+	e.VerificationCriteria = e.longText("testStrategy")
+	e.readLabels("tags")
+	e.readStatus()
+	e.readPriority()
+	e.readTimes("createdAt", "updatedAt", "completedAt")
+	e.readDependencies(func(on string) []string {
+		if sibling := prefix + on; sibling != id && !strings.Contains(on, ".") {
+			return []string{sibling, on}
+		}
+		return []string{on}
+	})
+	if parent == nil {
+		e.identify(cmp.Or(domain.Clip(tag, validators.MaxTitle), defaultTag), e.key.id, e.Title)
+	} else {
+		e.identify(parent.UUID, e.key.id, e.Title)
+	}
+
+	subtasks := items(fields["subtasks"])
+	delete(fields, "subtasks")
+	return eachTask(subtasks, "the subtasks of task "+e.key.String(), func(fields object) error { return l.addTaskMaster(fields, tag, e) })
+}
