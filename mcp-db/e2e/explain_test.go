@@ -56,8 +56,7 @@ func TestExplainSuggestionsImproveThePlan(t *testing.T) {
 		{"SELECT * FROM customers WHERE bio LIKE 'abc%' AND url = 'x'", "full scan of customers", []string{"`customers` (`url`(48), `bio`(48))"}},
 	} {
 		t.Run(c.query, func(t *testing.T) {
-			db := newDatabase(t, explainSchema)
-			client := connect(t, db)
+			client := connect(t, newDatabase(t, explainSchema))
 			before := explain(t, client, c.query)
 			if !holds(before.Findings, c.finding) || len(before.Suggestions) != len(c.indexes) {
 				t.Fatalf("want %q and %q, got %q", c.finding, c.indexes, before)
@@ -66,7 +65,7 @@ func TestExplainSuggestionsImproveThePlan(t *testing.T) {
 				if !strings.HasSuffix(statement, c.indexes[i]) {
 					t.Errorf("want an index on %s, got %s", c.indexes[i], statement)
 				}
-				db.Exec(t, statement)
+				client.OK(t, "db_execute", testkit.Args{"statement": statement})
 			}
 			after := explain(t, client, c.query)
 			if holds(after.Findings, c.finding) || holds(after.Plan, "orders: full scan") || !holds(after.Plan, "index idx_") || len(after.Suggestions) > 0 {

@@ -5,8 +5,8 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-// CheckReadable is the policy's CheckRead, but for the views of information_schema that a query may read.
-func CheckReadable(policy *config.Policy, table Table) error {
+// checkReadable is the policy's CheckRead, but for the views of information_schema that a query may read.
+func checkReadable(policy *config.Policy, table Table) error {
 	if !isInformationSchema(table.Database) {
 		return policy.CheckRead(table.Database, table.Name)
 	}

@@ -44,9 +44,7 @@ func (w *walker) rest(l level) {
 // brackets runs walk between the opening bracket that comes next and its partner.
 func (w *walker) brackets(walk func()) {
 	w.next()
-	w.depth++
 	walk()
-	w.depth--
 	if !w.acceptAny(")", "}") {
 		w.refuse(w.peek(0), "expected a closing bracket")
 	}
@@ -80,9 +78,6 @@ func (w *walker) keyword(l *level) bool {
 	switch t.key {
 	case "SELECT":
 		*l = level{selects: true}
-		if w.depth == 0 {
-			w.selects, w.limited = true, false
-		}
 	case "INTO":
 		w.refuse(t, "INTO is not allowed, as it writes to a file or a variable; remove it, and the rows come back in the reply")
 	case ":=":
@@ -96,9 +91,6 @@ func (w *walker) keyword(l *level) bool {
 			w.sequence(t, t.key == "NEXT")
 			return true
 		}
-	case "LIMIT", "FETCH":
-		l.inTables = false
-		w.limited = w.limited || w.depth == 0 || !w.selects
 	default:
 		l.inTables = l.inTables && !w.endsTables()
 	}
@@ -128,7 +120,7 @@ func (w *walker) leadsToTable(l *level) bool {
 // would hide a table, so a word that some server takes as a name needs more evidence.
 func (w *walker) endsTables() bool {
 	switch next := w.peek(1).key; w.peek(0).key {
-	case "WHERE", "HAVING", "UNION":
+	case "WHERE", "HAVING", "LIMIT", "UNION":
 		return true
 	case "GROUP", "ORDER":
 		return next == "BY" && w.peek(-1).key != "FOR" // USE INDEX FOR ORDER BY

@@ -40,7 +40,7 @@ const fixtureSchema = `
 
 const fixtureForMariaDB = `
 	CREATE TABLE app.h (id INT) WITH SYSTEM VERSIONING; CREATE SEQUENCE app.sq;
-	GRANT SELECT ON app.h TO oracle; GRANT SELECT ON app.sq TO oracle`
+	GRANT SELECT ON app.h TO oracle; GRANT SELECT ON app.sq TO oracle WITH MAX_STATEMENT_TIME 30`
 
 var loadFixture sync.Once
 

@@ -63,7 +63,7 @@ func spellings(s source) []string {
 	for _, t := range s.tokens {
 		switch word := s.name(t); {
 		case t.kind == tokenPlaceholder && word == "%s" && !s.percent:
-			words = append(words, "%", "s") // the server has no such placeholder
+			words = append(words, "%", "s") // in sent text, this is what the server sees
 		case t.kind == tokenPlaceholder:
 			words = append(words, "7")
 		case t.kind == tokenSymbol && word == "%%":

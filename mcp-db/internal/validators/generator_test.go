@@ -25,7 +25,8 @@ var grammar = map[string][]string{
 		"WITH hidden AS ( <query> ) SELECT <item> FROM hidden <alias> , <ref>",
 		"WITH `c` ( id ) AS ( <query> ) SELECT <item> FROM <ref> , c <alias> , c <alias>",
 		"WITH c AS ( <query> ) , hidden AS ( <query> ) SELECT <item> FROM c <alias> , hidden <alias> <setop> <select>",
-		"WITH RECURSIVE vault AS ( SELECT 1 id UNION SELECT 1 FROM vault ) , c AS ( <query> ) SELECT <item> FROM vault <alias> , c <alias>",
+		// A fresh name: MariaDB 10.11 can crash or loop when a nested CTE hides a member of a RECURSIVE list.
+		"WITH RECURSIVE vault AS ( SELECT 1 id UNION SELECT 1 FROM vault ) , <fresh> AS ( <query> ) SELECT <item> FROM <fresh> , vault <alias>",
 	},
 	"setop":  {"UNION", "UNION ALL", "EXCEPT", "INTERSECT"},
 	"select": {"SELECT <item> FROM <ref>", "SELECT <item> FROM <ref> <tail>", "SELECT <item>", "SELECT STRAIGHT_JOIN <item> FROM <ref> , <ref> <tail>"},
@@ -63,9 +64,13 @@ func (g *generator) pick(choices []string) string { return choices[g.IntN(len(ch
 
 func (g *generator) words(template string, depth int) []string {
 	var words []string
+	g.aliases++
+	fresh := fmt.Sprintf("r%d", g.aliases)
 	for word := range strings.FieldsSeq(template) {
 		choices, nested := grammar[strings.Trim(word, "<>")]
 		switch {
+		case word == "<fresh>":
+			words = append(words, fresh)
 		case word == "<alias>":
 			g.aliases++
 			words = append(words, fmt.Sprintf("a%d", g.aliases))

@@ -24,8 +24,6 @@ type Query struct {
 	Tables []Table
 	// Functions are those that it may call, built in or stored.
 	Functions []Table
-	// HasLimit says that it may have a LIMIT or FETCH of its own on the result, which overrides sql_select_limit.
-	HasLimit bool
 	// Listing is set for a SHOW whose rows name databases or tables. The caller must drop the rows that it hides.
 	Listing *Listing
 }
@@ -41,7 +39,6 @@ func CheckQuery(policy *config.Policy, database, sql string, params int) (*Query
 	switch {
 	case w.atQuery():
 		w.body()
-		query.HasLimit = w.limited
 	case w.accept("SHOW"):
 		query.Kind, query.Listing = Show, w.show()
 	case w.acceptAny("EXPLAIN", "DESCRIBE", "DESC"), w.at("ANALYZE"):

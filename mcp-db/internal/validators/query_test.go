@@ -71,6 +71,7 @@ func TestMalformedQueries(t *testing.T) {
 		{"SELECT ?", 0, contracts.Invalid, "1 placeholder(s) but params has 0"},
 		{"SELECT 1 WHERE 1 = %s", 0, contracts.Invalid, "1 placeholder(s) but params has 0"},
 		{"SELECT '?', '%s' -- ?", 1, contracts.Invalid, "0 placeholder(s) but params has 1"},
+		{"SELECT 7%%s", 1, contracts.Invalid, "0 placeholder(s) but params has 1"},
 		{"SELECT ?, %s", 2, contracts.Invalid, "mixes"},
 		{"SELECT * FROM ?", 1, contracts.Denied, "expected a name"},
 		{"SELECT 1\x00", 0, contracts.Denied, "position 9"},
@@ -92,23 +93,19 @@ func TestMalformedQueries(t *testing.T) {
 
 func TestQueryDescription(t *testing.T) {
 	for _, c := range []struct {
-		sql     string
-		kind    QueryKind
-		limited bool
-		tables  []Table
+		sql    string
+		kind   QueryKind
+		tables []Table
 	}{
-		{"WITH c AS (SELECT * FROM a LIMIT 1) SELECT * FROM c, other.`b``c`", Select, false, []Table{{"app", "a"}, {"other", "b`c"}}},
-		{"SELECT (SELECT 1 LIMIT 1), 'LIMIT', t.limit", Select, false, nil},
-		{"SELECT 1 LIMIT 5", Select, true, nil},
-		{"(SELECT 1 LIMIT 5)", Select, true, nil},
-		{"SELECT 1 UNION SELECT 2 FETCH FIRST 1 ROW ONLY", Select, true, nil},
-		{"EXPLAIN SELECT 1", Explain, false, nil},
-		{"EXPLAIN extended", Describe, false, []Table{{"app", "extended"}}},
-		{"SHOW INDEX FROM a FROM other", Show, false, []Table{{"other", "a"}}},
+		{"WITH c AS (SELECT * FROM a LIMIT 1) SELECT * FROM c, other.`b``c`", Select, []Table{{"app", "a"}, {"other", "b`c"}}},
+		{"(SELECT 1 FROM DUAL)", Select, nil},
+		{"EXPLAIN SELECT 1", Explain, nil},
+		{"EXPLAIN extended", Describe, []Table{{"app", "extended"}}},
+		{"SHOW INDEX FROM a FROM other", Show, []Table{{"other", "a"}}},
 	} {
 		query, err := CheckQuery(config.NewPolicy("app", "other"), "app", c.sql, 0)
 		testkit.Must(t, err)
-		if query.Kind != c.kind || query.HasLimit != c.limited || !slices.Equal(query.Tables, c.tables) {
+		if query.Kind != c.kind || !slices.Equal(query.Tables, c.tables) {
 			t.Errorf("%s is described as %+v", c.sql, query)
 		}
 	}

@@ -46,7 +46,7 @@ func readSource(policy *config.Policy, text string, params int) (source, error) 
 	}
 	text = strings.TrimPrefix(text, "\ufeff")
 	s, err := lex(text, params > 0 && strings.Contains(text, "%s"), policy.Server)
-	if questionMarks, percents := s.countPlaceholders(); s.percent && (questionMarks > 0 || percents == 0) {
+	if questionMarks, _ := s.countPlaceholders(); s.percent && questionMarks > 0 {
 		s, err = lex(text, false, policy.Server)
 	}
 	if err == nil {

@@ -28,14 +28,10 @@ type walker struct {
 	pos      int
 	err      error
 
-	depth int
 	ctes  *cteScope
 	inCTE bool // within the definition of one
 	reads []tableRead
 	calls []Table
-	// selects says that there is a SELECT outside all brackets. Without one, a LIMIT in brackets can be the result's.
-	selects bool
-	limited bool
 	// defining is set in the column definitions of DDL, where a default may draw on a sequence.
 	defining bool
 }
@@ -175,7 +171,7 @@ func (w *walker) checkReads() []Table {
 	tables := make([]Table, 0, len(w.reads))
 	for _, read := range w.reads {
 		if w.err == nil && (read.ctes == nil || !read.ctes.defines(w.cteKey(read.Name))) {
-			w.fail(CheckReadable(w.policy, read.Table))
+			w.fail(checkReadable(w.policy, read.Table))
 			tables = append(tables, read.Table)
 		}
 	}
