@@ -22,7 +22,7 @@ const (
 )
 
 func main() {
-	cli.Main(cli.Program{Name: name, Summary: summary, Open: open, Commands: []*cobra.Command{boardCommand(), importCommand(), exportCommand()}})
+	cli.Main(cli.Program{Name: name, Summary: summary, Open: open, Commands: []*cobra.Command{boardCommand(), importCommand(), exportCommand(), workCommand()}})
 }
 
 func open() (*cli.App, error) {
@@ -42,6 +42,9 @@ func open() (*cli.App, error) {
 		Settings: settings,
 		Checks: []cli.Check{
 			{Name: "store", Run: s.CheckStore},
+			{Name: "ollama", Optional: true, Run: s.CheckOllama},
+			{Name: "contracts", Optional: true, Run: s.Quality().CheckContracts},
+			{Name: "checkers", Optional: true, Run: s.Quality().CheckLinters},
 		},
 		Close: func() error { return errors.Join(log.Close(), s.Close()) },
 	}, nil

@@ -34,6 +34,9 @@ type Settings struct {
 	ContractsDir string `env:"CONTRACTS_DIR"`
 	OllamaHost   string `env:"OLLAMA_HOST" envDefault:"http://localhost:11434"`
 	OllamaModel  string `env:"OLLAMA_MODEL" envDefault:"mistral"`
+
+	ExecuteTimeout time.Duration `env:"MCP_TASKS_EXECUTE_TIMEOUT" envDefault:"15m"`
+	CheckTimeout   time.Duration `env:"MCP_TASKS_CHECK_TIMEOUT" envDefault:"5m"`
 }
 
 // Store is where the tasks live.
@@ -84,6 +87,7 @@ func Load() (Settings, error) {
 	if err := errors.Join(
 		checkName("MCP_TASKS_PROJECT", s.Project), checkName("MCP_TASKS_AGENT", s.Agent),
 		checkDuration("MCP_TASKS_LEASE", s.Lease), checkDuration("MCP_TASKS_STORE_TIMEOUT", s.StoreTimeout),
+		checkDuration("MCP_TASKS_EXECUTE_TIMEOUT", s.ExecuteTimeout), checkDuration("MCP_TASKS_CHECK_TIMEOUT", s.CheckTimeout),
 	); err != nil {
 		return s, err
 	}

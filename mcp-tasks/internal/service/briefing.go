@@ -8,6 +8,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/infrastructure/project"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
 	"mcp-servers/mcp-tasks/internal/validators"
+	"mcp-servers/mcp-tasks/internal/validators/contract"
 	"mcp-servers/shared/contracts"
 )
 
@@ -73,6 +74,8 @@ type Verification struct {
 	OpenSubtasks []domain.Brief
 	BlockedBy    []domain.Blocker
 	Files        []FileEvidence
+	// Contracts is nil if no contract concerns the related files.
+	Contracts *contract.Report
 }
 
 // FileEvidence says whether a related file is there.
@@ -104,7 +107,8 @@ func (s *Service) Verify(ctx context.Context, by Actor, ref domain.Ref) (*Verifi
 		return nil, err
 	}
 	v.Files = s.lookFor(v.Task.RelatedFiles)
-	return v, nil
+	v.Contracts, err = s.contractFindings(ctx, v.Task)
+	return v, err
 }
 
 // lookFor puts the files that are not there first.

@@ -28,6 +28,11 @@ func (s *Service) SetStatus(ctx context.Context, by Actor, ref domain.Ref, to co
 	if err := validators.OneOf("status", to); err != nil {
 		return nil, err
 	}
+	if to == contracts.TaskCompleted {
+		if err := s.passGate(ctx, ref); err != nil {
+			return nil, err
+		}
+	}
 	return written(ctx, s, by, func(c *change) (*Moved, error) {
 		task, err := c.tx.Task(ref)
 		if err != nil {
@@ -48,6 +53,9 @@ func (s *Service) SetStatus(ctx context.Context, by Actor, ref domain.Ref, to co
 
 // Complete finishes a task in progress. Without a summary it makes one from the task.
 func (s *Service) Complete(ctx context.Context, by Actor, ref domain.Ref, summary string) (*Moved, error) {
+	if err := s.passGate(ctx, ref); err != nil {
+		return nil, err
+	}
 	return written(ctx, s, by, func(c *change) (*Moved, error) {
 		task, err := c.tx.Task(ref)
 		if err != nil {

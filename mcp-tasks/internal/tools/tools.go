@@ -18,7 +18,7 @@ func All(s *service.Service, on config.Toolsets) []toolkit.Tool {
 	if on.Tasks {
 		all = append(all,
 			tasksList(s), tasksGet(s), tasksCreate(s), tasksUpdate(s), tasksStatus(s), tasksAssign(s), tasksResult(s),
-			tasksDelete(s), tasksStatistics(s), tasksNext(s), tasksRestore(s),
+			tasksExecute(s), tasksDelete(s), tasksStatistics(s), tasksNext(s), tasksRestore(s),
 		)
 	}
 	if on.Planning {
@@ -29,6 +29,9 @@ func All(s *service.Service, on config.Toolsets) []toolkit.Tool {
 	}
 	if on.Documents {
 		all = append(all, readDocContents(s), editDocument(s), createDocument(s), listDocuments(s))
+	}
+	if q := s.Quality(); on.Quality {
+		all = append(all, contractsList(q), contractsValidate(q), qualityCheck(q), qualityReport(q))
 	}
 	return all
 }

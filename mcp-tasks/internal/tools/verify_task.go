@@ -6,6 +6,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/mcp-tasks/internal/validators/contract"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -20,6 +21,7 @@ type verifyTaskReply struct {
 
 type evidenceView struct {
 	Files        []service.FileEvidence `json:"files"`
+	Contracts    *contract.Report       `json:"contracts,omitempty"`
 	OpenSubtasks []domain.Brief         `json:"open_subtasks,omitempty"`
 	BlockedBy    []domain.Blocker       `json:"blocked_by,omitempty"`
 }
@@ -42,6 +44,13 @@ func verifyTask(s *service.Service) toolkit.Tool {
 			answer.Criteria = answer.text(s, v.Task.VerificationCriteria, "verification_criteria", "")
 			if len(answer.Evidence.Files) < len(v.Files) {
 				answer.say("files shows %d of %d, the missing ones first; tasks_get part=related_files lists them all", len(answer.Evidence.Files), len(v.Files))
+			}
+			if v.Contracts != nil {
+				shown := *v.Contracts
+				shown.Violations, answer.Evidence.Contracts = firstOf(s, shown.Violations), &shown
+				if len(shown.Violations) < shown.Total() {
+					answer.say("violations shows %d of %d, the gravest first; contracts_validate lists those of one path", len(shown.Violations), shown.Total())
+				}
 			}
 			return answer
 		})

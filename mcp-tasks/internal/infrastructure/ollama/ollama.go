@@ -25,7 +25,7 @@ const (
 	// assumedLimit is the largest window asked of a model that doesn't state its own.
 	assumedLimit = 131_072
 	// MaxAnswerBytes ends an answer that doesn't end by itself.
-	MaxAnswerBytes = 1 << 20
+	MaxAnswerBytes = 1_000_000
 )
 
 var (
@@ -149,7 +149,7 @@ func (c *Client) generate(ctx context.Context, model, prompt string, window int,
 	})
 	answer := Answer{Text: text.String(), InputTokens: last.PromptEvalCount, OutputTokens: last.EvalCount}
 	switch {
-	case errors.Is(err, errTooLong):
+	case errors.Is(err, errTooLong) && strings.TrimSpace(answer.Text) != "":
 		answer.CutShort = fmt.Sprintf("it was stopped at %d bytes", MaxAnswerBytes)
 	case err != nil && pieces == 0 && mentionsOverflow(err.Error()):
 		return answer, errOverflow
@@ -159,10 +159,10 @@ func (c *Client) generate(ctx context.Context, model, prompt string, window int,
 		return answer, errors.New("the connection closed before the answer was complete")
 	case answer.InputTokens >= window: // a server too old to know `truncate` cuts the prompt to the window
 		return answer, errOverflow
+	case strings.TrimSpace(answer.Text) == "":
+		return answer, fmt.Errorf("the answer is empty, and ended for the reason %q", last.DoneReason)
 	case last.DoneReason == "length" || answer.InputTokens+answer.OutputTokens > window:
 		answer.CutShort = fmt.Sprintf("it reached the model's num_predict, or filled the context window of %d tokens", window)
-	case strings.TrimSpace(answer.Text) == "":
-		return answer, errors.New("the answer is empty")
 	}
 	return answer, nil
 }

@@ -32,6 +32,8 @@ type column struct {
 	generated, key, numbered bool
 }
 
+func columnFields(c *column) []any { return []any{&c.name, &c.kind, &c.generated, &c.key, &c.numbered} }
+
 type foreignKey struct {
 	name                string
 	table, parent       tableName
@@ -86,8 +88,7 @@ func (c *catalogue) columnsOf(table tableName) ([]column, error) {
 	if known, ok := c.columns[table]; ok {
 		return known, nil
 	}
-	columns, err := collect(c.tx, func(c *column) []any { return []any{&c.name, &c.kind, &c.generated, &c.key, &c.numbered} },
-		c.tx.dialect.columns, table.database, table.name)
+	columns, err := collect(c.tx, columnFields, c.tx.dialect.columns, table.database, table.name)
 	c.columns[table] = slices.DeleteFunc(columns, func(c column) bool { return c.generated })
 	return c.columns[table], err
 }

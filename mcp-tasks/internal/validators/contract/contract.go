@@ -46,7 +46,7 @@ type Contract struct {
 
 // Scope selects the files that a contract covers: all of them when Paths is empty.
 type Scope struct {
-	Paths    Globs `json:"paths"`
+	Paths    Globs `json:"paths,omitempty"`
 	Excludes Globs `json:"excludes,omitempty"`
 }
 

@@ -1,0 +1,57 @@
+package quality
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/infrastructure/checkers"
+	"mcp-servers/mcp-tasks/internal/infrastructure/project"
+	"mcp-servers/mcp-tasks/internal/validators/contract"
+)
+
+// doctorLine continues a finding of doctor on a line of its own.
+const doctorLine = "\n          "
+
+// CheckLinters is doctor's check of the linters that the project's files call for. It runs none.
+func (s *Service) CheckLinters(ctx context.Context) (string, error) {
+	tree, err := project.Open(s.Root)
+	if err != nil {
+		return "", err
+	}
+	files, err := tree.Sources(ctx, ".")
+	if err != nil {
+		return "", err
+	}
+	var ready []string
+	var skipped strings.Builder
+	for _, check := range checkers.Survey(tree, files) {
+		if check.Status == checkers.Skipped {
+			skipped.WriteString(doctorLine + check.Name + " is skipped: " + check.Reason)
+		} else {
+			ready = append(ready, check.Name)
+		}
+	}
+	if len(ready) == 0 && skipped.Len() > 0 {
+		return "", fmt.Errorf("none can run%s", &skipped)
+	}
+	return cmp.Or(strings.Join(ready, ", "), "the project has no files for any") + skipped.String(), nil
+}
+
+// CheckContracts is doctor's check that every contract can be read.
+func (s *Service) CheckContracts(ctx context.Context) (string, error) {
+	active := 0
+	var faults strings.Builder
+	for _, c := range s.load(ctx) {
+		if c.Fault != nil {
+			faults.WriteString(doctorLine + c.Source + ": " + c.Fault.Error())
+		} else if c.Status == contract.Active {
+			active++
+		}
+	}
+	if faults.Len() > 0 {
+		return "", fmt.Errorf("some can't be read%s", &faults)
+	}
+	return fmt.Sprintf("%d active", active), nil
+}

@@ -1,0 +1,42 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/service/quality"
+	"mcp-servers/mcp-tasks/internal/validators/contract"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
+	"mcp-servers/shared/toolkit"
+)
+
+type contractsValidateArgs struct {
+	Contract string `json:"contract" desc:"Its name; default all active" arg:"audit" max:"1000"`
+	Name     string `json:"name" desc:"Same as contract" arg:"audit" max:"1000"`
+	Path     string `json:"path" desc:"File or folder; default the root" arg:"audit" max:"4096"`
+}
+
+type contractsValidateReply struct {
+	contract.Report
+	omission
+}
+
+func (r contractsValidateReply) Negative() bool { return !r.Outcome.Passed() }
+
+func contractsValidate(q *quality.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "contracts_validate",
+		Description: "Check code against the project's contracts (quality_check runs linters). " +
+			"Outcome: approved, approved_with_notes, revision_required, rejected, or not_checked, which is no pass.",
+		Effect: toolkit.ReadOnly,
+	}, func(ctx context.Context, args contractsValidateArgs) (answer contractsValidateReply, err error) {
+		if args.Contract != "" && args.Name != "" && args.Contract != args.Name {
+			return answer, contracts.Errorf(contracts.Invalid, "contract is %q but name is %q; they are one parameter, so give one", args.Contract, args.Name)
+		}
+		if answer.Report, err = q.Validate(ctx, cmp.Or(args.Contract, args.Name), args.Path); err == nil {
+			answer.omission = fitFindings(reply.Budget(ctx), &answer, &answer.Report, nil)
+		}
+		return answer, err
+	})
+}

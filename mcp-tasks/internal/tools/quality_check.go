@@ -1,0 +1,37 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/service/quality"
+	"mcp-servers/mcp-tasks/internal/validators/contract"
+	"mcp-servers/shared/reply"
+	"mcp-servers/shared/toolkit"
+)
+
+type qualityCheckArgs struct {
+	Path   string              `json:"path" desc:"File or folder; default the root" arg:"audit" max:"4096"`
+	Checks []quality.CheckName `json:"checks" desc:"Default all" arg:"audit" max:"20"`
+	Fix    bool                `json:"fix" desc:"Let the tools rewrite files first" arg:"audit"`
+}
+
+type qualityCheckReply struct {
+	quality.Checks
+	omission
+}
+
+func (r qualityCheckReply) Negative() bool { return !r.Passed }
+
+func qualityCheck(q *quality.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name:        "quality_check",
+		Description: "Run the project's own linters, picked by the files present. A missing one is skipped; passed is false if none ran.",
+		Effect:      toolkit.Destructive,
+		Idempotent:  true,
+	}, func(ctx context.Context, args qualityCheckArgs) (answer qualityCheckReply, err error) {
+		if answer.Checks, err = q.Check(ctx, args.Path, args.Checks, args.Fix, checkProgress(ctx)); err == nil {
+			answer.omission = fitFindings(reply.Budget(ctx), &answer, &contract.Report{}, answer.Checks.Checks)
+		}
+		return answer, err
+	})
+}

@@ -1,0 +1,45 @@
+package tools
+
+import (
+	"context"
+
+	"mcp-servers/mcp-tasks/internal/service/quality"
+	"mcp-servers/mcp-tasks/internal/validators/contract"
+	"mcp-servers/shared/reply"
+	"mcp-servers/shared/toolkit"
+)
+
+type qualityReportArgs struct {
+	Scope  quality.Scope `json:"scope" default:"full" arg:"audit"`
+	Format string        `json:"format" enum:"json,markdown" default:"json"`
+}
+
+// qualityReportReply has either Checks and Contracts, or Markdown.
+type qualityReportReply struct {
+	quality.Summary
+	Checks    []quality.Check  `json:"checks,omitzero"`
+	Contracts *contract.Report `json:"contracts,omitempty"`
+	Markdown  string           `json:"report,omitempty"`
+	omission
+}
+
+func (r qualityReportReply) Negative() bool { return !r.Passed }
+
+func qualityReport(q *quality.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name:        "quality_report",
+		Description: "quality_check and contracts_validate together, with one outcome. changes_only covers uncommitted files or, without git, those changed since the last report.",
+		Effect:      toolkit.Additive,
+	}, func(ctx context.Context, args qualityReportArgs) (qualityReportReply, error) {
+		report, err := q.Report(ctx, args.Scope, checkProgress(ctx))
+		if err != nil {
+			return qualityReportReply{}, err
+		}
+		answer := qualityReportReply{Summary: report.Summary, Checks: report.Checks, Contracts: &report.Contracts}
+		answer.omission = fitFindings(reply.Budget(ctx), answer, answer.Contracts, answer.Checks)
+		if args.Format == "markdown" { // which is shorter than the JSON that was fitted
+			answer.Checks, answer.Contracts, answer.Markdown = nil, nil, report.Markdown()
+		}
+		return answer, nil
+	})
+}

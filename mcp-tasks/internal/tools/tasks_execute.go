@@ -1,0 +1,45 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/toolkit"
+)
+
+type tasksExecuteArgs struct {
+	byID
+	Model        string `json:"model" arg:"audit" desc:"Default: the assignment's, else the server's"`
+	AutoComplete bool   `json:"auto_complete" arg:"audit" desc:"Complete it on a whole answer"`
+}
+
+type tasksExecuteReply struct {
+	Task      taskView       `json:"task"`
+	Result    resultView     `json:"result"`
+	Unblocked []domain.Brief `json:"unblocked,omitempty"`
+	Note      string         `json:"note,omitempty"`
+	cuts
+}
+
+func tasksExecute(s *service.Service) toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name: "tasks_execute", Effect: toolkit.Additive, OpenWorld: true,
+		Description: "Have a local Ollama model do a task, and store its answer as a result. To do a task yourself, use execute_task.",
+	}, func(ctx context.Context, args tasksExecuteArgs) (encoded, error) {
+		execution, err := s.Execute(ctx, toolkit.ClientName(ctx), args.ID, service.ExecuteOptions{
+			Model: args.Model, AutoComplete: args.AutoComplete,
+			Progress: func(p service.Progress) {
+				toolkit.Progress(ctx, float64(p.Seconds+1), 0, fmt.Sprintf("%s: %d tokens after %d s", p.Model, p.Tokens, p.Seconds))
+			},
+		})
+		if err != nil {
+			return nil, err
+		}
+		return fitted(ctx, func(s size) tasksExecuteReply {
+			moved := s.moved(&execution.Moved)
+			return tasksExecuteReply{moved.Task, s.result(execution.Result), moved.Unblocked, execution.Note, moved.cuts}
+		})
+	})
+}
