@@ -108,7 +108,7 @@ func (r Report) Markdown() string {
 		fmt.Fprintf(&page, "\n## %s: %s\n\nFindings: %d\n\n", check.Name, check.Status, check.Total)
 		code("%s", check.Reason)
 		for _, f := range check.Findings {
-			code("%s %s %s: %s", place(f.File, f.Line), f.Severity, f.Rule, f.Message)
+			code("%s %s: %s", place(f.File, f.Line), strings.TrimSpace(f.Severity+" "+f.Rule), f.Message)
 		}
 	}
 	c := r.Contracts
