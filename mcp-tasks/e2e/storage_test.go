@@ -1,0 +1,277 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"mcp-servers/shared/testkit"
+)
+
+// load runs a file of statements from testdata.
+func (s *store) load(t *testing.T, name string) {
+	t.Helper()
+	statements, err := os.ReadFile(filepath.Join("testdata", filepath.Base(name)))
+	testkit.Must(t, err)
+	testkit.Must(t, os.MkdirAll(s.dataDir, 0o700))
+	s.exec(t, string(statements))
+}
+
+// schema gives the definition of every table but mcp_log.
+func (s *store) schema(t *testing.T) string {
+	t.Helper()
+	var definitions []string
+	if s.database == nil {
+		testkit.Must(t, s.sql(t).Select(&definitions, "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND tbl_name <> 'mcp_log' ORDER BY name"))
+		return strings.Join(definitions, "\n")
+	}
+	var tables []string
+	testkit.Must(t, s.sql(t).Select(&tables, "SHOW TABLES"))
+	for _, table := range tables {
+		var definition string
+		if table != "mcp_log" {
+			testkit.Must(t, s.sql(t).QueryRow("SHOW CREATE TABLE "+table).Scan(&table, &definition))
+			definitions = append(definitions, definition)
+		}
+	}
+	return strings.Join(definitions, "\n")
+}
+
+var adoptedRows = []step{
+	ok("tasks_list", `{}`, "tasks.*.id", "8,7,3"),
+	ok("tasks_get", `{"id":3}`, "task.title", "Übersicht prüfen", "task.description", "Größe und Maße", "task.metadata", `{"source":"chat"}`,
+		"task.created_at", "~2025-12-20T09:00:00.123456", "task.updated_at", "~2025-12-21T10:00:00", "task.priority", "2", "subtasks.*.id", "7",
+		"assignments.0.assignee", "Jürgen", "assignments.0.notes", "Bitte zügig", "results.0.cost_usd", "0.00125", "results.0.created_at", "null"),
+	ok("tasks_get", `{"id":7}`, "task.metadata", "{}", "task.description", "null", "claim", "null"),
+	ok("tasks_next", `{"claim":false,"assignee":"ollama"}`, "task", "null"),
+	ok("tasks_next", `{"claim":false}`, "task.id", "8"),
+}
+
+func TestThePythonServersTablesAreAdopted(t *testing.T) {
+	t.Parallel()
+	s := serverStore(t)
+	s.load(t, "python-tables.sql")
+	client := s.connect(t)
+	s.play(t, client, adoptedRows...)
+	holds(t, s.schema(t), "Short, one line", "DEFAULT 'human_task'", "idx_status")
+
+	tables := []string{"tasks", "task_assignments", "task_results", "task_comments"}
+	before := s.dump(t, tables...)
+	s.play(t, client,
+		ok("tasks_delete", `{"id":3,"force":true}`), ok("tasks_restore", `{"backup":1}`, "warnings", ""),
+		ok("clear_all_tasks", `{"confirm":true}`), ok("tasks_restore", `{"backup":2}`, "warnings", ""),
+	)
+	same(t, "the restored rows", s.dump(t, tables...), before)
+
+	s.play(t, client,
+		ok("tasks_create", `{"title":"😀","description":"`+strings.Repeat("😀", 50_000)+`"}`, "task.id", "9"),
+		ok("tasks_get", `{"id":9,"part":"description"}`, "total_chars", "50000"),
+		ok("tasks_assign", `{"id":9,"assignee":"李","assignee_type":"human","notes":"😀"}`),
+		ok("tasks_status", `{"id":9,"status":"completed","result":"😀"}`),
+		ok("tasks_get", `{"id":9}`, "task.title", "😀", "assignments.0.assignee", "李", "results.0.response", "😀"),
+	)
+}
+
+func TestRowsThatOtherProgramsWriteBehave(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		client := s.connect(t)
+		create(t, client, "first", args{"type": "human_task"})
+		create(t, client, "second", args{"depends_on": 1, "priority": 0})
+		next := func(statements, want string) {
+			t.Helper()
+			s.exec(t, statements)
+			client.OK(t, "tasks_next", `{"claim":false}`).Want(t, "task.id", want)
+		}
+		next("INSERT INTO tasks (uuid, title, created_by) VALUES ('44444444-4444-4444-8444-444444444444', 'theirs', 'cron')", "3")
+		next("UPDATE tasks SET status = 'completed' WHERE id = 1", "2")
+		next("UPDATE tasks SET status = 'pending' WHERE id = 1", "3")
+		next("UPDATE tasks SET status = 'completed' WHERE id = 1", "2")
+		client.OK(t, "tasks_status", `{"id":1,"status":"pending"}`)
+		next("DELETE FROM tasks WHERE id = 1", "2")
+		next("UPDATE tasks SET parent_task_id = 2 WHERE id = 3", "3")
+		next("INSERT INTO task_assignments (task_id, assignee, assignee_type, assigned_by) VALUES (3, 'Ann', 'human', 'cron')", "")
+		next("UPDATE task_assignments SET status = 'rejected'", "3")
+		next("UPDATE tasks SET labels = 'not json', related_files = '7'", "3")
+		client.OK(t, "tasks_list", `{"label":"x"}`).Want(t, "total", "0")
+
+		s.connect(t).OK(t, "tasks_next", `{}`).Want(t, "task.id", "3")
+		next("UPDATE tasks SET status = 'pending' WHERE id = 3", "3")
+		s.exec(t, "INSERT INTO task_results (task_id, executor, executor_type, response) VALUES (3, 'cron', 'human', 'done')")
+		client.OK(t, "tasks_status", `{"id":3,"status":"completed"}`)
+
+		// Parents tied into a ring must not send a walk round for ever.
+		next("UPDATE tasks SET parent_task_id = 3 WHERE id = 2", "2")
+		s.play(t, client, ok("execute_task", `{"taskId":2}`), ok("tasks_statistics", `{}`, "total", "2"), ok("list_tasks", `{}`, "total", "2"))
+	})
+}
+
+func TestProcessesThatStartTogetherMakeTheTablesOnce(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		var calls []call
+		for range 6 {
+			calls = append(calls, call{s.connect(t), "tasks_create", args{"title": "a"}})
+		}
+		for i, answer := range together(t, calls...) {
+			answer.Want(t, "success", "true")
+			calls[i].client.Stop()
+		}
+		same(t, "the number of tasks", testkit.Value[string](t, s.sql(t), "SELECT COUNT(*) FROM tasks"), "6")
+		same(t, "the number of log rows", testkit.Value[string](t, s.sql(t), "SELECT COUNT(*) FROM mcp_log"), "6")
+	})
+}
+
+func TestAnInterruptedMigrationResumes(t *testing.T) {
+	t.Parallel()
+	for _, interruption := range []string{
+		"INSERT INTO mcp_task_versions", "CREATE TABLE IF NOT EXISTS task_assignments", "ALTER TABLE tasks", "ALTER TABLE task_results",
+		"CREATE TABLE IF NOT EXISTS mcp_task_log", "INSERT IGNORE INTO mcp_task_store",
+	} {
+		t.Run(interruption, func(t *testing.T) {
+			t.Parallel()
+			s := serverStore(t)
+			s.load(t, "python-tables.sql")
+			proxy := testkit.NewProxy(t, s.database.Server)
+			proxy.SetRule(faultAt(interruption, testkit.CutAfter))
+			s.connect(t, proxy.Env()...).Refused(t, "tasks_list", `{}`, "connection")
+			s.play(t, s.connect(t), slices.Concat(adoptedRows, []step{ok("tasks_delete", `{"id":8}`), ok("tasks_restore", `{"backup":1}`, "total", "1")})...)
+		})
+	}
+	t.Run("embedded", func(t *testing.T) {
+		t.Parallel()
+		s := embeddedStore(t)
+		testkit.Must(t, os.MkdirAll(s.dataDir, 0o700))
+		// SQLite changes tables in a transaction, so this is all that an interruption can leave.
+		s.exec(t, `CREATE TABLE mcp_task_versions (id INTEGER PRIMARY KEY AUTOINCREMENT, version_id INTEGER NOT NULL, is_applied INTEGER NOT NULL, tstamp TIMESTAMP);
+			INSERT INTO mcp_task_versions (version_id, is_applied) VALUES (0, 1)`)
+		same(t, "the first id", create(t, s.connect(t), "a", nil), "1")
+	})
+}
+
+func TestANewerStoreIsRefusedUntouched(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		first := s.connect(t)
+		create(t, first, "a", nil)
+		first.Stop()
+		s.exec(t, "INSERT INTO mcp_task_versions (version_id, is_applied) VALUES (99, 1)")
+		before := s.schema(t) + s.dump(t, "mcp_task_versions")
+		s.play(t, s.connect(t), refused("tasks_create", `{"title":"b"}`, "newer mcp-tasks", "99", "upgrade"), refused("tasks_list", `{}`, "newer"))
+		same(t, "the store", s.schema(t)+s.dump(t, "mcp_task_versions"), before)
+	})
+}
+
+func TestAnUnrelatedTableIsRefusedUntouched(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		testkit.Must(t, os.MkdirAll(s.dataDir, 0o700))
+		s.exec(t, "CREATE TABLE tasks (id INT PRIMARY KEY, chore TEXT); INSERT INTO tasks VALUES (1, 'dishes')")
+		before := s.schema(t) + s.dump(t, "tasks")
+		s.connect(t).Refused(t, "tasks_create", `{"title":"a"}`, "unrelated", "tasks")
+		same(t, "the database", s.schema(t)+s.dump(t, "tasks"), before)
+	})
+}
+
+func TestTablesThatCannotBeAdoptedAreRefusedUntouched(t *testing.T) {
+	t.Parallel()
+	for change, reason := range map[string]string{
+		"ALTER TABLE tasks ADD priority ENUM('low', 'high')":                        "column priority of its own",
+		"DROP TABLE task_results; ALTER TABLE task_assignments ENGINE = MyISAM":     "not an InnoDB table",
+		"DROP TABLE task_results; CREATE TABLE task_results (id INT, score DOUBLE)": "task_results",
+	} {
+		s := serverStore(t)
+		s.load(t, "python-tables.sql")
+		s.exec(t, change)
+		before := s.schema(t)
+		s.connect(t).Refused(t, "tasks_list", `{}`, reason, "Nothing was changed")
+		same(t, "the database", s.schema(t), before)
+	}
+}
+
+func TestTheFirstSchemaOpensWhole(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		s.load(t, map[bool]string{true: "schema-1-sqlite.sql", false: "schema-1-mariadb.sql"}[s.database == nil])
+		s.play(t, s.connect(t),
+			ok("tasks_statistics", `{}`, "total", "5", "cost_usd", "0.000015", "blocked", "2"),
+			ok("tasks_get", `{"id":2}`, "task.notes", "n", "task.related_files.0.path", "a", "assignments.*.assignee", "new,old", "results.*.response", "half",
+				"depends_on.*.id", "1", "blocks.*.id", "3", "subtasks.*.id", "6"),
+			ok("tasks_restore", `{"backup":1}`, "restored.*.title", "broken"),
+			ok("tasks_next", `{}`, "task.id", "2", "resumed", "true", "plan.content", "~#2 running", "recent_log.#", "5"),
+			ok("tasks_create", `{"title":"new"}`, "task.id", "7"),
+		)
+	})
+}
+
+func TestTheFirstBackupFormatOpensWhole(t *testing.T) {
+	content, err := os.ReadFile("testdata/backup-1.json")
+	testkit.Must(t, err)
+	onBothStores(t, func(t *testing.T, s *store) {
+		client := s.connect(t)
+		client.OK(t, "tasks_list", `{}`)
+		for id, archive := range map[int]string{1: string(content), 2: strings.Replace(string(content), `"version": 1`, `"version": 2`, 1)} {
+			s.exec(t, "INSERT INTO mcp_task_backups VALUES (?, 'default', '2027-01-02 08:00:00', 'someone', 'clear', 4)", id)
+			s.exec(t, "INSERT INTO mcp_task_backup_parts VALUES (?, 0, ?)", id, []byte(archive))
+		}
+		s.play(t, client,
+			refused("tasks_restore", `{"backup":2}`, "format version 2", "upgrade"),
+			ok("tasks_restore", `{"backup":1}`, "restored.*.id", "2,3,4,5"),
+			ok("tasks_get", `{"id":2}`, "task.status", "in_progress", "task.verification_criteria", "v", "assignments.*.status", "in_progress,rejected",
+				"results.0.assignment_id", "2", "results.0.cost_usd", "0.000015", "blocks.*.id", "3"),
+			ok("tasks_get", `{"id":5}`, "task.parent_task_id", "3", "task.labels", `["x"]`, "task.priority", "0", "task.due_date", "~2045-07-0"),
+		)
+	})
+}
+
+func TestTimesAreInTheStoresZone(t *testing.T) {
+	t.Run("mariadb", func(t *testing.T) {
+		// The server inherits the variable, and has only SYSTEM to say about its zone.
+		t.Setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+		s := storeOn(t, testkit.NewServer(t).NewDatabase(t))
+		client := s.connect(t)
+		for _, c := range []struct{ typed, column, shown string }{
+			{"2027-01-15T12:00:00Z", "2027-01-15 13:00:00", "2027-01-15T13:00:00+01:00"},
+			{"2027-07-15T12:00:00Z", "2027-07-15 14:00:00", "2027-07-15T14:00:00+02:00"},
+			{"2027-03-28T00:59:59Z", "2027-03-28 01:59:59", "2027-03-28T01:59:59+01:00"},
+			{"2027-03-28T01:00:00Z", "2027-03-28 03:00:00", "2027-03-28T03:00:00+02:00"},
+			{"2027-07-15 12:00", "2027-07-15 12:00:00", "2027-07-15T12:00:00+02:00"},
+			{"15.7.2060", "2060-07-15 23:59:59", "2060-07-15T23:59:59+02:00"},
+			{"1960-01-01", "1960-01-01 23:59:59", "1960-01-01T23:59:59+01:00"},
+		} {
+			id := create(t, client, "a", args{"due_date": c.typed})
+			same(t, "the column for "+c.typed, testkit.Value[string](t, s.sql(t), "SELECT due_date FROM tasks WHERE id = ?", id), c.column)
+			client.OK(t, "tasks_get", args{"id": id}).Want(t, "task.due_date", c.shown)
+		}
+		same(t, "whether created_at is the server's time",
+			testkit.Value[string](t, s.sql(t), "SELECT MAX(ABS(TIMESTAMPDIFF(MINUTE, created_at, NOW()))) < 30 FROM tasks"), "1")
+	})
+	t.Run("embedded", func(t *testing.T) {
+		s := embeddedStore(t)
+		s.connect(t, "TZ=Asia/Tokyo").OK(t, "tasks_create", `{"title":"a","due_date":"2027-12-31"}`).Want(t, "task.due_date", "2027-12-31T23:59:59+09:00")
+		same(t, "the column", testkit.Value[string](t, s.sql(t), "SELECT due_date FROM tasks"), "2027-12-31 14:59:59.000000")
+	})
+}
+
+func TestWorkTreesShareAStoreThatGitIgnores(t *testing.T) {
+	t.Parallel()
+	repository, linked := filepath.Join(t.TempDir(), "my shop #1?"), filepath.Join(t.TempDir(), "feature")
+	git := func(arguments ...string) string {
+		options := []string{"-C", repository, "-c", "user.name=test", "-c", "user.email=test@localhost"}
+		output, err := exec.Command("git", append(options, arguments...)...).CombinedOutput() //nolint:gosec // The test's own arguments.
+		if err != nil {
+			t.Fatalf("git %v: %v\n%s", arguments, err, output)
+		}
+		return string(output)
+	}
+	testkit.Must(t, os.MkdirAll(filepath.Join(repository, "src"), 0o700))
+	git("init")
+	git("commit", "--allow-empty", "--no-gpg-sign", "-m", "Start")
+	git("worktree", "add", linked)
+	for i, dir := range []string{filepath.Join(repository, "src"), linked} {
+		client := testkit.Connect(t, testkit.Binary(t, "mcp-tasks"), testkit.Options{Dir: dir})
+		same(t, "the id", create(t, client, "a", nil), fmt.Sprint(i+1))
+		holds(t, client.Instructions, filepath.Join("my shop #1?", ".mcp-tasks", "data", "tasks.db"))
+		client.OK(t, "clear_conversation_log", `{"confirm":true}`)
+	}
+	same(t, "git's status", git("status", "--porcelain"), "")
+}
