@@ -4,16 +4,18 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"mcp-servers/shared/testkit"
 )
 
-// faultAt is a proxy's rule that breaks a connection at each packet that has the text.
-func faultAt(text string, fault testkit.Fault) func([]byte) testkit.Fault {
+// faultAt is a proxy's rule that breaks a connection at each packet that matches.
+func faultAt(pattern string, fault testkit.Fault) func([]byte) testkit.Fault {
+	matcher := regexp.MustCompile(pattern)
 	return func(packet []byte) testkit.Fault {
-		if bytes.Contains(packet, []byte(text)) {
+		if matcher.Match(packet) {
 			return fault
 		}
 		return testkit.Pass
@@ -21,7 +23,7 @@ func faultAt(text string, fault testkit.Fault) func([]byte) testkit.Fault {
 }
 
 // commit ends a batch of statements. READ COMMITTED, at its start, must not match.
-const commit = "\nCOMMIT"
+const commit = "COMMIT$"
 
 func TestAFailedConnectionIsExplainedAndNeverFallsBack(t *testing.T) {
 	t.Parallel()

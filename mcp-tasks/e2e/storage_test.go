@@ -145,7 +145,8 @@ func TestAnInterruptedMigrationResumes(t *testing.T) {
 		s := embeddedStore(t)
 		testkit.Must(t, os.MkdirAll(s.dataDir, 0o700))
 		// SQLite changes tables in a transaction, so this is all that an interruption can leave.
-		s.exec(t, `CREATE TABLE mcp_task_versions (id INTEGER PRIMARY KEY AUTOINCREMENT, version_id INTEGER NOT NULL, is_applied INTEGER NOT NULL, tstamp TIMESTAMP);
+		s.exec(t, `CREATE TABLE mcp_task_versions (id INTEGER PRIMARY KEY AUTOINCREMENT, version_id INTEGER NOT NULL, is_applied INTEGER NOT NULL, 
+				tstamp TIMESTAMP DEFAULT CURRENT_TIMESTAMP);
 			INSERT INTO mcp_task_versions (version_id, is_applied) VALUES (0, 1)`)
 		same(t, "the first id", create(t, s.connect(t), "a", nil), "1")
 	})

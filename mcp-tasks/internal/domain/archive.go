@@ -42,7 +42,9 @@ type Archive struct {
 // ArchivedTask is a task with the columns that other programs added.
 type ArchivedTask struct {
 	contracts.Task
-	Extra Row `json:"extra_columns,omitempty"`
+	// MetadataText is the column as another program spelt it, where that is not compact JSON. Only backups have it.
+	MetadataText *string `json:"metadata_text,omitempty"`
+	Extra        Row     `json:"extra_columns,omitempty"`
 }
 
 // ArchivedAssignment is an assignment with the columns that other programs added.

@@ -1,7 +1,9 @@
 package repository
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -50,9 +52,18 @@ func (tx *Tx) Archive(ids []int64) (*domain.Archive, error) {
 func (tx *Tx) origin() (string, error) { return value[string](tx, "SELECT origin FROM mcp_task_store") }
 
 func (tx *Tx) archiveRows(archive *domain.Archive, ids []int64) (err error) {
-	if archive.Tasks, err = collectIn(tx, func(t *domain.ArchivedTask) []any { return tx.taskFields(&t.Task) },
-		"SELECT "+taskColumns+" FROM tasks t WHERE t.id IN (?) ORDER BY t.id"+tx.locking(), ids); err != nil {
+	if archive.Tasks, err = collectIn(tx, func(t *domain.ArchivedTask) []any { return append(tx.taskFields(&t.Task), &t.MetadataText) },
+		"SELECT "+taskColumns+", t.metadata FROM tasks t WHERE t.id IN (?) ORDER BY t.id"+tx.locking(), ids); err != nil {
 		return err
+	}
+	for i := range archive.Tasks {
+		task := &archive.Tasks[i]
+		var compact bytes.Buffer
+		if task.MetadataText == nil {
+			task.Metadata = nil
+		} else if !tx.write || json.Compact(&compact, task.Metadata) == nil && compact.String() == *task.MetadataText {
+			task.MetadataText = nil
+		}
 	}
 	if archive.Assignments, err = collectIn(tx, func(a *domain.ArchivedAssignment) []any { return tx.assignmentFields(&a.TaskAssignment) },
 		"SELECT id, "+assignmentColumns+" FROM task_assignments WHERE task_id IN (?)"+tx.locking(), ids); err != nil {

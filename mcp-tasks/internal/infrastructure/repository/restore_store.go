@@ -51,6 +51,11 @@ func (r *restoration) storeTasks() error {
 	}
 	for _, task := range r.tasks {
 		task.ParentTaskID = nil
+		if r.home && task.MetadataText != nil {
+			task.Metadata = []byte(*task.MetadataText)
+		} else if string(task.Metadata) == "null" {
+			task.Metadata = nil
+		}
 		task.CreatedAt = cmp.Or(task.CreatedAt, new(r.tx.Now()))
 		task.UpdatedAt = cmp.Or(task.UpdatedAt, task.CreatedAt)
 		if _, err := r.storeRow(tasksTable, task.ID, r.tx.taskRecord(&task.Task), task.Extra, false); err != nil {

@@ -1,7 +1,6 @@
 package repository
 
 import (
-	"bytes"
 	"database/sql"
 	"encoding/json"
 	"slices"
@@ -30,14 +29,10 @@ func (tx *Tx) taskFields(t *contracts.Task) []any {
 }
 
 func (tx *Tx) taskRecord(t *contracts.Task) record {
-	metadata := "{}"
-	if len(bytes.TrimSpace(t.Metadata)) > 0 {
-		metadata = string(t.Metadata)
-	}
 	return newRecord("project, uuid, title, description, type, status, created_by, created_by_type, parent_task_id, due_date, "+
 		"created_at, updated_at, completed_at, metadata, priority, labels, notes, verification_criteria, related_files, doc_id",
 		tx.project, t.UUID, t.Title, t.Description, string(t.Type), string(t.Status), t.CreatedBy, string(t.CreatedByType), t.ParentTaskID,
-		tx.stampOrNull(t.DueDate), tx.stampOrNull(t.CreatedAt), tx.stampOrNull(t.UpdatedAt), tx.stampOrNull(t.CompletedAt), metadata,
+		tx.stampOrNull(t.DueDate), tx.stampOrNull(t.CreatedAt), tx.stampOrNull(t.UpdatedAt), tx.stampOrNull(t.CompletedAt), domain.Nullable(string(t.Metadata)),
 		t.Priority, toJSON(tx, t.Labels), t.Notes, t.VerificationCriteria, toJSON(tx, t.RelatedFiles), t.DocID)
 }
 
