@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strings"
 )
 
 // maxRegexMatches bounds the memory for one expression's matches in one file.
@@ -15,7 +16,9 @@ const maxRegexMatches = 100_000
 type pattern struct {
 	text    string
 	literal []byte
-	regex   *regexp.Regexp
+	// anchor is the place of the literal's rarest byte, from which a search makes the fewest false starts.
+	anchor int
+	regex  *regexp.Regexp
 }
 
 func parsePatterns(m *mapping) []pattern {
@@ -24,7 +27,7 @@ func parsePatterns(m *mapping) []pattern {
 	m.require("patterns")
 	var patterns []pattern
 	for _, item := range m.list("patterns") {
-		p := pattern{text: item.Value, literal: []byte(item.Value)}
+		p := pattern{text: item.Value, literal: []byte(item.Value), anchor: rarest(item.Value)}
 		if asRegex && m.fault == nil {
 			var err error
 			if p.regex, err = m.compile(item.Value); err != nil {
@@ -56,11 +59,36 @@ func steps(tree *syntax.Regexp) int {
 	return n * max(1, tree.Min, tree.Max)
 }
 
+func rarest(literal string) (at int) {
+	const commonestFirst = " \tetr\nnsaiolc,0u()dpf.m/=g_\"hx:b1$v;'y{}-*>2SATEw[]RCkI"
+	rank := func(i int) int { return strings.IndexByte(commonestFirst+literal[i:i+1], literal[i]) }
+	for i := range len(literal) {
+		if rank(i) > rank(at) {
+			at = i
+		}
+	}
+	return at
+}
+
+// index is bytes.Index, started from the anchor.
+func (p pattern) index(content []byte) int {
+	for start := 0; start+len(p.literal) <= len(content); start++ {
+		skip := bytes.Index(content[start+p.anchor:], p.literal[p.anchor:])
+		if skip < 0 {
+			break
+		}
+		if start += skip; bytes.HasPrefix(content[start:], p.literal) {
+			return start
+		}
+	}
+	return -1
+}
+
 func (p pattern) occursIn(content []byte) bool {
 	if p.regex != nil {
 		return p.regex.Match(content)
 	}
-	return bytes.Contains(content, p.literal)
+	return p.index(content) >= 0
 }
 
 // eachLine calls found once for each line on which a match starts.
@@ -84,7 +112,7 @@ func (p pattern) eachLine(content []byte, found func(line int)) {
 		return
 	}
 	for from := 0; ; from += len(p.literal) {
-		at := bytes.Index(content[from:], p.literal)
+		at := p.index(content[from:])
 		if at < 0 {
 			return
 		}

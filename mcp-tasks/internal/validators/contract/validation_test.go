@@ -3,6 +3,7 @@ package contract
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -139,6 +140,24 @@ func TestGlobs(t *testing.T) {
 			if globs.match(file) {
 				t.Errorf("%s shouldn't match %s", c.glob, file)
 			}
+		}
+	}
+}
+
+func TestAnchoredSearchAgreesWithTheLibrary(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // a seeded test
+	text := func(length int) string {
+		letters := make([]byte, length)
+		for i := range letters {
+			letters[i] = "e(Z"[random.IntN(3)]
+		}
+		return string(letters)
+	}
+	for range 20_000 {
+		literal, content := text(1+random.IntN(4)), text(random.IntN(20))
+		p := pattern{literal: []byte(literal), anchor: rarest(literal)}
+		if got, want := p.index([]byte(content)), strings.Index(content, literal); got != want {
+			t.Fatalf("%q is at %d in %q, not at %d", literal, want, content, got)
 		}
 	}
 }
