@@ -52,6 +52,8 @@ func TestExplainSuggestionsImproveThePlan(t *testing.T) {
 		{"SELECT id FROM orders WHERE total = 7 UNION SELECT id FROM orders WHERE customer = 7 UNION SELECT id FROM orders WHERE total = 8",
 			"full scan of orders", []string{"`orders` (`total`)", "`orders` (`customer`)"}},
 		{"WITH t AS (SELECT SUM(total) s FROM orders WHERE customer = 7) SELECT * FROM t", "full scan of orders", []string{"`orders` (`customer`)"}},
+		{"SELECT * FROM customers WHERE email = 'e7' OR code = '8'", "unused index by_code", []string{"`customers` (`email`)"}},
+		{"SELECT * FROM customers WHERE email = 'e7' ORDER BY joined LIMIT 1", "until enough match", []string{"`customers` (`email`, `joined`)"}},
 		{"SELECT * FROM recent", "full scan of orders", []string{"`orders` (`placed`)"}},
 		{"SELECT * FROM customers WHERE bio LIKE 'abc%' AND url = 'x'", "full scan of customers", []string{"`customers` (`url`(48), `bio`(48))"}},
 	} {
@@ -68,7 +70,7 @@ func TestExplainSuggestionsImproveThePlan(t *testing.T) {
 				client.OK(t, "db_execute", testkit.Args{"statement": statement})
 			}
 			after := explain(t, client, c.query)
-			if holds(after.Findings, c.finding) || holds(after.Plan, "orders: full scan") || !holds(after.Plan, "index idx_") || len(after.Suggestions) > 0 {
+			if holds(after.Findings, c.finding) || holds(after.Plan, "orders: full scan") || !holds(after.Plan, "idx_") || len(after.Suggestions) > 0 {
 				t.Errorf("%q should have mended %q, but now: %q", before.Suggestions, before.Plan, after)
 			}
 		})

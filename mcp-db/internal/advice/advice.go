@@ -139,6 +139,8 @@ func access(kind, index string) string {
 		return "lookup by index " + index
 	case "range":
 		return "range of index " + index
+	case "index_merge":
+		return "merge of indexes " + index
 	case "", "system":
 		return "no search"
 	}

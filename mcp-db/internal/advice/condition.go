@@ -23,6 +23,7 @@ type condition struct {
 	comparison
 	needs    []column // on the other side
 	toNumber bool     // the other side is a number
+	choice   bool     // it is one side of an OR between columns, so not every row meets it
 	outer    bool     // it is in the ON of an outer join
 }
 
@@ -50,20 +51,26 @@ func readConditions(nodes []node, outer bool) []condition {
 	return conditions
 }
 
-// readChoices reads an OR, which one index serves only if every choice narrows the same column.
+// readChoices reads an OR. One index serves it if every choice narrows the same column,
+// and several merged do if each narrows some column of the same table.
 func readChoices(choices [][]node, outer bool) []condition {
-	var merged condition
+	var terms []condition
+	oneColumn := true
 	for i, choice := range choices {
-		terms := readConditions(choice, outer)
-		if len(terms) != 1 || i > 0 && terms[0].column != merged.column {
+		if terms = append(terms, readConditions(choice, outer)...); len(terms) != i+1 || terms[i].alias != terms[0].alias {
 			return nil
 		}
-		merged = condition{
-			column: terms[0].column, comparison: max(oneOf, merged.comparison, terms[0].comparison),
-			toNumber: merged.toNumber || terms[0].toNumber, outer: outer,
-		}
+		oneColumn = oneColumn && terms[i].column == terms[0].column
 	}
-	return []condition{merged}
+	merged := condition{column: terms[0].column, comparison: oneOf, outer: outer}
+	for i, term := range terms {
+		merged.comparison, merged.toNumber = max(merged.comparison, term.comparison), merged.toNumber || term.toNumber
+		terms[i].choice = true
+	}
+	if oneColumn {
+		return []condition{merged}
+	}
+	return terms
 }
 
 func isOperator(word string) bool {

@@ -17,6 +17,8 @@ func (s step) findings() []string {
 		add("full scan of %s: about %d rows are compared with each row from the tables before it", s.name(), s.rows())
 	case s.scansTable():
 		add("full scan of %s: about %d rows are read", s.name(), s.rows())
+	case s.scansIndex() && s.block.limited && !s.notes("Using filesort"):
+		add("scan of index %s of %s: rows are read until enough match, which may be all of them", s.Key.String, s.name())
 	case s.scansIndex():
 		add("full scan of index %s of %s: about %d entries are read", s.Key.String, s.name(), s.rows())
 	}
@@ -42,13 +44,19 @@ func (s step) findings() []string {
 		}
 		add("%s: %s", subject, obstacle)
 	}
-	for key := range strings.SplitSeq(s.PossibleKeys.String, ",") {
-		if key != "" && key != s.Key.String && !slices.Contains(explained, key) {
+	for _, index := range s.table.Indexes {
+		if index.Name != s.Key.String && !slices.Contains(explained, index.Name) && s.couldUse(index) {
 			add("unused index %s of %s: the server expects the scan to cost less, as the table is small, many rows match, "+
-				"or the join starts from this table", key, s.name())
+				"or an OR involves other columns", index.Name, s.name())
 		}
 	}
 	return slices.Compact(found)
+}
+
+// couldUse leaves out an index that only joins a later table, since some table has to be read first.
+func (s step) couldUse(index mariadb.Index) bool {
+	return slices.Contains(strings.Split(s.PossibleKeys.String, ","), index.Name) &&
+		slices.ContainsFunc(s.conditions(), func(c condition) bool { return startsWith(index, c.name) && !involves(c, s.after) })
 }
 
 func startsWith(index mariadb.Index, column string) bool {

@@ -35,9 +35,23 @@ func (s step) helpfulIndexes() []index {
 	own := s.indexFor(func(c condition) bool { return !involves(c, s.after) })
 	indexes := []index{own}
 	if len(own.parts) == 0 && scans && len(s.before) == 0 {
-		indexes = s.indexesToTurnJoin()
+		indexes = append(s.indexesToMerge(), s.indexesToTurnJoin()...)
 	}
 	return slices.DeleteFunc(indexes, func(i index) bool { return len(i.parts) == 0 || i.exists() })
+}
+
+// indexesToMerge serves an OR between columns, which needs an index for every one of them.
+func (s step) indexesToMerge() []index {
+	var indexes []index
+	for _, c := range s.conditions() {
+		if i := (index{table: s.table}); c.choice {
+			if s.obstacle(c) != "" || !i.add(mariadb.IndexPart{Column: c.name}) {
+				return nil
+			}
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
 }
 
 // indexesToTurnJoin serves a join that scans its first table because only a later one is narrowed:
@@ -62,11 +76,14 @@ func involves(c condition, steps []step) bool {
 	})
 }
 
-func (s step) sorts() bool { return s.notes("Using filesort") || s.notes("Using temporary") }
+// sorts also counts a scan of an index for its order, which a narrower index must not lose.
+func (s step) sorts() bool {
+	return s.notes("Using filesort") || s.notes("Using temporary") || s.scansIndex() && s.block.limited
+}
 
 // indexFor orders columns as a B-tree can use them: the equal ones, then lists and one range, or else the sort order.
 func (s step) indexFor(usable func(condition) bool) index {
-	conditions := slices.DeleteFunc(s.conditions(), func(c condition) bool { return !usable(c) || s.obstacle(c) != "" })
+	conditions := slices.DeleteFunc(s.conditions(), func(c condition) bool { return c.choice || !usable(c) || s.obstacle(c) != "" })
 	slices.SortStableFunc(conditions, func(a, b condition) int { return cmp.Compare(a.comparison, b.comparison) })
 	order := s.sortOrder()
 	i := index{table: s.table}

@@ -21,11 +21,11 @@ func (l *lexer) blockComment() error {
 	hint := strings.HasPrefix(body, "+")
 	switch {
 	case strings.HasPrefix(body, "!"), strings.HasPrefix(l.text[l.pos+2:], "M!"):
-		return l.deny(int32(l.pos), "an executable comment is not allowed; write its content as plain SQL, or remove it")
+		return l.deny(l.pos, "an executable comment is not allowed; write its content as plain SQL, or remove it")
 	case !closed:
-		return l.deny(int32(l.pos), "a comment is never closed")
+		return l.deny(l.pos, "a comment is never closed")
 	case hint && changesSettings(body) && l.mySQL:
-		return l.deny(int32(l.pos), "the hints SET_VAR, MAX_EXECUTION_TIME and RESOURCE_GROUP are not allowed, as they override the limits; remove the hint")
+		return l.deny(l.pos, "the hints SET_VAR, MAX_EXECUTION_TIME and RESOURCE_GROUP are not allowed, as they override the limits; remove the hint")
 	case !hint || changesSettings(body) || strings.ContainsAny(body, "'\"\\/*?#\x00") || strings.Count(body, "`")%2 == 1:
 		l.replace(end, emptyComment)
 	}

@@ -25,7 +25,7 @@ var grammar = map[string][]string{
 		"WITH hidden AS ( <query> ) SELECT <item> FROM hidden <alias> , <ref>",
 		"WITH `c` ( id ) AS ( <query> ) SELECT <item> FROM <ref> , c <alias> , c <alias>",
 		"WITH c AS ( <query> ) , hidden AS ( <query> ) SELECT <item> FROM c <alias> , hidden <alias> <setop> <select>",
-		// A fresh name: MariaDB 10.11 can crash or loop when a nested CTE hides a member of a RECURSIVE list.
+		// A fresh name, as MariaDB 10.11 can crash or loop when a member of a RECURSIVE list has a namesake within it.
 		"WITH RECURSIVE vault AS ( SELECT 1 id UNION SELECT 1 FROM vault ) , <fresh> AS ( <query> ) SELECT <item> FROM <fresh> , vault <alias>",
 	},
 	"setop":  {"UNION", "UNION ALL", "EXCEPT", "INTERSECT"},

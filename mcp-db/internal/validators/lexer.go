@@ -24,7 +24,7 @@ const (
 type token struct {
 	// key is the upper-case text of a word or symbol. Other tokens have none, so they never pass for syntax.
 	key        string
-	start, end int32
+	start, end int
 	kind       tokenKind
 }
 
@@ -37,7 +37,7 @@ type lexer struct {
 	source
 	mySQL    bool
 	pos      int
-	brackets []int32 // where each open bracket is
+	brackets []int // where each open bracket is
 }
 
 func (l *lexer) run() error {
@@ -85,7 +85,7 @@ func (l *lexer) scan() error {
 	case strings.IndexByte(",;=<>!+-*/&|^~", c) >= 0:
 		l.emit(tokenSymbol, l.pos+1)
 	default:
-		return l.deny(int32(l.pos), "the character %q has no meaning outside a string; names are quoted with backticks, and placeholders are ? or %%s", c)
+		return l.deny(l.pos, "the character %q has no meaning outside a string; names are quoted with backticks, and placeholders are ? or %%s", c)
 	}
 	return nil
 }
@@ -101,7 +101,7 @@ func (l *lexer) skip(from int, in func(byte) bool) int {
 }
 
 func (l *lexer) emit(kind tokenKind, end int) {
-	t := token{kind: kind, start: int32(l.pos), end: int32(end)}
+	t := token{kind: kind, start: l.pos, end: end}
 	if kind == tokenWord || kind == tokenSymbol {
 		t.key = l.upper[l.pos:end]
 	}
@@ -180,7 +180,7 @@ func (l *lexer) fraction(dot int) error {
 	end := l.exponent(digits)
 	if end == digits && l.byteAt(end)|0x20 == 'e' {
 		// Some servers silently drop such a number, and so read the text around it as joined.
-		return l.deny(int32(l.pos), "a number's exponent has no digits; put a space between the number and the word after it")
+		return l.deny(l.pos, "a number's exponent has no digits; put a space between the number and the word after it")
 	}
 	l.emit(tokenNumber, end)
 	return nil
@@ -225,7 +225,7 @@ func (l *lexer) quoted(kind tokenKind) error {
 			return nil
 		}
 	}
-	return l.deny(int32(l.pos), "the quote %c is never closed; within quotes, write it twice", quote)
+	return l.deny(l.pos, "the quote %c is never closed; within quotes, write it twice", quote)
 }
 
 func (l *lexer) bracket(c byte) error {
@@ -233,11 +233,11 @@ func (l *lexer) bracket(c byte) error {
 	switch {
 	case c == '(' || c == '{':
 		if open == maxNesting {
-			return l.deny(int32(l.pos), "brackets are nested more than %d deep", maxNesting)
+			return l.deny(l.pos, "brackets are nested more than %d deep", maxNesting)
 		}
-		l.brackets = append(l.brackets, int32(l.pos))
+		l.brackets = append(l.brackets, l.pos)
 	case open == 0 || (c == ')') != (l.text[l.brackets[open-1]] == '('):
-		return l.deny(int32(l.pos), "the bracket %c closes nothing", c)
+		return l.deny(l.pos, "the bracket %c closes nothing", c)
 	default:
 		l.brackets = l.brackets[:open-1]
 	}

@@ -83,7 +83,7 @@ func (s *source) checkSingleStatement() error {
 }
 
 func (s *source) checked() Checked {
-	from, to := int(s.tokens[0].start), int(s.tokens[len(s.tokens)-1].end)
+	from, to := s.tokens[0].start, s.tokens[len(s.tokens)-1].end
 	if len(s.edits) == 0 {
 		return Checked{SQL: s.text[from:to]}
 	}
@@ -143,7 +143,7 @@ func (s *source) upperName(t token) string {
 }
 
 // deny returns a refusal that says where in the caller's text the cause is.
-func (s *source) deny(offset int32, format string, args ...any) error {
+func (s *source) deny(offset int, format string, args ...any) error {
 	before, rest := s.text[:offset], s.text[offset:]
 	line := 1 + strings.Count(before, "\n")
 	column := 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])

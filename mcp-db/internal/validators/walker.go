@@ -30,8 +30,10 @@ type walker struct {
 
 	ctes  *cteScope
 	inCTE bool // within the definition of one
-	reads []tableRead
-	calls []Table
+	// recursing holds the members of RECURSIVE lists whose definitions the walker is in.
+	recursing []string
+	reads     []tableRead
+	calls     []Table
 	// defining is set in the column definitions of DDL, where a default may draw on a sequence.
 	defining bool
 }
@@ -57,7 +59,7 @@ func (w *walker) peek(n int) token {
 	if i := w.pos + n; 0 <= i && i < len(w.tokens) {
 		return w.tokens[i]
 	}
-	return token{start: int32(len(w.text)), end: int32(len(w.text))}
+	return token{start: len(w.text), end: len(w.text)}
 }
 
 func (w *walker) next() token {

@@ -1,5 +1,7 @@
 package validators
 
+import "slices"
+
 // withList is the CTEs of one WITH, by name, with the place of each in the list.
 type withList map[string]int
 
@@ -39,9 +41,18 @@ func (w *walker) with() {
 		inherited = nil
 	}
 	for place := 0; place == 0 || w.accept(","); place++ {
-		list[w.cteKey(w.identifier())] = place
+		t, enclosing := w.peek(0), w.recursing
+		key := w.cteKey(w.identifier())
+		if slices.Contains(enclosing, key) && !w.policy.Server.MySQL {
+			w.refuse(t, "a CTE can't have the name of the WITH RECURSIVE member that it is part of, as that can crash MariaDB; rename one")
+		}
+		if recursive {
+			w.recursing = append(enclosing, key)
+		}
+		list[key] = place
 		w.ctes = &cteScope{list: list, visible: w.visibleCTEs(place, recursive), outer: inherited}
 		w.cteDefinition()
+		w.recursing = enclosing
 	}
 	w.ctes = &cteScope{list: list, visible: len(w.tokens), outer: outer}
 	if w.at("WITH") || !w.atQuery() {
