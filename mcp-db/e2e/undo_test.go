@@ -24,10 +24,10 @@ const oddValues = `CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, f FLOAT, g
 		touched TIMESTAMP(6) NOT NULL DEFAULT '2001-01-01' ON UPDATE CURRENT_TIMESTAMP(6));
 	SET @mode = @@sql_mode, sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES';
 	INSERT INTO t (id, f, g, m, u, b, y, bl, bi, j, l, w, e, s, d, dt, ti, ts, p, hid) VALUES
-		(0, 1.2345678, 0.1e0 + 0.2e0, '-12345678901234567890.12345678901234567891', ~0, ~0, 0, REPEAT(x'00275cff', 5000), x'01', '{"a": [1, 2.5, "é"]}',
+		(0, 1.2345678, -1.2345678901234567e-300, '-12345678901234567890.12345678901234567891', ~0, ~0, 0, REPEAT(x'00275cff', 5000), x'01', '{"a": [1, 2.5, "é"]}',
 			_latin1 x'81e9', REPEAT('😀', 2000), '1', 'a,b', '2026-02-31', '0000-00-00', '-838:59:59', '0000-00-00', ST_GeomFromText('POINT(1 2)', 4326), 5),
 		(1, 3.4e38, 5e-324, 0, 0, 49, 2155, '', '', 'null', '', '', 'no such', '', '2026-00-00', '9999-12-31 23:59:59.999999', '00:00:00.01', '2038-01-01', NULL, NULL);
-	INSERT INTO t (id) VALUES (2);
+	INSERT INTO t (id, f) VALUES (2, -0e0);
 	SET sql_mode = @mode;`
 
 // Each scenario's calls are made in order, and then undone from last to first.
@@ -243,6 +243,8 @@ func TestAWriteThatCannotBeUndoneAsksFirst(t *testing.T) {
 		{schema: keyed + "CREATE TABLE k (t INT, FOREIGN KEY (t) REFERENCES t (id) ON DELETE CASCADE); INSERT INTO k VALUES (1)", reason: `table "k" has no primary key`, calls: []string{remove}},
 		{schema: keyed + "CREATE TABLE k (id INT PRIMARY KEY, t INT, FOREIGN KEY (t) REFERENCES t (id) ON DELETE CASCADE); INSERT INTO k SELECT n, 1 FROM " + numbers(10000),
 			reason: "more than 10000 rows", calls: []string{remove}},
+		{schema: keyed + "CREATE TRIGGER x AFTER UPDATE ON t FOR EACH ROW INSERT INTO other VALUES (1)",
+			grants: []string{"SELECT, INSERT, UPDATE, DELETE, CREATE ON *"}, reason: "trigger", calls: []string{update}},
 		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE ON t"}, reason: "no right to write the journal", calls: []string{add, update, remove}},
 		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE ON *"}, reason: "no right to write the journal", calls: []string{add}},
 	} {
@@ -265,6 +267,21 @@ func TestAWriteThatCannotBeUndoneAsksFirst(t *testing.T) {
 			client.OK(t, "db_undo", `{}`).Want(t, "changes", "[]")
 		}
 		client.Stop()
+	}
+}
+
+func TestJSONThatTextCannotHoldAsksFirstOnMySQL(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, n INT, j JSON); INSERT INTO t VALUES (1, 1, JSON_OBJECT('price', 1.50))")
+	c := connect(t, db)
+	before := checksums(t, db)
+	c.OK(t, "db_undo", undoOf(c.OK(t, "db_update", `{"table":"t","where":{"id":1},"data":{"n":2}}`)))
+	if db.Server.IsMySQL {
+		c.Refused(t, "db_delete", `{"table":"t","where":{"id":1}}`, "holds JSON", "confirm")
+	} else {
+		c.OK(t, "db_undo", undoOf(c.OK(t, "db_delete", `{"table":"t","where":{"id":1}}`)))
+	}
+	if after := checksums(t, db); after != before {
+		t.Errorf("%s became %s", before, after)
 	}
 }
 
@@ -297,12 +314,13 @@ func TestCascadesAreFoundInOtherDatabasesAndWithoutProcess(t *testing.T) {
 	refusedWhole(t, db, connect(t, db), "db_delete", `{"table":"a","where":{"id":2}}`, "protected table")
 	both := connect(t, db, "MCP_DB_DATABASES="+db.Name+","+other.Name)
 	both.OK(t, "db_undo", undoOf(both.OK(t, "db_delete", `{"table":"a","where":{"id":2}}`))).Want(t, "restored_rows", "5")
+	after := checksums(t, other)
+	db.Exec(t, "DROP TABLE "+other.Name+".e")
 	modest := connect(t, db, accountWith(t, db, "SELECT, INSERT, UPDATE, DELETE ON *")...)
 	modest.OK(t, "db_undo", undoOf(modest.OK(t, "db_delete", `{"table":"a","where":{"id":1}}`))).Want(t, "restored_rows", "7")
-	if after := checksums(t, db) + checksums(t, other); after != before {
+	if after = checksums(t, db) + after; after != before {
 		t.Errorf("%s became %s", before, after)
 	}
-	db.Exec(t, "DROP TABLE "+other.Name+".e")
 }
 
 func TestExpiredRecordsAndCopiesAreRemoved(t *testing.T) {

@@ -1,26 +1,57 @@
 package e2e
 
 import (
+	"database/sql"
 	"fmt"
+	"hash/crc32"
 	"strings"
 	"testing"
 
+	"mcp-servers/shared/dbpool"
 	"mcp-servers/shared/testkit"
 )
 
-// checksums sums up every table but mcp-db's own.
+// checksums sums up every table but mcp-db's own. MariaDB's CHECKSUM TABLE varies for the same rows
+// when a table has a generated column, so such a table's values are hashed here.
 func checksums(t testing.TB, db *testkit.Database) string {
 	t.Helper()
-	var tables []string
-	testkit.Must(t, db.DB.Select(&tables, `SELECT TABLE_NAME FROM information_schema.TABLES
-		WHERE TABLE_SCHEMA = DATABASE() AND TABLE_TYPE = 'BASE TABLE' AND TABLE_NAME NOT LIKE 'mcp\_%' ORDER BY 1`))
+	var tables []struct {
+		Name, Columns string
+		Computed      bool
+	}
+	testkit.Must(t, db.DB.Select(&tables, "SELECT TABLE_NAME AS name, MAX(COALESCE(GENERATION_EXPRESSION, '') <> '') AS computed,"+
+		" GROUP_CONCAT('`', REPLACE(COLUMN_NAME, '`', '``'), '`' ORDER BY ORDINAL_POSITION) AS `columns` FROM information_schema.COLUMNS"+
+		` WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME NOT LIKE 'mcp\_%' GROUP BY 1 ORDER BY 1`))
 	var sums strings.Builder
 	for _, table := range tables {
-		var name, sum string
-		testkit.Must(t, db.DB.QueryRow("CHECKSUM TABLE `"+strings.ReplaceAll(table, "`", "``")+"`").Scan(&name, &sum))
-		fmt.Fprintf(&sums, "%s=%s ", table, sum)
+		var name string
+		var sum sql.NullString // a view has none
+		if table.Computed {
+			sum.String = hashRows(t, db, "SELECT "+table.Columns+" FROM "+dbpool.QuoteName(table.Name))
+		} else {
+			testkit.Must(t, db.DB.QueryRow("CHECKSUM TABLE "+dbpool.QuoteName(table.Name)).Scan(&name, &sum))
+		}
+		fmt.Fprintf(&sums, "%s=%s ", table.Name, sum.String)
 	}
 	return sums.String()
+}
+
+// hashRows prepares its query, since only the binary protocol gives a FLOAT exactly.
+func hashRows(t testing.TB, db *testkit.Database, query string) string {
+	prepared, err := db.DB.Preparex(query)
+	testkit.Must(t, err)
+	defer func() { _ = prepared.Close() }()
+	rows, err := prepared.Queryx()
+	testkit.Must(t, err)
+	defer rows.Close()
+	var sum uint32
+	for rows.Next() {
+		row, err := rows.SliceScan()
+		testkit.Must(t, err)
+		sum += crc32.ChecksumIEEE(fmt.Append(nil, row))
+	}
+	testkit.Must(t, rows.Err())
+	return fmt.Sprint(sum)
 }
 
 // refusedWhole wants a call refused with the texts, and no table changed.

@@ -66,7 +66,8 @@ func (s *Server) install(flags []string) error {
 	}
 	var installer *exec.Cmd
 	if s.IsMySQL {
-		common = append(common, "--skip-log-bin", "--mysqlx=off")
+		// With its new default, MySQL 9.6 rejects a valid update that cascades over two levels.
+		common = append(common, "--skip-log-bin", "--mysqlx=off", "--loose-innodb-native-foreign-keys=ON")
 		// MySQL fixes some settings, such as the letter case of names, when it is initialized.
 		installer = command(s.program, slices.Concat(common, flags, []string{"--initialize-insecure"})...)
 	} else {

@@ -77,7 +77,7 @@ func (s *Service) runStatement(ctx context.Context, in scope, at stake, sql stri
 	if at.undoable() {
 		err = s.db.Batch(ctx, in.ddlCall(), func(ctx context.Context, session *mariadb.Session) (err error) {
 			response.UndoID, err = s.journal.Destroy(ctx, session, journal.Destruction{
-				Operation: at.operation, Statement: sql, Tables: at.tables, Call: in.call(),
+				Operation: at.operation, Tables: at.tables, Call: in.call(),
 				Approve: func(rows int64) error {
 					if affected, at.rows = rows, rows; rows > 0 && !confirmed {
 						return at.denial()

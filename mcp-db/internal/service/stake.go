@@ -35,10 +35,15 @@ func (s *Service) weigh(ctx context.Context, session *mariadb.Session, statement
 	for _, target := range statement.Targets {
 		table, err := session.Table(ctx, target.Database, target.Name)
 		optional := statement.IfExists || statement.OrReplace || statement.Verb == validators.Rename && (!mustExist || len(statement.Targets) > 1)
-		if dbpool.Number(err) == dbpool.ErrUnknownTable && optional || err == nil && table.View {
+		switch {
+		case dbpool.Number(err) == dbpool.ErrUnknownTable && optional:
 			continue
-		} else if err != nil {
+		case err != nil:
 			return at, err
+		case table.View && statement.Verb == validators.Drop:
+			return at, contracts.Errorf(contracts.Invalid, "%q is a view; use DROP VIEW", table.Name)
+		case table.View:
+			continue
 		}
 		if err := at.add(ctx, session, statement, table); err != nil {
 			return at, err

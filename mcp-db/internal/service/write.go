@@ -69,7 +69,7 @@ func (s *Service) write(ctx context.Context, w *rowWrite) (contracts.WriteRespon
 	if err != nil {
 		return contracts.WriteResponse{}, w.explain(err)
 	}
-	if !w.DryRun {
+	if w.response.UndoID != 0 {
 		s.journal.Sweep()
 	}
 	w.response.ExecutionMS = milliseconds(w.start)

@@ -194,6 +194,7 @@ func (p *Part) inherit(row, parent *Row, r Reference, rule string) (news bool) {
 	maps.Copy(set, row.set)
 	for i, name := range r.Columns {
 		name = p.Column(name).Name
+		p.change(name) // a server may copy the whole key, with the parent's letter case
 		value, changes := values.Null, rule == ruleSetNull
 		for column, inherited := range parent.set {
 			if rule == ruleCascade && strings.EqualFold(column, r.ParentColumns[i]) {
@@ -202,7 +203,6 @@ func (p *Part) inherit(row, parent *Row, r Reference, rule string) (news bool) {
 		}
 		if _, known := set[name]; changes && !known {
 			set[name], news = value, true
-			p.change(name)
 		}
 	}
 	row.set = set

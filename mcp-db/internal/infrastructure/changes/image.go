@@ -1,10 +1,11 @@
 package changes
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"slices"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -20,7 +21,7 @@ type Form string
 const (
 	formNumber  Form = "number"
 	formBit     Form = "bit"
-	formFloat   Form = "float"   // widened to a DOUBLE, as a FLOAT prints only six digits
+	formFloat   Form = "float"   // the eight bytes of a DOUBLE, little-endian, as the server's text can lack digits
 	formInstant Form = "instant" // a TIMESTAMP as Unix time, as local time repeats when clocks go back
 	formText    Form = "text"    // in the column's own character set
 	formJSON    Form = "json"
@@ -88,7 +89,7 @@ func (f Field) bytes() string {
 	case formBit:
 		value = "CAST(" + value + " AS UNSIGNED)"
 	case formFloat:
-		value += "*1e0"
+		value = "SUBSTRING(ST_AsWKB(POINT(" + value + ",0)),6,8)" // SQL has no other way to a number's bits
 	case formInstant:
 		value = "UNIX_TIMESTAMP(" + value + ")"
 	case formText:
@@ -125,10 +126,10 @@ func (f Field) Literal(cell Cell) string {
 			return "_" + f.Charset + " " + hexadecimal // unlike CONVERT, it yields to the column's collation
 		}
 		return f.FromBytes("_binary " + hexadecimal)
-	case f.Form == formPrinted, strings.Trim(cell.Bytes, "0123456789.e+-") != "":
+	case f.Form == formFloat && len(cell.Bytes) == 8:
+		return strconv.FormatFloat(math.Float64frombits(binary.LittleEndian.Uint64([]byte(cell.Bytes))), 'e', -1, 64)
+	case f.Form == formPrinted, strings.Trim(cell.Bytes, "0123456789.-") != "":
 		return string(values.Quote(cell.Bytes))
-	case f.Form == formFloat && !strings.Contains(cell.Bytes, "e"):
-		return cell.Bytes + "e0"
 	case f.Form == formInstant && strings.Trim(cell.Bytes, "0.") == "":
 		return "'0000-00-00 00:00:00'"
 	case f.Form == formInstant:
@@ -230,10 +231,10 @@ func (fields Fields) Show(key Image) string {
 	terms := make([]string, len(cells))
 	for i, cell := range cells {
 		text := cell.Bytes
-		if fields[i].Form == formBytes || !utf8.ValidString(text) {
-			text = "0x" + hex.EncodeToString([]byte(text))
-		} else if fields[i].Form == formInstant {
+		if form := fields[i].Form; form == formInstant || form == formFloat {
 			text = fields[i].Literal(cell)
+		} else if form == formBytes || !utf8.ValidString(text) {
+			text = "0x" + hex.EncodeToString([]byte(text))
 		}
 		terms[i] = fmt.Sprintf("%s=%.*s", fields[i].Name, shown, text)
 	}
@@ -247,45 +248,4 @@ func (fields Fields) Names() []string {
 		names[i] = f.Name
 	}
 	return names
-}
-
-// QuoteAll is a list of columns as SQL.
-func QuoteAll(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = dbpool.QuoteName(name)
-	}
-	return strings.Join(quoted, ",")
-}
-
-// HasName reports whether a list of columns holds a name, which the server compares in any letter case.
-func HasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
-}
-
-// BatchSize is how many rows one statement names.
-const BatchSize = 200
-
-// Batch names rows by a condition each.
-type Batch []string
-
-// BatchOf gives each item its condition.
-func BatchOf[Item any](items []Item, condition func(Item) string) Batch {
-	batch := make(Batch, len(items))
-	for i, item := range items {
-		batch[i] = condition(item)
-	}
-	return batch
-}
-
-// Any is the condition that a row is in the batch.
-func (b Batch) Any() string { return "(" + strings.Join(b, " OR ") + ")" }
-
-// Place is SQL for a row's index in the batch.
-func (b Batch) Place() string {
-	sql := []byte("CASE")
-	for i, condition := range b {
-		sql = fmt.Appendf(sql, " WHEN %s THEN %d", condition, i)
-	}
-	return string(sql) + " END"
 }

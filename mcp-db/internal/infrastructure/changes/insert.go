@@ -151,6 +151,7 @@ func (t *Table) idColumn() *mariadb.Column {
 // appendInsert inserts from the row at next, selects learnt from the new rows, and returns the index of the row after them.
 func (p *Plan) appendInsert(sql []byte, next int, learnt string, returning bool) (_ []byte, end int) {
 	target, first := p.Target(), p.inserts[next]
+	p.sent++
 	sql = first.appendValues(append(sql, "INSERT INTO "+target.Quoted()+" ("+first.columnList()+") VALUES "...))
 	if learnt != "" && !returning {
 		return append(sql, ";SELECT "+learnt+" FROM "+target.Quoted()+" WHERE "+target.justInserted(first)...), next + 1

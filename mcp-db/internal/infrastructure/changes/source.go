@@ -58,7 +58,12 @@ func CheckReadOnly(ctx context.Context, db *mariadb.DB, query mariadb.Query) err
 	})
 }
 
-// repeatedHour stands for a TIMESTAMP whose local time would be read back as another instant.
+// InRepeatedHour is the condition that a TIMESTAMP's local time would be read back as another instant.
+func InRepeatedHour(timestamp string) string {
+	return "UNIX_TIMESTAMP(" + timestamp + ")<>UNIX_TIMESTAMP(CAST(" + timestamp + " AS DATETIME(6)))"
+}
+
+// repeatedHour stands for such a TIMESTAMP.
 const repeatedHour = "repeated hour"
 
 // read is SQL that sends the value of an expression exactly.
@@ -67,7 +72,7 @@ func (s Source) read(expression string, target *mariadb.Column) string {
 	case s.kind == values.Bit:
 		return "CAST(" + expression + " AS UNSIGNED)"
 	case s.instant && target.Type.Name == "timestamp":
-		return fmt.Sprintf("IF(UNIX_TIMESTAMP(%[1]s)<>UNIX_TIMESTAMP(CAST(%[1]s AS DATETIME(6))),'%[2]s',%[1]s)", expression, repeatedHour)
+		return "IF(" + InRepeatedHour(expression) + ",'" + repeatedHour + "'," + expression + ")"
 	}
 	return values.Type{Kind: s.kind}.Select(expression)
 }

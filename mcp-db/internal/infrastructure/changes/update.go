@@ -112,7 +112,7 @@ func (p *Plan) compute(ctx context.Context, tx *Tx, computed []Assignment) error
 	var fetched []Assignment
 	for _, a := range computed {
 		if p.pinned || mayRound(a.Column.Type) {
-			a.Source.instant = a.Source.instant && p.pinned
+			a.Source.instant = a.Source.instant && (p.pinned || !tx.MariaDB) // MariaDB itself copies an instant exactly
 			fetched, reads = append(fetched, a), append(reads, a.Source.read(a.Expression, a.Column))
 		}
 	}
@@ -162,6 +162,7 @@ func (p *Plan) update(ctx context.Context, tx *Tx) (changed int64, err error) {
 		return p.onNamed(ctx, tx, p.updateStatement(nil))
 	}
 	var statements []byte
+	p.sent += len(p.named())
 	for i, row := range p.named() {
 		statements = append(statements, p.updateStatement(row)+" WHERE "+p.Target().Before(row)+";"...)
 		if len(statements) >= maxStatementBytes || (i+1)%BatchSize == 0 || i == len(p.named())-1 {

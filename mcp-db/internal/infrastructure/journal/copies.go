@@ -39,6 +39,22 @@ func (k *keptTable) columns() string {
 	return changes.QuoteAll(slices.DeleteFunc(slices.Clone(k.Fields), func(f changes.Field) bool { return f.Computed }).Names())
 }
 
+// chooseZone prepares for copying the rows of a table. MySQL copies a TIMESTAMP by its local time, which
+// fails for the hour that repeats. UTC is used only then, since generated columns may depend on the zone.
+func (k *keptTable) chooseZone(ctx context.Context, s *mariadb.Session, from mariadb.Name) error {
+	instants := slices.DeleteFunc(slices.Clone(k.Fields), func(f changes.Field) bool { return !f.IsInstant() })
+	if s.MariaDB || len(instants) == 0 {
+		return nil
+	}
+	ambiguous := changes.BatchOf(instants, func(f changes.Field) string { return changes.InRepeatedHour(f.Quoted()) }).Any()
+	var found bool
+	if err := s.GetContext(ctx, &found, "SET time_zone=DEFAULT;SELECT EXISTS (SELECT 1 FROM "+from.Quoted()+" WHERE "+ambiguous+")"); err != nil || !found {
+		return err
+	}
+	_, err := s.ExecContext(ctx, "SET time_zone='+00:00'")
+	return err
+}
+
 // copyName is mcp_undo_<id>, and mcp_undo_<id>_2 and so on for further tables of one DROP.
 func (r *Record) copyName(k *keptTable) mariadb.Name {
 	name := r.journal.table
@@ -102,11 +118,15 @@ func (j *Journal) checkCopyRights(ctx context.Context, s *mariadb.Session, table
 // Destruction is a DROP TABLE or TRUNCATE, to run once its tables are copied.
 type Destruction struct {
 	Operation changes.Operation
-	Statement string
 	Tables    []*mariadb.Table
 	// Approve may stop it, given the number of rows while nobody can add any.
 	Approve func(rows int64) error
 	Call    mariadb.Call
+}
+
+// statement names only the tables that exist, as under the lock even IF EXISTS fails on another.
+func (d Destruction) statement() string {
+	return strings.ToUpper(string(d.Operation)) + " TABLE " + strings.Join(changes.BatchOf(d.Tables, (*mariadb.Table).Quoted), ",")
 }
 
 // Destroy copies the tables and runs the statement, under one lock, and returns the record's id.
@@ -142,7 +162,7 @@ func (j *Journal) Destroy(ctx context.Context, s *mariadb.Session, d Destruction
 		err = j.db.Run(ctx, d.Call, func(ctx context.Context, other *mariadb.Session) error { return r.save(ctx, other, stateDone) })
 	}
 	if err == nil {
-		if _, err = changes.RunDDL(ctx, s, d.Statement); errors.Is(err, changes.ErrOutcomeUnknown) {
+		if _, err = changes.RunDDL(ctx, s, d.statement()); errors.Is(err, changes.ErrOutcomeUnknown) {
 			return r.ID, err
 		}
 	}
@@ -182,6 +202,9 @@ func (r *Record) fillCopies(ctx context.Context, s *mariadb.Session) error {
 	for i := range r.Copies {
 		k := &r.Copies[i]
 		if err := k.describe(ctx, s, r.Operation); err != nil {
+			return err
+		}
+		if err := k.chooseZone(ctx, s, k.id()); err != nil {
 			return err
 		}
 		result, err := s.ExecContext(ctx, fmt.Sprintf("INSERT INTO %s (%[2]s) SELECT %[2]s FROM %s", r.copyName(k).Quoted(), k.columns(), k.id().Quoted()))

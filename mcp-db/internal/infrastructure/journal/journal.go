@@ -105,7 +105,7 @@ func (r *Record) Tables() (names []mariadb.Name) {
 	return names
 }
 
-// ErrMissing means that the journal's table has yet to be created.
+// ErrMissing means that the journal's table did not exist when the transaction began.
 var ErrMissing = errors.New("the undo journal does not exist")
 
 // Create makes the journal's table. Like all DDL, it must run outside a transaction.
@@ -129,8 +129,9 @@ func (j *Journal) CheckRights(ctx context.Context, s *mariadb.Session) error {
 
 // explain turns the errors of a write to the journal into ErrMissing or an Obstacle, where they are.
 func (j *Journal) explain(err error) error {
+	const mariaDBTableTooNew, mySQLTableTooNew = 159, 1412
 	switch number := dbpool.Number(err); {
-	case number == dbpool.ErrUnknownTable:
+	case number == dbpool.ErrUnknownTable || number == mariaDBTableTooNew || number == mySQLTableTooNew:
 		return ErrMissing
 	case changes.LacksRight(err):
 		return changes.Obstaclef("the account has no right to write the journal; grant it CREATE, SELECT, INSERT, UPDATE and DELETE on %s", j.table.Quoted())
@@ -209,7 +210,7 @@ func (r *Record) reload(ctx context.Context, s *mariadb.Session, lock string) er
 		return refusal("it was already undone, and a change is undone only once")
 	case r.State == stateCopying:
 		return refusal("it was interrupted before it changed anything")
-	case r.Expired:
+	case r.Expired && !r.Resumable():
 		return refusal("it has expired, as records last %d days (MCP_DB_UNDO_DAYS)", r.journal.days)
 	}
 	return nil

@@ -174,17 +174,20 @@ func (r *Record) moveScript(ctx context.Context, s *mariadb.Session, k *keptTabl
 	if err != nil {
 		return "", err
 	}
+	if err := k.chooseZone(ctx, s, r.copyName(k)); err != nil {
+		return "", err
+	}
 	mode := asFound
 	if len(now.Columns) == len(k.Fields) { // strict mode would refuse an added column that has no default
 		mode += ",STRICT_ALL_TABLES"
 	}
 	script := fmt.Sprintf("SET autocommit=0,sql_mode='%s';LOCK TABLES %s WRITE,%s WRITE;", mode, table, kept)
 	for _, trigger := range k.Triggers {
-		script += "DROP TRIGGER IF EXISTS " + dbpool.QuoteName(trigger.Name) + ";"
+		script += trigger.drop()
 	}
 	script += fmt.Sprintf("INSERT INTO %s (%[2]s) SELECT %[2]s FROM %s;DELETE FROM %[3]s;COMMIT;", table, k.columns(), kept)
 	for _, trigger := range k.Triggers {
-		script += trigger.create()
+		script += trigger.create() + ";"
 	}
 	return script + ownSettings, nil
 }

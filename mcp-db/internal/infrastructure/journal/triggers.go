@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
@@ -38,16 +39,20 @@ func keepTriggers(ctx context.Context, s *mariadb.Session, table mariadb.Name, e
 	return kept, nil
 }
 
-// create is the statements that create the trigger in the current database. They leave its sql_mode set.
+// create is the statements that create the trigger in the current database. They leave its sql_mode
+// set, and end in a newline, as the trigger may end in a comment.
 func (k keptTrigger) create() string {
-	return "SET collation_connection=" + string(values.Quote(k.Collation)) + ",sql_mode=" + string(values.Quote(k.SQLMode)) + ";" + k.Statement + "\n;"
+	return "SET collation_connection=" + string(values.Quote(k.Collation)) + ",sql_mode=" + string(values.Quote(k.SQLMode)) + ";" +
+		strings.TrimRight(k.Statement, "; \r\n") + "\n"
 }
+
+func (k keptTrigger) drop() string { return "DROP TRIGGER IF EXISTS " + dbpool.QuoteName(k.Name) + ";" }
 
 // ownSettings undoes what keptTrigger.create sets.
 const ownSettings = "SET NAMES utf8mb4,sql_mode='" + asFound + "'"
 
-// ensureTriggers creates those of a table's kept triggers that it lacks. It returns the names of any
-// that now run as this account, which may not name another as their definer.
+// ensureTriggers creates those of a table's kept triggers that it lacks, in the current database. It returns
+// the names of any that now run as this account, which may not name another as their definer.
 func (k *keptTable) ensureTriggers(ctx context.Context, s *mariadb.Session) (adopted []string, err error) {
 	const definer = "^(?is)(CREATE\\s+(?:OR\\s+REPLACE\\s+)?)DEFINER\\s*=(?:`[^`]*`|[^`])*?\\s(TRIGGER\\s)"
 	existing, err := changes.Triggers(ctx, s, k.id())
@@ -55,19 +60,20 @@ func (k *keptTable) ensureTriggers(ctx context.Context, s *mariadb.Session) (ado
 		return nil, err
 	}
 	for _, trigger := range k.Triggers {
-		if slices.ContainsFunc(existing, func(t changes.Trigger) bool { return t.Name == trigger.Name }) {
+		// MySQL keeps the semicolon after a trigger that a script made, which would break a dump of it.
+		if s.MariaDB && slices.ContainsFunc(existing, func(t changes.Trigger) bool { return t.Name == trigger.Name }) {
 			continue
 		}
-		use := "USE " + dbpool.QuoteName(k.Database) + ";"
-		_, err := s.ExecContext(ctx, use+trigger.create()+ownSettings)
+		_, err := s.ExecContext(ctx, trigger.drop()+trigger.create())
 		if dbpool.Number(err) == dbpool.ErrPrivilegeDenied {
 			trigger.Statement = regexp.MustCompile(definer).ReplaceAllString(trigger.Statement, "$1$2")
-			_, err = s.ExecContext(ctx, use+trigger.create()+ownSettings)
+			_, err = s.ExecContext(ctx, trigger.create())
 			adopted = append(adopted, trigger.Name)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return adopted, nil
+	_, err = s.ExecContext(ctx, ownSettings)
+	return adopted, err
 }

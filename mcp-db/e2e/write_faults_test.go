@@ -1,0 +1,154 @@
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+	"testing"
+
+	"mcp-servers/shared/testkit"
+)
+
+func TestAWriteIsNeverReplayed(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 0)")
+	proxy := testkit.NewProxy(t, db.Server)
+	c := connect(t, db, proxy.Env()...)
+	const bump = `{"table":"t","where":{"id":1},"expressions":{"n":"n + 1"}}`
+	c.OK(t, "db_update", bump)
+	cutOnce := func(text string, fault testkit.Fault) {
+		cut := false
+		proxy.SetRule(func(packet []byte) testkit.Fault {
+			if cut || !bytes.Contains(packet, []byte(text)) || bytes.Contains(packet, []byte("mcp_log")) {
+				return testkit.Pass
+			}
+			cut = true
+			return fault
+		})
+	}
+	for _, cut := range []struct {
+		at        string
+		fault     testkit.Fault
+		reason, n string
+	}{
+		{"UPDATE `", testkit.CutAfter, "Nothing was changed", "1"},
+		{"COMMIT", testkit.CutBefore, "outcome is unknown", "1"},
+		{"COMMIT", testkit.CutAfter, "db_undo lists the undo_id 4", "2"},
+	} {
+		cutOnce(cut.at, cut.fault)
+		c.Refused(t, "db_update", bump, cut.reason).Want(t, "status", "error")
+		wantValue(t, db, "SELECT n FROM t FOR UPDATE", cut.n)
+		c.OK(t, "db_undo", `{}`).Want(t, "changes.#", cut.n)
+	}
+	cutOnce("COMMIT", testkit.CutAfter)
+	c.Refused(t, "db_undo", `{"undo_id":4}`, "outcome is unknown")
+	wantValue(t, db, "SELECT n FROM t FOR UPDATE", "1")
+	cutOnce("\x03ALTER", testkit.CutAfter)
+	c.Refused(t, "db_execute", ddl("ALTER TABLE t ADD m INT", false), "outcome is unknown")
+}
+
+func TestATimedOutWriteChangesNothingAndHoldsNoLock(t *testing.T) {
+	db := newDatabase(t, family)
+	c := connect(t, db, policyVariable(t, `{"limits":{"query_timeout_sec":1}}`))
+	holder := db.DB.MustBegin()
+	holder.MustExec("SELECT * FROM c FOR UPDATE")
+	refusedWhole(t, db, c, "db_delete", `{"table":"a","where":{"id":1}}`, "timeout")
+	holder.MustExec("SET innodb_lock_wait_timeout = 5; UPDATE a SET n = 1")
+	testkit.Must(t, holder.Rollback())
+}
+
+func TestConcurrentWritesAllHaveTheirRecordAndAreUndoneOnce(t *testing.T) {
+	const agents, each = 4, 25
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, n INT); INSERT INTO t VALUES (1, 0)")
+	var clients []*testkit.Client
+	for range agents {
+		clients = append(clients, connect(t, db))
+	}
+	together := func(tool, args string, times int) (succeeded int) {
+		var mu sync.Mutex
+		var all sync.WaitGroup
+		for _, c := range clients {
+			all.Go(func() {
+				for range times {
+					if r, err := c.Call(t.Context(), tool, args); err == nil && !r.IsError {
+						mu.Lock()
+						succeeded++
+						mu.Unlock()
+					} else if times > 1 {
+						t.Error(r.Text, err)
+					}
+				}
+			})
+		}
+		all.Wait()
+		return succeeded
+	}
+	if n := together("db_update", `{"table":"t","where":{"id":1},"expressions":{"n":"n + 1"}}`, each) +
+		together("db_insert", `{"table":"t","rows":[{"n":0},{"n":0}]}`, each); n != 2*agents*each {
+		t.Errorf("%d writes succeeded", n)
+	}
+	wantValue(t, db, "SELECT CONCAT(SUM(n), ' ', COUNT(*)) FROM t", "100 201")
+	wantValue(t, db, "SELECT COUNT(*) FROM mcp_undo WHERE seq > 0", "300")
+	for _, r := range []testkit.Reply{
+		clients[0].OK(t, "db_delete", `{"table":"t","where":{"id":1}}`), clients[0].OK(t, "db_execute", ddl("CREATE TABLE heap AS SELECT n FROM t", false)),
+		clients[0].OK(t, "db_execute", ddl("TRUNCATE heap", true)),
+	} {
+		if id := r.Get("undo_id"); id != "" && together("db_undo", `{"undo_id":`+id+`}`, 1) != 1 {
+			t.Errorf("change %s was not undone exactly once", id)
+		}
+	}
+	wantValue(t, db, "SELECT COUNT(*) FROM heap", "200")
+}
+
+func TestBigRowsAreWrittenAndUndoneInLittleMemory(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, a LONGBLOB, b LONGTEXT); INSERT INTO t SELECT n, REPEAT(CHAR(n - 1), 9000000), 'b' FROM "+numbers(4))
+	c := connect(t, db)
+	before := checksums(t, db)
+	c.OK(t, "db_delete", `{"table":"t","where":{"id":1},"dry_run":true}`).Want(t, "sample.before.0.a.length", "9000000")
+	idle, err := c.PeakMemory()
+	testkit.Must(t, err)
+	c.OK(t, "db_undo", undoOf(c.OK(t, "db_update", `{"table":"t","where":{"id":{"<":3}},"expressions":{"a":"CONCAT(a, 'x')"}}`)))
+	c.OK(t, "db_undo", undoOf(c.OK(t, "db_delete", `{"table":"t","where":{"id":{">":0}}}`)))
+	if peak, _ := c.PeakMemory(); peak-idle > 9_000_000 || checksums(t, db) != before {
+		t.Errorf("memory rose from %d to %d, or the rows differ", idle, peak)
+	}
+
+	half := testkit.Value[int](t, db.DB, "SELECT @@max_allowed_packet DIV 2 + 1")
+	db.Exec(t, fmt.Sprintf("UPDATE t SET a = REPEAT('a', %d), b = a WHERE id = 1", half))
+	refusedWhole(t, db, c, "db_delete", `{"table":"t","where":{"id":1}}`, "max_allowed_packet", "confirm")
+}
+
+func TestAnInsertWithItsRecordIsFourRoundTrips(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, n INT)")
+	proxy := testkit.NewProxy(t, db.Server)
+	c := connect(t, db, proxy.Env()...)
+	c.OK(t, "db_insert", `{"table":"t","data":{"n":1}}`)
+	trips := make(chan struct{}, 100)
+	proxy.SetRule(func(packet []byte) testkit.Fault {
+		if bytes.Contains(packet, []byte(db.Name)) && !bytes.Contains(packet, []byte("mcp_log")) && !bytes.Contains(packet, []byte("expired")) {
+			trips <- struct{}{}
+		}
+		return testkit.Pass
+	})
+	c.OK(t, "db_insert", `{"table":"t","data":{"n":2}}`)
+	if len(trips) > 5 { // one more may be the first connection of the log or the sweep
+		t.Errorf("the insert took %d round trips", len(trips))
+	}
+}
+
+func BenchmarkInsert(b *testing.B) {
+	db := newDatabase(b, "CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, name VARCHAR(50), price DECIMAL(10,2), at DATETIME)")
+	b.Run("db_insert", func(b *testing.B) {
+		wire, err := testkit.NewWire(testkit.Start(b, testkit.Binary(b, "mcp-db"), testkit.Options{Env: db.Env()}))
+		testkit.Must(b, err)
+		for b.Loop() {
+			if r, err := wire.Call("db_insert", `{"table":"t","data":{"name":"a name","price":"9.99"}}`); err != nil || r.IsError {
+				b.Fatal(r.Text, err)
+			}
+		}
+	})
+	b.Run("driver", func(b *testing.B) {
+		for b.Loop() {
+			db.Exec(b, "INSERT INTO t (name, price) VALUES ('a name', 9.99)")
+		}
+	})
+}
