@@ -176,6 +176,8 @@ func (c *Client) explain(ctx context.Context, model string, err error) error {
 	status, _ := errors.AsType[api.StatusError](err)
 	unreachable, isUnreachable := errors.AsType[*url.Error](err)
 	switch {
+	case errors.Is(context.Cause(ctx), context.Canceled):
+		return contracts.Errorf(contracts.Failed, "model %q at %s didn't finish: the run was cancelled", model, c.address)
 	case ctx.Err() != nil:
 		return contracts.Errorf(contracts.Failed, "model %q at %s didn't finish: %w", model, c.address, context.Cause(ctx))
 	case isUnreachable:

@@ -58,10 +58,13 @@ func TestRealServer(t *testing.T) {
 
 var words = []string{"omega", "alpha", "beta", "gamma", "delta", "zeta", "eta", "theta", "iota", "kappa"}
 
+// width is the length of every row of weights.
+const width = 64
+
 // tinyModel writes a one-layer Llama in GGUF version 3. Its weights are random, but for one
 // dimension that makes it prefer the words above to every other token.
 func tinyModel(contextLength int) []byte {
-	const width, control, byteToken, normal = 64, 3, 6, 1
+	const control, byteToken, normal = 3, 6, 1
 	tokens, kinds := []string{"<unk>", "<s>", "</s>"}, []int32{2, control, control}
 	for b := range 256 {
 		tokens, kinds = append(tokens, fmt.Sprintf("<0x%02X>", b)), append(kinds, byteToken)
@@ -94,13 +97,13 @@ func tinyModel(contextLength int) []byte {
 			return noise(row, column)
 		}
 	}
-	g.tensor("token_embd", width, len(tokens), lifted(0))
-	g.tensor("output", width, len(tokens), lifted(len(tokens)-len(words)))
+	g.tensor("token_embd", len(tokens), lifted(0))
+	g.tensor("output", len(tokens), lifted(len(tokens)-len(words)))
 	for _, name := range []string{"output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"} {
-		g.tensor(name, width, 1, func(int, int) float32 { return 1 })
+		g.tensor(name, 1, func(int, int) float32 { return 1 })
 	}
 	for _, name := range []string{"attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"} {
-		g.tensor("blk.0."+name, width, width, noise)
+		g.tensor("blk.0."+name, width, noise)
 	}
 	return g.bytes()
 }
@@ -143,12 +146,12 @@ func (g *gguf) set(key string, value any) {
 	}
 }
 
-func (g *gguf) tensor(name string, columns, rows int, weight func(row, column int) float32) {
+func (g *gguf) tensor(name string, rows int, weight func(row, column int) float32) {
 	const dimensions, float32Tensor int32 = 2, 0
 	g.tensors++
-	g.index = put(g.index, name+".weight", dimensions, int64(columns), int64(rows), float32Tensor, int64(len(g.data)))
-	for i := range rows * columns {
-		g.data = put(g.data, weight(i/columns, i%columns))
+	g.index = put(g.index, name+".weight", dimensions, int64(width), int64(rows), float32Tensor, int64(len(g.data)))
+	for i := range rows * width {
+		g.data = put(g.data, weight(i/width, i%width))
 	}
 }
 

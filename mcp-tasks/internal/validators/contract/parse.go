@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -31,10 +30,8 @@ func Parse(text, name, source string) []Contract {
 	if len(text) > MaxBytes {
 		return []Contract{broken(&Fault{Message: fmt.Sprintf("the contract is too large: the limit is %d bytes; split it", MaxBytes)})}
 	}
-	for i, line := range strings.Split(text, "\n") {
-		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			return []Contract{broken(&Fault{i + 1, "the text isn't UTF-8; save the file as UTF-8"})}
-		}
+	if fault := savingFault(text); fault != nil {
+		return []Contract{broken(fault)}
 	}
 	var parsed []Contract
 	var r reading

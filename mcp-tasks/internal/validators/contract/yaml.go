@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -21,6 +22,22 @@ func (f *Fault) Error() string {
 		return f.Message
 	}
 	return fmt.Sprintf("line %d: %s", f.Line, f.Message)
+}
+
+// savingFault finds the marks of saving and pasting, for which the YAML library gives no line or no useful cause.
+func savingFault(text string) *Fault {
+	const noBreakSpace = "\u00a0"
+	for i, line := range strings.Split(text, "\n") {
+		switch key, value, _ := strings.Cut(line, ":"); {
+		case !utf8.ValidString(line) || strings.Contains(line, "\x00"):
+			return &Fault{i + 1, "the text isn't UTF-8; save the file as UTF-8"}
+		case strings.HasPrefix(line, "```"):
+			return &Fault{i + 1, "this is a Markdown code fence; remove the lines with ```"}
+		case strings.HasPrefix(strings.TrimLeft(key, " -"), noBreakSpace), strings.HasPrefix(value, noBreakSpace) && !strings.Contains(key, "#"):
+			return &Fault{i + 1, "there is a no-break space, as text copied from a web page often has; replace it with an ordinary space"}
+		}
+	}
+	return nil
 }
 
 // syntaxFault takes the line out of the YAML library's message, where alone it gives it.
@@ -176,6 +193,8 @@ func (m *mapping) list(key string) []*yaml.Node {
 		switch item = resolve(item); {
 		case item.Kind != yaml.ScalarNode || item.Value == "" || !strings.HasPrefix(item.ShortTag(), "!!"):
 			m.fail(item.Line, "each item of %s must be a text that isn't empty; put it in 'single quotes'", key)
+		case item.Style == 0 && (strings.HasPrefix(item.Value, "‘") || strings.HasPrefix(item.Value, "“")):
+			m.fail(item.Line, "%.50s in %s has curly quotes, which would be searched for; use 'straight ones'", item.Value, key)
 		case len(item.Value) > maxItemBytes:
 			m.fail(item.Line, "an item of %s has %d bytes; the limit is %d", key, len(item.Value), maxItemBytes)
 		default:
