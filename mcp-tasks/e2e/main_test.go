@@ -12,6 +12,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	_ "modernc.org/sqlite"
 
+	"mcp-servers/mcp-tasks/internal/infrastructure/ollama/ollamatest"
 	"mcp-servers/shared/testkit"
 )
 
@@ -24,14 +25,16 @@ type store struct {
 	// database is nil for the embedded store.
 	database *testkit.Database
 	dataDir  string
+	// noOllama is a closed port, so that no test reaches a real Ollama on the default one.
+	noOllama string
 }
 
-func embeddedStore(t testing.TB) *store { return &store{dataDir: filepath.Join(t.TempDir(), "data")} }
+func embeddedStore(t testing.TB) *store { return storeOn(t, nil) }
 
 func serverStore(t testing.TB) *store { return storeOn(t, testkit.NewDatabase(t)) }
 
 func storeOn(t testing.TB, database *testkit.Database) *store {
-	return &store{database: database, dataDir: filepath.Join(t.TempDir(), "data")}
+	return &store{database: database, dataDir: filepath.Join(t.TempDir(), "data"), noOllama: ollamatest.FreeAddress(t)}
 }
 
 // onBothStores runs a test once on each kind of store.
@@ -48,7 +51,7 @@ func onBothStores(t *testing.T, test func(*testing.T, *store)) {
 
 // options start a binary on the store. Where a variable repeats, the later value wins.
 func (s *store) options(env ...string) testkit.Options {
-	own := []string{"MCP_TASKS_DATA_DIR=" + s.dataDir}
+	own := []string{"MCP_TASKS_DATA_DIR=" + s.dataDir, "OLLAMA_HOST=" + s.noOllama}
 	if s.database != nil {
 		own = s.database.Env(own...)
 	}

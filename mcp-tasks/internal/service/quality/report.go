@@ -105,7 +105,10 @@ func (r Report) Markdown() string {
 	page.WriteString("\n\n")
 	code("%s", r.Reason)
 	for _, check := range r.Checks {
-		fmt.Fprintf(&page, "\n## %s: %s\n\nFindings: %d\n\n", check.Name, check.Status, check.Total)
+		fmt.Fprintf(&page, "\n## %s: %s\n\n", check.Name, check.Status)
+		if check.Total > 0 {
+			fmt.Fprintf(&page, "Findings: %d\n\n", check.Total)
+		}
 		code("%s", check.Reason)
 		for _, f := range check.Findings {
 			code("%s %s: %s", place(f.File, f.Line), strings.TrimSpace(f.Severity+" "+f.Rule), f.Message)
