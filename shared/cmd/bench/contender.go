@@ -74,8 +74,11 @@ func (c *contender) play(timed bool) error {
 		args, want := c.fill(s.args), c.fill(s.want)
 		begin := time.Now()
 		reply, err := c.wire.Call(s.tool, args)
-		if err != nil || reply.IsError || !strings.Contains(reply.Text, want) {
-			return fmt.Errorf("%s: %s %s should give %q: %.600s (%w)", c.name, s.tool, args, want, reply.Text, err)
+		if err == nil && (reply.IsError || !strings.Contains(reply.Text, want)) {
+			err = fmt.Errorf("want %q, got %.600s", want, reply.Text)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %s %s: %w", c.name, s.tool, args, err)
 		}
 		c.replies[s.label] = reply
 		if timed {

@@ -43,8 +43,11 @@ func (c *contender) command(label string, args ...string) error {
 		return err
 	}
 	defer process.Close()
-	if _, err := io.Copy(io.Discard, process.Stdout); err != nil || process.Stop() != 0 {
-		return fmt.Errorf("%s %v: %s (%w)", c.name, args, process.Stderr(), err)
+	if _, err := io.Copy(io.Discard, process.Stdout); err != nil {
+		return err
+	}
+	if process.Stop() != 0 {
+		return fmt.Errorf("%s %v: %s", c.name, args, process.Stderr())
 	}
 	c.record(label, time.Since(begin))
 	return nil

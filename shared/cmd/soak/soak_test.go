@@ -1,0 +1,16 @@
+//go:build linux
+
+package main
+
+import (
+	"testing"
+
+	"mcp-servers/shared/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+func TestShortSoak(t *testing.T) {
+	short := plan{db: testkit.Binary(t, "mcp-db"), tasks: testkit.Binary(t, "mcp-tasks"), seed: 1, calls: 2_000, faults: 25}
+	testkit.Must(t, short.run(t.Output()))
+}
