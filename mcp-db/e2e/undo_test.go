@@ -245,6 +245,8 @@ func TestAWriteThatCannotBeUndoneAsksFirst(t *testing.T) {
 			reason: "more than 10000 rows", calls: []string{remove}},
 		{schema: keyed + "CREATE TRIGGER x AFTER UPDATE ON t FOR EACH ROW INSERT INTO other VALUES (1)",
 			grants: []string{"SELECT, INSERT, UPDATE, DELETE, CREATE ON *"}, reason: "trigger", calls: []string{update}},
+		{schema: keyed, grants: []string{"INSERT ON t"}, reason: "may not read", calls: []string{add}},
+		{schema: keyed, grants: []string{"INSERT, SELECT (id) ON t"}, reason: "may not read", calls: []string{add}},
 		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE ON t"}, reason: "no right to write the journal", calls: []string{add, update, remove}},
 		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE ON *"}, reason: "no right to write the journal", calls: []string{add}},
 	} {

@@ -117,22 +117,26 @@ func TestBigRowsAreWrittenAndUndoneInLittleMemory(t *testing.T) {
 	refusedWhole(t, db, c, "db_delete", `{"table":"t","where":{"id":1}}`, "max_allowed_packet", "confirm")
 }
 
-func TestAnInsertWithItsRecordIsFourRoundTrips(t *testing.T) {
+func TestAnInsertWithItsRecordIsThreeRoundTrips(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, n INT)")
 	proxy := testkit.NewProxy(t, db.Server)
 	c := connect(t, db, proxy.Env()...)
 	c.OK(t, "db_insert", `{"table":"t","data":{"n":1}}`)
 	trips := make(chan struct{}, 100)
 	proxy.SetRule(func(packet []byte) testkit.Fault {
-		if bytes.Contains(packet, []byte(db.Name)) && !bytes.Contains(packet, []byte("mcp_log")) && !bytes.Contains(packet, []byte("expired")) {
+		if bytes.Contains(packet, []byte(db.Name+"`.")) && !bytes.Contains(packet, []byte("mcp_log")) && !bytes.Contains(packet, []byte("expired")) {
 			trips <- struct{}{}
 		}
 		return testkit.Pass
 	})
 	c.OK(t, "db_insert", `{"table":"t","data":{"n":2}}`)
-	if len(trips) > 5 { // one more may be the first connection of the log or the sweep
+	if len(trips) != 3 {
 		t.Errorf("the insert took %d round trips", len(trips))
 	}
+	c.OK(t, "db_undo", `{"undo_id":2}`).Want(t, "restored_rows", "1")
+	db.Exec(t, "DROP TABLE mcp_undo")
+	c.OK(t, "db_undo", undoOf(c.OK(t, "db_insert", `{"table":"t","data":{"n":3}}`)))
+	wantValue(t, db, "SELECT GROUP_CONCAT(n) FROM t", "1")
 }
 
 func BenchmarkInsert(b *testing.B) {

@@ -94,7 +94,8 @@ func (s *Service) undoRows(ctx context.Context, in scope, record *journal.Record
 		if err := undo.Restore(ctx); err != nil || dryRun {
 			return err
 		}
-		return tx.Commit(ctx, "")
+		_, err = tx.Commit(ctx, "")
+		return err
 	})
 	return rows, note, err
 }

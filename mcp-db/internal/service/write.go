@@ -92,10 +92,9 @@ func (s *Service) attempt(ctx context.Context, tx *changes.Tx, w *rowWrite, canc
 	}
 	var record *journal.Recording
 	if plan.Obstacle == "" {
-		if record, err = s.journal.Begin(ctx, tx, plan); err != nil {
+		if record, err = s.journal.Begin(ctx, tx, plan, rehearse); err != nil {
 			return err
 		}
-		w.response.UndoID = record.ID
 	} else if !w.Confirm {
 		return plan.Obstacle
 	} else {
@@ -109,9 +108,12 @@ func (s *Service) attempt(ctx context.Context, tx *changes.Tx, w *rowWrite, canc
 	w.response.InsertedID = id
 	w.count(changed)
 	if record == nil {
-		return tx.Commit(ctx, "")
+		_, err = tx.Commit(ctx, "")
+		return err
 	}
-	return record.Commit(ctx, rehearse)
+	err = record.Commit(ctx)
+	w.response.UndoID = record.ID
+	return err
 }
 
 // makePlan finds and locks every row that the write reaches, and checks them against the policy.

@@ -25,7 +25,8 @@ func (tx *Tx) Open(ctx context.Context, name mariadb.Name) (*Table, error) {
 	t := &Table{}
 	var definition string
 	var view bool
-	statements := "SELECT * FROM " + name.Quoted() + " LIMIT 0;SHOW CREATE TABLE " + name.Quoted() + ";" + triggersQuery(name)
+	// Naming the table takes the lock, and tests the right to read every column.
+	statements := triggersQuery(name) + " AND NOT EXISTS (SELECT 1 FROM (SELECT * FROM " + name.Quoted() + ") whole WHERE FALSE);SHOW CREATE TABLE " + name.Quoted()
 	err := tx.Each(ctx, statements, func(row []sql.RawBytes) error {
 		if view = view || len(row) == viewColumns; view || len(row) == definitionColumns {
 			definition = string(row[1])

@@ -20,6 +20,7 @@ type Trigger struct {
 }
 
 // triggersQuery has three columns, by which Open tells its rows from those of SHOW CREATE TABLE.
+// It is the slowest step of a small write, but nothing else on the server shows that a trigger was added.
 func triggersQuery(table mariadb.Name) string {
 	return "SELECT TRIGGER_NAME,LOWER(EVENT_MANIPULATION),ACTION_STATEMENT FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA=" +
 		string(values.Quote(table.Database)) + " AND EVENT_OBJECT_TABLE=" + string(values.Quote(table.Name))

@@ -113,16 +113,17 @@ func each(ctx context.Context, s *mariadb.Session, statements string, visit func
 var ErrOutcomeUnknown = errors.New("the outcome is unknown")
 
 // Commit runs the last statements, each ending in a semicolon, and commits in the same round trip.
-func (tx *Tx) Commit(ctx context.Context, last string) error {
+// It returns the first id that they generated.
+func (tx *Tx) Commit(ctx context.Context, last string) (id int64, err error) {
 	const interrupted, duringCommit = 1317, 1180
-	err := tx.Do(ctx, last+"COMMIT")
+	_, id, err = tx.Exec(ctx, last+"COMMIT")
 	switch number := dbpool.Number(err); {
 	case err == nil:
 		tx.open = false
 	case number == 0 || number == interrupted || number == duringCommit || dbpool.IsConnectionLost(err):
-		return fmt.Errorf("%w: no answer came to COMMIT (%w)", ErrOutcomeUnknown, err)
+		return 0, fmt.Errorf("%w: no answer came to COMMIT (%w)", ErrOutcomeUnknown, err)
 	}
-	return err
+	return id, err
 }
 
 // Close rolls back what was not committed.

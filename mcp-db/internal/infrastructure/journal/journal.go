@@ -1,7 +1,7 @@
 // Package journal keeps the table mcp_undo, and takes back the changes that it records.
 //
 // A record is a head row (seq 0) and, for a change to rows, one more row for each of them.
-// For a dropped or truncated table, the rows are in a copy of it.
+// The head may itself hold an insert's only row. For a dropped or truncated table, the rows are in a copy of it.
 package journal
 
 import (
@@ -11,10 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
@@ -55,6 +57,8 @@ type Journal struct {
 	db    *mariadb.DB
 	table mariadb.Name
 	days  int
+	// writable says that the latest record was written without trouble.
+	writable atomic.Bool
 	sweeper
 }
 
@@ -130,6 +134,9 @@ func (j *Journal) CheckRights(ctx context.Context, s *mariadb.Session) error {
 // explain turns the errors of a write to the journal into ErrMissing or an Obstacle, where they are.
 func (j *Journal) explain(err error) error {
 	const mariaDBTableTooNew, mySQLTableTooNew = 159, 1412
+	if err != nil {
+		j.writable.Store(false)
+	}
 	switch number := dbpool.Number(err); {
 	case number == dbpool.ErrUnknownTable || number == mariaDBTableTooNew || number == mySQLTableTooNew:
 		return ErrMissing
@@ -143,17 +150,25 @@ func (j *Journal) explain(err error) error {
 	return err
 }
 
+// insertStatement writes the head, with SQL for its part, after_key and after_digest.
+func (r *Record) insertStatement(outcome string) (string, error) {
+	manifest, err := json.Marshal(r.manifest)
+	return fmt.Sprintf("INSERT INTO %s (seq,format_version,created_at,state,operation,database_name,table_name,row_count,manifest,part,after_key,after_digest)"+
+		" VALUES (0,%d,UTC_TIMESTAMP(),'%s','%s',%s,%s,%d,%s,%s);", r.journal.table.Quoted(), formatVersion, r.State, r.Operation,
+		values.Quote(r.Database), values.Quote(r.Table), r.Rows, values.Quote(string(manifest)), outcome), err
+}
+
 // insert writes the head, and learns its id.
-func (r *Record) insert(ctx context.Context, s *mariadb.Session) (err error) {
-	if r.Manifest, err = json.Marshal(r.manifest); err != nil {
+func (r *Record) insert(ctx context.Context, s *mariadb.Session) error {
+	statement, err := r.insertStatement("NULL,NULL,NULL")
+	if err != nil {
 		return err
 	}
-	result, err := s.ExecContext(ctx, "INSERT INTO "+r.journal.table.Quoted()+
-		" (seq,format_version,created_at,state,operation,database_name,table_name,row_count,manifest) VALUES (0,?,UTC_TIMESTAMP(),?,?,?,?,?,?)",
-		formatVersion, r.State, string(r.Operation), r.Database, r.Table, r.Rows, string(r.Manifest))
+	result, err := s.ExecContext(ctx, statement)
 	if err != nil {
 		return r.journal.explain(err)
 	}
+	r.journal.writable.Store(true)
 	r.ID, err = result.LastInsertId()
 	return err
 }

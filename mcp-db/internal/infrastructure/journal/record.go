@@ -25,14 +25,18 @@ type recordedPart struct {
 // Recording is the record of a change whose transaction is still open.
 type Recording struct {
 	Record
-	tx    *changes.Tx
-	parts []*changes.Part
+	tx        *changes.Tx
+	parts     []*changes.Part
+	rehearses bool
 }
 
-// Begin records the rows of a plan as they are. It may return ErrMissing or an Obstacle.
-func (j *Journal) Begin(ctx context.Context, tx *changes.Tx, plan *changes.Plan) (*Recording, error) {
+// Begin records the rows of a plan as they are. Like Commit, it may return ErrMissing or an Obstacle.
+//
+// With rehearse, Commit first undoes the change and takes that back. Only so can it tell whether
+// triggers will let the rows be restored as they were.
+func (j *Journal) Begin(ctx context.Context, tx *changes.Tx, plan *changes.Plan, rehearse bool) (*Recording, error) {
 	target := plan.Target()
-	r := &Recording{tx: tx, Record: Record{
+	r := &Recording{tx: tx, rehearses: rehearse, Record: Record{
 		journal: j, State: stateDone, Operation: plan.Operation, Database: target.Database, Table: target.Name, Rows: int64(plan.Size()),
 	}}
 	for _, part := range plan.Parts {
@@ -44,6 +48,11 @@ func (j *Journal) Begin(ctx context.Context, tx *changes.Tx, plan *changes.Plan)
 			return nil, err
 		}
 		r.parts, r.Parts = append(r.parts, part), append(r.Parts, recorded)
+	}
+	// The commonest write saves a round trip: its whole record goes with the COMMIT. Until the
+	// journal has proved writable it does not, as a rollback would waste an AUTO_INCREMENT value.
+	if plan.Operation == changes.Insert && r.Rows == 1 && !rehearse && j.writable.Load() {
+		return r, nil
 	}
 	if err := r.insert(ctx, tx.Session); err != nil || plan.Operation == changes.Insert {
 		return r, err
@@ -106,10 +115,15 @@ func (r *Recording) writeImages(ctx context.Context) error {
 }
 
 // Commit records what the rows have become, and commits the change with its record.
-//
-// With rehearse, it first undoes the change and takes that back. Only so can it tell whether
-// triggers will let the rows be restored as they were. If not, it returns an Obstacle.
-func (r *Recording) Commit(ctx context.Context, rehearse bool) error {
+func (r *Recording) Commit(ctx context.Context) error {
+	if r.ID == 0 {
+		row := r.parts[0].Rows[0]
+		head, err := r.insertStatement(fmt.Sprintf("0,x'%x',x'%x'", string(row.NewKey), row.Digest))
+		if err == nil {
+			r.ID, err = r.tx.Commit(ctx, head)
+		}
+		return r.journal.explain(err)
+	}
 	var last string
 	for _, statement := range r.outcomes() {
 		if last != "" {
@@ -119,13 +133,14 @@ func (r *Recording) Commit(ctx context.Context, rehearse bool) error {
 		}
 		last = statement
 	}
-	if rehearse {
+	if r.rehearses {
 		if err := r.rehearse(ctx, last); err != nil {
 			return err
 		}
 		last = ""
 	}
-	return r.journal.explain(r.tx.Commit(ctx, last))
+	_, err := r.tx.Commit(ctx, last)
+	return r.journal.explain(err)
 }
 
 // outcomes are the statements that write the key and digest of each row that exists after the change.

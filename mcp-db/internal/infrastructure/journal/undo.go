@@ -89,7 +89,7 @@ func openTable(ctx context.Context, tx *changes.Tx, name tableName, fields chang
 
 func (u *Undo) load(ctx context.Context) error {
 	var rows int64
-	query := fmt.Sprintf("SELECT seq,part,before_key,after_key,%s,after_digest FROM %s WHERE id=%d AND seq>0 ORDER BY seq DESC",
+	query := fmt.Sprintf("SELECT seq,part,before_key,after_key,%s,after_digest FROM %s WHERE id=%d AND part IS NOT NULL ORDER BY seq DESC",
 		changes.Digest("before_image"), u.journal.table.Quoted(), u.ID)
 	err := u.tx.Each(ctx, query, func(row []sql.RawBytes) error {
 		e := &entry{beforeKey: changes.Image(row[2]), afterKey: changes.Image(row[3]), beforeDigest: string(row[4]), afterDigest: string(row[5])}
