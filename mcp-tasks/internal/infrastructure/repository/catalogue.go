@@ -61,26 +61,38 @@ func (tx *Tx) ownColumns(table tableName) []string {
 	return nil
 }
 
+// readCatalogue finds the foreign keys that lead, in any number of steps, to the shared tables.
 func (tx *Tx) readCatalogue() (*catalogue, error) {
+	all, err := collect(tx, func(k *foreignKey) []any {
+		return []any{&k.table.database, &k.table.name, &k.name, &k.parent.database, &k.parent.name, &k.onDelete}
+	}, tx.dialect.referrers)
+	if err != nil {
+		return nil, err
+	}
 	c := &catalogue{tx: tx, columns: map[tableName][]column{}}
-	err := tx.each(func(rows *sql.Rows) error {
-		var key foreignKey
-		var column, referenced string
-		if err := rows.Scan(&key.name, &key.table.database, &key.table.name, &column,
-			&key.parent.database, &key.parent.name, &referenced, &key.onDelete); err != nil {
-			return err
+	reached := []tableName{tasksTable, assignmentsTable, resultsTable}
+	for i := 0; i < len(reached); i++ {
+		for _, key := range all {
+			if key.parent != reached[i] || key.table.database == "" && strings.HasPrefix(key.table.name, "mcp_task_") {
+				continue
+			}
+			pairs, err := collect(tx, func(pair *[2]string) []any { return []any{&pair[0], &pair[1]} },
+				tx.dialect.keyColumns, key.table.database, key.table.name, key.name)
+			if err != nil {
+				return nil, err
+			}
+			for _, pair := range pairs {
+				key.columns, key.referenced = append(key.columns, pair[0]), append(key.referenced, pair[1])
+			}
+			if len(pairs) == 0 || slices.Contains(tx.ownColumns(key.table), key.columns[0]) {
+				continue
+			}
+			if c.keys = append(c.keys, key); key.onDelete == "CASCADE" && !slices.Contains(reached, key.table) {
+				reached = append(reached, key.table)
+			}
 		}
-		if len(c.keys) == 0 || c.keys[len(c.keys)-1].name != key.name || c.keys[len(c.keys)-1].table != key.table {
-			c.keys = append(c.keys, key)
-		}
-		last := &c.keys[len(c.keys)-1]
-		last.columns, last.referenced = append(last.columns, column), append(last.referenced, referenced)
-		return nil
-	}, tx.dialect.foreignKeys)
-	c.keys = slices.DeleteFunc(c.keys, func(key foreignKey) bool {
-		return key.table.database == "" && strings.HasPrefix(key.table.name, "mcp_task_") || slices.Contains(tx.ownColumns(key.table), key.columns[0])
-	})
-	return c, err
+	}
+	return c, nil
 }
 
 // columnsOf gives the columns that can be written, or none if there is no such table.

@@ -26,7 +26,7 @@ type Filter struct {
 // Conditions on a task t. They are scalar subqueries because MariaDB turns EXISTS
 // into a scan of the whole inner table, even when the outer query needs one row.
 const (
-	unfinishedDependency = `(SELECT d.depends_on_id FROM mcp_task_dependencies d CROSS JOIN tasks p ON p.id = d.depends_on_id
+	unfinishedDependency = `(SELECT d.depends_on_id FROM mcp_task_dependencies d NOT INDEXED CROSS JOIN tasks p NOT INDEXED ON p.id = d.depends_on_id
 		WHERE d.task_id = t.id AND p.status <> 'completed' ORDER BY d.depends_on_id DESC LIMIT 1)`
 	isOpenSubtask = "s.parent_task_id = t.id AND +s.project = t.project AND +s.status <> 'completed' AND +s.status <> 'cancelled'"
 	// unhindered is readiness but for the status and the ancestors.

@@ -35,11 +35,12 @@ func mysqlDialect() *dialect {
 		columns: `SELECT column_name, data_type, COALESCE(generation_expression, '') <> '', column_key = 'PRI', extra LIKE '%auto_increment%'
 			FROM information_schema.columns WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? ORDER BY ordinal_position`,
 		// Tables in other databases may refer to ours too.
-		foreignKeys: `SELECT k.constraint_name, IF(k.table_schema = DATABASE(), '', k.table_schema), k.table_name, k.column_name,
-				IF(k.referenced_table_schema = DATABASE(), '', k.referenced_table_schema), k.referenced_table_name, k.referenced_column_name, r.delete_rule
-			FROM information_schema.referential_constraints r JOIN information_schema.key_column_usage k
-				ON k.constraint_schema = r.constraint_schema AND k.table_name = r.table_name AND k.constraint_name = r.constraint_name
-			WHERE k.referenced_table_name IS NOT NULL ORDER BY k.table_schema, k.table_name, k.constraint_name, k.ordinal_position`,
+		referrers: `SELECT IF(constraint_schema = DATABASE(), '', constraint_schema), table_name, constraint_name,
+				IF(unique_constraint_schema = DATABASE(), '', unique_constraint_schema), referenced_table_name, delete_rule
+			FROM information_schema.referential_constraints ORDER BY 1, 2, 3`,
+		keyColumns: `SELECT column_name, referenced_column_name FROM information_schema.key_column_usage
+			WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? AND constraint_name = ? AND referenced_column_name IS NOT NULL
+			ORDER BY ordinal_position`,
 		textTypes: strings.Fields(`char varchar tinytext text mediumtext longtext json enum set uuid inet4 inet6
 			date time datetime timestamp year decimal tinyint smallint mediumint int bigint double`),
 	}
@@ -155,7 +156,7 @@ func (e *mysqlEngine) translate(query string) string {
 		return known.(string)
 	}
 	translated := regexp.MustCompile(`INDEXED BY (\w+)`).ReplaceAllString(query, "FORCE INDEX ($1)")
-	translated = strings.NewReplacer("CROSS JOIN", "STRAIGHT_JOIN", "AS INTEGER)", "AS SIGNED)").Replace(translated)
+	translated = strings.NewReplacer("CROSS JOIN", "STRAIGHT_JOIN", "NOT INDEXED", "FORCE INDEX (PRIMARY)", "AS INTEGER)", "AS SIGNED)").Replace(translated)
 	e.translated.Store(query, translated)
 	return translated
 }

@@ -41,9 +41,9 @@ func (tx *Tx) FirstReady(wish Wish) (int64, error) {
 		}
 		priority = *next
 		// The index puts tasks without a due date first, and the queue puts them last.
-		for _, due := range []string{"t.due_date IS NOT NULL", "t.due_date IS NULL"} {
-			id, err := tx.firstUnblocked("SELECT "+queueColumns+queued+" AND t.priority = ? AND "+due+" AND "+where.String()+
-				" ORDER BY t.due_date, t.id", append([]any{tx.project, priority}, where.args...))
+		for _, due := range []string{"t.due_date IS NOT NULL ORDER BY t.due_date, t.id", "t.due_date IS NULL ORDER BY t.id"} {
+			id, err := tx.firstUnblocked("SELECT "+queueColumns+queued+" AND t.priority = ? AND "+where.String()+" AND "+due,
+				append([]any{tx.project, priority}, where.args...))
 			if err != nil || id != 0 {
 				return id, err
 			}

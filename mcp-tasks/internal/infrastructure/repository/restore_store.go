@@ -113,7 +113,7 @@ func (r *restoration) storeLinks() error {
 		}
 	}
 	for _, parent := range slices.Sorted(maps.Keys(subtasks)) {
-		if err := r.tx.sendIn("UPDATE tasks SET parent_task_id = ?, "+keepUpdatedAt+" WHERE id IN (?)", subtasks[parent], parent); err != nil {
+		if err := r.tx.sendIn("UPDATE tasks NOT INDEXED SET parent_task_id = ?, "+keepUpdatedAt+" WHERE id IN (?)", subtasks[parent], parent); err != nil {
 			return err
 		}
 	}

@@ -33,9 +33,11 @@ var sqliteDialect = dialect{
 	highestID: "SELECT seq FROM sqlite_sequence WHERE name = ?",
 	columns: `SELECT name, lower(type), hidden > 1, pk > 0, pk = 1 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1
 		FROM pragma_table_xinfo(?2) WHERE ?1 = '' ORDER BY cid`,
-	foreignKeys: `SELECT k.id, '', t.name, k."from", '', lower(k."table"),
-			coalesce(k."to", (SELECT name FROM pragma_table_info(k."table") WHERE pk = k.seq + 1), ''), k.on_delete
-		FROM sqlite_schema t, pragma_foreign_key_list(t.name) k WHERE t.type = 'table' ORDER BY t.name, k.id, k.seq`,
+	referrers: `SELECT '', t.name, k.id, '', coalesce((SELECT name FROM sqlite_schema WHERE name = k."table" COLLATE NOCASE), ''), k.on_delete
+		FROM sqlite_schema t, pragma_foreign_key_list(t.name) k WHERE t.type = 'table' AND k.seq = 0 ORDER BY t.name, k.id`,
+	keyColumns: `SELECT k."from", coalesce((SELECT name FROM pragma_table_info(k."table")
+			WHERE name = k."to" COLLATE NOCASE OR k."to" IS NULL AND pk = k.seq + 1), '')
+		FROM pragma_foreign_key_list(?2) k WHERE ?1 = '' AND k.id = CAST(?3 AS INTEGER) ORDER BY k.seq`,
 }
 
 var configureDriver = sync.OnceFunc(func() {

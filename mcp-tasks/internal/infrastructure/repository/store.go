@@ -2,8 +2,9 @@
 //
 // Statements are written once, in SQLite's dialect, and each engine translates
 // the few clauses that it spells differently. A slice argument fills IN (?).
-// Joins and indexes are pinned (CROSS JOIN, INDEXED BY, a unary plus that hides
-// a column from the planner), so that speed does not depend on statistics.
+// Joins and indexes are pinned (CROSS JOIN, INDEXED BY, NOT INDEXED for the primary
+// key, a unary plus that hides a column from the planner), so that speed does not
+// depend on statistics, which are wrong just after a large import.
 package repository
 
 import (
@@ -54,8 +55,10 @@ type dialect struct {
 	// columns takes a database ("" for ours) and a table. For each column it lists the name, the type,
 	// and whether it is generated, in the primary key and auto-incremented.
 	columns string
-	// foreignKeys lists the constraint, its database, table and column, the same three that it refers to, and the delete rule.
-	foreignKeys string
+	// referrers lists each foreign key's database, table and name, the database and table that it refers to, and its delete rule.
+	referrers string
+	// keyColumns takes the first three of those, and lists each column of the key with the one that it refers to.
+	keyColumns string
 	// textTypes are the column types whose values the driver gives as bytes although they are text.
 	textTypes []string
 }

@@ -29,8 +29,8 @@ type Tx struct {
 // Page selects a part of a list.
 type Page struct{ Limit, Offset int }
 
-// listChunk bounds the values in one IN list, to stay far below max_allowed_packet.
-const listChunk = 5000
+// listChunk bounds the values in one IN list. For a much longer one MariaDB and MySQL scan the whole table.
+const listChunk = 500
 
 func (tx *Tx) usable() error { return errors.Join(tx.failed, tx.ctx.Err()) }
 

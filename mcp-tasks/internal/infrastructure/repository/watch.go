@@ -21,7 +21,7 @@ import (
 func (tx *Tx) Rewatch(ids []int64) (free []int64, err error) {
 	type watch struct{ id, old, next int64 }
 	watches, err := collectIn(tx, func(w *watch) []any { return []any{&w.id, &w.old, &w.next} },
-		"SELECT t.id, COALESCE(t.waits_on, 0), COALESCE("+unfinishedDependency+", 0) FROM tasks t WHERE t.id IN (?)", ids)
+		"SELECT t.id, COALESCE(t.waits_on, 0), COALESCE("+unfinishedDependency+", 0) FROM tasks t NOT INDEXED WHERE t.id IN (?)", ids)
 	if err != nil {
 		return nil, err
 	}
@@ -36,12 +36,12 @@ func (tx *Tx) Rewatch(ids []int64) (free []int64, err error) {
 	}
 	watched := slices.Sorted(maps.Keys(watchers))
 	for _, id := range watched {
-		if err := tx.sendIn("UPDATE tasks SET waits_on = NULLIF(?, 0), "+keepUpdatedAt+" WHERE id IN (?)", watchers[id], id); err != nil {
+		if err := tx.sendIn("UPDATE tasks NOT INDEXED SET waits_on = NULLIF(?, 0), "+keepUpdatedAt+" WHERE id IN (?)", watchers[id], id); err != nil {
 			return nil, err
 		}
 	}
 	watched = slices.DeleteFunc(watched, func(id int64) bool { return id == 0 })
-	return free, tx.sendIn("UPDATE tasks SET awaited = 1, "+keepUpdatedAt+" WHERE +awaited = 0 AND id IN (?)", watched)
+	return free, tx.sendIn("UPDATE tasks NOT INDEXED SET awaited = 1, "+keepUpdatedAt+" WHERE awaited = 0 AND id IN (?)", watched)
 }
 
 func (tx *Tx) watchers(ids []int64) ([]int64, error) {
@@ -61,7 +61,7 @@ func (tx *Tx) RewatchDependents(ids ...int64) (free []int64, err error) {
 	if free, err = tx.Rewatch(dependents); err != nil {
 		return nil, err
 	}
-	return free, tx.sendIn("UPDATE tasks SET awaited = 0, "+keepUpdatedAt+" WHERE +awaited = 1 AND +status = 'completed' AND id IN (?)", ids)
+	return free, tx.sendIn("UPDATE tasks NOT INDEXED SET awaited = 0, "+keepUpdatedAt+" WHERE awaited = 1 AND status = 'completed' AND id IN (?)", ids)
 }
 
 // CatchUp frees the tasks whose watched dependency another program completed.
@@ -95,6 +95,6 @@ func (tx *Tx) Unblocked(freed []int64) ([]domain.Brief, error) {
 	if err != nil {
 		return nil, err
 	}
-	return collectIn(tx, briefFields, "SELECT "+briefColumns+" FROM tasks t WHERE t.id IN (?) AND +t.status = 'pending' ORDER BY t.id",
+	return collectIn(tx, briefFields, "SELECT "+briefColumns+" FROM tasks t NOT INDEXED WHERE t.id IN (?) AND +t.status = 'pending' ORDER BY t.id",
 		slices.Sorted(maps.Keys(unblocked)))
 }
