@@ -22,8 +22,8 @@ type sharedTable struct {
 	long, short, nullable string
 	// added are the definitions of the columns that mcp-tasks adds.
 	added []string
-	// indexed columns must each lead an index.
-	indexed string
+	// index is the name and the column of an index that queries name.
+	index string
 }
 
 const anyScript = "CHARACTER SET utf8mb4 COLLATE utf8mb4_unicode_ci"
@@ -32,7 +32,7 @@ func sharedTables() []sharedTable {
 	return []sharedTable{{
 		name:  "tasks",
 		known: "id uuid title description type status created_by created_by_type parent_task_id due_date created_at updated_at completed_at metadata",
-		long:  "description", short: "title created_by", nullable: "description", indexed: "parent_task_id",
+		long:  "description", short: "title created_by", nullable: "description", index: "`mcp_subtasks` (`parent_task_id`)",
 		added: []string{
 			"project VARCHAR(100) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NOT NULL DEFAULT 'default'",
 			"priority TINYINT NOT NULL DEFAULT 2",
@@ -47,12 +47,12 @@ func sharedTables() []sharedTable {
 	}, {
 		name:  "task_assignments",
 		known: "id task_id assignee assignee_type model_name assigned_by assigned_by_type status assigned_at accepted_at completed_at notes",
-		long:  "notes", short: "assignee model_name assigned_by", nullable: "model_name notes", indexed: "task_id",
+		long:  "notes", short: "assignee model_name assigned_by", nullable: "model_name notes", index: "`mcp_assignments_of_task` (`task_id`)",
 	}, {
 		name: "task_results",
 		known: "id task_id assignment_id executor executor_type model_name request response tokens_input tokens_output cost_usd " +
 			"status error_message",
-		long: "request response error_message", short: "executor model_name", indexed: "task_id",
+		long: "request response error_message", short: "executor model_name", index: "`mcp_results_of_task` (`task_id`)",
 		nullable: "assignment_id model_name request response tokens_input tokens_output cost_usd error_message",
 		// Older rows keep NULL, since nobody knows when they were written.
 		added: []string{"duration_ms INT UNSIGNED", "created_at DATETIME(6)"},
@@ -157,8 +157,8 @@ func (t sharedTable) changes(shape tableShape) []string {
 			}
 		}
 	}
-	if !regexp.MustCompile("KEY `[^`]+` \\(`" + t.indexed + "`").MatchString(shape.created) {
-		changes = append(changes, "ADD KEY ("+t.indexed+")")
+	if !strings.Contains(shape.created, t.index) {
+		changes = append(changes, "ADD KEY "+t.index)
 	}
 	return changes
 }

@@ -19,12 +19,14 @@ const relativeColumns = "t.id, COALESCE(t.parent_task_id, 0), " + unfinishedDepe
 
 func relativeFields(r *relative) []any { return []any{&r.id, &r.parent, &r.waiting} }
 
+func (tx *Tx) relatives(ids []int64) ([]relative, error) {
+	return collectIn(tx, relativeFields, "SELECT "+relativeColumns+" FROM tasks t NOT INDEXED WHERE t.id IN (?) AND t.project = ?", ids, tx.project)
+}
+
 // ancestry gives these tasks, which are parents, and their ancestors.
 func (tx *Tx) ancestry(ids []int64) (family, error) {
 	found := family{}
-	read := func(ids []int64) ([]relative, error) {
-		return collectIn(tx, relativeFields, "SELECT "+relativeColumns+" FROM tasks t WHERE t.id IN (?) AND +t.project = ?", ids, tx.project)
-	}
+	read := tx.relatives
 	for level := 0; len(ids) > 0; level++ {
 		if level == walkLevels {
 			all, err := tx.allParents()
@@ -60,7 +62,7 @@ func (f family) pick(ids []int64) ([]relative, error) {
 // allParents gives every task of the project that has subtasks.
 func (tx *Tx) allParents() (family, error) {
 	relatives, err := collect(tx, relativeFields, "SELECT "+relativeColumns+`
-		FROM (SELECT DISTINCT parent_task_id FROM tasks WHERE parent_task_id > 0) parents
+		FROM (SELECT DISTINCT parent_task_id FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id > 0) parents
 		CROSS JOIN tasks t ON t.id = parents.parent_task_id WHERE +t.project = ?`, tx.project)
 	all := make(family, len(relatives))
 	for _, relative := range relatives {

@@ -23,7 +23,8 @@ func (tx *Tx) assignmentRecord(a *contracts.TaskAssignment) record {
 
 // Assignments gives a page of a task's assignments, newest first.
 func (tx *Tx) Assignments(taskID int64, page Page) ([]contracts.TaskAssignment, error) {
-	return collect(tx, tx.assignmentFields, "SELECT id, "+assignmentColumns+" FROM task_assignments WHERE task_id = ? ORDER BY id DESC LIMIT ? OFFSET ?",
+	return collect(tx, tx.assignmentFields, "SELECT id, "+assignmentColumns+" FROM task_assignments INDEXED BY mcp_assignments_of_task"+
+		" WHERE task_id = ? ORDER BY id DESC LIMIT ? OFFSET ?",
 		taskID, page.Limit, page.Offset)
 }
 

@@ -21,7 +21,7 @@ const (
 // related takes the task's id, the project, a limit and an offset.
 func (r Relation) related() string {
 	from := map[Relation]string{
-		Subtasks:  "tasks t WHERE t.parent_task_id = ? AND +t.project = ? ORDER BY t.id",
+		Subtasks:  "tasks t INDEXED BY mcp_subtasks WHERE t.parent_task_id = ? AND +t.project = ? ORDER BY t.id",
 		DependsOn: "mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.depends_on_id WHERE d.task_id = ? AND +t.project = ? ORDER BY d.depends_on_id",
 		Blocks:    "mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.task_id WHERE d.depends_on_id = ? AND +t.project = ? ORDER BY d.task_id",
 	}[r]
@@ -41,14 +41,14 @@ func (tx *Tx) AttachedTo(id int64) (*Attached, error) {
 	return first(tx, func(a *Attached) []any {
 		return []any{&a.Subtasks, &a.DependsOn, &a.Blocks, &a.Assignments, &a.Results}
 	},
-		`SELECT EXISTS (SELECT 1 FROM tasks WHERE parent_task_id = ?),
+		`SELECT EXISTS (SELECT 1 FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id = ?),
 			EXISTS (SELECT 1 FROM mcp_task_dependencies WHERE task_id = ?), EXISTS (SELECT 1 FROM mcp_task_dependencies WHERE depends_on_id = ?),
 			EXISTS (SELECT 1 FROM task_assignments WHERE task_id = ?), EXISTS (SELECT 1 FROM task_results WHERE task_id = ?)`, id, id, id, id, id)
 }
 
 // OpenSubtasks gives the first subtasks that are neither completed nor cancelled.
 func (tx *Tx) OpenSubtasks(id int64, limit int) ([]domain.Brief, error) {
-	return collect(tx, briefFields, "SELECT s.id, s.title, s.status FROM tasks t CROSS JOIN tasks s ON "+isOpenSubtask+" WHERE t.id = ? LIMIT ?", id, limit)
+	return collect(tx, briefFields, "SELECT s.id, s.title, s.status FROM tasks t CROSS JOIN tasks s INDEXED BY mcp_subtasks ON "+isOpenSubtask+" WHERE t.id = ? LIMIT ?", id, limit)
 }
 
 // CountDependencies tells how many tasks one depends on.
@@ -79,7 +79,7 @@ func (tx *Tx) parentsOf(ids []int64) ([]domain.Link, error) {
 }
 
 func (tx *Tx) subtasksOf(ids []int64) ([]domain.Link, error) {
-	return collectIn(tx, parentFields, "SELECT id, parent_task_id FROM tasks WHERE parent_task_id IN (?) AND +project = ?", ids, tx.project)
+	return collectIn(tx, parentFields, "SELECT id, parent_task_id FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id IN (?) AND +project = ?", ids, tx.project)
 }
 
 // Links gives every dependency and parent link of the project.
@@ -89,7 +89,7 @@ func (tx *Tx) Links() ([]domain.Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	parents, err := collect(tx, parentFields, "SELECT id, parent_task_id FROM tasks WHERE parent_task_id > 0 AND +project = ?", tx.project)
+	parents, err := collect(tx, parentFields, "SELECT id, parent_task_id FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id > 0 AND +project = ?", tx.project)
 	return append(dependencies, parents...), err
 }
 

@@ -30,11 +30,11 @@ const (
 		WHERE d.task_id = t.id AND p.status <> 'completed' ORDER BY d.depends_on_id DESC LIMIT 1)`
 	isOpenSubtask = "s.parent_task_id = t.id AND +s.project = t.project AND +s.status <> 'completed' AND +s.status <> 'cancelled'"
 	// unhindered is readiness but for the status and the ancestors.
-	unhindered = unfinishedDependency + " IS NULL AND (SELECT 1 FROM tasks s WHERE " + isOpenSubtask + " LIMIT 1) IS NULL"
+	unhindered = unfinishedDependency + " IS NULL AND (SELECT 1 FROM tasks s INDEXED BY mcp_subtasks WHERE " + isOpenSubtask + " LIMIT 1) IS NULL"
 	// currentAssignment evaluates %s on the latest assignment a, or gives 0. One that its assignee
 	// turned down counts for nothing; that of a failed or cancelled task is rejected too, but stands.
 	currentAssignment = `COALESCE((SELECT (%s) AND (a.status <> 'rejected' OR t.status = 'failed' OR t.status = 'cancelled')
-		FROM task_assignments a WHERE a.task_id = t.id ORDER BY a.id DESC LIMIT 1), 0)`
+		FROM task_assignments a INDEXED BY mcp_assignments_of_task WHERE a.task_id = t.id ORDER BY a.id DESC LIMIT 1), 0)`
 )
 
 // conditions builds a WHERE clause.

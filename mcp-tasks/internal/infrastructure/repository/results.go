@@ -30,7 +30,8 @@ func (tx *Tx) InsertResult(result *contracts.TaskResult) (err error) {
 
 // Results gives a page of a task's results, newest first.
 func (tx *Tx) Results(taskID int64, page Page) ([]contracts.TaskResult, error) {
-	return collect(tx, tx.resultFields, "SELECT id, "+resultColumns+" FROM task_results WHERE task_id = ? ORDER BY id DESC LIMIT ? OFFSET ?",
+	return collect(tx, tx.resultFields, "SELECT id, "+resultColumns+" FROM task_results INDEXED BY mcp_results_of_task"+
+		" WHERE task_id = ? ORDER BY id DESC LIMIT ? OFFSET ?",
 		taskID, page.Limit, page.Offset)
 }
 
@@ -65,7 +66,8 @@ func (tx *Tx) Outcomes(tasks []domain.Brief, chars int) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(tasks))
 	for i, task := range tasks {
 		summary, err := value[*string](tx,
-			"SELECT SUBSTR(r.response, 1, ?) FROM task_results r WHERE r.task_id = ? AND "+usableResult+" ORDER BY r.id DESC LIMIT 1", chars+1, task.ID)
+			"SELECT SUBSTR(r.response, 1, ?) FROM task_results r INDEXED BY mcp_results_of_task"+
+				" WHERE r.task_id = ? AND "+usableResult+" ORDER BY r.id DESC LIMIT 1", chars+1, task.ID)
 		if err != nil {
 			return nil, err
 		}

@@ -183,7 +183,7 @@ func (tx *Tx) deleteTasks(ids []int64) error {
 	for _, statement := range []string{
 		"DELETE FROM task_results WHERE task_id IN (?)",
 		"DELETE FROM task_assignments WHERE task_id IN (?)",
-		"UPDATE tasks SET parent_task_id = NULL, " + keepUpdatedAt + " WHERE parent_task_id IN (?)",
+		"UPDATE tasks INDEXED BY mcp_subtasks SET parent_task_id = NULL, " + keepUpdatedAt + " WHERE parent_task_id IN (?)",
 		"DELETE FROM tasks WHERE id IN (?)",
 	} {
 		if err := tx.sendIn(statement, ids); err != nil {

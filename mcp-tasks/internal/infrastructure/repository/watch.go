@@ -77,8 +77,7 @@ func (tx *Tx) CatchUp() error {
 // Unblocked gives the pending tasks that can start now that the freed ones wait for nothing:
 // those and their descendants, unless another dependency still holds them.
 func (tx *Tx) Unblocked(freed []int64) ([]domain.Brief, error) {
-	const unhinderedRelatives = "SELECT " + relativeColumns + " FROM tasks t WHERE "
-	level, err := collectIn(tx, relativeFields, unhinderedRelatives+"t.id IN (?) AND +t.project = ?", freed, tx.project)
+	level, err := tx.relatives(freed)
 	if err == nil {
 		level, err = tx.withoutBlockedAncestors(level)
 	}
@@ -90,7 +89,8 @@ func (tx *Tx) Unblocked(freed []int64) ([]domain.Brief, error) {
 				unblocked[task.id], ids = true, append(ids, task.id)
 			}
 		}
-		level, err = collectIn(tx, relativeFields, unhinderedRelatives+"t.parent_task_id IN (?) AND +t.project = ?", ids, tx.project)
+		level, err = collectIn(tx, relativeFields,
+			"SELECT "+relativeColumns+" FROM tasks t INDEXED BY mcp_subtasks WHERE t.parent_task_id IN (?) AND +t.project = ?", ids, tx.project)
 	}
 	if err != nil {
 		return nil, err

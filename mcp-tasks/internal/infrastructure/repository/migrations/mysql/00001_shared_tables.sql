@@ -17,6 +17,7 @@ CREATE TABLE IF NOT EXISTS tasks (
     updated_at      DATETIME(6) DEFAULT CURRENT_TIMESTAMP(6) ON UPDATE CURRENT_TIMESTAMP(6),
     completed_at    DATETIME(6),
     metadata        JSON,
+    KEY mcp_subtasks (parent_task_id),
     FOREIGN KEY (parent_task_id) REFERENCES tasks (id) ON DELETE SET NULL
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_unicode_ci;
 
@@ -33,6 +34,7 @@ CREATE TABLE IF NOT EXISTS task_assignments (
     accepted_at      DATETIME(6),
     completed_at     DATETIME(6),
     notes            MEDIUMTEXT,
+    KEY mcp_assignments_of_task (task_id),
     FOREIGN KEY (task_id) REFERENCES tasks (id) ON DELETE CASCADE
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_unicode_ci;
 
@@ -53,5 +55,6 @@ CREATE TABLE IF NOT EXISTS task_results (
     error_message MEDIUMTEXT,
     duration_ms   INT UNSIGNED,
     created_at    DATETIME(6) DEFAULT CURRENT_TIMESTAMP(6),
+    KEY mcp_results_of_task (task_id),
     FOREIGN KEY (task_id) REFERENCES tasks (id) ON DELETE CASCADE
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_unicode_ci;
