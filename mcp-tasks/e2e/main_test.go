@@ -78,7 +78,7 @@ func (s *store) sql(t testing.TB) *sqlx.DB {
 	if s.database != nil {
 		return s.database.DB
 	}
-	db, err := sqlx.Open("sqlite", filepath.Join(s.dataDir, "tasks.db")+"?_busy_timeout=60000&_foreign_keys=1")
+	db, err := sqlx.Open("sqlite", filepath.Join(s.dataDir, "tasks.db")+"?_busy_timeout=60000")
 	testkit.Must(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	return db

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// renewalsPerLease lets a claim survive a few failed renewals.
+	// renewalsPerLease leaves most of a lease for a renewal that is slow or fails.
 	renewalsPerLease = 4
 	releaseTimeout   = 3 * time.Second
 )
@@ -52,17 +52,28 @@ func (s *Service) believesHeld(id int64) bool {
 	return s.leases.held[id]
 }
 
+// keepRenewing looks at the wall clock every second. A timer would stand still while
+// the machine sleeps, and leave the claims run out for long after it wakes.
 func (s *Service) keepRenewing(ctx context.Context) {
-	ticks := time.Tick(s.settings.Lease / renewalsPerLease)
-	for {
+	interval := s.settings.Lease / renewalsPerLease
+	ticks, failing := time.Tick(min(interval/2, time.Second)), false
+	for renewed := time.Now().Round(0); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticks:
-			if err := s.renewClaims(ctx, false); err != nil && ctx.Err() == nil {
-				slog.Warn("could not renew claims", "error", err)
-			}
 		}
+		now := time.Now().Round(0)
+		if now.Sub(renewed).Abs() < interval {
+			continue
+		}
+		err := s.renewClaims(ctx, false)
+		if err == nil {
+			renewed = now
+		} else if !failing && ctx.Err() == nil {
+			slog.Warn("could not renew claims, and will keep trying", "error", err)
+		}
+		failing = err != nil
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/mcp-tasks/internal/validators"
 	"mcp-servers/shared/contracts"
 )
 
@@ -105,6 +106,9 @@ func (s *Service) Result(ctx context.Context, ref domain.Ref, id int64) (*contra
 
 // List gives a page of the matching tasks, newest first, and how many match. Compact tasks lack their long texts.
 func (s *Service) List(ctx context.Context, filter Filter, page Page, compact bool) (tasks []contracts.Task, total int, err error) {
+	if err := validators.Criteria(filter.Search, filter.Label, filter.Assignee); err != nil {
+		return nil, 0, err
+	}
 	err = s.store.Read(ctx, func(tx *repository.Tx) (err error) {
 		tasks, total, err = tx.List(filter, page, compact)
 		return err

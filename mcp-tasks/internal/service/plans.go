@@ -113,6 +113,9 @@ func (c *change) openPlan(id, subject string) (*domain.Document, error) {
 	if id == "" {
 		return c.newPlan(subject, "")
 	}
+	if err := validators.Text("doc_id", id, validators.MaxDocID); err != nil {
+		return nil, err
+	}
 	return c.tx.Document(id)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/mcp-tasks/internal/validators"
 	"mcp-servers/shared/contracts"
 )
 
@@ -24,6 +25,9 @@ type Offer struct {
 
 // Next finds the task that should be done next and, with claim, starts it.
 func (s *Service) Next(ctx context.Context, by Actor, wish Wish, claim bool) (*Offer, error) {
+	if err := validators.Criteria("", wish.Label, wish.Assignee); err != nil {
+		return nil, err
+	}
 	return written(ctx, s, by, func(c *change) (*Offer, error) {
 		holding, err := c.tx.HeldBy(c.process, maxHolding)
 		if err != nil {

@@ -95,6 +95,9 @@ func (b *batch) draftTasks() error {
 		err = cmp.Or(validators.Required("name", strings.TrimSpace(item.Name), validators.MaxTitle),
 			validators.Required("description", item.Description, validators.MaxText),
 			validators.Count("dependencies", len(item.Dependencies), validators.MaxDependencies), err)
+		for _, ref := range item.Dependencies {
+			err = cmp.Or(err, validators.Text("a dependency", trimmed(ref), validators.MaxTitle))
+		}
 		if earlier, repeated := b.places[task.Title]; err == nil && repeated {
 			err = contracts.Errorf(contracts.Invalid, "item %d has that name too; give each task its own", earlier+1)
 		}

@@ -28,6 +28,7 @@ const (
 	MaxLongText = 1_000_000
 	MaxDocID    = 255
 
+	maxSearch = 1000
 	maxTokens = 1<<31 - 1
 	maxCost   = contracts.Cost(9_999_999_999)
 )
@@ -108,6 +109,11 @@ func Files(files []contracts.RelatedFile) error {
 		}
 	}
 	return nil
+}
+
+// Criteria checks the texts that a listing or the queue is to match.
+func Criteria(search, label, assignee string) error {
+	return cmp.Or(Text("search", search, maxSearch), Text("label", label, MaxLabel), Text("assignee", assignee, MaxName))
 }
 
 // Assignment checks a new assignment.

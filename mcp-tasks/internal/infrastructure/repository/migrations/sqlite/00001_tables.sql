@@ -87,6 +87,18 @@ CREATE TABLE mcp_task_claims (
 );
 CREATE INDEX mcp_claims_by_expiry ON mcp_task_claims (project, expires_ms);
 
+-- The sqlite3 shell and most libraries leave foreign keys off. This does their work for a deletion by such a program.
+-- +goose StatementBegin
+CREATE TRIGGER mcp_task_deleted AFTER DELETE ON tasks BEGIN
+    UPDATE tasks SET waits_on = NULL WHERE waits_on = old.id;
+    UPDATE tasks SET parent_task_id = NULL WHERE parent_task_id = old.id;
+    DELETE FROM mcp_task_dependencies WHERE task_id = old.id OR depends_on_id = old.id;
+    DELETE FROM mcp_task_claims WHERE task_id = old.id;
+    DELETE FROM task_results WHERE task_id = old.id;
+    DELETE FROM task_assignments WHERE task_id = old.id;
+END;
+-- +goose StatementEnd
+
 CREATE TABLE mcp_task_documents (
     project    TEXT NOT NULL,
     doc_id     TEXT NOT NULL,
