@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"html/template"
 	"net/url"
+	"strings"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -28,8 +29,30 @@ func newMarkdown() markdown {
 
 func (m markdown) render(text string) (template.HTML, error) {
 	var out bytes.Buffer
-	err := m.converter.Convert([]byte(text), &out)
-	return template.HTML(out.String()), err //nolint:gosec // goldmark and inertNodes escape all of the text
+	var err error
+	if isTooTangled(text) {
+		out.WriteString(`<pre class="wrapped">` + template.HTMLEscapeString(text) + "</pre>")
+	} else {
+		err = m.converter.Convert([]byte(text), &out)
+	}
+	return template.HTML(out.String()), err //nolint:gosec // Both ways escape all of the text.
+}
+
+// isTooTangled spots text that would take the parser seconds: at worst it reads a whole paragraph for each mark in it.
+func isTooTangled(text string) bool {
+	const mostSteps = 200_000_000
+	steps, length, marks := 0, 0, 0
+	for line := range strings.Lines(text) {
+		if strings.Trim(line, " \t\r\n") == "" {
+			steps, length, marks = steps+length*marks, 0, 0
+			continue
+		}
+		length += len(line)
+		for _, mark := range []string{"[", "]", "*", "_", "~", "`", "<", ">", "|", "- ", "+ ", ". ", ") ", "\n"} {
+			marks += strings.Count(line, mark)
+		}
+	}
+	return steps+length*marks > mostSteps
 }
 
 // inertNodes replaces goldmark's rendering of the nodes that could load or run something.

@@ -20,12 +20,14 @@ func TestMarkdown(t *testing.T) {
 		{"script link in entities", "[x](&#106;avascript:go())", `<p><span class="unlinked" title="javascript:go()">x</span></p>`},
 		{"script autolink", "<javascript:go()>", `<p><span class="unlinked" title="javascript:go()">javascript:go()</span></p>`},
 		{"data image", "![x](data:image/png;base64,AA)", `<p><span class="unlinked" title="data:image/png;base64,AA">image: x</span></p>`},
+		{"endless quotes", strings.Repeat(">", 50_000), `<pre class="wrapped">` + strings.Repeat("&gt;", 50_000) + "</pre>"},
+		{"long and ordinary", strings.Repeat("*a* b\n\n", 50_000), strings.TrimSpace(strings.Repeat("<p><em>a</em> b</p>\n", 50_000))},
 		{"file of the project", "[main](src/main.go)", `<p><span class="unlinked" title="src/main.go">main</span></p>`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got, err := newMarkdown().render(c.text)
 			if err != nil || strings.TrimSpace(string(got)) != c.want {
-				t.Errorf("got %s, %v\nwant %s", got, err, c.want)
+				t.Errorf("got %.300s, %v\nwant %.300s", got, err, c.want)
 			}
 		})
 	}

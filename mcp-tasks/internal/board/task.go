@@ -46,7 +46,11 @@ func (b *board) task(r *http.Request) (_ page, err error) {
 }
 
 func (b *board) move(r *http.Request) (page, error) {
-	_, err := b.tasks.SetStatus(r.Context(), b.person, refOf(r), contracts.TaskStatus(r.Form.Get("status")), unixLines(r.Form.Get("result")))
+	to, result := contracts.TaskStatus(r.Form.Get("status")), unixLines(r.Form.Get("result"))
+	moved, err := b.tasks.SetStatus(r.Context(), b.person, refOf(r), to, result)
+	if err == nil && !moved.Changed && result != "" {
+		err = contracts.Errorf(contracts.Conflict, "the task is %s already, so your text was not stored; it is still in the form", to)
+	}
 	return b.backToTask(r, err)
 }
 

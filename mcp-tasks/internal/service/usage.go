@@ -19,28 +19,32 @@ type Share struct {
 	Spending
 }
 
-// Usage is the project's statistics with its spending by model, dearest first, and by day, latest first.
+// Usage is the project's spending: in all, by model, dearest first, and by day, latest first.
 type Usage struct {
-	*Statistics
+	Spending
 	ByModel, ByDay []Share
 }
 
 // Usage covers all time by model, and the given number of this host's days by day.
 func (s *Service) Usage(ctx context.Context, days int) (*Usage, error) {
 	return read(ctx, s, func(tx *repository.Tx) (*Usage, error) {
-		statistics, err := tx.Statistics()
+		byExecutor, err := tx.Usage()
 		if err != nil {
 			return nil, err
 		}
 		year, month, day := tx.Now().Local().Date()
 		minutes, err := tx.SpendingSince(time.Date(year, month, day-days+1, 0, 0, 0, 0, time.Local))
 
-		byModel := shares(statistics.Usage, func(u repository.Usage) Share { return Share{domain.Text(u.ModelName), u.Spending} })
+		byModel := shares(byExecutor, func(u repository.Usage) Share { return Share{domain.Text(u.ModelName), u.Spending} })
 		slices.SortStableFunc(byModel, func(a, b Share) int {
 			return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.TokensInput+b.TokensOutput, a.TokensInput+a.TokensOutput))
 		})
 		byDay := shares(minutes, func(m repository.TimedSpending) Share { return Share{m.Time.Local().Format(time.DateOnly), m.Spending} })
-		return &Usage{statistics, byModel, byDay}, err
+		usage := &Usage{ByModel: byModel, ByDay: byDay}
+		for _, share := range byModel {
+			usage.Add(share.Spending)
+		}
+		return usage, err
 	})
 }
 

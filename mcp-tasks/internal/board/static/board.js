@@ -7,7 +7,7 @@ const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
 const parse = (html) => new DOMParser().parseFromString(html, 'text/html');
 
 let dragged = null;
-let latestRefresh = 0;
+let refreshing = null;
 
 // Live updates: fetch this page again and swap the regions that changed.
 
@@ -24,24 +24,23 @@ function swapRegions(page) {
     const fresh = page.getElementById(region.id);
     if (!fresh || rendered.get(region.id) === fresh.outerHTML || inUse(region)) continue;
     rendered.set(region.id, fresh.outerHTML);
-    const opened = $$('details[open][id]', region).map((details) => details.id);
-    region.className = fresh.className;
     region.replaceChildren(...fresh.childNodes);
-    for (const id of opened) document.getElementById(id)?.setAttribute('open', '');
   }
   if (!focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
 }
 
 async function refresh() {
-  const mine = ++latestRefresh;
+  refreshing?.abort();
+  refreshing = new AbortController();
+  const { signal } = refreshing;
   let problem = '';
   try {
-    const response = await fetch(location.href);
+    const response = await fetch(location.href, { signal });
     const page = parse(await response.text());
-    if (mine !== latestRefresh) return;
     if (response.ok) swapRegions(page);
     else problem = problemIn(page);
   } catch {
+    if (signal.aborted) return;
     problem = 'The board has stopped. Run mcp-tasks board again and open its new address.';
   }
   const stale = $('#stale');
@@ -121,6 +120,9 @@ function neighbour(card, [across, down]) {
   return cards?.[Math.min(columns[x].indexOf(card) + down, cards.length - 1)];
 }
 
+// A stray key must not leave a page on which something was typed.
+const hasDraft = () => $$('form[method=post] :is(input, textarea)').some((field) => field.value !== field.defaultValue);
+
 document.addEventListener('keydown', (event) => {
   const field = event.target.closest('input, textarea, select');
   if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) field?.form.querySelector('button.primary')?.click();
@@ -136,7 +138,7 @@ document.addEventListener('keydown', (event) => {
   else if (card && STEPS[event.key]) neighbour(card, STEPS[event.key])?.focus();
   else if (STEPS[event.key] && $('.card')) $('.card').focus();
   else if (shortcut?.matches('input')) shortcut.select();
-  else if (shortcut) shortcut.click();
+  else if (shortcut && !hasDraft()) shortcut.click();
   else return;
   event.preventDefault();
 });

@@ -18,13 +18,10 @@ func (tx *Tx) Column(filter Filter, page Page) ([]int64, int, error) {
 	if filter.Status.Open() {
 		order = "t.waits_on IS NOT NULL, t.priority, t.due_date IS NULL, t.due_date, t.id"
 	}
-	source := " FROM tasks t WHERE " + where.String()
-	ids, err := collect(tx, single[int64], "SELECT t.id"+source+" ORDER BY "+order+" LIMIT ? OFFSET ?", where.with(page.Limit, page.Offset)...)
-	if err != nil || page.Offset == 0 && len(ids) < page.Limit {
-		return ids, len(ids), err
-	}
-	total, err := value[int](tx, "SELECT COUNT(*)"+source, where.args...)
-	return ids, total, err
+	// Reading every id costs less than a count, which would run a search a second time.
+	ids, err := collect(tx, single[int64], "SELECT t.id FROM tasks t WHERE "+where.String()+" ORDER BY "+order, where.args...)
+	rest := ids[min(page.Offset, len(ids)):]
+	return rest[:min(page.Limit, len(rest))], len(ids), err
 }
 
 // CardTask is a compact task with what a glance at it should tell.

@@ -80,15 +80,20 @@ func (tx *Tx) Statistics() (*Statistics, error) {
 	if err != nil {
 		return nil, err
 	}
-	stats.Usage, err = collect(tx, func(u *Usage) []any {
-		return append([]any{&u.ModelName, orEmpty(&u.Executor), orEmpty(&u.ExecutorType)}, spendingFields(&u.Spending)...)
-	}, "SELECT r.model_name, r.executor, r.executor_type, "+spendingColumns+`
-		FROM task_results r CROSS JOIN tasks t ON t.id = r.task_id WHERE +t.project = ?
-		GROUP BY r.model_name, r.executor, r.executor_type ORDER BY cost DESC, r.model_name, r.executor`, tx.project)
+	stats.Usage, err = tx.Usage()
 	for _, usage := range stats.Usage {
 		stats.Add(usage.Spending)
 	}
 	return stats, err
+}
+
+// Usage sums the project's results by model and executor, dearest first.
+func (tx *Tx) Usage() ([]Usage, error) {
+	return collect(tx, func(u *Usage) []any {
+		return append([]any{&u.ModelName, orEmpty(&u.Executor), orEmpty(&u.ExecutorType)}, spendingFields(&u.Spending)...)
+	}, "SELECT r.model_name, r.executor, r.executor_type, "+spendingColumns+`
+		FROM task_results r CROSS JOIN tasks t ON t.id = r.task_id WHERE +t.project = ?
+		GROUP BY r.model_name, r.executor, r.executor_type ORDER BY cost DESC, r.model_name, r.executor`, tx.project)
 }
 
 func (tx *Tx) countTasks() (*Statistics, error) {

@@ -12,7 +12,7 @@ import (
 )
 
 func isBead(line object) bool {
-	return line["_type"] != nil || line["id"] != nil && (line["title"] != nil || line["status"] != nil)
+	return idOf(line["_type"]) != "" || idOf(line["id"]) != "" && (line["title"] != nil || line["status"] != nil)
 }
 
 func readBeads(first object, rest *stream) (*taskList, error) {

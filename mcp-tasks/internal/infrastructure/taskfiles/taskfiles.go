@@ -4,6 +4,7 @@ package taskfiles
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -17,6 +18,9 @@ import (
 // Limits on a file. The last two apply to other tools' files.
 const (
 	maxBytes = 1 << 30
+	// These two bound the memory that decoding takes, which a file's size does not.
+	maxContainers, maxValues = 5_000_000, 30_000_000
+
 	maxTasks = 500_000
 	// maxDepth keeps a task's metadata within the 32 levels that MariaDB accepts as JSON.
 	maxDepth = 24
@@ -59,7 +63,7 @@ func invalid(format string, args ...any) error {
 }
 
 func parse(text []byte) (*File, error) {
-	if err := checkUTF8(text); err != nil {
+	if err := cmp.Or(checkUTF8(text), checkCounts(text)); err != nil {
 		return nil, err
 	}
 	var mark struct{ Format string }
@@ -82,9 +86,12 @@ func parse(text []byte) (*File, error) {
 }
 
 func convert(first object, rest *stream) (*taskList, error) {
-	tags := taskMasterTags(first)
-	if len(tags) == 0 && isBead(first) {
+	if _, hasList := first["tasks"]; !hasList && isBead(first) {
 		return readBeads(first, rest)
+	}
+	tags, err := taskMasterTags(first)
+	if err != nil {
+		return nil, err
 	}
 	if len(tags) == 0 {
 		return nil, invalid(`this is no task list of %s, %s, %s or %s: it has neither a "tasks" list, at the top or under a tag, nor an issue on each line`,
@@ -106,6 +113,27 @@ func checkUTF8(text []byte) error {
 		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			return invalid("line %d is not UTF-8 text; save the file as UTF-8", number)
 		}
+	}
+	return nil
+}
+
+func checkCounts(text []byte) error {
+	containers, values, quoted := 0, 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\':
+			i++
+		case quoted:
+		case c == '{' || c == '[':
+			containers++
+		case c == ',':
+			values++
+		}
+	}
+	if containers > maxContainers || values > maxValues {
+		return invalid("the file has more than %d objects and lists or %d values, which is the limit; split it", maxContainers, maxValues)
 	}
 	return nil
 }

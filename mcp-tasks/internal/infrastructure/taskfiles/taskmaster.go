@@ -21,19 +21,22 @@ type tag struct {
 }
 
 // taskMasterTags finds the lists of a file, the default one first. A half-upgraded file has both kinds.
-func taskMasterTags(file object) (tags []tag) {
+func taskMasterTags(file object) (tags []tag, _ error) {
 	if tasks, ok := file["tasks"].([]any); ok {
 		tags = append(tags, tag{tasks: tasks})
 	}
 	for _, name := range slices.Sorted(maps.Keys(file)) {
 		content, _ := file[name].(object)
-		if tasks, ok := content["tasks"].([]any); ok && name == defaultTag {
+		switch tasks, ok := content["tasks"].([]any); {
+		case ok && name == defaultTag:
 			tags = slices.Insert(tags, 0, tag{name, tasks})
-		} else if ok {
+		case ok:
 			tags = append(tags, tag{name, tasks})
+		case content["tasks"] != nil && name != "metadata":
+			return nil, invalid(`"tasks" of tag %.60q is not a list [...]; correct or remove it`, name)
 		}
 	}
-	return tags
+	return tags, nil
 }
 
 func readTaskMaster(tags []tag) (*taskList, error) {
