@@ -7,7 +7,7 @@ TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/bin/golangci-lint
 NFPM := $(TOOLS)/bin/nfpm
 
-.PHONY: build install dist mariadb demo bench soak test test-mysql test-checkers test-ollama lint docs clean
+.PHONY: build install dist mariadb demo bench soak test test-browser test-mysql test-checkers test-ollama lint docs clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X mcp-servers/shared/cli.Version=$(VERSION)' -o $(BIN)/ $(addprefix ./,$(SERVERS))
@@ -39,6 +39,10 @@ docs: build
 
 test: mariadb
 	go test -race -timeout 30m work
+
+# Drives the board in the Chromium or Chrome on PATH.
+test-browser:
+	go test -count=1 -timeout 30m -tags browser -run TestBrowser ./mcp-tasks/e2e
 
 # Set TEST_MYSQLD to a mysqld of your own, or have micromamba fetch one.
 TEST_MYSQLD ?= $(TOOLS)/mysql/bin/mysqld

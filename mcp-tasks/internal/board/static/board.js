@@ -137,7 +137,7 @@ document.addEventListener('keydown', (event) => {
   if (card && /^[1-5]$/.test(event.key)) move(card, $$('.column')[event.key - 1]);
   else if (card && STEPS[event.key]) neighbour(card, STEPS[event.key])?.focus();
   else if (STEPS[event.key] && $('.card')) $('.card').focus();
-  else if (shortcut?.matches('input')) shortcut.select();
+  else if (shortcut?.matches('input')) shortcut.focus();
   else if (shortcut && !hasDraft()) shortcut.click();
   else return;
   event.preventDefault();
