@@ -14,7 +14,7 @@ import (
 // and cascades have shown. It reports whether the undo would fire triggers.
 func (w *rowWrite) findObstacles(ctx context.Context, tx *changes.Tx) (rehearse bool, err error) {
 	plan := w.plan
-	if plan.Obstacle != "" || plan.Taken == 0 {
+	if !plan.Undoable() || plan.Taken == 0 {
 		return false, nil
 	}
 	// A cascade fires no triggers, but its undo does.

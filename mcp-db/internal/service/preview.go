@@ -22,8 +22,8 @@ func (s *Service) preview(ctx context.Context, tx *changes.Tx, w *rowWrite, rehe
 		return err
 	}
 	w.response.Preview = &contracts.Preview{
-		DryRun: true, MatchedRows: plan.Matched, Undoable: plan.Obstacle == "",
-		NeedsConfirm: plan.Obstacle != "" && plan.Taken > 0, Reason: string(plan.Obstacle),
+		DryRun: true, MatchedRows: plan.Matched, Undoable: plan.Undoable(),
+		NeedsConfirm: !plan.Undoable() && plan.Taken > 0, Reason: string(plan.Obstacle),
 	}
 	if w.operation != changes.Insert {
 		w.response.Remaining = new(plan.Matched - plan.Taken)
@@ -35,7 +35,7 @@ func (s *Service) preview(ctx context.Context, tx *changes.Tx, w *rowWrite, rehe
 	if len(plan.Unfollowed) > 0 {
 		notes = append(notes, "The cascades reach more rows than are counted here.")
 	}
-	if rehearse && plan.Obstacle == "" {
+	if rehearse && plan.Undoable() {
 		notes = append(notes, "The undo would fire triggers. If they would alter the restored rows, the real call asks for confirm.")
 	}
 	w.response.Note = strings.TrimSpace(strings.Join(notes, " "))

@@ -53,7 +53,7 @@ func (s *Service) weigh(ctx context.Context, session *mariadb.Session, statement
 		return at, nil
 	}
 	err := s.journal.CheckCopy(ctx, session, at.tables)
-	if at.obstacle, _ = errors.AsType[changes.Obstacle](err); at.obstacle != "" {
+	if at.obstacle, _ = errors.AsType[changes.Obstacle](err); !at.undoable() {
 		return at, nil
 	}
 	return at, err

@@ -91,7 +91,7 @@ func (s *Service) attempt(ctx context.Context, tx *changes.Tx, w *rowWrite, canc
 		return nil
 	}
 	var record *journal.Recording
-	if plan.Obstacle == "" {
+	if plan.Undoable() {
 		if record, err = s.journal.Begin(ctx, tx, plan, rehearse); err != nil {
 			return err
 		}

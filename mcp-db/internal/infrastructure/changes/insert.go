@@ -52,7 +52,7 @@ func (p *Plan) Add(ctx context.Context, tx *Tx, rows []NewRow) error {
 	for range rows {
 		target.Rows = append(target.Rows, &Row{Operation: Insert})
 	}
-	if tx.MariaDB || p.Obstacle != "" {
+	if tx.MariaDB || !p.Undoable() {
 		return nil
 	}
 	// MySQL has no RETURNING, so each key must be known beforehand, or be the next AUTO_INCREMENT.

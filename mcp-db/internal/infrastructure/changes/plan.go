@@ -86,6 +86,9 @@ func (p *Plan) Target() *Part { return p.Parts[0] }
 // Obstruct notes an obstacle.
 func (p *Plan) Obstruct(o Obstacle) { p.Obstacle = cmp.Or(p.Obstacle, o) }
 
+// Undoable reports whether no obstacle has been found.
+func (p *Plan) Undoable() bool { return p.Obstacle == "" }
+
 // Size counts the rows that the plan knows of, cascades included.
 func (p *Plan) Size() (rows int) {
 	for _, part := range p.Parts {

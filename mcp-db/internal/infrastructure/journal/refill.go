@@ -129,7 +129,7 @@ func (r *Record) refill(ctx context.Context, s *mariadb.Session, k *keptTable) (
 	if r.Operation == Truncate {
 		create = "DO 0"
 	}
-	if _, err := s.ExecContext(ctx, "SET foreign_key_checks=0;"+ownSettings+";USE "+dbpool.QuoteName(k.Database)+";"+create); err != nil {
+	if _, err := s.ExecContext(ctx, "SET foreign_key_checks=0,sql_safe_updates=0;"+ownSettings+";USE "+dbpool.QuoteName(k.Database)+";"+create); err != nil {
 		return nil, err
 	}
 	script, err := r.moveScript(ctx, s, k)
