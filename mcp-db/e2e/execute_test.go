@@ -117,6 +117,21 @@ func TestDropAndTruncateAreUndoneWhole(t *testing.T) {
 	}
 }
 
+func TestDropKeepsWhatADefinitionCannotPrint(t *testing.T) {
+	db := newDatabase(t, `CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1);
+		CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, p INT, e ENUM('a','😀'), s VARCHAR(3) DEFAULT '😎', KEY (p),
+			FOREIGN KEY (p) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE SET NULL) AUTO_INCREMENT = 9;
+		INSERT INTO t (id, p, e) VALUES (1, 1, '😀')`)
+	c := connect(t, db)
+	before := wholeState(t, db)
+	c.OK(t, "db_undo", undoOf(c.OK(t, "db_execute", ddl("DROP TABLE t", true))))
+	if after := wholeState(t, db); after != before {
+		t.Errorf("got:\n%s\nwant:\n%s", after, before)
+	}
+	c.OK(t, "db_insert", `{"table":"t","data":{"e":"😀"}}`)
+	wantValue(t, db, "SELECT CONCAT(e, s) FROM t WHERE id = 9", "😀😎")
+}
+
 func TestDropByAModestAccount(t *testing.T) {
 	db := newDatabase(t, watched+"SET GLOBAL log_bin_trust_function_creators = 1")
 	const rights = "SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER, REFERENCES, TRIGGER"

@@ -78,6 +78,9 @@ var undoScenarios = []struct {
 		`db_insert "table":"u","rows":[{"n":1},{"n":1},{"id":"mine"}]`,
 		`db_insert "table":"a","rows":[{"n":1},{"id":"18446744073709551000"},{"id":null},{"id":5},{"id":0},{"n":2}]`,
 	}},
+	{name: "a MyISAM table", schema: "CREATE TABLE t (n INT) ENGINE=MyISAM; INSERT INTO t VALUES (1), (1)", calls: []string{
+		`db_execute "statement":"TRUNCATE t","confirm":true`, `db_execute "statement":"DROP TABLE t"`,
+	}},
 	{name: "an orphan", schema: family + "SET foreign_key_checks = 0; INSERT INTO b (a, k) VALUES (77, 1); SET foreign_key_checks = 1", calls: []string{
 		`db_execute "statement":"DROP TABLE d, c, b","confirm":true`,
 	}},
@@ -93,6 +96,7 @@ var undoScenarios = []struct {
 	{name: "MariaDB's types", mariaDBOnly: true, schema: `CREATE SEQUENCE s;
 		CREATE TABLE t (id UUID PRIMARY KEY DEFAULT UUID(), n INT DEFAULT NEXTVAL(s), ip INET6, z TEXT COMPRESSED); INSERT INTO t (ip, z) VALUES ('::1', REPEAT('z', 9000))`, calls: []string{
 		`db_insert "table":"t","data":{"ip":"::2"}`, `db_update "table":"t","where":{"ip":"::1"},"expressions":{"id":"UUID()"}`, `db_delete "table":"t","where":{"n":{">":0}}`,
+		`db_insert "table":"t","data":{"ip":"::3"}`, `db_execute "statement":"DROP TABLE t","confirm":true`,
 	}},
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,6 +63,21 @@ func (r *Record) copyName(k *keptTable) mariadb.Name {
 		name.Name += "_" + strconv.Itoa(k.Copy)
 	}
 	return name
+}
+
+// lockStatement locks tables, their copies, and the sequences that their defaults use, without which no row can be inserted.
+func (r *Record) lockStatement(tables ...keptTable) string {
+	const name = "`(?:[^`]|``)+`"
+	sequence := regexp.MustCompile(`\b(?:next|last)val\((` + name + `\.` + name + `)\)`)
+	var names []string
+	for _, k := range tables {
+		names = append(names, k.id().Quoted(), r.copyName(&k).Quoted())
+		for _, m := range sequence.FindAllStringSubmatch(k.Definition, -1) {
+			names = append(names, m[1])
+		}
+	}
+	slices.Sort(names)
+	return "LOCK TABLES " + strings.Join(slices.Compact(names), " WRITE,") + " WRITE"
 }
 
 func (r *Record) dropCopies(ctx context.Context, s *mariadb.Session) error {
@@ -188,15 +204,13 @@ func danglingKeys(ctx context.Context, s *mariadb.Session, t *mariadb.Table) (na
 
 // fillCopies leaves the tables and their copies locked.
 func (r *Record) fillCopies(ctx context.Context, s *mariadb.Session) error {
-	var locks []string
 	for i := range r.Copies {
 		table, kept := r.Copies[i].id().Quoted(), r.copyName(&r.Copies[i]).Quoted()
 		if _, err := s.ExecContext(ctx, "SET sql_mode='"+asFound+"';CREATE TABLE "+kept+" LIKE "+table); err != nil {
 			return err
 		}
-		locks = append(locks, table+" WRITE", kept+" WRITE")
 	}
-	if _, err := s.ExecContext(ctx, "LOCK TABLES "+strings.Join(locks, ",")); err != nil {
+	if _, err := s.ExecContext(ctx, r.lockStatement(r.Copies...)); err != nil {
 		return err
 	}
 	for i := range r.Copies {

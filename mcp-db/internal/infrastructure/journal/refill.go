@@ -125,12 +125,13 @@ func (r *Record) checkRoom(ctx context.Context, tx *changes.Tx, k *keptTable, ta
 
 // refill moves the copy's rows into the table, which it creates if need be.
 func (r *Record) refill(ctx context.Context, s *mariadb.Session, k *keptTable) (adopted []string, err error) {
-	create := strings.Replace(k.Definition, "CREATE TABLE ", "CREATE TABLE IF NOT EXISTS ", 1)
-	if r.Operation == Truncate {
-		create = "DO 0"
-	}
-	if _, err := s.ExecContext(ctx, "SET foreign_key_checks=0,sql_safe_updates=0;"+ownSettings+";USE "+dbpool.QuoteName(k.Database)+";"+create); err != nil {
+	if _, err := s.ExecContext(ctx, "SET foreign_key_checks=0,sql_safe_updates=0;"+ownSettings+";USE "+dbpool.QuoteName(k.Database)); err != nil {
 		return nil, err
+	}
+	if r.Operation == Drop {
+		if err := r.recreate(ctx, s, k); err != nil {
+			return nil, err
+		}
 	}
 	script, err := r.moveScript(ctx, s, k)
 	if err != nil {
@@ -158,11 +159,33 @@ func (r *Record) refill(ctx context.Context, s *mariadb.Session, k *keptTable) (
 		return nil, contracts.Errorf(contracts.Failed, "table %q is back, but still without its rows (%w); they are safe, so remove the cause and call db_undo again",
 			k.Name, contracts.Private(moving))
 	}
-	if counter := regexp.MustCompile(`\n\) ENGINE=\w+( AUTO_INCREMENT=\d+)`).FindStringSubmatch(k.Definition); counter != nil && r.Operation == Truncate {
-		// TRUNCATE reset it. The server ignores a value that rows have passed, and the rows matter more than a failure.
+	if counter := regexp.MustCompile(`\n\) ENGINE=\w+( AUTO_INCREMENT=\d+)`).FindStringSubmatch(k.Definition); counter != nil {
+		// TRUNCATE reset it, and LIKE leaves it out. The server ignores a value that rows have passed, and the rows matter more than a failure.
 		_, _ = s.ExecContext(ctx, "ALTER TABLE "+k.id().Quoted()+counter[1])
 	}
 	return adopted, nil
+}
+
+// recreate makes a dropped table, or what it lacks of one. In a default or an ENUM, the server prints
+// a character such as an emoji as ?. Where it may have, the copy is the pattern instead of the
+// definition. The copy has no foreign keys, and adding them can rename the indexes that they imply.
+func (r *Record) recreate(ctx context.Context, s *mariadb.Session, k *keptTable) error {
+	const lossy = `(?:enum\(|set\(|DEFAULT )(?:'(?:[^']|'')*',)*'(?:[^']|'')*\?`
+	create := strings.Replace(k.Definition, "CREATE TABLE ", "CREATE TABLE IF NOT EXISTS ", 1)
+	if regexp.MustCompile(lossy).MatchString(k.Definition) {
+		create = "CREATE TABLE IF NOT EXISTS " + k.id().Quoted() + " LIKE " + r.copyName(k).Quoted()
+	}
+	if _, err := s.ExecContext(ctx, create); err != nil {
+		return err
+	}
+	table, err := s.Table(ctx, k.Database, k.Name)
+	for _, key := range mariadb.ForeignKeysOf(k.Definition, k.Database) {
+		if err == nil && !slices.ContainsFunc(table.ForeignKeys, func(other mariadb.ForeignKey) bool { return other.Name == key.Name }) {
+			_, err = s.ExecContext(ctx, fmt.Sprintf("ALTER TABLE %s ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s) ON DELETE %s ON UPDATE %s", k.id().Quoted(),
+				dbpool.QuoteName(key.Name), changes.QuoteAll(key.Columns), key.Parent.Quoted(), changes.QuoteAll(key.ParentColumns), key.OnDelete, key.OnUpdate))
+		}
+	}
+	return err
 }
 
 // moveScript goes to the server in one piece, so that it runs to its end even if this process does not.
@@ -181,7 +204,7 @@ func (r *Record) moveScript(ctx context.Context, s *mariadb.Session, k *keptTabl
 	if len(now.Columns) == len(k.Fields) { // strict mode would refuse an added column that has no default
 		mode += ",STRICT_ALL_TABLES"
 	}
-	script := fmt.Sprintf("SET autocommit=0,sql_mode='%s';LOCK TABLES %s WRITE,%s WRITE;", mode, table, kept)
+	script := fmt.Sprintf("SET autocommit=0,sql_mode='%s';%s;", mode, r.lockStatement(*k))
 	for _, trigger := range k.Triggers {
 		script += trigger.drop()
 	}

@@ -58,6 +58,9 @@ func (t Type) literal(value []byte, use purpose) (Literal, error) {
 	case Integer, Year, Bit, Decimal:
 		return t.exactLiteral(numeric(value, text), use)
 	case Float, Double:
+		if use == storing && t.roundsFloat(text) {
+			return "", mismatch("only " + strconv.Itoa(t.Scale) + " digits after the point are kept; round it first")
+		}
 		return t.floatLiteral(numeric(value, text))
 	case Date, DateTime:
 		return t.dateLiteral(text, use)
@@ -137,6 +140,13 @@ func (t Type) exactLiteral(text string, use purpose) (Literal, error) {
 		return "", mismatch("only " + strconv.Itoa(t.Scale) + " digits after the point are kept; round it first")
 	}
 	return n.literal(), nil
+}
+
+// roundsFloat reports whether a FLOAT(M,D) or DOUBLE(M,D) would round a number by more than the noise in its last bits.
+func (t Type) roundsFloat(text string) bool {
+	f, err := strconv.ParseFloat(text, 64)
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'f', t.Scale, 64), 64)
+	return err == nil && t.Size > 0 && math.Abs(f-rounded) > math.Abs(f)*1e-14 && (t.Kind == Double || float32(f) != float32(rounded))
 }
 
 // floatLiteral widens a FLOAT as the server does, so that it equals the stored value.
