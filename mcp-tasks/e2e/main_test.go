@@ -132,9 +132,9 @@ func create(t testing.TB, client *testkit.Client, title string, fields args) str
 }
 
 // complete finishes a task with a result.
-func complete(t testing.TB, client *testkit.Client, id string) testkit.Reply {
+func complete(t testing.TB, client *testkit.Client, id string) {
 	t.Helper()
-	return client.OK(t, "tasks_status", args{"id": id, "status": "completed", "result": "done " + id})
+	client.OK(t, "tasks_status", args{"id": id, "status": "completed", "result": "done " + id})
 }
 
 // each joins one field of every item in a list of a reply.

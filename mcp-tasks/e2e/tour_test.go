@@ -18,7 +18,9 @@ func ok(tool, args string, pathsAndValues ...string) step {
 	return step{tool: tool, args: args, want: pathsAndValues}
 }
 
-func refused(tool, args string, texts ...string) step { return step{tool: tool, args: args, refused: texts} }
+func refused(tool, args string, texts ...string) step {
+	return step{tool: tool, args: args, refused: texts}
+}
 
 // play runs a scenario. A path with * stands for that field of every item, joined by commas.
 // After each refusal it checks that nothing changed.

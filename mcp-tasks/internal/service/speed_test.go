@@ -61,7 +61,9 @@ func BenchmarkUseCases(b *testing.B) {
 
 func benchmarkUseCases(b *testing.B, s *Service, size int64) {
 	ctx, agent, free, tail := b.Context(), Actor{Name: "bench"}, domain.RefTo(size), domain.RefTo(size/20)
-	move := func(ref domain.Ref, to contracts.TaskStatus) error { return failure(s.SetStatus(ctx, agent, ref, to, "")) }
+	move := func(ref domain.Ref, to contracts.TaskStatus) error {
+		return failure(s.SetStatus(ctx, agent, ref, to, ""))
+	}
 	list := func(filter Filter) error {
 		_, _, err := s.List(ctx, filter, Page{Limit: 10}, true)
 		return err

@@ -134,7 +134,7 @@ func adopt(ctx context.Context, db *sql.DB) error {
 			return err
 		}
 		if changes := table.changes(shape); len(changes) > 0 {
-			if _, err := db.ExecContext(ctx, "ALTER TABLE "+table.name+" "+strings.Join(changes, ", ")); err != nil { //nolint:gosec // Made of constants and the server's own definitions.
+			if _, err := db.ExecContext(ctx, "ALTER TABLE "+table.name+" "+strings.Join(changes, ", ")); err != nil {
 				return err
 			}
 		}
