@@ -32,10 +32,11 @@ type entry struct {
 type key struct{ tag, id string }
 
 func (k key) String() string {
+	printable := strings.Trim(fmt.Sprintf("%.60q", k.id), `"`)
 	if k.tag == "" {
-		return domain.Clip(k.id, 60)
+		return printable
 	}
-	return fmt.Sprintf("%s of tag %.60q", domain.Clip(k.id, 60), k.tag)
+	return fmt.Sprintf("%s of tag %.60q", printable, k.tag)
 }
 
 func (e *entry) note(format string, args ...any) {
