@@ -73,7 +73,7 @@ func (b *board) routes() http.Handler {
 	mux.HandleFunc("GET /static/{name}", func(w http.ResponseWriter, r *http.Request) {
 		// The address changes with the token, so a new version never meets an old copy.
 		w.Header().Set("Cache-Control", "private, max-age=86400")
-		http.ServeFileFS(w, r, files, "static/"+r.PathValue("name"))
+		http.FileServerFS(files).ServeHTTP(w, r)
 	})
 	return mux
 }

@@ -7,7 +7,7 @@ import (
 
 func TestLayoutKeepsNodesApartAndEdgesPointingRight(t *testing.T) {
 	for seed := range uint64(200) {
-		random := rand.New(rand.NewPCG(seed, 0))
+		random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // The test needs the same graphs each time.
 		nodes := 1 + random.IntN(40)
 		rank := random.Perm(nodes)
 		var edges []edge

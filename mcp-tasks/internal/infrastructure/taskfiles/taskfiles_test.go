@@ -2,6 +2,7 @@ package taskfiles
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -23,7 +24,7 @@ var samples = []string{"shrimp.json", "taskmaster.json", "beads.jsonl"}
 
 func sample(t testing.TB, name string) string {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("testdata", name))
+	text, err := fs.ReadFile(os.DirFS("testdata"), name)
 	testkit.Must(t, err)
 	return string(text)
 }
