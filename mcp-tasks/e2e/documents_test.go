@@ -135,7 +135,7 @@ func TestDocumentsAreResources(t *testing.T) {
 			}
 			same(t, "the number of resources", fmt.Sprint(len(seen), len(listed.Resources)), "201 201")
 			_, err = reader.ReadResource(t.Context(), mcp.ReadResourceRequest{Params: mcp.ReadResourceParams{URI: "mcp-tasks://documents/absent"}})
-			holds(t, fmt.Sprint(err), `"absent" not found`)
+			holds(t, fmt.Sprint(err), `"absent" not found`, map[bool]error{true: mcp.ErrInvalidParams, false: mcp.ErrResourceNotFound}[mcp.IsModernProtocol(protocol)].Error())
 		}
 	})
 }

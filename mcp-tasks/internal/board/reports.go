@@ -56,7 +56,10 @@ type documentsView struct {
 func (b *board) documents(r *http.Request) (page, error) {
 	shown := pageOf(r, listedRows)
 	heads, total, err := b.tasks.Documents(r.Context(), r.Form.Get("search"), shown)
-	return page{Template: "documents", Title: "Documents", Section: "Documents", Data: documentsView{heads, pagerOf(r.Form, shown, total)}}, err
+	if err != nil {
+		return page{}, err
+	}
+	return page{Template: "documents", Title: "Documents", Section: "Documents", Data: documentsView{heads, pagerOf(r.Form, shown, total)}}, nil
 }
 
 // document takes its id from the query, because a path would not keep one such as "a/../b".
@@ -70,5 +73,8 @@ func (b *board) document(r *http.Request) (page, error) {
 
 func (b *board) log(r *http.Request) (page, error) {
 	rows, err := b.calls.Recent(r.Context(), listedRows, mcplog.Status(r.Form.Get("status")))
-	return page{Template: "log", Title: "Log", Section: "Log", Data: rows}, err
+	if err != nil {
+		return page{}, err
+	}
+	return page{Template: "log", Title: "Log", Section: "Log", Data: rows}, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/contracts"
 )
 
 const (
@@ -71,8 +72,25 @@ func readResource(ctx context.Context, s *service.Service, uri string) ([]mcp.Re
 		return nil, fmt.Errorf("%.300q is not a document's address: %w", uri, err)
 	}
 	document, err := s.Document(ctx, id)
-	if err != nil {
+	if contracts.CodeOf(err) == contracts.NotFound {
+		return nil, server.NewHandlerError(missingResource{err, mcp.IsModernProtocol(server.RequestProtocolVersion(ctx))})
+	} else if err != nil {
 		return nil, err
 	}
 	return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, MIMEType: documentMIMEType, Text: document.Content}}, nil
+}
+
+// missingResource has the error code that the client's protocol revision gives to an unknown resource.
+type missingResource struct {
+	error
+	modern bool
+}
+
+// JSONRPCError implements server.JSONRPCErrorProvider.
+func (m missingResource) JSONRPCError() mcp.JSONRPCError {
+	code := mcp.RESOURCE_NOT_FOUND
+	if m.modern {
+		code = mcp.INVALID_PARAMS
+	}
+	return mcp.NewJSONRPCError(mcp.RequestId{}, code, m.Error(), nil)
 }
