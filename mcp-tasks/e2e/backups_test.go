@@ -104,7 +104,7 @@ func TestRestoreReportsLinksThatNoLongerFit(t *testing.T) {
 		ok("tasks_update", `{"id":1,"add_depends_on":[4]}`),
 		ok("tasks_update", `{"id":5,"parent_task_id":1}`),
 		ok("tasks_restore", `{"backup":1}`, "restored.*.id", "3", "warnings.#", "3",
-			"warnings.0", "~depends on #2: one of its tasks is not in this project", "warnings.1", "~another parent", "warnings.2", "~closes the cycle"),
+			"warnings.0", "~depends on #2: one of its tasks is not in this project", "warnings.1", "~another parent", "warnings.2", "~closes a cycle"),
 		ok("tasks_get", `{"id":5}`, "task.parent_task_id", "1"),
 		ok("tasks_list", `{"ready":true}`, "total", "1"),
 	)

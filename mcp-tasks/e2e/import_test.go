@@ -75,7 +75,7 @@ func TestImportDropsLinksThatCannotHold(t *testing.T) {
 			{"id":1,"title":"Hen","dependencies":[2]}, {"id":2,"title":"Egg","dependencies":[1, 99]},
 			{"id":3,"title":"Whole \ud83d","x":"\udc00","dependencies":["3.1", 3],"subtasks":[{"id":1,"title":"Part"}]}]}`))
 		holds(t, report, "Added 4 tasks, 1 parent link, 1 dependency link to", `link to "99", which is not in the file`, `"Hen" depends on "Egg"`)
-		same(t, "the number of cycles", fmt.Sprint(strings.Count(report, "closes the cycle")), "3")
+		same(t, "the number of cycles", fmt.Sprint(strings.Count(report, "closes a cycle")), "3")
 		s.connect(t).OK(t, "tasks_list", args{"ready": true}).Want(t, "total", "2")
 	})
 }

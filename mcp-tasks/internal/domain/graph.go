@@ -76,9 +76,12 @@ func (c Cycle) Describe(name func(id int64) string) string {
 // Broken is a link that was dropped, and the cycle that it closed.
 type Broken struct {
 	Link Link
-	// Path is the cycle in words.
+	// Path is the cycle in words, or "" after the first describedCycles.
 	Path string
 }
+
+// describedCycles keeps the work linear: each of many cycles may be as long as the whole list.
+const describedCycles = 20
 
 // BreakCycles drops links until no cycle has a droppable one, and reports each
 // with its cycle, in which name names the tasks. It drops a dependency rather
@@ -96,8 +99,12 @@ func BreakCycles(links []Link, droppable func(Link) bool, name func(int64) strin
 			continue
 		}
 		search.push(root)
-		for cycle := search.nextCycle(); cycle != nil; cycle = search.nextCycle() {
-			broken = append(broken, Broken{cycle[0].Link, cycle.Describe(name)})
+		for from, weak := search.nextCycle(); weak >= 0; from, weak = search.nextCycle() {
+			path := ""
+			if len(broken) < describedCycles {
+				path = search.cycle(from, weak).Describe(name)
+			}
+			broken = append(broken, Broken{search.drop(weak), path})
 			if len(broken) == limit {
 				return broken
 			}
@@ -148,9 +155,9 @@ func (s *cycleSearch) popTo(depth int) {
 	s.path = s.path[:depth]
 }
 
-// nextCycle searches on until it has dropped a link, and gives the cycle that
-// starts with that link, or nil when the path is exhausted.
-func (s *cycleSearch) nextCycle() Cycle {
+// nextCycle searches on until the path closes a cycle with a droppable link. It gives the places
+// of the cycle's start and of that link, which is -1 when the path is exhausted.
+func (s *cycleSearch) nextCycle() (from, weak int) {
 	for len(s.path) > 0 {
 		node := s.path[len(s.path)-1]
 		if len(node.waitsFor) == 0 {
@@ -165,33 +172,47 @@ func (s *cycleSearch) nextCycle() Cycle {
 		case next.depth == 0:
 			s.push(next)
 		default:
-			if cycle := s.breakCycle(next.depth - 1); cycle != nil {
-				return cycle
+			if weak = s.weakest(next.depth - 1); weak >= 0 {
+				return next.depth - 1, weak
 			}
 			node.waitsFor = node.waitsFor[1:]
 		}
 	}
-	return nil
+	return 0, -1
 }
 
-// breakCycle drops a link of the cycle that the path forms from the given
-// place, and backs up to where that link was taken.
-func (s *cycleSearch) breakCycle(from int) Cycle {
-	cycle := make(Cycle, 0, len(s.path)-from)
-	weakest := -1
-	for i, node := range s.path[from:] {
-		link := node.waitsFor[0].Link
-		cycle = append(cycle, node.waitsFor[0])
-		if link != (Link{}) && s.droppable(link) && (weakest < 0 || !link.Parent || cycle[weakest].Link.Parent) {
-			weakest = i
+// weakest gives the place of the link to drop in the cycle that the path forms from the given place, or -1.
+// It looks from the end, and nearly always stops there.
+func (s *cycleSearch) weakest(from int) int {
+	place := -1
+	for i := len(s.path) - 1; i >= from; i-- {
+		switch link := s.path[i].waitsFor[0].Link; {
+		case link == (Link{}) || !s.droppable(link):
+		case !link.Parent:
+			return i
+		case place < 0:
+			place = i
 		}
 	}
-	if weakest < 0 {
-		return nil
+	return place
+}
+
+// cycle gives the cycle that the path forms from one place, starting at another.
+func (s *cycleSearch) cycle(from, start int) (cycle Cycle) {
+	for _, node := range slices.Concat(s.path[start:], s.path[from:start]) {
+		cycle = append(cycle, node.waitsFor[0])
 	}
-	link := cycle[weakest].Link
+	return cycle
+}
+
+// drop removes the link at a place of the path, and backs up to where it was taken.
+func (s *cycleSearch) drop(place int) Link {
+	link := s.path[place].waitsFor[0].Link
 	s.dropped[link] = true
-	// A parent link has two edges, and the path may have taken both.
-	s.popTo(1 + slices.IndexFunc(s.path, func(node *eventNode) bool { return node.waitsFor[0].Link == link }))
-	return slices.Concat(cycle[weakest:], cycle[:weakest])
+	if link.Parent {
+		// A parent link has two edges, and the path may have taken both.
+		place = slices.IndexFunc(s.path, func(node *eventNode) bool { return node.waitsFor[0].Link == link })
+	}
+	s.popTo(place + 1)
+	return link
 }

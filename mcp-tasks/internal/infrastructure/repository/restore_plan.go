@@ -199,7 +199,7 @@ func (r *restoration) planLinks() error {
 	}
 	for _, broken := range domain.BreakCycles(slices.Concat(r.links, existing), func(link domain.Link) bool { return planned[link] }, name, 0) {
 		planned[broken.Link] = false
-		r.warn("left out the link by which %s: it closes the cycle %s", broken.Link.Describe(name), broken.Path)
+		r.warn("left out the link by which %s: it closes a cycle%s", broken.Link.Describe(name), strings.TrimSuffix(": "+broken.Path, ": "))
 	}
 	r.links = slices.DeleteFunc(r.links, func(link domain.Link) bool { return !planned[link] })
 	for _, link := range r.links {
