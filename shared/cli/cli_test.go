@@ -54,7 +54,7 @@ func TestCommandsAndExitCodes(t *testing.T) {
 }
 
 func TestABadSettingStopsTheStart(t *testing.T) {
-	for setting, text := range map[string]string{
+	for setting, text := range map[string]string{ //nolint:gosec // None of these is a credential.
 		"DB_PORT=http":              `DB_PORT="http" is not valid: use a port number`,
 		"DB_PORT=70000":             `DB_PORT="70000" is not valid`,
 		"DB_TLS=yes":                "use off, preferred or verify",

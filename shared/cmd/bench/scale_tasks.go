@@ -34,6 +34,7 @@ var everyTaskTool = slices.Concat(taskSteps, []step{
 	{"create_document", "create_document", `{"doc_id":"d<n>","content":"` + taskText + `"}`, ""},
 	{"edit_document", "edit_document", `{"doc_id":"d<n>","old_string":"manual","new_string":"guide"}`, ""},
 	{"read_doc_contents", "read_doc_contents", `{"doc_id":"d<n>"}`, "guide"},
+	{"contracts_list", "contracts_list", `{}`, "contracts"},
 	{"list_documents", "list_documents", `{}`, "documents"},
 })
 
@@ -78,6 +79,9 @@ func (l *lab) scaleTasks() error {
 			if err := c.command(exportLabel, "export"); err != nil {
 				return err
 			}
+			if err := c.browse(); err != nil {
+				return err
+			}
 			byStore[i] = append(byStore[i], c)
 		}
 	}
@@ -85,6 +89,16 @@ func (l *lab) scaleTasks() error {
 	if err := race(schedule{starts: 3, rounds: 5, turns: 5}, all...); err != nil {
 		return err
 	}
-	printTimes("mcp-tasks by store and number of tasks: median in ms", false, append(all[0].labels(), importLabel, exportLabel), all...)
+	const clearLabel = "`call clear_all_tasks`"
+	for _, c := range all {
+		if err := c.command(clearLabel, "call", "clear_all_tasks", "confirm=true"); err != nil {
+			return err
+		}
+	}
+	labels := all[0].labels()
+	for _, page := range boardPages {
+		labels = append(labels, page.label)
+	}
+	printTimes("mcp-tasks by store and number of tasks: median in ms", false, append(labels, importLabel, exportLabel, clearLabel), all...)
 	return nil
 }

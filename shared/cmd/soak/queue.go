@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -45,8 +46,8 @@ func (b *batches) check(a *agent) {
 		offset += len(list.Tasks)
 	}
 	for name, result := range b.outcomes {
-		whole, none := sizes[name] == batchSize, sizes[name] == 0
-		if !(whole && result != failed || none && result != done) {
+		possible := map[outcome][]int{done: {batchSize}, failed: {0}, unknown: {0, batchSize}}[result]
+		if !slices.Contains(possible, sizes[name]) {
 			a.violation("%s: batch %s has %d tasks after outcome %d", a.name, name, sizes[name], result)
 		}
 	}
