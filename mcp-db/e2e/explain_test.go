@@ -12,6 +12,7 @@ const explainSchema = `
 	CREATE TABLE customers (id INT PRIMARY KEY, email VARCHAR(90), code VARCHAR(9), joined DATETIME, bio TEXT, url VARCHAR(2000),
 		KEY by_code (code), KEY by_joined (joined));
 	CREATE TABLE orders (id INT PRIMARY KEY, customer INT, status VARCHAR(9), placed DATETIME, total INT, ` + "`odd ``name`" + ` INT, shop INT, KEY idx_orders_total (shop));
+	CREATE TABLE parts (id INT, n INT) PARTITION BY HASH (id) PARTITIONS 2; INSERT INTO parts VALUES (2, 1), (4, 1), (6, 2);
 	INSERT INTO customers WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500)
 		SELECT i, CONCAT('e', i), i, '2026-01-01' + INTERVAL i DAY, LEFT(SHA2(i, 256), 32), LEFT(SHA2(i, 256), 32) FROM n;
 	INSERT INTO orders SELECT a.id * 10 + b.id, a.id, a.id % 50, a.joined + INTERVAL b.id HOUR, a.id + b.id, a.id, b.id FROM customers a, customers b WHERE b.id < 10;
@@ -87,11 +88,16 @@ func TestExplainWhereNoIndexWouldHelp(t *testing.T) {
 		"SELECT * FROM customers WHERE joined > '2000-01-01'":      "unused index by_joined of customers: the server expects the scan to cost less",
 		"SELECT * FROM orders WHERE total <> 7 ORDER BY placed":    "filesort on orders",
 		"SELECT * FROM orders WHERE total = 7 OR total > customer": "full scan of orders",
+		"SELECT * FROM parts PARTITION (p0) p WHERE ABS(n) = 1":    "no index can serve parts.n",
 		"SELECT code FROM customers":                               "full scan of index by_code",
 	} {
 		if e := explain(t, client, query); !holds(e.Findings, finding) || len(e.Suggestions) > 0 {
 			t.Errorf("%s: want %q and no suggestion, got %q", query, finding, e)
 		}
+	}
+	joined := "WITH n AS (SELECT customer, COUNT(*) FROM orders GROUP BY 1) SELECT * FROM customers STRAIGHT_JOIN n ON n.customer = customers.id"
+	if e := explain(t, client, joined); holds(e.Findings, "unused index") {
+		t.Errorf("the first table of a join can't be looked up by a later one: %q", e)
 	}
 	client.OK(t, "db_explain", testkit.Args{"query": "SELECT * FROM orders WHERE id = %s;", "params": []int{11}}).
 		Want(t, "plan", `["orders: one row by index PRIMARY, about 1 row(s)"]`, "findings", "[]", "suggestions", "[]")

@@ -85,8 +85,8 @@ func TestPolicyEditsBindEveryToolAtTheNextCall(t *testing.T) {
 	}
 
 	edit(`{"allowed_databases": []}`)
-	refusesAll(t, client, readsOfSalary, "not allowed")
 	refusesAll(t, client, writesOfSalary, "not allowed")
+	refusesAll(t, client, readsOfSalary, "as the parameter database")
 	client.OK(t, "db_databases", nil).Want(t, "databases", "[]")
 
 	if rows := testkit.Value[string](t, db.DB, "SELECT GROUP_CONCAT(id, ':', n) FROM salaries"); rows != "1:9001" {

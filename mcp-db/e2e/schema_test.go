@@ -51,17 +51,19 @@ func TestListingsShowNothingThatThePolicyHides(t *testing.T) {
 	t.Parallel()
 	hidden := newDatabase(t, "CREATE TABLE t (n INT)")
 	db := newDatabase(t, `CREATE TABLE a_secret (id INT PRIMARY KEY, token INT); CREATE TABLE b_secret (n INT); CREATE TABLE mcp_undo (n INT);
-		CREATE TABLE visible (id INT PRIMARY KEY, CONSTRAINT link FOREIGN KEY (id) REFERENCES a_secret (id))`)
+		CREATE TABLE visible (id INT PRIMARY KEY, CONSTRAINT link FOREIGN KEY (id) REFERENCES a_secret (id));
+		CREATE VIEW vista AS SELECT SLEEP(0) AS id FROM visible WHERE id IN (SELECT token FROM a_secret)`)
 	c := connect(t, db, policyVariable(t, `{"allowed_tables": {`+strconv.Quote(db.Name)+`: ["vis*", "mcp_u*"]}}`))
 	for _, r := range []testkit.Reply{
-		c.OK(t, "db_databases", nil).Want(t, "databases", `[{"name":"`+db.Name+`","table_count":1}]`),
-		c.OK(t, "db_tables", nil).Want(t, "tables", `[{"name":"visible","type":"BASE TABLE"}]`, "total", "1"),
-		c.OK(t, "db_schema", nil).Want(t, "tables.#", "1"),
+		c.OK(t, "db_databases", nil).Want(t, "databases", `[{"name":"`+db.Name+`","table_count":2}]`),
+		c.OK(t, "db_tables", nil).Want(t, "tables", `[{"name":"visible","type":"BASE TABLE"},{"name":"vista","type":"VIEW"}]`, "total", "2"),
+		c.OK(t, "db_schema", nil).Want(t, "tables.#", "2"),
+		c.OK(t, "db_describe", testkit.Args{"table": "vista", "show_create": true}),
 		c.OK(t, "db_schema", testkit.Args{"search": "token"}).Want(t, "total", "0"),
 		c.OK(t, "db_describe", testkit.Args{"table": "visible"}),
 		c.OK(t, "db_describe", testkit.Args{"table": "visible", "show_create": true}),
 		c.OK(t, "db_health", nil),
-		c.OK(t, "db_select", testkit.Args{"query": "SHOW FULL TABLES", "max_rows": 1}).Want(t, "row_count", "1", "truncated", ""),
+		c.OK(t, "db_select", testkit.Args{"query": "SHOW FULL TABLES", "max_rows": 2}).Want(t, "row_count", "2", "truncated", ""),
 		c.OK(t, "db_select", query("SHOW TABLE STATUS")).Want(t, "data.0.Name", "visible"),
 		c.OK(t, "db_select", query("SHOW DATABASES")).Want(t, "row_count", "1"),
 	} {

@@ -140,3 +140,11 @@ func TestUnknownNamesGetTheNearestAllowedOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestAStringThatOutgrowsThePacketIsFlagged(t *testing.T) {
+	t.Parallel()
+	c := connect(t, newDatabase(t, "CREATE TABLE t (n INT, s LONGTEXT); INSERT INTO t VALUES (2000000000, NULL)"))
+	for expression, truncated := range map[string]string{"SPACE(n)": "true", "LPAD('a', n, 'b')": "true", "CONCAT(s, s)": "", "s": ""} {
+		c.OK(t, "db_select", query("SELECT "+expression+" AS v FROM t")).Want(t, "data", `[{"v":null}]`, "truncated", truncated)
+	}
+}

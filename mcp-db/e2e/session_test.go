@@ -58,7 +58,9 @@ const storedCode = `CREATE TABLE t (n INT); INSERT INTO t VALUES (1);
 		IF fail THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'failed on purpose'; END IF;
 		RETURN 1;
 	END;
-	CREATE VIEW littering AS SELECT litter(FALSE) AS n;`
+	CREATE VIEW littering AS SELECT litter(FALSE) AS n;
+	CREATE VIEW nested AS WITH c AS (SELECT n FROM littering) SELECT t.n FROM t, c;
+	CREATE VIEW locking AS SELECT GET_LOCK(DATABASE(), 0) AS n;`
 
 // sessionState shows what litter leaves. Its clean value is cleanState.
 const (
@@ -96,6 +98,7 @@ func TestNothingOutlivesARead(t *testing.T) {
 	for _, sql := range []string{
 		"SELECT litter(FALSE)", "SELECT `LITTER` (0)", "SELECT " + db.Name + ".litter(0)", "SELECT litter(TRUE)",
 		"SELECT * FROM littering", "SELECT * FROM t WHERE n IN (SELECT n FROM littering)", "SHOW TABLES WHERE litter(0)",
+		"SELECT * FROM nested", "SELECT * FROM locking",
 	} {
 		for range 2 {
 			r, err := c.Call(t.Context(), "db_select", query(sql))
@@ -114,6 +117,27 @@ func TestNothingOutlivesARead(t *testing.T) {
 	db.Exec(t, "DROP TABLE t; CREATE VIEW t AS SELECT * FROM littering")
 	c.OK(t, "db_select", query("SELECT * FROM t"))
 	testkit.Eventually(t, "the swap of a table for a view to be noticed", func() bool {
+		return testkit.Value[bool](t, db.DB, "SELECT IS_FREE_LOCK(DATABASE())") && stateOf(t, c) == cleanState
+	})
+}
+
+func TestAViewWithoutCodeKeepsItsConnection(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, storedCode+`CREATE VIEW below AS SELECT ABS(n) AS n FROM t;
+		CREATE VIEW above AS SELECT below.n FROM below JOIN t USING (n);
+		CREATE VIEW overlong AS SELECT REPEAT('x', n * 2000000000) AS n FROM below;
+		CREATE VIEW over_that AS SELECT * FROM overlong`)
+	c := connect(t, db)
+	read := query("SELECT CONNECTION_ID() AS id FROM above")
+	c.OK(t, "db_select", read).Want(t, "data.0.id", c.OK(t, "db_select", read).Get("data.0.id"))
+	for range 2 {
+		c.OK(t, "db_select", query("SELECT * FROM over_that")).Want(t, "truncated", "true")
+	}
+
+	c.OK(t, "db_select", read)
+	db.Exec(t, "ALTER VIEW below AS SELECT litter(FALSE) AS n")
+	c.OK(t, "db_select", read)
+	testkit.Eventually(t, "the change of the view to be noticed", func() bool {
 		return testkit.Value[bool](t, db.DB, "SELECT IS_FREE_LOCK(DATABASE())") && stateOf(t, c) == cleanState
 	})
 }

@@ -150,8 +150,9 @@ func checkWritingBack(t *testing.T, db *testkit.Database, c *testkit.Client, col
 
 func TestBitExpressionsKeepTheirValueAndOrder(t *testing.T) {
 	t.Parallel()
-	c := connect(t, newDatabase(t, `CREATE TABLE b (id INT PRIMARY KEY, b BIT(64));
-		INSERT INTO b VALUES (1, 5), (2, 18446744073709551615), (3, 12594)`))
+	db := newDatabase(t, `CREATE TABLE b (id INT PRIMARY KEY, b BIT(64));
+		INSERT INTO b VALUES (1, 5), (2, 18446744073709551615), (3, 12594)`)
+	c := connect(t, db)
 	for query, want := range map[string]string{
 		"SELECT MAX(b) FROM b WHERE id <> 2":                                                           `[[12594]]`,
 		"SELECT COALESCE(b), id FROM b ORDER BY id DESC":                                               `[[12594,3],["18446744073709551615",2],[5,1]]`,
@@ -161,8 +162,15 @@ func TestBitExpressionsKeepTheirValueAndOrder(t *testing.T) {
 		"(SELECT id AS n, b FROM b LIMIT 0) UNION (SELECT id, b FROM b WHERE id <> 2) ORDER BY n DESC": `[[3,12594],[1,5]]`,
 		"(SELECT id AS n, b FROM b WHERE id <> 2 ORDER BY n DESC LIMIT 1)":                             `[[3,12594]]`,
 		"SELECT * FROM b x JOIN b y ON y.id = x.id WHERE x.id = 3":                                     `[[3,12594,3,12594]]`,
-		"SELECT SQL_NO_CACHE b FROM b WHERE id = 3":                                                    `[[12594]]`,
+		"SELECT COALESCE(b) FROM b ORDER BY id DESC OFFSET 2 ROWS":                                     `[[5]]`,
+		"WITH w AS (SELECT * FROM b) SELECT COALESCE(b) v, b FROM w WHERE id <> 2 ORDER BY id DESC":    `[[12594,12594],[5,5]]`,
+		"SELECT COALESCE(MAX(b)), COUNT(*) FROM b WHERE id > 2 GROUP BY id WITH ROLLUP":                `[[12594,1],[12594,1]]`,
+		"SELECT DISTINCT SQL_NO_CACHE HIGH_PRIORITY MAX(b) FROM b WHERE id = 3":                        `[[12594]]`,
+		"SELECT SQL_CALC_FOUND_ROWS COALESCE(b) FROM b WHERE id = 3":                                   `[[12594]]`,
 	} {
+		if db.Server.IsMySQL {
+			query = strings.Replace(query, "OFFSET 2 ROWS", "LIMIT 2, 9", 1)
+		}
 		c.OK(t, "db_select", testkit.Args{"query": query, "format": "table"}).Want(t, "rows", want)
 	}
 }

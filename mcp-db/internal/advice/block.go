@@ -86,9 +86,12 @@ func (b *block) readTables(nodes []node) {
 		case i > 0 && nodes[i-1].text == "on":
 			b.conditions = append(b.conditions, readConditions(n.children, true)...)
 		case len(n.names) == 2:
-			alias := n.names[1]
-			if i+1 < len(nodes) && len(nodes[i+1].names) == 1 {
-				alias = nodes[i+1].names[0]
+			alias, rest := n.names[1], nodes[i+1:]
+			for len(rest) > 0 && slices.Contains([]string{"partition", "(", "for", "system_time", "all"}, rest[0].text) {
+				rest = rest[1:]
+			}
+			if len(rest) > 0 && len(rest[0].names) == 1 {
+				alias = rest[0].names[0]
 			}
 			b.tables[alias] = mariadb.Name{Database: n.names[0], Name: n.names[1]}
 		case !slices.ContainsFunc(n.children, func(n node) bool { return n.text == "select" }):

@@ -72,8 +72,13 @@ func (s step) indexesToTurnJoin() []index {
 
 func involves(c condition, steps []step) bool {
 	return slices.ContainsFunc(c.needs, func(needed column) bool {
-		return slices.ContainsFunc(steps, func(s step) bool { return s.Alias.String == needed.alias })
+		return slices.ContainsFunc(steps, func(s step) bool { return s.Alias.String == needed.alias || s.isDerived(needed) })
 	})
+}
+
+// isDerived reports whether the step may be the subquery or CTE that has a column. The plan gives such a table only a number.
+func (s step) isDerived(c column) bool {
+	return c.derived && strings.HasPrefix(s.Alias.String, "<derived")
 }
 
 // sorts also counts a scan of an index for its order, which a narrower index must not lose.

@@ -69,7 +69,10 @@ func unwrap(nodes []node) []node {
 }
 
 // column is a column of the table that has an alias in the query.
-type column struct{ alias, name string }
+type column struct {
+	alias, name string
+	derived     bool // the table is in no database
+}
 
 // asColumn reports whether nodes are a bare column.
 func asColumn(nodes []node) (column, bool) {
@@ -77,7 +80,7 @@ func asColumn(nodes []node) (column, bool) {
 		return column{}, false
 	}
 	names := nodes[0].names
-	return column{names[len(names)-2], names[len(names)-1]}, true
+	return column{names[len(names)-2], names[len(names)-1], len(names) == 2}, true
 }
 
 // columnsIn lists the columns of an expression, without those of its subqueries.

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/validators"
@@ -58,8 +59,8 @@ func (s *Service) Describe(ctx context.Context, database, name string, showCreat
 	}
 	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) error {
 		if showCreate {
-			definition, _, err := session.Definition(ctx, mariadb.Name{Database: in.database, Name: name})
-			d = Description{Table: name, CreateStatement: mariadb.HideParents(definition, in.database, in.hides)}
+			definition, isView, err := session.Definition(ctx, mariadb.Name{Database: in.database, Name: name})
+			d = Description{Table: name, CreateStatement: in.visibleDefinition(definition, isView)}
 			return err
 		}
 		described, err := session.Table(ctx, in.database, name)
@@ -73,6 +74,18 @@ func (s *Service) Describe(ctx context.Context, database, name string, showCreat
 	}
 	d.fitColumns(reply.Budget(ctx) - listingOverhead)
 	return d, nil
+}
+
+// visibleDefinition puts a comment in place of the part that would name a hidden table.
+func (in scope) visibleDefinition(definition string, isView bool) string {
+	if !isView {
+		return mariadb.HideParents(definition, in.database, in.hides)
+	}
+	view := validators.ReadView(in.policy.Server, in.database, definition)
+	if slices.ContainsFunc(view.Tables, func(t validators.Table) bool { return validators.CheckReadable(in.policy, t) != nil }) {
+		return view.Head + "/* a query of a table that the policy hides */"
+	}
+	return definition
 }
 
 func (in scope) describe(table *mariadb.Table) Description {

@@ -12,7 +12,7 @@ import (
 // Explain judges the plan of a query without running it.
 func (s *Service) Explain(ctx context.Context, database, sql string, params []json.RawMessage) (advice.Advice, error) {
 	var result advice.Advice
-	in, err := s.scope(ctx, database)
+	in, err := s.queryScope(ctx, database)
 	if err != nil {
 		return result, err
 	}

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -18,11 +17,10 @@ const selectOverhead = 600
 
 // Select runs one read.
 func (s *Service) Select(ctx context.Context, request contracts.QueryRequest) (contracts.QueryResponse, error) {
-	in, err := s.serverScope(ctx)
+	in, err := s.queryScope(ctx, request.Database)
 	if err != nil {
 		return contracts.QueryResponse{}, err
 	}
-	in.database = cmp.Or(request.Database, s.settings.Name) // the guard checks it, and knows information_schema
 	checked, err := validators.CheckQuery(in.policy, in.database, request.Query, len(request.Params))
 	if err != nil {
 		return contracts.QueryResponse{}, err

@@ -12,6 +12,7 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/mcp-db/internal/validators"
+	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/mcplog"
 )
 
@@ -26,7 +27,7 @@ type Service struct {
 
 // New wires a service without connecting. The caller keeps the log, and closes it.
 func New(settings config.Settings, log *mcplog.Writer) (*Service, error) {
-	db, err := mariadb.Open(settings.Settings)
+	db, err := mariadb.Open(settings.Settings, readView)
 	if err != nil {
 		return nil, err
 	}
@@ -53,17 +54,36 @@ func (s *Service) serverScope(ctx context.Context) (scope, error) {
 		return scope{}, err
 	}
 	server, err := s.db.Server(ctx, policy.Limits.QueryTimeout)
-	return scope{policy: policy.On(config.Server{MySQL: !server.MariaDB, FoldsCase: server.FoldsCase})}, err
+	return scope{policy: policy.On(dialect(server))}, err
+}
+
+func dialect(server mariadb.Server) config.Server {
+	return config.Server{MySQL: !server.MariaDB, FoldsCase: server.FoldsCase}
+}
+
+func readView(server mariadb.Server, database, definition string) (tables []mariadb.Name, inert bool) {
+	view := validators.ReadView(dialect(server), database, definition)
+	return reach(view.Tables, nil).Tables, view.Inert
 }
 
 // scope starts a call in a database that the policy must allow. Empty means DB_NAME.
 func (s *Service) scope(ctx context.Context, database string) (scope, error) {
-	in, err := s.serverScope(ctx)
+	in, err := s.queryScope(ctx, database)
 	if err != nil {
 		return in, err
 	}
-	in.database = cmp.Or(database, s.settings.Name)
 	return in, in.policy.CheckDatabase(in.database)
+}
+
+// queryScope leaves a database that the caller names to the guard, which also opens information_schema.
+func (s *Service) queryScope(ctx context.Context, database string) (scope, error) {
+	in, err := s.serverScope(ctx)
+	in.database = cmp.Or(database, s.settings.Name)
+	if err == nil && database == "" && !in.policy.AllowsDatabase(in.database) {
+		err = contracts.Errorf(contracts.Denied, "%w. The call names no database, so DB_NAME applied: pass an allowed one as the parameter database",
+			in.policy.CheckDatabase(in.database))
+	}
+	return in, err
 }
 
 // call runs in the scope's database, under the query timeout.

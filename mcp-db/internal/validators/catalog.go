@@ -5,14 +5,15 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-// checkReadable is the policy's CheckRead, but for the views of information_schema that a query may read.
-func checkReadable(policy *config.Policy, table Table) error {
+// CheckReadable is the policy's CheckRead, but for the views of information_schema that a query may read.
+func CheckReadable(policy *config.Policy, table Table) error {
 	if !isInformationSchema(table.Database) {
 		return policy.CheckRead(table.Database, table.Name)
 	}
 	if !listsStructure(upperASCII(table.Name)) {
 		return contracts.Errorf(contracts.Denied,
-			"%s is not allowed: only the views that list names, structure and settings are, such as TABLES, COLUMNS, STATISTICS and KEY_COLUMN_USAGE", table)
+			"%s is not allowed: only the views that list names, structure and settings are, such as TABLES, COLUMNS, STATISTICS and KEY_COLUMN_USAGE; "+
+				"for views and stored code, use SHOW FULL TABLES, SHOW TRIGGERS, SHOW FUNCTION STATUS or SHOW CREATE", table)
 	}
 	return nil
 }

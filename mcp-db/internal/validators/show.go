@@ -23,7 +23,7 @@ func (l *Listing) Visible(cell func(column int) string) bool {
 	if l.tableColumn == noColumn {
 		return l.policy.AllowsDatabase(database)
 	}
-	return checkReadable(l.policy, Table{database, cell(l.tableColumn)}) == nil
+	return CheckReadable(l.policy, Table{database, cell(l.tableColumn)}) == nil
 }
 
 // show walks what follows SHOW.

@@ -36,6 +36,8 @@ type walker struct {
 	calls     []Table
 	// defining is set in the column definitions of DDL, where a default may draw on a sequence.
 	defining bool
+	// lenient is set for text that the server has printed. The walker then takes any database, and goes on after a refusal.
+	lenient bool
 }
 
 // tableRead is a name in the place of a table. Whether it is a CTE is known only once every WITH list is read.
@@ -113,7 +115,9 @@ func (w *walker) expectEnd() {
 func (w *walker) fail(err error) {
 	if err != nil && w.err == nil {
 		w.err = err
-		w.tokens = nil
+		if !w.lenient {
+			w.tokens = nil
+		}
 	}
 }
 
@@ -163,7 +167,7 @@ func (w *walker) readTable() {
 }
 
 func (w *walker) checkDatabase(database string) {
-	if !isInformationSchema(database) {
+	if !isInformationSchema(database) && !w.lenient {
 		w.fail(w.policy.CheckDatabase(database))
 	}
 }
@@ -172,10 +176,15 @@ func (w *walker) checkDatabase(database string) {
 func (w *walker) checkReads() []Table {
 	tables := make([]Table, 0, len(w.reads))
 	for _, read := range w.reads {
-		if w.err == nil && (read.ctes == nil || !read.ctes.defines(w.cteKey(read.Name))) {
-			w.fail(checkReadable(w.policy, read.Table))
+		if w.err == nil && w.isStored(read) {
+			w.fail(CheckReadable(w.policy, read.Table))
 			tables = append(tables, read.Table)
 		}
 	}
 	return tables
+}
+
+// isStored is false for the name of a CTE.
+func (w *walker) isStored(read tableRead) bool {
+	return read.ctes == nil || !read.ctes.defines(w.cteKey(read.Name))
 }

@@ -32,19 +32,20 @@ type DB struct {
 	tables   tableCache
 	// floats holds the first table of each query whose latest result had a FLOAT. It is only a hint:
 	// the next query of that table starts in the binary protocol, and so need not run twice.
-	floats sync.Map
-	code   storedCode
+	floats   sync.Map
+	code     storedCode
+	readView ViewReader
 }
 
 // Open prepares the pools without connecting.
-func Open(settings dbpool.Settings) (*DB, error) {
+func Open(settings dbpool.Settings, readView ViewReader) (*DB, error) {
 	config, err := settings.DriverConfig()
 	if err != nil {
 		return nil, err
 	}
 	// Each call names its database, so a missing default one does not hide the others.
 	config.DBName = ""
-	db := &DB{settings: settings, config: config}
+	db := &DB{settings: settings, config: config, readView: readView}
 	db.own = openPool(connector{config: config, latest: &db.server})
 	db.guest = openPool(connector{config: config, latest: &db.server, readOnly: true})
 	batching := config.Clone()

@@ -94,6 +94,9 @@ type reader struct {
 	Paging
 	result  Result
 	columns []values.Column
+	// long lists the computed columns that may outgrow the server's packet, which makes them NULL with only a warning.
+	long     []int
+	doubtful bool // one of them held a NULL
 
 	prepared bool // use the binary protocol, as the text one prints a FLOAT to six digits
 	wrapped  bool // see wrap
@@ -108,7 +111,7 @@ func (r *reader) read(ctx context.Context, s *Session) error {
 	} else {
 		err = r.fetch(ctx, s, r.SQL)
 	}
-	if err != nil || r.again || r.result.MoreRows || !s.retired && !mayBeCutSilently(r.SQL) {
+	if err != nil || r.again || r.result.MoreRows || !s.retired && !s.mayBeCut && !r.doubtful && !mayBeCutSilently(r.SQL) {
 		return err
 	}
 	r.result.Warning, err = s.cutWarning(ctx)
@@ -151,7 +154,7 @@ func (r *reader) fetch(ctx context.Context, s *Session, query string) error {
 func (r *reader) encode(rows driver.Rows, socket *wire) error {
 	row := make([]driver.Value, len(rows.Columns()))
 	if !r.wrapped {
-		r.columns = columnsOf(rows)
+		r.readColumns(rows)
 		if r.prepared && r.differsInBinary(rows) {
 			r.wrapped, r.again = true, true
 			return nil
@@ -180,19 +183,23 @@ func (r *reader) encode(rows driver.Rows, socket *wire) error {
 		if r.result.MoreRows = r.result.Len() == r.MaxRows; r.result.MoreRows || r.needsAnotherWay(row) {
 			return nil
 		}
+		r.doubtful = r.doubtful || slices.ContainsFunc(r.long, func(column int) bool { return row[column] == nil })
 		if r.result.MoreRows = !r.result.Add(r.unwrap(row)); r.result.MoreRows {
 			return nil
 		}
 	}
 }
 
-func columnsOf(rows driver.Rows) []values.Column {
+func (r *reader) readColumns(rows driver.Rows) {
 	types := rows.(driver.RowsColumnTypeDatabaseTypeName)
-	columns := make([]values.Column, len(rows.Columns()))
+	r.columns, r.long = make([]values.Column, len(rows.Columns())), nil
 	for i, name := range rows.Columns() {
-		columns[i] = values.Column{Name: name, Kind: values.KindOf(types.ColumnTypeDatabaseTypeName(i))}
+		typeName := types.ColumnTypeDatabaseTypeName(i)
+		r.columns[i] = values.Column{Name: name, Kind: values.KindOf(typeName)}
+		if strings.HasPrefix(typeName, "LONG") { // a stored column of any size comes as TEXT or BLOB
+			r.long = append(r.long, i)
+		}
 	}
-	return columns
 }
 
 // differsInBinary reports whether the binary protocol would not give some column as the text one does:

@@ -33,6 +33,8 @@ type Session struct {
 	db      *DB
 	conn    *connection
 	retired bool
+	// mayBeCut says that the work reads a view whose rows the server may cut short with only a warning.
+	mayBeCut bool
 }
 
 // Work runs statements on a session, passing them its context. It ends any transaction that it begins.

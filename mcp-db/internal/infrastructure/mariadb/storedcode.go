@@ -40,9 +40,17 @@ type storedCode struct {
 	era atomic.Int64
 
 	mu    sync.Mutex
-	plain map[object]bool // base tables and built-in functions
-	used  map[object]bool // those trusted since the last check
+	plain map[object]traits // base tables, built-in functions, and views made of nothing else
+	used  map[object]traits // those trusted since the last check
 }
+
+// traits is what a read must know of a plain name.
+type traits struct {
+	mayBeCutSilently bool
+}
+
+// ViewReader returns the tables and views that the definition of a view names. Inert says that it calls no stored code itself.
+type ViewReader func(server Server, database, definition string) (tables []Name, inert bool)
 
 // Forget is called after DDL, which may have put a view in the place of a table.
 func (db *DB) Forget() {
@@ -52,23 +60,25 @@ func (db *DB) Forget() {
 }
 
 // unproven returns the names that are not known to be plain, and has the others checked again soon.
-func (db *DB) unproven(reach Reach) []object {
-	c := &db.code
+func (s *Session) unproven(reach Reach) []object {
+	c := &s.db.code
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var unknown []object
 	for list, names := range [2][]Name{reach.Tables, reach.Functions} {
 		for _, name := range names {
 			o := object{name, list == 1}
-			if !c.plain[o] {
+			known, plain := c.plain[o]
+			if !plain {
 				unknown = append(unknown, o)
 				continue
 			}
 			if c.used == nil {
-				c.used = map[object]bool{}
-				time.AfterFunc(recheckDelay, db.recheck)
+				c.used = map[object]traits{}
+				time.AfterFunc(recheckDelay, s.db.recheck)
 			}
-			c.used[o] = true
+			c.used[o] = known
+			s.mayBeCut = s.mayBeCut || known.mayBeCutSilently
 		}
 	}
 	return unknown
@@ -76,15 +86,15 @@ func (db *DB) unproven(reach Reach) []object {
 
 func (db *DB) recheck() {
 	db.code.mu.Lock()
-	used := slices.Collect(maps.Keys(db.code.used))
+	used := db.code.used
 	db.code.used = nil
 	db.code.mu.Unlock()
-	var plain bool
+	var now map[object]traits
 	err := db.Inspect(context.Background(), Call{Timeout: recheckTimeout}, func(ctx context.Context, s *Session) error {
-		plain = s.allPlain(ctx, used)
+		now = s.provePlain(ctx, slices.Collect(maps.Keys(used)))
 		return nil
 	})
-	if err != nil || !plain {
+	if err != nil || !maps.Equal(now, used) {
 		db.Forget()
 		db.code.era.Add(1)
 		for _, pool := range []*sqlx.DB{db.own, db.guest, db.batch} {
@@ -96,11 +106,12 @@ func (db *DB) recheck() {
 
 // RetireIfCode retires the session if statements with this reach may run stored code.
 func (s *Session) RetireIfCode(ctx context.Context, reach Reach) {
-	unknown := s.db.unproven(reach)
+	unknown := s.unproven(reach)
 	if len(unknown) == 0 {
 		return
 	}
-	if !s.allPlain(ctx, unknown) {
+	proven := s.provePlain(ctx, unknown)
+	if proven == nil {
 		s.Retire()
 		return
 	}
@@ -108,15 +119,16 @@ func (s *Session) RetireIfCode(ctx context.Context, reach Reach) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.plain == nil || len(c.plain) > maxPlainNames {
-		c.plain = map[object]bool{}
+		c.plain = map[object]traits{}
 	}
-	for _, o := range unknown {
-		c.plain[o] = true
+	for o, found := range proven {
+		c.plain[o] = found
+		s.mayBeCut = s.mayBeCut || found.mayBeCutSilently
 	}
 }
 
-// allPlain reports whether the server confirms that no name is a view or a stored function.
-func (s *Session) allPlain(ctx context.Context, objects []object) bool {
+// provePlain returns nil unless the server confirms that no name is a stored function, or a view that leads to one.
+func (s *Session) provePlain(ctx context.Context, objects []object) map[object]traits {
 	const (
 		isView     = "EXISTS (SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND TABLE_TYPE = 'VIEW')"
 		isFunction = "EXISTS (SELECT 1 FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ?)"
@@ -129,7 +141,42 @@ func (s *Session) allPlain(ctx context.Context, objects []object) bool {
 		}
 		args = append(args, o.Database, o.Name.Name)
 	}
-	var code bool
-	err := s.GetContext(ctx, &code, "SELECT "+strings.Join(tests, " OR "), args...)
-	return err == nil && !code
+	var answers string // a digit for each name
+	if err := s.GetContext(ctx, &answers, "SELECT CONCAT("+strings.Join(tests, ", ")+")", args...); err != nil {
+		return nil
+	}
+	proven := make(map[object]traits, len(objects))
+	for i, o := range objects {
+		var found traits
+		if answers[i] != '0' && (o.function || !s.isPlainView(ctx, o.Name, &found)) {
+			return nil
+		}
+		proven[o] = found
+	}
+	return proven
+}
+
+// isPlainView follows a view down to its base tables. What the account may not see counts as code.
+func (s *Session) isPlainView(ctx context.Context, view Name, found *traits) bool {
+	names := []Name{view}
+	for i := 0; i < len(names); i++ {
+		definition, isView, err := s.Definition(ctx, names[i])
+		if err != nil {
+			return false
+		}
+		if !isView {
+			continue
+		}
+		tables, inert := s.db.readView(s.Server, names[i].Database, definition)
+		if !inert {
+			return false
+		}
+		found.mayBeCutSilently = found.mayBeCutSilently || mayBeCutSilently(definition)
+		for _, table := range tables {
+			if !slices.Contains(names, table) {
+				names = append(names, table)
+			}
+		}
+	}
+	return true
 }

@@ -4,33 +4,54 @@ import (
 	"context"
 	"database/sql/driver"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/dbpool"
 )
 
-// readWrapped reads the query through wrap. A subquery keeps its order only under a LIMIT, so one is
-// added; the server rejects that if the query has its own, which serves as well.
+// outerOptions finds the options of SELECT that no subquery may have. None of them changes the rows.
+var outerOptions = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(SELECT\s+(?:(?:ALL|DISTINCT|DISTINCTROW|STRAIGHT_JOIN)\s+)*)(?:(?:SQL_(?:NO_CACHE|CACHE|CALC_FOUND_ROWS|BUFFER_RESULT)|HIGH_PRIORITY)\s+)+`)
+})
+
+// readWrapped reads the query through wrap. A subquery keeps its order, and on MariaDB its OFFSET, only under
+// a limit, so one is added. The server rejects both forms if the query has its own, which serves as well.
 func (r *reader) readWrapped(ctx context.Context, s *Session) error {
 	const syntaxError = 1064
-	if strings.Contains(strings.ToLower(r.SQL), "order") {
-		err := r.fetch(ctx, s, r.wrap(fmt.Sprintf("%s\nLIMIT %d", r.SQL, r.MaxRows+1)))
-		if dbpool.Number(err) != syntaxError {
-			return err
+	query := outerOptions().ReplaceAllString(r.SQL, "$1")
+	if lower := strings.ToLower(query); strings.Contains(lower, "order") || strings.Contains(lower, "offset") {
+		for _, limit := range []string{"%s\nLIMIT %d", "%s\nFETCH FIRST %d ROWS ONLY"} {
+			if err := r.fetchWrapped(ctx, s, fmt.Sprintf(limit, query, r.MaxRows+1)); dbpool.Number(err) != syntaxError {
+				return err
+			}
 		}
 	}
-	return r.fetch(ctx, s, r.wrap(r.SQL))
+	return r.fetchWrapped(ctx, s, query)
+}
+
+// fetchWrapped numbers the columns, as their own names may repeat. MySQL loses those
+// numbers for some queries, such as one WITH ROLLUP, and then the names must do.
+func (r *reader) fetchWrapped(ctx context.Context, s *Session, query string) error {
+	numbers, names := make([]string, len(r.columns)), make([]string, len(r.columns))
+	for i, column := range r.columns {
+		numbers[i], names[i] = fmt.Sprintf("c%d", i), dbpool.QuoteName(column.Name)
+	}
+	err := r.fetch(ctx, s, "WITH mcp_result ("+strings.Join(numbers, ", ")+") AS "+r.wrap(query, numbers))
+	if dbpool.Number(err) == dbpool.ErrUnknownColumn {
+		err = r.fetch(ctx, s, "WITH mcp_result AS "+r.wrap(query, names))
+	}
+	return err
 }
 
 // wrap has the server cut each value that may be huge to what a reply can show, and send its length in a
 // column after the others. It also turns BIT into a plain integer, and FLOAT into an exact DOUBLE.
-func (r *reader) wrap(query string) string {
-	var names, cells, lengths []string
+func (r *reader) wrap(query string, names []string) string {
+	var cells, lengths []string
 	for i, column := range r.columns {
-		name := fmt.Sprintf("c%d", i)
-		names = append(names, name)
-		switch {
+		switch name := names[i]; {
 		case unbounded(column.Kind):
 			// A row may have hundreds of such columns, which share the reply.
 			cells = append(cells, fmt.Sprintf("LEFT(%s, %d)", name, min(r.Budget, maxRowBytes/len(r.columns)+r.Budget/len(r.columns))))
@@ -41,8 +62,7 @@ func (r *reader) wrap(query string) string {
 			cells = append(cells, values.Type{Kind: column.Kind}.Select(name))
 		}
 	}
-	return "WITH mcp_result (" + strings.Join(names, ", ") + ") AS (" + query + "\n) SELECT " +
-		strings.Join(append(cells, lengths...), ", ") + " FROM mcp_result"
+	return "(" + query + "\n) SELECT " + strings.Join(append(cells, lengths...), ", ") + " FROM mcp_result"
 }
 
 // unwrap gives a row of a wrapped query the columns of the query itself.
