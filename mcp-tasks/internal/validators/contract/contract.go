@@ -51,7 +51,7 @@ type Scope struct {
 }
 
 func (s Scope) covers(file string) bool {
-	return (len(s.Paths) == 0 || s.Paths.match(file)) && !s.Excludes.match(file)
+	return s.Paths.admit(file) && !s.Excludes.match(file)
 }
 
 func (s Scope) reaches(dir string) bool {

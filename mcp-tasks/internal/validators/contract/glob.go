@@ -1,6 +1,8 @@
 package contract
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,11 +26,13 @@ type Globs []Glob
 
 const wildcards = "*?[]{}"
 
-func parseGlob(text string) (Glob, bool) {
+// parseGlob's error says what to write instead.
+func parseGlob(text string) (Glob, error) {
 	pattern := strings.ReplaceAll(strings.TrimSpace(text), `\`, "/")
 	if pattern == "." || strings.HasPrefix(pattern, "./") {
 		pattern = "/" + pattern[1:]
 	}
+	pattern = strings.ReplaceAll(pattern, "**.", "**/*.")
 	anchored, folder := strings.HasPrefix(pattern, "/"), strings.HasSuffix(pattern, "/")
 	pattern = strings.Trim(pattern, "/")
 	switch last := pattern[strings.LastIndexByte(pattern, '/')+1:]; {
@@ -46,7 +50,20 @@ func parseGlob(text string) (Glob, bool) {
 		pattern: pattern,
 		base:    literal[:strings.LastIndexByte(literal, '/')+1],
 		suffix:  pattern[strings.LastIndexAny(pattern, wildcards+"/")+1:],
-	}, doublestar.ValidatePattern(pattern) && max(strings.Count(text, "{"), strings.Count(text, "**")) <= maxGlobGroups
+	}, globFault(strings.TrimSpace(text), pattern)
+}
+
+// globFault also knows the notations of other programs, which would be taken for names and match nothing.
+func globFault(text, pattern string) error {
+	switch {
+	case !doublestar.ValidatePattern(pattern), max(strings.Count(text, "{"), strings.Count(text, "**")) > maxGlobGroups:
+		return fmt.Errorf("close each [ and {, and use at most %d each of { and **", maxGlobGroups)
+	case strings.HasPrefix(text, "!"):
+		return errors.New("put what to leave out under excludes or exclude_files, without the !")
+	case strings.ContainsAny(text, "|\t\n"), strings.Contains(text, ",") && !strings.Contains(text, "{"), strings.Contains(text, ", "):
+		return errors.New("give each glob as an item of its own, or write alternatives as *.{js,ts}")
+	}
+	return nil
 }
 
 // MarshalText gives the glob as it was written.
@@ -57,6 +74,9 @@ func (gs Globs) match(file string) bool {
 		return strings.HasSuffix(file, g.suffix) && doublestar.MatchUnvalidated(g.pattern, file)
 	})
 }
+
+// admit is match for a filter, which lets every file pass while it is empty.
+func (gs Globs) admit(file string) bool { return len(gs) == 0 || gs.match(file) }
 
 // reach reports whether a file under dir could match.
 func (gs Globs) reach(dir string) bool {

@@ -28,14 +28,19 @@ type token struct {
 
 func (t token) is(text string) bool { return t.kind != quoted && t.text == text }
 
+// isKeyword is is for PHP, whose keywords have any letter case.
+func (t token) isKeyword(text string) bool { return t.kind == word && strings.EqualFold(t.text, text) }
+
 // lexer splits source code just well enough to tell imports from comments and strings that look
-// like them. It accepts any text. In Python, the end of a statement is the mark "\n".
+// like them. It accepts any text. In Python, the end of a line is the mark "\n"; in PHP, ?> is the mark ";".
 type lexer struct {
 	rest     string
 	language language
 	line     int
-	depth    int // of brackets
-	last     token
+	braces   int // how many are open
+	// templates holds, for each open ${ of a template string, the braces that were open around it.
+	templates []int
+	last      token
 }
 
 func newLexer(text string, language language) *lexer {
@@ -55,16 +60,25 @@ func (l *lexer) next() token {
 	case n > 0:
 		t.kind, t.text = word, l.take(n)
 	case l.at(`"`), l.at("'"), l.at("`"), l.at("/") && l.startsRegex():
-		t.kind, t.text = quoted, l.quoted()
+		t.kind, t.text = quoted, l.quoted(l.openingQuote())
+	case l.at("}") && len(l.templates) > 0 && l.templates[len(l.templates)-1] == l.braces:
+		l.take(1)
+		l.templates = l.templates[:len(l.templates)-1]
+		t.kind, t.text = quoted, l.quoted("`")
+	case l.language == php && l.at("?>"):
+		t.text = ";"
+		l.through("<?")
+	case l.language == script && l.at("..."):
+		t.text = l.take(3)
 	case l.language == php && l.at("<<<"):
 		t.kind = quoted
 		l.skipHeredoc()
 	default:
 		switch t.text = l.take(1); t.text {
-		case "(", "[", "{":
-			l.depth++
-		case ")", "]", "}":
-			l.depth = max(0, l.depth-1)
+		case "{":
+			l.braces++
+		case "}":
+			l.braces--
 		}
 	}
 	l.last = t
@@ -91,7 +105,7 @@ func (l *lexer) skipBlanks() {
 		switch c := l.rest[0]; {
 		case c == ' ', c == '\t', c == '\r':
 			l.rest = l.rest[1:]
-		case c == '\n' && (l.language != python || l.depth > 0):
+		case c == '\n' && l.language != python:
 			l.take(1)
 		case l.language == python && l.at("\\\n"):
 			l.take(2)
@@ -100,8 +114,6 @@ func (l *lexer) skipBlanks() {
 			l.through("*/")
 		case l.language != python && l.at("//"), c == '#' && (l.language == python || l.language == php && !l.at("#[")):
 			l.skipLineComment()
-		case l.language == php && l.at("?>"):
-			l.through("<?")
 		default:
 			return
 		}
@@ -120,7 +132,7 @@ func (l *lexer) skipLineComment() {
 func (l *lexer) wordLength() int {
 	for n := range len(l.rest) {
 		c := l.rest[n]
-		if !isNameByte(c) && (c != '\\' || l.language != php) && (c != '.' || l.language != python) {
+		if !isNameByte(c) && (c != '\\' || l.language != php) && (c != '.' || l.language != python || n == 0) && (c != '$' || l.language != script) {
 			return n
 		}
 	}
@@ -136,13 +148,16 @@ func (l *lexer) startsRegex() bool {
 	return l.language == script && (l.last.is("return") || l.last.kind == mark && !strings.Contains(")]}<", l.last.text))
 }
 
-// quoted reads a string. One that can't span lines ends with its line, so a stray quote hides nothing below it.
-func (l *lexer) quoted() string {
-	quote := l.rest[:1]
+func (l *lexer) openingQuote() string {
 	if l.language == python && (l.at(`"""`) || l.at("'''")) {
-		quote = l.rest[:3]
+		return l.take(3)
 	}
-	l.take(len(quote))
+	return l.take(1)
+}
+
+// quoted reads the rest of a string, or of a template up to its next ${. A string that can't span lines
+// ends with its line, so a stray quote hides nothing below it.
+func (l *lexer) quoted(quote string) string {
 	spansLines := l.language == php || quote == "`" || len(quote) == 3
 	inClass := false // a slash inside [...] doesn't end a regular expression
 	for n := 0; n < len(l.rest); n++ {
@@ -151,6 +166,9 @@ func (l *lexer) quoted() string {
 			n++
 		case c == '\n' && !spansLines:
 			return l.take(n)
+		case quote == "`" && strings.HasPrefix(l.rest[n:], "${"):
+			l.templates = append(l.templates, l.braces)
+			return l.take(n + 2)[:n]
 		case quote == "/" && (c == '[' || c == ']'):
 			inClass = c == '['
 		case !inClass && strings.HasPrefix(l.rest[n:], quote):

@@ -30,11 +30,11 @@ func Parse(text, name, source string) []Contract {
 	if len(text) > MaxBytes {
 		return []Contract{broken(&Fault{Message: fmt.Sprintf("the contract is too large: the limit is %d bytes; split it", MaxBytes)})}
 	}
-	if fault := savingFault(text); fault != nil {
+	r := reading{lines: strings.Split(text, "\n")}
+	if fault := savingFault(r.lines); fault != nil {
 		return []Contract{broken(fault)}
 	}
 	var parsed []Contract
-	var r reading
 	decoder, budget := yaml.NewDecoder(strings.NewReader(text)), maxNodes
 	for {
 		var document yaml.Node

@@ -40,6 +40,10 @@ func parsePatterns(m *mapping) []pattern {
 }
 
 func (r *reading) compile(expression string) (*regexp.Regexp, error) {
+	if body, flags, ok := strings.Cut(strings.TrimPrefix(expression, "/"), "/"); ok && expression[0] == '/' &&
+		strings.Trim(flags, "gimsu") == "" && (flags == "i" || strings.Contains(body, `\`)) {
+		return nil, fmt.Errorf("the slashes of %s would be searched for; leave them out, with (?i) in front to ignore case, or write [/] for a slash that is meant", expression)
+	}
 	tree, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
 		return nil, fmt.Errorf("%w; patterns use RE2 syntax, which has no look-around or back-references", err)

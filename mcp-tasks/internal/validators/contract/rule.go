@@ -28,11 +28,12 @@ type Rule struct {
 
 	kind         kind
 	inFiles      Globs // empty for every file in scope
+	measured     Globs // line_count's pattern, which narrows inFiles further
 	excludeFiles []string
 	excludeGlobs Globs
 	maxLines     int
 	patterns     []pattern
-	imports      []string
+	imports      []prefix
 	dirs         []string
 }
 
@@ -45,7 +46,7 @@ func parseRule(m *mapping) Rule {
 	r.Description = m.text("description")
 	switch r.kind {
 	case lineCount:
-		r.inFiles = m.globs("pattern")
+		r.measured = m.globs("pattern")
 		value, line := m.scalar("max_lines")
 		if r.maxLines, _ = strconv.Atoi(value); r.maxLines < 1 {
 			m.fail(line, "max_lines must be a whole number of at least 1, not %q", value)
@@ -55,8 +56,11 @@ func parseRule(m *mapping) Rule {
 	case dependencyCheck:
 		m.require("forbidden_imports")
 		for _, item := range m.list("forbidden_imports") {
-			// PHP names are often written with the doubled backslashes of a string.
-			r.imports = append(r.imports, strings.TrimPrefix(strings.ReplaceAll(strings.TrimSpace(item.Value), `\\`, `\`), `\`))
+			p, ok := parsePrefix(item.Value)
+			if !ok {
+				m.fail(item.Line, "%q in forbidden_imports can match no import; give each name as an item of its own, with * only at its end", item.Value)
+			}
+			r.imports = append(r.imports, p)
 		}
 	case structureCheck:
 		r.dirs = parseDirs(m)
@@ -72,7 +76,7 @@ func parseRule(m *mapping) Rule {
 }
 
 func (r *Rule) parseFiles(m *mapping) {
-	r.inFiles = append(r.inFiles, m.globs("in_files")...)
+	r.inFiles = m.globs("in_files")
 	for _, glob := range m.globs("exclude_files") {
 		r.excludeFiles = append(r.excludeFiles, strings.ReplaceAll(glob.text, `\`, "/"))
 		r.excludeGlobs = append(r.excludeGlobs, glob)
@@ -95,7 +99,7 @@ func parseDirs(m *mapping) []string {
 // appliesTo reports whether the rule judges a file that is in its contract's scope.
 func (r *Rule) appliesTo(file string) bool {
 	switch {
-	case r.kind == structureCheck, len(r.inFiles) > 0 && !r.inFiles.match(file), r.excludeGlobs.match(file):
+	case r.kind == structureCheck, !r.inFiles.admit(file), !r.measured.admit(file), r.excludeGlobs.match(file):
 		return false
 	case r.kind == dependencyCheck && importReader(file) == nil:
 		return false
@@ -124,9 +128,11 @@ func (r *Rule) judge(s *source, violated func(line int, message func() string)) 
 			}
 		}
 	case dependencyCheck:
-		for _, imported := range s.imports() {
-			if slices.ContainsFunc(r.imports, imported.under) {
-				violated(imported.line, func() string { return "forbidden import `" + imported.name + "`" })
+		reported := make([]int, len(r.imports)) // `from db import a, b` is one violation
+		for _, i := range s.imports() {
+			if n := slices.IndexFunc(r.imports, func(p prefix) bool { return p.covers(i) }); n >= 0 && reported[n] != i.line {
+				reported[n] = i.line
+				violated(i.line, func() string { return "forbidden import `" + i.name + "`" })
 			}
 		}
 	}

@@ -86,6 +86,14 @@ func TestOutcomes(t *testing.T) {
 	}
 }
 
+func TestLineCountNeedsBothPatternAndInFiles(t *testing.T) {
+	report := validate("contract: {rules: [{id: r, check_type: line_count, severity: info, max_lines: 1, pattern: '*.php', in_files: /src}]}",
+		map[string]string{"src/a.php": "1\n2", "src/a.js": "1\n2", "a.php": "1\n2"})
+	if report.Info != 1 || report.Violations[0].File != "src/a.php" {
+		t.Errorf("got %+v", report)
+	}
+}
+
 func TestRuleWithoutFilesIsNamed(t *testing.T) {
 	report := validate(everyKind, map[string]string{"src/a.php": "strict_types"})
 	if got := report.Contracts[0].IdleRules; !slices.Equal(got, []string{"short"}) {
@@ -124,15 +132,16 @@ func TestGlobs(t *testing.T) {
 		{"./main.go", "main.go", "x/main.go"},
 		{"build*/", "build2/a x/build/a", "rebuild/a"},
 		{"/{a,b}/*.{go,py}", "a/x.go b/x.py", "c/x.go a/x.js"},
+		{"/src/**.php", "src/a.php src/x/a.php", "a.php"},
 		{"/src/**/**", "src/a src/x/a", "a"},
 		{"/", "a x/a", ""},
 		{".", "a x/a", ""},
 	} {
-		glob, ok := parseGlob(c.glob)
+		glob, err := parseGlob(c.glob)
 		globs := Globs{glob}
 		for file := range strings.FieldsSeq(c.matches) {
 			dir, _, nested := strings.Cut(file, "/")
-			if !ok || !globs.match(file) || nested && !globs.reach(dir) {
+			if err != nil || !globs.match(file) || nested && !globs.reach(dir) {
 				t.Errorf("%s should match %s", c.glob, file)
 			}
 		}

@@ -25,9 +25,9 @@ func (f *Fault) Error() string {
 }
 
 // savingFault finds the marks of saving and pasting, for which the YAML library gives no line or no useful cause.
-func savingFault(text string) *Fault {
+func savingFault(lines []string) *Fault {
 	const noBreakSpace = "\u00a0"
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range lines {
 		switch key, value, _ := strings.Cut(line, ":"); {
 		case !utf8.ValidString(line) || strings.Contains(line, "\x00"):
 			return &Fault{i + 1, "the text isn't UTF-8; save the file as UTF-8"}
@@ -83,6 +83,7 @@ type mapping struct {
 
 // reading is what the mappings of one text share.
 type reading struct {
+	lines      []string
 	fault      *Fault
 	regexSteps int
 }
@@ -191,25 +192,39 @@ func (m *mapping) list(key string) []*yaml.Node {
 	var texts []*yaml.Node
 	for _, item := range items {
 		switch item = resolve(item); {
-		case item.Kind != yaml.ScalarNode || item.Value == "" || !strings.HasPrefix(item.ShortTag(), "!!"):
+		case item.Kind != yaml.ScalarNode || strings.Trim(item.Value, "\n") == "" || !strings.HasPrefix(item.ShortTag(), "!!"):
 			m.fail(item.Line, "each item of %s must be a text that isn't empty; put it in 'single quotes'", key)
 		case item.Style == 0 && (strings.HasPrefix(item.Value, "‘") || strings.HasPrefix(item.Value, "“")):
 			m.fail(item.Line, "%.50s in %s has curly quotes, which would be searched for; use 'straight ones'", item.Value, key)
 		case len(item.Value) > maxItemBytes:
 			m.fail(item.Line, "an item of %s has %d bytes; the limit is %d", key, len(item.Value), maxItemBytes)
+		case item.Style == yaml.DoubleQuotedStyle && strings.ContainsAny(item.Value, escapedLetters):
+			m.fail(item.Line, "%q in %s: between double quotes, a backslash and a letter become a control character; use 'single quotes'", item.Value, key)
+		case item.Style == 0 && item.Line <= len(m.lines) && !strings.Contains(m.lines[item.Line-1], item.Value),
+			item == node && item.Style&blockStyles != 0 && strings.Contains(strings.TrimSpace(item.Value), "\n"):
+			m.fail(item.Line, "several lines of %s read as the one text %q; start each item with `- `, all indented alike", key, item.Value)
 		default:
+			if item.Style&blockStyles != 0 {
+				item.Value = strings.TrimSuffix(item.Value, "\n")
+			}
 			texts = append(texts, item)
 		}
 	}
 	return texts
 }
 
+const (
+	// escapedLetters is what YAML makes of "\bword" and "App\Persistence". \n and \t may be meant.
+	escapedLetters = "\x00\a\b\v\f\r\x1b\u0085\u00a0\u2028\u2029"
+	blockStyles    = yaml.LiteralStyle | yaml.FoldedStyle
+)
+
 func (m *mapping) globs(key string) Globs {
 	var globs Globs
 	for _, item := range m.list(key) {
-		glob, ok := parseGlob(item.Value)
-		if !ok {
-			m.fail(item.Line, "%q in %s isn't a valid glob: close each [ and {, and use at most %d each of { and **", item.Value, key, maxGlobGroups)
+		glob, err := parseGlob(item.Value)
+		if err != nil {
+			m.fail(item.Line, "%q in %s isn't a valid glob: %v", item.Value, key, err)
 		}
 		globs = append(globs, glob)
 	}
