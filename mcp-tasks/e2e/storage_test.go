@@ -76,6 +76,44 @@ func TestThePythonServersTablesAreAdopted(t *testing.T) {
 	)
 }
 
+func TestOtherShapesOfThoseTablesAreAdopted(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]string{
+		"columns that demand a value": "ALTER TABLE task_results ADD `Asked At` DATETIME NOT NULL, ADD size INT NOT NULL COMMENT 'no DEFAULT'",
+		"a required duration":         "ALTER TABLE task_results ADD duration_ms DECIMAL(10, 2) NOT NULL DEFAULT 1.5",
+		"a required time":             "UPDATE task_assignments SET accepted_at = NOW(); ALTER TABLE task_assignments MODIFY accepted_at DATETIME NOT NULL",
+		"short names":                 "ALTER TABLE task_assignments MODIFY assignee VARCHAR(50) NOT NULL",
+		"an old row format":           "ALTER TABLE tasks ROW_FORMAT = COMPACT, ADD KEY (title)",
+		"a trigger that makes uuids":  "CREATE TRIGGER made BEFORE INSERT ON tasks FOR EACH ROW SET NEW.uuid = UUID()",
+		"zero dates":                  "UPDATE tasks SET due_date = '0000-00-00', completed_at = '0000-00-00'",
+		"empty enums": `UPDATE tasks SET type = 'bug', status = 'open', created_by_type = 'cron' WHERE id = 7;
+			UPDATE task_assignments SET assignee_type = 'gpt', assigned_by_type = 'cron', status = NULL; UPDATE task_results SET executor_type = 'gpt', status = 'ok'`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := serverStore(t)
+			s.load(t, "python-tables.sql")
+			s.exec(t, "SET sql_mode = ''; "+change)
+			s.play(t, s.connect(t),
+				ok("tasks_delete", `{"id":3,"force":true}`), ok("tasks_restore", `{"backup":1}`, "warnings", ""),
+				ok("clear_all_tasks", `{"confirm":true}`), ok("tasks_restore", `{"backup":2}`, "restored.*.id", "7,8"),
+				ok("tasks_get", `{"id":3}`, "subtasks.*.id", "7", "assignments.0.assignee", "Jürgen", "results.0.response", "Geprüft"),
+				ok("tasks_create", `{"title":"😀"}`, "task.id", "9"),
+				ok("tasks_assign", `{"id":9,"assignee":"`+strings.Repeat("李", 100)+`","assignee_type":"claude"}`),
+				ok("tasks_status", `{"id":9,"status":"completed","result":"done"}`),
+			)
+		})
+	}
+}
+
+func TestStatementLoggingIsRefusedWithItsRemedy(t *testing.T) {
+	t.Parallel()
+	s := storeOn(t, testkit.NewServer(t, "--log-bin=binlog", "--server-id=1", "--binlog-format=STATEMENT").NewDatabase(t))
+	s.connect(t).Refused(t, "tasks_create", `{"title":"a"}`, "binlog_format=STATEMENT", "MIXED or ROW")
+	s.exec(t, "SET GLOBAL binlog_format = MIXED")
+	s.play(t, s.connect(t), ok("tasks_create", `{"title":"a"}`, "task.id", "1"))
+}
+
 func TestRowsThatOtherProgramsWriteBehave(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		client := s.connect(t)

@@ -18,7 +18,7 @@ type sharedTable struct {
 	name string
 	// known columns must be there already.
 	known string
-	// long columns must hold MEDIUMTEXT, short ones any script, and nullable ones NULL.
+	// long columns must hold MEDIUMTEXT, short ones 100 characters, both in any script, and nullable ones NULL.
 	long, short, nullable string
 	// added are the definitions of the columns that mcp-tasks adds.
 	added []string
@@ -32,7 +32,8 @@ func sharedTables() []sharedTable {
 	return []sharedTable{{
 		name:  "tasks",
 		known: "id uuid title description type status created_by created_by_type parent_task_id due_date created_at updated_at completed_at metadata",
-		long:  "description", short: "title created_by", nullable: "description", index: "`mcp_subtasks` (`parent_task_id`)",
+		long:  "description", short: "title created_by", index: "`mcp_subtasks` (`parent_task_id`)",
+		nullable: "description due_date completed_at metadata",
 		added: []string{
 			"project VARCHAR(100) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NOT NULL DEFAULT 'default'",
 			"priority TINYINT NOT NULL DEFAULT 2",
@@ -47,13 +48,14 @@ func sharedTables() []sharedTable {
 	}, {
 		name:  "task_assignments",
 		known: "id task_id assignee assignee_type model_name assigned_by assigned_by_type status assigned_at accepted_at completed_at notes",
-		long:  "notes", short: "assignee model_name assigned_by", nullable: "model_name notes", index: "`mcp_assignments_of_task` (`task_id`)",
+		long:  "notes", short: "assignee model_name assigned_by", index: "`mcp_assignments_of_task` (`task_id`)",
+		nullable: "model_name accepted_at completed_at notes",
 	}, {
 		name: "task_results",
 		known: "id task_id assignment_id executor executor_type model_name request response tokens_input tokens_output cost_usd " +
 			"status error_message",
 		long: "request response error_message", short: "executor model_name", index: "`mcp_results_of_task` (`task_id`)",
-		nullable: "assignment_id model_name request response tokens_input tokens_output cost_usd error_message",
+		nullable: "assignment_id model_name request response tokens_input tokens_output cost_usd error_message duration_ms",
 		// Older rows keep NULL, since nobody knows when they were written.
 		added: []string{"duration_ms INT UNSIGNED", "created_at DATETIME(6)"},
 	}}
@@ -68,7 +70,8 @@ const queueIndexes = `ADD KEY mcp_newest (project, created_at),
 
 // tableShape is a table as it is now.
 type tableShape struct {
-	// definitions holds each column's line of SHOW CREATE TABLE, without the name.
+	columns []string
+	// definitions holds, by its name in lower case, the rest of each column's line of SHOW CREATE TABLE.
 	definitions map[string]string
 	// created is the whole statement, or "" if there is no such table.
 	created string
@@ -84,8 +87,8 @@ func readShape(ctx context.Context, db *sql.DB, table string) (tableShape, error
 	}
 	created, _ := rows[1].([]byte)
 	shape.created = string(created)
-	for _, line := range regexp.MustCompile("(?m)^  `([^`]+)` (.*?),?$").FindAllStringSubmatch(shape.created, -1) {
-		shape.definitions[strings.ToLower(line[1])] = line[2]
+	for _, line := range regexp.MustCompile("(?m)^  `([^`]+)` (\\S.*?),?$").FindAllStringSubmatch(shape.created, -1) {
+		shape.columns, shape.definitions[strings.ToLower(line[1])] = append(shape.columns, line[1]), line[2]
 	}
 	return shape, nil
 }
@@ -144,9 +147,10 @@ func adopt(ctx context.Context, db *sql.DB) error {
 
 func (t sharedTable) changes(shape tableShape) []string {
 	var changes []string
-	for column := range strings.FieldsSeq(t.known) {
+	for _, name := range shape.columns {
+		column := strings.ToLower(name)
 		if widened := t.widen(column, shape); widened != shape.definitions[column] {
-			changes = append(changes, "MODIFY "+column+" "+widened)
+			changes = append(changes, "MODIFY "+dbpool.QuoteName(name)+" "+widened)
 		}
 	}
 	for _, definition := range t.added {
@@ -160,6 +164,10 @@ func (t sharedTable) changes(shape tableShape) []string {
 	if !strings.Contains(shape.created, t.index) {
 		changes = append(changes, "ADD KEY "+t.index)
 	}
+	// The old row formats cannot index a title in utf8mb4.
+	if strings.Contains(shape.created, " ROW_FORMAT=COMPACT") || strings.Contains(shape.created, " ROW_FORMAT=REDUNDANT") {
+		changes = append(changes, "ROW_FORMAT=DYNAMIC")
+	}
 	return changes
 }
 
@@ -168,19 +176,21 @@ func (t sharedTable) widen(column string, shape tableShape) string {
 	listed := func(columns string) bool { return slices.Contains(strings.Fields(columns), column) }
 	parts := regexp.MustCompile(`^(\S+(?: unsigned)?(?: zerofill)?)((?: CHARACTER SET \w+)?(?: COLLATE \w+)?)( NOT NULL)?(.*)$`).
 		FindStringSubmatch(shape.definitions[column])
-	if parts == nil {
-		return shape.definitions[column]
-	}
 	kind, script, required, rest := parts[1], parts[2], parts[3], parts[4]
 	if listed(t.long) && (kind == "tinytext" || kind == "text" || strings.HasPrefix(kind, "varchar")) {
 		kind = "mediumtext"
 	}
+	if listed(t.short) && regexp.MustCompile(`^varchar\(\d\d?\)$`).MatchString(kind) {
+		kind = "varchar(100)"
+	}
 	inherited := script == "" && strings.Contains(shape.created, "DEFAULT CHARSET=utf8mb4")
-	if (listed(t.long) || listed(t.short)) && !inherited && !strings.Contains(script, "utf8mb4") {
+	if (listed(t.long) || listed(t.short)) && kind != "json" && !inherited && !strings.Contains(script, "utf8mb4") {
 		script = " " + anyScript
 	}
-	if listed(t.nullable) {
-		required = ""
+	// Another program's column that demands a value would refuse every row of ours. An ENUM has its first value to fall back on.
+	demanding := !listed(t.known) && !strings.HasPrefix(kind, "enum") && !strings.HasPrefix(rest, " DEFAULT")
+	if required != "" && (listed(t.nullable) || demanding) {
+		required = " NULL"
 	}
 	return kind + script + required + rest
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/shared/contracts"
 )
 
 // Export gives the whole project.
@@ -75,9 +76,28 @@ func (tx *Tx) archiveRows(archive *domain.Archive, ids []int64) (err error) {
 	}
 	slices.SortFunc(archive.Assignments, func(a, b domain.ArchivedAssignment) int { return cmp.Compare(a.ID, b.ID) })
 	slices.SortFunc(archive.Results, func(a, b domain.ArchivedResult) int { return cmp.Compare(a.ID, b.ID) })
+	fillEnums(archive)
 	archive.Claims, err = collectIn(tx, tx.claimFields, "SELECT "+claimColumns+` FROM mcp_task_claims c CROSS JOIN tasks t ON t.id = c.task_id
 		WHERE c.task_id IN (?) AND t.status = 'in_progress' ORDER BY c.task_id`, ids)
 	return err
+}
+
+// fillEnums gives a value to each ENUM that another program left empty. A lax SQL
+// mode stores an unknown value so, and no strict one would take such a row back.
+func fillEnums(archive *domain.Archive) {
+	for i := range archive.Tasks {
+		t := &archive.Tasks[i]
+		t.Type, t.Status, t.CreatedByType = cmp.Or(t.Type, contracts.AITask), cmp.Or(t.Status, contracts.TaskPending), cmp.Or(t.CreatedByType, contracts.ByAI)
+	}
+	for i := range archive.Assignments {
+		a := &archive.Assignments[i]
+		a.AssigneeType, a.AssignedByType = cmp.Or(a.AssigneeType, contracts.ExecutorHuman), cmp.Or(a.AssignedByType, contracts.ByAI)
+		a.Status = cmp.Or(a.Status, contracts.AssignmentPending)
+	}
+	for i := range archive.Results {
+		r := &archive.Results[i]
+		r.ExecutorType, r.Status = cmp.Or(r.ExecutorType, contracts.ExecutorHuman), cmp.Or(r.Status, contracts.ResultSuccess)
+	}
 }
 
 func (tx *Tx) archiveLinks(archive *domain.Archive, ids []int64) (err error) {

@@ -92,7 +92,14 @@ func (e *mysqlEngine) contended(err error) bool {
 	return number == dbpool.ErrDeadlock || number == dbpool.ErrLockWaitTimeout
 }
 
-func (e *mysqlEngine) explain(err error) error { return e.settings.Explain(err) }
+func (e *mysqlEngine) explain(err error) error {
+	const needsRowLogging = 1665
+	if dbpool.Number(err) == needsRowLogging {
+		return contracts.Errorf(contracts.Unavailable, "the database at %s has binlog_format=STATEMENT, which cannot log the READ COMMITTED transactions "+
+			"of mcp-tasks, so nothing was changed; set it to MIXED or ROW", e.settings.Address())
+	}
+	return e.settings.Explain(err)
+}
 
 func (e *mysqlEngine) prepare(ctx context.Context) error {
 	config := e.config.Clone()

@@ -63,10 +63,17 @@ func (r *restoration) storeTasks() error {
 		}
 	}
 	owners, err := r.owners(r.tasks)
-	for _, task := range r.tasks {
-		r.ids[task.ID] = owners[strings.ToLower(task.UUID)].id
+	if err != nil {
+		return err
 	}
-	return err
+	for _, task := range r.tasks {
+		id := owners[strings.ToLower(task.UUID)].id
+		if id == 0 && !r.keepsIDs[tasksTable] {
+			return contracts.Errorf(contracts.Unavailable, "a trigger on tasks replaces the uuid of each new row, so nothing was stored; make it keep one that is given")
+		}
+		r.ids[task.ID] = cmp.Or(id, task.ID)
+	}
+	return nil
 }
 
 // reserveTaskIDs moves the table's counter past every id that the archive brings, those of deleted tasks in its

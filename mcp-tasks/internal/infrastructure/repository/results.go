@@ -1,6 +1,10 @@
 package repository
 
 import (
+	"database/sql"
+	"math"
+	"strconv"
+
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/reply"
@@ -13,8 +17,17 @@ func (tx *Tx) resultFields(r *contracts.TaskResult) []any {
 	r.Status = contracts.ResultSuccess
 	return []any{
 		&r.ID, &r.TaskID, &r.AssignmentID, orEmpty(&r.Executor), orEmpty(&r.ExecutorType), &r.ModelName, &r.Request, &r.Response,
-		&r.TokensInput, &r.TokensOutput, costIn(&r.CostUSD), orEmpty(&r.Status), &r.ErrorMessage, &r.DurationMS, tx.timeOrNilIn(&r.CreatedAt),
+		&r.TokensInput, &r.TokensOutput, costIn(&r.CostUSD), orEmpty(&r.Status), &r.ErrorMessage, durationIn(&r.DurationMS), tx.timeOrNilIn(&r.CreatedAt),
 	}
+}
+
+// durationIn rounds, since an adopted table may have its own duration_ms, with fractions.
+func durationIn(into **int64) sql.Scanner {
+	return scanner(func(text string) error {
+		millis, err := strconv.ParseFloat(text, 64)
+		*into = new(int64(math.Round(millis)))
+		return err
+	})
 }
 
 func (tx *Tx) resultRecord(r *contracts.TaskResult) record {
