@@ -3,28 +3,35 @@ package board
 import (
 	"bytes"
 	"html/template"
+	"io"
 	"net/url"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/renderer"
-	"github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer"
+	"github.com/yuin/goldmark/v2/renderer/html"
 )
 
 // markdown renders text that anyone may have written. HTML in it is shown as text, an image becomes a link,
 // and only web and mail addresses are linked.
-type markdown struct{ converter goldmark.Markdown }
+type markdown struct {
+	parser   parser.Parser
+	renderer html.Renderer
+}
 
 func newMarkdown() markdown {
-	return markdown{goldmark.New(
-		goldmark.WithExtensions(
-			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-			extension.Strikethrough, extension.Linkify, extension.TaskList),
-		goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(inertNodes{}, 0))),
-	)}
+	asText, link := html.NodeRendererFunc(renderHTMLAsText), html.NodeRendererFunc(renderLink)
+	return markdown{
+		parser.New(parser.WithExtensions(extension.NewGFMParser())),
+		html.New(html.WithHardWraps(),
+			html.WithExtensions(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+				extension.NewStrikethroughHTMLRenderer(), extension.NewTaskListItemHTMLRenderer()),
+			html.WithNodeRenderers(map[ast.NodeKind]html.NodeRenderer{
+				ast.KindRawHTML: asText, ast.KindHTMLBlock: asText, ast.KindLink: link, ast.KindImage: link, ast.KindAutoLink: link,
+			})),
+	}
 }
 
 func (m markdown) render(text string) (template.HTML, error) {
@@ -33,7 +40,8 @@ func (m markdown) render(text string) (template.HTML, error) {
 	if isTooTangled(text) {
 		out.WriteString(`<pre class="wrapped">` + template.HTMLEscapeString(text) + "</pre>")
 	} else {
-		err = m.converter.Convert([]byte(text), &out)
+		source := []byte(text)
+		err = m.renderer.Render(&out, source, m.parser.Parse(source))
 	}
 	return template.HTML(out.String()), err //nolint:gosec // Both ways escape all of the text.
 }
@@ -55,60 +63,36 @@ func isTooTangled(text string) bool {
 	return steps+length*marks > mostSteps
 }
 
-// inertNodes replaces goldmark's rendering of the nodes that could load or run something.
-// A BufWriter keeps its first error, which Convert returns.
-type inertNodes struct{}
-
-func (inertNodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
-	for _, kind := range []ast.NodeKind{ast.KindRawHTML, ast.KindHTMLBlock} {
-		r.Register(kind, renderHTMLAsText)
-	}
-	for _, kind := range []ast.NodeKind{ast.KindLink, ast.KindImage, ast.KindAutoLink} {
-		r.Register(kind, renderLink)
-	}
-}
-
-func renderHTMLAsText(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+func renderHTMLAsText(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (_ ast.WalkStatus, err error) {
 	if !entering {
 		return ast.WalkContinue, nil
 	}
 	switch n := node.(type) {
 	case *ast.RawHTML:
-		template.HTMLEscape(w, n.Segments.Value(source))
+		_, err = io.WriteString(w, template.HTMLEscapeString(n.Value.Value(source)))
 	case *ast.HTMLBlock:
-		_, _ = w.WriteString("<pre>")
-		template.HTMLEscape(w, n.Lines().Value(source))
-		if n.HasClosure() {
-			template.HTMLEscape(w, n.ClosureLine.Value(source))
-		}
-		_, _ = w.WriteString("</pre>\n")
+		_, err = io.WriteString(w, "<pre>"+template.HTMLEscapeString(n.Value.Str(source))+"</pre>\n")
 	}
-	return ast.WalkSkipChildren, nil
+	return ast.WalkSkipChildren, err
 }
 
-func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
-	var target, label []byte
+func renderLink(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (ast.WalkStatus, error) {
+	var target, label string
 	switch n := node.(type) {
 	case *ast.Link:
-		target = n.Destination
+		target = n.Destination.Value(source)
 	case *ast.Image:
-		target, label = n.Destination, []byte("image: ")
+		target, label = n.Destination.Value(source), "image: "
 	case *ast.AutoLink:
-		target, label = n.URL(source), n.Label(source)
-		if n.AutoLinkType == ast.AutoLinkEmail {
-			target = append([]byte("mailto:"), target...)
-		}
+		target, label = n.Destination.Value(source), n.Label.Value(source)
 	}
-	address := string(util.URLEscape(target, true))
-	opening, closing := `<span class="unlinked" title="`, "</span>"
-	if u, err := url.Parse(address); err == nil && (u.Scheme == "mailto" || u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")) {
-		opening, closing = `<a rel="noreferrer" target="_blank" href="`, "</a>"
+	opening, tag := `<span class="unlinked" title="`, "</span>"
+	if u, err := url.Parse(target); err == nil && (u.Scheme == "mailto" || u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")) {
+		opening, tag = `<a rel="noreferrer" target="_blank" href="`, "</a>"
 	}
-	if !entering {
-		_, _ = w.WriteString(closing)
-		return ast.WalkContinue, nil
+	if entering {
+		tag = opening + template.HTMLEscapeString(target) + `">` + template.HTMLEscapeString(label)
 	}
-	_, _ = w.WriteString(opening + template.HTMLEscapeString(address) + `">`)
-	template.HTMLEscape(w, label)
-	return ast.WalkContinue, nil
+	_, err := io.WriteString(w, tag)
+	return ast.WalkContinue, err
 }

@@ -22,6 +22,9 @@ func TestMarkdown(t *testing.T) {
 		{"data image", "![x](data:image/png;base64,AA)", `<p><span class="unlinked" title="data:image/png;base64,AA">image: x</span></p>`},
 		{"endless quotes", strings.Repeat(">", 50_000), `<pre class="wrapped">` + strings.Repeat("&gt;", 50_000) + "</pre>"},
 		{"long and ordinary", strings.Repeat("*a* b\n\n", 50_000), strings.TrimSpace(strings.Repeat("<p><em>a</em> b</p>\n", 50_000))},
+		{"entity in a tag", "a <b title=&amp;> b", "<p>a &lt;b title=&amp;amp;&gt; b</p>"},
+		{"checklist", "- [x] done", "<ul>\n<li><input checked=\"\" disabled=\"\" type=\"checkbox\"> done</li>\n</ul>"},
+		{"table, aligned without a style", "a|\n-:|", "<table>\n<thead>\n<tr>\n<th align=\"right\">a</th>\n</tr>\n</thead>\n</table>"},
 		{"file of the project", "[main](src/main.go)", `<p><span class="unlinked" title="src/main.go">main</span></p>`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
