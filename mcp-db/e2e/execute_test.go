@@ -16,7 +16,8 @@ func ddl(sql string, confirm bool) testkit.Args {
 func TestSchemaChangesThatDestroyDataAskFirst(t *testing.T) {
 	const table = `DROP TABLE IF EXISTS t, u; CREATE TABLE t (id INT PRIMARY KEY, n INT, m DECIMAL(6,2), d DOUBLE, at DATETIME(3), s VARCHAR(9),
 			e ENUM('a','b'), x TEXT, v INT AS (n + 1) VIRTUAL) CHARSET utf8mb4 PARTITION BY LIST (id) (PARTITION p VALUES IN (1), PARTITION q VALUES IN (2, 3), PARTITION r VALUES IN (4));`
-	const rows = "INSERT INTO t (id, n, m, d, at, s, e) VALUES (1, 1, 1.25, 0.1, '2026-01-01 10:00:00.5', '1.5', 'a'), (2, 1, 1, 1, NULL, '1 ', 'a'), (3, 1, 1, 1, NULL, '1', 'a')"
+	const rows = "INSERT INTO t (id, n, m, d, at, s, e) VALUES (1, 1, 1.25, 0.1, '2026-01-01 10:00:00.5', '1.5', 'a'), (2, 1, 1, 1, NULL, '1 ', 'a'), (3, 1, 1, 1, NULL, '1', 'a');" +
+		"UPDATE t SET x = SPACE(300) WHERE id = 2"
 	db := testkit.NewDatabase(t)
 	c := connect(t, db)
 	statements := map[string]string{ // to the text of the denial, if any
@@ -36,6 +37,8 @@ func TestSchemaChangesThatDestroyDataAskFirst(t *testing.T) {
 		"ALTER TABLE t MODIFY m DECIMAL(6,2) AS (n) STORED":                     "computed",
 		"ALTER TABLE t MODIFY m NUMERIC(9,4), MODIFY n BIGINT, MODIFY at DATETIME(6), MODIFY s VARCHAR(5), MODIFY e ENUM('c','b','a')": "",
 		"ALTER TABLE t CHANGE d real_one REAL, MODIFY m VARCHAR(20)":                                                                   "",
+		"ALTER TABLE t MODIFY x VARCHAR(300)":                                                                                          "",
+		"ALTER TABLE t MODIFY id INT AUTO_INCREMENT":                                                                                   "",
 		"ALTER TABLE t DROP v":           "",
 		"ALTER TABLE t DROP PARTITION r": "",
 		"CREATE INDEX i ON t (n)":        "",
@@ -45,6 +48,8 @@ func TestSchemaChangesThatDestroyDataAskFirst(t *testing.T) {
 	if !db.Server.IsMySQL {
 		statements["CREATE OR REPLACE TABLE t (id INT)"] = "replaces the table"
 		statements["ALTER IGNORE TABLE t ADD UNIQUE (id, n)"] = "IGNORE"
+		statements["ALTER TABLE t MODIFY x TINYTEXT"] = "white space"
+		statements["ALTER TABLE t MODIFY x VARCHAR(299)"] = "white space"
 		statements["ALTER TABLE t DROP COLUMN IF EXISTS nothing"] = ""
 	}
 	for sql, denial := range statements {
@@ -57,10 +62,12 @@ func TestSchemaChangesThatDestroyDataAskFirst(t *testing.T) {
 		c.OK(t, "db_execute", ddl(sql, denial != ""))
 	}
 	// These need no confirm because the server itself refuses to cut a value.
-	db.Exec(t, table+rows+"; UPDATE t SET x = REPEAT('😀', 300) WHERE id = 1")
+	db.Exec(t, table+rows+"; UPDATE t SET x = REPEAT('😀', 300)")
 	for _, sql := range []string{"MODIFY x TINYTEXT", "MODIFY x VARCHAR(9)", "MODIFY x TEXT CHARSET latin1", "CONVERT TO CHARACTER SET latin1", "MODIFY x TINYBLOB"} {
 		refusedWhole(t, db, c, "db_execute", ddl("ALTER TABLE t "+sql, false), "x")
 	}
+	db.Exec(t, "CREATE TABLE u (id INT PRIMARY KEY, at TIMESTAMP NULL); INSERT INTO u VALUES (0, NULL)")
+	refusedWhole(t, db, c, "db_execute", ddl("ALTER TABLE u MODIFY id INT AUTO_INCREMENT, MODIFY at TIMESTAMP NOT NULL", false), "renumbers", "replaces NULLs")
 	c.Refused(t, "db_execute", ddl("TRUNCATE tt", true), "nearest names: t")
 }
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -54,6 +55,42 @@ func TestATimedOutWriteChangesNothingAndHoldsNoLock(t *testing.T) {
 	refusedWhole(t, db, c, "db_delete", `{"table":"a","where":{"id":1}}`, "timeout")
 	holder.MustExec("SET innodb_lock_wait_timeout = 5; UPDATE a SET n = 1")
 	testkit.Must(t, holder.Rollback())
+}
+
+// loseDeadlock makes a call that locks row 1 of t and then needs row 2, against a transaction that does the opposite.
+// The server spares that one, as it has written more, and to a table without transactions too.
+func loseDeadlock(t *testing.T, db *testkit.Database, c *testkit.Client, tool string, args any) testkit.Reply {
+	t.Helper()
+	rival := db.DB.MustBegin()
+	rival.MustExec("INSERT INTO unsafe VALUES (1); INSERT INTO ballast SELECT n FROM " + numbers(100) + "; SELECT * FROM t WHERE id = 2 FOR UPDATE")
+	var reply testkit.Reply
+	var err error
+	var call sync.WaitGroup
+	call.Go(func() { reply, err = c.Call(t.Context(), tool, args) })
+	testkit.Eventually(t, "row 1 is locked", func() bool {
+		_, err := db.DB.Exec("SELECT * FROM t WHERE id = 1 FOR UPDATE NOWAIT")
+		return err != nil
+	})
+	rival.MustExec("SELECT * FROM t WHERE id = 1 FOR UPDATE")
+	testkit.Must(t, rival.Rollback())
+	call.Wait()
+	testkit.Must(t, err)
+	return reply
+}
+
+func TestADeadlockedWriteStartsAgainUnlessItLeftSomethingBehind(t *testing.T) {
+	db := newDatabase(t, `CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t SELECT n, 0 FROM `+numbers(100)+`;
+		CREATE TABLE ballast (n INT); CREATE TABLE unsafe (n INT) ENGINE=MyISAM; CREATE TABLE fired (n INT) ENGINE=MyISAM;
+		CREATE TABLE watched (id INT PRIMARY KEY); CREATE TRIGGER x AFTER INSERT ON watched FOR EACH ROW
+			BEGIN INSERT INTO fired VALUES (1); UPDATE t SET n = 9 WHERE id = 1; UPDATE t SET n = 9 WHERE id = 2; END`)
+	c := connect(t, db)
+	update := loseDeadlock(t, db, c, "db_update", `{"table":"t","where":{"id":[1,2]},"expressions":{"n":"n + 1"}}`).Want(t, "affected_rows", "2")
+	wantValue(t, db, "SELECT SUM(n) FROM t", "2")
+	loseDeadlock(t, db, c, "db_undo", undoOf(update)).Want(t, "restored_rows", "2")
+	if r := loseDeadlock(t, db, c, "db_insert", `{"table":"watched","data":{"id":1},"confirm":true}`); !strings.Contains(r.Text, "a trigger wrote") {
+		t.Errorf("the insert with a trigger gave %s", r.Text)
+	}
+	wantValue(t, db, "SELECT CONCAT(SUM(n), ' ', (SELECT COUNT(*) FROM fired)) FROM t", "0 1")
 }
 
 func TestConcurrentWritesAllHaveTheirRecordAndAreUndoneOnce(t *testing.T) {

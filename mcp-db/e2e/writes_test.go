@@ -204,6 +204,35 @@ func TestBadWritesAreRefusedWhole(t *testing.T) {
 	c.OK(t, "db_undo", `{}`).Want(t, "changes", "[]")
 }
 
+func TestWhiteSpaceIsNeverCutOff(t *testing.T) {
+	db := testkit.NewDatabase(t)
+	c := connect(t, db)
+	for columnType, full := range map[string]string{
+		"CHAR(2)":                 "é\n",
+		"VARCHAR(2)":              "é ",
+		"TINYTEXT":                strings.Repeat("é", 127) + " ",
+		"TINYTEXT CHARSET latin1": strings.Repeat("é", 254) + " ",
+		"TINYTEXT CHARSET utf16":  strings.Repeat("😀", 63) + " ",
+		"TINYTEXT CHARSET gbk":    strings.Repeat("名", 127) + " ",
+		"TEXT":                    "a" + strings.Repeat(" ", 65534),
+	} {
+		db.Exec(t, "DROP TABLE IF EXISTS t; CREATE TABLE t (id INT PRIMARY KEY, s "+columnType+") CHARSET utf8mb4")
+		c.OK(t, "db_insert", testkit.Args{"table": "t", "data": testkit.Args{"id": 1, "s": full}})
+		c.OK(t, "db_update", testkit.Args{"table": "t", "where": firstRow, "expressions": testkit.Args{"s": "CONCAT(s, '')"}})
+		wantValue(t, db, "SELECT s FROM t", full)
+		for _, space := range []string{"\n", "\t ", "\f"} {
+			longer := "CONCAT(s, '" + space + "')"
+			for _, call := range []toolCall{
+				{"db_insert", testkit.Args{"table": "t", "data": testkit.Args{"id": 2, "s": full + space}}},
+				{"db_insert", testkit.Args{"table": "t", "select": "SELECT 2 AS id, " + longer + " AS s FROM t"}},
+				{"db_update", testkit.Args{"table": "t", "where": firstRow, "expressions": testkit.Args{"s": longer}}},
+			} {
+				refusedWhole(t, db, c, call.tool, call.args, "are kept; shorten it")
+			}
+		}
+	}
+}
+
 func TestLimitTakesRowsInKeyOrder(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, n INT, KEY (n)); INSERT INTO t SELECT n, -n FROM "+numbers(350))
 	c := connect(t, db)

@@ -72,7 +72,9 @@ func (at *stake) add(ctx context.Context, session *mariadb.Session, statement *v
 		}
 		losses = []string{"replaces the table"}
 	case statement.Verb == validators.Alter && isTable:
-		losses = alterationLosses(statement, table, session.MariaDB)
+		if losses, err = alterationLosses(ctx, session, statement, table); err != nil {
+			return err
+		}
 		if partitions, err = partitionsAtStake(ctx, session, statement, table); err != nil {
 			return err
 		}
@@ -102,8 +104,14 @@ func partitionsAtStake(ctx context.Context, session *mariadb.Session, statement 
 	return statement.ReorganizedPartitions, nil
 }
 
-// alterationLosses lists what an ALTER TABLE may do to every row.
-func alterationLosses(statement *validators.Statement, table *mariadb.Table, mariaDB bool) (losses []string) {
+// alterationLosses lists what an ALTER TABLE may do to the rows. Where it alters only certain values, it looks for them.
+func alterationLosses(ctx context.Context, session *mariadb.Session, statement *validators.Statement, table *mariadb.Table) (losses []string, err error) {
+	has := func(some changes.Values) (found bool) {
+		if err == nil {
+			found, err = some.In(ctx, session, table)
+		}
+		return found
+	}
 	add := func(applies bool, format string, args ...any) {
 		if applies {
 			losses = append(losses, fmt.Sprintf(format, args...))
@@ -122,13 +130,14 @@ func alterationLosses(statement *validators.Statement, table *mariadb.Table, mar
 		if old == nil {
 			continue
 		}
-		now := values.WrittenType(change.Type, change.Arguments, mariaDB)
+		now := values.WrittenType(change.Type, change.Arguments, session.MariaDB)
 		add(!now.Keeps(old.Type) && !old.Generated(), "can round or cut the values of column %q, from %.60s to %.60s", old.Name, old.Type.Declared, now.Declared)
 		add(change.Generated && !old.Generated(), "replaces the values of column %q with computed ones", old.Name)
-		add(change.AutoIncrement && !old.AutoIncrement(), "renumbers zeros and NULLs in column %q", old.Name)
-		add(change.NotNull && old.Nullable && now.Name == "timestamp", "replaces NULLs in column %q with the present time", old.Name)
+		add(change.AutoIncrement && !old.AutoIncrement() && has(changes.Unnumbered(old)), "renumbers zeros and NULLs in column %q", old.Name)
+		add(change.NotNull && old.Nullable && now.Name == "timestamp" && has(changes.Nulls(old)), "replaces NULLs in column %q with the present time", old.Name)
+		add(now.Keeps(old.Type) && has(changes.CutShort(old, now)), "cuts white space off values of column %q that are too long for %.60s", old.Name, now.Declared)
 	}
-	return losses
+	return losses, err
 }
 
 func (at stake) summary() string {

@@ -77,14 +77,12 @@ func (s *Service) Undo(ctx context.Context, id int64, dryRun bool) (response con
 
 // undoRows, in a dry run, restores the rows and rolls back, unless that would fire a trigger.
 func (s *Service) undoRows(ctx context.Context, in scope, record *journal.Record, dryRun bool) (rows int64, note string, err error) {
-	err = s.db.Batch(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) error {
-		tx := changes.NewTx(session, false)
-		defer tx.Close(ctx)
+	err = changes.Transact(ctx, s.db, in.call(), false, func(ctx context.Context, tx *changes.Tx) error {
 		undo, err := record.Open(ctx, tx)
 		if err != nil {
 			return err
 		}
-		if err := in.checkTriggers(ctx, session, undo.Triggers()); err != nil {
+		if err := in.checkTriggers(ctx, tx.Session, undo.Triggers()); err != nil {
 			return err
 		}
 		if rows = undo.Size(); dryRun && len(undo.Triggers()) > 0 {

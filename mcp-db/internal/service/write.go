@@ -43,25 +43,25 @@ func (s *Service) startWrite(ctx context.Context, terms contracts.ExecuteContrac
 	return w, in.policy.CheckWrite(in.database, table)
 }
 
-// write runs the pipeline. It starts again only after a rollback of its own: when it had to create the
-// journal, or found late that a confirmed change cannot be recorded.
+// write runs the pipeline. It rolls back and starts again when it has to create the journal, or
+// finds late that a confirmed change cannot be recorded.
 func (s *Service) write(ctx context.Context, w *rowWrite) (contracts.WriteResponse, error) {
-	attempt := func(steady context.Context, session *mariadb.Session) error {
-		tx := changes.NewTx(session, w.DryRun)
-		defer tx.Close(steady)
-		return s.attempt(steady, tx, w, ctx.Err)
+	attempt := func() error {
+		return changes.Transact(ctx, s.db, w.call(), w.DryRun, func(steady context.Context, tx *changes.Tx) error {
+			return s.attempt(steady, tx, w, ctx.Err)
+		})
 	}
-	err := s.db.Batch(ctx, w.call(), attempt)
+	err := attempt()
 	if errors.Is(err, journal.ErrMissing) {
 		if err = s.db.Run(ctx, w.call(), s.journal.Create); err == nil {
-			err = s.db.Batch(ctx, w.call(), attempt)
+			err = attempt()
 		}
 	}
 	if obstacle, found := errors.AsType[changes.Obstacle](err); found {
 		if w.obstacle = obstacle; !w.Confirm {
 			return contracts.WriteResponse{}, needsConfirm(w.operation, obstacle)
 		}
-		err = s.db.Batch(ctx, w.call(), attempt)
+		err = attempt()
 	}
 	if err == nil && w.DryRun {
 		w.response.Sample, err = s.sample(ctx, w)
@@ -224,6 +224,8 @@ func (w *rowWrite) explain(err error) error {
 		return err
 	case w.applying && !w.plan.Target().Transactional():
 		return contracts.Errorf(contracts.CodeOf(err), "%w. The table has no transactions, so it is unknown how many rows were changed; look with db_select", err)
+	case w.applying && w.plan.FiresUnchecked():
+		return contracts.Errorf(contracts.CodeOf(err), "%w. It was rolled back, apart from anything that a trigger wrote to a table without transactions", err)
 	}
 	return contracts.Errorf(contracts.CodeOf(err), "%w. Nothing was changed", err)
 }

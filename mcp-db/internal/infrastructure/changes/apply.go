@@ -10,6 +10,7 @@ import (
 // Apply makes the change. It returns the number of rows changed, and an insert's first id as JSON.
 // With observe, it also learns each row's key and digest afterwards, or else returns an Obstacle.
 func (p *Plan) Apply(ctx context.Context, tx *Tx, observe bool) (changed int64, id []byte, err error) {
+	tx.lasting = !p.Target().Transactional() || p.FiresUnchecked()
 	if tx.MariaDB || !observe {
 		return p.apply(ctx, tx, observe)
 	}

@@ -54,9 +54,8 @@ func fieldOf(c *mariadb.Column) Field {
 	default:
 		if c.Type.Name == "timestamp" {
 			f.Form = formInstant
-		} else if c.Collation != "" {
-			f.Form = formText
-			f.Charset, _, _ = strings.Cut(c.Collation, "_")
+		} else if c.Type.Charset != "" {
+			f.Form, f.Charset = formText, c.Type.Charset
 		}
 	}
 	return f

@@ -89,6 +89,11 @@ func (p *Plan) Obstruct(o Obstacle) { p.Obstacle = cmp.Or(p.Obstacle, o) }
 // Undoable reports whether no obstacle has been found.
 func (p *Plan) Undoable() bool { return p.Obstacle == "" }
 
+// FiresUnchecked reports whether the plan fires triggers that may write, even to a table without transactions.
+func (p *Plan) FiresUnchecked() bool {
+	return !p.Undoable() && len(p.Target().TriggersOn(p.Operation)) > 0
+}
+
 // Size counts the rows that the plan knows of, cascades included.
 func (p *Plan) Size() (rows int) {
 	for _, part := range p.Parts {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -28,6 +29,30 @@ func CountRows(ctx context.Context, s *mariadb.Session, t *mariadb.Table, partit
 	}
 	err = s.GetContext(ctx, &rows, "SELECT COUNT(*) FROM "+from)
 	return rows, err
+}
+
+// Values names those of a column's values that a schema change would alter, as an SQL condition. Empty is none.
+type Values string
+
+// Nulls are a column's NULLs.
+func Nulls(c *mariadb.Column) Values { return Values(dbpool.QuoteName(c.Name) + " IS NULL") }
+
+// Unnumbered are the values that AUTO_INCREMENT replaces.
+func Unnumbered(c *mariadb.Column) Values {
+	return Nulls(c) + " OR NOT " + Values(dbpool.QuoteName(c.Name))
+}
+
+// CutShort are the values that end in white space for which a new type has no room.
+func CutShort(c *mariadb.Column, now values.Type) Values {
+	return Values(now.CutsSpaceOf(dbpool.QuoteName(c.Name), c.Type))
+}
+
+// In reports whether a table has any of the values.
+func (v Values) In(ctx context.Context, s *mariadb.Session, t *mariadb.Table) (found bool, err error) {
+	if v != "" {
+		err = s.GetContext(ctx, &found, "SELECT EXISTS (SELECT 1 FROM "+t.Quoted()+" WHERE "+string(v)+")")
+	}
+	return found, err
 }
 
 // IsSequence reports whether a table is one of MariaDB's sequences.

@@ -8,6 +8,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -28,6 +30,33 @@ type Tx struct {
 	*mariadb.Session
 	dry  bool // nothing will be written, so no row is locked
 	open bool
+	// lasting says that it may have changed something that no rollback takes back.
+	lasting bool
+}
+
+// Transact runs work in a transaction, and rolls back what work does not commit. When the server ends the
+// transaction in favour of another, it starts again, within the call's one timeout.
+func Transact(ctx context.Context, db *mariadb.DB, call mariadb.Call, dry bool, work func(context.Context, *Tx) error) error {
+	const staleSnapshot = 1020 // under MariaDB's innodb_snapshot_isolation
+	const longestPause = 100 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, call.Timeout)
+	defer cancel()
+	for pause := 2 * time.Millisecond; ; pause = min(2*pause, longestPause) {
+		var tx *Tx
+		err := db.Batch(ctx, call, func(ctx context.Context, s *mariadb.Session) error {
+			tx = NewTx(s, dry)
+			defer tx.Close(ctx)
+			return work(ctx, tx)
+		})
+		if number := dbpool.Number(err); number != dbpool.ErrDeadlock && number != staleSnapshot || tx == nil || tx.lasting {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(rand.N(pause)): //nolint:gosec // it only keeps rivals out of step
+		}
+	}
 }
 
 // NewTx prepares a transaction. The caller defers Close.

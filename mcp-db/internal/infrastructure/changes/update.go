@@ -106,7 +106,7 @@ func mentions(expression, column string) bool {
 }
 
 // compute evaluates expressions for the rows. Unless they are pinned, the server will evaluate them
-// again, so only those that it might round are fetched, and none is kept.
+// again, so only those that it might round or cut are fetched, and none is kept.
 func (p *Plan) compute(ctx context.Context, tx *Tx, computed []Assignment) error {
 	var reads []string
 	var fetched []Assignment
@@ -114,6 +114,8 @@ func (p *Plan) compute(ctx context.Context, tx *Tx, computed []Assignment) error
 		if p.pinned || mayRound(a.Column.Type) {
 			a.Source.instant = a.Source.instant && (p.pinned || !tx.MariaDB) // MariaDB itself copies an instant exactly
 			fetched, reads = append(fetched, a), append(reads, a.Source.read(a.Expression, a.Column))
+		} else if room, _ := a.Column.Type.Room(); room > 0 {
+			fetched, reads = append(fetched, a), append(reads, "IF("+a.Column.Type.Overfills(a.Expression)+","+a.Expression+",NULL)")
 		}
 	}
 	if len(fetched) == 0 || p.Taken == 0 {
@@ -136,7 +138,7 @@ func (p *Plan) compute(ctx context.Context, tx *Tx, computed []Assignment) error
 		return nil
 	}
 	if !p.pinned {
-		return tx.Each(ctx, p.first(strings.Join(reads, ","), p.Taken), func(raw []sql.RawBytes) error { return visit(nil, raw) })
+		return tx.Each(ctx, p.first(strings.Join(reads, ","), p.Taken)+tx.ForUpdate(), func(raw []sql.RawBytes) error { return visit(nil, raw) })
 	}
 	for rows := range slices.Chunk(p.named(), BatchSize) {
 		if err := Lookup(ctx, tx, p.Target().ID(), rows, p.Target().Before, strings.Join(reads, ","), visit); err != nil {
@@ -149,7 +151,7 @@ func (p *Plan) compute(ctx context.Context, tx *Tx, computed []Assignment) error
 	return nil
 }
 
-// mayRound reports whether the server could store a value in another form without an error.
+// mayRound reports whether the server could store a value that fits in another form, without an error.
 func mayRound(t values.Type) bool {
 	return t.Kind != values.Binary && t.Kind != values.JSON && !strings.HasSuffix(t.Name, "text")
 }

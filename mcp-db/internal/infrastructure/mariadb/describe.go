@@ -120,8 +120,10 @@ type columnRow struct {
 }
 
 func (r columnRow) column() Column {
+	t := values.ParseType(r.Type)
+	t.Charset, _, _ = strings.Cut(r.Collation.String, "_")
 	return Column{
-		Name: r.Field, Type: values.ParseType(r.Type), Collation: r.Collation.String, Nullable: r.Null == "YES",
+		Name: r.Field, Type: t, Collation: r.Collation.String, Nullable: r.Null == "YES",
 		Key: r.Key, Default: r.Default, Extra: r.Extra.String, Comment: r.Comment,
 	}
 }

@@ -74,9 +74,9 @@ func (t Type) literal(value []byte, use purpose) (Literal, error) {
 		}
 		return jsonLiteral(text), nil
 	case Text:
-		// The server refuses any other excess, but cuts spaces without a word.
-		if use == storing && t.Name == "varchar" && strings.TrimRight(text, " \t\r\n") != text && utf8.RuneCountInString(text) > t.Size {
-			return "", mismatch("only " + strconv.Itoa(t.Size) + " characters are kept; shorten it")
+		if use == storing && t.cutsSpace(text) {
+			room, unit := t.Room()
+			return "", mismatch("only " + strconv.Itoa(room) + " " + string(unit) + " are kept; shorten it")
 		}
 	case Enum, Set:
 		// The server reads digits that name no member as a member's position.

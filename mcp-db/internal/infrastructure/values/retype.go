@@ -28,6 +28,8 @@ func WrittenType(name string, arguments []string, mariaDB bool) Type {
 		name = "float"
 	case "character", "nchar", "national char", "national character":
 		name = "char"
+	case "character varying", "char varying", "nvarchar", "national varchar":
+		name = "varchar"
 	case "json":
 		if mariaDB {
 			name = "longtext"

@@ -73,6 +73,7 @@ type Type struct {
 	Scale    int // digits after the point, of a decimal or a time
 	Unsigned bool
 	Members  []string // of an ENUM or SET
+	Charset  string   // of a column that holds text; ParseType cannot tell it
 }
 
 var memberPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'(?:[^']|'')*'`) })
