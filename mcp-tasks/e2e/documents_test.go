@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -148,4 +149,13 @@ func TestListingResourcesMakesNoDataFolder(t *testing.T) {
 	if _, err := os.Stat(s.dataDir); !os.IsNotExist(err) || len(listed.Resources) != 0 {
 		t.Errorf("listed %v, and the data folder gives %v", listed.Resources, err)
 	}
+}
+
+func TestListingResourcesOfABrokenStoreIsAnError(t *testing.T) {
+	t.Parallel()
+	s := embeddedStore(t)
+	testkit.Must(t, os.Mkdir(s.dataDir, 0o700))
+	testkit.Must(t, os.WriteFile(filepath.Join(s.dataDir, "tasks.db"), []byte("not a database"), 0o600))
+	_, err := s.connect(t).MCP.ListResources(t.Context(), mcp.ListResourcesRequest{})
+	holds(t, fmt.Sprint(err), "is not a database")
 }

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net/url"
@@ -34,6 +35,14 @@ func documentURI(id string) string {
 // so the list is read from the store each time and none is registered.
 func documentResources(s *service.Service) server.ServerOption {
 	hooks := &server.Hooks{}
+	// The hook that fills the list cannot fail the request, so this one tries the store first.
+	hooks.AddOnRequestInitialization(func(ctx context.Context, _, message any) error {
+		var request struct{ Method mcp.MCPMethod }
+		if line, _ := message.(json.RawMessage); json.Unmarshal(line, &request) == nil && request.Method == mcp.MethodResourcesList {
+			return listResources(ctx, s, "", &mcp.ListResourcesResult{})
+		}
+		return nil
+	})
 	hooks.AddAfterListResources(func(ctx context.Context, _ any, request *mcp.ListResourcesRequest, result *mcp.ListResourcesResult) {
 		if err := listResources(ctx, s, request.Params.Cursor, result); err != nil {
 			slog.Warn("cannot list the documents", "error", err)
