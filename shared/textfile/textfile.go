@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bytes"
 	"io"
 	"os"
 
@@ -21,13 +22,18 @@ func Read(path string, maxBytes int64) ([]byte, error) {
 	defer func() { _ = file.Close() }()
 
 	tooLarge := contracts.Errorf(contracts.Invalid, "%s is larger than the limit of %d bytes", path, maxBytes)
-	if info, err := file.Stat(); err == nil && info.Size() > maxBytes {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > maxBytes {
 		return nil, tooLarge
 	}
+	text := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	// A pipe has no size, so the limit applies while reading too.
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
-	if int64(len(text)) > maxBytes {
+	_, err = text.ReadFrom(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if int64(text.Len()) > maxBytes {
 		return nil, tooLarge
 	}
-	return text, err
+	return text.Bytes(), err
 }

@@ -3,6 +3,8 @@ package domain
 import (
 	"fmt"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Text reads a nullable column, with "" for NULL.
@@ -40,7 +42,20 @@ func Excerpt(text string, limit int) string {
 
 // Fold maps the letter cases of every script to one. Going through upper case
 // joins letters that have two lower forms, such as Greek sigma.
-func Fold(text string) string { return strings.ToLower(strings.ToUpper(text)) }
+func Fold(text string) string {
+	folded := make([]byte, 0, len(text))
+	for _, letter := range text {
+		switch {
+		case letter >= utf8.RuneSelf:
+			folded = utf8.AppendRune(folded, unicode.ToLower(unicode.ToUpper(letter)))
+		case 'A' <= letter && letter <= 'Z':
+			folded = append(folded, byte(letter-'A'+'a'))
+		default:
+			folded = append(folded, byte(letter))
+		}
+	}
+	return string(folded)
+}
 
 // Enumerate names the first few items in a message, and says if there are more.
 func Enumerate[T fmt.Stringer](items []T) string {

@@ -27,7 +27,7 @@ import (
 )
 
 var sqliteDialect = dialect{
-	contains:  "instr(fold(%s), ?) > 0",
+	contains:  "contains_folded(%s, ?)",
 	equals:    "fold(%s) = ?",
 	hasLabel:  "EXISTS (SELECT 1 FROM json_each(CASE WHEN json_valid(t.labels) THEN t.labels END) WHERE fold(value) = ?)",
 	highestID: "SELECT seq FROM sqlite_sequence WHERE name = ?",
@@ -48,6 +48,15 @@ var configureDriver = sync.OnceFunc(func() {
 		text, _ := args[0].(string)
 		return domain.Fold(text), nil
 	})
+	// A search reads every description, so this one copies none in or out.
+	sqlite.MustRegisterFunction("contains_folded", &sqlite.FunctionImpl{
+		NArgs: 2, Deterministic: true, VolatileArgs: true,
+		Scalar: func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+			text, _ := args[0].(string)
+			part, _ := args[1].(string)
+			return strings.Contains(domain.Fold(text), part), nil
+		},
+	})
 })
 
 type sqliteEngine struct {
@@ -65,7 +74,8 @@ func OpenEmbedded(dir datadir.Dir, project string, timeout time.Duration) (*Stor
 	configureDriver()
 	// SQLite's pauses for a lock grow to 100 ms, which starves a process that has waited long.
 	// So it gives up early, and the store starts over with short pauses.
-	db, err := openSQLite(dir.Database(), 8*time.Millisecond, "_synchronous=FULL&_foreign_keys=1&_txlock=immediate")
+	// Without temp_store, every statement of a long transaction writes its undo pages to a temporary file.
+	db, err := openSQLite(dir.Database(), 8*time.Millisecond, "_synchronous=FULL&_foreign_keys=1&_txlock=immediate&_pragma=temp_store(MEMORY)")
 	if err != nil {
 		return nil, err
 	}
