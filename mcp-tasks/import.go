@@ -60,6 +60,9 @@ func reportImport(file *taskfiles.File, added *domain.Restoration, target string
 	if added.Present > 0 {
 		fmt.Printf("Already there, and left unchanged: %s.\n", count(added.Present, "task"))
 	}
+	if added.Deleted > 0 {
+		fmt.Printf("Deleted here, and not added again: %s. `mcp-tasks call tasks_restore` lists the backups.\n", count(added.Deleted, "task"))
+	}
 	if added.Renumbered > 0 && file.Format != taskfiles.Shrimp && file.Format != taskfiles.Beads {
 		fmt.Println("The file's task numbers are taken in this store, so the tasks get new ones. Their links follow.")
 	}

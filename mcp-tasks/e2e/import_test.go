@@ -69,6 +69,49 @@ func TestImportAddsOnceAndKeepsNewerWork(t *testing.T) {
 	})
 }
 
+func TestImportKnowsTasksThatChangedThere(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		const first = `{"tasks":[{"id":1,"title":"Hen","description":"Lays","subtasks":[{"id":1,"title":"Egg"}]},{"id":2,"title":"Fox","description":"Hunts"}]}`
+		s.succeed(t, "import", taskFile(t, first))
+		client := s.connect(t)
+		client.OK(t, "tasks_update", args{"id": 1, "title": "Edited here", "description": "Edited here"})
+		before := s.dump(t)
+		for name, edits := range map[string][]string{
+			"renamed":                 {"Hen", "Chicken"},
+			"described anew":          {"Lays", "Clucks"},
+			"renumbered":              {`{"id":1,"title":"Hen"`, `{"id":5,"title":"Hen"`},
+			"swapped with its fellow": {`{"id":1,"title":"Hen"`, `{"id":2,"title":"Hen"`, `{"id":2,"title":"Fox"`, `{"id":1,"title":"Fox"`},
+		} {
+			holds(t, s.succeed(t, "import", taskFile(t, strings.NewReplacer(edits...).Replace(first))), "Added 0 tasks to", "unchanged: 3 tasks")
+			same(t, "the store after a task was "+name, s.dump(t), before)
+		}
+
+		// Another task 2 is new, as is a copy beside its original. New tasks link to the renamed one.
+		holds(t, s.succeed(t, "import", taskFile(t, `{"tasks":[{"id":1,"title":"Chicken","description":"Lays","subtasks":[{"id":2,"title":"Nest"}]},
+			{"id":2,"title":"Dog","description":"Guards","dependencies":[1]}]}`)), "Added 2 tasks, 1 parent link, 1 dependency link", `"Chicken" is #1`)
+		same(t, "the subtasks", each(client.OK(t, "tasks_get", args{"id": 1}), "subtasks", "title"), "Egg,Nest")
+		holds(t, s.succeed(t, "import", taskFile(t, `{"tasks":[{"id":9,"title":"Fox","description":"Hunts"},{"id":2,"title":"Fox","description":"Hunts"}]}`)),
+			"Added 1 task to")
+	})
+}
+
+func TestImportKeepsDeletionsButStartsOverAfterAClear(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		const list = `{"tasks":[{"id":1,"title":"Hen","description":"Lays"},{"id":2,"title":"Fox"}]}`
+		s.succeed(t, "import", taskFile(t, list))
+		_, export := exported(t, s)
+		client := s.connect(t)
+		client.OK(t, "tasks_delete", args{"id": 1})
+		for _, text := range []string{list, strings.Replace(list, "Hen", "Chicken", 1)} {
+			holds(t, s.succeed(t, "import", taskFile(t, text)), "Added 0 tasks to", "Deleted here, and not added again: 1 task.")
+		}
+		client.OK(t, "clear_all_tasks", args{"confirm": true})
+		holds(t, s.succeed(t, "import", taskFile(t, list)), "Added 1 task to")
+		holds(t, s.succeed(t, "import", export), "Added 1 task to")
+		client.OK(t, "tasks_get", args{"id": 1}).Want(t, "task.title", "Hen")
+	})
+}
+
 func TestImportDropsLinksThatCannotHold(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		report := s.succeed(t, "import", taskFile(t, `{"tasks":[

@@ -47,6 +47,19 @@ type ArchivedTask struct {
 	Extra        Row     `json:"extra_columns,omitempty"`
 }
 
+// UnmarshalJSON gives a task without a priority the default one, where 0 would be the highest.
+func (t *ArchivedTask) UnmarshalJSON(data []byte) error {
+	type fields ArchivedTask
+	t.Priority = DefaultPriority
+	return json.Unmarshal(data, (*fields)(t))
+}
+
+// ImportMarks is the part of an imported task's metadata by which a later import knows the task, after the
+// other tool renamed or renumbered it. Tasks with one parent and a mark in common are the same.
+type ImportMarks struct {
+	Marks []string `json:"marks,omitempty"`
+}
+
 // ArchivedAssignment is an assignment with the columns that other programs added.
 type ArchivedAssignment struct {
 	contracts.TaskAssignment
@@ -134,6 +147,9 @@ func ParseArchive(data []byte) (*Archive, error) {
 	return &archive, nil
 }
 
+// DeletionReason starts the reason of the backup of one task that was deleted by name.
+const DeletionReason = "delete #"
+
 // Backup describes an archive that is kept in the store.
 type Backup struct {
 	ID        int64     `json:"id"`
@@ -147,8 +163,8 @@ type Backup struct {
 type Restoration struct {
 	// Tasks were added, in the archive's order, under these ids.
 	Tasks []Brief
-	// Present counts the archive's tasks that the project had already.
-	Present int
+	// Present counts the archive's tasks that the project had already, and Deleted those that stay deleted.
+	Present, Deleted int
 	// Renumbered counts added tasks whose id is not the archive's.
 	Renumbered int
 

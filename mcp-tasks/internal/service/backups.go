@@ -44,7 +44,7 @@ func (s *Service) Delete(ctx context.Context, by Actor, ref domain.Ref, force bo
 				return nil, err
 			}
 		}
-		return c.remove([]int64{task.ID}, fmt.Sprintf("delete #%d %q", task.ID, task.Title), false)
+		return c.remove([]int64{task.ID}, fmt.Sprintf("%s%d %q", domain.DeletionReason, task.ID, task.Title), false)
 	})
 }
 

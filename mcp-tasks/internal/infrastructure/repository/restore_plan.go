@@ -51,7 +51,7 @@ func (tx *Tx) Restore(archive *domain.Archive, dryRun bool) (*domain.Restoration
 	if r.catalogue, err = tx.readCatalogue(); err != nil {
 		return nil, err
 	}
-	steps := []func() error{r.planTasks, r.planLinks, r.planRows, r.planDocuments, r.planLog}
+	steps := []func() error{r.planTasks, r.skipImported, r.planLinks, r.planRows, r.planDocuments, r.planLog}
 	if !dryRun {
 		steps = append(steps, r.storeTasks, r.storeLinks, r.storeAttached, r.storeDocuments, r.storeLog, tx.session.flush)
 	}
@@ -102,6 +102,8 @@ func (r *restoration) planTasks() error {
 		return uuid.NewSHA1(uuid.NameSpaceURL, []byte(r.tx.project+"/"+from)).String()
 	}
 	pending := slices.Clone(r.archive.Tasks)
+	// The tasks to add take the places of those already looked at.
+	r.tasks = pending[:0]
 	for i := range pending {
 		if pending[i].UUID == "" {
 			pending[i].UUID = derive(fmt.Sprint(r.archive.Origin, pending[i].ID))

@@ -62,7 +62,7 @@ func (l *taskList) addBead(fields object) error {
 	} else {
 		e.identify(e.key.id, e.Title)
 	}
-	return nil
+	return e.seal()
 }
 
 // readBeadLinks takes the links that order work. Those that only inform stay, for the metadata.

@@ -90,22 +90,29 @@ func (e *entry) adopt(id uuid.UUID) {
 	e.list.uuids[id]++
 }
 
-func (l *taskList) finish() (*File, error) {
+// seal puts into the metadata what the readers left of the fields, and frees them: they take many times their size.
+func (e *entry) seal(marks ...string) (err error) {
+	e.Labels = domain.CleanLabels(e.Labels)
+	e.Metadata, err = reply.Marshal(struct {
+		From   Format `json:"imported_from"`
+		Source object `json:"source"`
+		domain.ImportMarks
+	}{e.list.format, e.fields, domain.ImportMarks{Marks: marks}})
+	e.fields = nil
+	return err
+}
+
+func (l *taskList) finish() *File {
 	l.number()
 	archive := &domain.Archive{Format: domain.ArchiveFormat, Version: domain.ArchiveVersion, Dependencies: l.link()}
 	archive.Tasks = make([]domain.ArchivedTask, 0, len(l.entries))
 	for _, e := range l.entries {
-		var err error
-		if e.Metadata, err = reply.Marshal(object{"imported_from": l.format, "source": e.fields}); err != nil {
-			return nil, err
-		}
-		e.Labels = domain.CleanLabels(e.Labels)
 		archive.Tasks = append(archive.Tasks, domain.ArchivedTask{Task: e.Task})
 		if result := e.result(); result != nil {
 			archive.Results = append(archive.Results, domain.ArchivedResult{TaskResult: *result})
 		}
 	}
-	return &File{Format: l.format, Archive: archive, Notes: l.notes}, nil
+	return &File{Format: l.format, Archive: archive, Notes: l.notes}
 }
 
 // number lets a task keep a plain number as its id, so that in a new store task 8 is still task 8.

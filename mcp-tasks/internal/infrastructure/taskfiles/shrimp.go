@@ -43,7 +43,7 @@ func readShrimp(tasks []any) (*taskList, error) {
 		} else {
 			e.identify(e.key.id, e.Title)
 		}
-		return nil
+		return e.seal()
 	})
 }
 

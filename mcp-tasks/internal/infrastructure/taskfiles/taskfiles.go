@@ -82,7 +82,7 @@ func parse(text []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return list.finish()
+	return list.finish(), nil
 }
 
 func convert(first object, rest *stream) (*taskList, error) {

@@ -187,6 +187,16 @@ func TestWhatMakesATaskTheSame(t *testing.T) {
 	}
 }
 
+func TestPriorityInAnExport(t *testing.T) {
+	for field, want := range map[string]int{"": 2, `,"priority":null`: 2, `,"priority":0`: 0} {
+		file, err := parse([]byte(`{"format":"mcp-tasks","version":1,"tasks":[{"id":1` + field + `}]}`))
+		testkit.Must(t, err)
+		if got := file.Archive.Tasks[0].Priority; got != want {
+			t.Errorf("%q gives priority %d, want %d", field, got, want)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	const issue = `{"id":"b-1","title":"a"}` + "\n"
 	for _, c := range []struct{ text, want string }{

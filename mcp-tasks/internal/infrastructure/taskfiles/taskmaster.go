@@ -2,6 +2,8 @@ package taskfiles
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -80,13 +82,30 @@ func (l *taskList) addTaskMaster(fields object, tag string, parent *entry) error
 		}
 		return []string{on}
 	})
+	list := cmp.Or(domain.Clip(tag, validators.MaxTitle), defaultTag)
 	if parent == nil {
-		e.identify(cmp.Or(domain.Clip(tag, validators.MaxTitle), defaultTag), e.key.id, e.Title)
+		e.identify(list, e.key.id, e.Title)
 	} else {
 		e.identify(parent.UUID, e.key.id, e.Title)
 	}
 
 	subtasks := items(fields["subtasks"])
 	delete(fields, "subtasks")
+	if err := e.seal(marksOf(list, strings.TrimPrefix(id, prefix), e.Title, domain.Text(e.Description))...); err != nil {
+		return err
+	}
 	return eachTask(subtasks, "the subtasks of task "+e.key.String(), func(fields object) error { return l.addTaskMaster(fields, tag, e) })
+}
+
+// marksOf gives a mark for each pair of a task's id, title and description. No one of them tells a task:
+// every list has a task 1, ids are used again, and titles repeat.
+func marksOf(tag, id, title, description string) []string {
+	mark := func(id, title, description string) string {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", tag, id, title, description))
+		return base64.RawURLEncoding.EncodeToString(sum[:8])
+	}
+	if strings.TrimSpace(description) == "" {
+		return []string{mark(id, title, "")}
+	}
+	return []string{mark(id, title, ""), mark("", title, description), mark(id, "", description)}
 }
