@@ -175,6 +175,17 @@ func TestBitExpressionsKeepTheirValueAndOrder(t *testing.T) {
 	}
 }
 
+func TestABitValueThatTheServerGarblesIsNeverShown(t *testing.T) {
+	t.Parallel()
+	c := connect(t, newDatabase(t, "CREATE TABLE b (b BIT(8)); INSERT INTO b VALUES (49), (49)"))
+	reply, err := c.Call(t.Context(), "db_select", query("SELECT COUNT(*), COALESCE(b) AS v FROM b"))
+	testkit.Must(t, err)
+	if reply.Get("data.0.v") != "49" && !strings.Contains(reply.Get("error"), "CAST(... AS UNSIGNED)") {
+		t.Errorf("want 49 or the remedy, got %s", reply.Text)
+	}
+	c.OK(t, "db_select", query("SELECT COUNT(*), CAST(COALESCE(b) AS UNSIGNED) AS v FROM b")).Want(t, "data.0.v", "49")
+}
+
 func TestAFloatDoesNotChangeTheColumnsBesideIt(t *testing.T) {
 	t.Parallel()
 	c := connect(t, newDatabase(t, "CREATE TABLE m (f FLOAT, d DOUBLE, s VARCHAR(30)); INSERT INTO m VALUES (1.2345678, 0.3, '2026-01-02 03:04:05.6')"))

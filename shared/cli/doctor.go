@@ -29,7 +29,7 @@ func (p Program) doctorCommand() *cobra.Command {
 		RunE: p.withApp(func(ctx context.Context, app *App, _ []string) error {
 			fmt.Printf("%s %s\n\nSettings\n", p.Name, Version)
 			for _, variable := range append(settings.Describe(app.Settings), settings.Describe(replySettings{})...) {
-				fmt.Printf("  %-20s %s\n", variable.Name, shown(variable))
+				fmt.Printf("  %-26s %s\n", variable.Name, shown(variable))
 			}
 			fmt.Println("\nChecks")
 			problems := 0

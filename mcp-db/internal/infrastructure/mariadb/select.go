@@ -101,13 +101,16 @@ type reader struct {
 	prepared bool // use the binary protocol, as the text one prints a FLOAT to six digits
 	wrapped  bool // see wrap
 	again    bool // one of the two was just turned on
+	bits     unsureBits
 }
 
 func (r *reader) read(ctx context.Context, s *Session) error {
 	s.RetireIfCode(ctx, r.Reach)
 	var err error
 	if r.wrapped {
-		err = r.readWrapped(ctx, s)
+		if err = r.readWrapped(ctx, s); err == nil && !r.result.MoreRows {
+			err = r.bits.check(r.columns)
+		}
 	} else {
 		err = r.fetch(ctx, s, r.SQL)
 	}
@@ -225,8 +228,8 @@ func (r *reader) needsAnotherWay(row []driver.Value) bool {
 		switch {
 		case column.Kind == values.Float && row[i] != nil && !r.prepared:
 			r.prepared, r.again = true, true
-		case column.Kind == values.Bit && values.AmbiguousBits(row[i]):
-			r.wrapped, r.again = true, true
+		case column.Kind == values.Bit && values.BitReadings(row[i]) != nil:
+			r.wrapped, r.again, r.bits = true, true, unsureBits{i, values.BitReadings(row[i])}
 		}
 	}
 	return r.again

@@ -1,14 +1,17 @@
 package mariadb
 
 import (
+	"bytes"
 	"context"
 	"database/sql/driver"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -70,6 +73,7 @@ func (r *reader) unwrap(row []driver.Value) []driver.Value {
 	if !r.wrapped {
 		return row
 	}
+	r.bits.see(row)
 	lengths := row[len(r.columns):]
 	for i, column := range r.columns {
 		raw, isBytes := row[i].([]byte)
@@ -83,6 +87,27 @@ func (r *reader) unwrap(row []driver.Value) []driver.Value {
 		}
 	}
 	return row[:len(r.columns)]
+}
+
+// unsureBits is a BIT value that the first read could not decide. The wrapped read must show one of its
+// readings, because MariaDB garbles some computed BIT values on their way through a subquery.
+type unsureBits struct {
+	column   int
+	readings []string // nil once one has been seen
+}
+
+func (u *unsureBits) see(row []driver.Value) {
+	if u.readings != nil && slices.Contains(u.readings, string(bytes.Trim(values.Integer.AppendJSON(nil, row[u.column]), `"`))) {
+		u.readings = nil
+	}
+}
+
+func (u *unsureBits) check(columns []values.Column) error {
+	if u.readings == nil {
+		return nil
+	}
+	return contracts.Errorf(contracts.Failed, "the server does not send the BIT values of %q in a form that can be read exactly; "+
+		"select CAST(... AS UNSIGNED) in its place", columns[u.column].Name)
 }
 
 func unbounded(kind values.Kind) bool {

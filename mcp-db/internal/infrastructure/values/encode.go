@@ -83,9 +83,12 @@ func bits(raw []byte) uint64 {
 	return n
 }
 
-// AmbiguousBits reports whether a BIT value could be read in two ways. For an expression, such as
-// MAX of a BIT column, the server sends decimal digits in place of the bytes, under the same type.
-func AmbiguousBits(value driver.Value) bool {
+// BitReadings returns the two numbers that a BIT value could be, or nil if it is plain. For an expression,
+// such as MAX of a BIT column, the server sends decimal digits in place of the bytes, under the same type.
+func BitReadings(value driver.Value) []string {
 	raw, _ := value.([]byte)
-	return allDigits(raw)
+	if !allDigits(raw) {
+		return nil
+	}
+	return []string{string(raw), strconv.FormatUint(bits(raw), 10)}
 }
