@@ -106,6 +106,16 @@ func TestOtherShapesOfThoseTablesAreAdopted(t *testing.T) {
 	}
 }
 
+func TestAZeroDueDateIsNoneInTheQueue(t *testing.T) {
+	t.Parallel()
+	s := serverStore(t)
+	client := s.connect(t)
+	create(t, client, "zero", nil)
+	create(t, client, "due", args{"due_date": "2099-01-01"})
+	s.exec(t, "SET sql_mode = ''; UPDATE tasks SET due_date = '0000-00-00' WHERE id = 1")
+	s.play(t, client, ok("tasks_next", `{}`, "task.id", "2"), ok("tasks_next", `{}`, "task.id", "1", "task.due_date", "null"))
+}
+
 func TestStatementLoggingIsRefusedWithItsRemedy(t *testing.T) {
 	t.Parallel()
 	s := storeOn(t, testkit.NewServer(t, "--log-bin=binlog", "--server-id=1", "--binlog-format=STATEMENT").NewDatabase(t))

@@ -38,15 +38,12 @@ type Briefing struct {
 	Log     []domain.LogEntry
 }
 
-func brief(tx *repository.Tx, task *repository.ClaimedTask) (*Briefing, error) {
-	has, err := tx.AttachedTo(task.ID)
-	if err != nil {
-		return nil, err
-	}
+func brief(tx *repository.Tx, task *repository.ClaimedTask) (_ *Briefing, err error) {
+	has := task.Has
 	b := &Briefing{Task: &task.Task, Claim: task.Claim, Resumed: task.Status == contracts.TaskInProgress}
 	dependencies := loadIf(has.DependsOn, &err, func() ([]domain.Brief, error) { return tx.Related(task.ID, DependsOn, Page{Limit: briefedLinks}) })
 	b.Dependencies = loadIf(has.DependsOn, &err, func() ([]Outcome, error) { return tx.Outcomes(dependencies, summaryChars) })
-	b.OpenSubtasks = loadIf(has.Subtasks, &err, func() ([]domain.Brief, error) { return tx.OpenSubtasks(task.ID, briefedLinks) })
+	b.OpenSubtasks = loadIf(true, &err, func() ([]domain.Brief, error) { return tx.OpenSubtasks(task, briefedLinks) })
 	b.Results = loadIf(has.Results, &err, func() ([]contracts.TaskResult, error) { return tx.Results(task.ID, Page{Limit: briefedResults}) })
 	b.Log = loadIf(true, &err, func() ([]domain.LogEntry, error) {
 		return tx.Log(repository.LogFilter{TaskID: task.ID}, Page{Limit: briefedLogEntries})
@@ -56,8 +53,8 @@ func brief(tx *repository.Tx, task *repository.ClaimedTask) (*Briefing, error) {
 		count, err = tx.CountDependencies(task.ID)
 	}
 	b.Complexity = domain.Assess(&task.Task, count)
-	if err == nil && has.Assignments {
-		b.Assignment, err = tx.CurrentAssignment(&task.Task)
+	if err == nil {
+		b.Assignment, err = tx.CurrentAssignment(task)
 	}
 	if err == nil && task.DocID != nil {
 		// A task can come, by import, without its plan.
@@ -96,8 +93,8 @@ func (s *Service) Verify(ctx context.Context, by Actor, ref domain.Ref) (*Verifi
 		}
 		err = validators.InProgress(&task.Task, "verify_task")
 		v := &Verification{Task: &task.Task}
-		v.OpenSubtasks = loadIf(true, &err, func() ([]domain.Brief, error) { return c.tx.OpenSubtasks(task.ID, briefedLinks) })
-		v.BlockedBy = loadIf(true, &err, func() ([]domain.Blocker, error) { return c.tx.Blockers(&task.Task, briefedLinks) })
+		v.OpenSubtasks = loadIf(true, &err, func() ([]domain.Brief, error) { return c.tx.OpenSubtasks(task, briefedLinks) })
+		v.BlockedBy = loadIf(task.MayBeBlocked(), &err, func() ([]domain.Blocker, error) { return c.tx.Blockers(&task.Task, briefedLinks) })
 		if err != nil {
 			return nil, err
 		}

@@ -87,7 +87,7 @@ func (s *Service) beginRun(ctx context.Context, client string, options ExecuteOp
 		if err := c.start(task); err != nil {
 			return nil, err
 		}
-		assignment, err := c.tx.CurrentAssignment(&task.Task)
+		assignment, err := c.tx.CurrentAssignment(task)
 		if err != nil {
 			return nil, err
 		}
@@ -203,7 +203,7 @@ func (s *Service) storeRun(ctx context.Context, r *run, result *contracts.TaskRe
 				}
 				return execution, err
 			}
-			return execution, c.addResult(&task.Task, result)
+			return execution, c.addResult(task, result)
 		})
 	}
 	if to == contracts.TaskCompleted {

@@ -41,11 +41,8 @@ func readOf[T any](ctx context.Context, s *Service, ref domain.Ref, run func(*re
 // Detail gives a task with at most limit rows of each list.
 func (s *Service) Detail(ctx context.Context, ref domain.Ref, limit int) (*Detail, error) {
 	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*Detail, error) {
-		has, err := tx.AttachedTo(task.ID)
-		if err != nil {
-			return nil, err
-		}
-		page, d := Page{Limit: limit}, &Detail{Task: task.Task, Claim: task.Claim}
+		var err error
+		has, page, d := task.Has, Page{Limit: limit}, &Detail{Task: task.Task, Claim: task.Claim}
 		related := func(relation Relation) func() ([]domain.Brief, error) {
 			return func() ([]domain.Brief, error) { return tx.Related(task.ID, relation, page) }
 		}
@@ -54,7 +51,7 @@ func (s *Service) Detail(ctx context.Context, ref domain.Ref, limit int) (*Detai
 		d.Subtasks = loadIf(has.Subtasks, &err, related(Subtasks))
 		d.DependsOn = loadIf(has.DependsOn, &err, related(DependsOn))
 		d.Blocks = loadIf(has.Blocks, &err, related(Blocks))
-		d.BlockedBy = loadIf(task.Status.Open() && (has.DependsOn || task.ParentTaskID != nil), &err,
+		d.BlockedBy = loadIf(task.Status.Open() && task.MayBeBlocked(), &err,
 			func() ([]domain.Blocker, error) { return tx.Blockers(&task.Task, limit) })
 		return d, err
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
 	"mcp-servers/mcp-tasks/internal/validators"
 	"mcp-servers/shared/contracts"
 )
@@ -45,16 +46,16 @@ func (s *Service) AddResult(ctx context.Context, by Actor, ref domain.Ref, resul
 		if err != nil {
 			return nil, err
 		}
-		return &result, c.addResult(&task.Task, &result)
+		return &result, c.addResult(task, &result)
 	})
 }
 
-func (c *change) addResult(task *contracts.Task, result *contracts.TaskResult) error {
+func (c *change) addResult(task *repository.ClaimedTask, result *contracts.TaskResult) error {
 	assignment, err := c.tx.CurrentAssignment(task)
 	if err != nil {
 		return err
 	}
-	if err := c.storeResult(task, assignment, result); err != nil {
+	if err := c.storeResult(&task.Task, assignment, result); err != nil {
 		return err
 	}
 	return c.log(task.ID, "Stored a result (%s) by %s: %s", result.Status, result.Executor,

@@ -109,12 +109,12 @@ func (c *change) move(task *repository.ClaimedTask, to contracts.TaskStatus, res
 	if err := c.checkMove(task, to); err != nil {
 		return nil, err
 	}
-	assignment, err := c.tx.CurrentAssignment(&task.Task)
+	assignment, err := c.tx.CurrentAssignment(task)
 	if err != nil {
 		return nil, err
 	}
 	if to == contracts.TaskCompleted {
-		if result, err = c.checkCompletion(&task.Task, result); err != nil {
+		if result, err = c.checkCompletion(task, result); err != nil {
 			return nil, err
 		}
 	}
@@ -130,7 +130,7 @@ func (c *change) move(task *repository.ClaimedTask, to contracts.TaskStatus, res
 		return nil, err
 	}
 	moved := &Moved{Task: &task.Task, Changed: true}
-	if moved.Unblocked, err = c.followDependents(task.ID, from, to); err != nil {
+	if moved.Unblocked, err = c.followDependents(task, from, to); err != nil {
 		return nil, err
 	}
 	return moved, c.log(task.ID, "Moved %q from %s to %s%s", domain.Clip(task.Title, 100), from, to, note)
@@ -149,7 +149,7 @@ func (c *change) checkMove(task *repository.ClaimedTask, to contracts.TaskStatus
 		return err
 	}
 	verb, waits := map[contracts.TaskStatus]string{contracts.TaskInProgress: "start", contracts.TaskCompleted: "be completed"}[to]
-	if !waits {
+	if !waits || !task.MayBeBlocked() {
 		return nil
 	}
 	blockers, err := c.tx.Blockers(&task.Task, namedInRefusal)
@@ -158,8 +158,8 @@ func (c *change) checkMove(task *repository.ClaimedTask, to contracts.TaskStatus
 
 // checkCompletion holds every rule that only completion has. It gives the result to store: the one
 // given or, where a person needs none, one that says who closed the task.
-func (c *change) checkCompletion(task *contracts.Task, result *contracts.TaskResult) (*contracts.TaskResult, error) {
-	subtasks, err := c.tx.OpenSubtasks(task.ID, namedInRefusal)
+func (c *change) checkCompletion(task *repository.ClaimedTask, result *contracts.TaskResult) (*contracts.TaskResult, error) {
+	subtasks, err := c.tx.OpenSubtasks(task, namedInRefusal)
 	if err != nil {
 		return nil, err
 	}
@@ -172,7 +172,7 @@ func (c *change) checkCompletion(task *contracts.Task, result *contracts.TaskRes
 	if !hasResult && result == nil && (task.Type == contracts.HumanTask || c.by.Face == Board) {
 		result, hasResult = c.resultOf("Closed by "+c.who(), contracts.TaskCompleted), true
 	}
-	return result, validators.Completion(task, subtasks, hasResult)
+	return result, validators.Completion(&task.Task, subtasks, hasResult)
 }
 
 func (c *change) storeStatus(task *repository.ClaimedTask, to contracts.TaskStatus, assignment *contracts.TaskAssignment) error {
@@ -196,11 +196,11 @@ func (c *change) storeStatus(task *repository.ClaimedTask, to contracts.TaskStat
 }
 
 // followDependents tells the tasks that depend on one of its move, and gives those that it unblocked.
-func (c *change) followDependents(id int64, from, to contracts.TaskStatus) ([]domain.Brief, error) {
-	if from != contracts.TaskCompleted && to != contracts.TaskCompleted {
+func (c *change) followDependents(task *repository.ClaimedTask, from, to contracts.TaskStatus) ([]domain.Brief, error) {
+	if !task.Has.Blocks || from != contracts.TaskCompleted && to != contracts.TaskCompleted {
 		return []domain.Brief{}, nil
 	}
-	freed, err := c.tx.RewatchDependents(id)
+	freed, err := c.tx.RewatchDependents(task.ID)
 	if err != nil {
 		return nil, err
 	}

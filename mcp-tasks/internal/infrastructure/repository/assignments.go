@@ -39,7 +39,10 @@ func (tx *Tx) Assignment(taskID, id int64) (*contracts.TaskAssignment, error) {
 }
 
 // CurrentAssignment gives a task's latest assignment, or nil if it has none or the assignee turned it down.
-func (tx *Tx) CurrentAssignment(task *contracts.Task) (*contracts.TaskAssignment, error) {
+func (tx *Tx) CurrentAssignment(task *ClaimedTask) (*contracts.TaskAssignment, error) {
+	if !task.Has.Assignments {
+		return nil, nil
+	}
 	latest, err := tx.Assignments(task.ID, Page{Limit: 1})
 	if err != nil || len(latest) == 0 ||
 		latest[0].Status == contracts.AssignmentRejected && domain.AssignmentStatusFor(task.Status) != contracts.AssignmentRejected {

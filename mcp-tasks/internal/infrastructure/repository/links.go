@@ -33,22 +33,13 @@ func (tx *Tx) Related(id int64, relation Relation, page Page) ([]domain.Brief, e
 	return collect(tx, briefFields, relation.related(), id, tx.project, page.Limit, page.Offset)
 }
 
-// Attached tells which kinds of rows refer to a task, so that only those need be read.
-type Attached struct{ Subtasks, DependsOn, Blocks, Assignments, Results bool }
-
-// AttachedTo looks for each kind of row in one statement.
-func (tx *Tx) AttachedTo(id int64) (*Attached, error) {
-	return first(tx, func(a *Attached) []any {
-		return []any{&a.Subtasks, &a.DependsOn, &a.Blocks, &a.Assignments, &a.Results}
-	},
-		`SELECT EXISTS (SELECT 1 FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id = ?),
-			EXISTS (SELECT 1 FROM mcp_task_dependencies WHERE task_id = ?), EXISTS (SELECT 1 FROM mcp_task_dependencies WHERE depends_on_id = ?),
-			EXISTS (SELECT 1 FROM task_assignments WHERE task_id = ?), EXISTS (SELECT 1 FROM task_results WHERE task_id = ?)`, id, id, id, id, id)
-}
-
 // OpenSubtasks gives the first subtasks that are neither completed nor cancelled.
-func (tx *Tx) OpenSubtasks(id int64, limit int) ([]domain.Brief, error) {
-	return collect(tx, briefFields, "SELECT s.id, s.title, s.status FROM tasks t CROSS JOIN tasks s INDEXED BY mcp_subtasks ON "+isOpenSubtask+" WHERE t.id = ? LIMIT ?", id, limit)
+func (tx *Tx) OpenSubtasks(task *ClaimedTask, limit int) ([]domain.Brief, error) {
+	if !task.Has.Subtasks {
+		return nil, nil
+	}
+	return collect(tx, briefFields, "SELECT s.id, s.title, s.status FROM tasks t CROSS JOIN tasks s INDEXED BY mcp_subtasks ON "+isOpenSubtask+
+		" WHERE t.id = ? LIMIT ?", task.ID, limit)
 }
 
 // CountDependencies tells how many tasks one depends on.

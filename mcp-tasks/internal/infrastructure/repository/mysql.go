@@ -258,12 +258,15 @@ func (s *mysqlSession) flush() error {
 const errDuringCommit, errInterrupted = 1180, 1317
 
 func (s *mysqlSession) commit() error {
+	if !s.write {
+		return nil
+	}
 	s.statements = append(s.statements, "COMMIT")
 	batch, args := s.take()
 	// Abandoning a commit on its way would make its outcome unknown for no gain.
 	_, err := s.conn.ExecContext(context.WithoutCancel(s.ctx), batch, args...)
-	if s.ended = err == nil; s.ended || !s.write {
-		return err
+	if s.ended = err == nil; s.ended {
+		return nil
 	}
 	number := dbpool.Number(err)
 	neverSent := errors.Is(err, driver.ErrBadConn)
@@ -274,7 +277,16 @@ func (s *mysqlSession) commit() error {
 	return outcomeUnknown(err)
 }
 
+// rollback lets the caller of a read go on, since nothing depends on how that ends.
 func (s *mysqlSession) rollback() {
+	if s.write {
+		s.end()
+	} else {
+		go s.end()
+	}
+}
+
+func (s *mysqlSession) end() {
 	if s.started && !s.ended {
 		if _, err := s.conn.ExecContext(context.WithoutCancel(s.ctx), "ROLLBACK"); err != nil {
 			discard(s.conn)

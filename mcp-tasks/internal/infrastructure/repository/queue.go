@@ -17,6 +17,8 @@ const (
 	reserved     = "a.assignee_type = 'human' OR a.assignee_type = 'ollama'"
 	queued       = " FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND t.status = 'pending' AND t.waits_on IS NULL"
 	queueColumns = "t.id, COALESCE(t.parent_task_id, 0), 0"
+	// Other programs may write a zero date for none.
+	hasDueDate, hasZeroDate = "t.due_date > '1000-01-01'", "t.due_date <= '1000-01-01'"
 )
 
 func (tx *Tx) wished(wish Wish) *conditions {
@@ -41,7 +43,7 @@ func (tx *Tx) FirstReady(wish Wish) (int64, error) {
 		}
 		priority = *next
 		// The index puts tasks without a due date first, and the queue puts them last.
-		for _, due := range []string{"t.due_date IS NOT NULL ORDER BY t.due_date, t.id", "t.due_date IS NULL ORDER BY t.id"} {
+		for _, due := range []string{hasDueDate + " ORDER BY t.due_date, t.id", "t.due_date IS NULL ORDER BY t.id", hasZeroDate + " ORDER BY t.due_date, t.id"} {
 			id, err := tx.firstUnblocked("SELECT "+queueColumns+queued+" AND t.priority = ? AND "+where.String()+" AND "+due,
 				append([]any{tx.project, priority}, where.args...))
 			if err != nil || id != 0 {
@@ -53,6 +55,12 @@ func (tx *Tx) FirstReady(wish Wish) (int64, error) {
 
 // FirstAbandoned is FirstReady for tasks in progress whose claim by another process has run out.
 func (tx *Tx) FirstAbandoned(wish Wish, process string) (int64, error) {
+	// Nearly always there is none, and planning the query below costs several times this look.
+	expired, err := value[bool](tx, "SELECT 1 FROM mcp_task_claims INDEXED BY mcp_claims_by_expiry WHERE project = ? AND expires_ms <= ? LIMIT 1",
+		tx.project, tx.Now().UnixMilli())
+	if err != nil || !expired {
+		return 0, err
+	}
 	where := tx.wished(wish)
 	return tx.firstUnblocked("SELECT "+queueColumns+` FROM mcp_task_claims c INDEXED BY mcp_claims_by_expiry CROSS JOIN tasks t ON t.id = c.task_id
 		WHERE c.project = ? AND c.expires_ms <= ? AND c.process <> ? AND t.status = 'in_progress' AND `+where.String()+

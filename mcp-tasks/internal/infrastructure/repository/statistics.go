@@ -104,7 +104,7 @@ func (tx *Tx) countTasks() (*Statistics, error) {
 	stats, err := first(tx, func(s *Statistics) []any { return []any{&s.Ready, &s.Blocked, &s.Overdue} }, `SELECT
 			COUNT(CASE WHEN t.status = 'pending' AND `+unhindered+` AND NOT `+underBlockedParent+` THEN 1 END),
 			COUNT(CASE WHEN t.status = 'pending' AND (`+unfinishedDependency+` IS NOT NULL OR `+underBlockedParent+`) THEN 1 END),
-			COUNT(CASE WHEN t.due_date < ? AND t.due_date > '1000-01-01' THEN 1 END)
+			COUNT(CASE WHEN t.due_date < ? AND `+hasDueDate+` THEN 1 END)
 		FROM tasks t WHERE t.project = ? AND t.status IN ('pending', 'in_progress', 'failed')`, parents, parents, tx.stamp(tx.Now()), tx.project)
 	if err != nil {
 		return nil, err

@@ -40,9 +40,20 @@ func (tx *Tx) taskRecord(t *contracts.Task) record {
 type ClaimedTask struct {
 	contracts.Task
 	Claim *domain.Claim
+	// Has tells which kinds of rows referred to the task when it was read, so that only those need be asked for.
+	Has struct{ Subtasks, DependsOn, Blocks, Assignments, Results bool }
 }
 
-const withClaim = " FROM tasks t LEFT JOIN mcp_task_claims c ON c.task_id = t.id AND t.status = 'in_progress'"
+// MayBeBlocked is false for a task without dependencies and ancestors.
+func (t *ClaimedTask) MayBeBlocked() bool { return t.Has.DependsOn || t.ParentTaskID != nil }
+
+const claimedTasks = "SELECT " + taskColumns + ", " + claimColumns + `,
+		(SELECT 1 FROM tasks s INDEXED BY mcp_subtasks WHERE s.parent_task_id = t.id LIMIT 1) IS NOT NULL,
+		(SELECT 1 FROM mcp_task_dependencies d NOT INDEXED WHERE d.task_id = t.id LIMIT 1) IS NOT NULL,
+		(SELECT 1 FROM mcp_task_dependencies d INDEXED BY mcp_dependents WHERE d.depends_on_id = t.id LIMIT 1) IS NOT NULL,
+		(SELECT 1 FROM task_assignments a INDEXED BY mcp_assignments_of_task WHERE a.task_id = t.id LIMIT 1) IS NOT NULL,
+		(SELECT 1 FROM task_results r INDEXED BY mcp_results_of_task WHERE r.task_id = t.id LIMIT 1) IS NOT NULL
+	FROM tasks t LEFT JOIN mcp_task_claims c ON c.task_id = t.id AND t.status = 'in_progress'`
 
 // Task finds a task of the project, or says that there is none.
 func (tx *Tx) Task(ref domain.Ref) (*ClaimedTask, error) {
@@ -57,8 +68,10 @@ func (tx *Tx) Task(ref domain.Ref) (*ClaimedTask, error) {
 	var found *ClaimedTask
 	err = tx.each(func(rows *sql.Rows) error {
 		found = &ClaimedTask{Claim: &domain.Claim{}}
-		return rows.Scan(append(tx.taskFields(&found.Task), tx.claimFields(found.Claim)...)...)
-	}, "SELECT "+taskColumns+", "+claimColumns+withClaim+" WHERE "+column+" = ? AND +t.project = ?"+tx.locking(), key, tx.project)
+		has := &found.Has
+		return rows.Scan(slices.Concat(tx.taskFields(&found.Task), tx.claimFields(found.Claim),
+			[]any{&has.Subtasks, &has.DependsOn, &has.Blocks, &has.Assignments, &has.Results})...)
+	}, claimedTasks+" WHERE "+column+" = ? AND +t.project = ?"+tx.locking(), key, tx.project)
 	switch {
 	case err != nil:
 		return nil, err
