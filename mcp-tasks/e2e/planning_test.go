@@ -127,3 +127,17 @@ func TestTheConversationLogFiltersByTaskAndDate(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAgentWithoutContextFindsItsPlanAndItsTasks(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		client := s.connect(t)
+		plan := client.OK(t, "plan_task", `{"description":"Add a login"}`).Get("doc_id")
+		s.play(t, client,
+			ok("tasks_next", `{"claim":false}`, "task", "null", "own_plan", plan, "guidance", "~read_doc_contents"),
+			ok("split_tasks", `{"isOverwrite":false,"tasks":[{"name":"Form","description":"With a password"}]}`),
+			ok("tasks_create", `{"title":"Button","parent_task_id":1}`),
+			ok("tasks_next", `{}`, "task.id", "2", "parent.title", "Form", "parent.description", "With a password", "plan.content", "~Add a login"),
+			ok("tasks_next", `{"claim":false}`, "task", "null", "holding.*.id", "2", "guidance", "~execute_task"),
+		)
+	})
+}

@@ -278,3 +278,12 @@ func together(t *testing.T, calls ...call) []testkit.Reply {
 	testkit.Must(t, errors.Join(errs...))
 	return replies
 }
+
+func TestArgumentsThatModelsFillInChangeNothing(t *testing.T) {
+	t.Parallel()
+	s := embeddedStore(t)
+	s.play(t, s.connect(t),
+		ok("tasks_create", `{"title":"a","labels":["x"],"parent_task_id":"0"}`, "task.parent_task_id", "null"),
+		ok("tasks_update", `{"id":1.0,"title":"b","labels":[""]}`, "task.labels", `["x"]`),
+	)
+}

@@ -87,7 +87,7 @@ func (f field) isAbsent(raw json.RawMessage) bool {
 	case "0":
 		return !f.keepZero && !f.required && f.kind != kindBoolean && f.kind != kindList
 	case `"0"`:
-		return !f.keepZero && !f.required && f.isNumeric()
+		return !f.keepZero && !f.required && (f.isNumeric() || f.kind == kindText)
 	}
 	return false
 }

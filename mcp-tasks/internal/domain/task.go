@@ -37,7 +37,8 @@ func (r *Ref) UnmarshalText(text []byte) error {
 // Parse gives either the number or the UUID that r holds.
 func (r Ref) Parse() (id int64, uuidText string, err error) {
 	text := strings.TrimSpace(string(r))
-	if id, err := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64); err == nil {
+	// Clients that keep every number as a float send 5.0.
+	if id, err := strconv.ParseInt(strings.TrimSuffix(strings.TrimPrefix(text, "#"), ".0"), 10, 64); err == nil {
 		return id, "", nil
 	}
 	if parsed, err := uuid.Parse(text); err == nil {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -30,7 +31,8 @@ type Briefing struct {
 	// Dependencies are the first ones; Complexity has their number.
 	Dependencies []Outcome
 	OpenSubtasks []domain.Brief
-	// Assignment and Plan may be nil.
+	// Parent, Assignment and Plan may be nil. A subtask without a plan has its parent's.
+	Parent     *contracts.Task
 	Assignment *contracts.TaskAssignment
 	Plan       *domain.Document
 	// Results and Log are the task's latest, newest first.
@@ -56,13 +58,29 @@ func brief(tx *repository.Tx, task *repository.ClaimedTask) (_ *Briefing, err er
 	if err == nil {
 		b.Assignment, err = tx.CurrentAssignment(task)
 	}
-	if err == nil && task.DocID != nil {
-		// A task can come, by import, without its plan.
-		if b.Plan, err = tx.Document(*task.DocID); contracts.CodeOf(err) == contracts.NotFound {
-			err = nil
-		}
+	if err == nil {
+		err = b.addBackground(tx)
 	}
 	return b, err
+}
+
+// addBackground does without a parent that another program deleted, and without a plan that an import did not bring.
+func (b *Briefing) addBackground(tx *repository.Tx) (err error) {
+	plan := b.Task.DocID
+	if b.Task.ParentTaskID != nil {
+		parent, err := tx.Task(domain.RefTo(*b.Task.ParentTaskID))
+		if err == nil {
+			b.Parent, plan = &parent.Task, cmp.Or(plan, parent.DocID)
+		} else if contracts.CodeOf(err) != contracts.NotFound {
+			return err
+		}
+	}
+	if plan != nil {
+		if b.Plan, err = tx.Document(*plan); contracts.CodeOf(err) == contracts.NotFound {
+			return nil
+		}
+	}
+	return err
 }
 
 // Verification is what a worker checks before completing a task.

@@ -21,6 +21,8 @@ type Offer struct {
 	Reason   string
 	// Holding lists what this process held before the call.
 	Holding []domain.Brief
+	// Plan is the id of the plan that this process started last, or "".
+	Plan string
 }
 
 // Next finds the task that should be done next and, with claim, starts it.
@@ -33,7 +35,7 @@ func (s *Service) Next(ctx context.Context, by Actor, wish Wish, claim bool) (*O
 		if err != nil {
 			return nil, err
 		}
-		offer := &Offer{Holding: holding}
+		offer := &Offer{Holding: holding, Plan: c.planID("")}
 		task, err := c.firstInQueue(wish)
 		switch {
 		case err != nil:

@@ -18,6 +18,7 @@ type briefingView struct {
 	Resumed      bool              `json:"resumed"`
 	Claim        *domain.Claim     `json:"claim"`
 	Complexity   domain.Complexity `json:"complexity"`
+	Parent       *compactTask      `json:"parent,omitempty"`
 	Dependencies []outcomeView     `json:"dependencies"`
 	OpenSubtasks []domain.Brief    `json:"open_subtasks,omitempty"`
 	RelatedFiles domain.Digest     `json:"related_files"`
@@ -56,6 +57,9 @@ func (s size) briefing(b *service.Briefing, guidance string) briefingView {
 	}
 	if len(view.Dependencies) < b.Complexity.Dependencies {
 		view.say("dependencies has more; read on with tasks_get part=depends_on offset=%d", len(view.Dependencies))
+	}
+	if b.Parent != nil {
+		view.Parent = new(compact(s, b.Parent))
 	}
 	if b.Assignment != nil {
 		view.Assignment = new(s.assignment(b.Assignment))

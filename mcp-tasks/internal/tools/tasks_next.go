@@ -14,15 +14,22 @@ type tasksNextArgs struct {
 	Claim    bool   `json:"claim" arg:"audit" default:"true"`
 }
 
+// ownWork is what an agent that has lost its context needs to find its way back.
+type ownWork struct {
+	Holding []domain.Brief `json:"holding"`
+	OwnPlan string         `json:"own_plan,omitempty"`
+}
+
 type tasksNextReply struct {
 	briefingView
-	Holding []domain.Brief `json:"holding"`
+	ownWork
 }
 
 type nothingReadyReply struct {
-	Task    *taskView      `json:"task"`
-	Reason  string         `json:"reason"`
-	Holding []domain.Brief `json:"holding"`
+	Task   *taskView `json:"task"`
+	Reason string    `json:"reason"`
+	ownWork
+	Guidance string `json:"guidance,omitempty"`
 }
 
 func tasksNext(s *service.Service) toolkit.Tool {
@@ -34,12 +41,14 @@ func tasksNext(s *service.Service) toolkit.Tool {
 		if err != nil {
 			return nil, err
 		}
+		guidance := guide("next", struct {
+			*service.Offer
+			Claimed bool
+		}{offer, args.Claim})
+		own := func(s size) ownWork { return ownWork{firstOf(s, offer.Holding), offer.Plan} }
 		if offer.Briefing == nil {
-			return fitted(ctx, func(s size) nothingReadyReply { return nothingReadyReply{nil, offer.Reason, firstOf(s, offer.Holding)} })
+			return fitted(ctx, func(s size) nothingReadyReply { return nothingReadyReply{nil, offer.Reason, own(s), guidance} })
 		}
-		guidance := guide("next", struct{ Claimed, Resumed, Holding bool }{args.Claim, offer.Briefing.Resumed, len(offer.Holding) > 0})
-		return fitted(ctx, func(s size) tasksNextReply {
-			return tasksNextReply{s.briefing(offer.Briefing, guidance), firstOf(s, offer.Holding)}
-		})
+		return fitted(ctx, func(s size) tasksNextReply { return tasksNextReply{s.briefing(offer.Briefing, guidance), own(s)} })
 	})
 }
