@@ -64,9 +64,14 @@ func TestReplayedTools(t *testing.T) {
 		{"a crash", "phpstan", replay("Allowed memory size exhausted", 255), "", "error", "memory size exhausted", ""},
 		{"a failure without findings", "phpstan", replay(cleanXML, 1), "", "error", "exited with code 1", ""},
 		{"success without a report", "phpstan", replay("", 0), "", "error", "no Checkstyle report", ""},
+		{"only excluded files", "phpstan", replay(" [ERROR] No files found to analyse.", 1), "", "skipped", "ignores all", ""},
+		{"clean files", "php-cs-fixer", replay(cleanXML+"\n'./src/a.php'", 0), ".php-cs-fixer.php", "passed", "", "list-files --config=/"},
+		{"only excluded files", "php-cs-fixer", replay(cleanXML+"\n'./lib/a.php'", 0), ".php-cs-fixer.php", "skipped", "ignores all", ""},
+		{"only excluded files", "semgrep", replay(`{"runs":[{}]}`+"\nEND\ncat >&2 <<'END'\nRan 2 rules on 0 files: 0 findings.", 0), ".semgrep.yml", "skipped", "ignores all", ""},
 		{"findings", "php-cs-fixer", replay(fixerXML, 8), ".php-cs-fixer.php", "failed src/a.php:0:PHP-CS-Fixer.braces", "", "fix --dry-run"},
 		{"a bad configuration", "php-cs-fixer", replay("unknown fixer", 16), ".php-cs-fixer.php", "error", "unknown fixer", ""},
 		{"findings", "semgrep", replay(sarif, 1), ".semgrep.yml", "failed src/a.php:2:no-eval", "", "--metrics=off --disable-version-check --config=/"},
+		{"broken rules", "semgrep", replay("Ran 0 rules on 0 files: 0 findings.", 7), ".semgrep.yml", "error", "exited with code 7", ""},
 		{"no local rules", "semgrep", replay(sarif, 1), "", "skipped", "no .semgrep.yml", ""},
 	} {
 		t.Run(c.tool+" with "+c.name, func(t *testing.T) {

@@ -92,11 +92,29 @@ func uriPath(uri string) string {
 	return parsed.Path
 }
 
-func parseRuff(output process.Result) ([]Finding, error) {
-	if bytes.Contains(output.Stderr, []byte("No Python files found")) {
+// parsePHPCS reads PHP_CodeSniffer's own JSON, since its Checkstyle is the same for clean files and for none.
+func parsePHPCS(output process.Result) (findings []Finding, err error) {
+	var report struct {
+		Files map[string]struct {
+			Messages []struct {
+				Message, Source, Type string
+				Line                  int
+			}
+		}
+	}
+	start := bytes.Index(output.Stdout, []byte(`{"totals"`))
+	if start < 0 || json.NewDecoder(bytes.NewReader(output.Stdout[start:])).Decode(&report) != nil {
+		return nil, errors.New("no JSON report")
+	}
+	if len(report.Files) == 0 {
 		return nil, errAllIgnored
 	}
-	return parseSARIF(output)
+	for name, file := range report.Files {
+		for _, m := range file.Messages {
+			findings = append(findings, Finding{File: name, Line: m.Line, Rule: m.Source, Severity: strings.ToLower(m.Type), Message: m.Message})
+		}
+	}
+	return findings, nil
 }
 
 // parseESLint reads ESLint's own JSON, since version 9 ships neither SARIF nor Checkstyle.

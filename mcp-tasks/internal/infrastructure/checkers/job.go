@@ -1,6 +1,7 @@
 package checkers
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/process"
 	"mcp-servers/mcp-tasks/internal/infrastructure/project"
+	"mcp-servers/shared/contracts"
 )
 
 // job is one command line of a tool.
@@ -44,6 +46,17 @@ func (j job) run(ctx context.Context, program string, args []string) (process.Re
 
 // repair ignores the exit code: the check that follows shows what is left.
 func (j job) repair(ctx context.Context) ([]Finding, error) {
+	if j.targetArgs == nil || j.targets == goPackages { // The tool finds the files, and follows links to them.
+		findings, err := j.check(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range findings {
+			if _, err := j.tree.Resolve(f.File); contracts.CodeOf(err) == contracts.Denied {
+				return nil, fmt.Errorf("nothing was fixed, since %s lies outside the project's root; exclude it in the tool's configuration, or give a narrower path", f.File)
+			}
+		}
+	}
 	if _, err := j.run(ctx, j.fix[0], j.fix[1:]); err != nil {
 		return nil, fmt.Errorf("fixing: %w", err)
 	}
@@ -57,6 +70,9 @@ func (j job) check(ctx context.Context) ([]Finding, error) {
 		return nil, err
 	}
 	findings, err := j.parse(output)
+	if len(findings) == 0 && j.sawNoFile(ctx, output) {
+		return nil, errAllIgnored
+	}
 	for i := range findings {
 		findings[i].File, findings[i].Message = j.inProject(findings[i].File), clip(findings[i].Message)
 	}
@@ -69,6 +85,19 @@ func (j job) check(ctx context.Context) ([]Finding, error) {
 		problem += " (" + err.Error() + ")"
 	}
 	return findings, fmt.Errorf("%s: %s", problem, clip(string(output.Stderr)+"\n"+string(output.Stdout)))
+}
+
+func (j job) sawNoFile(ctx context.Context, output process.Result) bool {
+	if j.list == nil || output.ExitCode != 0 {
+		return j.idle != "" && (output.ExitCode == 0 || output.ExitCode == j.idleCode) &&
+			bytes.Contains(slices.Concat(output.Stderr, output.Stdout), []byte(j.idle))
+	}
+	targets := j.targetArgs
+	j.targetArgs = nil
+	listed, err := j.run(ctx, j.program, j.list)
+	return err == nil && listed.ExitCode == 0 && !slices.ContainsFunc(targets, func(file string) bool {
+		return bytes.Contains(listed.Stdout, []byte(filepath.FromSlash(file)))
+	})
 }
 
 func (j job) inProject(file string) string {

@@ -4,9 +4,11 @@ package checkers
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
+	"mcp-servers/shared/testkit"
 )
 
 const (
@@ -36,6 +38,8 @@ func TestRealTools(t *testing.T) {
 			want: "failed " + awkward + ".php:3:Generic.PHP.LowerCaseConstant.Found", afterFix: "passed"},
 		{tool: "phpcs", name: "its own ruleset and paths", want: "failed src/a.php:3:Generic.PHP.LowerCaseConstant.Found", files: files{
 			"phpcs.xml": `<ruleset name="x"><file>src</file><rule ref="Generic.PHP.LowerCaseConstant"/></ruleset>`, "src/a.php": upperPHP, "old/a.php": upperPHP}},
+		{tool: "phpcs", name: "all excluded", path: "a.php", want: "skipped", reason: "ignores all", files: files{
+			"phpcs.xml": `<ruleset name="x"><exclude-pattern>a.php</exclude-pattern><rule ref="PSR12"/></ruleset>`, "a.php": upperPHP}},
 		{tool: "phpcs", name: "a broken ruleset", files: files{"phpcs.xml": `<ruleset name="x"><rule ref="No.Such.Sniff"/></ruleset>`, "a.php": cleanPHP},
 			want: "error", reason: "No.Such.Sniff"},
 
@@ -79,5 +83,26 @@ func TestRealTools(t *testing.T) {
 				expect(t, r, c.afterFix, "")
 			}
 		})
+	}
+}
+
+func TestFixChangesNothingOutsideTheRoot(t *testing.T) {
+	for _, c := range []struct {
+		tool, file, content, want string
+		files                     files
+	}{
+		{"phpcs", "link.php", upperPHP, "error link.php:3:Generic.PHP.LowerCaseConstant.Found", files{
+			"phpcs.xml": `<ruleset name="x"><file>.</file><rule ref="Generic.PHP.LowerCaseConstant"/></ruleset>`, "a.php": cleanPHP}},
+		{"golangci-lint", "link.go", "package   p\n", "error link.go:1:gofmt", files{
+			".golangci.yml": "version: '2'\nformatters: {enable: [gofmt]}\n", "go.mod": goMod, "a.go": cleanGo}},
+	} {
+		root, outside := projecttest.New(t, c.files), filepath.Join(projecttest.New(t, files{c.file: c.content}), c.file)
+		testkit.Must(t, os.Symlink(outside, filepath.Join(root, c.file)))
+		r := request(t, root, ".", c.tool)
+		r.Fix = true
+		expect(t, r, c.want, "outside the project's root")
+		if now, _ := os.ReadFile(outside); string(now) != c.content { //nolint:gosec // the test's own file
+			t.Errorf("%s rewrote a file outside the root", c.tool)
+		}
 	}
 }

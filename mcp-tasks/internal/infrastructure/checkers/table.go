@@ -33,6 +33,11 @@ type checker struct {
 	// findingCodes are the exit codes, besides 0, that mean "ran, and found something".
 	findingCodes []int
 	parse        parser
+	// idle is what the tool says when its config leaves it none of the files; it then exits with 0 or idleCode.
+	idle     string
+	idleCode int
+	// list is the arguments with which a tool that doesn't say so names the files that its config covers.
+	list []string
 }
 
 var (
@@ -54,29 +59,29 @@ var table = []checker{
 		name: "phpstan", program: "phpstan", install: "composer require --dev phpstan/phpstan",
 		extensions: phpFiles, configs: []string{"phpstan.neon", "phpstan.neon.dist", "phpstan.dist.neon"}, ownTargets: `(?m)^(\t| {2,4})paths:`,
 		args:         []string{"analyse", "--error-format=checkstyle", "--no-progress", "--no-interaction"},
-		findingCodes: []int{1}, parse: parseCheckstyle,
+		findingCodes: []int{1}, parse: parseCheckstyle, idle: "No files found to analyse", idleCode: 1,
 	},
 	{
 		name: "php-cs-fixer", program: "php-cs-fixer", install: "composer require --dev friendsofphp/php-cs-fixer",
 		extensions: phpFiles, configs: []string{".php-cs-fixer.php", ".php-cs-fixer.dist.php"}, needsConfig: true, configFlag: "--config=",
 		args:         []string{"fix", "--dry-run", "--format=checkstyle", "--path-mode=intersection", "--using-cache=no", "--no-interaction"},
 		fix:          []string{"php-cs-fixer", "fix", "--path-mode=intersection", "--using-cache=no", "--no-interaction"},
-		findingCodes: []int{8, 12}, parse: parseCheckstyle,
+		findingCodes: []int{8, 12}, parse: parseCheckstyle, list: []string{"list-files"},
 	},
 	{
 		name: "phpcs", program: "phpcs", install: "composer require --dev squizlabs/php_codesniffer",
 		extensions: phpFiles, configs: []string{".phpcs.xml", "phpcs.xml", ".phpcs.xml.dist", "phpcs.xml.dist"},
 		unconfigured: []string{"--standard=PSR12"}, ownTargets: `<file[ >]`,
-		args:         []string{"-q", "--no-colors", "--report=checkstyle"},
+		args:         []string{"-q", "--no-colors", "--report=json"},
 		fix:          []string{"phpcbf", "-q"},
-		findingCodes: []int{1, 2, 3}, parse: parseCheckstyle,
+		findingCodes: []int{1, 2, 3}, parse: parsePHPCS, idle: "No files were checked", idleCode: 16,
 	},
 	{
 		name: "semgrep", program: "semgrep", install: "pipx install semgrep",
 		extensions: slices.Concat(phpFiles, goFiles, pythonFiles, scriptFiles, []string{".java", ".kt", ".rb", ".rs", ".c", ".cpp", ".cs", ".swift"}), ownTargets: `^`,
 		configs: []string{".semgrep.yml", ".semgrep.yaml", "semgrep.yml", "semgrep.yaml", ".semgrep"}, needsConfig: true, configFlag: "--config=",
-		args:         []string{"scan", "--sarif", "--error", "--quiet", "--metrics=off", "--disable-version-check"},
-		findingCodes: []int{1}, parse: parseSARIF,
+		args:         []string{"scan", "--sarif", "--error", "--metrics=off", "--disable-version-check"},
+		findingCodes: []int{1}, parse: parseSARIF, idle: " on 0 files",
 	},
 	{
 		name: "gofmt", program: "gofmt", install: "install Go from go.dev/dl",
@@ -106,7 +111,7 @@ var table = []checker{
 		extensions: pythonFiles, configs: []string{"ruff.toml", ".ruff.toml", "pyproject.toml"},
 		args:         []string{"check", "--no-fix", "--no-fix-only", "--no-cache", "--force-exclude", "--output-format=sarif"},
 		fix:          []string{"ruff", "check", "--fix", "--no-cache", "--force-exclude"},
-		findingCodes: []int{1}, parse: parseRuff,
+		findingCodes: []int{1}, parse: parseSARIF, idle: "No Python files found",
 	},
 	{
 		name: "eslint", program: "eslint", install: "npm install --save-dev eslint",
