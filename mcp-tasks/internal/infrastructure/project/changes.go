@@ -59,17 +59,29 @@ type stamp struct {
 // Changes finds the new and modified files. Outside a repository it compares them with what
 // Remember last stored in stateDir.
 func (t Tree) Changes(ctx context.Context, stateDir string) (Changes, error) {
-	staged, err := t.git(ctx, "diff", "--cached", "--name-only", "--relative", "-z")
+	prefix, err := t.git(ctx, "rev-parse", "--show-prefix")
 	if errors.Is(err, errNoRepository) {
 		return t.changesSinceReport(ctx, stateDir)
 	}
 	if err != nil {
 		return Changes{}, err
 	}
-	unstaged, err := t.git(ctx, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
-	files := slices.DeleteFunc(slices.Concat(staged, unstaged), func(file string) bool {
-		return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), foreign) || !t.IsFile(file)
-	})
+	entries, err := t.git(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none", ".")
+	var files []string
+	for _, entry := range entries {
+		name := strings.TrimPrefix(entry[len("XY "):], strings.TrimSuffix(prefix[0], "\n"))
+		switch info, gone := os.Lstat(t.Abs(name)); {
+		case gone != nil, slices.ContainsFunc(strings.Split(name, "/"), foreign):
+		case t.IsFile(name):
+			files = append(files, name)
+		case info.IsDir() && t.stat(name+"/.git") != nil: // Of a submodule, git names only the folder.
+			inner, innerErr := Tree{t.Abs(name)}.Changes(ctx, stateDir)
+			for _, file := range inner.Files {
+				files = append(files, path.Join(name, file))
+			}
+			err = errors.Join(err, innerErr)
+		}
+	}
 	slices.Sort(files)
 	return Changes{Files: slices.Compact(files), Since: "the last commit"}, err
 }

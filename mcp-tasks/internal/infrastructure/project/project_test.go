@@ -123,4 +123,13 @@ func TestChangesAndSourcesInRepository(t *testing.T) {
 			t.Errorf("the sources of %s are %q (%v), want %q", under, got, err, want)
 		}
 	}
+
+	projecttest.Write(t, repository, projecttest.Files{"app/sub/same": "1", "app/sub/edited": "1"})
+	git("-C", "app/sub", "init")
+	for _, dir := range []string{"app/sub", "."} {
+		git("-C", dir, "add", ".")
+		git("-C", dir, "commit", "-m", "with a submodule")
+	}
+	projecttest.Write(t, repository, projecttest.Files{"app/sub/edited": "22"})
+	wantChanges(t, tree, "sub/edited")
 }

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -20,6 +20,9 @@ import (
 
 // MaxFileBytes is the size of the largest text file that a scan reads.
 const MaxFileBytes = 16 << 20
+
+// firstReadBytes holds most source files whole, and little of a binary one.
+const firstReadBytes = 64 << 10
 
 // Visitor receives the files of a scan, from several goroutines at once.
 type Visitor struct {
@@ -46,7 +49,7 @@ func (t Tree) Scan(ctx context.Context, paths []string, visitor Visitor) error {
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			var file string
-			buffer := make([]byte, 0, 64<<10)
+			buffer := make([]byte, 0, firstReadBytes)
 			read := func() ([]byte, error) { return readText(t.root+string(filepath.Separator)+file, &buffer) }
 			for batch := range batches {
 				for _, file = range batch {
@@ -86,8 +89,9 @@ func (t Tree) walk(ctx context.Context, paths []string, visitor Visitor, found f
 		if err != nil {
 			visitor.Unlisted(dir, withoutPath(err))
 		}
+		parent := strings.TrimPrefix(dir+"/", "./")
 		for _, entry := range entries {
-			switch child := path.Join(dir, entry.Name()); {
+			switch child := parent + entry.Name(); {
 			case foreign(entry.Name()) && (entry.IsDir() || entry.Name() == ".git"): // a work tree's .git is a file
 			case entry.IsDir() && visitor.Enters(child):
 				folders = append(folders, child)
@@ -113,15 +117,24 @@ func outermost(paths []string) []string {
 }
 
 func readText(name string, buffer *[]byte) ([]byte, error) {
-	// O_NONBLOCK saves the four system calls with which Go would set it, and then unset it.
-	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:gosec // the walk found it inside the root
-	if err != nil {
-		return nil, withoutPath(err)
+	// An os.File costs more system calls and a finalizer, enough to fall behind grep.
+	file, err := syscall.Open(name, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if errors.Is(err, syscall.EINTR) {
+		return readText(name, buffer)
+	} else if err != nil {
+		return nil, err
 	}
-	defer func() { _ = file.Close() }()
+	defer func() { _ = syscall.Close(file) }()
 	for content := (*buffer)[:0]; ; {
-		content = slices.Grow(content, 4096)
-		n, err := file.Read(content[len(content):cap(content)])
+		if len(content) == cap(content) {
+			content = slices.Grow(content, 3*len(content))
+		}
+		n, err := syscall.Read(file, content[len(content):min(cap(content), 2*len(content)+firstReadBytes)])
+		if errors.Is(err, syscall.EINTR) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
 		content = content[:len(content)+n]
 		*buffer = content
 		utf16 := bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
@@ -130,12 +143,10 @@ func readText(name string, buffer *[]byte) ([]byte, error) {
 			return nil, nil
 		case len(content) > MaxFileBytes:
 			return nil, fmt.Errorf("it is larger than %d MB", MaxFileBytes>>20)
-		case errors.Is(err, io.EOF) && utf16:
+		case n == 0 && utf16:
 			return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(content)
-		case errors.Is(err, io.EOF):
+		case n == 0:
 			return bytes.TrimPrefix(content, []byte("\xef\xbb\xbf")), nil
-		case err != nil:
-			return nil, withoutPath(err)
 		}
 	}
 }

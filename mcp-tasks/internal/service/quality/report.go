@@ -122,6 +122,9 @@ func (r Report) Markdown() string {
 	}
 	for _, verdict := range c.Contracts {
 		code("%s: %s %s", verdict.Name, verdict.Outcome, verdict.Reason)
+		if len(verdict.IdleRules) > 0 {
+			code("%s: these rules met no file: %s", verdict.Name, strings.Join(verdict.IdleRules, ", "))
+		}
 	}
 	for _, v := range c.Violations {
 		code("%s %s %s/%s: %s", place(v.File, v.Line), v.Severity, v.Contract, v.Rule, v.Message)

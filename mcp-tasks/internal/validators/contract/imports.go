@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -10,13 +11,23 @@ import (
 type source struct {
 	path    string
 	content []byte
+	unix    bool
 	read    bool
 	found   []imported
 }
 
+// text is the content with LF for each CRLF. That takes a pass over the file, which most rules don't need.
+func (s *source) text() []byte {
+	if !s.unix && bytes.IndexByte(s.content, '\r') >= 0 {
+		s.content = bytes.ReplaceAll(s.content, []byte("\r\n"), newline)
+	}
+	s.unix = true
+	return s.content
+}
+
 func (s *source) imports() []imported {
 	if !s.read {
-		s.read, s.found = true, importReader(s.path)(s.path, string(s.content))
+		s.read, s.found = true, importReader(s.path)(s.path, string(s.text()))
 	}
 	return s.found
 }

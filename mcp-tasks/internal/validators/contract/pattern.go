@@ -88,6 +88,14 @@ func (p pattern) index(content []byte) int {
 	return -1
 }
 
+// subject is the form of a file that the pattern is to search.
+func (p pattern) subject(s *source) []byte {
+	if p.regex != nil || strings.Contains(p.text, "\n") {
+		return s.text()
+	}
+	return s.content
+}
+
 func (p pattern) occursIn(content []byte) bool {
 	if p.regex != nil {
 		return p.regex.Match(content)

@@ -117,13 +117,13 @@ func (r *Rule) judge(s *source, violated func(line int, message func() string)) 
 		}
 	case forbiddenPattern:
 		for _, p := range r.patterns {
-			p.eachLine(s.content, func(line int) {
+			p.eachLine(p.subject(s), func(line int) {
 				violated(line, func() string { return "forbidden pattern `" + p.text + "`" })
 			})
 		}
 	case requiredPattern:
 		for _, p := range r.patterns {
-			if !p.occursIn(s.content) {
+			if !p.occursIn(p.subject(s)) {
 				violated(0, func() string { return "required pattern `" + p.text + "` is missing" })
 			}
 		}

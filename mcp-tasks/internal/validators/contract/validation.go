@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -109,9 +108,6 @@ func (v *Validation) File(path string, read func() ([]byte, error)) {
 	}
 	if content == nil {
 		return
-	}
-	if bytes.IndexByte(content, '\r') >= 0 {
-		content = bytes.ReplaceAll(content, []byte("\r\n"), newline)
 	}
 	s := &source{path: path, content: content}
 	for _, t := range covering {
