@@ -112,6 +112,7 @@ func TestExecuteFailures(t *testing.T) {
 		{"slow", "", "brief", []string{"MCP_TASKS_EXECUTE_TIMEOUT=100ms"}, "failed", "", []string{m.URL, "timed out"}},
 		{"long", strings.Repeat("x", 20_000), "brief", nil, "failed", "null", []string{m.URL, "16384 tokens"}},
 		{"no model", "", "absent", nil, "pending", "null", []string{m.URL, "ollama pull absent"}},
+		{"a wrong address", "", "brief", []string{"OLLAMA_HOST=" + m.URL + "/v1"}, "pending", "null", []string{m.URL, "404"}},
 		{"no server", "", "brief", []string{"OLLAMA_HOST=" + stopped}, "pending", "null", []string{stopped, "ollama serve"}},
 	} {
 		client := s.connect(t, m.env(c.env...)...)
@@ -225,6 +226,17 @@ func TestWorkDrainsTheQueue(t *testing.T) {
 			t.Errorf("%d runs, ending in %+v and then %+v", len(m.Prompts()), outcome, again)
 		}
 	})
+}
+
+func TestAnswerLeftToAPersonIsNotRunAgain(t *testing.T) {
+	t.Parallel()
+	s, m := embeddedStore(t), startModels(t)
+	client := s.connect(t, m.env()...)
+	id := assignToOllama(t, client, "draft", "", nil)
+	options := s.options(m.env()...)
+	options.Args = []string{"call", "tasks_execute", "id=" + id}
+	holds(t, testkit.Run(t, testkit.Binary(t, "mcp-tasks"), options).Stdout, `"in_progress"`, "Answer to draft")
+	same(t, "the claims that could run out", s.dump(t, "mcp_task_claims"), "")
 }
 
 func TestWorkStopsWithoutSpendingTheQueue(t *testing.T) {

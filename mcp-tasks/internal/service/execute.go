@@ -25,6 +25,8 @@ type ExecuteOptions struct {
 	Progress func(Progress)
 	// unattended fails a task that its answer does not complete, since nobody is there to judge it.
 	unattended bool
+	// forPerson ends the claim with the run. The queue would take a claim that ran out for a crash, and run the task again.
+	forPerson bool
 }
 
 // Progress is how far a run has come.
@@ -55,8 +57,9 @@ type run struct {
 
 // Execute has a model on Ollama do a task. Whatever happens is stored as a result. The run claims the
 // task as an agent would, whoever asks, so that no task is run twice at once.
-func (s *Service) Execute(ctx context.Context, client string, ref domain.Ref, options ExecuteOptions) (*Execution, error) {
-	r, err := s.beginRun(ctx, client, options, func(c *change) (*repository.ClaimedTask, error) { return c.tx.Task(ref) })
+func (s *Service) Execute(ctx context.Context, by Actor, ref domain.Ref, options ExecuteOptions) (*Execution, error) {
+	options.forPerson = by.Face != Agent
+	r, err := s.beginRun(ctx, by.Name, options, func(c *change) (*repository.ClaimedTask, error) { return c.tx.Task(ref) })
 	if err != nil {
 		return nil, err
 	}
@@ -202,6 +205,10 @@ func (s *Service) storeRun(ctx context.Context, r *run, result *contracts.TaskRe
 					execution.Moved = *moved
 				}
 				return execution, err
+			} else if r.forPerson {
+				if err := c.unclaim(task); err != nil {
+					return nil, err
+				}
 			}
 			return execution, c.addResult(task, result)
 		})

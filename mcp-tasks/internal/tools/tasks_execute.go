@@ -28,7 +28,7 @@ func tasksExecute(s *service.Service) toolkit.Tool {
 		Name: "tasks_execute", Effect: toolkit.Additive, OpenWorld: true,
 		Description: "Have a local Ollama model do a task, and store its answer as a result. To do a task yourself, use execute_task.",
 	}, func(ctx context.Context, args tasksExecuteArgs) (encoded, error) {
-		execution, err := s.Execute(ctx, toolkit.ClientName(ctx), args.ID, service.ExecuteOptions{
+		execution, err := s.Execute(ctx, actor(ctx), args.ID, service.ExecuteOptions{
 			Model: args.Model, AutoComplete: args.AutoComplete,
 			Progress: func(p service.Progress) {
 				toolkit.Progress(ctx, float64(p.Seconds+1), 0, fmt.Sprintf("%s: %d tokens after %d s", p.Model, p.Tokens, p.Seconds))

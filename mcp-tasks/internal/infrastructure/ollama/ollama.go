@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,7 +90,7 @@ type Model struct {
 func (c *Client) Model(ctx context.Context, name string) (Model, error) {
 	shown, err := c.api.Show(ctx, &api.ShowRequest{Model: name})
 	if err != nil {
-		return Model{}, c.explain(ctx, name, err)
+		return Model{}, c.explain(ctx, name, err, contracts.Unavailable)
 	}
 	limit, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64)
 	model := Model{Name: name, Limit: cmp.Or(int(limit), assumedLimit)}
@@ -121,8 +122,10 @@ func (c *Client) Generate(ctx context.Context, name, prompt string, progress fun
 		case errors.Is(err, errOverflow) && window < model.Limit:
 		case errors.Is(err, errOverflow):
 			return Answer{}, contracts.Errorf(contracts.Invalid, "the prompt (%d bytes) doesn't fit the context window of model %q at %s (%d tokens); shorten or split the task, or choose a model with a larger window", len(prompt), name, c.address, window)
+		case isRefusal(err):
+			return answer, c.explain(ctx, name, err, contracts.Unavailable)
 		case err != nil:
-			return answer, c.explain(ctx, name, err)
+			return answer, c.explain(ctx, name, err, contracts.Failed)
 		default:
 			return answer, nil
 		}
@@ -167,12 +170,20 @@ func (c *Client) generate(ctx context.Context, model, prompt string, window int,
 	return answer, nil
 }
 
+// isRefusal spots a server, or a proxy before it, that takes no work at present.
+func isRefusal(err error) bool {
+	_, unauthorized := errors.AsType[api.AuthorizationError](err)
+	status, _ := errors.AsType[api.StatusError](err)
+	return unauthorized || slices.Contains([]int{http.StatusForbidden, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable}, status.StatusCode)
+}
+
 // mentionsOverflow goes by wording, since the status code differs among Ollama's versions and runners.
 func mentionsOverflow(message string) bool {
 	return strings.Contains(message, "context") && (strings.Contains(message, "exceeds") || strings.Contains(message, "longer than"))
 }
 
-func (c *Client) explain(ctx context.Context, model string, err error) error {
+// explain gives code to any error that it doesn't recognize. That is Unavailable where the prompt can't be to blame.
+func (c *Client) explain(ctx context.Context, model string, err error, code contracts.Code) error {
 	status, _ := errors.AsType[api.StatusError](err)
 	unreachable, isUnreachable := errors.AsType[*url.Error](err)
 	switch {
@@ -182,8 +193,10 @@ func (c *Client) explain(ctx context.Context, model string, err error) error {
 		return contracts.Errorf(contracts.Failed, "model %q at %s didn't finish: %w", model, c.address, context.Cause(ctx))
 	case isUnreachable:
 		return contracts.Errorf(contracts.Unavailable, "can't reach Ollama at %s to run model %q: %w; start it with `ollama serve`, or check OLLAMA_HOST", c.address, model, unreachable.Err)
-	case status.StatusCode == http.StatusNotFound && strings.Contains(status.ErrorMessage, "model"):
+	case strings.Contains(status.ErrorMessage, "does not support generate"):
+		return contracts.Errorf(contracts.NotFound, "model %q at %s writes no text; name another in model or OLLAMA_MODEL", model, c.address)
+	case status.StatusCode == http.StatusNotFound && strings.Contains(status.ErrorMessage, "model"), strings.HasPrefix(status.ErrorMessage, "invalid model"):
 		return contracts.Errorf(contracts.NotFound, "Ollama at %s has no model %q; get it with `ollama pull %s`, or name another in model or OLLAMA_MODEL", c.address, model, model)
 	}
-	return contracts.Errorf(contracts.Failed, "model %q at %s failed: %.500s; see Ollama's log, and check OLLAMA_HOST", model, c.address, err.Error())
+	return contracts.Errorf(code, "model %q at %s failed: %.500s; see Ollama's log, and check OLLAMA_HOST", model, c.address, err.Error())
 }

@@ -3,6 +3,9 @@ package ollama_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -83,6 +86,10 @@ func conforms(t *testing.T, host string) {
 		_, err := client.Generate(t.Context(), "absent", "hello", ignore)
 		wantError(t, err, contracts.NotFound, host, "ollama pull absent")
 	})
+	t.Run("a name that no model can have", func(t *testing.T) {
+		_, err := client.Generate(t.Context(), "two words", "hello", ignore)
+		wantError(t, err, contracts.NotFound, host, "has no model")
+	})
 	t.Run("cancellation", func(t *testing.T) {
 		ctx, cancel := context.WithCancelCause(t.Context())
 		answer, err := client.Generate(ctx, ollamatest.Endless, "x", func(int) { cancel(errors.New("enough")) })
@@ -120,6 +127,28 @@ func TestRunawayAnswerIsStopped(t *testing.T) {
 	answer, err := connect(t, server.URL).Generate(t.Context(), ollamatest.Brief, "hello", ignore)
 	if err != nil || answer.CutShort == "" || len(answer.Text) != 1_000_000 {
 		t.Errorf("got %d bytes, cut short %q, error %v", len(answer.Text), answer.CutShort, err)
+	}
+}
+
+func TestRefusalsThatNoPromptCauses(t *testing.T) {
+	for _, c := range []struct {
+		status  int
+		message string
+		want    contracts.Code
+	}{
+		{http.StatusServiceUnavailable, "server busy, please try again", contracts.Unavailable},
+		{http.StatusUnauthorized, "unauthorized", contracts.Unavailable},
+		{http.StatusBadRequest, `"m" does not support generate`, contracts.NotFound},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/api/generate" {
+				w.WriteHeader(c.status)
+			}
+			_, _ = fmt.Fprintf(w, `{"error":%q}`, c.message)
+		}))
+		t.Cleanup(server.Close)
+		_, err := connect(t, server.URL).Generate(t.Context(), "m", "hello", ignore)
+		wantError(t, err, c.want, server.URL, `"m"`)
 	}
 }
 
