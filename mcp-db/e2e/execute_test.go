@@ -124,6 +124,19 @@ func TestDropAndTruncateAreUndoneWhole(t *testing.T) {
 	}
 }
 
+func TestADryRunForeseesWhatStopsADropOrItsUndo(t *testing.T) {
+	db := newDatabase(t, family)
+	c := connect(t, db)
+	truncated := c.OK(t, "db_execute", ddl("TRUNCATE d", true)).Get("undo_id")
+	db.Exec(t, "INSERT INTO d VALUES (2, NULL)")
+	for _, dry := range []bool{true, false} {
+		for _, sql := range []string{"DROP TABLE b", "TRUNCATE b"} {
+			refusedWhole(t, db, c, "db_execute", testkit.Args{"statement": sql, "dry_run": dry}, "a foreign key of c refers to it")
+		}
+		refusedWhole(t, db, c, "db_undo", testkit.Args{"undo_id": truncated, "dry_run": dry}, "unique value of `id`")
+	}
+}
+
 func TestDropKeepsWhatADefinitionCannotPrint(t *testing.T) {
 	db := newDatabase(t, `CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1);
 		CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, p INT, e ENUM('a','😀'), s VARCHAR(3) DEFAULT '😎', KEY (p),

@@ -293,6 +293,13 @@ func TestAWriteThatCannotBeUndoneAsksFirst(t *testing.T) {
 	}
 }
 
+func TestATriggerThatSetsAColumnIsReportedPlainly(t *testing.T) {
+	c := connect(t, newDatabase(t, `CREATE TABLE t (id INT PRIMARY KEY, n INT, edits INT); INSERT INTO t VALUES (1, 1, 0);
+		CREATE TRIGGER x BEFORE UPDATE ON t FOR EACH ROW SET NEW.edits = OLD.edits + 1`))
+	c.OK(t, "db_update", `{"table":"t","where":{"id":1},"data":{"n":2},"dry_run":true}`).Want(t, "sample.after", `[{"id":1,"n":2}]`)
+	c.Refused(t, "db_update", `{"table":"t","where":{"id":1},"data":{"n":2}}`, `would alter a restored row of table "t"`)
+}
+
 func TestJSONThatTextCannotHoldAsksFirstOnMySQL(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, n INT, j JSON); INSERT INTO t VALUES (1, 1, JSON_OBJECT('price', 1.50))")
 	c := connect(t, db)

@@ -34,7 +34,7 @@ func (s *Service) Execute(ctx context.Context, request contracts.StatementReques
 		if err := changes.Try(ctx, session, sql); err != nil && (request.DryRun || dbpool.Number(err) == changes.ErrSyntax) {
 			return err
 		}
-		at, err = s.weigh(ctx, session, statement, request.DryRun)
+		at, err = s.weigh(ctx, in, session, statement, request.DryRun)
 		return err
 	})
 	switch {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
@@ -27,7 +28,7 @@ type stake struct {
 func (at stake) undoable() bool { return at.obstacle == "" }
 
 // weigh finds what a statement puts at stake.
-func (s *Service) weigh(ctx context.Context, session *mariadb.Session, statement *validators.Statement, mustExist bool) (stake, error) {
+func (s *Service) weigh(ctx context.Context, in scope, session *mariadb.Session, statement *validators.Statement, mustExist bool) (stake, error) {
 	at := stake{obstacle: "of schema changes, only DROP TABLE and TRUNCATE keep a copy"}
 	if statement.Object == validators.ViewObject || statement.Verb == validators.Create && !statement.OrReplace && statement.Object != validators.IndexObject {
 		return at, nil
@@ -52,11 +53,31 @@ func (s *Service) weigh(ctx context.Context, session *mariadb.Session, statement
 	if at.operation == "" {
 		return at, nil
 	}
+	if err := at.checkChildren(ctx, in, session); err != nil {
+		return at, err
+	}
 	err := s.journal.CheckCopy(ctx, session, at.tables)
 	if at.obstacle, _ = errors.AsType[changes.Obstacle](err); !at.undoable() {
 		return at, nil
 	}
 	return at, err
+}
+
+// checkChildren refuses a DROP or TRUNCATE that the server would, before anyone is asked to confirm it or a copy is made.
+func (at stake) checkChildren(ctx context.Context, in scope, session *mariadb.Session) error {
+	for _, table := range at.tables {
+		references, err := changes.References(ctx, session, changes.NameOf(table))
+		if err != nil {
+			return err
+		}
+		for _, r := range references {
+			if !r.Hidden && !slices.ContainsFunc(at.tables, func(t *mariadb.Table) bool { return changes.SameTable(session, changes.NameOf(t), r.Child) }) {
+				return contracts.Errorf(contracts.Failed, "the server will not %s table %q while a foreign key of %s refers to it; "+
+					"drop that key first, or remove the rows with db_delete. Nothing was changed", at.operation, table.Name, in.show(r.Child))
+			}
+		}
+	}
+	return nil
 }
 
 func (at *stake) add(ctx context.Context, session *mariadb.Session, statement *validators.Statement, table *mariadb.Table) (err error) {

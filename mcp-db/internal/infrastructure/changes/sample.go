@@ -27,7 +27,7 @@ func (p *Plan) SampleQueries() (before, after string) {
 		switch at := slices.IndexFunc(p.assignments, func(a Assignment) bool { return a.Column.Name == c.Name }); {
 		case at >= 0 && p.assignments[at].Value != Default:
 			changed = append(changed, asStored(p.assignments[at].Expression+string(p.assignments[at].Value), c))
-		case at < 0 && !c.Generated() && !c.OnUpdate():
+		case at < 0 && !c.Generated() && !c.OnUpdate() && !HasName(p.Target().Moved, c.Name):
 			changed = append(changed, name)
 		}
 	}

@@ -175,7 +175,7 @@ func (r *Recording) rehearse(ctx context.Context, first string) error {
 		err = undo.restore(ctx)
 	}
 	if contracts.CodeOf(err) == contracts.Conflict {
-		return changes.Obstacle(contracts.Redacted(err))
+		return changes.Obstacle(strings.ReplaceAll(contracts.Redacted(err), " (?)", "")) // an obstacle is logged, so it holds no values
 	}
 	if err != nil {
 		return err

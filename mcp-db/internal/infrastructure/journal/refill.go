@@ -117,10 +117,36 @@ func (r *Record) checkRoom(ctx context.Context, tx *changes.Tx, k *keptTable, ta
 			return refusal("table %q has changed since: it has rows again; empty it first", k.Name)
 		}
 	}
-	if r.State == stateDone {
-		k.Triggers, err = keepTriggers(ctx, tx.Session, k.id(), changes.Insert)
+	if r.State != stateDone {
+		return nil
 	}
+	if err := checkUniqueValues(ctx, tx, table, kept); err != nil {
+		return err
+	}
+	k.Triggers, err = keepTriggers(ctx, tx.Session, k.id(), changes.Insert)
 	return err
+}
+
+// checkUniqueValues finds a collision before anything is moved, so that a dry run finds it too.
+// It leaves to the server a hashed key, and one whose columns have changed.
+func checkUniqueValues(ctx context.Context, tx *changes.Tx, table, kept *changes.Table) error {
+	for _, index := range table.Indexes {
+		if !index.Unique || index.Type != "BTREE" || slices.ContainsFunc(index.Parts, func(part mariadb.IndexPart) bool {
+			old := kept.Column(part.Column)
+			return old == nil || old.Collation != table.Column(part.Column).Collation
+		}) {
+			continue
+		}
+		columns := changes.QuoteAll(changes.BatchOf(index.Parts, func(part mariadb.IndexPart) string { return part.Column }))
+		var taken bool
+		if err := tx.GetContext(ctx, &taken, "SELECT EXISTS (SELECT 1 FROM "+table.Quoted()+" JOIN "+kept.Quoted()+" USING ("+columns+"))"); err != nil {
+			return err
+		}
+		if taken {
+			return refusal("table %q has changed since: another row now has a restored row's unique value of %s; change that row first", table.Name, columns)
+		}
+	}
+	return nil
 }
 
 // refill moves the copy's rows into the table, which it creates if need be.

@@ -58,9 +58,9 @@ func (u *Undo) restorePart(ctx context.Context, p *undoPart) error {
 	}
 	row := contracts.Private(p.Key.Show(differing.beforeKey))
 	if triggers := p.triggers(); len(triggers) > 0 {
-		return refusal("trigger %q would alter the restored row %s of table %q", triggers[0].Name, row, p.Name)
+		return refusal("trigger %q would alter a restored row (%s) of table %q", triggers[0].Name, row, p.Name)
 	}
-	return refusal("table %q would not hold the restored row %s exactly%s", p.Name, row, p.retyped())
+	return refusal("table %q would not hold a restored row (%s) exactly%s", p.Name, row, p.retyped())
 }
 
 // rejected turns the server's objection to restored rows into a refusal.

@@ -146,14 +146,14 @@ func (u *Undo) compare(ctx context.Context, p *undoPart, entries []*entry, condi
 	return nil, false, err
 }
 
-// retyped names a column whose type has changed, as a likely cause of a difference.
-func (p *undoPart) retyped() string {
+// retyped names the columns whose type has changed, as likely causes of a difference.
+func (p *undoPart) retyped() (causes string) {
 	for _, f := range p.Fields {
 		if now := p.table.Column(f.Name).Type.Declared; now != f.Type {
-			return fmt.Sprintf(" (column %q was %.60s, and is now %.60s)", f.Name, f.Type, now)
+			causes += fmt.Sprintf(" (column %q was %.60s, and is now %.60s)", f.Name, f.Type, now)
 		}
 	}
-	return ""
+	return causes
 }
 
 // Size is the number of rows that the undo changes.
