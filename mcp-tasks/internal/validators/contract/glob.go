@@ -32,7 +32,7 @@ func parseGlob(text string) (Glob, error) {
 	if pattern == "." || strings.HasPrefix(pattern, "./") {
 		pattern = "/" + pattern[1:]
 	}
-	pattern = strings.ReplaceAll(pattern, "**.", "**/*.")
+	pattern = strings.ReplaceAll("/"+pattern, "/**.", "/**/*.")[1:] // as GitHub and editors read **.php
 	anchored, folder := strings.HasPrefix(pattern, "/"), strings.HasSuffix(pattern, "/")
 	pattern = strings.Trim(pattern, "/")
 	switch last := pattern[strings.LastIndexByte(pattern, '/')+1:]; {
@@ -59,7 +59,7 @@ func globFault(text, pattern string) error {
 	case !doublestar.ValidatePattern(pattern), max(strings.Count(text, "{"), strings.Count(text, "**")) > maxGlobGroups:
 		return fmt.Errorf("close each [ and {, and use at most %d each of { and **", maxGlobGroups)
 	case strings.HasPrefix(text, "!"):
-		return errors.New("put what to leave out under excludes or exclude_files, without the !")
+		return errors.New("drop the !, and put what to leave out under excludes or exclude_files")
 	case strings.ContainsAny(text, "|\t\n"), strings.Contains(text, ",") && !strings.Contains(text, "{"), strings.Contains(text, ", "):
 		return errors.New("give each glob as an item of its own, or write alternatives as *.{js,ts}")
 	}

@@ -92,7 +92,7 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		{with("['var_dump(']", "|\n        dump(\n        print_r("), 11, "several lines"},
 		{with("'/src/**/*.php'", "'*.php, *.js'"), 6, "an item of its own"},
 		{with("*.php", "*.(php|js)"), 6, "*.{js,ts}"},
-		{with("'/src/**/*.php'", "/src, '!/src/old'"), 6, "without the !"},
+		{with("'/src/**/*.php'", "/src, '!/src/old'"), 6, "drop the !"},
 		{rule(`check_type: forbidden_pattern, regex: true, patterns: '/dump\(/'`), 3, "slashes"},
 		{rule(`check_type: dependency_check, forbidden_imports: "App\Persistence"`), 3, "control character"},
 		{rule("check_type: dependency_check, forbidden_imports: 'os, sys'"), 3, "an item of its own"},
