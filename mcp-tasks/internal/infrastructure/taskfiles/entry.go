@@ -52,6 +52,19 @@ func scalar(value any) (string, bool) {
 	return text, ok
 }
 
+// prose is scalar for a text, which agents that edit the file also write as a list of lines.
+func prose(value any) (string, bool) {
+	var lines []string
+	for _, item := range items(value) {
+		line, ok := scalar(item)
+		if !ok {
+			return "", false
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n"), true
+}
+
 // idOf reads an id, which the same file may write as 7, 7.0 and "7".
 func idOf(value any) string {
 	if number, ok := value.(json.Number); ok {
@@ -78,7 +91,7 @@ func (e *entry) take(name string, read func(value any) (used bool)) {
 
 func (e *entry) text(name string, limit int) (text string) {
 	e.take(name, func(value any) bool {
-		whole, ok := scalar(value)
+		whole, ok := prose(value)
 		if !ok {
 			e.note("%s is not text, so it is only in the metadata", name)
 			return false
@@ -141,9 +154,9 @@ func (e *entry) readStatus() {
 		text, _ := scalar(value)
 		switch word := strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }), ""); word {
 		case "pending", "open", "todo", "待處理":
-		case "inprogress", "進行中":
+		case "inprogress", "hooked", "進行中":
 			e.Status = contracts.TaskInProgress
-		case "completed", "done", "closed", "已完成":
+		case "completed", "complete", "done", "closed", "已完成":
 			e.Status = contracts.TaskCompleted
 		case "cancelled", "canceled":
 			e.Status = contracts.TaskCancelled
@@ -152,7 +165,7 @@ func (e *entry) readStatus() {
 		case "review":
 			e.Status = contracts.TaskInProgress
 			e.Labels = append(e.Labels, word)
-		case "deferred":
+		case "deferred", "pinned":
 			e.Labels = append(e.Labels, word)
 		case "blocked", "被阻擋":
 			e.Labels = append(e.Labels, "blocked")
