@@ -146,6 +146,36 @@ func TestBrowserByKeyboardAlone(t *testing.T) {
 	p.sees("h1", "#1 Other")
 }
 
+func TestBrowserWorksThroughOneColumn(t *testing.T) {
+	s := embeddedStore(t)
+	agent, p := s.connect(t), openTab(t, s)
+	create(t, agent, "First", nil)
+	create(t, agent, "Second", nil)
+	p.open("?status=pending")
+	p.press("j2")
+	p.sees("#notice", "Moved #1 to In progress")
+	p.sees(".card:focus", "Second")
+	p.search("#1" + kb.Enter)
+	p.sees("h1", "#1 First")
+}
+
+func TestBrowserStaysCurrentAfterARefusal(t *testing.T) {
+	s := embeddedStore(t)
+	agent, p := s.connect(t), openTab(t, s)
+	create(t, agent, "Second", args{"depends_on": []string{create(t, agent, "First", nil)}})
+	p.open("tasks/2")
+	p.do(chromedp.Click(css("#to-in_progress")))
+	p.sees("#problem", "task 2 is blocked")
+	complete(t, agent, "1")
+	p.sees("#heading", "ready")
+}
+
+func TestBrowserSendsADoubleClickOnce(t *testing.T) {
+	p := openTab(t, embeddedStore(t))
+	p.open("new")
+	same(t, "whether each click is sent", p.value(`[1, 2].map(() => document.forms[0].dispatchEvent(new Event('submit', {cancelable: true})))`), "true,false")
+}
+
 func TestBrowserFollowsAgentsAndKeepsADraft(t *testing.T) {
 	s := embeddedStore(t)
 	agent, p := s.connect(t), openTab(t, s)

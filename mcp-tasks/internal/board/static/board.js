@@ -2,6 +2,8 @@
 'use strict';
 
 const POLL_MS = 2000;
+const NOTICE_MS = 4000;
+const DOUBLE_CLICK_MS = 1000;
 const $ = (selector, root = document) => root.querySelector(selector);
 const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
 const parse = (html) => new DOMParser().parseFromString(html, 'text/html');
@@ -59,7 +61,11 @@ async function poll() {
   setTimeout(poll, Math.max(POLL_MS, 10 * (performance.now() - started)));
 }
 
-if ($('[data-live]') && !$('#problem').textContent) {
+// A refused change is answered at its form's address, which can't be fetched again.
+const ownAddress = $('[data-address]')?.dataset.address;
+if (ownAddress && $('#problem').textContent) history.replaceState(null, '', ownAddress);
+
+if ($('[data-live]') && (ownAddress || !$('#problem').textContent)) {
   setTimeout(poll, POLL_MS);
   document.addEventListener('visibilitychange', () => document.hidden || refresh());
 }
@@ -68,24 +74,55 @@ if ($('[data-live]') && !$('#problem').textContent) {
 
 const filters = $('form.filters');
 let typing;
+
+function applyFilters() {
+  clearTimeout(typing);
+  const query = new URLSearchParams([...new FormData(filters)].filter(([, value]) => value));
+  history.replaceState(null, '', query.size ? `?${query}` : location.pathname);
+  return refresh();
+}
+
 filters?.addEventListener('input', () => {
   clearTimeout(typing);
-  typing = setTimeout(() => {
-    const query = new URLSearchParams([...new FormData(filters)].filter(([, value]) => value));
-    history.replaceState(null, '', query.size ? `?${query}` : location.pathname);
-    refresh();
-  }, 150);
+  typing = setTimeout(applyFilters, 150);
 });
+filters?.addEventListener('submit', async (event) => {
+  event.preventDefault();
+  await applyFilters();
+  if ($('#go')) $('#go').click();
+  else $('.card, #documents a')?.focus();
+});
+
+// The second click of a double click must not create a second task.
+let sentAt = -Infinity;
+for (const form of $$('form[method=post]')) {
+  form.addEventListener('submit', (event) => {
+    if (event.timeStamp - sentAt < DOUBLE_CLICK_MS) event.preventDefault();
+    else sentAt = event.timeStamp;
+  });
+}
 
 // Moving a card. The server decides; a refusal is shown with its reason.
 
-async function move(card, column) {
-  if (!column || column.contains(card)) return;
-  const body = new URLSearchParams({ status: column.dataset.status });
-  const response = await fetch(`${card.href}/status`, { method: 'POST', body, redirect: 'manual' }).catch(() => null);
-  if (response) $('#problem').textContent = response.type === 'opaqueredirect' ? '' : problemIn(parse(await response.text()));
+const statusOptions = $$('.filters [name=status] option:not([value=""])');
+let noticeTimer;
+
+function notify(text) {
+  $('#notice').textContent = text;
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => { $('#notice').textContent = ''; }, NOTICE_MS);
+}
+
+async function move(card, { value: status, text: name }) {
+  if (card.closest('.column').dataset.status === status) return;
+  const next = card.nextElementSibling ?? card.previousElementSibling;
+  const response = await fetch(`${card.href}/status`, { method: 'POST', body: new URLSearchParams({ status }), redirect: 'manual' }).catch(() => null);
+  const moved = response?.type === 'opaqueredirect';
+  if (response) $('#problem').textContent = moved ? '' : problemIn(parse(await response.text()));
+  if (moved) notify(`Moved #${card.id.replace('task-', '')} to ${name}`);
   await refresh();
-  document.getElementById(card.id)?.focus();
+  // The card's new place may be outside the filter, or past the cards that its column shows.
+  (document.getElementById(card.id) ?? document.getElementById(next?.id))?.focus();
 }
 
 function markTarget(column) {
@@ -103,7 +140,7 @@ document.addEventListener('dragover', (event) => {
 document.addEventListener('drop', (event) => {
   if (!columnAt(event)) return;
   event.preventDefault();
-  move(dragged, columnAt(event));
+  move(dragged, statusOptions.find((option) => option.value === columnAt(event).dataset.status));
 });
 
 // Keys.
@@ -134,7 +171,7 @@ document.addEventListener('keydown', (event) => {
 
   const card = event.target.closest('.card');
   const shortcut = $$('[data-key]').find((element) => element.dataset.key === event.key);
-  if (card && /^[1-5]$/.test(event.key)) move(card, $$('.column')[event.key - 1]);
+  if (card && /^[1-5]$/.test(event.key) && !event.repeat) move(card, statusOptions[event.key - 1]);
   else if (card && STEPS[event.key]) neighbour(card, STEPS[event.key])?.focus();
   else if (STEPS[event.key] && $('.card')) $('.card').focus();
   else if (shortcut?.matches('input')) shortcut.focus();
