@@ -169,6 +169,25 @@ func TestDropByAModestAccount(t *testing.T) {
 	}
 }
 
+func TestAnUndoRemovesNoTriggerThatItCouldNotPutBack(t *testing.T) {
+	db := testkit.NewServer(t, "--log-bin=binlog", "--server-id=1").NewDatabase(t)
+	db.Exec(t, watched)
+	c := connect(t, db, accountWith(t, db, "ALL ON *")...)
+	const state = "SELECT CONCAT((SELECT COUNT(*) FROM t), ' rows, ', COUNT(*), ' triggers') FROM information_schema.TRIGGERS WHERE TRIGGER_SCHEMA = DATABASE()"
+	for _, step := range []struct{ sql, reason, meanwhile string }{
+		{"TRUNCATE t", "Nothing was changed", "0 rows, 3 triggers"},
+		{"DROP TABLE t", "without its triggers", "2 rows, 0 triggers"},
+	} {
+		db.Exec(t, "SET GLOBAL log_bin_trust_function_creators = 0")
+		undo := undoOf(c.OK(t, "db_execute", ddl(step.sql, true)))
+		c.Refused(t, "db_undo", undo, step.reason, "log_bin_trust_function_creators switched on")
+		wantValue(t, db, state, step.meanwhile)
+		db.Exec(t, "SET GLOBAL log_bin_trust_function_creators = 1")
+		c.OK(t, "db_undo", undo)
+		wantValue(t, db, state, "2 rows, 3 triggers")
+	}
+}
+
 func TestABlockedSchemaChangeReportsProgressAndGivesUp(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE t (id INT)")
 	c := connect(t, db)

@@ -121,14 +121,18 @@ func (j *Journal) checkCopyRights(ctx context.Context, s *mariadb.Session, table
 			return changes.Obstaclef("the account has no right to create and fill a copy in database %q", j.table.Database)
 		}
 	}
-	// The server checks the right before it looks for the table, and this one never exists.
 	for _, database := range append(changes.BatchOf(tables, func(t *mariadb.Table) string { return t.Database }), j.table.Database) {
-		_, err := s.ExecContext(ctx, "LOCK TABLES "+mariadb.Name{Database: database, Name: j.table.Name + "_0"}.Quoted()+" READ")
+		_, err := s.ExecContext(ctx, "LOCK TABLES "+j.absentTable(database)+" READ")
 		if dbpool.Number(err) == dbpool.ErrDatabaseDenied {
 			return changes.Obstaclef("the account lacks LOCK TABLES on database %q, without which a copy could miss rows", database)
 		}
 	}
 	return nil
+}
+
+// absentTable never exists. A statement on it tests a right, which the server checks before it looks for the table.
+func (j *Journal) absentTable(database string) string {
+	return mariadb.Name{Database: database, Name: j.table.Name + "_0"}.Quoted()
 }
 
 // Destruction is a DROP TABLE or TRUNCATE, to run once its tables are copied.

@@ -37,6 +37,9 @@ func (r *Record) BringBack(ctx context.Context, s *mariadb.Session, dry bool) (a
 		if err := r.checkReturn(ctx, s, &r.Copies[i]); err != nil {
 			return nil, err
 		}
+		if err := r.checkTriggerRight(ctx, s, &r.Copies[i]); err != nil {
+			return nil, err
+		}
 	}
 	if dry {
 		return nil, nil
@@ -231,8 +234,14 @@ func (r *Record) moveScript(ctx context.Context, s *mariadb.Session, k *keptTabl
 		mode += ",STRICT_ALL_TABLES"
 	}
 	script := fmt.Sprintf("SET autocommit=0,sql_mode='%s';%s;", mode, r.lockStatement(*k))
+	existing, err := changes.Triggers(ctx, s, k.id())
+	if err != nil {
+		return "", err
+	}
 	for _, trigger := range k.Triggers {
-		script += trigger.drop()
+		if trigger.among(existing) {
+			script += trigger.drop()
+		}
 	}
 	script += fmt.Sprintf("INSERT INTO %s (%[2]s) SELECT %[2]s FROM %s;DELETE FROM %[3]s;COMMIT;", table, k.columns(), kept)
 	for _, trigger := range k.Triggers {

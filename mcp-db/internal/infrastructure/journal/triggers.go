@@ -9,6 +9,7 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -46,7 +47,31 @@ func (k keptTrigger) create() string {
 		strings.TrimRight(k.Statement, "; \r\n") + "\n"
 }
 
+func (k keptTrigger) among(triggers []changes.Trigger) bool {
+	return slices.ContainsFunc(triggers, func(t changes.Trigger) bool { return t.Name == k.Name })
+}
+
 func (k keptTrigger) drop() string { return "DROP TRIGGER IF EXISTS " + dbpool.QuoteName(k.Name) + ";" }
+
+// A server that keeps a binary log lets few accounts create triggers. MySQL lets the others drop them all the same.
+const (
+	errBinlogNeedsSuper = 1419
+	binlogRemedy        = "the server keeps a binary log, so this account may not create triggers; " +
+		"have log_bin_trust_function_creators switched on, or use an account with SUPER"
+)
+
+// checkTriggerRight refuses if triggers that the undo takes away for a moment could not be put back.
+func (r *Record) checkTriggerRight(ctx context.Context, s *mariadb.Session, k *keptTable) error {
+	if r.Operation != Truncate || len(k.Triggers) == 0 {
+		return nil
+	}
+	absent := r.journal.absentTable(k.Database)
+	_, err := s.ExecContext(ctx, "CREATE TRIGGER "+absent+" BEFORE INSERT ON "+absent+" FOR EACH ROW BEGIN END")
+	if dbpool.Number(err) == errBinlogNeedsSuper {
+		return refusal("the INSERT triggers of table %q must be away while its rows return, but "+binlogRemedy, k.Name)
+	}
+	return nil
+}
 
 // ownSettings undoes what keptTrigger.create sets.
 const ownSettings = "SET NAMES utf8mb4,sql_mode='" + asFound + "'"
@@ -61,7 +86,7 @@ func (k *keptTable) ensureTriggers(ctx context.Context, s *mariadb.Session) (ado
 	}
 	for _, trigger := range k.Triggers {
 		// MySQL keeps the semicolon after a trigger that a script made, which would break a dump of it.
-		if s.MariaDB && slices.ContainsFunc(existing, func(t changes.Trigger) bool { return t.Name == trigger.Name }) {
+		if s.MariaDB && trigger.among(existing) {
 			continue
 		}
 		_, err := s.ExecContext(ctx, trigger.drop()+trigger.create())
@@ -69,6 +94,9 @@ func (k *keptTable) ensureTriggers(ctx context.Context, s *mariadb.Session) (ado
 			trigger.Statement = regexp.MustCompile(definer).ReplaceAllString(trigger.Statement, "$1$2")
 			_, err = s.ExecContext(ctx, trigger.create())
 			adopted = append(adopted, trigger.Name)
+		}
+		if dbpool.Number(err) == errBinlogNeedsSuper {
+			return nil, contracts.Errorf(contracts.Failed, "table %q is back, but without its triggers: "+binlogRemedy, k.Name)
 		}
 		if err != nil {
 			return nil, err
