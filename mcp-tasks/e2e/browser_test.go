@@ -152,9 +152,9 @@ func TestBrowserWorksThroughOneColumn(t *testing.T) {
 	create(t, agent, "First", nil)
 	create(t, agent, "Second", nil)
 	p.open("?status=pending")
-	p.press("j2")
-	p.sees("#notice", "Moved #1 to In progress")
-	p.sees(".card:focus", "Second")
+	p.press("j" + kb.ArrowRight + "2")
+	p.sees("#notice", "Moved #2 to In progress")
+	p.sees(".card:focus", "First")
 	p.search("#1" + kb.Enter)
 	p.sees("h1", "#1 First")
 }

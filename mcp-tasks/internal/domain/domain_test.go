@@ -134,3 +134,9 @@ func TestCellsSurviveJSON(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestFold(t *testing.T) {
+	if got, want := Fold("@AZ[ az Über ΟΔΟΣ οδος 計畫 🧾"), "@az[ az über οδοσ οδοσ 計畫 🧾"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -45,14 +45,12 @@ func Excerpt(text string, limit int) string {
 func Fold(text string) string {
 	folded := make([]byte, 0, len(text))
 	for _, letter := range text {
-		switch {
-		case letter >= utf8.RuneSelf:
-			folded = utf8.AppendRune(folded, unicode.ToLower(unicode.ToUpper(letter)))
-		case 'A' <= letter && letter <= 'Z':
-			folded = append(folded, byte(letter-'A'+'a'))
-		default:
-			folded = append(folded, byte(letter))
+		if letter >= utf8.RuneSelf {
+			letter = unicode.ToLower(unicode.ToUpper(letter))
+		} else if 'A' <= letter && letter <= 'Z' {
+			letter += 'a' - 'A'
 		}
+		folded = utf8.AppendRune(folded, letter)
 	}
 	return string(folded)
 }

@@ -151,7 +151,8 @@ const STEPS = {
 };
 
 function neighbour(card, [across, down]) {
-  const columns = $$('.column').map((column) => $$('.card', column)).filter((cards) => cards.length);
+  // A wide column has several cards side by side, so the keys follow their places on the screen.
+  const columns = [...Map.groupBy($$('.card'), (other) => other.offsetLeft).values()];
   const x = columns.findIndex((cards) => cards.includes(card));
   const cards = columns[x + across];
   return cards?.[Math.min(columns[x].indexOf(card) + down, cards.length - 1)];
