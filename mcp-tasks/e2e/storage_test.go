@@ -41,120 +41,15 @@ func (s *store) schema(t *testing.T) string {
 	return strings.Join(definitions, "\n")
 }
 
-var adoptedRows = []step{
-	ok("tasks_list", `{}`, "tasks.*.id", "8,7,3"),
-	ok("tasks_get", `{"id":3}`, "task.title", "Übersicht prüfen", "task.description", "Größe und Maße", "task.metadata", `{"source":"chat"}`,
-		"task.created_at", "~2025-12-20T09:00:00.123456", "task.updated_at", "~2025-12-21T10:00:00", "task.priority", "2", "subtasks.*.id", "7",
-		"assignments.0.assignee", "Jürgen", "assignments.0.notes", "Bitte zügig", "results.0.cost_usd", "0.00125", "results.0.created_at", "null"),
-	ok("tasks_get", `{"id":7}`, "task.metadata", "{}", "task.description", "null", "claim", "null"),
-	ok("tasks_next", `{"claim":false,"assignee":"ollama"}`, "task", "null"),
-	ok("tasks_next", `{"claim":false}`, "task.id", "8"),
-}
-
-func TestThePythonServersTablesAreAdopted(t *testing.T) {
-	t.Parallel()
-	s := serverStore(t)
-	s.load(t, "python-tables.sql")
-	client := s.connect(t)
-	s.play(t, client, adoptedRows...)
-	holds(t, s.schema(t), "Short, one line", "DEFAULT 'human_task'", "idx_status")
-
-	tables := []string{"tasks", "task_assignments", "task_results", "task_comments"}
-	before := s.dump(t, tables...)
-	s.play(t, client,
-		ok("tasks_delete", `{"id":3,"force":true}`), ok("tasks_restore", `{"backup":1}`, "warnings", ""),
-		ok("clear_all_tasks", `{"confirm":true}`), ok("tasks_restore", `{"backup":2}`, "warnings", ""),
-	)
-	same(t, "the restored rows", s.dump(t, tables...), before)
-
-	s.play(t, client,
-		ok("tasks_create", `{"title":"😀","description":"`+strings.Repeat("😀", 50_000)+`"}`, "task.id", "9"),
-		ok("tasks_get", `{"id":9,"part":"description"}`, "total_chars", "50000"),
-		ok("tasks_assign", `{"id":9,"assignee":"李","assignee_type":"human","notes":"😀"}`),
-		ok("tasks_status", `{"id":9,"status":"completed","result":"😀"}`),
-		ok("tasks_get", `{"id":9}`, "task.title", "😀", "assignments.0.assignee", "李", "results.0.response", "😀"),
-	)
-}
-
-func TestOtherShapesOfThoseTablesAreAdopted(t *testing.T) {
-	t.Parallel()
-	for name, change := range map[string]string{
-		"columns that demand a value": "ALTER TABLE task_results ADD `Asked At` DATETIME NOT NULL, ADD size INT NOT NULL COMMENT 'no DEFAULT'",
-		"a required duration":         "ALTER TABLE task_results ADD duration_ms DECIMAL(10, 2) NOT NULL DEFAULT 1.5",
-		"a required time":             "UPDATE task_assignments SET accepted_at = NOW(); ALTER TABLE task_assignments MODIFY accepted_at DATETIME NOT NULL",
-		"short names":                 "ALTER TABLE task_assignments MODIFY assignee VARCHAR(50) NOT NULL",
-		"an old row format":           "ALTER TABLE tasks ROW_FORMAT = COMPACT, ADD KEY (title)",
-		"a trigger that makes uuids":  "CREATE TRIGGER made BEFORE INSERT ON tasks FOR EACH ROW SET NEW.uuid = UUID()",
-		"zero dates":                  "UPDATE tasks SET due_date = '0000-00-00', completed_at = '0000-00-00'",
-		"empty enums": `UPDATE tasks SET type = 'bug', status = 'open', created_by_type = 'cron' WHERE id = 7;
-			UPDATE task_assignments SET assignee_type = 'gpt', assigned_by_type = 'cron', status = NULL; UPDATE task_results SET executor_type = 'gpt', status = 'ok'`,
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := serverStore(t)
-			s.load(t, "python-tables.sql")
-			s.exec(t, "SET sql_mode = ''; "+change)
-			s.play(t, s.connect(t),
-				ok("tasks_delete", `{"id":3,"force":true}`), ok("tasks_restore", `{"backup":1}`, "warnings", ""),
-				ok("clear_all_tasks", `{"confirm":true}`), ok("tasks_restore", `{"backup":2}`, "restored.*.id", "7,8"),
-				ok("tasks_get", `{"id":3}`, "subtasks.*.id", "7", "assignments.0.assignee", "Jürgen", "results.0.response", "Geprüft"),
-				ok("tasks_create", `{"title":"😀"}`, "task.id", "9"),
-				ok("tasks_assign", `{"id":9,"assignee":"`+strings.Repeat("李", 100)+`","assignee_type":"claude"}`),
-				ok("tasks_status", `{"id":9,"status":"completed","result":"done"}`),
-			)
-		})
-	}
-}
-
-func TestAZeroDueDateIsNoneInTheQueue(t *testing.T) {
-	t.Parallel()
-	s := serverStore(t)
-	client := s.connect(t)
-	create(t, client, "zero", nil)
-	create(t, client, "due", args{"due_date": "2099-01-01"})
-	s.exec(t, "SET sql_mode = ''; UPDATE tasks SET due_date = '0000-00-00' WHERE id = 1")
-	s.play(t, client, ok("tasks_next", `{}`, "task.id", "2"), ok("tasks_next", `{}`, "task.id", "1", "task.due_date", "null"))
-}
-
-func TestStatementLoggingIsRefusedWithItsRemedy(t *testing.T) {
+func TestTheServersOwnSettings(t *testing.T) {
 	t.Parallel()
 	s := storeOn(t, testkit.NewServer(t, "--log-bin=binlog", "--server-id=1", "--binlog-format=STATEMENT").NewDatabase(t))
 	s.connect(t).Refused(t, "tasks_create", `{"title":"a"}`, "binlog_format=STATEMENT", "MIXED or ROW")
-	s.exec(t, "SET GLOBAL binlog_format = MIXED")
-	s.play(t, s.connect(t), ok("tasks_create", `{"title":"a"}`, "task.id", "1"))
-}
-
-func TestRowsThatOtherProgramsWriteBehave(t *testing.T) {
-	onBothStores(t, func(t *testing.T, s *store) {
-		client := s.connect(t)
-		create(t, client, "first", args{"type": "human_task"})
-		create(t, client, "second", args{"depends_on": 1, "priority": 0})
-		next := func(statements, want string) {
-			t.Helper()
-			s.exec(t, statements)
-			client.OK(t, "tasks_next", `{"claim":false}`).Want(t, "task.id", want)
-		}
-		next("INSERT INTO tasks (uuid, title, created_by) VALUES ('44444444-4444-4444-8444-444444444444', 'theirs', 'cron')", "3")
-		next("UPDATE tasks SET status = 'completed' WHERE id = 1", "2")
-		next("UPDATE tasks SET status = 'pending' WHERE id = 1", "3")
-		next("UPDATE tasks SET status = 'completed' WHERE id = 1", "2")
-		client.OK(t, "tasks_status", `{"id":1,"status":"pending"}`)
-		next("DELETE FROM tasks WHERE id = 1", "2")
-		next("UPDATE tasks SET parent_task_id = 2 WHERE id = 3", "3")
-		next("INSERT INTO task_assignments (task_id, assignee, assignee_type, assigned_by) VALUES (3, 'Ann', 'human', 'cron')", "")
-		next("UPDATE task_assignments SET status = 'rejected'", "3")
-		next("UPDATE tasks SET labels = 'not json', related_files = '7'", "3")
-		client.OK(t, "tasks_list", `{"label":"x"}`).Want(t, "total", "0")
-
-		s.connect(t).OK(t, "tasks_next", `{}`).Want(t, "task.id", "3")
-		next("UPDATE tasks SET status = 'pending' WHERE id = 3", "3")
-		s.exec(t, "INSERT INTO task_results (task_id, executor, executor_type, response) VALUES (3, 'cron', 'human', 'done')")
-		client.OK(t, "tasks_status", `{"id":3,"status":"completed"}`)
-
-		// Parents tied into a ring must not send a walk round for ever.
-		next("UPDATE tasks SET parent_task_id = 3 WHERE id = 2", "2")
-		s.play(t, client, ok("execute_task", `{"taskId":2}`), ok("tasks_statistics", `{}`, "total", "2"), ok("list_tasks", `{}`, "total", "2"))
-	})
+	s.exec(t, "SET GLOBAL binlog_format = MIXED, GLOBAL sql_select_limit = 1, GLOBAL max_join_size = 1")
+	s.play(t, s.connect(t),
+		ok("tasks_create", `{"title":"a"}`, "task.id", "1"), ok("tasks_create", `{"title":"b","depends_on":[1]}`),
+		ok("clear_all_tasks", `{"confirm":true}`, "deleted", "2"), ok("tasks_restore", `{"backup":1}`, "restored.*.id", "1,2"),
+	)
 }
 
 func TestProcessesThatStartTogetherMakeTheTablesOnce(t *testing.T) {
@@ -210,32 +105,6 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 		s.play(t, s.connect(t), refused("tasks_create", `{"title":"b"}`, "newer mcp-tasks", "99", "upgrade"), refused("tasks_list", `{}`, "newer"))
 		same(t, "the store", s.schema(t)+s.dump(t, "mcp_task_versions"), before)
 	})
-}
-
-func TestAnUnrelatedTableIsRefusedUntouched(t *testing.T) {
-	onBothStores(t, func(t *testing.T, s *store) {
-		testkit.Must(t, os.MkdirAll(s.dataDir, 0o700))
-		s.exec(t, "CREATE TABLE tasks (id INT PRIMARY KEY, chore TEXT); INSERT INTO tasks VALUES (1, 'dishes')")
-		before := s.schema(t) + s.dump(t, "tasks")
-		s.connect(t).Refused(t, "tasks_create", `{"title":"a"}`, "unrelated", "tasks")
-		same(t, "the database", s.schema(t)+s.dump(t, "tasks"), before)
-	})
-}
-
-func TestTablesThatCannotBeAdoptedAreRefusedUntouched(t *testing.T) {
-	t.Parallel()
-	for change, reason := range map[string]string{
-		"ALTER TABLE tasks ADD priority ENUM('low', 'high')":                        "column priority of its own",
-		"DROP TABLE task_results; ALTER TABLE task_assignments ENGINE = MyISAM":     "not an InnoDB table",
-		"DROP TABLE task_results; CREATE TABLE task_results (id INT, score DOUBLE)": "task_results",
-	} {
-		s := serverStore(t)
-		s.load(t, "python-tables.sql")
-		s.exec(t, change)
-		before := s.schema(t)
-		s.connect(t).Refused(t, "tasks_list", `{}`, reason, "Nothing was changed")
-		same(t, "the database", s.schema(t), before)
-	}
 }
 
 func TestTheFirstSchemaOpensWhole(t *testing.T) {

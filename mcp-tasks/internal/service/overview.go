@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
@@ -77,10 +78,13 @@ func overviewLines(tx *repository.Tx, tasks []contracts.Task) (_ []OverviewLine,
 			line.Holder = claim.Holder
 		}
 	}
-	for i, task := range tasks {
+	if err != nil {
+		return nil, err
+	}
+	blockers, err := tx.BlockersOfEach(slices.DeleteFunc(ids, func(id int64) bool { return !byID[id].Status.Open() }), overviewLinks)
+	for i := range lines {
 		line := &lines[i]
-		for _, blocker := range loadIf(task.Status.Open() && (len(line.DependsOn) > 0 || line.Parent != nil), &err,
-			func() ([]domain.Blocker, error) { return tx.Blockers(&task, overviewLinks) }) {
+		for _, blocker := range blockers[line.ID] {
 			if line.BlockedBy = append(line.BlockedBy, blocker.ID); blocker.Stuck() {
 				line.Stuck = append(line.Stuck, blocker.ID)
 			}

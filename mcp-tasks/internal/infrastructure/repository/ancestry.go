@@ -3,6 +3,9 @@ package repository
 import (
 	"maps"
 	"slices"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/shared/contracts"
 )
 
 // relative is a task as its descendants see it.
@@ -23,7 +26,7 @@ func (tx *Tx) relatives(ids []int64) ([]relative, error) {
 	return collectIn(tx, relativeFields, "SELECT "+relativeColumns+" FROM tasks t NOT INDEXED WHERE t.id IN (?) AND t.project = ?", ids, tx.project)
 }
 
-// ancestry gives these tasks, which are parents, and their ancestors.
+// ancestry gives these tasks and their ancestors.
 func (tx *Tx) ancestry(ids []int64) (family, error) {
 	found := family{}
 	read := tx.relatives
@@ -106,4 +109,36 @@ func (tx *Tx) withoutBlockedAncestors(tasks []relative) ([]relative, error) {
 	ancestors, err := tx.ancestry(slices.Sorted(maps.Keys(parents)))
 	blocked := ancestors.blocked()
 	return slices.DeleteFunc(tasks, func(task relative) bool { return blocked[task.parent] }), err
+}
+
+// Blockers gives the first unfinished dependencies of a task: its own, then those of its ancestors.
+func (tx *Tx) Blockers(task *contracts.Task, limit int) ([]domain.Blocker, error) {
+	blockers, err := tx.BlockersOfEach([]int64{task.ID}, limit)
+	return blockers[task.ID], err
+}
+
+// BlockersOfEach is Blockers for many tasks, whose common ancestors it reads once.
+func (tx *Tx) BlockersOfEach(ids []int64, limit int) (map[int64][]domain.Blocker, error) {
+	relatives, err := tx.ancestry(ids)
+	if err != nil {
+		return nil, err
+	}
+	unfinished, found := map[int64][]domain.Brief{}, map[int64][]domain.Blocker{}
+	for _, id := range ids {
+		blockers, seen := []domain.Blocker{}, map[int64]bool{0: true}
+		for at, via := relatives[id], int64(0); !seen[at.id] && len(blockers) < limit; at, via = relatives[at.parent], at.parent {
+			if seen[at.id] = true; at.waiting && unfinished[at.id] == nil {
+				unfinished[at.id], err = collect(tx, briefFields, "SELECT "+briefColumns+` FROM mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.depends_on_id
+					WHERE d.task_id = ? AND t.status <> 'completed' ORDER BY d.depends_on_id LIMIT ?`, at.id, limit)
+				if err != nil {
+					return nil, err
+				}
+			}
+			for _, dependency := range unfinished[at.id] {
+				blockers = append(blockers, domain.Blocker{Brief: dependency, Via: via})
+			}
+		}
+		found[id] = blockers[:min(limit, len(blockers))]
+	}
+	return found, nil
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
-	"mcp-servers/shared/contracts"
 )
 
 // Relation is a way in which tasks are linked to a given one.
@@ -162,26 +161,4 @@ func (tx *Tx) RemoveDependencies(id int64, on []int64) error {
 	}
 	_, err := tx.Rewatch([]int64{id})
 	return err
-}
-
-// Blockers gives the first unfinished dependencies of a task and of its ancestors.
-func (tx *Tx) Blockers(task *contracts.Task, limit int) ([]domain.Blocker, error) {
-	line := []int64{task.ID}
-	if task.ParentTaskID != nil {
-		ancestors, err := tx.ancestry([]int64{*task.ParentTaskID})
-		if err != nil {
-			return nil, err
-		}
-		delete(ancestors, task.ID)
-		line = slices.AppendSeq(line, maps.Keys(ancestors))
-	}
-	blockers, err := collectIn(tx, func(b *domain.Blocker) []any { return append(briefFields(&b.Brief), &b.Via) },
-		"SELECT "+briefColumns+`, d.task_id FROM mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.depends_on_id
-		WHERE d.task_id IN (?) AND t.status <> 'completed' ORDER BY d.task_id, d.depends_on_id LIMIT ?`, line, limit)
-	for i := range blockers {
-		if blockers[i].Via == task.ID {
-			blockers[i].Via = 0
-		}
-	}
-	return blockers[:min(limit, len(blockers))], err
 }

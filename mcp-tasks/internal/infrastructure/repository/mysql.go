@@ -71,6 +71,9 @@ func OpenServer(settings dbpool.Settings, project string, timeout time.Duration)
 	silence := max(timeout/2, 5*time.Second)
 	config.Params["wait_timeout"] = seconds(silence)
 	config.Params["innodb_lock_wait_timeout"] = seconds(timeout / 4)
+	// A server-wide cap on rows would silently cut a backup short.
+	config.Params["sql_select_limit"], config.Params["sql_big_selects"] = "18446744073709551615", "1"
+	config.Params["sql_quote_show_create"] = "1"
 	db, err := dbpool.Open(config)
 	if err != nil {
 		return nil, err
