@@ -28,8 +28,19 @@ type dispatcher struct {
 	cancels  map[string]context.CancelCauseFunc // of running tool calls, by request id
 }
 
-// admit does the part of a message that must happen in the order of arrival, and returns the rest, if any.
-func (d *dispatcher) admit(ctx context.Context, line []byte) (rest func()) {
+// admit does the part of a message that must happen in the order of arrival. It returns the rest, if any, which the caller must run.
+func (d *dispatcher) admit(ctx context.Context, line []byte) func() {
+	rest := d.route(ctx, line)
+	if rest == nil || !d.inFlight.TryRLock() {
+		return nil
+	}
+	return func() {
+		defer d.inFlight.RUnlock()
+		rest()
+	}
+}
+
+func (d *dispatcher) route(ctx context.Context, line []byte) (rest func()) {
 	r := new(request)
 	if err := json.Unmarshal(line, r); err != nil && !json.Valid(line) {
 		d.client.send(mcp.NewJSONRPCError(leadingID(line), mcp.PARSE_ERROR, "send one JSON-RPC message on each line: "+err.Error(), nil))

@@ -79,7 +79,7 @@ func (l *lab) compareDatabaseServers() error {
 		},
 		steps: append(reads, step{describe, "list_tables", `{"table_names":"items"}`, "price"}, step{insertRow, "execute_sql", `{"sql":"` + insertSQL + `"}`, ""}),
 	}
-	if err := race(schedule{starts: 7, rounds: 10, turns: 100}, ours, dbhub, toolbox); err != nil {
+	if err := race(schedule{starts: 15, rounds: 10, turns: 100, apart: true}, ours, dbhub, toolbox); err != nil {
 		return err
 	}
 	printTimes("Database servers: median (p99) in ms", true, ours.labels(), ours, dbhub, toolbox)

@@ -67,10 +67,17 @@ func (c *contender) record(label string, took time.Duration) {
 	c.times[label] = append(c.times[label], took)
 }
 
-// play makes each of the contender's calls once.
-func (c *contender) play(timed bool) error {
+// play takes turns, in each of which it makes each of the calls once.
+func (c *contender) play(steps []step, turns int, timed bool) (err error) {
+	for ; err == nil && turns > 0; turns-- {
+		err = c.takeTurn(steps, timed)
+	}
+	return err
+}
+
+func (c *contender) takeTurn(steps []step, timed bool) error {
 	c.turn++
-	for _, s := range c.steps {
+	for _, s := range steps {
 		args, want := c.fill(s.args), c.fill(s.want)
 		begin := time.Now()
 		reply, err := c.wire.Call(s.tool, args)
@@ -111,7 +118,11 @@ func (c *contender) fill(template string) string {
 }
 
 // schedule is how much a race measures.
-type schedule struct{ starts, rounds, turns int }
+type schedule struct {
+	starts, rounds, turns int
+	// apart repeats each call by itself, for contenders that do not all have the same calls to mix.
+	apart bool
+}
 
 // race starts the contenders in turn, warms each up with one round, then gives each its turns, round after round.
 func race(plan schedule, contenders ...*contender) error {
@@ -127,8 +138,12 @@ func race(plan schedule, contenders ...*contender) error {
 	}
 	for round := range plan.rounds + 1 {
 		for _, c := range contenders {
-			for range plan.turns {
-				if err := c.play(round > 0); err != nil {
+			mixed := len(c.steps)
+			if plan.apart {
+				mixed = 1
+			}
+			for steps := range slices.Chunk(c.steps, mixed) {
+				if err := c.play(steps, plan.turns, round > 0); err != nil {
 					return err
 				}
 			}

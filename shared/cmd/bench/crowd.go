@@ -48,9 +48,8 @@ func (l *lab) crowd() error {
 
 func (c *contender) work(turns int) error {
 	defer c.stop()
-	err := c.start()
-	for ; err == nil && turns > 0; turns-- {
-		err = c.play(true)
+	if err := c.start(); err != nil {
+		return err
 	}
-	return err
+	return c.play(c.steps, turns, true)
 }
