@@ -2,7 +2,6 @@ package toolkit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -34,17 +33,18 @@ func (s *Server) Tool(name string) (Tool, bool) {
 }
 
 // protocol builds the mcp-go server, which answers everything but well-formed tool calls.
+// So it needs the tools only to list them, and is spared the parsing of each schema that AddTool does.
 func (s *Server) protocol() (*server.MCPServer, error) {
-	options := append([]server.ServerOption{server.WithInstructions(s.Instructions), server.WithToolCapabilities(false)}, s.Options...)
-	protocol := server.NewMCPServer(s.Name, s.Version, options...)
-	for _, tool := range s.Tools {
-		listed, err := tool.listing()
-		if err != nil {
+	listed := make([]mcp.Tool, len(s.Tools))
+	for i, tool := range s.Tools {
+		var err error
+		if listed[i], err = tool.listing(); err != nil {
 			return nil, fmt.Errorf("listing %s: %w", tool.Name, err)
 		}
-		protocol.AddTool(listed, func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return nil, errors.New("the request is not a well-formed tools/call")
-		})
 	}
-	return protocol, nil
+	return server.NewMCPServer(s.Name, s.Version, append([]server.ServerOption{
+		server.WithInstructions(s.Instructions),
+		server.WithToolCapabilities(false),
+		server.WithToolFilter(func(context.Context, []mcp.Tool) []mcp.Tool { return listed }),
+	}, s.Options...)...), nil
 }
