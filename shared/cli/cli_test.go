@@ -54,7 +54,7 @@ func TestCommandsAndExitCodes(t *testing.T) {
 }
 
 func TestABadSettingStopsTheStart(t *testing.T) {
-	for setting, text := range map[string]string{ //nolint:gosec // None of these is a credential.
+	for setting, text := range map[string]string{
 		"DB_PORT=http":              `DB_PORT="http" is not valid: use a port number`,
 		"DB_PORT=70000":             `DB_PORT="70000" is not valid`,
 		"DB_TLS=yes":                "use off, preferred or verify",
@@ -71,7 +71,7 @@ func TestDoctorNamesTheFaultAndNoPassword(t *testing.T) {
 	database := testkit.NewDatabase(t)
 	closedPort, err := testkit.FreePort()
 	testkit.Must(t, err)
-	for setting, text := range map[string]string{
+	for setting, text := range map[string]string{ //nolint:gosec // The passwords are wrong on purpose.
 		"DB_PASSWORD=wrong-secret":                 "check DB_USER and DB_PASSWORD",
 		"LOG_DB_PASSWORD=wrong-secret":             "LOG_DB_*",
 		"DB_NAME=absent":                           "check DB_NAME",
