@@ -23,7 +23,7 @@ $(NFPM):
 	GOBIN=$(TOOLS)/bin go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
 mariadb:
-	@deploy/install-mariadb.sh
+	@deploy/require.sh mariadb
 
 demo: build mariadb
 	@go run ./shared/cmd/demo
@@ -38,7 +38,8 @@ docs: build
 	deploy/tool-reference.sh >docs/tools.md
 
 test: mariadb
-	go test -race -timeout 30m work
+	@deploy/require.sh compiler
+	CGO_ENABLED=1 go test -race -timeout 30m work
 
 # Drives the board in the Chromium or Chrome on PATH.
 test-browser:
