@@ -26,7 +26,7 @@ type Program struct {
 	Summary string
 	// Open reads the settings and wires the server. It connects to nothing.
 	Open func() (*App, error)
-	// Commands are the binary's own. They run after the env file is loaded, under a context that Ctrl-C and SIGTERM end.
+	// Commands are the binary's own. They run after the env file is loaded, under a context that Ctrl-C, SIGTERM and SIGHUP end.
 	Commands []*cobra.Command
 }
 
@@ -41,7 +41,11 @@ type App struct {
 
 // Main runs the program and exits.
 func Main(program Program) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), endings...)
 	// A client that closes our stdout must not kill us before the log is flushed and claims are released.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	err := program.command().ExecuteContext(ctx)

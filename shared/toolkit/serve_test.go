@@ -3,6 +3,7 @@ package toolkit_test
 import (
 	"context"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -151,17 +152,23 @@ func TestOnePipedLineIsAnswered(t *testing.T) {
 	}
 }
 
-func TestSIGTERMEndsCallsAndFlushesTheLog(t *testing.T) {
-	t.Parallel()
-	database := testkit.NewDatabase(t)
-	client := testkit.Connect(t, sampleServer(t), testkit.Options{Env: database.Env()})
-	go func() { _, _ = client.Call(t.Context(), "act", `{"do":"wait"}`) }()
-	testkit.Eventually(t, "the call runs", func() bool { return len(client.Progress()) == 1 })
-	testkit.Must(t, client.Signal(syscall.SIGTERM))
-	if code := client.Wait(); code != 0 {
-		t.Errorf("exit code %d", code)
-	}
-	if diff := cmp.Diff([]string{"sample|act do=wait|error|context canceled"}, logRows(t, database)); diff != "" {
-		t.Error(diff)
+func TestASignalEndsCallsAndFlushesTheLog(t *testing.T) {
+	// A child inherits an ignored SIGHUP, as when the tests run under nohup, but not one that is handled.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	for _, ending := range []os.Signal{syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(ending.String(), func(t *testing.T) {
+			t.Parallel()
+			database := testkit.NewDatabase(t)
+			client := testkit.Connect(t, sampleServer(t), testkit.Options{Env: database.Env()})
+			go func() { _, _ = client.Call(t.Context(), "act", `{"do":"wait"}`) }()
+			testkit.Eventually(t, "the call runs", func() bool { return len(client.Progress()) == 1 })
+			testkit.Must(t, client.Signal(ending))
+			if code := client.Wait(); code != 0 {
+				t.Errorf("exit code %d", code)
+			}
+			if diff := cmp.Diff([]string{"sample|act do=wait|error|context canceled"}, logRows(t, database)); diff != "" {
+				t.Error(diff)
+			}
+		})
 	}
 }

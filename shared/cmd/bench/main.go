@@ -26,9 +26,10 @@ var suites = []struct {
 }{
 	{"db", (*lab).compareDatabaseServers},
 	{"tasks", (*lab).compareTaskServers},
-	{"db-scale", (*lab).scaleDatabase},
 	{"tasks-scale", (*lab).scaleTasks},
 	{"crowd", (*lab).crowd},
+	// Last, because its thousands of tables slow every look-up of foreign keys on the server.
+	{"db-scale", (*lab).scaleDatabase},
 }
 
 func main() {
