@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/testkit"
 )
 
 func TestLiterals(t *testing.T) {
@@ -89,7 +90,7 @@ func TestARefusedValueStaysOutOfTheLog(t *testing.T) {
 }
 
 func TestEveryFloatReadsBackTheSame(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		f := math.Float32frombits(rapid.Uint32Range(0, math.Float32bits(math.MaxFloat32)).Draw(t, "bits"))
 		if got, err := ParseType("float").Stored("f", Float.AppendJSON(nil, f)); got != doubleLiteral(float64(f)) {
 			t.Errorf("FLOAT %v came back as %s, %v", f, got, err)

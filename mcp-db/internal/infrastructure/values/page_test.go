@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"mcp-servers/shared/testkit"
 )
 
 func TestRepeatedNamesGetAFreeSuffix(t *testing.T) {
@@ -35,7 +37,7 @@ func TestPagesAreHonest(t *testing.T) {
 		unit := rapid.StringOfN(rapid.RuneFrom([]rune("au\"\\\n\x01é名😀")), 0, 5, -1).Draw(t, "unit")
 		return strings.Repeat(unit, rapid.IntRange(0, 900).Draw(t, "times"))
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		budget := rapid.IntRange(200, 9000).Draw(t, "budget")
 		texts := rapid.SliceOfN(text, 1, 12).Draw(t, "texts")
 		fill := func(page *Page) ([]byte, bool) {
