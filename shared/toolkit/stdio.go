@@ -10,6 +10,8 @@ import (
 const (
 	// finishTime is how long calls in flight may go on after the end of input, before they are cancelled.
 	finishTime = 5 * time.Second
+	// signalTime replaces it after a signal, since clients send SIGKILL two seconds after SIGTERM.
+	signalTime = time.Second
 	// cleanUpTime is how long cancelled calls get to stop their queries and store what happened.
 	cleanUpTime = 3 * time.Second
 )
@@ -40,12 +42,16 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 
 	stopListening()
 	idle := d.drain()
-	for _, wait := range []time.Duration{finishTime, cleanUpTime} {
-		select {
-		case <-idle:
-		case <-time.After(wait):
-			cancelCalls()
-		}
+	context.AfterFunc(ctx, func() { time.AfterFunc(signalTime, cancelCalls) })
+	select {
+	case <-idle:
+	case <-calls.Done():
+	case <-time.After(finishTime):
+	}
+	cancelCalls()
+	select {
+	case <-idle:
+	case <-time.After(cleanUpTime):
 	}
 	return err
 }
