@@ -3,6 +3,8 @@ PREFIX ?= /usr/local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 SERVERS := mcp-db mcp-tasks
 BIN := bin
+# zsh and sh leave the ~ in PREFIX=~/.local as it is.
+INSTALL_DIR := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))/bin
 TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/bin/golangci-lint
 NFPM := $(TOOLS)/bin/nfpm
@@ -13,8 +15,8 @@ build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X mcp-servers/shared/cli.Version=$(VERSION)' -o $(BIN)/ $(addprefix ./,$(SERVERS))
 
 install: build
-	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
-	install -m 755 $(addprefix $(BIN)/,$(SERVERS)) "$(DESTDIR)$(PREFIX)/bin"
+	mkdir -p "$(INSTALL_DIR)"
+	install -m 755 $(addprefix $(BIN)/,$(SERVERS)) "$(INSTALL_DIR)"
 
 dist: $(NFPM)
 	VERSION=$(VERSION) PLATFORMS='$(PLATFORMS)' NFPM=$(NFPM) deploy/dist.sh
