@@ -55,13 +55,15 @@ func TestCommandsAndExitCodes(t *testing.T) {
 
 func TestABadSettingStopsTheStart(t *testing.T) {
 	for setting, text := range map[string]string{
-		"DB_PORT=http":              `DB_PORT="http" is not valid: use a port number`,
-		"DB_PORT=70000":             `DB_PORT="70000" is not valid`,
-		"DB_TLS=yes":                "use off, preferred or verify",
-		"DB_TLS_CA=/nowhere":        "DB_TLS_CA must name a readable file",
-		"DB_PASSWORD_FILE=/nowhere": "DB_PASSWORD_FILE must name a readable file",
-		"MCP_MAX_REPLY_BYTES=10":    "use 2000 to",
-		"MCP_MAX_REPLY_BYTES=40k":   "use a whole number",
+		"DB_PORT=http":                        `DB_PORT="http" is not valid: use a port number`,
+		"DB_PORT=70000":                       `DB_PORT="70000" is not valid`,
+		"DB_HOST=127.0.0.1:1":                 "DB_HOST is not valid: use a host name or an IP address alone",
+		"LOG_DB_HOST=mysql://a:b@127.0.0.1:1": "LOG_DB_HOST is not valid",
+		"DB_TLS=yes":                          "use off, preferred or verify",
+		"DB_TLS_CA=/nowhere":                  "DB_TLS_CA must name a readable file",
+		"DB_PASSWORD_FILE=/nowhere":           "DB_PASSWORD_FILE must name a readable file",
+		"MCP_MAX_REPLY_BYTES=10":              "use 2000 to",
+		"MCP_MAX_REPLY_BYTES=40k":             "use a whole number",
 	} {
 		want(t, run(t, []string{setting}, "tools"), 2, text)
 	}

@@ -37,7 +37,7 @@ const (
 )
 
 // namesOnly lists the server errors whose text quotes names but no values, and so may go into mcp_log whole.
-var namesOnly = []uint16{1048, 1050, 1051, 1052, ErrUnknownColumn, 1060, 1061, 1091, ErrUnknownTable, 1264, 1305, 1364, 1406, 1451, 1452}
+var namesOnly = []uint16{1048, 1050, 1051, 1052, ErrUnknownColumn, 1061, 1091, ErrUnknownTable, 1264, 1305, 1364, 1406, 1451, 1452}
 
 // Number returns the server's error number, or 0 if err did not come from the server.
 func Number(err error) uint16 {

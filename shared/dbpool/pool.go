@@ -1,11 +1,13 @@
 package dbpool
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"database/sql"
 	"errors"
 	"fmt"
+	"net/netip"
 	"strings"
 	"time"
 
@@ -30,6 +32,9 @@ const (
 // DriverConfig turns the settings into a driver configuration, which the caller may adjust before Open.
 // Dates arrive as the server's own text, and parameters are escaped in the client to save a round trip.
 func (s Settings) DriverConfig() (*mysql.Config, error) {
+	if err := cmp.Or(checkHost("LOG_DB_HOST", s.LogHost), checkHost("DB_HOST", s.Host)); err != nil {
+		return nil, err
+	}
 	config := mysql.NewConfig()
 	config.Net, config.Addr = "tcp", s.Address()
 	if s.Socket != "" {
@@ -67,6 +72,14 @@ func Open(config *mysql.Config) (*sqlx.DB, error) {
 // QuoteName quotes any identifier for MariaDB, MySQL and SQLite.
 func QuoteName(name string) string {
 	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+}
+
+// checkHost does not quote the value, which may be a URL with a password.
+func checkHost(variable, host string) error {
+	if _, err := netip.ParseAddr(strings.Trim(host, "[]")); err != nil && strings.ContainsAny(host, ":/@") {
+		return fmt.Errorf("%s is not valid: use a host name or an IP address alone; the rest goes into DB_PORT, DB_SOCKET, DB_USER and DB_PASSWORD", variable)
+	}
+	return nil
 }
 
 func (s Settings) password() (string, error) {

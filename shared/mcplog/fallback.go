@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcp-servers/shared/contracts"
@@ -20,6 +21,8 @@ const maxFallbackBytes = 4 << 20
 type fallbackFile struct {
 	client string
 	mu     sync.Mutex
+	// warned makes an outage one line on stderr. A line for each write would fill a pipe that the client does not read, and block.
+	warned atomic.Bool
 }
 
 func (f *fallbackFile) keep(entries []Entry, cause error) {
@@ -33,6 +36,9 @@ func (f *fallbackFile) keep(entries []Entry, cause error) {
 	}
 	if err != nil {
 		path = fmt.Sprintf("nowhere (%v)", err)
+	}
+	if f.warned.Swap(true) {
+		return
 	}
 	slog.Warn("cannot write mcp_log; check the LOG_DB_* settings and the account's rights", "cause", contracts.Redacted(cause), "kept_in", path)
 }

@@ -4,6 +4,7 @@ package mcplog
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -46,6 +47,15 @@ type Entry struct {
 	Status   Status
 	Duration time.Duration
 	Error    string
+}
+
+var passwordClause = regexp.MustCompile(`(?i)\b(IDENTIFIED\s+(BY|VIA|WITH)|SET\s+PASSWORD|(MASTER|SOURCE)_PASSWORD)\b`)
+
+// withholdPassword cuts a statement on an account, which no tool runs, before its password.
+func (e *Entry) withholdPassword() {
+	if at := passwordClause.FindStringIndex(e.Request); at != nil {
+		e.Request, e.Error = e.Request[:at[1]]+" ?", "withheld, since it may quote a password"
+	}
 }
 
 // Writer batches entries into mcp_log. What it cannot write there goes to stderr and to a local file.
@@ -92,6 +102,9 @@ func Open(client string, settings dbpool.Settings) (*Writer, error) {
 // Record queues an entry. It never waits for the database and never fails.
 func (w *Writer) Record(entry Entry) {
 	entry.Request, entry.Error = storable(entry.Request), storable(entry.Error)
+	if entry.Status != Success {
+		entry.withholdPassword()
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.pending) >= maxPending {
@@ -128,6 +141,7 @@ func (w *Writer) Flush() {
 			return
 		}
 		written += len(batch)
+		w.fallback.warned.Store(false)
 	}
 }
 

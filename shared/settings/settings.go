@@ -37,7 +37,7 @@ type Variable struct {
 	IsSet       bool
 }
 
-var urlPassword = regexp.MustCompile(`:[^:/]*@`)
+var urlPassword = regexp.MustCompile(`:.*@`)
 
 // Describe lists the variables that a settings struct reads, with their values or defaults and without secrets.
 func Describe(target any) []Variable {

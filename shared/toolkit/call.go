@@ -131,8 +131,10 @@ func (t Tool) auditLine(given members) string {
 	for _, f := range t.args.fields {
 		if raw := given[f.name]; f.audit && !f.isAbsent(raw) {
 			text, ok := scalarText(raw)
-			if !ok {
+			if !ok && (f.kind == kindList || f.kind == kindMap) {
 				text = string(raw)
+			} else if !ok {
+				text = "?" // An object in place of a scalar may hold anything, such as a query with its params.
 			}
 			line.WriteString(" " + f.name + "=")
 			line.WriteString(reply.CutChars(text, mcplog.MaxTextChars))

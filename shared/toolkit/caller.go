@@ -41,7 +41,7 @@ func ClientName(ctx context.Context) string {
 // As the protocol requires, it drops a report whose done has not grown, and any after the reply.
 func Progress(ctx context.Context, done, total float64, message string) {
 	c := callerOf(ctx)
-	if c == nil || c.progressToken == nil {
+	if c == nil || c.progressToken == nil || string(c.progressToken) == "null" {
 		return
 	}
 	c.mu.Lock()

@@ -1,15 +1,20 @@
 package toolkit
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+
+	"mcp-servers/shared/mcplog"
+	"mcp-servers/shared/reply"
 )
 
 var errClientCancelled = errors.New("the client cancelled the call")
@@ -46,7 +51,15 @@ func (d *dispatcher) route(ctx context.Context, line []byte) (rest func()) {
 		d.client.send(mcp.NewJSONRPCError(leadingID(line), mcp.PARSE_ERROR, "send one JSON-RPC message on each line: "+err.Error(), nil))
 		return nil
 	}
-	if tool, known := d.server.Tool(r.Params.Name); known && r.isWellFormedCall() {
+	if bytes.TrimSpace(line)[0] == '[' {
+		d.client.send(mcp.NewJSONRPCError(mcp.RequestId{}, mcp.INVALID_REQUEST, "batches are not supported; send one JSON-RPC message on each line", nil))
+		return nil
+	}
+	if r.isWellFormedCall() {
+		tool, known := d.server.Tool(r.Params.Name)
+		if !known {
+			return func() { d.refuseUnknownTool(r) }
+		}
 		ctx, cancel := context.WithCancelCause(ctx)
 		d.track(r.ID, cancel)
 		return func() {
@@ -81,6 +94,14 @@ func (d *dispatcher) call(ctx context.Context, tool Tool, r *request) {
 	if !errors.Is(context.Cause(ctx), errClientCancelled) {
 		d.client.write(d.server.response(r, result))
 	}
+}
+
+// refuseUnknownTool leaves a row too, since the call may be for a tool that the settings have switched off.
+func (d *dispatcher) refuseUnknownTool(r *request) {
+	name := reply.CutChars(r.Params.Name, maxQuotedChars)
+	message := fmt.Sprintf("tool %q not found; tools/list gives the tools that are switched on", name)
+	d.server.Log.Record(mcplog.Entry{Request: name, Status: mcplog.Denied, Error: message})
+	d.client.send(mcp.NewJSONRPCError(mcp.NewRequestId(r.ID), mcp.INVALID_PARAMS, message, nil))
 }
 
 func (d *dispatcher) delegate(ctx context.Context, line []byte) {

@@ -33,6 +33,7 @@ type reader struct {
 func (r *reader) read(ctx context.Context) {
 	for {
 		line, tooLong, err := readLine(r.in)
+		line = bytes.TrimPrefix(line, []byte("\ufeff")) // PowerShell starts what it pipes with a byte order mark.
 		if tooLong {
 			r.client.send(mcp.NewJSONRPCError(leadingID(line), mcp.INVALID_REQUEST,
 				fmt.Sprintf("the message is larger than %d MB; send the data in smaller parts", MaxLineBytes>>20), nil))

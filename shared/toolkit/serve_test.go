@@ -39,9 +39,13 @@ func TestEachCallLeavesOneRowWithoutData(t *testing.T) {
 	testkit.Must(t, err)
 	for _, call := range [][2]string{
 		{"echo", `{"title":"hi","data":{"card":"4111"}}`}, {"echo", `{"page":"4111"}`}, {"act", `{"do":"deny"}`}, {"act", `{"do":"panic"}`},
+		{"echo", `{"title":{"params":["4111"]}}`}, {"echo", `{"title":"CREATE USER a Identified  By '4111'"}`},
 	} {
 		_, err := wire.Call(call[0], call[1])
 		testkit.Must(t, err)
+	}
+	if _, err := wire.Call("absent", `{"card":"4111"}`); err == nil {
+		t.Error("an unknown tool was accepted")
 	}
 	if code := wire.Stop(); code != 0 {
 		t.Errorf("exit code %d", code)
@@ -51,6 +55,9 @@ func TestEachCallLeavesOneRowWithoutData(t *testing.T) {
 		"sample|echo|denied|page must be a whole number (1 to 100), not ?",
 		"sample|act do=deny|denied|? is off limits",
 		"sample|act do=panic|error|act hit an internal fault; please report it with the server's stderr",
+		"sample|echo title=?|denied|title must be text (at most 5 characters), not ?",
+		"sample|echo title=CREATE USER a Identified  By ?|denied|withheld, since it may quote a password",
+		`sample|absent|denied|tool "absent" not found; tools/list gives the tools that are switched on`,
 	}
 	if diff := cmp.Diff(want, logRows(t, database)); diff != "" {
 		t.Error(diff)
@@ -82,8 +89,13 @@ func TestAnUnwritableLogGoesToAPrivateFile(t *testing.T) {
 	database, cache := testkit.NewDatabase(t), t.TempDir()
 	database.Exec(t, "CREATE TABLE mcp_log (unrelated INT)")
 	client := testkit.Connect(t, sampleServer(t), testkit.Options{Env: database.Env("HOME=" + cache)})
+	client.OK(t, "echo", `{"title":"first"}`)
+	testkit.Eventually(t, "the first write fails", func() bool { return client.Stderr() != "" })
 	client.OK(t, "echo", `{"title":"kept"}`)
 	client.Stop()
+	if strings.Count(client.Stderr(), "\n") != 1 {
+		t.Errorf("want one warning for one outage, got %s", client.Stderr())
+	}
 
 	_, after, _ := strings.Cut(client.Stderr(), "kept_in=")
 	path := filepath.Clean(strings.TrimSpace(after))
@@ -132,6 +144,10 @@ func TestBadLinesAreRefusedAndTheServerCarriesOn(t *testing.T) {
 	if message, err := wire.Receive(); err != nil || message.Error == nil {
 		t.Errorf("a line that is not JSON gave %+v, %v", message, err)
 	}
+	testkit.Must(t, wire.Send(` [{"jsonrpc":"2.0","id":1,"method":"ping"}]`))
+	if message, err := wire.Receive(); err != nil || message.Error == nil || !strings.Contains(message.Error.Message, "batches") {
+		t.Errorf("a batch gave %+v, %v", message, err)
+	}
 	if _, err := wire.Call("nothing", `{}`); err == nil || !strings.Contains(err.Error(), "nothing") {
 		t.Errorf("an unknown tool gave %v", err)
 	}
@@ -143,7 +159,7 @@ func TestBadLinesAreRefusedAndTheServerCarriesOn(t *testing.T) {
 func TestOnePipedLineIsAnswered(t *testing.T) {
 	database := testkit.NewDatabase(t)
 	wire := &testkit.Wire{Process: spawn(t, database)}
-	_, err := wire.Stdin.Write([]byte(`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"echo"}}`))
+	_, err := wire.Stdin.Write([]byte("\ufeff" + `{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"echo"}}`))
 	testkit.Must(t, err)
 	code := wire.Stop()
 	message, err := wire.Receive()
