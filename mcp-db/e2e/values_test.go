@@ -175,6 +175,19 @@ func TestBitExpressionsKeepTheirValueAndOrder(t *testing.T) {
 	}
 }
 
+func TestRollupNeverLosesItsTotal(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, "CREATE TABLE b (id INT PRIMARY KEY, b BIT(64)); INSERT INTO b VALUES (1, 5), (3, 12594)")
+	c := connect(t, db)
+	const rest, want = " AS v FROM b WHERE id = 3 GROUP BY id WITH /* total */ ROLLUP", `[{"v":12594},{"v":12594}]`
+	if wrapped := query("SELECT COALESCE(MAX(b))" + rest); db.Server.IsMySQL {
+		c.Refused(t, "db_select", wrapped, "totals of ROLLUP", "CAST(... AS UNSIGNED)")
+	} else {
+		c.OK(t, "db_select", wrapped).Want(t, "data", want)
+	}
+	c.OK(t, "db_select", query("SELECT CAST(COALESCE(MAX(b)) AS UNSIGNED)"+rest)).Want(t, "data", want)
+}
+
 func TestABitValueThatTheServerGarblesIsNeverShown(t *testing.T) {
 	t.Parallel()
 	c := connect(t, newDatabase(t, "CREATE TABLE b (b BIT(8)); INSERT INTO b VALUES (49), (49)"))

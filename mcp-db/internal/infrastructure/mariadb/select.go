@@ -109,7 +109,7 @@ func (r *reader) read(ctx context.Context, s *Session) error {
 	var err error
 	if r.wrapped {
 		if err = r.readWrapped(ctx, s); err == nil && !r.result.MoreRows {
-			err = r.bits.check(r.columns)
+			err = cmp.Or(r.checkTotals(s), r.bits.check(r.columns))
 		}
 	} else {
 		err = r.fetch(ctx, s, r.SQL)

@@ -20,6 +20,8 @@ var outerOptions = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^(SELECT\s+(?:(?:ALL|DISTINCT|DISTINCTROW|STRAIGHT_JOIN)\s+)*)(?:(?:SQL_(?:NO_CACHE|CACHE|CALC_FOUND_ROWS|BUFFER_RESULT)|HIGH_PRIORITY)\s+)+`)
 })
 
+var rollup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\bWITH[\s/*]+ROLLUP\b|\bROLLUP\s*\(`) })
+
 // readWrapped reads the query through wrap. A subquery keeps its order, and on MariaDB its OFFSET, only under
 // a limit, so one is added. The server rejects both forms if the query has its own, which serves as well.
 func (r *reader) readWrapped(ctx context.Context, s *Session) error {
@@ -47,6 +49,16 @@ func (r *reader) fetchWrapped(ctx context.Context, s *Session, query string) err
 		err = r.fetch(ctx, s, "WITH mcp_result AS "+r.wrap(query, names))
 	}
 	return err
+}
+
+// checkTotals refuses a wrapped result that may lack the rows of ROLLUP. MySQL reads only the
+// first row of a subquery in which it expects one group, as with WHERE on a whole key.
+func (r *reader) checkTotals(s *Session) error {
+	if s.MariaDB || r.result.Len() != 1 || !rollup().MatchString(r.SQL) {
+		return nil
+	}
+	return contracts.Errorf(contracts.Failed, "this result must be read through a subquery, where MySQL can lose the totals of ROLLUP; "+
+		"leave out ROLLUP, or select BIT values as CAST(... AS UNSIGNED), FLOAT ones as CAST(... AS DOUBLE) and huge ones as LEFT(..., 1000)")
 }
 
 // wrap has the server cut each value that may be huge to what a reply can show, and send its length in a
