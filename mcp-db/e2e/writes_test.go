@@ -143,6 +143,16 @@ func TestWhere(t *testing.T) {
 	}
 }
 
+func TestWhereWithACharacterThatTheColumnCannotHold(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(9) CHARSET latin1, u TEXT CHARSET utf8mb3); INSERT INTO t VALUES (1, '?', '?'), (2, 'é', 'é')")
+	c := connect(t, db)
+	for _, where := range []string{`{"s":"😀"}`, `{"u":"😀"}`, `{"s":["é","😀"]}`, `{"s":["a","é","李"]}`, `{"s":{"like":"%😀"}}`, `{"s":{"between":["a","😀"]}}`} {
+		refusedWhole(t, db, c, "db_delete", `{"table":"t","where":`+where+`}`, "character set lacks")
+		refusedWhole(t, db, c, "db_update", `{"table":"t","data":{"s":"x"},"where":`+where+`}`, "character set lacks")
+	}
+	c.OK(t, "db_delete", `{"table":"t","where":{"s":"é"}}`).Want(t, "deleted_rows", "1")
+}
+
 func TestBadWritesAreRefusedWhole(t *testing.T) {
 	db := newDatabase(t, items+`CREATE TABLE locked (id INT PRIMARY KEY); CREATE TABLE secret (id INT PRIMARY KEY); INSERT INTO secret VALUES (1);
 		SET GLOBAL log_bin_trust_function_creators = 1;

@@ -151,7 +151,7 @@ func (p *Plan) Match(ctx context.Context, tx *Tx, conditions []string, limit int
 		return nil
 	})
 	if p.Taken = min(p.Matched, int64(limit)); err != nil || p.Matched == p.Taken {
-		return err
+		return explainWhere(err)
 	}
 	err = tx.GetContext(ctx, &p.Matched, "SELECT COUNT(*) FROM "+target.Quoted()+" WHERE "+p.where)
 	p.Matched = max(p.Matched, p.Taken)

@@ -39,6 +39,17 @@ func Condition(column *mariadb.Column, test json.RawMessage) (string, error) {
 	return strings.Join(terms, " AND "), nil
 }
 
+// explainWhere puts in plain words the server's refusal to compare a column with text that it could not store.
+func explainWhere(err error) error {
+	const mixOfTwo, mixOfThree, mixOfMany, cannotConvert, impossibleConversion = 1267, 1270, 1271, 3854, 3988
+	switch dbpool.Number(err) {
+	case mixOfTwo, mixOfThree, mixOfMany, cannotConvert, impossibleConversion:
+		return contracts.Errorf(contracts.Invalid, "a value in where has a character that its column's character set lacks, as latin1 and utf8mb3 lack emoji, "+
+			"so no row holds it; leave that value out. db_describe with show_create shows the character sets. Nothing was changed")
+	}
+	return err
+}
+
 type comparer struct {
 	column *mariadb.Column
 	quoted string
