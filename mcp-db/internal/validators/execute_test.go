@@ -13,19 +13,13 @@ import (
 
 func TestStatementScenarios(t *testing.T) {
 	f := newFixture(t)
-	for _, s := range readScenarios(t, "statements.txt", f.policy.Server) {
-		statement, err := CheckStatement(f.policy, "app", s.sql, 0)
-		if s.reason != "" {
-			wantRefusal(t, s.sql, err, contracts.Denied, s.reason)
-			continue
-		}
-		if err == nil {
-			_, err = f.admin.Exec(statement.SQL)
-		}
+	f.runScenarios(t, "statements.txt", f.admin, func(sql string) (string, error) {
+		statement, err := CheckStatement(f.policy, "app", sql, 0)
 		if err != nil {
-			t.Errorf("%s\n%v", s.sql, err)
+			return "", err
 		}
-	}
+		return statement.SQL, nil
+	})
 }
 
 func TestEngineCannotBeAParam(t *testing.T) {

@@ -93,6 +93,24 @@ func wantRefusal(t *testing.T, sql string, err error, code contracts.Code, reaso
 // scenario is a statement and the reason for which it is denied, or none if it runs.
 type scenario struct{ sql, reason string }
 
+// runScenarios gives each scenario of a file to a guard, and runs on db the SQL that the guard passes.
+func (f fixture) runScenarios(t *testing.T, file string, db *sqlx.DB, guard func(sql string) (string, error)) {
+	t.Helper()
+	for _, s := range readScenarios(t, file, f.policy.Server) {
+		sql, err := guard(s.sql)
+		if s.reason != "" {
+			wantRefusal(t, s.sql, err, contracts.Denied, s.reason)
+			continue
+		}
+		if err == nil {
+			_, err = db.Exec(sql)
+		}
+		if err != nil {
+			t.Errorf("%s\n%v", s.sql, err)
+		}
+	}
+}
+
 func readScenarios(t testing.TB, file string, server config.Server) []scenario {
 	t.Helper()
 	text, err := os.ReadFile("testdata/" + file) //nolint:gosec // The tests' own data.

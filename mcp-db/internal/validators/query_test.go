@@ -15,19 +15,13 @@ import (
 
 func TestReadScenarios(t *testing.T) {
 	f := newFixture(t)
-	for _, s := range readScenarios(t, "reads.txt", f.policy.Server) {
-		query, err := CheckQuery(f.policy, "app", s.sql, 0)
-		if s.reason != "" {
-			wantRefusal(t, s.sql, err, contracts.Denied, s.reason)
-			continue
-		}
-		if err == nil {
-			_, err = f.oracle.Exec(query.SQL)
-		}
+	f.runScenarios(t, "reads.txt", f.oracle, func(sql string) (string, error) {
+		query, err := CheckQuery(f.policy, "app", sql, 0)
 		if err != nil {
-			t.Errorf("%s\n%v", s.sql, err)
+			return "", err
 		}
-	}
+		return query.SQL, nil
+	})
 }
 
 func TestTextThatIsSent(t *testing.T) {
