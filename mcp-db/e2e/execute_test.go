@@ -179,12 +179,15 @@ func TestAnUndoRemovesNoTriggerThatItCouldNotPutBack(t *testing.T) {
 		{"DROP TABLE t", "without its triggers", "2 rows, 0 triggers"},
 	} {
 		db.Exec(t, "SET GLOBAL log_bin_trust_function_creators = 0")
+		c.Refused(t, "db_execute", ddl(step.sql, false), "db_undo cannot finish", "log_bin_trust_function_creators switched on")
+		c.OK(t, "db_execute", testkit.Args{"statement": step.sql, "dry_run": true}).Want(t, "undoable", "false")
 		undo := undoOf(c.OK(t, "db_execute", ddl(step.sql, true)))
 		c.Refused(t, "db_undo", undo, step.reason, "log_bin_trust_function_creators switched on")
 		wantValue(t, db, state, step.meanwhile)
 		db.Exec(t, "SET GLOBAL log_bin_trust_function_creators = 1")
 		c.OK(t, "db_undo", undo)
 		wantValue(t, db, state, "2 rows, 3 triggers")
+		c.Refused(t, "db_execute", ddl(step.sql, false), "it can be undone")
 	}
 }
 

@@ -57,6 +57,18 @@ func refusesAll(t *testing.T, client *testkit.Client, calls []toolCall, reason s
 	}
 }
 
+func TestADeniedTableGetsTheNearestAllowedNames(t *testing.T) {
+	client, edit := connectWithPolicy(t, newDatabase(t, policySchema+"; CREATE TABLE salary_bands (id INT); CREATE TABLE salaries2 (id INT)"))
+	edit(`{"allowed_tables": {"DB": ["notes", "salary_*"]}}`)
+	const nearest = `nearest names: notes, salary_bands"`
+	refusesAll(t, client, readsOfSalary, "nearest names: ")
+	refusesAll(t, client, writesOfSalary, "nearest names: ")
+	denial := client.Refused(t, "db_select", query("SELECT * FROM ntoes"), "allowed_tables").Text
+	if !strings.Contains(denial, nearest) {
+		t.Errorf("want %s in %s", nearest, denial)
+	}
+}
+
 func TestPolicyEditsBindEveryToolAtTheNextCall(t *testing.T) {
 	db := newDatabase(t, policySchema)
 	client, edit := connectWithPolicy(t, db)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -111,6 +112,13 @@ func (p *Policy) CheckDatabase(database string) error {
 	return contracts.Errorf(contracts.Denied, "database %q is not allowed by the policy. %s", database, allowed)
 }
 
+// UnlistedError is the cause of a denial by allowed_tables.
+type UnlistedError struct{ Database, Table string }
+
+func (e UnlistedError) Error() string {
+	return fmt.Sprintf("table %q of database %q is not allowed by the policy (allowed_tables)", e.Table, e.Database)
+}
+
 // CheckRead is CanRead with the reason, as a Denied error. The reason is the same whether or not the table exists.
 func (p *Policy) CheckRead(database, table string) error {
 	if err := p.CheckDatabase(database); err != nil {
@@ -120,8 +128,7 @@ func (p *Policy) CheckRead(database, table string) error {
 		return contracts.Errorf(contracts.Denied, "table %q is protected: it belongs to the undo journal, which only db_undo uses", table)
 	}
 	if !p.listsTable(database, table) {
-		return contracts.Errorf(contracts.Denied,
-			"table %q of database %q is not allowed by the policy (allowed_tables); db_tables lists the allowed ones", table, database)
+		return contracts.Errorf(contracts.Denied, "%w; db_tables lists the allowed ones", UnlistedError{database, table})
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ type ForeignKeyDetail struct {
 func (s *Service) Describe(ctx context.Context, database, name string, showCreate bool) (d Description, err error) {
 	in, err := s.scope(ctx, database)
 	if err == nil {
-		err = in.policy.CheckRead(in.database, name)
+		err = s.withAllowedNames(ctx, in, in.policy.CheckRead(in.database, name))
 	}
 	if err != nil {
 		return d, err

@@ -57,7 +57,7 @@ func (s *Service) Execute(ctx context.Context, request contracts.StatementReques
 func (s *Service) checkStatement(ctx context.Context, in scope, request contracts.StatementRequest) (*validators.Statement, string, error) {
 	statement, err := validators.CheckStatement(in.policy, in.database, request.Statement, len(request.Params))
 	if err != nil {
-		return nil, "", err
+		return nil, "", s.withAllowedNames(ctx, in, err)
 	}
 	sql, err := bind(statement.Checked, request.Params)
 	if err != nil || !statement.HasQuery || statement.Object != validators.TableObject {
@@ -87,6 +87,7 @@ func (s *Service) runStatement(ctx context.Context, in scope, at stake, sql stri
 			})
 			return err
 		})
+		response.Note = at.caveat()
 		s.journal.Sweep()
 	} else {
 		err = s.db.Run(ctx, in.ddlCall(), func(ctx context.Context, session *mariadb.Session) (err error) {

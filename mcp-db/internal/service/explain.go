@@ -18,7 +18,7 @@ func (s *Service) Explain(ctx context.Context, database, sql string, params []js
 	}
 	checked, err := validators.CheckSelect(in.policy, in.database, sql, len(params))
 	if err != nil {
-		return result, err
+		return result, s.withAllowedNames(ctx, in, err)
 	}
 	query := mariadb.Query{Call: in.call(), Reach: reach(checked.Tables, checked.Functions)}
 	if query.SQL, err = bind(checked.Checked, params); err != nil {

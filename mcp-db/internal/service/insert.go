@@ -87,7 +87,7 @@ func writableColumns(table *mariadb.Table, names []string) ([]*mariadb.Column, e
 func (s *Service) selectedRows(ctx context.Context, in scope, sql string) (func(*mariadb.Table) ([]changes.NewRow, error), error) {
 	checked, err := validators.CheckSelect(in.policy, in.database, sql, 0)
 	if err != nil {
-		return nil, err
+		return nil, s.withAllowedNames(ctx, in, err)
 	}
 	query := mariadb.Query{Call: in.call(), Reach: reach(checked.Tables, checked.Functions), SQL: checked.SQL}
 	sources, err := changes.Probe(ctx, s.db, query)

@@ -3,10 +3,12 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
@@ -42,6 +44,24 @@ func (in scope) unknownTable(ctx context.Context, session *mariadb.Session, tabl
 	}
 	return contracts.Errorf(contracts.NotFound, "table %.70q doesn't exist in database %q; %sdb_tables lists the tables",
 		table.Name, table.Database, suggestion(table.Name, names))
+}
+
+// withAllowedNames adds the nearest allowed names to a denial by allowed_tables, as the name may be a slip.
+// They do not depend on whether the denied table exists. Other errors pass through.
+func (s *Service) withAllowedNames(ctx context.Context, in scope, cause error) error {
+	unlisted, found := errors.AsType[config.UnlistedError](cause)
+	if !found {
+		return cause
+	}
+	var names []string
+	err := s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) (err error) {
+		names, err = in.visibleTables(ctx, session, unlisted.Database)
+		return err
+	})
+	if err != nil || len(names) == 0 {
+		return cause
+	}
+	return contracts.Errorf(contracts.Denied, "%w; %s", cause, strings.TrimSuffix(suggestion(unlisted.Table, names), "; "))
 }
 
 // withSuggestions adds the nearest names to the server's error for an unknown table or column in SQL

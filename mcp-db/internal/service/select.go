@@ -23,7 +23,7 @@ func (s *Service) Select(ctx context.Context, request contracts.QueryRequest) (c
 	}
 	checked, err := validators.CheckQuery(in.policy, in.database, request.Query, len(request.Params))
 	if err != nil {
-		return contracts.QueryResponse{}, err
+		return contracts.QueryResponse{}, s.withAllowedNames(ctx, in, err)
 	}
 	query := mariadb.Query{Call: in.call(), Reach: reach(checked.Tables, checked.Functions), Report: checked.Kind != validators.Select}
 	if query.SQL, err = bind(checked.Checked, request.Params); err != nil {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ type stake struct {
 	tables    []*mariadb.Table  // those that exist
 	operation changes.Operation // set if the journal can keep a copy for this kind of statement
 	obstacle  changes.Obstacle
+	hindrance string // why the copy cannot be brought back yet
 }
 
 func (at stake) undoable() bool { return at.obstacle == "" }
@@ -60,7 +62,18 @@ func (s *Service) weigh(ctx context.Context, in scope, session *mariadb.Session,
 	if at.obstacle, _ = errors.AsType[changes.Obstacle](err); !at.undoable() {
 		return at, nil
 	}
+	if err == nil {
+		at.hindrance, err = s.journal.Hindrance(ctx, session, at.operation, at.tables)
+	}
 	return at, err
+}
+
+// caveat is a sentence on an undo that would not work yet, or "".
+func (at stake) caveat() string {
+	if at.hindrance == "" {
+		return ""
+	}
+	return "A copy is kept, but db_undo cannot finish as the server is set now: " + at.hindrance + "."
 }
 
 // checkChildren refuses a DROP or TRUNCATE that the server would, before anyone is asked to confirm it or a copy is made.
@@ -170,16 +183,16 @@ func (at stake) summary() string {
 }
 
 func (at stake) denial() error {
-	undo := "A copy is kept first, so it can be undone with db_undo"
+	undo := cmp.Or(at.caveat(), "A copy is kept first, so it can be undone with db_undo.")
 	if !at.undoable() {
-		undo = "It cannot be undone: " + string(at.obstacle)
+		undo = "It cannot be undone: " + string(at.obstacle) + "."
 	}
-	return contracts.Errorf(contracts.Denied, "%s. %s. Nothing was changed; pass confirm: true to go ahead", at.summary(), undo)
+	return contracts.Errorf(contracts.Denied, "%s. %s Nothing was changed; pass confirm: true to go ahead", at.summary(), undo)
 }
 
 func (at stake) preview() contracts.WriteResponse {
 	response := contracts.WriteResponse{Note: "The statement destroys no data.", Preview: &contracts.Preview{
-		DryRun: true, MatchedRows: at.rows, Undoable: at.undoable(), NeedsConfirm: at.rows > 0, Reason: string(at.obstacle),
+		DryRun: true, MatchedRows: at.rows, Undoable: at.undoable() && at.hindrance == "", NeedsConfirm: at.rows > 0, Reason: cmp.Or(at.caveat(), string(at.obstacle)),
 	}}
 	if at.rows > 0 {
 		response.Note = "If it runs, " + at.summary() + "."

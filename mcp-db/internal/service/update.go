@@ -71,7 +71,7 @@ func (s *Service) checkExpressions(ctx context.Context, w *rowWrite, columns []s
 	for i, column := range columns {
 		checked, err := validators.CheckExpression(w.policy, w.database, expressions[column])
 		if err != nil {
-			return nil, contracts.Errorf(contracts.CodeOf(err), "the expression for %.70q: %w", column, err)
+			return nil, contracts.Errorf(contracts.CodeOf(err), "the expression for %.70q: %w", column, s.withAllowedNames(ctx, w.scope, err))
 		}
 		if strings.EqualFold(checked.SQL, string(changes.Default)) {
 			assignments[i].Value = changes.Default

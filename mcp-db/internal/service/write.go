@@ -40,7 +40,7 @@ func (s *Service) startWrite(ctx context.Context, terms contracts.ExecuteContrac
 		return nil, err
 	}
 	w := &rowWrite{ExecuteContract: terms, scope: in, table: mariadb.Name{Database: in.database, Name: table}, operation: operation, start: start}
-	return w, in.policy.CheckWrite(in.database, table)
+	return w, s.withAllowedNames(ctx, in, in.policy.CheckWrite(in.database, table))
 }
 
 // write runs the pipeline. It rolls back and starts again when it has to create the journal, or

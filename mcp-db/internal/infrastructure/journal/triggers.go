@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,14 +61,34 @@ const (
 		"have log_bin_trust_function_creators switched on, or use an account with SUPER"
 )
 
+func (j *Journal) binlogBarsTriggers(ctx context.Context, s *mariadb.Session, database string) bool {
+	absent := j.absentTable(database)
+	_, err := s.ExecContext(ctx, "CREATE TRIGGER "+absent+" BEFORE INSERT ON "+absent+" FOR EACH ROW BEGIN END")
+	return dbpool.Number(err) == errBinlogNeedsSuper
+}
+
+// Hindrance says what must change on the server before a DROP or TRUNCATE of these tables can be undone, or gives "".
+// Unlike an Obstacle, it leaves the copy worth keeping.
+func (j *Journal) Hindrance(ctx context.Context, s *mariadb.Session, operation changes.Operation, tables []*mariadb.Table) (string, error) {
+	for _, t := range tables {
+		triggers, err := changes.Triggers(ctx, s, changes.NameOf(t))
+		if err != nil {
+			return "", err
+		}
+		recreated := func(t changes.Trigger) bool { return operation == Drop || t.Event == changes.Insert }
+		if slices.ContainsFunc(triggers, recreated) && j.binlogBarsTriggers(ctx, s, t.Database) {
+			return fmt.Sprintf("it must create the triggers of table %q again, and "+binlogRemedy, t.Name), nil
+		}
+	}
+	return "", nil
+}
+
 // checkTriggerRight refuses if triggers that the undo takes away for a moment could not be put back.
 func (r *Record) checkTriggerRight(ctx context.Context, s *mariadb.Session, k *keptTable) error {
 	if r.Operation != Truncate || len(k.Triggers) == 0 {
 		return nil
 	}
-	absent := r.journal.absentTable(k.Database)
-	_, err := s.ExecContext(ctx, "CREATE TRIGGER "+absent+" BEFORE INSERT ON "+absent+" FOR EACH ROW BEGIN END")
-	if dbpool.Number(err) == errBinlogNeedsSuper {
+	if r.journal.binlogBarsTriggers(ctx, s, k.Database) {
 		return refusal("the INSERT triggers of table %q must be away while its rows return, but "+binlogRemedy, k.Name)
 	}
 	return nil
