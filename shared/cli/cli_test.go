@@ -113,6 +113,12 @@ func TestEnvFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestBackslashesInAnEnvFileAreKept(t *testing.T) {
+	for _, value := range []string{`C:\new\dir`, `"C:\new\dir"`, `'C:\new\dir'`, `"C:\\new\\dir"`} {
+		want(t, run(t, nil, "--env-file", writeEnvFile(t, "DB_PASSWORD_FILE="+value), "tools"), 2, `C:\new\dir`)
+	}
+}
+
 func TestTheEnvironmentWinsAndTheWorkingDirectoryIsIgnored(t *testing.T) {
 	path := writeEnvFile(t, "DB_PORT=bad")
 	want(t, run(t, nil, "--env-file", path, "tools"), 2, "DB_PORT")

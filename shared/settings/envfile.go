@@ -48,11 +48,14 @@ func LoadEnvFile(path string) error {
 	return nil
 }
 
-// parseEnvFile takes every $ literally, because godotenv would expand the password "a$B1" to "a".
+// parseEnvFile takes $ literally, and a backslash unless a quote or another follows,
+// because godotenv would turn the password "a$B1" into "a" and the path "C:\db" into "C:db".
 // It reports a line number in place of godotenv's errors, which quote the file and so its passwords.
 func parseEnvFile(text string) (map[string]string, error) {
-	const dollar = "\uf8ff"
-	values, err := godotenv.Unmarshal(strings.ReplaceAll(text, "$", dollar) + "\n")
+	const dollar, backslash = "\uf8ff", "\uf8fe"
+	hide := strings.NewReplacer("$", dollar, `\\`, `\\`, `\"`, `\"`, `\'`, `\'`, `\`, backslash)
+	show := strings.NewReplacer(dollar, "$", backslash, `\`)
+	values, err := godotenv.Unmarshal(hide.Replace(text) + "\n")
 	if err != nil {
 		for i, line := range strings.Split(text, "\n") {
 			if _, err := godotenv.Unmarshal(line + "\n"); err != nil {
@@ -62,7 +65,7 @@ func parseEnvFile(text string) (map[string]string, error) {
 		return nil, errors.New("a quote is not closed; write each line as NAME=value")
 	}
 	for name, value := range values {
-		values[name] = strings.ReplaceAll(value, dollar, "$")
+		values[name] = show.Replace(value)
 	}
 	return values, nil
 }
