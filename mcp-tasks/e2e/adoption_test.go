@@ -83,6 +83,34 @@ func TestAZeroDueDateIsNoneInTheQueue(t *testing.T) {
 	s.play(t, client, ok("tasks_next", `{}`, "task.id", "2"), ok("tasks_next", `{}`, "task.id", "1", "task.due_date", "null"))
 }
 
+func TestADependencyDeletedWithoutForeignKeysBlocksNothing(t *testing.T) {
+	t.Parallel()
+	s := serverStore(t)
+	client := s.connect(t)
+	create(t, client, "stays", args{"type": "human_task"})
+	create(t, client, "goes", nil)
+	create(t, client, "still waits", args{"depends_on": []int{1, 2}})
+	create(t, client, "free", args{"depends_on": 2})
+	s.exec(t, "SET foreign_key_checks = 0; DELETE FROM tasks WHERE id = 2; SET foreign_key_checks = 1")
+	s.play(t, client, ok("tasks_list", `{"ready":true}`, "tasks.*.id", "4,1"), ok("tasks_next", `{}`, "task.id", "4"), ok("tasks_next", `{}`, "task", "null"))
+}
+
+func TestATaskWithoutAStatusIsListedAsUnknown(t *testing.T) {
+	t.Parallel()
+	s := serverStore(t)
+	s.load(t, "python-tables.sql")
+	client := s.connect(t)
+	create(t, client, "waits", args{"depends_on": 8})
+	s.exec(t, "SET sql_mode = ''; UPDATE tasks SET status = IF(id = 8, NULL, '') WHERE id IN (7, 8)")
+	s.play(t, client,
+		ok("list_tasks", `{}`, "tasks.unknown.*.id", "7,8", "counts.unknown", "2", "total", "4", "tasks.pending.0.blocked_by", "[8]"),
+		ok("tasks_statistics", `{}`, "by_status.unknown", "2", "total", "4"),
+		ok("tasks_update", `{"id":8,"title":"edited"}`, "task.status", "unknown"),
+		ok("tasks_next", `{}`, "task", "null"),
+		ok("tasks_status", `{"id":8,"status":"pending"}`), ok("tasks_next", `{}`, "task.id", "8"),
+	)
+}
+
 func TestRowsThatOtherProgramsWriteBehave(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		client := s.connect(t)

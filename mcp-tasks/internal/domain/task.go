@@ -139,6 +139,10 @@ func Moves(from contracts.TaskStatus) []contracts.TaskStatus {
 	}
 }
 
+// UnknownStatus is shown for a task that another program left with a NULL or empty status. It is never stored.
+// Such a task is open, and the queue does not offer it until someone gives it a status.
+const UnknownStatus contracts.TaskStatus = "unknown"
+
 // Statuses lists every status, in the order of a task's life.
 func Statuses() []contracts.TaskStatus {
 	return []contracts.TaskStatus{

@@ -44,7 +44,7 @@ func (s *Service) Overview(ctx context.Context, only contracts.TaskStatus, page 
 		overview := &Overview{Counts: counts}
 		var tasks []contracts.Task
 		for _, status := range []contracts.TaskStatus{
-			contracts.TaskInProgress, contracts.TaskPending, contracts.TaskFailed, contracts.TaskCompleted, contracts.TaskCancelled,
+			contracts.TaskInProgress, contracts.TaskPending, contracts.TaskFailed, domain.UnknownStatus, contracts.TaskCompleted, contracts.TaskCancelled,
 		} {
 			if only != "" && only != status {
 				continue

@@ -84,6 +84,12 @@ func (c *change) firstInQueue(wish Wish) (*repository.ClaimedTask, error) {
 	if err != nil {
 		return nil, err
 	}
+	if abandoned == 0 && ready == 0 {
+		if freed, err := c.tx.FreeStranded(); err != nil || !freed {
+			return nil, err
+		}
+		return c.firstInQueue(wish)
+	}
 	var first *repository.ClaimedTask
 	for _, id := range []int64{abandoned, ready} {
 		if id == 0 {

@@ -129,7 +129,7 @@ func (tx *Tx) BlockersOfEach(ids []int64, limit int) (map[int64][]domain.Blocker
 		for at, via := relatives[id], int64(0); !seen[at.id] && len(blockers) < limit; at, via = relatives[at.parent], at.parent {
 			if seen[at.id] = true; at.waiting && unfinished[at.id] == nil {
 				unfinished[at.id], err = collect(tx, briefFields, "SELECT "+briefColumns+` FROM mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.depends_on_id
-					WHERE d.task_id = ? AND t.status <> 'completed' ORDER BY d.depends_on_id LIMIT ?`, at.id, limit)
+					WHERE d.task_id = ? AND COALESCE(t.status, '') <> 'completed' ORDER BY d.depends_on_id LIMIT ?`, at.id, limit)
 				if err != nil {
 					return nil, err
 				}

@@ -87,7 +87,10 @@ func (tx *Tx) archiveRows(archive *domain.Archive, ids []int64) (err error) {
 func fillEnums(archive *domain.Archive) {
 	for i := range archive.Tasks {
 		t := &archive.Tasks[i]
-		t.Type, t.Status, t.CreatedByType = cmp.Or(t.Type, contracts.AITask), cmp.Or(t.Status, contracts.TaskPending), cmp.Or(t.CreatedByType, contracts.ByAI)
+		t.Type, t.CreatedByType = cmp.Or(t.Type, contracts.AITask), cmp.Or(t.CreatedByType, contracts.ByAI)
+		if t.Status == domain.UnknownStatus {
+			t.Status = contracts.TaskPending
+		}
 	}
 	for i := range archive.Assignments {
 		a := &archive.Assignments[i]

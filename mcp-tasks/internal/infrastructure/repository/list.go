@@ -27,7 +27,7 @@ type Filter struct {
 // into a scan of the whole inner table, even when the outer query needs one row.
 const (
 	unfinishedDependency = `(SELECT d.depends_on_id FROM mcp_task_dependencies d NOT INDEXED CROSS JOIN tasks p NOT INDEXED ON p.id = d.depends_on_id
-		WHERE d.task_id = t.id AND p.status <> 'completed' ORDER BY d.depends_on_id DESC LIMIT 1)`
+		WHERE d.task_id = t.id AND COALESCE(p.status, '') <> 'completed' ORDER BY d.depends_on_id DESC LIMIT 1)`
 	isOpenSubtask = "s.parent_task_id = t.id AND +s.project = t.project AND +s.status <> 'completed' AND +s.status <> 'cancelled'"
 	// unhindered is readiness but for the status and the ancestors.
 	unhindered = unfinishedDependency + " IS NULL AND (SELECT 1 FROM tasks s INDEXED BY mcp_subtasks WHERE " + isOpenSubtask + " LIMIT 1) IS NULL"
@@ -134,8 +134,12 @@ func (tx *Tx) List(filter Filter, page Page, compact bool) ([]contracts.Task, in
 
 // InWorkOrder gives a page of compact tasks with one status, by priority and id.
 func (tx *Tx) InWorkOrder(status contracts.TaskStatus, page Page) ([]contracts.Task, error) {
-	ids, err := collect(tx, single[int64], `SELECT t.id FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND t.status = ?
-		ORDER BY t.priority, t.id LIMIT ? OFFSET ?`, tx.project, string(status), page.Limit, page.Offset)
+	has := "t.status = ?"
+	if status == domain.UnknownStatus {
+		has, status = "COALESCE(t.status, '') = ?", ""
+	}
+	ids, err := collect(tx, single[int64], "SELECT t.id FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND "+has+
+		" ORDER BY t.priority, t.id LIMIT ? OFFSET ?", tx.project, string(status), page.Limit, page.Offset)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,10 @@
 package repository
 
 import (
+	"cmp"
 	"database/sql"
 
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
 )
 
@@ -69,7 +71,7 @@ func countBy[Key interface {
 		var key Key
 		var count int
 		err := rows.Scan(orEmpty(&key), &count)
-		counts[key] = count
+		counts[cmp.Or(key, Key(domain.UnknownStatus))] += count
 		return err
 	}, query, tx.project)
 }

@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"slices"
@@ -19,9 +20,9 @@ const (
 )
 
 func (tx *Tx) taskFields(t *contracts.Task) []any {
-	t.Type, t.Status, t.Metadata, t.Labels, t.RelatedFiles = contracts.AITask, contracts.TaskPending, json.RawMessage("{}"), []string{}, []contracts.RelatedFile{}
+	t.Type, t.Metadata, t.Labels, t.RelatedFiles = contracts.AITask, json.RawMessage("{}"), []string{}, []contracts.RelatedFile{}
 	return []any{
-		&t.ID, orEmpty(&t.UUID), orEmpty(&t.Title), orEmpty(&t.Type), orEmpty(&t.Status), orEmpty(&t.CreatedBy), orEmpty(&t.CreatedByType),
+		&t.ID, orEmpty(&t.UUID), orEmpty(&t.Title), orEmpty(&t.Type), statusIn(&t.Status), orEmpty(&t.CreatedBy), orEmpty(&t.CreatedByType),
 		&t.ParentTaskID, tx.timeOrNilIn(&t.DueDate), tx.timeOrNilIn(&t.CreatedAt), tx.timeOrNilIn(&t.UpdatedAt), tx.timeOrNilIn(&t.CompletedAt),
 		&t.Priority, fromJSON(&t.Labels), &t.DocID,
 		&t.Description, fromJSON(&t.Metadata), &t.Notes, &t.VerificationCriteria, fromJSON(&t.RelatedFiles),
@@ -120,9 +121,18 @@ func (tx *Tx) existing(ids []int64) (map[int64]bool, error) {
 	return domain.SetOf(found), err
 }
 
+// statusIn reads a task's status, which another program may have left NULL or empty.
+func statusIn(into *contracts.TaskStatus) sql.Scanner {
+	*into = domain.UnknownStatus
+	return scanner(func(text string) error {
+		*into = cmp.Or(contracts.TaskStatus(text), domain.UnknownStatus)
+		return nil
+	})
+}
+
 const briefColumns = "t.id, t.title, t.status"
 
-func briefFields(b *domain.Brief) []any { return []any{&b.ID, orEmpty(&b.Title), orEmpty(&b.Status)} }
+func briefFields(b *domain.Brief) []any { return []any{&b.ID, orEmpty(&b.Title), statusIn(&b.Status)} }
 
 // Titled gives the tasks that have exactly one of these titles.
 func (tx *Tx) Titled(titles []string) ([]domain.Brief, error) {

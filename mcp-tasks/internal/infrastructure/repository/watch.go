@@ -15,6 +15,7 @@ import (
 // of them. A task that watches nothing is still checked before it is offered.
 // Deleting a watched task clears waits_on through its foreign key, and one that
 // was completed behind our back still has its mark, by which CatchUp finds it.
+// One deleted with foreign keys off leaves no trace; FreeStranded searches for those.
 
 // Rewatch gives each of these tasks an unfinished dependency to watch, and lists those that have none.
 // It picks the newest, which is likely to finish last.
@@ -72,6 +73,17 @@ func (tx *Tx) CatchUp() error {
 		_, err = tx.RewatchDependents(completed...)
 	}
 	return err
+}
+
+// FreeStranded frees the tasks that watch one that is gone, and reports whether there were any.
+// It looks at every blocked task, so it is only for a queue that seems empty.
+func (tx *Tx) FreeStranded() (bool, error) {
+	stranded, err := collect(tx, single[int64], `SELECT t.id FROM tasks t INDEXED BY mcp_queue LEFT JOIN tasks p ON p.id = t.waits_on
+		WHERE t.project = ? AND t.status = 'pending' AND t.waits_on IS NOT NULL AND p.id IS NULL`, tx.project)
+	if err == nil {
+		_, err = tx.Rewatch(stranded)
+	}
+	return len(stranded) > 0, err
 }
 
 // Unblocked gives the pending tasks that can start now that the freed ones wait for nothing:
