@@ -191,6 +191,34 @@ func TestBoardChangesTasksByTheRules(t *testing.T) {
 	})
 }
 
+func TestBoardRefusalsNameNoTool(t *testing.T) {
+	t.Parallel()
+	s := embeddedStore(t)
+	b, agent := s.board(t), s.connect(t)
+	complete(t, agent, create(t, agent, "Done", nil))
+	agent.OK(t, "tasks_status", args{"id": create(t, agent, "Dropped", nil), "status": "cancelled"})
+	create(t, agent, "Stuck", args{"depends_on": 2})
+	create(t, agent, "Waits", args{"depends_on": 3})
+	start := url.Values{"status": {"in_progress"}}
+	for _, c := range []struct {
+		path   string
+		form   url.Values
+		status int
+		remedy string
+	}{
+		{"tasks/4/status", start, http.StatusConflict, "Complete those first"},
+		{"tasks/3/status", start, http.StatusConflict, "edit the task to drop the link"},
+		{"tasks/1/edit", url.Values{"depends_on": {"2"}}, http.StatusConflict, "set it back to pending first"},
+		{"tasks/9", nil, http.StatusNotFound, "check its number"},
+		{"new", url.Values{"title": {"a"}, "depends_on": {"x"}}, http.StatusBadRequest, "each card shows its number"},
+	} {
+		if body := b.send(t, c.path, c.form).want(t, c.status, c.remedy).body; strings.Contains(body, "tasks_") {
+			t.Errorf("/%s names a tool: %s", c.path, body)
+		}
+	}
+	agent.Refused(t, "execute_task", args{"taskId": 4}, "tasks_next gives")
+}
+
 func TestBoardEditKeepsWhatAnAgentChangedMeanwhile(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		b, agent := s.board(t), s.connect(t)

@@ -22,6 +22,7 @@ func (b *board) functions() template.FuncMap {
 		"person":    func() string { return b.person.Name },
 		"markdown":  newMarkdown().render,
 		"text":      domain.Text,
+		"forPerson": domain.ForPerson,
 		"clip":      domain.Clip,
 		"statuses":  domain.Statuses,
 		"moves":     domain.Moves,

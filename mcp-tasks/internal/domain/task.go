@@ -44,7 +44,8 @@ func (r Ref) Parse() (id int64, uuidText string, err error) {
 	if parsed, err := uuid.Parse(text); err == nil {
 		return 0, parsed.String(), nil
 	}
-	return 0, "", contracts.Errorf(contracts.Invalid, "%.80q is not a task's number or UUID; tasks_list shows the ids", text)
+	return 0, "", contracts.Errorf(contracts.Invalid, "%.80q is not a task's number or UUID; %w", text,
+		NextStep{ForAgent: "tasks_list shows the ids", ForPerson: "each card shows its number"})
 }
 
 // Brief is as much of a task as a list of links shows.

@@ -1,7 +1,6 @@
 package validators
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -32,8 +31,11 @@ func Unblocked(task *contracts.Task, verb string, blockers []domain.Blocker) err
 	if len(blockers) == 0 {
 		return nil
 	}
-	remedy := cmp.Or(domain.Remedy(blockers), "Complete those first; tasks_next gives a task that is ready")
-	return denied("task %d is blocked and can't %s: it depends on %s. %s", task.ID, verb, domain.Enumerate(blockers), remedy)
+	remedy := domain.NextStep{ForAgent: "Complete those first; tasks_next gives a task that is ready", ForPerson: "Complete those first"}
+	if stuck := domain.Remedy(blockers); stuck != "" {
+		remedy = domain.NextStep{ForAgent: stuck, ForPerson: "A failed or cancelled dependency keeps blocking: set it back to pending and complete it, or edit the task to drop the link"}
+	}
+	return denied("task %d is blocked and can't %s: it depends on %s. %w", task.ID, verb, domain.Enumerate(blockers), remedy)
 }
 
 // Completion checks what a task needs, besides finished dependencies, to be completed.
@@ -63,7 +65,10 @@ func InProgress(task *contracts.Task, tool string) error {
 // Editable checks that a task may be changed.
 func Editable(task *contracts.Task) error {
 	if task.Status == contracts.TaskCompleted {
-		return denied("task %d is completed and can't be edited; reopen it first, with tasks_status pending", task.ID)
+		return denied("task %d is completed and can't be edited; %w", task.ID, domain.NextStep{
+			ForAgent:  "reopen it first, with tasks_status pending",
+			ForPerson: "set it back to pending first",
+		})
 	}
 	return nil
 }

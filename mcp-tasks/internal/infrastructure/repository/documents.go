@@ -15,7 +15,10 @@ func (tx *Tx) documentFields(d *domain.Document) []any {
 func (tx *Tx) Document(id string) (*domain.Document, error) {
 	document, err := first(tx, tx.documentFields, "SELECT "+documentColumns+" FROM mcp_task_documents WHERE project = ? AND doc_id = ?", tx.project, id)
 	if err == nil && document == nil {
-		err = contracts.Errorf(contracts.NotFound, "document %.255q not found in project %q; list_documents shows the documents", id, tx.project)
+		err = contracts.Errorf(contracts.NotFound, "document %.255q not found in project %q; %w", id, tx.project, domain.NextStep{
+			ForAgent:  "list_documents shows the documents",
+			ForPerson: "the Documents page lists them",
+		})
 	}
 	return document, err
 }

@@ -53,7 +53,10 @@ func (tx *Tx) Result(taskID, id int64) (*contracts.TaskResult, error) {
 	result, err := first(tx, tx.resultFields,
 		"SELECT id, "+resultColumns+" FROM task_results WHERE task_id = ? AND (id = ? OR ? = 0) ORDER BY id DESC LIMIT 1", taskID, id, id)
 	if err == nil && result == nil {
-		err = contracts.Errorf(contracts.NotFound, "task %d has no such result; tasks_get lists its results", taskID)
+		err = contracts.Errorf(contracts.NotFound, "task %d has no such result; %w", taskID, domain.NextStep{
+			ForAgent:  "tasks_get lists its results",
+			ForPerson: "the task's page lists its results",
+		})
 	}
 	return result, err
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
 )
 
@@ -192,5 +193,6 @@ func (s *Store) busy() error {
 func outcomeUnknown(cause error) error {
 	return contracts.Errorf(contracts.Unavailable,
 		"%w: the commit was sent but not confirmed (%w), so the change may or may not be stored. "+
-			"It was not repeated; look with tasks_get or tasks_list before you try again", ErrOutcomeUnknown, cause)
+			"It was not repeated; %w before you try again", ErrOutcomeUnknown, cause,
+		domain.NextStep{ForAgent: "look with tasks_get or tasks_list", ForPerson: "look at the board"})
 }

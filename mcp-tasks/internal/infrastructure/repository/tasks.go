@@ -86,7 +86,10 @@ func (tx *Tx) Task(ref domain.Ref) (*ClaimedTask, error) {
 
 func (tx *Tx) noTask(key any) error {
 	return contracts.Errorf(contracts.NotFound,
-		"task %v not found in project %q; tasks_list shows the tasks, and tasks_restore the backups of deleted ones", key, tx.project)
+		"task %v not found in project %q; %w", key, tx.project, domain.NextStep{
+			ForAgent:  "tasks_list shows the tasks, and tasks_restore the backups of deleted ones",
+			ForPerson: "check its number; if it was deleted, an agent can restore it from its backup",
+		})
 }
 
 // IDs gives the numbers of the named tasks, in order, or says which one does not exist.
