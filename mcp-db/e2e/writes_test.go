@@ -275,6 +275,25 @@ func TestInsertKeepsTheOrderOfItsSelect(t *testing.T) {
 	wantValue(t, db, "SELECT GROUP_CONCAT(qty ORDER BY id) FROM item WHERE id > 4", "3,2,1,3")
 }
 
+func TestASampleThatDoesNotFitSaysSo(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, a TEXT); INSERT INTO t VALUES (1, 'short'), (2, REPEAT('x', 9000))")
+	c := connect(t, db, "MCP_MAX_REPLY_BYTES=2000")
+	c.OK(t, "db_delete", `{"table":"t","where":{"id":1},"dry_run":true}`).Want(t, "sample.before.0.a", "short", "sample.truncated", "")
+	c.OK(t, "db_delete", `{"table":"t","where":{"id":2},"dry_run":true}`).Want(t, "matched_rows", "1", "sample.truncated", "true")
+}
+
+func TestAnObjectMistakenForOperatorsStaysOutOfTheLog(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, a TEXT)")
+	c := connect(t, db)
+	c.Refused(t, "db_delete", `{"table":"t","where":{"a":{"private":1}}}`, "unknown operator 'private'")
+	c.OK(t, "db_stats", `{}`).Want(t, "logs.0.status", "denied")
+	if logged := testkit.Value[string](t, db.DB, "SELECT error_message FROM mcp_log ORDER BY id LIMIT 1"); strings.Contains(logged, "private") {
+		t.Errorf("the log holds %q", logged)
+	}
+}
+
 func TestDryRunChangesAndFiresNothing(t *testing.T) {
 	db := newDatabase(t, items+`CREATE TABLE line (id INT PRIMARY KEY, item INT, FOREIGN KEY (item) REFERENCES item (id) ON DELETE CASCADE);
 		INSERT INTO line SELECT n, 1 FROM `+numbers(150)+`;

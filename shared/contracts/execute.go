@@ -90,6 +90,8 @@ type Preview struct {
 type Sample struct {
 	Before json.RawMessage `json:"before"`
 	After  json.RawMessage `json:"after"`
+	// Truncated says that rows or cells of the sample did not fit the reply.
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // Cascade counts the rows of a table that foreign keys delete or update along with a change.

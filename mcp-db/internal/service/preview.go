@@ -45,6 +45,7 @@ func (s *Service) preview(ctx context.Context, tx *changes.Tx, w *rowWrite, rehe
 // sample reads the first rows of a plan, before and after, as db_select would.
 func (s *Service) sample(ctx context.Context, w *rowWrite) (*contracts.Sample, error) {
 	const mostBytes = 6000
+	var sample contracts.Sample
 	read := func(sql string) (json.RawMessage, error) {
 		if sql == "" {
 			return json.RawMessage("[]"), nil
@@ -54,11 +55,11 @@ func (s *Service) sample(ctx context.Context, w *rowWrite) (*contracts.Sample, e
 		if err != nil {
 			return nil, err
 		}
-		rows, _ := result.Finish()
+		rows, shortened := result.Finish()
+		sample.Truncated = sample.Truncated || shortened || result.MoreRows && result.Len() < changes.SampleRows
 		return rows, nil
 	}
 	before, after := w.plan.SampleQueries()
-	var sample contracts.Sample
 	var err error
 	if sample.Before, err = read(before); err == nil {
 		sample.After, err = read(after)

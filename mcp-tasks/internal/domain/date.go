@@ -42,10 +42,10 @@ func ParseDate(field, text string) (Date, error) {
 	}
 	if slashed, _ := regexp.MatchString(`^\d\d?[/-]\d\d?[/-]\d\d`, normal); slashed {
 		return Date{}, contracts.Errorf(contracts.Invalid,
-			"%s %.60q is ambiguous: day and month could be either way round. Write it as YYYY-MM-DD", field, text)
+			"%s %.60q is ambiguous: day and month could be either way round. Write it as YYYY-MM-DD", field, contracts.Private(text))
 	}
 	return Date{}, contracts.Errorf(contracts.Invalid,
-		"%s %.60q is not a valid date. Write it as 2027-12-31, 2027-12-31 14:30, 2027-12-31T14:30:00+01:00 or 31.12.2027", field, text)
+		"%s %.60q is not a valid date. Write it as 2027-12-31, 2027-12-31 14:30, 2027-12-31T14:30:00+01:00 or 31.12.2027", field, contracts.Private(text))
 }
 
 func parseDate(day, text string) (Date, bool) {

@@ -81,7 +81,7 @@ func (c comparer) compare(operator string, operand json.RawMessage) (string, err
 		pattern, err := values.Type{Declared: c.column.Type.Declared}.Compared(c.column.Name, operand)
 		return c.quoted + " " + word + " " + string(pattern), err
 	}
-	return "", c.invalid("unknown operator " + string(values.Quote(operator[:min(len(operator), 40)])) + "; use one of " + operators)
+	return "", contracts.Errorf(contracts.Invalid, "where, column %q: unknown operator '%.40s'; use one of %s", c.column.Name, contracts.Private(operator), operators)
 }
 
 const matchesNothing = "FALSE"
