@@ -28,13 +28,13 @@ mariadb:
 	@deploy/require.sh mariadb
 
 demo: build mariadb
-	@go run ./shared/cmd/demo
+	@go run ./shared/dev/demo
 
 bench: build mariadb
-	go run ./shared/cmd/bench $(ARGS)
+	go run ./shared/dev/bench $(ARGS)
 
 soak: build mariadb
-	go run ./shared/cmd/soak $(ARGS)
+	go run ./shared/dev/soak $(ARGS)
 
 docs: build
 	deploy/tool-reference.sh >docs/tools.md

@@ -28,7 +28,7 @@ contract:
       check_type: dependency_check
       severity: critical
       description: only toolkit, testkit and the tools packages know the MCP SDK
-      exclude_files: [/shared/toolkit/, /shared/testkit/, /internal/tools/, _test.go]
+      exclude_files: [/shared/toolkit/, /shared/dev/testkit/, /internal/tools/, _test.go]
       forbidden_imports: [github.com/mark3labs/mcp-go]
 
     - id: plain-contracts

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"mcp-servers/shared/dbpool"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func readFile(t *testing.T, path string) string {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestCatalogue(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestAWrongPasswordIsNamedAndNeverShown(t *testing.T) {

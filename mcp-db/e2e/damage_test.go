@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestDamagedArgumentsAreRefused(t *testing.T) {

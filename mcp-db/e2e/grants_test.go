@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"mcp-servers/shared/dbpool"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // refusedByServer checks what an account can't do even with no guard before it.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"mcp-servers/mcp-db/internal/health"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // findingsOf returns the findings of one check, and a line that sums them up.

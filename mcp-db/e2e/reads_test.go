@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 const shop = `CREATE TABLE customer (id INT PRIMARY KEY AUTO_INCREMENT, email VARCHAR(80) NOT NULL UNIQUE COMMENT 'for receipts');

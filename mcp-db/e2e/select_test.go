@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"mcp-servers/shared/dev/testkit"
 	"mcp-servers/shared/reply"
-	"mcp-servers/shared/testkit"
 )
 
 // thousand makes a table of the numbers 0 to 999, whose joins give as many rows as a test wants.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // endless runs for hours, and sends nothing meanwhile.

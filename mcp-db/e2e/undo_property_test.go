@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // columnKind is a type, with values for it as JSON and an expression on a column of it.

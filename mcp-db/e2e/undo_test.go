@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 const family = `CREATE TABLE a (id INT PRIMARY KEY, code VARCHAR(9) NOT NULL UNIQUE, n INT);

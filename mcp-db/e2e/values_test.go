@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // sample is a value of a column type: as SQL, and as a reply must give it. Where JSON is empty, it is the SQL in double quotes.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"mcp-servers/shared/dbpool"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // checksums sums up every table but mcp-db's own. MariaDB's CHECKSUM TABLE varies for the same rows

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // busyProject has the split tasks 1 to 4, of which 1 is completed, and the hand-made tasks 5 and 6, of which 6 is completed.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // runningBoard is `mcp-tasks board`, and the address that it printed.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"mcp-servers/shared/dev/testkit"
 	"mcp-servers/shared/reply"
-	"mcp-servers/shared/testkit"
 )
 
 // within makes a call, and checks that the tool itself fitted the reply to the budget.

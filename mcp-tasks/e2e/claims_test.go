@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // endLeases makes every claim run out, as if its holder had been frozen for longer than the lease.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestEditDocument(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/ollama/ollamatest"
 	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // models is a stand-in for Ollama that goes by a task's title: "crash" fails half way, "slow" waits

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // faultAt is a proxy's rule that breaks a connection at each packet that matches.

@@ -13,7 +13,7 @@ import (
 	_ "modernc.org/sqlite"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/ollama/ollamatest"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

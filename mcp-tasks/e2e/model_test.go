@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // modelTask and model restate the rules as plainly as possible, with no thought of speed.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // batchOfFive has the given fourth item.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 const noDumpContract = `contract:

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestBadInputIsRefusedAndStoresNothing(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // step is one call of a scenario. It checks the reply's paths against their values or, if refused is set, the error.

@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"mcp-servers/shared/dev/testkit"
 	"mcp-servers/shared/reply"
-	"mcp-servers/shared/testkit"
 )
 
 func TestAppendStringReadsBack(t *testing.T) {

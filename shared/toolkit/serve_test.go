@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 	"mcp-servers/shared/toolkit"
 )
 

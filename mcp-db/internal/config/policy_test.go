@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestAccess(t *testing.T) {

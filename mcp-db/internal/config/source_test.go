@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func newSource(t *testing.T) (source *Source, write func(text string, at time.Time)) {

@@ -8,7 +8,7 @@ import (
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestStatementScenarios(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -9,7 +9,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"mcp-servers/shared/dbpool"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 var (

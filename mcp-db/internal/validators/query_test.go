@@ -10,7 +10,7 @@ import (
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestReadScenarios(t *testing.T) {

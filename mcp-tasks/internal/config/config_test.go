@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"mcp-servers/shared/dev/testkit"
 	"mcp-servers/shared/settings"
-	"mcp-servers/shared/testkit"
 )
 
 // load reads the settings in a folder of a home that has these files. $HOME in a variable stands for the home.

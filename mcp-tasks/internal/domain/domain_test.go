@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestParseDate(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // shapedProject has a twentieth of its tasks in a chain from task 1 and another twentieth in a fan

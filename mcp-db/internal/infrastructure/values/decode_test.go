@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestLiterals(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestRepeatedNamesGetAFreeSuffix(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/project"
 	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 type files = projecttest.Files

@@ -14,7 +14,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/infrastructure/ollama"
 	"mcp-servers/mcp-tasks/internal/infrastructure/ollama/ollamatest"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func connect(t *testing.T, host string) *ollama.Client {

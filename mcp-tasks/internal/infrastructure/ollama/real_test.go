@@ -17,7 +17,7 @@ import (
 	"github.com/ollama/ollama/api"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/ollama/ollamatest"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // TestRealServer needs `ollama` on PATH. It runs a server of its own, with models that it writes itself.

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestSecretsAreWithheld(t *testing.T) {

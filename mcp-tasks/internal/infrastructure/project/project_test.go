@@ -13,7 +13,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/project"
 	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // linked makes a project whose links lead to a file and a folder, both inside it and in a folder beside it.

@@ -16,8 +16,8 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/validators"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/dev/testkit"
 	"mcp-servers/shared/reply"
-	"mcp-servers/shared/testkit"
 )
 
 var samples = []string{"shrimp.json", "taskmaster.json", "beads.jsonl"}

@@ -11,7 +11,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // BenchmarkValidate sets contract validation beside grep, on PHP files of 5 KB of which one in 100 has a match.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // Files maps slash-separated paths to their content. Content that starts with #! is executable.

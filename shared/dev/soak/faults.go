@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // fault breaks something, and returns when it is mended.

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // lab is what every suite works with.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 const importLabel, exportLabel = "`import`", "`export`"

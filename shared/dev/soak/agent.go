@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // outcome is what a caller knows after a call.

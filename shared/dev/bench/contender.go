@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // step is one timed call. In args and want, <n> is the turn's number from 1, <key> is a number that roams over

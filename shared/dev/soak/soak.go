@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 const (

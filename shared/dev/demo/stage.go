@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 // stage holds the running servers. After its first error every further step does nothing.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 //go:embed shop.sql

@@ -5,7 +5,7 @@ package main
 import (
 	"testing"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

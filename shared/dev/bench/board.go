@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 var boardPages = []struct{ label, path string }{

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcp-servers/shared/testkit"
+	"mcp-servers/shared/dev/testkit"
 )
 
 const (
