@@ -57,7 +57,7 @@ $(TOOLS)/mysql/bin/mysqld:
 
 # .ci/install-checkers installs the linters that these tests run.
 test-checkers:
-	PATH="$(TOOLS)/bin:$$PATH" go test -count=1 -timeout 30m -tags checkers ./mcp-tasks/internal/infrastructure/checkers
+	PATH="$(TOOLS)/bin:$$PATH" go test -count=1 -timeout 30m -tags checkers ./mcp-tasks/internal/quality/linters
 
 # Uses the ollama on PATH, or has micromamba fetch one. The test starts a server of its own.
 test-ollama: $(if $(shell command -v ollama),,$(TOOLS)/ollama/bin/ollama)

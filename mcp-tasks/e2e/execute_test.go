@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/ollama/ollamatest"
-	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
+	"mcp-servers/mcp-tasks/internal/quality/project/projecttest"
 	"mcp-servers/shared/dev/testkit"
 )
 

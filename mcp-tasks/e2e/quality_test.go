@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
+	"mcp-servers/mcp-tasks/internal/quality/project/projecttest"
 	"mcp-servers/shared/dev/testkit"
 )
 

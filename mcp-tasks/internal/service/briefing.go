@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
-	"mcp-servers/mcp-tasks/internal/infrastructure/project"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/mcp-tasks/internal/quality/contract"
+	"mcp-servers/mcp-tasks/internal/quality/project"
 	"mcp-servers/mcp-tasks/internal/validators"
-	"mcp-servers/mcp-tasks/internal/validators/contract"
 	"mcp-servers/shared/contracts"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
-	"mcp-servers/mcp-tasks/internal/service/quality"
-	"mcp-servers/mcp-tasks/internal/validators/contract"
+	"mcp-servers/mcp-tasks/internal/quality"
+	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/shared/contracts"
 )
 

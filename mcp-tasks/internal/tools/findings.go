@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"mcp-servers/mcp-tasks/internal/service/quality"
-	"mcp-servers/mcp-tasks/internal/validators/contract"
+	"mcp-servers/mcp-tasks/internal/quality"
+	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )

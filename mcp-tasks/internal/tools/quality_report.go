@@ -3,8 +3,8 @@ package tools
 import (
 	"context"
 
-	"mcp-servers/mcp-tasks/internal/service/quality"
-	"mcp-servers/mcp-tasks/internal/validators/contract"
+	"mcp-servers/mcp-tasks/internal/quality"
+	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )

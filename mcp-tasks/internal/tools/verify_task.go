@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/mcp-tasks/internal/service"
-	"mcp-servers/mcp-tasks/internal/validators/contract"
 	"mcp-servers/shared/toolkit"
 )
 

@@ -1,4 +1,4 @@
-package checkers
+package linters
 
 import "slices"
 
@@ -11,8 +11,8 @@ const (
 	goPackages
 )
 
-// checker describes one tool.
-type checker struct {
+// linter describes one tool.
+type linter struct {
 	name       string
 	program    string
 	install    string
@@ -48,7 +48,7 @@ var (
 	scriptFiles = []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"}
 )
 
-var table = []checker{
+var table = []linter{
 	{
 		name: "php-lint", program: "php", install: "install PHP's command line (Debian: php-cli)",
 		extensions: phpFiles, targets: oneFile,

@@ -1,13 +1,13 @@
 //go:build checkers
 
-package checkers
+package linters
 
 import (
 	"os"
 	"path/filepath"
 	"testing"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
+	"mcp-servers/mcp-tasks/internal/quality/project/projecttest"
 	"mcp-servers/shared/dev/testkit"
 )
 

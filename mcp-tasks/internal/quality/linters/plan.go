@@ -1,4 +1,4 @@
-package checkers
+package linters
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ import (
 
 // plan is what one tool will do.
 type plan struct {
-	*checker
+	*linter
 	jobs []job
 	// skipped says why some or all of the files have no job.
 	skipped  string
@@ -37,7 +37,7 @@ func (r Request) plans() []plan {
 	return plans
 }
 
-func (c *checker) reads(file string) bool {
+func (c *linter) reads(file string) bool {
 	extension := strings.ToLower(path.Ext(file))
 	if extension == ".go" && strings.Contains("/"+file, "/testdata/") { // Go's own tools never look there
 		return false
@@ -45,8 +45,8 @@ func (c *checker) reads(file string) bool {
 	return slices.Contains(c.extensions, extension)
 }
 
-func (r Request) plan(c *checker, files []string) plan {
-	p := plan{checker: c}
+func (r Request) plan(c *linter, files []string) plan {
+	p := plan{linter: c}
 	if len(files) == 0 {
 		p.skipped = "there are no files for it here"
 	}
@@ -57,7 +57,7 @@ func (r Request) plan(c *checker, files []string) plan {
 	}
 	for _, config := range slices.Sorted(maps.Keys(byConfig)) {
 		files := byConfig[config]
-		j := job{checker: c, tree: r.Tree, dir: path.Dir(config), config: config}
+		j := job{linter: c, tree: r.Tree, dir: path.Dir(config), config: config}
 		switch _, found := j.find(c.program); {
 		case !found:
 			p.skipped = fmt.Sprintf("%s isn't in vendor/bin, node_modules/.bin, .venv or on PATH; to get it: %s", c.program, c.install)
@@ -73,7 +73,7 @@ func (r Request) plan(c *checker, files []string) plan {
 }
 
 // nearestConfig returns the tool's config in or above a folder, or "".
-func (r Request) nearestConfig(c *checker, dir string, known map[string]string) string {
+func (r Request) nearestConfig(c *linter, dir string, known map[string]string) string {
 	config, ok := known[dir]
 	if ok {
 		return config

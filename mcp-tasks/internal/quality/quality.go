@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/checkers"
-	"mcp-servers/mcp-tasks/internal/infrastructure/project"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/mcp-tasks/internal/quality/linters"
+	"mcp-servers/mcp-tasks/internal/quality/project"
 )
 
 // Service judges one project. It keeps nothing between calls, so edits to a contract count at once.
@@ -27,8 +27,8 @@ type Progress func(done, total int, name string)
 
 // The linters' results pass through to the faces unchanged.
 type (
-	Check   = checkers.Check
-	Finding = checkers.Finding
+	Check   = linters.Check
+	Finding = linters.Finding
 )
 
 // CheckName is the name of a linter, or "all".
@@ -37,7 +37,7 @@ type CheckName string
 const allChecks = "all"
 
 // Enum lists the names.
-func (CheckName) Enum() []string { return append([]string{allChecks}, checkers.Names()...) }
+func (CheckName) Enum() []string { return append([]string{allChecks}, linters.Names()...) }
 
 // Checks is the result of the project's linters.
 type Checks struct {
@@ -47,7 +47,7 @@ type Checks struct {
 	Checks []Check `json:"checks"`
 }
 
-func (c Checks) any(status checkers.Status) bool {
+func (c Checks) any(status linters.Status) bool {
 	return slices.ContainsFunc(c.Checks, func(check Check) bool { return check.Status == status })
 }
 
@@ -57,7 +57,7 @@ func (s *Service) Check(ctx context.Context, path string, names []CheckName, fix
 	if err != nil {
 		return Checks{}, err
 	}
-	request := checkers.Request{Tree: tree, Fix: fix, Progress: progress}
+	request := linters.Request{Tree: tree, Fix: fix, Progress: progress}
 	if !slices.Contains(names, allChecks) {
 		for _, name := range names {
 			request.Names = append(request.Names, string(name))
@@ -72,14 +72,14 @@ func (s *Service) Check(ctx context.Context, path string, names []CheckName, fix
 	return s.runChecks(ctx, request)
 }
 
-func (s *Service) runChecks(ctx context.Context, request checkers.Request) (result Checks, err error) {
+func (s *Service) runChecks(ctx context.Context, request linters.Request) (result Checks, err error) {
 	request.Timeout = s.CheckTimeout
-	result.Checks, err = checkers.Run(ctx, request)
+	result.Checks, err = linters.Run(ctx, request)
 	switch {
 	case len(result.Checks) == 0:
 		result.Reason = "no check ran: there is no PHP, Go, Python, JavaScript or TypeScript file to check"
-	case result.any(checkers.Failed), result.any(checkers.Error):
-	case result.any(checkers.Passed):
+	case result.any(linters.Failed), result.any(linters.Error):
+	case result.any(linters.Passed):
 		result.Passed = true
 	default:
 		result.Reason = "no check ran: every tool was skipped, each for the reason given"

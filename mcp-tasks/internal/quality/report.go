@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/checkers"
-	"mcp-servers/mcp-tasks/internal/infrastructure/project"
-	"mcp-servers/mcp-tasks/internal/validators/contract"
+	"mcp-servers/mcp-tasks/internal/quality/contract"
+	"mcp-servers/mcp-tasks/internal/quality/linters"
+	"mcp-servers/mcp-tasks/internal/quality/project"
 	"mcp-servers/shared/contracts"
 )
 
@@ -58,7 +58,7 @@ func (s *Service) Report(ctx context.Context, scope Scope, progress Progress) (R
 		}
 	} else if err == nil {
 		report.FilesChanged, report.Since = new(len(changes.Files)), changes.Since
-		if checks, err = s.runChecks(ctx, checkers.Request{Tree: tree, Files: changes.Files, Progress: progress}); err == nil {
+		if checks, err = s.runChecks(ctx, linters.Request{Tree: tree, Files: changes.Files, Progress: progress}); err == nil {
 			report.Contracts, err = s.validatePart(ctx, tree, changes.Files)
 		}
 	}
@@ -79,7 +79,7 @@ func (r *Report) conclude(checks Checks) {
 		r.Outcome, r.Reason = r.Contracts.Outcome, r.Contracts.Reason
 	}
 	switch {
-	case checks.any(checkers.Failed):
+	case checks.any(linters.Failed):
 		r.Outcome = contract.Worse(r.Outcome, contract.RevisionRequired)
 	case r.FilesChanged != nil && *r.FilesChanged == 0:
 		r.Outcome, r.Reason = contract.NotChecked, "no file has changed since "+r.Since+"; use the scope full"

@@ -1,4 +1,4 @@
-package checkers
+package linters
 
 import (
 	"fmt"
@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/project"
-	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
+	"mcp-servers/mcp-tasks/internal/quality/project"
+	"mcp-servers/mcp-tasks/internal/quality/project/projecttest"
 	"mcp-servers/shared/dev/testkit"
 )
 

@@ -1,5 +1,5 @@
-// Package checkers runs a project's own linters and reads their findings. Each tool is a row in table.go.
-package checkers
+// Package linters runs a project's own linters and reads their findings. Each tool is a row in table.go.
+package linters
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/project"
+	"mcp-servers/mcp-tasks/internal/quality/project"
 )
 
 // Status is how a check ended.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/checkers"
-	"mcp-servers/mcp-tasks/internal/infrastructure/project"
-	"mcp-servers/mcp-tasks/internal/validators/contract"
+	"mcp-servers/mcp-tasks/internal/quality/contract"
+	"mcp-servers/mcp-tasks/internal/quality/linters"
+	"mcp-servers/mcp-tasks/internal/quality/project"
 )
 
 // doctorLine continues a finding of doctor on a line of its own.
@@ -26,8 +26,8 @@ func (s *Service) CheckLinters(ctx context.Context) (string, error) {
 	}
 	var ready []string
 	var skipped strings.Builder
-	for _, check := range checkers.Survey(tree, files) {
-		if check.Status == checkers.Skipped {
+	for _, check := range linters.Survey(tree, files) {
+		if check.Status == linters.Skipped {
 			skipped.WriteString(doctorLine + check.Name + " is skipped: " + check.Reason)
 		} else {
 			ready = append(ready, check.Name)

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/project"
-	"mcp-servers/mcp-tasks/internal/validators/contract"
+	"mcp-servers/mcp-tasks/internal/quality/contract"
+	"mcp-servers/mcp-tasks/internal/quality/project"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/textfile"
 )

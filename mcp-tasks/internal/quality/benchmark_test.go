@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/mcp-tasks/internal/quality/project/projecttest"
 	"mcp-servers/shared/dev/testkit"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/project"
-	"mcp-servers/mcp-tasks/internal/infrastructure/project/projecttest"
+	"mcp-servers/mcp-tasks/internal/quality/project"
+	"mcp-servers/mcp-tasks/internal/quality/project/projecttest"
 	"mcp-servers/shared/dev/testkit"
 )
 

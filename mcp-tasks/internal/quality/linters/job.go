@@ -1,4 +1,4 @@
-package checkers
+package linters
 
 import (
 	"bytes"
@@ -11,13 +11,13 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/process"
-	"mcp-servers/mcp-tasks/internal/infrastructure/project"
+	"mcp-servers/mcp-tasks/internal/quality/project"
 	"mcp-servers/shared/contracts"
 )
 
 // job is one command line of a tool.
 type job struct {
-	*checker
+	*linter
 	tree       project.Tree
 	dir        string
 	config     string // "" when there is none
