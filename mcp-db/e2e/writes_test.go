@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcp-servers/shared/dbpool"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/dev/testkit"
 )
 
@@ -27,9 +27,9 @@ func checksums(t testing.TB, db *testkit.Database) string {
 		var name string
 		var sum sql.NullString // a view has none
 		if table.Computed {
-			sum.String = hashRows(t, db, "SELECT "+table.Columns+" FROM "+dbpool.QuoteName(table.Name))
+			sum.String = hashRows(t, db, "SELECT "+table.Columns+" FROM "+domain.QuoteName(table.Name))
 		} else {
-			testkit.Must(t, db.DB.QueryRow("CHECKSUM TABLE "+dbpool.QuoteName(table.Name)).Scan(&name, &sum))
+			testkit.Must(t, db.DB.QueryRow("CHECKSUM TABLE "+domain.QuoteName(table.Name)).Scan(&name, &sum))
 		}
 		fmt.Fprintf(&sums, "%s=%s ", table.Name, sum.String)
 	}

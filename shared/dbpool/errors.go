@@ -83,7 +83,20 @@ func (s Settings) Explain(err error) error {
 	return contracts.Errorf(contracts.Failed, "database error: %w", err)
 }
 
+// LacksPrivilege reports whether the server refused a statement for want of a privilege.
+func LacksPrivilege(err error) bool {
+	switch Number(err) {
+	case ErrDatabaseDenied, ErrTableDenied, ErrColumnDenied, ErrPrivilegeDenied:
+		return true
+	}
+	return false
+}
+
 func (s Settings) explainServer(err *mysql.MySQLError) error {
+	if LacksPrivilege(err) {
+		return contracts.Errorf(contracts.Failed, "%w; grant the missing right to %q, or check DB_USER and DB_NAME",
+			err, s.User)
+	}
 	switch err.Number {
 	case ErrLoginDenied, ErrPluginLoginDenied, ErrHostDenied:
 		return contracts.Errorf(contracts.Unavailable, "the database at %s refused the login of %q (%w); check DB_USER and DB_PASSWORD", s.Address(), s.User, err)
@@ -91,8 +104,6 @@ func (s Settings) explainServer(err *mysql.MySQLError) error {
 		return contracts.Errorf(contracts.Unavailable, "the database at %s requires TLS (%w); set DB_TLS to preferred or verify", s.Address(), err)
 	case ErrUnknownDatabase:
 		return contracts.Errorf(contracts.NotFound, "%w; create that database, or check DB_NAME", err)
-	case ErrDatabaseDenied, ErrTableDenied, ErrColumnDenied, ErrPrivilegeDenied:
-		return contracts.Errorf(contracts.Failed, "%w; grant the missing right to %q, or check DB_USER and DB_NAME", err, s.User)
 	case ErrTooManyConnections, ErrShuttingDown, ErrConnectionKilled:
 		return contracts.Errorf(contracts.Unavailable, "the database at %s cannot serve the call now (%w); try again shortly", s.Address(), err)
 	case ErrLockWaitTimeout, ErrDeadlock:

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 )
 
@@ -23,14 +24,14 @@ type Advice struct {
 type step struct {
 	mariadb.Step
 	block  *block
-	table  *mariadb.Table // nil for the server's own temporary tables, and for hidden ones
-	hidden bool           // a view leads to a table that the policy hides
+	table  *domain.Table // nil for the server's own temporary tables, and for hidden ones
+	hidden bool          // a view leads to a table that the policy hides
 	// before and after are the other steps of its join.
 	before, after []step
 }
 
 // Advise judges a plan. It calls describe only for tables that the policy shows.
-func Advise(plan mariadb.Plan, policy *config.Policy, describe func(mariadb.Name) (*mariadb.Table, error)) (Advice, error) {
+func Advise(plan mariadb.Plan, policy *config.Policy, describe func(domain.Name) (*domain.Table, error)) (Advice, error) {
 	blocks := readBlocks(parse(plan.Rewritten))
 	steps := make([]step, len(plan.Steps))
 	for i, row := range plan.Steps {

@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/domain"
 )
 
 // block is what one SELECT asks of its tables.
 type block struct {
-	id         int64                   // as in the plan
-	tables     map[string]mariadb.Name // by alias
+	id         int64                  // as in the plan
+	tables     map[string]domain.Name // by alias
 	conditions []condition
 	selected   [][]node
 	order      []sortKey // of GROUP BY if there is one, else of ORDER BY
@@ -45,7 +45,7 @@ func readBlocks(nodes []node) []*block {
 			current.readClause(nodes[start].text, nodes[start+1:i])
 		}
 		if start = i; n.text == "select" {
-			current = &block{id: id, tables: map[string]mariadb.Name{}}
+			current = &block{id: id, tables: map[string]domain.Name{}}
 			blocks = append(blocks, current)
 		}
 	}
@@ -93,7 +93,7 @@ func (b *block) readTables(nodes []node) {
 			if len(rest) > 0 && len(rest[0].names) == 1 {
 				alias = rest[0].names[0]
 			}
-			b.tables[alias] = mariadb.Name{Database: n.names[0], Name: n.names[1]}
+			b.tables[alias] = domain.Name{Database: n.names[0], Name: n.names[1]}
 		case !slices.ContainsFunc(n.children, func(n node) bool { return n.text == "select" }):
 			b.readTables(n.children)
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/domain"
 )
 
 // findings names what is slow about a step on a stored table.
@@ -38,7 +38,7 @@ func (s step) findings() []string {
 			continue
 		}
 		subject := "no index can serve " + s.table.Name + "." + c.name
-		if i := slices.IndexFunc(s.table.Indexes, func(i mariadb.Index) bool { return startsWith(i, c.name) }); i >= 0 {
+		if i := slices.IndexFunc(s.table.Indexes, func(i domain.Index) bool { return startsWith(i, c.name) }); i >= 0 {
 			subject = "unused index " + s.table.Indexes[i].Name + " of " + s.name()
 			explained = append(explained, s.table.Indexes[i].Name)
 		}
@@ -54,12 +54,12 @@ func (s step) findings() []string {
 }
 
 // couldUse leaves out an index that only joins a later table, since some table has to be read first.
-func (s step) couldUse(index mariadb.Index) bool {
+func (s step) couldUse(index domain.Index) bool {
 	return slices.Contains(strings.Split(s.PossibleKeys.String, ","), index.Name) &&
 		slices.ContainsFunc(s.conditions(), func(c condition) bool { return startsWith(index, c.name) && !involves(c, s.after) })
 }
 
-func startsWith(index mariadb.Index, column string) bool {
+func startsWith(index domain.Index, column string) bool {
 	return index.Type != "FULLTEXT" && strings.EqualFold(index.Parts[0].Column, column)
 }
 
@@ -83,6 +83,6 @@ func (s step) obstacle(c condition) string {
 	return ""
 }
 
-func isString(c *mariadb.Column) bool {
+func isString(c *domain.Column) bool {
 	return strings.HasSuffix(c.Type.Name, "char") || strings.HasSuffix(c.Type.Name, "text")
 }

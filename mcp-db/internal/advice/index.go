@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/mcp-db/internal/domain"
 )
 
 const (
@@ -21,8 +20,8 @@ const (
 
 // index is one that would serve a step.
 type index struct {
-	table  *mariadb.Table
-	parts  []mariadb.IndexPart
+	table  *domain.Table
+	parts  []domain.IndexPart
 	equals int // how many leading parts are compared for equality, and so may come in any order
 }
 
@@ -45,7 +44,7 @@ func (s step) indexesToMerge() []index {
 	var indexes []index
 	for _, c := range s.conditions() {
 		if i := (index{table: s.table}); c.choice {
-			if s.obstacle(c) != "" || !i.add(mariadb.IndexPart{Column: c.name}) {
+			if s.obstacle(c) != "" || !i.add(domain.IndexPart{Column: c.name}) {
 				return nil
 			}
 			indexes = append(indexes, i)
@@ -94,7 +93,7 @@ func (s step) indexFor(usable func(condition) bool) index {
 	i := index{table: s.table}
 	for _, c := range conditions {
 		if c.comparison <= isNull {
-			i.add(mariadb.IndexPart{Column: c.name})
+			i.add(domain.IndexPart{Column: c.name})
 			i.equals = len(i.parts)
 			continue
 		}
@@ -102,7 +101,7 @@ func (s step) indexFor(usable func(condition) bool) index {
 			break // the sort order serves this condition too
 		}
 		order = nil
-		if i.add(mariadb.IndexPart{Column: c.name}) && c.comparison == inRange {
+		if i.add(domain.IndexPart{Column: c.name}) && c.comparison == inRange {
 			break
 		}
 	}
@@ -116,30 +115,30 @@ func (s step) indexFor(usable func(condition) bool) index {
 }
 
 // sortOrder returns the parts of an index that would spare the step its sort, or nil if none can.
-func (s step) sortOrder() []mariadb.IndexPart {
+func (s step) sortOrder() []domain.IndexPart {
 	if !s.sorts() {
 		return nil
 	}
-	var parts []mariadb.IndexPart
+	var parts []domain.IndexPart
 	for _, key := range s.block.order {
 		c := s.table.Column(key.name)
 		if key.alias != s.Alias.String || c == nil || isLarge(c) {
 			return nil
 		}
 		// An index can be read backwards, so only a change of direction counts.
-		parts = append(parts, mariadb.IndexPart{Column: c.Name, Descending: key.descending != s.block.order[0].descending})
+		parts = append(parts, domain.IndexPart{Column: c.Name, Descending: key.descending != s.block.order[0].descending})
 	}
 	return parts
 }
 
 // add reports whether the index now has the column.
-func (i *index) add(part mariadb.IndexPart) bool {
+func (i *index) add(part domain.IndexPart) bool {
 	c := i.table.Column(part.Column)
-	if slices.ContainsFunc(i.parts, func(p mariadb.IndexPart) bool { return p.Column == c.Name }) {
+	if slices.ContainsFunc(i.parts, func(p domain.IndexPart) bool { return p.Column == c.Name }) {
 		return true
 	}
-	spatial := c.Type.Kind == values.Binary && !isLarge(c) && !strings.HasSuffix(c.Type.Name, "binary")
-	if len(i.parts) == maxIndexColumns || c.Type.Kind == values.JSON || spatial {
+	spatial := c.Type.Kind == domain.Binary && !isLarge(c) && !strings.HasSuffix(c.Type.Name, "binary")
+	if len(i.parts) == maxIndexColumns || c.Type.Kind == domain.JSON || spatial {
 		return false
 	}
 	part.Column = c.Name
@@ -147,24 +146,24 @@ func (i *index) add(part mariadb.IndexPart) bool {
 	return true
 }
 
-func isLarge(c *mariadb.Column) bool {
+func isLarge(c *domain.Column) bool {
 	return strings.HasSuffix(c.Type.Name, "text") || strings.HasSuffix(c.Type.Name, "blob")
 }
 
 // exists reports whether the table has an index that does the same.
 func (i index) exists() bool {
-	return slices.ContainsFunc(i.table.Indexes, func(existing mariadb.Index) bool {
+	return slices.ContainsFunc(i.table.Indexes, func(existing domain.Index) bool {
 		return existing.Type != "FULLTEXT" && i.servedBy(existing.Parts)
 	})
 }
 
-func (i index) servedBy(parts []mariadb.IndexPart) bool {
+func (i index) servedBy(parts []domain.IndexPart) bool {
 	if len(parts) < len(i.parts) {
 		return false
 	}
 	for n, wanted := range i.parts {
 		if n < i.equals {
-			if !slices.ContainsFunc(parts[:i.equals], func(p mariadb.IndexPart) bool { return p.Column == wanted.Column }) {
+			if !slices.ContainsFunc(parts[:i.equals], func(p domain.IndexPart) bool { return p.Column == wanted.Column }) {
 				return false
 			}
 		} else if parts[n].Column != wanted.Column || (parts[n].Descending != parts[i.equals].Descending) != wanted.Descending {
@@ -175,7 +174,7 @@ func (i index) servedBy(parts []mariadb.IndexPart) bool {
 }
 
 // definition fits the index into the engine's limit on the length of a key, and gives it a free name.
-func (i index) definition(taken []mariadb.Index) mariadb.Index {
+func (i index) definition(taken []domain.Index) domain.Index {
 	const bytesPerCharacter, otherPartBytes, maxNameLength = 4, 32, 64
 	room := 1000
 	if strings.EqualFold(i.table.Engine, "InnoDB") {
@@ -190,25 +189,25 @@ func (i index) definition(taken []mariadb.Index) mariadb.Index {
 		}
 	}
 	for n, part := range parts {
-		if c := i.table.Column(part.Column); isLarge(c) || room < 0 && c.Type.Size > prefixLength && c.Type.Kind != values.Decimal {
+		if c := i.table.Column(part.Column); isLarge(c) || room < 0 && c.Type.Size > prefixLength && c.Type.Kind != domain.Decimal {
 			parts[n].Prefix = prefixLength
 		}
 	}
 	stem := strings.TrimSpace(fmt.Sprintf("%.*s", maxNameLength-4, strings.Join(words, "_")))
 	name := stem
-	for n := 2; slices.ContainsFunc(taken, func(other mariadb.Index) bool { return strings.EqualFold(other.Name, name) }); n++ {
+	for n := 2; slices.ContainsFunc(taken, func(other domain.Index) bool { return strings.EqualFold(other.Name, name) }); n++ {
 		name = fmt.Sprintf("%s_%d", stem, n)
 	}
-	return mariadb.Index{Name: name, Parts: parts}
+	return domain.Index{Name: name, Parts: parts}
 }
 
 // suggest turns indexes into statements, leaving out any that a longer one makes needless.
 func (a *Advice) suggest(indexes []index, policy *config.Policy) {
 	slices.SortStableFunc(indexes, func(a, b index) int { return cmp.Compare(len(b.parts), len(a.parts)) })
-	suggested := map[string][]mariadb.Index{}
+	suggested := map[string][]domain.Index{}
 	for _, i := range indexes {
 		table := i.table.Quoted()
-		if slices.ContainsFunc(suggested[table], func(other mariadb.Index) bool { return i.servedBy(other.Parts) }) {
+		if slices.ContainsFunc(suggested[table], func(other domain.Index) bool { return i.servedBy(other.Parts) }) {
 			continue
 		}
 		definition := i.definition(slices.Concat(i.table.Indexes, suggested[table]))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 )
 
@@ -67,7 +68,7 @@ func duplicateIndexes(t mariadb.Survey) []Finding {
 				Check: "duplicate_index", Severity: Warning,
 				Evidence: fmt.Sprintf("Index %s (%s) adds nothing to %s (%s), and slows every write.",
 					index.Name, strings.Join(index.PartNames(), ", "), other.Name, strings.Join(other.PartNames(), ", ")),
-				Remedy: mariadb.DropIndexStatement(mariadb.Name{Database: t.Database, Name: t.Name}, index.Name),
+				Remedy: domain.DropIndexStatement(domain.Name{Database: t.Database, Name: t.Name}, index.Name),
 			})
 			break
 		}
@@ -76,8 +77,8 @@ func duplicateIndexes(t mariadb.Survey) []Finding {
 }
 
 // covers reports whether wide does every job of narrow.
-func covers(wide, narrow mariadb.Index) bool {
-	onExpression := slices.ContainsFunc(narrow.Parts, func(part mariadb.IndexPart) bool { return part.Column == "" })
+func covers(wide, narrow domain.Index) bool {
+	onExpression := slices.ContainsFunc(narrow.Parts, func(part domain.IndexPart) bool { return part.Column == "" })
 	switch {
 	case wide.Type != narrow.Type || len(narrow.Parts) > len(wide.Parts) || onExpression:
 		return false
@@ -90,7 +91,7 @@ func covers(wide, narrow mariadb.Index) bool {
 }
 
 func counterNearLimit(t mariadb.Survey) []Finding {
-	at := slices.IndexFunc(t.Columns, func(c mariadb.Column) bool { return c.AutoIncrement() })
+	at := slices.IndexFunc(t.Columns, func(c domain.Column) bool { return c.AutoIncrement() })
 	if at < 0 {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/reply"
@@ -59,7 +60,7 @@ func (s *Service) Describe(ctx context.Context, database, name string, showCreat
 	}
 	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) error {
 		if showCreate {
-			definition, isView, err := session.Definition(ctx, mariadb.Name{Database: in.database, Name: name})
+			definition, isView, err := session.Definition(ctx, domain.Name{Database: in.database, Name: name})
 			d = Description{Table: name, CreateStatement: in.visibleDefinition(definition, isView)}
 			return err
 		}
@@ -88,7 +89,7 @@ func (in scope) visibleDefinition(definition string, isView bool) string {
 	return definition
 }
 
-func (in scope) describe(table *mariadb.Table) Description {
+func (in scope) describe(table *domain.Table) Description {
 	d := Description{Table: table.Name, Indexes: []IndexDetail{}, ForeignKeys: []ForeignKeyDetail{}}
 	for _, c := range table.Columns {
 		null := "NO"

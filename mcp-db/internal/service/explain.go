@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"mcp-servers/mcp-db/internal/advice"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/validators"
 )
@@ -29,7 +30,7 @@ func (s *Service) Explain(ctx context.Context, database, sql string, params []js
 		return result, s.withSuggestions(ctx, in, err, checked.Tables)
 	}
 	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) (err error) {
-		result, err = advice.Advise(plan, in.policy, func(name mariadb.Name) (*mariadb.Table, error) {
+		result, err = advice.Advise(plan, in.policy, func(name domain.Name) (*domain.Table, error) {
 			return session.Table(ctx, name.Database, name.Name)
 		})
 		return err

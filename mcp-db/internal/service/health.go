@@ -43,7 +43,7 @@ func (s *Service) Health(ctx context.Context, database string) (report Health, e
 			}},
 		} {
 			found, err := check.run(ctx, session)
-			if lacksPrivilege(err) {
+			if dbpool.LacksPrivilege(err) {
 				found = append(found, health.Skipped(check.name, err))
 			} else if err != nil {
 				return err
@@ -58,10 +58,6 @@ func (s *Service) Health(ctx context.Context, database string) (report Health, e
 		report.Truncated, report.Note = true, fmt.Sprintf("%d lesser findings did not fit: deal with these, or name one database.", left)
 	}
 	return report, err
-}
-
-func lacksPrivilege(err error) bool {
-	return slices.Contains([]uint16{dbpool.ErrPrivilegeDenied, dbpool.ErrTableDenied, dbpool.ErrDatabaseDenied}, dbpool.Number(err))
 }
 
 func (in scope) checkTables(ctx context.Context, session *mariadb.Session) (_ []health.Finding, err error) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
@@ -18,7 +19,7 @@ func (s *Service) Insert(ctx context.Context, request contracts.InsertRequest) (
 	if err != nil {
 		return contracts.WriteResponse{}, err
 	}
-	rowsFor := func(table *mariadb.Table) ([]changes.NewRow, error) { return givenRows(table, request.Rows) }
+	rowsFor := func(table *domain.Table) ([]changes.NewRow, error) { return givenRows(table, request.Rows) }
 	if request.Select != "" {
 		if rowsFor, err = s.selectedRows(ctx, w.scope, request.Select); err != nil {
 			return contracts.WriteResponse{}, err
@@ -34,7 +35,7 @@ func (s *Service) Insert(ctx context.Context, request contracts.InsertRequest) (
 	return s.write(ctx, w)
 }
 
-func givenRows(table *mariadb.Table, given []contracts.Cells) ([]changes.NewRow, error) {
+func givenRows(table *domain.Table, given []contracts.Cells) ([]changes.NewRow, error) {
 	rows := make([]changes.NewRow, len(given))
 	for i, cells := range given {
 		var err error
@@ -49,7 +50,7 @@ func givenRows(table *mariadb.Table, given []contracts.Cells) ([]changes.NewRow,
 }
 
 // storedValues converts a caller's cells by the types of their columns.
-func storedValues(table *mariadb.Table, cells contracts.Cells) (row changes.NewRow, err error) {
+func storedValues(table *domain.Table, cells contracts.Cells) (row changes.NewRow, err error) {
 	if len(cells) == 0 {
 		return row, contracts.Errorf(contracts.Invalid, "the row is empty; give at least one column a value")
 	}
@@ -59,15 +60,15 @@ func storedValues(table *mariadb.Table, cells contracts.Cells) (row changes.NewR
 	}
 	row.Values = make([]values.Literal, len(names))
 	for i, column := range row.Columns {
-		if row.Values[i], err = column.Type.Stored(column.Name, cells[names[i]]); err != nil {
+		if row.Values[i], err = values.Stored(column.Type, column.Name, cells[names[i]]); err != nil {
 			return row, err
 		}
 	}
 	return row, nil
 }
 
-func writableColumns(table *mariadb.Table, names []string) ([]*mariadb.Column, error) {
-	columns := make([]*mariadb.Column, 0, len(names))
+func writableColumns(table *domain.Table, names []string) ([]*domain.Column, error) {
+	columns := make([]*domain.Column, 0, len(names))
 	for _, name := range names {
 		column, err := findColumn(table, name)
 		switch {
@@ -84,7 +85,7 @@ func writableColumns(table *mariadb.Table, names []string) ([]*mariadb.Column, e
 }
 
 // selectedRows checks a query, and returns the function that reads its rows for a table.
-func (s *Service) selectedRows(ctx context.Context, in scope, sql string) (func(*mariadb.Table) ([]changes.NewRow, error), error) {
+func (s *Service) selectedRows(ctx context.Context, in scope, sql string) (func(*domain.Table) ([]changes.NewRow, error), error) {
 	checked, err := validators.CheckSelect(in.policy, in.database, sql, 0)
 	if err != nil {
 		return nil, s.withAllowedNames(ctx, in, err)
@@ -98,7 +99,7 @@ func (s *Service) selectedRows(ctx context.Context, in scope, sql string) (func(
 	for i, source := range sources {
 		names[i] = source.Name
 	}
-	return func(table *mariadb.Table) ([]changes.NewRow, error) {
+	return func(table *domain.Table) ([]changes.NewRow, error) {
 		columns, err := writableColumns(table, names)
 		if err != nil {
 			return nil, contracts.Errorf(contracts.CodeOf(err), "select must name its results as the table's columns, with AS: %w", err)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
@@ -23,7 +24,7 @@ const (
 )
 
 // findColumn returns a table's column. An unknown one gets the nearest names.
-func findColumn(table *mariadb.Table, name string) (*mariadb.Column, error) {
+func findColumn(table *domain.Table, name string) (*domain.Column, error) {
 	if column := table.Column(name); column != nil {
 		return column, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/validators"
@@ -68,7 +69,7 @@ func (in scope) mayWrite(ctx context.Context, session *mariadb.Session, database
 			continue
 		}
 		seen[call] = true
-		body, writes, err := changes.StoredFunction(ctx, session, mariadb.Name(call))
+		body, writes, err := changes.StoredFunction(ctx, session, domain.Name(call))
 		if err == nil && body != "" {
 			writes, err = in.mayWrite(ctx, session, call.Database, body, seen)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/shared/reply"
 )
@@ -91,7 +92,7 @@ func oneLine(items []string, room int) string {
 }
 
 // columnOutlines gives each column as in "id int(11) PK auto_increment" or "note text NULL".
-func columnOutlines(table *mariadb.Table) []string {
+func columnOutlines(table *domain.Table) []string {
 	outlines := make([]string, len(table.Columns))
 	for i, c := range table.Columns {
 		outlines[i] = c.Name + " " + c.Type.Declared
@@ -108,7 +109,7 @@ func columnOutlines(table *mariadb.Table) []string {
 }
 
 // keyOutlines gives each foreign key as in "customer_id -> customer(id)".
-func (in scope) keyOutlines(table *mariadb.Table) []string {
+func (in scope) keyOutlines(table *domain.Table) []string {
 	var outlines []string
 	for _, key := range in.visibleKeys(table) {
 		columns, parent := strings.Join(key.Columns, ","), key.Parent.Name
@@ -124,8 +125,8 @@ func (in scope) keyOutlines(table *mariadb.Table) []string {
 }
 
 // visibleKeys leaves out the foreign keys that would name a table that the policy hides.
-func (in scope) visibleKeys(table *mariadb.Table) []mariadb.ForeignKey {
-	return slices.DeleteFunc(slices.Clone(table.ForeignKeys), func(key mariadb.ForeignKey) bool { return in.hides(key.Parent) })
+func (in scope) visibleKeys(table *domain.Table) []domain.ForeignKey {
+	return slices.DeleteFunc(slices.Clone(table.ForeignKeys), func(key domain.ForeignKey) bool { return in.hides(key.Parent) })
 }
 
-func (in scope) hides(table mariadb.Name) bool { return !in.policy.CanRead(table.Database, table.Name) }
+func (in scope) hides(table domain.Name) bool { return !in.policy.CanRead(table.Database, table.Name) }

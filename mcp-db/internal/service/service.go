@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
@@ -61,7 +62,7 @@ func dialect(server mariadb.Server) config.Server {
 	return config.Server{MySQL: !server.MariaDB, FoldsCase: server.FoldsCase}
 }
 
-func readView(server mariadb.Server, database, definition string) (tables []mariadb.Name, inert bool) {
+func readView(server mariadb.Server, database, definition string) (tables []domain.Name, inert bool) {
 	view := validators.ReadView(dialect(server), database, definition)
 	return reach(view.Tables, nil).Tables, view.Inert
 }
@@ -115,10 +116,10 @@ func bind(checked validators.Checked, params []json.RawMessage) (string, error) 
 func reach(tables, functions []validators.Table) mariadb.Reach {
 	var r mariadb.Reach
 	for _, table := range tables {
-		r.Tables = append(r.Tables, mariadb.Name(table))
+		r.Tables = append(r.Tables, domain.Name(table))
 	}
 	for _, function := range functions {
-		r.Functions = append(r.Functions, mariadb.Name(function))
+		r.Functions = append(r.Functions, domain.Name(function))
 	}
 	return r
 }

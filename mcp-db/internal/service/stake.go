@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
@@ -21,7 +21,7 @@ import (
 type stake struct {
 	losses    []string // each completes "the statement ..."
 	rows      int64
-	tables    []*mariadb.Table  // those that exist
+	tables    []*domain.Table   // those that exist
 	operation changes.Operation // set if the journal can keep a copy for this kind of statement
 	obstacle  changes.Obstacle
 	hindrance string // why the copy cannot be brought back yet
@@ -79,12 +79,12 @@ func (at stake) caveat() string {
 // checkChildren refuses a DROP or TRUNCATE that the server would, before anyone is asked to confirm it or a copy is made.
 func (at stake) checkChildren(ctx context.Context, in scope, session *mariadb.Session) error {
 	for _, table := range at.tables {
-		references, err := changes.References(ctx, session, changes.NameOf(table))
+		references, err := changes.References(ctx, session, table.ID())
 		if err != nil {
 			return err
 		}
 		for _, r := range references {
-			if !r.Hidden && !slices.ContainsFunc(at.tables, func(t *mariadb.Table) bool { return changes.SameTable(session, changes.NameOf(t), r.Child) }) {
+			if !r.Hidden && !slices.ContainsFunc(at.tables, func(t *domain.Table) bool { return changes.SameTable(session, t.ID(), r.Child) }) {
 				return contracts.Errorf(contracts.Failed, "the server will not %s table %q while a foreign key of %s refers to it; "+
 					"drop that key first, or remove the rows with db_delete. Nothing was changed", at.operation, table.Name, in.show(r.Child))
 			}
@@ -93,7 +93,7 @@ func (at stake) checkChildren(ctx context.Context, in scope, session *mariadb.Se
 	return nil
 }
 
-func (at *stake) add(ctx context.Context, session *mariadb.Session, statement *validators.Statement, table *mariadb.Table) (err error) {
+func (at *stake) add(ctx context.Context, session *mariadb.Session, statement *validators.Statement, table *domain.Table) (err error) {
 	var losses, partitions []string
 	switch isTable := statement.Object == validators.TableObject; {
 	case statement.Verb == validators.Drop && isTable:
@@ -128,7 +128,7 @@ func (at *stake) add(ctx context.Context, session *mariadb.Session, statement *v
 	return err
 }
 
-func partitionsAtStake(ctx context.Context, session *mariadb.Session, statement *validators.Statement, table *mariadb.Table) ([]string, error) {
+func partitionsAtStake(ctx context.Context, session *mariadb.Session, statement *validators.Statement, table *domain.Table) ([]string, error) {
 	if len(statement.ReorganizedPartitions) == 0 {
 		return statement.EmptiedPartitions, nil
 	}
@@ -139,7 +139,7 @@ func partitionsAtStake(ctx context.Context, session *mariadb.Session, statement 
 }
 
 // alterationLosses lists what an ALTER TABLE may do to the rows. Where it alters only certain values, it looks for them.
-func alterationLosses(ctx context.Context, session *mariadb.Session, statement *validators.Statement, table *mariadb.Table) (losses []string, err error) {
+func alterationLosses(ctx context.Context, session *mariadb.Session, statement *validators.Statement, table *domain.Table) (losses []string, err error) {
 	has := func(some changes.Values) (found bool) {
 		if err == nil {
 			found, err = some.In(ctx, session, table)
@@ -157,14 +157,14 @@ func alterationLosses(ctx context.Context, session *mariadb.Session, statement *
 	add(statement.Engine == "MEMORY" || statement.Engine == "HEAP", "moves the rows to memory, which a restart empties")
 	for _, name := range statement.DroppedColumns {
 		column := table.Column(name)
-		add(column != nil && !changes.IsVirtual(column), "drops the column %q", name)
+		add(column != nil && !column.Virtual(), "drops the column %q", name)
 	}
 	for _, change := range statement.ChangedColumns {
 		old := table.Column(change.Name)
 		if old == nil {
 			continue
 		}
-		now := values.WrittenType(change.Type, change.Arguments, session.MariaDB)
+		now := domain.WrittenType(change.Type, change.Arguments, session.MariaDB)
 		add(!now.Keeps(old.Type) && !old.Generated(), "can round or cut the values of column %q, from %.60s to %.60s", old.Name, old.Type.Declared, now.Declared)
 		add(change.Generated && !old.Generated(), "replaces the values of column %q with computed ones", old.Name)
 		add(change.AutoIncrement && !old.AutoIncrement() && has(changes.Unnumbered(old)), "renumbers zeros and NULLs in column %q", old.Name)

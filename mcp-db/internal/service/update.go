@@ -10,6 +10,7 @@ import (
 
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
 )
@@ -51,7 +52,7 @@ func (s *Service) Update(ctx context.Context, request contracts.UpdateRequest) (
 			if assignments[i].Column = column; i < len(computed) {
 				continue
 			}
-			if assignments[i].Value, err = column.Type.Stored(column.Name, request.Data[names[i]]); err != nil {
+			if assignments[i].Value, err = values.Stored(column.Type, column.Name, request.Data[names[i]]); err != nil {
 				return err
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
@@ -18,7 +19,7 @@ import (
 type rowWrite struct {
 	contracts.ExecuteContract
 	scope
-	table     mariadb.Name
+	table     domain.Name
 	operation changes.Operation
 	// choose fills the plan with the caller's rows and values.
 	choose func(ctx context.Context, tx *changes.Tx, plan *changes.Plan) error
@@ -39,7 +40,7 @@ func (s *Service) startWrite(ctx context.Context, terms contracts.ExecuteContrac
 	if err != nil {
 		return nil, err
 	}
-	w := &rowWrite{ExecuteContract: terms, scope: in, table: mariadb.Name{Database: in.database, Name: table}, operation: operation, start: start}
+	w := &rowWrite{ExecuteContract: terms, scope: in, table: domain.Name{Database: in.database, Name: table}, operation: operation, start: start}
 	return w, s.withAllowedNames(ctx, in, in.policy.CheckWrite(in.database, table))
 }
 
@@ -173,7 +174,7 @@ func (w *rowWrite) checkCascades() error {
 }
 
 // checkReached is CheckWrite for a table that the caller did not name, and so may not learn of.
-func (in scope) checkReached(table mariadb.Name) error {
+func (in scope) checkReached(table domain.Name) error {
 	if !in.policy.CanRead(table.Database, table.Name) {
 		return contracts.Errorf(contracts.Denied, "the table is not allowed by the policy; ask the policy's owner")
 	}
@@ -181,7 +182,7 @@ func (in scope) checkReached(table mariadb.Name) error {
 }
 
 // show names a table for a reply, unless the policy hides it.
-func (in scope) show(table mariadb.Name) string {
+func (in scope) show(table domain.Name) string {
 	switch {
 	case !in.policy.CanRead(table.Database, table.Name):
 		return "a table that the policy hides"
@@ -212,7 +213,7 @@ func needsConfirm(operation changes.Operation, obstacle changes.Obstacle) error 
 // explain says what became of a write that failed.
 func (w *rowWrite) explain(err error) error {
 	tables, brokenKey := changes.TablesNamedBy(err)
-	if brokenKey && slices.ContainsFunc(tables, func(t mariadb.Name) bool { return !w.policy.CanRead(t.Database, t.Name) }) {
+	if brokenKey && slices.ContainsFunc(tables, func(t domain.Name) bool { return !w.policy.CanRead(t.Database, t.Name) }) {
 		err = contracts.Errorf(contracts.Failed, "a foreign key constraint fails, between this table and one that the policy hides")
 	}
 	switch unknown := errors.Is(err, changes.ErrOutcomeUnknown); {

@@ -2,21 +2,8 @@ package changes
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-
-	"mcp-servers/shared/dbpool"
 )
-
-// QuoteAll is a list of columns as SQL.
-func QuoteAll(names []string) string {
-	return strings.Join(BatchOf(names, dbpool.QuoteName), ",")
-}
-
-// HasName reports whether a list of columns holds a name, which the server compares in any letter case.
-func HasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
-}
 
 // BatchSize is how many rows one statement names.
 const BatchSize = 200

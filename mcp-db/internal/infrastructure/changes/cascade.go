@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
-	"mcp-servers/shared/dbpool"
 )
 
 // step is rows whose children have yet to be found.
@@ -57,17 +56,17 @@ func (p *Plan) Cascade(ctx context.Context, tx *Tx) error {
 
 // Indexed reports whether any of the columns is in an index, as the target of a foreign key must be.
 func (t *Table) Indexed(columns []string) bool {
-	return slices.ContainsFunc(t.Indexes, func(index mariadb.Index) bool {
-		return slices.ContainsFunc(index.Parts, func(part mariadb.IndexPart) bool { return HasName(columns, part.Column) })
+	return slices.ContainsFunc(t.Indexes, func(index domain.Index) bool {
+		return slices.ContainsFunc(index.Parts, func(part domain.IndexPart) bool { return domain.HasName(columns, part.Column) })
 	})
 }
 
-func (p *Plan) referencesTo(ctx context.Context, tx *Tx, table mariadb.Name) (references []Reference, err error) {
+func (p *Plan) referencesTo(ctx context.Context, tx *Tx, table domain.Name) (references []Reference, err error) {
 	references, known := p.references[table]
 	if !known {
 		references, err = References(ctx, tx.Session, table)
 		if p.references == nil {
-			p.references = map[mariadb.Name][]Reference{}
+			p.references = map[domain.Name][]Reference{}
 		}
 		p.references[table] = references
 	}
@@ -115,7 +114,7 @@ func (p *Plan) follow(ctx context.Context, tx *Tx, r Reference, from step, opera
 	return next, err
 }
 
-func (p *Plan) partFor(ctx context.Context, tx *Tx, name mariadb.Name) (*Part, error) {
+func (p *Plan) partFor(ctx context.Context, tx *Tx, name domain.Name) (*Part, error) {
 	if i := slices.IndexFunc(p.Parts, func(part *Part) bool { return SameTable(tx.Session, part.ID(), name) }); i >= 0 {
 		return p.Parts[i], nil
 	}
@@ -138,8 +137,8 @@ func (p *Plan) eachChild(ctx context.Context, tx *Tx, r Reference, parents step,
 	}
 	var columns, joins []string
 	for i, column := range r.ParentColumns {
-		columns = append(columns, fmt.Sprintf("%s AS `mcp parent %d`", dbpool.QuoteName(column), i))
-		joins = append(joins, fmt.Sprintf("%s=`mcp parent %d`", dbpool.QuoteName(r.Columns[i]), i))
+		columns = append(columns, fmt.Sprintf("%s AS `mcp parent %d`", domain.QuoteName(column), i))
+		joins = append(joins, fmt.Sprintf("%s=`mcp parent %d`", domain.QuoteName(r.Columns[i]), i))
 	}
 	for rows := range slices.Chunk(parents.rows, BatchSize) {
 		batch := BatchOf(rows, func(row *Row) string { return parents.part.Before(row) + parents.part.differs(row, r.ParentColumns) })
@@ -210,7 +209,7 @@ func (p *Part) inherit(row, parent *Row, r Reference, rule string) (news bool) {
 }
 
 func (p *Part) change(column string) {
-	if !HasName(p.Changed, column) {
+	if !domain.HasName(p.Changed, column) {
 		p.Changed = append(p.Changed, column)
 	}
 }
@@ -245,15 +244,15 @@ func (p *Plan) giveUp(ctx context.Context, tx *Tx, r Reference, deletes bool, wh
 }
 
 // beyond adds to Unfollowed every table that could be reached from deleted rows, or changed columns, of a table.
-func (p *Plan) beyond(ctx context.Context, tx *Tx, table mariadb.Name, deletes bool, columns []string) error {
+func (p *Plan) beyond(ctx context.Context, tx *Tx, table domain.Name, deletes bool, columns []string) error {
 	type visit struct {
-		table   mariadb.Name
+		table   domain.Name
 		key     string
 		deletes bool
 	}
 	seen := map[visit]bool{}
-	var walk func(table mariadb.Name, deletes bool, columns []string) error
-	walk = func(table mariadb.Name, deletes bool, columns []string) error {
+	var walk func(table domain.Name, deletes bool, columns []string) error
+	walk = func(table domain.Name, deletes bool, columns []string) error {
 		references, err := p.referencesTo(ctx, tx, table)
 		for _, r := range references {
 			next := visit{r.Child, r.Name, r.Hidden || deletes && r.OnDelete == ruleCascade}

@@ -10,9 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
-	"mcp-servers/shared/dbpool"
 )
 
 // Form says how a column's value becomes bytes that depend on no session setting, and comes back exactly.
@@ -38,18 +37,18 @@ type Field struct {
 	Computed bool   `json:"computed,omitempty"` // compared, but never written
 }
 
-func fieldOf(c *mariadb.Column) Field {
+func fieldOf(c *domain.Column) Field {
 	f := Field{Name: c.Name, Type: c.Type.Declared, Form: formPrinted, Computed: c.Generated()}
 	switch c.Type.Kind {
-	case values.Integer, values.Year, values.Decimal:
+	case domain.Integer, domain.Year, domain.Decimal:
 		f.Form = formNumber
-	case values.Bit:
+	case domain.Bit:
 		f.Form = formBit
-	case values.Float, values.Double:
+	case domain.Float, domain.Double:
 		f.Form = formFloat
-	case values.JSON:
+	case domain.JSON:
 		f.Form = formJSON
-	case values.Binary:
+	case domain.Binary:
 		f.Form = formBytes
 	default:
 		if c.Type.Name == "timestamp" {
@@ -62,7 +61,7 @@ func fieldOf(c *mariadb.Column) Field {
 }
 
 // Quoted is the column's name as SQL.
-func (f Field) Quoted() string { return dbpool.QuoteName(f.Name) }
+func (f Field) Quoted() string { return domain.QuoteName(f.Name) }
 
 // IsInstant reports whether the field is a TIMESTAMP.
 func (f Field) IsInstant() bool { return f.Form == formInstant }
@@ -100,7 +99,7 @@ func (f Field) bytes() string {
 }
 
 func (f Field) inCharset(value string) string {
-	return "CONVERT(" + value + " USING " + dbpool.QuoteName(f.Charset) + ")"
+	return "CONVERT(" + value + " USING " + domain.QuoteName(f.Charset) + ")"
 }
 
 // FromBytes turns SQL that gives the bytes of a text, JSON or binary value into SQL that gives the value.

@@ -8,19 +8,19 @@ import (
 	"strconv"
 	"strings"
 
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/dbpool"
 )
 
 // NewRow is a row to insert. The columns that it leaves out get their defaults.
 type NewRow struct {
-	Columns []*mariadb.Column
+	Columns []*domain.Column
 	Values  []values.Literal
 }
 
 func (r NewRow) value(column string) values.Literal {
-	if i := slices.IndexFunc(r.Columns, func(c *mariadb.Column) bool { return c.Name == column }); i >= 0 {
+	if i := slices.IndexFunc(r.Columns, func(c *domain.Column) bool { return c.Name == column }); i >= 0 {
 		return r.Values[i]
 	}
 	return Default
@@ -31,7 +31,7 @@ func (r NewRow) columnList() string {
 	for i, c := range r.Columns {
 		names[i] = c.Name
 	}
-	return QuoteAll(names)
+	return domain.QuoteAll(names)
 }
 
 func (r NewRow) appendValues(sql []byte) []byte {
@@ -57,7 +57,7 @@ func (p *Plan) Add(ctx context.Context, tx *Tx, rows []NewRow) error {
 	}
 	// MySQL has no RETURNING, so each key must be known beforehand, or be the next AUTO_INCREMENT.
 	for _, f := range target.Key {
-		if f.Computed || HasName(target.Moved, f.Name) {
+		if f.Computed || domain.HasName(target.Moved, f.Name) {
 			p.Obstruct(target.lostTrack())
 		} else if err := p.computeDefaults(ctx, tx, target.Column(f.Name)); err != nil {
 			return err
@@ -67,7 +67,7 @@ func (p *Plan) Add(ctx context.Context, tx *Tx, rows []NewRow) error {
 }
 
 // computeDefaults gives the rows that leave out a column the result of its default expression.
-func (p *Plan) computeDefaults(ctx context.Context, tx *Tx, column *mariadb.Column) error {
+func (p *Plan) computeDefaults(ctx context.Context, tx *Tx, column *domain.Column) error {
 	var lacking []*NewRow
 	for i := range p.inserts {
 		if p.inserts[i].value(column.Name) == Default {
@@ -81,7 +81,7 @@ func (p *Plan) computeDefaults(ctx context.Context, tx *Tx, column *mariadb.Colu
 	query := fmt.Sprintf("WITH RECURSIVE n(`mcp n`) AS (SELECT 1 UNION ALL SELECT `mcp n`+1 FROM n WHERE `mcp n`<%d) SELECT %s FROM n", len(lacking), expression)
 	err := tx.Each(ctx, query, func(raw []sql.RawBytes) error {
 		row := lacking[0]
-		row.Columns, row.Values = append(slices.Clip(row.Columns), column), append(row.Values, column.Type.Restored(raw[0]))
+		row.Columns, row.Values = append(slices.Clip(row.Columns), column), append(row.Values, values.Restored(column.Type, raw[0]))
 		lacking = lacking[1:]
 		return nil
 	})
@@ -100,7 +100,7 @@ func (p *Plan) insert(ctx context.Context, tx *Tx, observe bool) (id []byte, err
 	if observe {
 		learnt = target.state()
 		if idColumn != nil {
-			learnt += "," + idColumn.Type.Select(dbpool.QuoteName(idColumn.Name))
+			learnt += "," + idColumn.Type.Select(domain.QuoteName(idColumn.Name))
 		}
 	}
 	for sent, seen := 0, 0; sent < len(p.inserts); {
@@ -114,7 +114,7 @@ func (p *Plan) insert(ctx context.Context, tx *Tx, observe bool) (id []byte, err
 				return nil, err
 			}
 			if id == nil && first != 0 {
-				id = values.Integer.AppendJSON(nil, strconv.AppendUint(nil, uint64(first), 10)) //nolint:gosec // the driver passes the unsigned id's bits
+				id = values.AppendJSON(domain.Integer, nil, strconv.AppendUint(nil, uint64(first), 10)) //nolint:gosec // the driver passes the unsigned id's bits
 			}
 			continue
 		}
@@ -123,7 +123,7 @@ func (p *Plan) insert(ctx context.Context, tx *Tx, observe bool) (id []byte, err
 				return target.lostTrack()
 			}
 			if seen == 1 && idColumn != nil {
-				id = idColumn.Type.Kind.AppendJSON(nil, []byte(row[2]))
+				id = values.AppendJSON(idColumn.Type.Kind, nil, []byte(row[2]))
 			}
 			return target.learn(target.Rows[seen-1], row)
 		})
@@ -138,8 +138,8 @@ func (p *Plan) insert(ctx context.Context, tx *Tx, observe bool) (id []byte, err
 }
 
 // idColumn is the AUTO_INCREMENT column, else the key if that is one column.
-func (t *Table) idColumn() *mariadb.Column {
-	if i := slices.IndexFunc(t.Columns, func(c mariadb.Column) bool { return c.AutoIncrement() }); i >= 0 {
+func (t *Table) idColumn() *domain.Column {
+	if i := slices.IndexFunc(t.Columns, func(c domain.Column) bool { return c.AutoIncrement() }); i >= 0 {
 		return &t.Columns[i]
 	}
 	if len(t.Key) == 1 {

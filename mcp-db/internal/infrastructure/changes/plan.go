@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 )
 
@@ -44,16 +44,16 @@ type Plan struct {
 	Taken     int64    // how many of the matched rows it changes
 	Obstacle  Obstacle // the first one found
 	// Unfollowed are tables that a cascade may reach, where its rows could not be followed.
-	Unfollowed []mariadb.Name
+	Unfollowed []domain.Name
 	// Blockers are tables with rows whose foreign keys forbid the change. Only a dry run looks for them.
-	Blockers []mariadb.Name
+	Blockers []domain.Name
 
 	where       string
 	assignments []Assignment
 	pinned      bool // each row's new values were computed beforehand
 	inserts     []NewRow
 	sent        int // how many statements have changed rows
-	references  map[mariadb.Name][]Reference
+	references  map[domain.Name][]Reference
 }
 
 // Part is the rows of one table in a plan.

@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/mcp-db/internal/infrastructure/values"
-	"mcp-servers/shared/dbpool"
+	"mcp-servers/mcp-db/internal/domain"
 )
 
 // SampleRows is how many rows a dry run shows.
@@ -22,12 +20,12 @@ func (p *Plan) SampleQueries() (before, after string) {
 	var old, changed []string
 	for i := range p.Target().Columns {
 		c := &p.Target().Columns[i]
-		name := dbpool.QuoteName(c.Name)
+		name := domain.QuoteName(c.Name)
 		old = append(old, name)
 		switch at := slices.IndexFunc(p.assignments, func(a Assignment) bool { return a.Column.Name == c.Name }); {
 		case at >= 0 && p.assignments[at].Value != Default:
 			changed = append(changed, asStored(p.assignments[at].Expression+string(p.assignments[at].Value), c))
-		case at < 0 && !c.Generated() && !c.OnUpdate() && !HasName(p.Target().Moved, c.Name):
+		case at < 0 && !c.Generated() && !c.OnUpdate() && !domain.HasName(p.Target().Moved, c.Name):
 			changed = append(changed, name)
 		}
 	}
@@ -55,24 +53,24 @@ func (p *Plan) sampleInserts() string {
 }
 
 // asStored selects a value under a column's name, in the form that the column would give it.
-func asStored(value string, c *mariadb.Column) string {
+func asStored(value string, c *domain.Column) string {
 	var form string
 	switch c.Type.Kind {
-	case values.Integer:
+	case domain.Integer:
 		if form = "SIGNED"; c.Type.Unsigned {
 			form = "UNSIGNED"
 		}
-	case values.Decimal:
+	case domain.Decimal:
 		form = fmt.Sprintf("DECIMAL(65,%d)", c.Type.Scale)
-	case values.Float:
+	case domain.Float:
 		form = "FLOAT"
-	case values.DateTime:
+	case domain.DateTime:
 		form = fmt.Sprintf("DATETIME(%d)", c.Type.Scale)
-	case values.Time:
+	case domain.Time:
 		form = fmt.Sprintf("TIME(%d)", c.Type.Scale)
 	}
 	if form != "" {
 		value = "CAST(" + value + " AS " + form + ")"
 	}
-	return value + " AS " + dbpool.QuoteName(c.Name)
+	return value + " AS " + domain.QuoteName(c.Name)
 }

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -15,10 +15,10 @@ import (
 const MaxCounted = 10_000_000
 
 // CountRows counts the rows of a table or some of its partitions, with their history, up to MaxCounted.
-func CountRows(ctx context.Context, s *mariadb.Session, t *mariadb.Table, partitions []string) (rows int64, err error) {
+func CountRows(ctx context.Context, s *mariadb.Session, t *domain.Table, partitions []string) (rows int64, err error) {
 	from := t.Quoted()
 	if len(partitions) > 0 {
-		from += " PARTITION (" + QuoteAll(partitions) + ")"
+		from += " PARTITION (" + domain.QuoteAll(partitions) + ")"
 	} else if t.Versioned {
 		from += " FOR SYSTEM_TIME ALL"
 	}
@@ -35,20 +35,20 @@ func CountRows(ctx context.Context, s *mariadb.Session, t *mariadb.Table, partit
 type Values string
 
 // Nulls are a column's NULLs.
-func Nulls(c *mariadb.Column) Values { return Values(dbpool.QuoteName(c.Name) + " IS NULL") }
+func Nulls(c *domain.Column) Values { return Values(domain.QuoteName(c.Name) + " IS NULL") }
 
 // Unnumbered are the values that AUTO_INCREMENT replaces.
-func Unnumbered(c *mariadb.Column) Values {
-	return Nulls(c) + " OR NOT " + Values(dbpool.QuoteName(c.Name))
+func Unnumbered(c *domain.Column) Values {
+	return Nulls(c) + " OR NOT " + Values(domain.QuoteName(c.Name))
 }
 
 // CutShort are the values that end in white space for which a new type has no room.
-func CutShort(c *mariadb.Column, now values.Type) Values {
-	return Values(now.CutsSpaceOf(dbpool.QuoteName(c.Name), c.Type))
+func CutShort(c *domain.Column, now domain.Type) Values {
+	return Values(now.CutsSpaceOf(domain.QuoteName(c.Name), c.Type))
 }
 
 // In reports whether a table has any of the values.
-func (v Values) In(ctx context.Context, s *mariadb.Session, t *mariadb.Table) (found bool, err error) {
+func (v Values) In(ctx context.Context, s *mariadb.Session, t *domain.Table) (found bool, err error) {
 	if v != "" {
 		err = s.GetContext(ctx, &found, "SELECT EXISTS (SELECT 1 FROM "+t.Quoted()+" WHERE "+string(v)+")")
 	}
@@ -56,14 +56,14 @@ func (v Values) In(ctx context.Context, s *mariadb.Session, t *mariadb.Table) (f
 }
 
 // IsSequence reports whether a table is one of MariaDB's sequences.
-func IsSequence(ctx context.Context, s *mariadb.Session, t *mariadb.Table) (bool, error) {
+func IsSequence(ctx context.Context, s *mariadb.Session, t *domain.Table) (bool, error) {
 	types, err := s.Types(ctx, t.Database, []string{t.Name})
 	return types[t.Name].Type == "SEQUENCE", err
 }
 
 // PartitionedByList reports whether a table's partitions each take a list of values.
-func PartitionedByList(ctx context.Context, s *mariadb.Session, t *mariadb.Table) (bool, error) {
-	definition, _, err := s.Definition(ctx, NameOf(t))
+func PartitionedByList(ctx context.Context, s *mariadb.Session, t *domain.Table) (bool, error) {
+	definition, _, err := s.Definition(ctx, t.ID())
 	return strings.Contains(definition, "PARTITION BY LIST"), err
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/contracts"
@@ -21,7 +22,7 @@ const ErrSyntax = 1064
 // Source is a result column of a caller's SQL, whose values will be stored.
 type Source struct {
 	Name    string
-	kind    values.Kind
+	kind    domain.Kind
 	instant bool
 }
 
@@ -41,7 +42,7 @@ func Probe(ctx context.Context, db *mariadb.DB, query mariadb.Query) (sources []
 		}
 		sources = make([]Source, len(types))
 		for i, t := range types {
-			sources[i] = Source{t.Name(), values.KindOf(t.DatabaseTypeName()), t.DatabaseTypeName() == "TIMESTAMP"}
+			sources[i] = Source{t.Name(), domain.KindOf(t.DatabaseTypeName()), t.DatabaseTypeName() == "TIMESTAMP"}
 		}
 		return rows.Err()
 	})
@@ -67,33 +68,33 @@ func InRepeatedHour(timestamp string) string {
 const repeatedHour = "repeated hour"
 
 // read is SQL that sends the value of an expression exactly.
-func (s Source) read(expression string, target *mariadb.Column) string {
+func (s Source) read(expression string, target *domain.Column) string {
 	switch {
-	case s.kind == values.Bit:
+	case s.kind == domain.Bit:
 		return "CAST(" + expression + " AS UNSIGNED)"
 	case s.instant && target.Type.Name == "timestamp":
 		return "IF(" + InRepeatedHour(expression) + ",'" + repeatedHour + "'," + expression + ")"
 	}
-	return values.Type{Kind: s.kind}.Select(expression)
+	return domain.Type{Kind: s.kind}.Select(expression)
 }
 
 // literal stores what read sent, under the same rules as a value that the caller passed.
-func (s Source) literal(raw []byte, target *mariadb.Column) (values.Literal, error) {
+func (s Source) literal(raw []byte, target *domain.Column) (values.Literal, error) {
 	kind := s.kind
 	switch {
 	case raw == nil:
 		return values.Null, nil
-	case kind == values.Bit:
-		kind = values.Decimal
-	case kind == values.Binary || target.Type.Kind == values.Binary:
-		return values.Type{Kind: values.Binary}.Restored(raw), nil
-	case kind == values.Float && target.Type.Kind == values.Double:
-		kind = values.Double
+	case kind == domain.Bit:
+		kind = domain.Decimal
+	case kind == domain.Binary || target.Type.Kind == domain.Binary:
+		return values.Restored(domain.Type{Kind: domain.Binary}, raw), nil
+	case kind == domain.Float && target.Type.Kind == domain.Double:
+		kind = domain.Double
 	case s.instant && string(raw) == repeatedHour:
 		return "", contracts.Errorf(contracts.Invalid, "column %q would get a TIMESTAMP from the hour that repeats when the clocks go back, and "+
 			"could be an hour off; leave those rows out, or accept that with CAST(... AS DATETIME(6))", target.Name)
 	}
-	return target.Type.Stored(target.Name, kind.AppendJSON(nil, raw))
+	return values.Stored(target.Type, target.Name, values.AppendJSON(kind, nil, raw))
 }
 
 // allowance counts the bytes of computed values against MaxComputedBytes.
@@ -108,10 +109,10 @@ func (a *allowance) spend(value values.Literal) error {
 }
 
 // SelectRows runs a caller's query read-only, and returns its rows as values for the columns.
-func SelectRows(ctx context.Context, db *mariadb.DB, query mariadb.Query, sources []Source, columns []*mariadb.Column) ([]NewRow, error) {
+func SelectRows(ctx context.Context, db *mariadb.DB, query mariadb.Query, sources []Source, columns []*domain.Column) ([]NewRow, error) {
 	reads := make([]string, len(sources))
 	for i, source := range sources {
-		reads[i] = source.read(dbpool.QuoteName(source.Name), columns[i])
+		reads[i] = source.read(domain.QuoteName(source.Name), columns[i])
 	}
 	var rows []NewRow
 	var err error
@@ -130,7 +131,7 @@ func SelectRows(ctx context.Context, db *mariadb.DB, query mariadb.Query, source
 	return rows, err
 }
 
-func readRows(ctx context.Context, s *mariadb.Session, statement string, sources []Source, columns []*mariadb.Column) (rows []NewRow, err error) {
+func readRows(ctx context.Context, s *mariadb.Session, statement string, sources []Source, columns []*domain.Column) (rows []NewRow, err error) {
 	var held allowance
 	err = each(ctx, s, statement, func(raw []sql.RawBytes) (err error) {
 		if len(rows) == MaxRows {

@@ -7,12 +7,13 @@ import (
 	"strconv"
 	"strings"
 
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/shared/dbpool"
 )
 
 // Table is a table whose definition and triggers cannot change until the transaction ends.
 type Table struct {
-	*mariadb.Table
+	*domain.Table
 	Key      Fields // empty if nothing identifies a row
 	Fields   Fields
 	Triggers []Trigger
@@ -20,7 +21,7 @@ type Table struct {
 }
 
 // Open describes a table and holds its metadata lock, in one round trip.
-func (tx *Tx) Open(ctx context.Context, name mariadb.Name) (*Table, error) {
+func (tx *Tx) Open(ctx context.Context, name domain.Name) (*Table, error) {
 	const definitionColumns, viewColumns = 2, 4
 	t := &Table{}
 	var definition string
@@ -35,7 +36,7 @@ func (tx *Tx) Open(ctx context.Context, name mariadb.Name) (*Table, error) {
 		}
 		return nil
 	})
-	if t.partial = LacksRight(err); t.partial {
+	if t.partial = dbpool.LacksPrivilege(err); t.partial {
 		t.Table, err = tx.Table(ctx, name.Database, name.Name)
 	} else if err == nil {
 		t.Table, err = tx.TableAs(ctx, name, definition, view)
@@ -49,29 +50,20 @@ func (tx *Tx) Open(ctx context.Context, name mariadb.Name) (*Table, error) {
 
 // layoutOf leaves out virtual columns, which hold nothing, and the period of a system-versioned
 // table, which no write can set. Short values come first, so the start of an image holds them all.
-func layoutOf(t *mariadb.Table) (key, fields Fields) {
+func layoutOf(t *domain.Table) (key, fields Fields) {
 	for _, c := range t.Key() {
 		if !t.Versioned || !c.Generated() {
 			key = append(key, fieldOf(c))
 		}
 	}
 	for i := range t.Columns {
-		if c := &t.Columns[i]; !c.Generated() || !t.Versioned && !IsVirtual(c) {
+		if c := &t.Columns[i]; !c.Generated() || !t.Versioned && !c.Virtual() {
 			fields = append(fields, fieldOf(c))
 		}
 	}
 	slices.SortStableFunc(fields, func(a, b Field) int { return a.bulk() - b.bulk() })
 	return key, fields
 }
-
-// IsVirtual reports whether a column is computed on each read.
-func IsVirtual(c *mariadb.Column) bool { return strings.Contains(strings.ToLower(c.Extra), "virtual") }
-
-// ID is the table's name with its database.
-func (t *Table) ID() mariadb.Name { return NameOf(t.Table) }
-
-// NameOf is a table's name with its database.
-func NameOf(t *mariadb.Table) mariadb.Name { return mariadb.Name{Database: t.Database, Name: t.Name} }
 
 // Transactional reports whether a change to the table can be rolled back.
 func (t *Table) Transactional() bool { return strings.EqualFold(t.Engine, "InnoDB") }
@@ -90,7 +82,7 @@ func (t *Table) Obstacle() Obstacle {
 }
 
 // FieldsOf returns the fields of the named columns, all of which the table has.
-func FieldsOf(t *mariadb.Table, names []string) Fields {
+func FieldsOf(t *domain.Table, names []string) Fields {
 	fields := make(Fields, len(names))
 	for i, name := range names {
 		fields[i] = fieldOf(t.Column(name))
@@ -99,7 +91,7 @@ func FieldsOf(t *mariadb.Table, names []string) Fields {
 }
 
 // Lookup selects from the rows that the items name, and visits each with its item.
-func Lookup[Item any](ctx context.Context, tx *Tx, table mariadb.Name, items []Item, condition func(Item) string,
+func Lookup[Item any](ctx context.Context, tx *Tx, table domain.Name, items []Item, condition func(Item) string,
 	columns string, visit func(item Item, row []sql.RawBytes) error,
 ) error {
 	for some := range slices.Chunk(items, BatchSize) {
@@ -126,7 +118,7 @@ func visitPlace[Item any](items []Item, row []sql.RawBytes, visit func(item Item
 // DECIMAL, a date or binary data.
 func (p *Part) CheckJSON(ctx context.Context, tx *Tx) error {
 	for _, f := range p.Fields {
-		if f.Form != formJSON || f.Computed || !p.Has(Delete) && !HasName(p.Changed, f.Name) {
+		if f.Form != formJSON || f.Computed || !p.Has(Delete) && !domain.HasName(p.Changed, f.Name) {
 			continue
 		}
 		again := f.FromBytes(f.bytes())

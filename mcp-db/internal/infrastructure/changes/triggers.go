@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"slices"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/dbpool"
@@ -12,7 +13,7 @@ import (
 
 // Trigger is a trigger of a table.
 type Trigger struct {
-	Table  mariadb.Name
+	Table  domain.Name
 	Name   string
 	Event  Operation
 	Body   string
@@ -21,17 +22,17 @@ type Trigger struct {
 
 // triggersQuery has three columns, by which Open tells its rows from those of SHOW CREATE TABLE.
 // It is the slowest step of a small write, but nothing else on the server shows that a trigger was added.
-func triggersQuery(table mariadb.Name) string {
+func triggersQuery(table domain.Name) string {
 	return "SELECT TRIGGER_NAME,LOWER(EVENT_MANIPULATION),ACTION_STATEMENT FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA=" +
 		string(values.Quote(table.Database)) + " AND EVENT_OBJECT_TABLE=" + string(values.Quote(table.Name))
 }
 
-func scanTrigger(table mariadb.Name, row []sql.RawBytes) Trigger {
+func scanTrigger(table domain.Name, row []sql.RawBytes) Trigger {
 	return Trigger{Table: table, Name: string(row[0]), Event: Operation(row[1]), Body: string(row[2]), Hidden: len(row[2]) == 0}
 }
 
 // Triggers lists a table's triggers in the order that they fire.
-func Triggers(ctx context.Context, s *mariadb.Session, table mariadb.Name) (triggers []Trigger, err error) {
+func Triggers(ctx context.Context, s *mariadb.Session, table domain.Name) (triggers []Trigger, err error) {
 	err = each(ctx, s, triggersQuery(table)+" ORDER BY ACTION_ORDER,TRIGGER_NAME", func(row []sql.RawBytes) error {
 		triggers = append(triggers, scanTrigger(table, row))
 		return nil
@@ -46,7 +47,7 @@ func (t *Table) TriggersOn(operations ...Operation) []Trigger {
 
 // StoredFunction returns the body of a stored function. It is empty if the account may not see it.
 // For a built-in function, stored is false.
-func StoredFunction(ctx context.Context, s *mariadb.Session, name mariadb.Name) (body string, stored bool, err error) {
+func StoredFunction(ctx context.Context, s *mariadb.Session, name domain.Name) (body string, stored bool, err error) {
 	const executeDenied = 1370
 	var bodies []string
 	err = s.SelectContext(ctx, &bodies, `SELECT COALESCE(ROUTINE_DEFINITION, '') FROM information_schema.ROUTINES

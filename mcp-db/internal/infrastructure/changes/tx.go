@@ -175,12 +175,3 @@ func Try(ctx context.Context, s *mariadb.Session, statement string) error {
 	}
 	return err
 }
-
-// LacksRight reports whether the server refused a statement for want of a privilege.
-func LacksRight(err error) bool {
-	switch dbpool.Number(err) {
-	case dbpool.ErrDatabaseDenied, dbpool.ErrTableDenied, dbpool.ErrColumnDenied, dbpool.ErrPrivilegeDenied:
-		return true
-	}
-	return false
-}

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/dbpool"
 )
 
 // Default is the value that gives a column its default.
@@ -19,7 +19,7 @@ const Default values.Literal = "DEFAULT"
 
 // Assignment gives a column a Value, or else the result of an Expression.
 type Assignment struct {
-	Column     *mariadb.Column
+	Column     *domain.Column
 	Value      values.Literal
 	Expression string // in brackets, and passed by the guard
 	Source     Source // the expression's type
@@ -28,7 +28,7 @@ type Assignment struct {
 
 // ProbeExpressions learns the types of expressions on a table's rows, as Probe does. They stand in a
 // WHERE too, where the server refuses an aggregate or a window function as it would in an UPDATE.
-func ProbeExpressions(ctx context.Context, db *mariadb.DB, query mariadb.Query, table mariadb.Name, assignments []*Assignment) error {
+func ProbeExpressions(ctx context.Context, db *mariadb.DB, query mariadb.Query, table domain.Name, assignments []*Assignment) error {
 	if len(assignments) == 0 {
 		return nil
 	}
@@ -53,7 +53,7 @@ func (p *Plan) Assign(ctx context.Context, tx *Tx, assignments []Assignment) (er
 	for i := range assignments {
 		a := &assignments[i]
 		if a.Value == Default && target.Indexed([]string{a.Column.Name}) { // the row must be found by it
-			a.Value, a.Expression, a.Source.kind = "", "DEFAULT("+dbpool.QuoteName(a.Column.Name)+")", a.Column.Type.Kind
+			a.Value, a.Expression, a.Source.kind = "", "DEFAULT("+domain.QuoteName(a.Column.Name)+")", a.Column.Type.Kind
 		}
 		if target.change(a.Column.Name); a.Expression == "" {
 			constants[a.Column.Name] = a.Value
@@ -83,12 +83,12 @@ func (p *Plan) mustPin(ctx context.Context, tx *Tx, computed []Assignment) (bool
 	var columns []string
 	for _, a := range computed {
 		chained := slices.ContainsFunc(columns, func(earlier string) bool { return mentions(a.Expression, earlier) }) ||
-			len(columns) > 0 && slices.ContainsFunc(target.Columns, func(c mariadb.Column) bool { return c.Generated() && mentions(a.Expression, c.Name) })
+			len(columns) > 0 && slices.ContainsFunc(target.Columns, func(c domain.Column) bool { return c.Generated() && mentions(a.Expression, c.Name) })
 		if chained && len(target.Key) == 0 {
 			return false, contracts.Errorf(contracts.Invalid, "the expression for %q may use a column that another expression sets, "+
 				"which needs a table with a key; set them in separate calls", a.Column.Name)
 		}
-		if len(target.Key) > 0 && (chained || a.Subquery || HasName(target.Key.Names(), a.Column.Name)) {
+		if len(target.Key) > 0 && (chained || a.Subquery || domain.HasName(target.Key.Names(), a.Column.Name)) {
 			return true, nil
 		}
 		columns = append(columns, a.Column.Name)
@@ -152,8 +152,8 @@ func (p *Plan) compute(ctx context.Context, tx *Tx, computed []Assignment) error
 }
 
 // mayRound reports whether the server could store a value that fits in another form, without an error.
-func mayRound(t values.Type) bool {
-	return t.Kind != values.Binary && t.Kind != values.JSON && !strings.HasSuffix(t.Name, "text")
+func mayRound(t domain.Type) bool {
+	return t.Kind != domain.Binary && t.Kind != domain.JSON && !strings.HasSuffix(t.Name, "text")
 }
 
 // maxStatementBytes is the size at which a batch of statements is sent.
@@ -186,7 +186,7 @@ func (p *Plan) updateStatement(row *Row) string {
 		if row != nil {
 			value = string(row.set[a.Column.Name])
 		}
-		terms[i] = dbpool.QuoteName(a.Column.Name) + "=" + value
+		terms[i] = domain.QuoteName(a.Column.Name) + "=" + value
 	}
 	return "UPDATE " + p.Target().Quoted() + " SET " + strings.Join(terms, ",")
 }

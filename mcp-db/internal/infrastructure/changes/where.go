@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
@@ -16,8 +16,8 @@ import (
 const operators = "=, !=, <, <=, >, >=, like, not like, in, not in, between"
 
 // Condition returns the SQL for one entry of a where: a value, null, a list, or an object of comparisons.
-func Condition(column *mariadb.Column, test json.RawMessage) (string, error) {
-	c := comparer{column, dbpool.QuoteName(column.Name)}
+func Condition(column *domain.Column, test json.RawMessage) (string, error) {
+	c := comparer{column, domain.QuoteName(column.Name)}
 	var comparisons contracts.Cells
 	if !startsWith(test, '{') || json.Unmarshal(test, &comparisons) != nil || comparisons["_truncated"] != nil {
 		return c.equal(test)
@@ -51,7 +51,7 @@ func explainWhere(err error) error {
 }
 
 type comparer struct {
-	column *mariadb.Column
+	column *domain.Column
 	quoted string
 }
 
@@ -78,7 +78,7 @@ func (c comparer) compare(operator string, operand json.RawMessage) (string, err
 		if !startsWith(operand, '"') {
 			return "", c.invalid(`like takes a string, such as "a%"`)
 		}
-		pattern, err := values.Type{Declared: c.column.Type.Declared}.Compared(c.column.Name, operand)
+		pattern, err := values.Compared(domain.Type{Declared: c.column.Type.Declared}, c.column.Name, operand)
 		return c.quoted + " " + word + " " + string(pattern), err
 	}
 	return "", contracts.Errorf(contracts.Invalid, "where, column %q: unknown operator '%.40s'; use one of %s", c.column.Name, contracts.Private(operator), operators)
@@ -103,13 +103,13 @@ func (c comparer) equal(operand json.RawMessage) (string, error) {
 			return "", err
 		case literal == values.Null:
 			terms = []string{c.quoted + " IS NULL"}
-		case c.column.Type.Kind == values.JSON: // IN would compare it as text
+		case c.column.Type.Kind == domain.JSON: // IN would compare it as text
 			literals = append(literals, c.quoted+"="+string(literal))
 		default:
 			literals = append(literals, string(literal))
 		}
 	}
-	if c.column.Type.Kind == values.JSON {
+	if c.column.Type.Kind == domain.JSON {
 		terms = append(terms, literals...)
 	} else if len(literals) > 0 {
 		terms = append(terms, c.quoted+" IN ("+strings.Join(literals, ",")+")")
@@ -142,7 +142,7 @@ func (c comparer) bound(operand json.RawMessage) (string, error) {
 }
 
 func (c comparer) scalar(value json.RawMessage) (values.Literal, error) {
-	literal, err := c.column.Type.Compared(c.column.Name, value)
+	literal, err := values.Compared(c.column.Type, c.column.Name, value)
 	if err == nil && (startsWith(value, '[') || startsWith(value, '{')) {
 		return "", c.invalid("a list or an object stands where one value must; write JSON as a string")
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/shared/dbpool"
@@ -37,12 +38,12 @@ type keptTable struct {
 
 // columns lists those that hold values of their own, invisible ones too.
 func (k *keptTable) columns() string {
-	return changes.QuoteAll(slices.DeleteFunc(slices.Clone(k.Fields), func(f changes.Field) bool { return f.Computed }).Names())
+	return domain.QuoteAll(slices.DeleteFunc(slices.Clone(k.Fields), func(f changes.Field) bool { return f.Computed }).Names())
 }
 
 // chooseZone prepares for copying the rows of a table. MySQL copies a TIMESTAMP by its local time, which
 // fails for the hour that repeats. UTC is used only then, since generated columns may depend on the zone.
-func (k *keptTable) chooseZone(ctx context.Context, s *mariadb.Session, from mariadb.Name) error {
+func (k *keptTable) chooseZone(ctx context.Context, s *mariadb.Session, from domain.Name) error {
 	instants := slices.DeleteFunc(slices.Clone(k.Fields), func(f changes.Field) bool { return !f.IsInstant() })
 	if s.MariaDB || len(instants) == 0 {
 		return nil
@@ -57,7 +58,7 @@ func (k *keptTable) chooseZone(ctx context.Context, s *mariadb.Session, from mar
 }
 
 // copyName is mcp_undo_<id>, and mcp_undo_<id>_2 and so on for further tables of one DROP.
-func (r *Record) copyName(k *keptTable) mariadb.Name {
+func (r *Record) copyName(k *keptTable) domain.Name {
 	name := r.journal.table
 	if name.Name += "_" + strconv.FormatInt(r.ID, 10); k.Copy > 1 {
 		name.Name += "_" + strconv.Itoa(k.Copy)
@@ -71,7 +72,7 @@ func (r *Record) lockStatement(tables ...keptTable) string {
 	sequence := regexp.MustCompile(`\b(?:next|last)val\((` + name + `\.` + name + `)\)`)
 	var names []string
 	for _, k := range tables {
-		names = append(names, k.id().Quoted(), r.copyName(&k).Quoted())
+		names = append(names, k.tableName.Quoted(), r.copyName(&k).Quoted())
 		for _, m := range sequence.FindAllStringSubmatch(k.Definition, -1) {
 			names = append(names, m[1])
 		}
@@ -87,7 +88,7 @@ func (r *Record) dropCopies(ctx context.Context, s *mariadb.Session) error {
 }
 
 // CheckCopy returns an Obstacle if tables could not be kept and brought back. It changes nothing.
-func (j *Journal) CheckCopy(ctx context.Context, s *mariadb.Session, tables []*mariadb.Table) error {
+func (j *Journal) CheckCopy(ctx context.Context, s *mariadb.Session, tables []*domain.Table) error {
 	var bytes int64
 	for _, t := range tables {
 		if !slices.Contains([]string{"innodb", "myisam", "aria"}, strings.ToLower(t.Engine)) {
@@ -103,7 +104,7 @@ func (j *Journal) CheckCopy(ctx context.Context, s *mariadb.Session, tables []*m
 		if t.Versioned || statuses[t.Name].Type == "SEQUENCE" {
 			return changes.Obstaclef("%q is a sequence or is system-versioned, and a copy would not hold all of it", t.Name)
 		}
-		triggers, err := changes.Triggers(ctx, s, changes.NameOf(t))
+		triggers, err := changes.Triggers(ctx, s, t.ID())
 		if err != nil {
 			return err
 		}
@@ -114,14 +115,14 @@ func (j *Journal) CheckCopy(ctx context.Context, s *mariadb.Session, tables []*m
 	return errors.Join(j.CheckRights(ctx, s), j.checkCopyRights(ctx, s, tables))
 }
 
-func (j *Journal) checkCopyRights(ctx context.Context, s *mariadb.Session, tables []*mariadb.Table) error {
+func (j *Journal) checkCopyRights(ctx context.Context, s *mariadb.Session, tables []*domain.Table) error {
 	sample := (&Record{journal: j}).copyName(&keptTable{}).Quoted()
 	for _, statement := range []string{"CREATE TABLE " + sample + " (n INT)", "INSERT INTO " + sample + " VALUES (0)"} {
-		if changes.LacksRight(changes.Try(ctx, s, statement)) {
+		if dbpool.LacksPrivilege(changes.Try(ctx, s, statement)) {
 			return changes.Obstaclef("the account has no right to create and fill a copy in database %q", j.table.Database)
 		}
 	}
-	for _, database := range append(changes.BatchOf(tables, func(t *mariadb.Table) string { return t.Database }), j.table.Database) {
+	for _, database := range append(changes.BatchOf(tables, func(t *domain.Table) string { return t.Database }), j.table.Database) {
 		_, err := s.ExecContext(ctx, "LOCK TABLES "+j.absentTable(database)+" READ")
 		if dbpool.Number(err) == dbpool.ErrDatabaseDenied {
 			return changes.Obstaclef("the account lacks LOCK TABLES on database %q, without which a copy could miss rows", database)
@@ -132,13 +133,13 @@ func (j *Journal) checkCopyRights(ctx context.Context, s *mariadb.Session, table
 
 // absentTable never exists. A statement on it tests a right, which the server checks before it looks for the table.
 func (j *Journal) absentTable(database string) string {
-	return mariadb.Name{Database: database, Name: j.table.Name + "_0"}.Quoted()
+	return domain.Name{Database: database, Name: j.table.Name + "_0"}.Quoted()
 }
 
 // Destruction is a DROP TABLE or TRUNCATE, to run once its tables are copied.
 type Destruction struct {
 	Operation changes.Operation
-	Tables    []*mariadb.Table
+	Tables    []*domain.Table
 	// Approve may stop it, given the number of rows while nobody can add any.
 	Approve func(rows int64) error
 	Call    mariadb.Call
@@ -146,7 +147,7 @@ type Destruction struct {
 
 // statement names only the tables that exist, as under the lock even IF EXISTS fails on another.
 func (d Destruction) statement() string {
-	return strings.ToUpper(string(d.Operation)) + " TABLE " + strings.Join(changes.BatchOf(d.Tables, (*mariadb.Table).Quoted), ",")
+	return strings.ToUpper(string(d.Operation)) + " TABLE " + strings.Join(changes.BatchOf(d.Tables, (*domain.Table).Quoted), ",")
 }
 
 // Destroy copies the tables and runs the statement, under one lock, and returns the record's id.
@@ -156,11 +157,11 @@ func (j *Journal) Destroy(ctx context.Context, s *mariadb.Session, d Destruction
 	s.Retire()
 	r := &Record{journal: j, State: stateCopying, Operation: d.Operation, Database: d.Tables[0].Database, Table: d.Tables[0].Name}
 	for i, t := range d.Tables {
-		definition, _, err := s.Definition(ctx, changes.NameOf(t))
+		definition, _, err := s.Definition(ctx, t.ID())
 		if err != nil {
 			return 0, err
 		}
-		k := keptTable{tableName: tableName(changes.NameOf(t)), Copy: i + 1, Definition: definition}
+		k := keptTable{tableName: t.ID(), Copy: i + 1, Definition: definition}
 		if k.Dangling, err = danglingKeys(ctx, s, t); err != nil {
 			return 0, err
 		}
@@ -192,12 +193,12 @@ func (j *Journal) Destroy(ctx context.Context, s *mariadb.Session, d Destruction
 	return r.withdraw(ctx, s), err
 }
 
-func danglingKeys(ctx context.Context, s *mariadb.Session, t *mariadb.Table) (names []string, err error) {
+func danglingKeys(ctx context.Context, s *mariadb.Session, t *domain.Table) (names []string, err error) {
 	tx := changes.NewTx(s, true)
 	defer tx.Close(ctx)
 	for _, key := range t.ForeignKeys {
-		orphan, err := changes.Reference{ForeignKey: key, Child: changes.NameOf(t)}.Orphan(ctx, tx, t, "TRUE")
-		if orphan != "" || changes.LacksRight(err) {
+		orphan, err := changes.Reference{ForeignKey: key, Child: t.ID()}.Orphan(ctx, tx, t, "TRUE")
+		if orphan != "" || dbpool.LacksPrivilege(err) {
 			names = append(names, key.Name)
 		} else if err != nil {
 			return nil, err
@@ -209,7 +210,7 @@ func danglingKeys(ctx context.Context, s *mariadb.Session, t *mariadb.Table) (na
 // fillCopies leaves the tables and their copies locked.
 func (r *Record) fillCopies(ctx context.Context, s *mariadb.Session) error {
 	for i := range r.Copies {
-		table, kept := r.Copies[i].id().Quoted(), r.copyName(&r.Copies[i]).Quoted()
+		table, kept := r.Copies[i].tableName.Quoted(), r.copyName(&r.Copies[i]).Quoted()
 		if _, err := s.ExecContext(ctx, "SET sql_mode='"+asFound+"';CREATE TABLE "+kept+" LIKE "+table); err != nil {
 			return err
 		}
@@ -222,10 +223,10 @@ func (r *Record) fillCopies(ctx context.Context, s *mariadb.Session) error {
 		if err := k.describe(ctx, s, r.Operation); err != nil {
 			return err
 		}
-		if err := k.chooseZone(ctx, s, k.id()); err != nil {
+		if err := k.chooseZone(ctx, s, k.tableName); err != nil {
 			return err
 		}
-		result, err := s.ExecContext(ctx, fmt.Sprintf("INSERT INTO %s (%[2]s) SELECT %[2]s FROM %s", r.copyName(k).Quoted(), k.columns(), k.id().Quoted()))
+		result, err := s.ExecContext(ctx, fmt.Sprintf("INSERT INTO %s (%[2]s) SELECT %[2]s FROM %s", r.copyName(k).Quoted(), k.columns(), k.tableName.Quoted()))
 		if err != nil {
 			return err
 		}
@@ -237,20 +238,20 @@ func (r *Record) fillCopies(ctx context.Context, s *mariadb.Session) error {
 
 // describe runs under the table's lock.
 func (k *keptTable) describe(ctx context.Context, s *mariadb.Session, operation changes.Operation) error {
-	definition, _, err := s.Definition(ctx, k.id())
+	definition, _, err := s.Definition(ctx, k.tableName)
 	if err != nil {
 		return err
 	}
 	if mariadb.WithoutCounter(definition) != mariadb.WithoutCounter(k.Definition) {
 		return refusal("table %q was altered while its copy was being made, so nothing was changed; try again", k.Name)
 	}
-	table, err := s.TableAs(ctx, k.id(), definition, false)
+	table, err := s.TableAs(ctx, k.tableName, definition, false)
 	if err != nil {
 		return err
 	}
 	k.Definition, k.Fields = definition, changes.FieldsOf(table, table.ColumnNames())
 	if operation == Drop {
-		k.Triggers, err = keepTriggers(ctx, s, k.id())
+		k.Triggers, err = keepTriggers(ctx, s, k.tableName)
 	}
 	return err
 }
@@ -262,7 +263,7 @@ func (r *Record) withdraw(ctx context.Context, s *mariadb.Session) int64 {
 	spare := *r
 	spare.Copies = nil
 	for _, k := range r.Copies {
-		if _, _, err := s.Definition(ctx, k.id()); err == nil {
+		if _, _, err := s.Definition(ctx, k.tableName); err == nil {
 			spare.Copies = append(spare.Copies, k)
 		} else {
 			gone = append(gone, k)

@@ -21,7 +21,7 @@ func (u *Undo) vanishingParents(ctx context.Context) (all []vanishing, err error
 		if len(p.deletes) == 0 && !p.table.Indexed(p.Changed) {
 			continue
 		}
-		references, err := changes.References(ctx, u.tx.Session, p.id())
+		references, err := changes.References(ctx, u.tx.Session, p.tableName)
 		if err != nil {
 			return nil, err
 		}
@@ -37,7 +37,7 @@ func (u *Undo) vanishingParents(ctx context.Context) (all []vanishing, err error
 				return nil, refusal("a table that the account may not read refers to table %q, and may depend on the rows; grant SELECT on it", p.Name)
 			}
 			v := vanishing{Reference: r}
-			err := changes.Lookup(ctx, u.tx, p.id(), entries, p.after, changes.FieldsOf(p.table.Table, r.ParentColumns).Image(),
+			err := changes.Lookup(ctx, u.tx, p.tableName, entries, p.after, changes.FieldsOf(p.table.Table, r.ParentColumns).Image(),
 				func(_ *entry, row []sql.RawBytes) error {
 					v.values = append(v.values, changes.Image(row[0]))
 					return nil
@@ -75,7 +75,7 @@ func (u *Undo) checkForeignKeys(ctx context.Context, all []vanishing) error {
 			if slices.Contains(p.Dangling, key.Name) {
 				continue
 			}
-			orphan, err := changes.OrphanAmong(ctx, u.tx, changes.Reference{ForeignKey: key, Child: p.id()}, p.table.Table, entries, p.before)
+			orphan, err := changes.OrphanAmong(ctx, u.tx, changes.Reference{ForeignKey: key, Child: p.tableName}, p.table.Table, entries, p.before)
 			if err != nil {
 				return err
 			}

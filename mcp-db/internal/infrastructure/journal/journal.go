@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
@@ -55,7 +56,7 @@ const (
 // Journal is the undo journal in one database.
 type Journal struct {
 	db    *mariadb.DB
-	table mariadb.Name
+	table domain.Name
 	days  int
 	// writable says that the latest record was written without trouble.
 	writable atomic.Bool
@@ -64,7 +65,7 @@ type Journal struct {
 
 // New returns the journal of a database, whose records last some days. It does not connect.
 func New(db *mariadb.DB, database string, days int) *Journal {
-	return &Journal{db: db, table: mariadb.Name{Database: database, Name: config.UndoTable}, days: days}
+	return &Journal{db: db, table: domain.Name{Database: database, Name: config.UndoTable}, days: days}
 }
 
 // Record is the head of one change.
@@ -90,21 +91,16 @@ type manifest struct {
 	Copies []keptTable    `json:"copies,omitempty"`
 }
 
-// tableName is a table as a manifest names it.
-type tableName struct {
-	Database string `json:"database"`
-	Name     string `json:"table"`
-}
-
-func (n tableName) id() mariadb.Name { return mariadb.Name(n) }
+// tableName lets a manifest embed a name and still have a Name of its own.
+type tableName = domain.Name
 
 // Tables lists the tables that undoing the record changes.
-func (r *Record) Tables() (names []mariadb.Name) {
+func (r *Record) Tables() (names []domain.Name) {
 	for _, part := range r.Parts {
-		names = append(names, part.id())
+		names = append(names, part.tableName)
 	}
 	for _, kept := range r.Copies {
-		names = append(names, kept.id())
+		names = append(names, kept.tableName)
 	}
 	return names
 }
@@ -140,7 +136,7 @@ func (j *Journal) explain(err error) error {
 	switch number := dbpool.Number(err); {
 	case number == dbpool.ErrUnknownTable || number == mariaDBTableTooNew || number == mySQLTableTooNew:
 		return ErrMissing
-	case changes.LacksRight(err):
+	case dbpool.LacksPrivilege(err):
 		return changes.Obstaclef("the account has no right to write the journal; grant it CREATE, SELECT, INSERT, UPDATE and DELETE on %s", j.table.Quoted())
 	case number == dbpool.ErrUnknownDatabase:
 		return changes.Obstaclef("the journal belongs in the database %q (DB_NAME), which does not exist", j.table.Database)

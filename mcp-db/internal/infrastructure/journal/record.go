@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
@@ -61,10 +62,10 @@ func (j *Journal) Begin(ctx context.Context, tx *changes.Tx, plan *changes.Plan,
 }
 
 func describePart(ctx context.Context, tx *changes.Tx, part *changes.Part) (recordedPart, error) {
-	recorded := recordedPart{tableName: tableName(part.ID()), Key: part.Key, Fields: part.Fields}
+	recorded := recordedPart{tableName: part.ID(), Key: part.Key, Fields: part.Fields}
 	if part.Has(changes.Update) {
 		for _, f := range part.Fields {
-			if changes.HasName(part.Changed, f.Name) || changes.HasName(part.Moved, f.Name) || part.Column(f.Name).OnUpdate() {
+			if domain.HasName(part.Changed, f.Name) || domain.HasName(part.Moved, f.Name) || part.Column(f.Name).OnUpdate() {
 				recorded.Changed = append(recorded.Changed, f.Name)
 			}
 		}
@@ -75,7 +76,7 @@ func describePart(ctx context.Context, tx *changes.Tx, part *changes.Part) (reco
 		}
 		orphan, err := changes.OrphanAmong(ctx, tx, changes.Reference{ForeignKey: key, Child: part.ID()}, part.Table.Table, part.Rows, part.Before)
 		switch {
-		case changes.LacksRight(err):
+		case dbpool.LacksPrivilege(err):
 			return recorded, changes.Obstaclef("the account may not read the table that foreign key %q refers to", key.Name)
 		case err != nil:
 			return recorded, err
@@ -87,7 +88,7 @@ func describePart(ctx context.Context, tx *changes.Tx, part *changes.Part) (reco
 }
 
 func overlap(columns, others []string) bool {
-	return slices.ContainsFunc(columns, func(column string) bool { return changes.HasName(others, column) })
+	return slices.ContainsFunc(columns, func(column string) bool { return domain.HasName(others, column) })
 }
 
 // writeImages has the server copy the rows into the journal.

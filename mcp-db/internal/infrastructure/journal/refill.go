@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
@@ -72,7 +72,7 @@ func (r *Record) checkReturn(ctx context.Context, s *mariadb.Session, k *keptTab
 		return err
 	}
 	keys := mariadb.ForeignKeysOf(k.Definition, k.Database)
-	_, _, err = s.Definition(ctx, k.id())
+	_, _, err = s.Definition(ctx, k.tableName)
 	switch missing := dbpool.Number(err) == dbpool.ErrUnknownTable; {
 	case r.Operation == Drop && missing:
 	case r.Operation == Drop && err == nil && r.State == stateDone:
@@ -104,7 +104,7 @@ func (r *Record) checkReturn(ctx context.Context, s *mariadb.Session, k *keptTab
 // checkRoom looks at a table that exists. It also notes the triggers that restored rows must not fire.
 func (r *Record) checkRoom(ctx context.Context, tx *changes.Tx, k *keptTable, table, kept *changes.Table) (err error) {
 	for _, f := range k.Fields {
-		if now := table.Column(f.Name).Type; !now.Keeps(values.ParseType(f.Type)) {
+		if now := table.Column(f.Name).Type; !now.Keeps(domain.ParseType(f.Type)) {
 			return refusal("column %q of table %q was %.60s and is now %.60s, which could round the restored values; change it back first",
 				f.Name, k.Name, f.Type, now.Declared)
 		}
@@ -126,7 +126,7 @@ func (r *Record) checkRoom(ctx context.Context, tx *changes.Tx, k *keptTable, ta
 	if err := checkUniqueValues(ctx, tx, table, kept); err != nil {
 		return err
 	}
-	k.Triggers, err = keepTriggers(ctx, tx.Session, k.id(), changes.Insert)
+	k.Triggers, err = keepTriggers(ctx, tx.Session, k.tableName, changes.Insert)
 	return err
 }
 
@@ -134,13 +134,13 @@ func (r *Record) checkRoom(ctx context.Context, tx *changes.Tx, k *keptTable, ta
 // It leaves to the server a hashed key, and one whose columns have changed.
 func checkUniqueValues(ctx context.Context, tx *changes.Tx, table, kept *changes.Table) error {
 	for _, index := range table.Indexes {
-		if !index.Unique || index.Type != "BTREE" || slices.ContainsFunc(index.Parts, func(part mariadb.IndexPart) bool {
+		if !index.Unique || index.Type != "BTREE" || slices.ContainsFunc(index.Parts, func(part domain.IndexPart) bool {
 			old := kept.Column(part.Column)
 			return old == nil || old.Collation != table.Column(part.Column).Collation
 		}) {
 			continue
 		}
-		columns := changes.QuoteAll(changes.BatchOf(index.Parts, func(part mariadb.IndexPart) string { return part.Column }))
+		columns := domain.QuoteAll(changes.BatchOf(index.Parts, func(part domain.IndexPart) string { return part.Column }))
 		var taken bool
 		if err := tx.GetContext(ctx, &taken, "SELECT EXISTS (SELECT 1 FROM "+table.Quoted()+" JOIN "+kept.Quoted()+" USING ("+columns+"))"); err != nil {
 			return err
@@ -154,7 +154,7 @@ func checkUniqueValues(ctx context.Context, tx *changes.Tx, table, kept *changes
 
 // refill moves the copy's rows into the table, which it creates if need be.
 func (r *Record) refill(ctx context.Context, s *mariadb.Session, k *keptTable) (adopted []string, err error) {
-	if _, err := s.ExecContext(ctx, "SET foreign_key_checks=0,sql_safe_updates=0;"+ownSettings+";USE "+dbpool.QuoteName(k.Database)); err != nil {
+	if _, err := s.ExecContext(ctx, "SET foreign_key_checks=0,sql_safe_updates=0;"+ownSettings+";USE "+domain.QuoteName(k.Database)); err != nil {
 		return nil, err
 	}
 	if r.Operation == Drop {
@@ -190,7 +190,7 @@ func (r *Record) refill(ctx context.Context, s *mariadb.Session, k *keptTable) (
 	}
 	if counter := regexp.MustCompile(`\n\) ENGINE=\w+( AUTO_INCREMENT=\d+)`).FindStringSubmatch(k.Definition); counter != nil {
 		// TRUNCATE reset it, and LIKE leaves it out. The server ignores a value that rows have passed, and the rows matter more than a failure.
-		_, _ = s.ExecContext(ctx, "ALTER TABLE "+k.id().Quoted()+counter[1])
+		_, _ = s.ExecContext(ctx, "ALTER TABLE "+k.tableName.Quoted()+counter[1])
 	}
 	return adopted, nil
 }
@@ -202,16 +202,16 @@ func (r *Record) recreate(ctx context.Context, s *mariadb.Session, k *keptTable)
 	const lossy = `(?:enum\(|set\(|DEFAULT )(?:'(?:[^']|'')*',)*'(?:[^']|'')*\?`
 	create := strings.Replace(k.Definition, "CREATE TABLE ", "CREATE TABLE IF NOT EXISTS ", 1)
 	if regexp.MustCompile(lossy).MatchString(k.Definition) {
-		create = "CREATE TABLE IF NOT EXISTS " + k.id().Quoted() + " LIKE " + r.copyName(k).Quoted()
+		create = "CREATE TABLE IF NOT EXISTS " + k.tableName.Quoted() + " LIKE " + r.copyName(k).Quoted()
 	}
 	if _, err := s.ExecContext(ctx, create); err != nil {
 		return err
 	}
 	table, err := s.Table(ctx, k.Database, k.Name)
 	for _, key := range mariadb.ForeignKeysOf(k.Definition, k.Database) {
-		if err == nil && !slices.ContainsFunc(table.ForeignKeys, func(other mariadb.ForeignKey) bool { return other.Name == key.Name }) {
-			_, err = s.ExecContext(ctx, fmt.Sprintf("ALTER TABLE %s ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s) ON DELETE %s ON UPDATE %s", k.id().Quoted(),
-				dbpool.QuoteName(key.Name), changes.QuoteAll(key.Columns), key.Parent.Quoted(), changes.QuoteAll(key.ParentColumns), key.OnDelete, key.OnUpdate))
+		if err == nil && !slices.ContainsFunc(table.ForeignKeys, func(other domain.ForeignKey) bool { return other.Name == key.Name }) {
+			_, err = s.ExecContext(ctx, fmt.Sprintf("ALTER TABLE %s ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s) ON DELETE %s ON UPDATE %s", k.tableName.Quoted(),
+				domain.QuoteName(key.Name), domain.QuoteAll(key.Columns), key.Parent.Quoted(), domain.QuoteAll(key.ParentColumns), key.OnDelete, key.OnUpdate))
 		}
 	}
 	return err
@@ -221,7 +221,7 @@ func (r *Record) recreate(ctx context.Context, s *mariadb.Session, k *keptTable)
 // The rows leave the copy in the transaction that brings them back, which makes it safe to run again.
 // Triggers are away meanwhile, under a lock that keeps other writers out.
 func (r *Record) moveScript(ctx context.Context, s *mariadb.Session, k *keptTable) (string, error) {
-	table, kept := k.id().Quoted(), r.copyName(k).Quoted()
+	table, kept := k.tableName.Quoted(), r.copyName(k).Quoted()
 	now, err := s.Table(ctx, k.Database, k.Name)
 	if err != nil {
 		return "", err
@@ -234,7 +234,7 @@ func (r *Record) moveScript(ctx context.Context, s *mariadb.Session, k *keptTabl
 		mode += ",STRICT_ALL_TABLES"
 	}
 	script := fmt.Sprintf("SET autocommit=0,sql_mode='%s';%s;", mode, r.lockStatement(*k))
-	existing, err := changes.Triggers(ctx, s, k.id())
+	existing, err := changes.Triggers(ctx, s, k.tableName)
 	if err != nil {
 		return "", err
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
@@ -77,7 +78,7 @@ func rejected(err error, table string) error {
 
 func (u *Undo) deleteRows(ctx context.Context, p *undoPart) error {
 	for entries := range slices.Chunk(p.deletes, changes.BatchSize) {
-		if err := u.tx.Do(ctx, "DELETE FROM "+p.id().Quoted()+" WHERE "+changes.BatchOf(entries, p.after).Any()); err != nil {
+		if err := u.tx.Do(ctx, "DELETE FROM "+p.tableName.Quoted()+" WHERE "+changes.BatchOf(entries, p.after).Any()); err != nil {
 			return err
 		}
 	}
@@ -93,7 +94,7 @@ func (u *Undo) insertRows(ctx context.Context, p *undoPart) error {
 			return err
 		}
 		tuples := changes.BatchOf(entries, func(e *entry) string { return "(" + strings.Join(rows[e.seq], ",") + ")" })
-		if err := u.tx.Do(ctx, "INSERT INTO "+p.id().Quoted()+" ("+changes.QuoteAll(columns)+") VALUES "+strings.Join(tuples, ",")); err != nil {
+		if err := u.tx.Do(ctx, "INSERT INTO "+p.tableName.Quoted()+" ("+domain.QuoteAll(columns)+") VALUES "+strings.Join(tuples, ",")); err != nil {
 			return err
 		}
 	}
@@ -138,12 +139,12 @@ func (u *Undo) updateRows(ctx context.Context, p *undoPart) error {
 }
 
 func (u *Undo) updateStatements(ctx context.Context, p *undoPart, entries []*entry) ([]string, error) {
-	written := func(f changes.Field) bool { return !f.Computed && changes.HasName(p.Changed, f.Name) }
+	written := func(f changes.Field) bool { return !f.Computed && domain.HasName(p.Changed, f.Name) }
 	columns := slices.DeleteFunc(slices.Clone(p.Fields), func(f changes.Field) bool { return !written(f) })
 	var kept []string // left out, these would take the present time
 	for i := range p.table.Columns {
-		if c := &p.table.Columns[i]; c.OnUpdate() && !changes.HasName(p.Changed, c.Name) {
-			kept = append(kept, dbpool.QuoteName(c.Name)+"="+dbpool.QuoteName(c.Name))
+		if c := &p.table.Columns[i]; c.OnUpdate() && !domain.HasName(p.Changed, c.Name) {
+			kept = append(kept, domain.QuoteName(c.Name)+"="+domain.QuoteName(c.Name))
 		}
 	}
 	rows, err := u.beforeValues(ctx, p, entries, written)
@@ -152,7 +153,7 @@ func (u *Undo) updateStatements(ctx context.Context, p *undoPart, entries []*ent
 		for i, value := range rows[e.seq] {
 			terms = append(terms, columns[i].Quoted()+"="+value)
 		}
-		return "UPDATE " + p.id().Quoted() + " SET " + strings.Join(terms, ",") + " WHERE " + p.after(e)
+		return "UPDATE " + p.tableName.Quoted() + " SET " + strings.Join(terms, ",") + " WHERE " + p.after(e)
 	}), err
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
@@ -23,7 +24,7 @@ type keptTrigger struct {
 }
 
 // keepTriggers reads a table's triggers, or only those of some events, in the order that they fire.
-func keepTriggers(ctx context.Context, s *mariadb.Session, table mariadb.Name, events ...changes.Operation) (kept []keptTrigger, err error) {
+func keepTriggers(ctx context.Context, s *mariadb.Session, table domain.Name, events ...changes.Operation) (kept []keptTrigger, err error) {
 	triggers, err := changes.Triggers(ctx, s, table)
 	if err != nil {
 		return nil, err
@@ -33,7 +34,7 @@ func keepTriggers(ctx context.Context, s *mariadb.Session, table mariadb.Name, e
 			continue
 		}
 		var k keptTrigger
-		if err := s.GetContext(ctx, &k, "SHOW CREATE TRIGGER "+mariadb.Name{Database: table.Database, Name: trigger.Name}.Quoted()); err != nil {
+		if err := s.GetContext(ctx, &k, "SHOW CREATE TRIGGER "+domain.Name{Database: table.Database, Name: trigger.Name}.Quoted()); err != nil {
 			return nil, err
 		}
 		kept = append(kept, k)
@@ -52,7 +53,7 @@ func (k keptTrigger) among(triggers []changes.Trigger) bool {
 	return slices.ContainsFunc(triggers, func(t changes.Trigger) bool { return t.Name == k.Name })
 }
 
-func (k keptTrigger) drop() string { return "DROP TRIGGER IF EXISTS " + dbpool.QuoteName(k.Name) + ";" }
+func (k keptTrigger) drop() string { return "DROP TRIGGER IF EXISTS " + domain.QuoteName(k.Name) + ";" }
 
 // A server that keeps a binary log lets few accounts create triggers. MySQL lets the others drop them all the same.
 const (
@@ -69,9 +70,9 @@ func (j *Journal) binlogBarsTriggers(ctx context.Context, s *mariadb.Session, da
 
 // Hindrance says what must change on the server before a DROP or TRUNCATE of these tables can be undone, or gives "".
 // Unlike an Obstacle, it leaves the copy worth keeping.
-func (j *Journal) Hindrance(ctx context.Context, s *mariadb.Session, operation changes.Operation, tables []*mariadb.Table) (string, error) {
+func (j *Journal) Hindrance(ctx context.Context, s *mariadb.Session, operation changes.Operation, tables []*domain.Table) (string, error) {
 	for _, t := range tables {
-		triggers, err := changes.Triggers(ctx, s, changes.NameOf(t))
+		triggers, err := changes.Triggers(ctx, s, t.ID())
 		if err != nil {
 			return "", err
 		}
@@ -101,7 +102,7 @@ const ownSettings = "SET NAMES utf8mb4,sql_mode='" + asFound + "'"
 // the names of any that now run as this account, which may not name another as their definer.
 func (k *keptTable) ensureTriggers(ctx context.Context, s *mariadb.Session) (adopted []string, err error) {
 	const definer = "^(?is)(CREATE\\s+(?:OR\\s+REPLACE\\s+)?)DEFINER\\s*=(?:`[^`]*`|[^`])*?\\s(TRIGGER\\s)"
-	existing, err := changes.Triggers(ctx, s, k.id())
+	existing, err := changes.Triggers(ctx, s, k.tableName)
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func (r *Record) open(ctx context.Context, tx *changes.Tx) (*Undo, error) {
 
 // openTable opens a table that must still have some columns.
 func openTable(ctx context.Context, tx *changes.Tx, name tableName, fields changes.Fields) (*changes.Table, error) {
-	table, err := tx.Open(ctx, name.id())
+	table, err := tx.Open(ctx, name)
 	if dbpool.Number(err) == dbpool.ErrUnknownTable || err == nil && table.View {
 		return nil, refusal("table %q is gone; undo its drop, or give it its name back, first", name.Name)
 	}
@@ -126,7 +126,7 @@ func (u *Undo) checkUnchanged(ctx context.Context, p *undoPart) error {
 	case differing != nil:
 		return refusal("row %s of table %q has changed since: it was deleted%s", contracts.Private(p.Key.Show(differing.afterKey)), p.Name, next)
 	}
-	return changes.Lookup(ctx, u.tx, p.id(), p.inserts, p.before, "1", func(e *entry, _ []sql.RawBytes) error {
+	return changes.Lookup(ctx, u.tx, p.tableName, p.inserts, p.before, "1", func(e *entry, _ []sql.RawBytes) error {
 		return refusal("row %s of table %q has changed since: another row has taken its key%s", contracts.Private(p.Key.Show(e.beforeKey)), p.Name, next)
 	})
 }
@@ -134,7 +134,7 @@ func (u *Undo) checkUnchanged(ctx context.Context, p *undoPart) error {
 // compare returns the first entry that has not exactly one row with the wanted digest, and whether it has any row.
 func (u *Undo) compare(ctx context.Context, p *undoPart, entries []*entry, condition, wanted func(*entry) string) (_ *entry, found bool, err error) {
 	digests := make(map[*entry]string, len(entries))
-	err = changes.Lookup(ctx, u.tx, p.id(), entries, condition, changes.Digest(p.Fields.Image()), func(e *entry, row []sql.RawBytes) error {
+	err = changes.Lookup(ctx, u.tx, p.tableName, entries, condition, changes.Digest(p.Fields.Image()), func(e *entry, row []sql.RawBytes) error {
 		digests[e] += string(row[0])
 		return nil
 	})

@@ -4,8 +4,6 @@ import (
 	"context"
 	"regexp"
 	"strings"
-
-	"mcp-servers/shared/dbpool"
 )
 
 // Activity is another connection's open transaction or wait. It never holds the statement's text.
@@ -89,9 +87,4 @@ func (s *Session) Grants(ctx context.Context) ([]Grant, error) {
 		grants = append(grants, grant)
 	}
 	return grants, nil
-}
-
-// DropIndexStatement is the statement that removes an index.
-func DropIndexStatement(table Name, index string) string {
-	return "ALTER TABLE " + table.Quoted() + " DROP INDEX " + dbpool.QuoteName(index)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/jmoiron/sqlx"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -22,7 +23,7 @@ func (s *Session) DatabaseNames(ctx context.Context) (names []string, err error)
 
 // TableNames lists a database's tables and views in order, without opening any.
 func (s *Session) TableNames(ctx context.Context, database string) (names []string, err error) {
-	err = s.SelectContext(ctx, &names, "SHOW TABLES FROM "+dbpool.QuoteName(database))
+	err = s.SelectContext(ctx, &names, "SHOW TABLES FROM "+domain.QuoteName(database))
 	slices.Sort(names)
 	return names, err
 }
@@ -93,7 +94,7 @@ func (s *Session) CountRows(ctx context.Context, database string, tables []strin
 	}
 	parts := make([]string, len(tables))
 	for i, table := range tables {
-		parts[i] = fmt.Sprintf("SELECT %d AS place, COUNT(*) AS n FROM (SELECT 1 FROM %s LIMIT %d) t", i, Name{database, table}.Quoted(), limit)
+		parts[i] = fmt.Sprintf("SELECT %d AS place, COUNT(*) AS n FROM (SELECT 1 FROM %s LIMIT %d) t", i, domain.Name{Database: database, Name: table}.Quoted(), limit)
 	}
 	var counts []int64
 	err := s.SelectContext(ctx, &counts, "SELECT n FROM ("+strings.Join(parts, " UNION ALL ")+") counts ORDER BY place")
@@ -102,7 +103,7 @@ func (s *Session) CountRows(ctx context.Context, database string, tables []strin
 
 // Outlines describes many tables in two queries: their columns' names, types, keys and extras, and
 // their foreign keys without the rules.
-func (s *Session) Outlines(ctx context.Context, database string, tables []string) (map[string]*Table, error) {
+func (s *Session) Outlines(ctx context.Context, database string, tables []string) (map[string]*domain.Table, error) {
 	outlines, err := s.columnsOfMany(ctx, database, tables)
 	if err != nil {
 		return nil, err
@@ -126,7 +127,7 @@ func (s *Session) Outlines(ctx context.Context, database string, tables []string
 			continue
 		}
 		if len(t.ForeignKeys) == 0 || t.ForeignKeys[len(t.ForeignKeys)-1].Name != part.Name {
-			t.ForeignKeys = append(t.ForeignKeys, ForeignKey{Name: part.Name, Parent: Name{part.ParentDatabase, part.Parent}})
+			t.ForeignKeys = append(t.ForeignKeys, domain.ForeignKey{Name: part.Name, Parent: domain.Name{Database: part.ParentDatabase, Name: part.Parent}})
 		}
 		key := &t.ForeignKeys[len(t.ForeignKeys)-1]
 		key.Columns, key.ParentColumns = append(key.Columns, part.Column), append(key.ParentColumns, part.ParentColumn)
@@ -136,14 +137,14 @@ func (s *Session) Outlines(ctx context.Context, database string, tables []string
 
 // columnsOfMany describes the columns of many tables in one query, without defaults and comments.
 // Every named table has an entry.
-func (s *Session) columnsOfMany(ctx context.Context, database string, tables []string) (map[string]*Table, error) {
+func (s *Session) columnsOfMany(ctx context.Context, database string, tables []string) (map[string]*domain.Table, error) {
 	var rows []columnRow
 	err := s.selectAbout(ctx, &rows, "SELECT TABLE_NAME AS `Table`, COLUMN_NAME AS Field, COLUMN_TYPE AS Type,"+
 		" IS_NULLABLE AS `Null`, COLUMN_KEY AS `Key`, EXTRA AS Extra FROM information_schema.COLUMNS"+
 		" WHERE TABLE_SCHEMA = ? AND TABLE_NAME IN (?) ORDER BY ORDINAL_POSITION", database, tables)
-	described := make(map[string]*Table, len(tables))
+	described := make(map[string]*domain.Table, len(tables))
 	for _, name := range tables {
-		described[name] = &Table{Database: database, Name: name}
+		described[name] = &domain.Table{Database: database, Name: name}
 	}
 	for _, row := range rows {
 		// The server's IN ignores letter case, so it can return a table that was not asked for.
@@ -156,7 +157,7 @@ func (s *Session) columnsOfMany(ctx context.Context, database string, tables []s
 
 // Survey is a stored table with its columns, indexes and status.
 type Survey struct {
-	*Table
+	*domain.Table
 	Status TableStatus
 }
 

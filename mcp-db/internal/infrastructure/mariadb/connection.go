@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"mcp-servers/shared/dbpool"
+	"mcp-servers/mcp-db/internal/domain"
 )
 
 // driverConn is all that database/sql and this package ask of the driver's connection.
@@ -135,7 +135,7 @@ func (c *connection) use(ctx context.Context, database string) error {
 	if database == "" || database == c.database {
 		return nil
 	}
-	if err := c.exec(ctx, "USE "+dbpool.QuoteName(database)); err != nil {
+	if err := c.exec(ctx, "USE "+domain.QuoteName(database)); err != nil {
 		return err
 	}
 	c.database = database

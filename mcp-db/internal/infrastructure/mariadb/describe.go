@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -18,15 +18,15 @@ const maxCachedTables = 500
 // tableCache keeps descriptions under the definition that they were made from.
 type tableCache struct {
 	mu     sync.Mutex
-	tables map[Name]cachedTable
+	tables map[domain.Name]cachedTable
 }
 
 type cachedTable struct {
 	definition string
-	table      *Table
+	table      *domain.Table
 }
 
-func (c *tableCache) get(name Name, definition string) *Table {
+func (c *tableCache) get(name domain.Name, definition string) *domain.Table {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if cached := c.tables[name]; cached.definition == definition {
@@ -35,19 +35,19 @@ func (c *tableCache) get(name Name, definition string) *Table {
 	return nil
 }
 
-func (c *tableCache) put(name Name, definition string, table *Table) {
+func (c *tableCache) put(name domain.Name, definition string, table *domain.Table) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.tables == nil || len(c.tables) >= maxCachedTables {
-		c.tables = map[Name]cachedTable{}
+		c.tables = map[domain.Name]cachedTable{}
 	}
 	c.tables[name] = cachedTable{definition, table}
 }
 
 // Table describes a table or view as it is now. While its definition is unchanged, that takes one
 // round trip. It may be called inside a transaction of the session.
-func (s *Session) Table(ctx context.Context, database, table string) (*Table, error) {
-	name := Name{database, table}
+func (s *Session) Table(ctx context.Context, database, table string) (*domain.Table, error) {
+	name := domain.Name{Database: database, Name: table}
 	definition, view, err := s.Definition(ctx, name)
 	if dbpool.Number(err) == dbpool.ErrTableDenied {
 		// An account with rights on some columns only, or without SHOW VIEW, can still list columns.
@@ -60,25 +60,25 @@ func (s *Session) Table(ctx context.Context, database, table string) (*Table, er
 }
 
 // TableAs is Table for a caller that has just read the definition itself.
-func (s *Session) TableAs(ctx context.Context, name Name, definition string, view bool) (_ *Table, err error) {
+func (s *Session) TableAs(ctx context.Context, name domain.Name, definition string, view bool) (_ *domain.Table, err error) {
 	definition = WithoutCounter(definition)
 	if t := s.db.tables.get(name, definition); t != nil {
 		return t, nil
 	}
-	t := &Table{Database: name.Database, Name: name.Name, View: view}
+	t := &domain.Table{Database: name.Database, Name: name.Name, View: view}
 	if t.Columns, err = s.columns(ctx, name); err != nil || view {
 		return t, err // a view's columns follow its tables, so its definition cannot vouch for them
 	}
 	if t.Indexes, err = s.indexes(ctx, name); err != nil || definition == "" {
 		return t, err
 	}
-	t.readDefinition(definition)
+	readDefinition(t, definition)
 	s.db.tables.put(name, definition, t)
 	return t, nil
 }
 
 // Definition returns the CREATE statement of a table or view.
-func (s *Session) Definition(ctx context.Context, name Name) (definition string, view bool, err error) {
+func (s *Session) Definition(ctx context.Context, name domain.Name) (definition string, view bool, err error) {
 	row, err := s.QueryRowxContext(ctx, "SHOW CREATE TABLE "+name.Quoted()).SliceScan()
 	if err != nil {
 		return "", false, err
@@ -87,7 +87,7 @@ func (s *Session) Definition(ctx context.Context, name Name) (definition string,
 	return string(text), len(row) > 2, nil
 }
 
-func (s *Session) isView(ctx context.Context, name Name) (view bool, err error) {
+func (s *Session) isView(ctx context.Context, name domain.Name) (view bool, err error) {
 	err = s.GetContext(ctx, &view, `SELECT COUNT(*) > 0 FROM information_schema.TABLES
 		WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND TABLE_TYPE = 'VIEW'`, name.Database, name.Name)
 	return view, err
@@ -119,19 +119,19 @@ type columnRow struct {
 	Comment   string         `db:"Comment"`
 }
 
-func (r columnRow) column() Column {
-	t := values.ParseType(r.Type)
+func (r columnRow) column() domain.Column {
+	t := domain.ParseType(r.Type)
 	t.Charset, _, _ = strings.Cut(r.Collation.String, "_")
-	return Column{
+	return domain.Column{
 		Name: r.Field, Type: t, Collation: r.Collation.String, Nullable: r.Null == "YES",
 		Key: r.Key, Default: r.Default, Extra: r.Extra.String, Comment: r.Comment,
 	}
 }
 
-func (s *Session) columns(ctx context.Context, name Name) ([]Column, error) {
+func (s *Session) columns(ctx context.Context, name domain.Name) ([]domain.Column, error) {
 	var rows []columnRow
 	err := s.SelectContext(ctx, &rows, "SHOW FULL COLUMNS FROM "+name.Quoted())
-	columns := make([]Column, len(rows))
+	columns := make([]domain.Column, len(rows))
 	for i, row := range rows {
 		columns[i] = row.column()
 	}
@@ -150,12 +150,12 @@ type indexRow struct {
 	Expression sql.NullString `db:"Expression"`
 }
 
-func (s *Session) indexes(ctx context.Context, name Name) ([]Index, error) {
+func (s *Session) indexes(ctx context.Context, name domain.Name) ([]domain.Index, error) {
 	var rows []indexRow
 	if err := s.SelectContext(ctx, &rows, "SHOW INDEX FROM "+name.Quoted()); err != nil {
 		return nil, err
 	}
-	var indexes []Index
+	var indexes []domain.Index
 	for _, row := range rows {
 		indexes = row.addTo(indexes)
 	}
@@ -163,12 +163,12 @@ func (s *Session) indexes(ctx context.Context, name Name) ([]Index, error) {
 }
 
 // addTo adds the part to the last index, or starts the next one.
-func (r indexRow) addTo(indexes []Index) []Index {
+func (r indexRow) addTo(indexes []domain.Index) []domain.Index {
 	if len(indexes) == 0 || indexes[len(indexes)-1].Name != r.Name {
-		indexes = append(indexes, Index{Name: r.Name, Unique: !r.NonUnique, Type: r.Type})
+		indexes = append(indexes, domain.Index{Name: r.Name, Unique: !r.NonUnique, Type: r.Type})
 	}
 	index := &indexes[len(indexes)-1]
-	index.Parts = append(index.Parts, IndexPart{
+	index.Parts = append(index.Parts, domain.IndexPart{
 		Column: r.Column.String, Expression: r.Expression.String, Prefix: int(r.Prefix.Int64), Descending: r.Collation.String == "D",
 	})
 	return indexes
@@ -190,7 +190,7 @@ var (
 
 // readDefinition takes the engine and the foreign keys from a CREATE TABLE statement, since
 // information_schema is slow, and shows the keys' rules only to accounts that may write.
-func (t *Table) readDefinition(definition string) {
+func readDefinition(t *domain.Table, definition string) {
 	if at := strings.LastIndex(definition, tableOptions); at >= 0 {
 		options, _, _ := strings.Cut(definition[at+len(tableOptions):], "\n") // partitions follow
 		t.Engine = strings.Fields(options)[0]
@@ -200,19 +200,19 @@ func (t *Table) readDefinition(definition string) {
 }
 
 // ForeignKeysOf reads the foreign keys from the CREATE TABLE statement of a table in a database.
-func ForeignKeysOf(definition, database string) (keys []ForeignKey) {
+func ForeignKeysOf(definition, database string) (keys []domain.ForeignKey) {
 	for _, clause := range foreignKeyPattern().FindAllString(definition, -1) {
 		keys = append(keys, parseForeignKey(clause, database))
 	}
 	return keys
 }
 
-func parseForeignKey(clause, database string) ForeignKey {
+func parseForeignKey(clause, database string) domain.ForeignKey {
 	m := foreignKeyPattern().FindStringSubmatch(clause)
 	parent := append([]string{database}, unquoteNames(m[3])...)
-	return ForeignKey{
+	return domain.ForeignKey{
 		Name: unquoteNames(m[1])[0], Columns: unquoteNames(m[2]),
-		Parent: Name{parent[len(parent)-2], parent[len(parent)-1]}, ParentColumns: unquoteNames(m[4]),
+		Parent: domain.Name{Database: parent[len(parent)-2], Name: parent[len(parent)-1]}, ParentColumns: unquoteNames(m[4]),
 		OnDelete: cmp.Or(m[5], "RESTRICT"), OnUpdate: cmp.Or(m[6], "RESTRICT"),
 	}
 }
@@ -226,7 +226,7 @@ func unquoteNames(list string) []string {
 }
 
 // HideParents returns a CREATE TABLE statement with a comment in place of each foreign key whose parent is hidden.
-func HideParents(definition, database string, hidden func(parent Name) bool) string {
+func HideParents(definition, database string, hidden func(parent domain.Name) bool) string {
 	return foreignKeyPattern().ReplaceAllStringFunc(definition, func(clause string) string {
 		if hidden(parseForeignKey(clause, database).Parent) {
 			return "\n  /* a foreign key to a table that the policy hides */"

@@ -3,10 +3,6 @@ package mariadb
 import (
 	"context"
 	"database/sql"
-	"slices"
-	"strings"
-
-	"mcp-servers/shared/dbpool"
 )
 
 // Plan is how the server would run a query.
@@ -56,13 +52,4 @@ func (db *DB) Explain(ctx context.Context, q Query) (Plan, error) {
 		return err
 	})
 	return plan, err
-}
-
-// CreateIndex is the statement that would give the table a plain index on columns.
-func (t *Table) CreateIndex(index Index) string {
-	index.Parts = slices.Clone(index.Parts)
-	for i, part := range index.Parts {
-		index.Parts[i].Column = dbpool.QuoteName(part.Column)
-	}
-	return "CREATE INDEX " + dbpool.QuoteName(index.Name) + " ON " + t.Quoted() + " (" + strings.Join(index.PartNames(), ", ") + ")"
 }

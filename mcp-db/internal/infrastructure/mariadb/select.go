@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 )
 
@@ -81,7 +82,7 @@ func (db *DB) Select(ctx context.Context, q Query, paging Paging) (Result, error
 }
 
 func (db *DB) rememberFloats(r *reader) {
-	if slices.ContainsFunc(r.columns, func(c values.Column) bool { return c.Kind == values.Float }) {
+	if slices.ContainsFunc(r.columns, func(c values.Column) bool { return c.Kind == domain.Float }) {
 		db.floats.Store(r.Tables[0], nil)
 	} else if r.prepared {
 		db.floats.Delete(r.Tables[0])
@@ -198,7 +199,7 @@ func (r *reader) readColumns(rows driver.Rows) {
 	r.columns, r.long = make([]values.Column, len(rows.Columns())), nil
 	for i, name := range rows.Columns() {
 		typeName := types.ColumnTypeDatabaseTypeName(i)
-		r.columns[i] = values.Column{Name: name, Kind: values.KindOf(typeName)}
+		r.columns[i] = values.Column{Name: name, Kind: domain.KindOf(typeName)}
 		if strings.HasPrefix(typeName, "LONG") { // a stored column of any size comes as TEXT or BLOB
 			r.long = append(r.long, i)
 		}
@@ -211,8 +212,8 @@ func (r *reader) differsInBinary(rows driver.Rows) bool {
 	const maxTimeDigits, notFixed = 6, 31
 	for i, column := range r.columns {
 		_, scale, _ := rows.(driver.RowsColumnTypePrecisionScale).ColumnTypePrecisionScale(i)
-		isTime := column.Kind == values.DateTime || column.Kind == values.Time
-		if isTime && scale > maxTimeDigits || column.Kind == values.Double && scale < notFixed {
+		isTime := column.Kind == domain.DateTime || column.Kind == domain.Time
+		if isTime && scale > maxTimeDigits || column.Kind == domain.Double && scale < notFixed {
 			return true
 		}
 	}
@@ -226,9 +227,9 @@ func (r *reader) needsAnotherWay(row []driver.Value) bool {
 	}
 	for i, column := range r.columns {
 		switch {
-		case column.Kind == values.Float && row[i] != nil && !r.prepared:
+		case column.Kind == domain.Float && row[i] != nil && !r.prepared:
 			r.prepared, r.again = true, true
-		case column.Kind == values.Bit && values.BitReadings(row[i]) != nil:
+		case column.Kind == domain.Bit && values.BitReadings(row[i]) != nil:
 			r.wrapped, r.again, r.bits = true, true, unsureBits{i, values.BitReadings(row[i])}
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
+
+	"mcp-servers/mcp-db/internal/domain"
 )
 
 const (
@@ -20,12 +22,12 @@ const (
 
 // Reach is what a statement names: its tables, and the functions that it calls, built in or not.
 type Reach struct {
-	Tables, Functions []Name
+	Tables, Functions []domain.Name
 }
 
 // object is one name of a Reach.
 type object struct {
-	Name
+	domain.Name
 	function bool
 }
 
@@ -50,7 +52,7 @@ type traits struct {
 }
 
 // ViewReader returns the tables and views that the definition of a view names. Inert says that it calls no stored code itself.
-type ViewReader func(server Server, database, definition string) (tables []Name, inert bool)
+type ViewReader func(server Server, database, definition string) (tables []domain.Name, inert bool)
 
 // Forget is called after DDL, which may have put a view in the place of a table.
 func (db *DB) Forget() {
@@ -65,7 +67,7 @@ func (s *Session) unproven(reach Reach) []object {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var unknown []object
-	for list, names := range [2][]Name{reach.Tables, reach.Functions} {
+	for list, names := range [2][]domain.Name{reach.Tables, reach.Functions} {
 		for _, name := range names {
 			o := object{name, list == 1}
 			known, plain := c.plain[o]
@@ -157,8 +159,8 @@ func (s *Session) provePlain(ctx context.Context, objects []object) map[object]t
 }
 
 // isPlainView follows a view down to its base tables. What the account may not see counts as code.
-func (s *Session) isPlainView(ctx context.Context, view Name, found *traits) bool {
-	names := []Name{view}
+func (s *Session) isPlainView(ctx context.Context, view domain.Name, found *traits) bool {
+	names := []domain.Name{view}
 	for i := 0; i < len(names); i++ {
 		definition, isView, err := s.Definition(ctx, names[i])
 		if err != nil {

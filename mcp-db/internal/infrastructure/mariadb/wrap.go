@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
@@ -42,7 +43,7 @@ func (r *reader) readWrapped(ctx context.Context, s *Session) error {
 func (r *reader) fetchWrapped(ctx context.Context, s *Session, query string) error {
 	numbers, names := make([]string, len(r.columns)), make([]string, len(r.columns))
 	for i, column := range r.columns {
-		numbers[i], names[i] = fmt.Sprintf("c%d", i), dbpool.QuoteName(column.Name)
+		numbers[i], names[i] = fmt.Sprintf("c%d", i), domain.QuoteName(column.Name)
 	}
 	err := r.fetch(ctx, s, "WITH mcp_result ("+strings.Join(numbers, ", ")+") AS "+r.wrap(query, numbers))
 	if dbpool.Number(err) == dbpool.ErrUnknownColumn {
@@ -71,10 +72,10 @@ func (r *reader) wrap(query string, names []string) string {
 			// A row may have hundreds of such columns, which share the reply.
 			cells = append(cells, fmt.Sprintf("LEFT(%s, %d)", name, min(r.Budget, maxRowBytes/len(r.columns)+r.Budget/len(r.columns))))
 			lengths = append(lengths, "CHAR_LENGTH("+name+")")
-		case column.Kind == values.Bit:
+		case column.Kind == domain.Bit:
 			cells = append(cells, "CAST("+name+" AS UNSIGNED)")
 		default:
-			cells = append(cells, values.Type{Kind: column.Kind}.Select(name))
+			cells = append(cells, domain.Type{Kind: column.Kind}.Select(name))
 		}
 	}
 	return "(" + query + "\n) SELECT " + strings.Join(append(cells, lengths...), ", ") + " FROM mcp_result"
@@ -94,7 +95,7 @@ func (r *reader) unwrap(row []driver.Value) []driver.Value {
 				row[i] = values.Start{Bytes: raw, Length: int(length)}
 			}
 			lengths = lengths[1:]
-		} else if column.Kind == values.Bit && isBytes {
+		} else if column.Kind == domain.Bit && isBytes {
 			row[i] = string(raw) // the driver gives the digits of an integer beyond int64
 		}
 	}
@@ -109,7 +110,7 @@ type unsureBits struct {
 }
 
 func (u *unsureBits) see(row []driver.Value) {
-	if u.readings != nil && slices.Contains(u.readings, string(bytes.Trim(values.Integer.AppendJSON(nil, row[u.column]), `"`))) {
+	if u.readings != nil && slices.Contains(u.readings, string(bytes.Trim(values.AppendJSON(domain.Integer, nil, row[u.column]), `"`))) {
 		u.readings = nil
 	}
 }
@@ -122,6 +123,6 @@ func (u *unsureBits) check(columns []values.Column) error {
 		"select CAST(... AS UNSIGNED) in its place", columns[u.column].Name)
 }
 
-func unbounded(kind values.Kind) bool {
-	return kind == values.Text || kind == values.Binary || kind == values.JSON
+func unbounded(kind domain.Kind) bool {
+	return kind == domain.Text || kind == domain.Binary || kind == domain.JSON
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/contracts"
 )
 
@@ -28,17 +29,17 @@ func (m mismatch) Error() string { return string(m) }
 
 // Stored returns the literal that writes a JSON value to the named column of this type. It refuses
 // what the server would silently round or reinterpret; what is too large, the server refuses itself.
-func (t Type) Stored(column string, value json.RawMessage) (Literal, error) {
-	return t.convert(column, value, storing)
+func Stored(t domain.Type, column string, value json.RawMessage) (Literal, error) {
+	return convert(t, column, value, storing)
 }
 
 // Compared returns the literal that compares the named column with a JSON value by the column's type.
-func (t Type) Compared(column string, value json.RawMessage) (Literal, error) {
-	return t.convert(column, value, comparing)
+func Compared(t domain.Type, column string, value json.RawMessage) (Literal, error) {
+	return convert(t, column, value, comparing)
 }
 
-func (t Type) convert(column string, value json.RawMessage, use purpose) (Literal, error) {
-	literal, err := t.literal(bytes.TrimSpace(value), use)
+func convert(t domain.Type, column string, value json.RawMessage, use purpose) (Literal, error) {
+	literal, err := literal(t, bytes.TrimSpace(value), use)
 	if err != nil {
 		return "", contracts.Errorf(contracts.Invalid, "column %q (%.60s) cannot take %s: %w",
 			column, t.Declared, contracts.Private(excerpt(value)), err)
@@ -46,7 +47,7 @@ func (t Type) convert(column string, value json.RawMessage, use purpose) (Litera
 	return literal, nil
 }
 
-func (t Type) literal(value []byte, use purpose) (Literal, error) {
+func literal(t domain.Type, value []byte, use purpose) (Literal, error) {
 	if len(value) == 0 || string(value) == "null" {
 		return Null, nil
 	}
@@ -55,30 +56,30 @@ func (t Type) literal(value []byte, use purpose) (Literal, error) {
 		return "", err
 	}
 	switch t.Kind {
-	case Integer, Year, Bit, Decimal:
-		return t.exactLiteral(numeric(value, text), use)
-	case Float, Double:
-		if use == storing && t.roundsFloat(text) {
+	case domain.Integer, domain.Year, domain.Bit, domain.Decimal:
+		return exactLiteral(t, numeric(value, text), use)
+	case domain.Float, domain.Double:
+		if use == storing && roundsFloat(t, text) {
 			return "", mismatch("only " + strconv.Itoa(t.Scale) + " digits after the point are kept; round it first")
 		}
-		return t.floatLiteral(numeric(value, text))
-	case Date, DateTime:
-		return t.dateLiteral(text, use)
-	case Time:
-		return t.timeLiteral(text, use)
-	case Binary:
+		return floatLiteral(t, numeric(value, text))
+	case domain.Date, domain.DateTime:
+		return dateLiteral(t, text, use)
+	case domain.Time:
+		return timeLiteral(t, text, use)
+	case domain.Binary:
 		return bytesLiteral(text)
-	case JSON:
+	case domain.JSON:
 		if !json.Valid([]byte(text)) {
 			return "", mismatch("it is not valid JSON; a JSON string needs its own quotes")
 		}
 		return jsonLiteral(text), nil
-	case Text:
-		if use == storing && t.cutsSpace(text) {
+	case domain.Text:
+		if use == storing && t.CutsSpace(text) {
 			room, unit := t.Room()
 			return "", mismatch("only " + strconv.Itoa(room) + " " + string(unit) + " are kept; shorten it")
 		}
-	case Enum, Set:
+	case domain.Enum, domain.Set:
 		// The server reads digits that name no member as a member's position.
 		if _, isNumber := parseNumber(strings.TrimSpace(text)); isNumber && use == storing && !slices.Contains(t.Members, text) {
 			return "", mismatch("pass one of " + strings.Join(t.Members, ", "))
@@ -126,15 +127,15 @@ func numeric(value []byte, text string) string {
 	return text
 }
 
-func (t Type) exactLiteral(text string, use purpose) (Literal, error) {
+func exactLiteral(t domain.Type, text string, use purpose) (Literal, error) {
 	n, ok := parseNumber(text)
 	switch {
 	case !ok:
 		return "", mismatch("pass a number of at most 65 digits")
-	case t.Kind == Year && n.whole != "" && len(n.whole) != 4:
+	case t.Kind == domain.Year && n.whole != "" && len(n.whole) != 4:
 		return "", mismatch("pass a year of four digits")
 	case use == comparing:
-	case t.Kind == Bit && n.negative:
+	case t.Kind == domain.Bit && n.negative:
 		return "", mismatch("pass a whole number from 0 up")
 	case len(n.fraction) > t.Scale:
 		return "", mismatch("only " + strconv.Itoa(t.Scale) + " digits after the point are kept; round it first")
@@ -143,16 +144,16 @@ func (t Type) exactLiteral(text string, use purpose) (Literal, error) {
 }
 
 // roundsFloat reports whether a FLOAT(M,D) or DOUBLE(M,D) would round a number by more than the noise in its last bits.
-func (t Type) roundsFloat(text string) bool {
+func roundsFloat(t domain.Type, text string) bool {
 	f, err := strconv.ParseFloat(text, 64)
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'f', t.Scale, 64), 64)
-	return err == nil && t.Size > 0 && math.Abs(f-rounded) > math.Abs(f)*1e-14 && (t.Kind == Double || float32(f) != float32(rounded))
+	return err == nil && t.Size > 0 && math.Abs(f-rounded) > math.Abs(f)*1e-14 && (t.Kind == domain.Double || float32(f) != float32(rounded))
 }
 
 // floatLiteral widens a FLOAT as the server does, so that it equals the stored value.
-func (t Type) floatLiteral(text string) (Literal, error) {
+func floatLiteral(t domain.Type, text string) (Literal, error) {
 	size := 64
-	if t.Kind == Float {
+	if t.Kind == domain.Float {
 		size = 32
 	}
 	f, err := strconv.ParseFloat(text, size)
@@ -200,7 +201,7 @@ func param(value []byte) (Literal, error) {
 	if n, ok := parseNumber(numeric(value, text)); ok && !strings.ContainsAny(numeric(value, text), "eE") {
 		return n.literal(), nil
 	}
-	return Type{Kind: Double}.floatLiteral(text)
+	return floatLiteral(domain.Type{Kind: domain.Double}, text)
 }
 
 // excerpt is enough of a value to recognise it in an error.

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dev/testkit"
 )
@@ -66,24 +67,24 @@ func TestLiterals(t *testing.T) {
 		{"enum('2','it''s')", `2`, `'2'`, ""},
 		{"enum('2','it''s')", `1`, `!one of 2, it's`, `'1'`},
 	} {
-		columnType := ParseType(c.declared)
-		check := func(use string, convert func(string, json.RawMessage) (Literal, error), want string) {
-			got, err := convert("c", json.RawMessage(c.value))
+		columnType := domain.ParseType(c.declared)
+		check := func(use string, convert func(domain.Type, string, json.RawMessage) (Literal, error), want string) {
+			got, err := convert(columnType, "c", json.RawMessage(c.value))
 			reason, refused := strings.CutPrefix(want, "!")
 			if refused && (contracts.CodeOf(err) != contracts.Invalid || !strings.Contains(err.Error(), reason)) || !refused && string(got) != want {
 				t.Errorf("%s %s as %s: got %s, %v; want %s", use, c.value, c.declared, got, err, want)
 			}
 		}
-		check("storing", columnType.Stored, c.stored)
+		check("storing", Stored, c.stored)
 		if c.compared == "" {
 			c.compared = c.stored
 		}
-		check("comparing", columnType.Compared, c.compared)
+		check("comparing", Compared, c.compared)
 	}
 }
 
 func TestARefusedValueStaysOutOfTheLog(t *testing.T) {
-	_, err := ParseType("int").Stored("n", json.RawMessage(`"secret"`))
+	_, err := Stored(domain.ParseType("int"), "n", json.RawMessage(`"secret"`))
 	if !strings.Contains(err.Error(), "secret") || strings.Contains(contracts.Redacted(err), "secret") {
 		t.Errorf("the caller sees %q and the log %q", err, contracts.Redacted(err))
 	}
@@ -92,11 +93,11 @@ func TestARefusedValueStaysOutOfTheLog(t *testing.T) {
 func TestEveryFloatReadsBackTheSame(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		f := math.Float32frombits(rapid.Uint32Range(0, math.Float32bits(math.MaxFloat32)).Draw(t, "bits"))
-		if got, err := ParseType("float").Stored("f", Float.AppendJSON(nil, f)); got != doubleLiteral(float64(f)) {
+		if got, err := Stored(domain.ParseType("float"), "f", AppendJSON(domain.Float, nil, f)); got != doubleLiteral(float64(f)) {
 			t.Errorf("FLOAT %v came back as %s, %v", f, got, err)
 		}
 		d := math.Float64frombits(rapid.Uint64Range(0, math.Float64bits(math.MaxFloat64)).Draw(t, "wide bits"))
-		if got, err := ParseType("double").Stored("d", Double.AppendJSON(nil, d)); got != doubleLiteral(d) {
+		if got, err := Stored(domain.ParseType("double"), "d", AppendJSON(domain.Double, nil, d)); got != doubleLiteral(d) {
 			t.Errorf("DOUBLE %v came back as %s, %v", d, got, err)
 		}
 	})

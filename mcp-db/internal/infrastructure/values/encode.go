@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/reply"
 )
 
@@ -15,14 +16,14 @@ const maxSafeInteger = 1 << 53
 // AppendJSON appends a value of this kind as JSON. The value is what the driver gives
 // (nil, int64, float32, float64 or []byte), or the bytes that it scans into; nil bytes are NULL.
 // A string is written as one.
-func (k Kind) AppendJSON(dst []byte, value driver.Value) []byte {
+func AppendJSON(k domain.Kind, dst []byte, value driver.Value) []byte {
 	switch v := value.(type) {
 	case int64:
 		return appendInteger(dst, v)
 	case float32:
 		return appendFloat(dst, float64(v), 32)
 	case float64:
-		if k == Float {
+		if k == domain.Float {
 			return appendFloat(dst, v, 32)
 		}
 		return appendFloat(dst, v, 64)
@@ -30,29 +31,29 @@ func (k Kind) AppendJSON(dst []byte, value driver.Value) []byte {
 		return reply.AppendString(dst, v)
 	case []byte:
 		if v != nil {
-			return k.appendBytes(dst, v)
+			return appendBytes(k, dst, v)
 		}
 	}
 	return append(dst, "null"...)
 }
 
-func (k Kind) appendBytes(dst, raw []byte) []byte {
+func appendBytes(k domain.Kind, dst, raw []byte) []byte {
 	switch k {
-	case Binary:
+	case domain.Binary:
 		return append(hex.AppendEncode(append(dst, `"0x`...), raw), '"')
-	case Bit:
+	case domain.Bit:
 		n := bits(raw)
 		if n > maxSafeInteger {
 			return append(strconv.AppendUint(append(dst, '"'), n, 10), '"')
 		}
 		return strconv.AppendUint(dst, n, 10)
-	case Integer, Year:
+	case domain.Integer, domain.Year:
 		if n, err := strconv.ParseInt(string(raw), 10, 64); err == nil {
 			return appendInteger(dst, n)
 		}
-	case Float, Double:
+	case domain.Float, domain.Double:
 		if f, err := strconv.ParseFloat(string(raw), 64); err == nil {
-			return k.AppendJSON(dst, f)
+			return AppendJSON(k, dst, f)
 		}
 	}
 	return reply.AppendString(dst, raw)

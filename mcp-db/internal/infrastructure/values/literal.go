@@ -1,9 +1,12 @@
+// Package values carries column values between SQL and JSON without changing them.
 package values
 
 import (
 	"encoding/hex"
 	"strconv"
 	"strings"
+
+	"mcp-servers/mcp-db/internal/domain"
 )
 
 // Literal is one value as SQL text, safe to place in a statement on a connection of ours
@@ -36,24 +39,24 @@ func Quote(text string) Literal {
 
 // Restored returns the literal for a value that was read with Select and scanned into bytes.
 // Nil is NULL.
-func (t Type) Restored(raw []byte) Literal {
+func Restored(t domain.Type, raw []byte) Literal {
 	if raw == nil {
 		return Null
 	}
 	switch t.Kind {
-	case Binary:
+	case domain.Binary:
 		return binaryLiteral(raw)
-	case Bit:
+	case domain.Bit:
 		return Literal(strconv.FormatUint(bits(raw), 10))
-	case Integer, Year, Decimal:
+	case domain.Integer, domain.Year, domain.Decimal:
 		if n, ok := parseNumber(string(raw)); ok {
 			return n.literal()
 		}
-	case Float, Double:
+	case domain.Float, domain.Double:
 		if f, err := strconv.ParseFloat(string(raw), 64); err == nil {
 			return doubleLiteral(f)
 		}
-	case JSON:
+	case domain.JSON:
 		return jsonLiteral(string(raw))
 	}
 	return Quote(string(raw))

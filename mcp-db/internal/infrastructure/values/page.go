@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/reply"
 )
 
@@ -20,7 +21,7 @@ const (
 // Column is one column of a result.
 type Column struct {
 	Name string
-	Kind Kind
+	Kind domain.Kind
 }
 
 // Start stands in a row for a text or binary value of which the server sent only the first part.
@@ -114,7 +115,7 @@ func (p *Page) Add(row []driver.Value) bool {
 	return true
 }
 
-func (p *Page) addCell(kind Kind, value driver.Value) {
+func (p *Page) addCell(kind domain.Kind, value driver.Value) {
 	raw, _ := value.([]byte)
 	start, isStart := value.(Start)
 	if isStart {
@@ -122,16 +123,16 @@ func (p *Page) addCell(kind Kind, value driver.Value) {
 	}
 	// No number or date is longer than this, so what remains is a string.
 	if max(len(raw), start.Length) <= maxDigits+len("-0.") {
-		p.body = kind.AppendJSON(p.body, value)
+		p.body = AppendJSON(kind, p.body, value)
 		return
 	}
-	cell := longCell{at: len(p.body), binary: kind == Binary, length: len(raw)}
+	cell := longCell{at: len(p.body), binary: kind == domain.Binary, length: len(raw)}
 	if !cell.binary {
 		cell.length = utf8.RuneCount(raw)
 	}
 	cell.partial = len(raw) > p.budget || start.Length > cell.length
 	cell.length = max(cell.length, start.Length)
-	cell.encoded = kind.AppendJSON(make([]byte, 0, min(len(raw), p.room())+2), raw[:min(len(raw), p.room())])
+	cell.encoded = AppendJSON(kind, make([]byte, 0, min(len(raw), p.room())+2), raw[:min(len(raw), p.room())])
 	p.long = append(p.long, cell)
 	p.least += cell.size(shortestCell)
 }

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/dev/testkit"
 )
 
@@ -32,7 +33,7 @@ func TestRepeatedNamesGetAFreeSuffix(t *testing.T) {
 
 // A page stays within its budget, holds each value or an honest start of it, and cuts nothing when all would fit.
 func TestPagesAreHonest(t *testing.T) {
-	columns := []Column{{"text", Text}, {"bytes", Binary}}
+	columns := []Column{{"text", domain.Text}, {"bytes", domain.Binary}}
 	text := rapid.Custom(func(t *rapid.T) string {
 		unit := rapid.StringOfN(rapid.RuneFrom([]rune("au\"\\\n\x01é名😀")), 0, 5, -1).Draw(t, "unit")
 		return strings.Repeat(unit, rapid.IntRange(0, 900).Draw(t, "times"))

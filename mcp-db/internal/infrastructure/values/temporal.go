@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"mcp-servers/mcp-db/internal/domain"
 )
 
 // The server takes almost any text for a date, and turns what it cannot read into the zero date,
@@ -22,7 +24,7 @@ var (
 // maxFraction is the most digits of a second that the server keeps.
 const maxFraction = 6
 
-func (t Type) dateLiteral(text string, use purpose) (Literal, error) {
+func dateLiteral(t domain.Type, text string, use purpose) (Literal, error) {
 	parts := dateForm().FindStringSubmatch(text)
 	if parts == nil {
 		return "", mismatch("write YYYY-MM-DD or YYYY-MM-DD HH:MM:SS, in the server's time zone and with no zone or Z added")
@@ -34,21 +36,21 @@ func (t Type) dateLiteral(text string, use purpose) (Literal, error) {
 	if month > 12 || day > time.Date(year, time.Month(month+1), 0, 0, 0, 0, 0, time.UTC).Day() {
 		return "", mismatch("the calendar has no such day")
 	}
-	if use == storing && t.Kind == Date && strings.Trim(parts[4], "0:.") != "" {
+	if use == storing && t.Kind == domain.Date && strings.Trim(parts[4], "0:.") != "" {
 		return "", mismatch("the time of day would be lost; pass the date alone")
 	}
-	return Quote(strings.Replace(text, "T", " ", 1)), t.checkFraction(parts[5], use)
+	return Quote(strings.Replace(text, "T", " ", 1)), checkFraction(t, parts[5], use)
 }
 
-func (t Type) timeLiteral(text string, use purpose) (Literal, error) {
+func timeLiteral(t domain.Type, text string, use purpose) (Literal, error) {
 	parts := timeForm().FindStringSubmatch(text)
 	if parts == nil {
 		return "", mismatch("write HH:MM:SS, between -838:59:59 and 838:59:59")
 	}
-	return Quote(text), t.checkFraction(parts[1], use)
+	return Quote(text), checkFraction(t, parts[1], use)
 }
 
-func (t Type) checkFraction(fraction string, use purpose) error {
+func checkFraction(t domain.Type, fraction string, use purpose) error {
 	kept := maxFraction
 	if use == storing {
 		kept = t.Scale

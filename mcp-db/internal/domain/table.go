@@ -1,20 +1,11 @@
-package mariadb
+package domain
 
 import (
 	"cmp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"mcp-servers/mcp-db/internal/infrastructure/values"
-	"mcp-servers/shared/dbpool"
 )
-
-// Name is a table, view or function in a database.
-type Name struct{ Database, Name string }
-
-// Quoted is the name as SQL.
-func (n Name) Quoted() string { return dbpool.QuoteName(n.Database) + "." + dbpool.QuoteName(n.Name) }
 
 // Table describes a table or view. It is shared between calls: do not change it.
 type Table struct {
@@ -30,7 +21,7 @@ type Table struct {
 // Column is a row of SHOW FULL COLUMNS.
 type Column struct {
 	Name      string
-	Type      values.Type
+	Type      Type
 	Collation string
 	Nullable  bool
 	Key       string
@@ -46,6 +37,9 @@ func (c *Column) AutoIncrement() bool { return c.hasExtra("auto_increment") }
 func (c *Column) Generated() bool {
 	return c.hasExtra("virtual generated") || c.hasExtra("stored generated")
 }
+
+// Virtual reports whether the column is computed on each read, and so holds nothing.
+func (c *Column) Virtual() bool { return c.hasExtra("virtual") }
 
 // OnUpdate reports whether the server sets the column to the present time when its row changes.
 func (c *Column) OnUpdate() bool { return c.hasExtra("on update") }
@@ -79,8 +73,11 @@ type ForeignKey struct {
 	OnDelete, OnUpdate string // RESTRICT, NO ACTION, CASCADE, SET NULL or SET DEFAULT
 }
 
+// ID is the table's name with its database.
+func (t *Table) ID() Name { return Name{t.Database, t.Name} }
+
 // Quoted is the table's name as SQL.
-func (t *Table) Quoted() string { return Name{t.Database, t.Name}.Quoted() }
+func (t *Table) Quoted() string { return t.ID().Quoted() }
 
 // Column finds a column as the server does, ignoring letter case. It returns nil if there is none.
 func (t *Table) Column(name string) *Column {
@@ -129,4 +126,18 @@ func (i Index) PartNames() []string {
 		}
 	}
 	return names
+}
+
+// CreateIndex is the statement that would give the table a plain index on columns.
+func (t *Table) CreateIndex(index Index) string {
+	index.Parts = slices.Clone(index.Parts)
+	for i, part := range index.Parts {
+		index.Parts[i].Column = QuoteName(part.Column)
+	}
+	return "CREATE INDEX " + QuoteName(index.Name) + " ON " + t.Quoted() + " (" + strings.Join(index.PartNames(), ", ") + ")"
+}
+
+// DropIndexStatement is the statement that removes an index.
+func DropIndexStatement(table Name, index string) string {
+	return "ALTER TABLE " + table.Quoted() + " DROP INDEX " + QuoteName(index)
 }

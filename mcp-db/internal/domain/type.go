@@ -1,5 +1,4 @@
-// Package values carries column values between SQL and JSON without changing them.
-package values
+package domain
 
 import (
 	"regexp"

@@ -1,4 +1,4 @@
-package values
+package domain
 
 import (
 	"strconv"
@@ -55,10 +55,11 @@ func (t Type) CutsSpaceOf(column string, old Type) string {
 		return ""
 	}
 	t.Charset = old.Charset
-	return t.Overfills(column) + " AND LOCATE(RIGHT(" + column + ",1)," + string(Quote(whiteSpace)) + ")"
+	return t.Overfills(column) + " AND LOCATE(RIGHT(" + column + ",1),'" + whiteSpace + "')"
 }
 
-func (t Type) cutsSpace(text string) bool {
+// CutsSpace reports whether a column of this type would drop white space from the end of the text.
+func (t Type) CutsSpace(text string) bool {
 	if t.Name == "char" { // it never keeps the spaces at the end
 		text = strings.TrimRight(text, " ")
 	}
