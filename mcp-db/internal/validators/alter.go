@@ -1,16 +1,20 @@
 package validators
 
-import "strings"
+import (
+	"strings"
+
+	"mcp-servers/mcp-db/internal/lexer"
+)
 
 func (d *ddlWalker) alter() {
 	d.object()
-	d.IfExists = d.accept("IF", "EXISTS")
+	d.IfExists = d.Accept("IF", "EXISTS")
 	d.target()
 	if d.Object == ViewObject {
 		d.view()
 		return
 	}
-	for d.clause(); d.accept(","); {
+	for d.clause(); d.Accept(","); {
 		d.clause()
 	}
 	for _, renaming := range d.Renames {
@@ -23,56 +27,56 @@ func (d *ddlWalker) alter() {
 
 // clause walks one of the comma-separated parts of an ALTER TABLE.
 func (d *ddlWalker) clause() {
-	switch t := d.peek(0); {
-	case d.accept("DROP", "PARTITION"), d.accept("TRUNCATE", "PARTITION"):
-		d.accept("IF", "EXISTS")
-		if d.AllPartitions = d.accept("ALL"); !d.AllPartitions {
+	switch t := d.Peek(0); {
+	case d.Accept("DROP", "PARTITION"), d.Accept("TRUNCATE", "PARTITION"):
+		d.Accept("IF", "EXISTS")
+		if d.AllPartitions = d.Accept("ALL"); !d.AllPartitions {
 			d.EmptiedPartitions = append(d.EmptiedPartitions, d.names()...)
 		}
-	case d.accept("REORGANIZE", "PARTITION"):
-		d.acceptAny("NO_WRITE_TO_BINLOG", "LOCAL")
-		if !d.atEnd() {
+	case d.Accept("REORGANIZE", "PARTITION"):
+		d.AcceptAny("NO_WRITE_TO_BINLOG", "LOCAL")
+		if !d.AtEnd() {
 			d.ReorganizedPartitions = d.names()
 			d.expect("INTO")
 		}
-	case d.accept("EXCHANGE", "PARTITION"), d.accept("CONVERT", "PARTITION"):
+	case d.Accept("EXCHANGE", "PARTITION"), d.Accept("CONVERT", "PARTITION"):
 		d.identifier()
-		d.acceptAny("WITH", "TO")
+		d.AcceptAny("WITH", "TO")
 		d.expect("TABLE")
 		d.Partners = append(d.Partners, d.writableTable())
-	case d.accept("CONVERT", "TABLE"):
+	case d.Accept("CONVERT", "TABLE"):
 		d.Partners = append(d.Partners, d.writableTable())
-	case d.accept("CONVERT", "TO"):
+	case d.Accept("CONVERT", "TO"):
 		d.ConvertsTo = d.charset()
-	case d.at("DISCARD"), d.at("IMPORT"):
-		d.refuse(t, "%s TABLESPACE is not allowed, as it works on the server's files; ask the database's administrator", t.key)
-	case d.accept("ORDER", "BY"):
+	case d.At("DISCARD"), d.At("IMPORT"):
+		d.refuse(t, "%s TABLESPACE is not allowed, as it works on the server's files; ask the database's administrator", t.Key)
+	case d.Accept("ORDER", "BY"):
 		d.definitions()
-		for d.at(",") && d.peek(1).isName() && endsSortColumn(d.peek(2)) {
-			d.next()
+		for d.At(",") && d.Peek(1).IsName() && endsSortColumn(d.Peek(2)) {
+			d.Next()
 			d.definitions()
 		}
-	case d.accept("DROP"):
+	case d.Accept("DROP"):
 		d.dropClause()
-	case d.accept("RENAME"):
+	case d.Accept("RENAME"):
 		d.renameClause()
-	case d.acceptAny("MODIFY", "CHANGE"):
-		d.changeClause(t.key == "CHANGE")
-	case !d.at("ADD", "PARTITION") && d.acceptAny("ADD", "ALTER"):
+	case d.AcceptAny("MODIFY", "CHANGE"):
+		d.changeClause(t.Key == "CHANGE")
+	case !d.At("ADD", "PARTITION") && d.AcceptAny("ADD", "ALTER"):
 		d.definitions()
 	}
-	for !d.atEnd() && !d.at(",") {
+	for !d.AtEnd() && !d.At(",") {
 		d.option()
 	}
 }
 
 // endsSortColumn tells a further column of ORDER BY from a further clause, by the token after its first word.
-func endsSortColumn(t token) bool {
-	return t.kind == tokenEnd || t.key == "," || t.key == "ASC" || t.key == "DESC"
+func endsSortColumn(t lexer.Token) bool {
+	return t.Kind == lexer.End || t.Key == "," || t.Key == "ASC" || t.Key == "DESC"
 }
 
 func (d *ddlWalker) atClauseEnd() bool {
-	return d.atEnd() || d.at(",") || d.at("PARTITION", "BY")
+	return d.AtEnd() || d.At(",") || d.At("PARTITION", "BY")
 }
 
 // definitions walks the rest of a clause about a column or an index, in which ENGINE is a name like any other.
@@ -84,7 +88,7 @@ func (d *ddlWalker) definitions() {
 
 func (d *ddlWalker) names() []string {
 	names := []string{d.identifier()}
-	for d.accept(",") {
+	for d.Accept(",") {
 		names = append(names, d.identifier())
 	}
 	return names
@@ -92,9 +96,9 @@ func (d *ddlWalker) names() []string {
 
 // columnName reads a column's name, which MariaDB lets its table and database precede.
 func (d *ddlWalker) columnName() string {
-	d.accept(".")
+	d.Accept(".")
 	name := d.identifier()
-	for d.accept(".") {
+	for d.Accept(".") {
 		name = d.identifier()
 	}
 	return name
@@ -102,30 +106,30 @@ func (d *ddlWalker) columnName() string {
 
 func (d *ddlWalker) dropClause() {
 	switch {
-	case d.accept("SYSTEM", "VERSIONING"):
+	case d.Accept("SYSTEM", "VERSIONING"):
 		d.DropsHistory = true
-	case d.acceptAny("INDEX", "KEY", "PRIMARY", "FOREIGN", "CONSTRAINT", "CHECK"), d.at("PERIOD", "FOR"), d.at("PERIOD", "IF"):
+	case d.AcceptAny("INDEX", "KEY", "PRIMARY", "FOREIGN", "CONSTRAINT", "CHECK"), d.At("PERIOD", "FOR"), d.At("PERIOD", "IF"):
 	default:
-		d.accept("COLUMN")
-		d.accept("IF", "EXISTS")
+		d.Accept("COLUMN")
+		d.Accept("IF", "EXISTS")
 		d.DroppedColumns = append(d.DroppedColumns, d.columnName())
 	}
 	d.definitions()
 }
 
 func (d *ddlWalker) renameClause() {
-	if d.acceptAny("COLUMN", "INDEX", "KEY") {
+	if d.AcceptAny("COLUMN", "INDEX", "KEY") {
 		d.definitions()
 		return
 	}
-	d.acceptAny("TO", "AS", "=")
+	d.AcceptAny("TO", "AS", "=")
 	// Of several RENAME clauses, the last one counts.
 	d.Renames = []Renaming{{d.Targets[0], d.writableTable()}}
 }
 
 func (d *ddlWalker) changeClause(renames bool) {
-	d.accept("COLUMN")
-	d.accept("IF", "EXISTS")
+	d.Accept("COLUMN")
+	d.Accept("IF", "EXISTS")
 	change := ColumnChange{Name: d.columnName()}
 	change.NewName = change.Name
 	if renames {
@@ -140,15 +144,15 @@ func (d *ddlWalker) changeClause(renames bool) {
 
 func (d *ddlWalker) columnType(change *ColumnChange) {
 	change.Type = strings.ToLower(d.columnName()) // a type may have a schema before it, as in mariadb_schema.date
-	for t := d.peek(0); !d.at("CHARACTER", "SET") && !d.at("CHAR", "SET") &&
-		d.acceptAny("PRECISION", "VARYING", "CHAR", "CHARACTER", "VARCHAR", "VARBINARY"); t = d.peek(0) {
-		change.Type += " " + strings.ToLower(t.key)
+	for t := d.Peek(0); !d.At("CHARACTER", "SET") && !d.At("CHAR", "SET") &&
+		d.AcceptAny("PRECISION", "VARYING", "CHAR", "CHARACTER", "VARCHAR", "VARBINARY"); t = d.Peek(0) {
+		change.Type += " " + strings.ToLower(t.Key)
 	}
-	if d.at("(") {
+	if d.At("(") {
 		d.brackets(func() {
 			for ; !d.atClose(); d.definition() {
-				if !d.at(",") {
-					change.Arguments = append(change.Arguments, d.name(d.peek(0)))
+				if !d.At(",") {
+					change.Arguments = append(change.Arguments, d.Name(d.Peek(0)))
 				}
 			}
 		})
@@ -156,24 +160,24 @@ func (d *ddlWalker) columnType(change *ColumnChange) {
 }
 
 func (d *ddlWalker) columnAttribute(change *ColumnChange) {
-	switch t := d.peek(0); {
-	case d.acceptAny("UNSIGNED", "ZEROFILL"):
+	switch t := d.Peek(0); {
+	case d.AcceptAny("UNSIGNED", "ZEROFILL"):
 		change.Unsigned = true
-	case d.accept("AS"):
+	case d.Accept("AS"):
 		change.Generated = true
-	case d.accept("AUTO_INCREMENT"), d.accept("SERIAL", "DEFAULT", "VALUE"):
+	case d.Accept("AUTO_INCREMENT"), d.Accept("SERIAL", "DEFAULT", "VALUE"):
 		change.AutoIncrement = true
-	case d.accept("NOT", "NULL"):
+	case d.Accept("NOT", "NULL"):
 		change.NotNull = true
-	case d.accept("AFTER"):
+	case d.Accept("AFTER"):
 		d.identifier()
-	case d.at("CHARSET"), d.at("CHARACTER", "SET"), d.at("CHAR", "SET"):
+	case d.At("CHARSET"), d.At("CHARACTER", "SET"), d.At("CHAR", "SET"):
 		change.Charset = d.charset()
-	case d.acceptAny("ASCII", "UNICODE", "BYTE"):
-		change.Charset = map[string]string{"ASCII": "latin1", "UNICODE": "ucs2", "BYTE": "binary"}[t.key]
-	case change.Charset == "" && d.accept("COLLATE"):
+	case d.AcceptAny("ASCII", "UNICODE", "BYTE"):
+		change.Charset = map[string]string{"ASCII": "latin1", "UNICODE": "ucs2", "BYTE": "binary"}[t.Key]
+	case change.Charset == "" && d.Accept("COLLATE"):
 		// MariaDB's uca1400 collations belong to no one character set.
-		if charset, _, _ := strings.Cut(strings.ToLower(d.name(d.next())), "_"); charset != "uca1400" && charset != "default" {
+		if charset, _, _ := strings.Cut(strings.ToLower(d.Name(d.Next())), "_"); charset != "uca1400" && charset != "default" {
 			change.Charset = charset
 		}
 	default:
@@ -182,8 +186,8 @@ func (d *ddlWalker) columnAttribute(change *ColumnChange) {
 }
 
 func (d *ddlWalker) charset() string {
-	if !d.accept("CHARSET") && !d.accept("CHAR", "SET") {
+	if !d.Accept("CHARSET") && !d.Accept("CHAR", "SET") {
 		d.expect("CHARACTER", "SET")
 	}
-	return strings.ToLower(d.name(d.next()))
+	return strings.ToLower(d.Name(d.Next()))
 }

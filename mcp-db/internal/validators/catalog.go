@@ -2,6 +2,7 @@ package validators
 
 import (
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/contracts"
 )
 
@@ -10,7 +11,7 @@ func CheckReadable(policy *config.Policy, table Table) error {
 	if !isInformationSchema(table.Database) {
 		return policy.CheckRead(table.Database, table.Name)
 	}
-	if !listsStructure(upperASCII(table.Name)) {
+	if !listsStructure(lexer.Upper(table.Name)) {
 		return contracts.Errorf(contracts.Denied,
 			"%s is not allowed: only the views that list names, structure and settings are, such as TABLES, COLUMNS, STATISTICS and KEY_COLUMN_USAGE; "+
 				"for views and stored code, use SHOW FULL TABLES, SHOW TRIGGERS, SHOW FUNCTION STATUS or SHOW CREATE", table)
@@ -20,7 +21,7 @@ func CheckReadable(policy *config.Policy, table Table) error {
 
 func isInformationSchema(database string) bool {
 	const name = "INFORMATION_SCHEMA"
-	return len(database) == len(name) && upperASCII(database) == name
+	return len(database) == len(name) && lexer.Upper(database) == name
 }
 
 // listsStructure names what is allowed, so that a view added by a later server or a plugin starts out closed.

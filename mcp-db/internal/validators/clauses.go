@@ -8,17 +8,17 @@ type level struct {
 }
 
 func (w *walker) atClose() bool {
-	key := w.peek(0).key
-	return w.atEnd() || key == ")" || key == "}"
+	key := w.Peek(0).Key
+	return w.AtEnd() || key == ")" || key == "}"
 }
 
 // atQuery reports whether a query starts here, within any number of brackets.
 func (w *walker) atQuery() bool {
 	n := 0
-	for w.peek(n).key == "(" {
+	for w.Peek(n).Key == "(" {
 		n++
 	}
-	return startsQuery(w.peek(n).key)
+	return startsQuery(w.Peek(n).Key)
 }
 
 func startsQuery(key string) bool {
@@ -28,7 +28,7 @@ func startsQuery(key string) bool {
 // body walks a query or an expression, up to the bracket that closes it.
 func (w *walker) body() {
 	outer := w.ctes
-	if w.at("WITH") {
+	if w.At("WITH") {
 		w.with()
 	}
 	w.rest(level{})
@@ -43,39 +43,39 @@ func (w *walker) rest(l level) {
 
 // brackets runs walk between the opening bracket that comes next and its partner.
 func (w *walker) brackets(walk func()) {
-	w.next()
+	w.Next()
 	walk()
-	if !w.acceptAny(")", "}") {
-		w.refuse(w.peek(0), "expected a closing bracket")
+	if !w.AcceptAny(")", "}") {
+		w.refuse(w.Peek(0), "expected a closing bracket")
 	}
 }
 
 // step walks one token, or the whole of what it starts.
 func (w *walker) step(l *level) {
-	t := w.peek(0)
+	t := w.Peek(0)
 	switch {
-	case t.key == "(" || t.key == "{":
+	case t.Key == "(" || t.Key == "{":
 		w.brackets(w.body)
-	case w.peek(1).key == "." && w.atName():
+	case w.Peek(1).Key == "." && w.atName():
 		w.qualifiedName()
-	case t.key == "" || !w.keyword(l):
-		if t.isName() && w.peek(1).key == "(" {
+	case t.Key == "" || !w.keyword(l):
+		if t.IsName() && w.Peek(1).Key == "(" {
 			w.call()
 		} else {
-			w.next()
+			w.Next()
 		}
 	}
 }
 
 // keyword walks a word or symbol that leads to a table or is refused, and reports whether it moved.
 func (w *walker) keyword(l *level) bool {
-	t := w.peek(0)
+	t := w.Peek(0)
 	if w.leadsToTable(l) {
-		w.next()
+		w.Next()
 		w.tableReference()
 		return true
 	}
-	switch t.key {
+	switch t.Key {
 	case "SELECT":
 		*l = level{selects: true}
 	case "INTO":
@@ -83,12 +83,12 @@ func (w *walker) keyword(l *level) bool {
 	case ":=":
 		w.refuse(t, "assigning to a variable is not allowed; use a window function or a CTE")
 	case "FOR", "LOCK":
-		if w.at("FOR", "UPDATE") || w.at("FOR", "SHARE") && !l.arguments || w.at("LOCK", "IN") {
+		if w.At("FOR", "UPDATE") || w.At("FOR", "SHARE") && !l.arguments || w.At("LOCK", "IN") {
 			w.refuse(t, "a locking clause (FOR UPDATE, FOR SHARE, LOCK IN SHARE MODE) is not allowed; remove it")
 		}
 	case "NEXT", "PREVIOUS":
-		if w.accept(t.key, "VALUE", "FOR") {
-			w.sequence(t, t.key == "NEXT")
+		if w.Accept(t.Key, "VALUE", "FOR") {
+			w.sequence(t, t.Key == "NEXT")
 			return true
 		}
 	default:
@@ -98,15 +98,15 @@ func (w *walker) keyword(l *level) bool {
 }
 
 func (w *walker) leadsToTable(l *level) bool {
-	switch w.peek(0).key {
+	switch w.Peek(0).Key {
 	case ",", "STRAIGHT_JOIN":
 		return l.inTables
 	case "TABLE":
 		return true
 	case "JOIN":
-		return w.peek(-1).key != "FOR" // USE INDEX FOR JOIN
+		return w.Peek(-1).Key != "FOR" // USE INDEX FOR JOIN
 	case "FROM":
-		if l.inTables && w.peek(-2).key == "FOR" && w.peek(-1).key == "SYSTEM_TIME" {
+		if l.inTables && w.Peek(-2).Key == "FOR" && w.Peek(-1).Key == "SYSTEM_TIME" {
 			return false
 		}
 		l.inTables = l.inTables || l.selects
@@ -119,15 +119,15 @@ func (w *walker) leadsToTable(l *level) bool {
 // endsTables reports whether the list of tables surely ends here. Ending it too soon
 // would hide a table, so a word that some server takes as a name needs more evidence.
 func (w *walker) endsTables() bool {
-	switch next := w.peek(1).key; w.peek(0).key {
+	switch next := w.Peek(1).Key; w.Peek(0).Key {
 	case "WHERE", "HAVING", "LIMIT", "UNION":
 		return true
 	case "GROUP", "ORDER":
-		return next == "BY" && w.peek(-1).key != "FOR" // USE INDEX FOR ORDER BY
+		return next == "BY" && w.Peek(-1).Key != "FOR" // USE INDEX FOR ORDER BY
 	case "EXCEPT", "INTERSECT":
 		return next == "ALL" || next == "DISTINCT" || startsQuery(next)
 	case "WINDOW":
-		return w.peek(1).isName() && w.peek(2).key == "AS" && w.peek(3).key == "("
+		return w.Peek(1).IsName() && w.Peek(2).Key == "AS" && w.Peek(3).Key == "("
 	}
 	return false
 }
@@ -135,14 +135,14 @@ func (w *walker) endsTables() bool {
 // tableReference walks what stands in the place of a table, up to its alias.
 func (w *walker) tableReference() {
 	switch {
-	case w.accept("DUAL"):
-	case w.at("JSON_TABLE", "("), w.at("LATERAL", "("):
-		w.next()
-	case w.at("(") && startsQuery(w.peek(1).key):
+	case w.Accept("DUAL"):
+	case w.At("JSON_TABLE", "("), w.At("LATERAL", "("):
+		w.Next()
+	case w.At("(") && startsQuery(w.Peek(1).Key):
 		w.brackets(w.body)
-	case w.at("("):
+	case w.At("("):
 		w.brackets(w.tableList)
-	case w.at("{"):
+	case w.At("{"):
 		w.brackets(func() {
 			w.identifier() // OJ, though MariaDB takes any name
 			w.tableList()
@@ -166,15 +166,15 @@ func (w *walker) tableList() {
 // since its table must be among those of the query, perhaps by an alias.
 func (w *walker) qualifiedName() {
 	first := w.identifier()
-	second, parts := w.peek(1), 1
-	for w.accept(".") && (w.atName() || w.at("*")) {
-		w.next()
+	second, parts := w.Peek(1), 1
+	for w.Accept(".") && (w.atName() || w.At("*")) {
+		w.Next()
 		parts++
 	}
-	if parts > 2 || parts == 2 && w.at("(") {
+	if parts > 2 || parts == 2 && w.At("(") {
 		w.checkDatabase(first)
 	}
-	if parts > 1 && w.at("(") {
-		w.calls = append(w.calls, Table{first, w.name(second)})
+	if parts > 1 && w.At("(") {
+		w.calls = append(w.calls, Table{first, w.Name(second)})
 	}
 }

@@ -23,20 +23,20 @@ func CheckStatement(policy *config.Policy, database, sql string, params int) (*S
 	if err != nil {
 		return nil, err
 	}
-	d := &ddlWalker{walker: w, Statement: Statement{Checked: w.checked(), Verb: Verb(w.peek(0).key)}}
+	d := &ddlWalker{walker: w, Statement: Statement{Checked: w.checked(), Verb: Verb(w.Peek(0).Key)}}
 	d.defining = true
 	switch {
-	case d.accept("CREATE"):
+	case d.Accept("CREATE"):
 		d.create()
-	case d.accept("ALTER"):
+	case d.Accept("ALTER"):
 		d.alter()
-	case d.accept("DROP"):
+	case d.Accept("DROP"):
 		d.drop()
-	case d.accept("TRUNCATE"):
-		d.accept("TABLE")
+	case d.Accept("TRUNCATE"):
+		d.Accept("TABLE")
 		d.Object = TableObject
 		d.target()
-	case d.accept("RENAME"):
+	case d.Accept("RENAME"):
 		d.rename()
 	default:
 		d.refuseStatement("db_execute runs only CREATE, ALTER, DROP, TRUNCATE and RENAME")
@@ -62,8 +62,8 @@ func (d *ddlWalker) target() Table {
 }
 
 func (d *ddlWalker) lockWait() {
-	if t := d.peek(0); !d.accept("NOWAIT") && d.accept("WAIT") {
-		if seconds, err := strconv.ParseFloat(d.name(d.next()), 64); err != nil || !(seconds <= maxLockWait) {
+	if t := d.Peek(0); !d.Accept("NOWAIT") && d.Accept("WAIT") {
+		if seconds, err := strconv.ParseFloat(d.Name(d.Next()), 64); err != nil || !(seconds <= maxLockWait) {
 			d.refuse(t, "WAIT is allowed up to %d seconds, as other queries on the table queue behind it; remove it", maxLockWait)
 		}
 	}
@@ -72,34 +72,34 @@ func (d *ddlWalker) lockWait() {
 // object walks the kind of object, with the words that may come before it.
 func (d *ddlWalker) object() {
 	for {
-		switch t := d.peek(0); {
-		case d.accept("ALGORITHM", "="):
-			d.next()
-		case d.accept("IGNORE"):
+		switch t := d.Peek(0); {
+		case d.Accept("ALGORITHM", "="):
+			d.Next()
+		case d.Accept("IGNORE"):
 			d.Ignore = true
-		case d.accept("SQL", "SECURITY", "INVOKER"), d.acceptAny("ONLINE", "UNIQUE", "FULLTEXT", "SPATIAL", "VECTOR"):
-		case d.at("DEFINER"), d.at("SQL", "SECURITY"):
+		case d.Accept("SQL", "SECURITY", "INVOKER"), d.AcceptAny("ONLINE", "UNIQUE", "FULLTEXT", "SPATIAL", "VECTOR"):
+		case d.At("DEFINER"), d.At("SQL", "SECURITY"):
 			d.refuse(t, "DEFINER is not allowed; leave the clause out, or use SQL SECURITY INVOKER")
-		case d.at("TEMPORARY"):
+		case d.At("TEMPORARY"):
 			d.refuse(t, "TEMPORARY is not allowed, as the next call may get another connection; use an ordinary table and drop it afterwards")
-		case d.acceptAny("TABLE", "TABLES"):
+		case d.AcceptAny("TABLE", "TABLES"):
 			d.Object = TableObject
 			return
-		case d.acceptAny("INDEX", "VIEW", "SEQUENCE"):
-			d.Object = Object(t.key)
+		case d.AcceptAny("INDEX", "VIEW", "SEQUENCE"):
+			d.Object = Object(t.Key)
 			return
 		default:
 			d.refuse(t, "%s %.40s is not allowed: db_execute works only on tables, indexes, views and sequences; ask the database's administrator",
-				d.Verb, d.upperName(t))
+				d.Verb, d.UpperName(t))
 			return
 		}
 	}
 }
 
 func (d *ddlWalker) create() {
-	d.OrReplace = d.accept("OR", "REPLACE")
+	d.OrReplace = d.Accept("OR", "REPLACE")
 	d.object()
-	d.IfNotExists = d.accept("IF", "NOT", "EXISTS")
+	d.IfNotExists = d.Accept("IF", "NOT", "EXISTS")
 	if d.Object == IndexObject {
 		d.indexTarget()
 	} else {
@@ -108,18 +108,18 @@ func (d *ddlWalker) create() {
 	switch {
 	case d.Object == ViewObject:
 		d.view()
-	case d.accept("LIKE"):
+	case d.Accept("LIKE"):
 		d.readTable()
-	case d.at("(", "LIKE"):
+	case d.At("(", "LIKE"):
 		d.brackets(func() {
-			d.next()
+			d.Next()
 			d.readTable()
 		})
 	default:
-		for !d.atEnd() && (d.Object != TableObject || d.at("WITH", "SYSTEM", "VERSIONING") || !d.atQuery()) {
+		for !d.AtEnd() && (d.Object != TableObject || d.At("WITH", "SYSTEM", "VERSIONING") || !d.atQuery()) {
 			d.option()
 		}
-		if !d.atEnd() {
+		if !d.AtEnd() {
 			d.query()
 		}
 	}
@@ -127,55 +127,51 @@ func (d *ddlWalker) create() {
 
 func (d *ddlWalker) indexTarget() {
 	d.identifier()
-	if d.acceptAny("USING", "TYPE") {
-		d.next()
+	if d.AcceptAny("USING", "TYPE") {
+		d.Next()
 	}
 	d.expect("ON")
 	d.target()
 }
 
 func (d *ddlWalker) view() {
-	if d.at("(") {
+	if d.At("(") {
 		d.brackets(d.body) // the names of its columns
 	}
 	d.expect("AS")
 	if !d.atQuery() {
-		d.refuse(d.peek(0), "expected the view's query")
+		d.refuse(d.Peek(0), "expected the view's query")
 	}
 	d.query()
 }
 
 func (d *ddlWalker) query() {
 	d.HasQuery, d.defining = true, false
-	if !d.atEnd() {
-		rest := d.source
-		rest.tokens = rest.tokens[d.pos:]
-		d.Query = rest.checked()
-	}
+	d.Query = d.span(d.Pos, len(d.Tokens))
 	d.body()
 }
 
 func (d *ddlWalker) drop() {
 	d.object()
-	d.IfExists = d.accept("IF", "EXISTS")
+	d.IfExists = d.Accept("IF", "EXISTS")
 	if d.Object == IndexObject {
 		d.indexTarget()
-		for d.acceptAny("ALGORITHM", "LOCK") {
-			d.accept("=")
-			d.next()
+		for d.AcceptAny("ALGORITHM", "LOCK") {
+			d.Accept("=")
+			d.Next()
 		}
 		return
 	}
-	for d.target(); d.accept(","); {
+	for d.target(); d.Accept(","); {
 		d.target()
 	}
-	d.acceptAny("RESTRICT", "CASCADE")
+	d.AcceptAny("RESTRICT", "CASCADE")
 }
 
 func (d *ddlWalker) rename() {
 	d.object()
-	d.IfExists = d.accept("IF", "EXISTS")
-	for more := true; more; more = d.accept(",") {
+	d.IfExists = d.Accept("IF", "EXISTS")
+	for more := true; more; more = d.Accept(",") {
 		from := d.target()
 		d.expect("TO")
 		d.Renames = append(d.Renames, Renaming{from, d.writableTable()})

@@ -1,25 +1,29 @@
 package validators
 
-import "strings"
+import (
+	"strings"
+
+	"mcp-servers/mcp-db/internal/lexer"
+)
 
 // call walks the name before a bracket. Backticks don't stop the server from finding a built-in function.
 func (w *walker) call() {
-	before := w.peek(-1).key
-	t := w.next()
+	before := w.Peek(-1).Key
+	t := w.Next()
 	if before == "AS" || w.defining && (before == "KEY" || before == "INDEX" || before == "UNIQUE") {
 		return // an alias or an index, with its columns
 	}
-	if t.kind != tokenWord || !isReserved(t.key) {
-		w.calls = append(w.calls, Table{w.database, w.name(t)})
+	if t.Kind != lexer.Word || !lexer.IsReserved(t.Key) {
+		w.calls = append(w.calls, Table{w.database, w.Name(t)})
 	}
-	switch name := w.upperName(t); name {
+	switch name := w.UpperName(t); name {
 	case "NEXTVAL", "SETVAL", "LASTVAL":
 		w.brackets(func() {
 			w.sequence(t, name != "LASTVAL")
 			w.rest(level{})
 		})
 	case "LAST_INSERT_ID":
-		if !w.at("(", ")") {
+		if !w.At("(", ")") {
 			w.refuse(t, "the function LAST_INSERT_ID with an argument is not allowed, as it assigns to the connection's state; remove it")
 		}
 	default:
@@ -30,7 +34,7 @@ func (w *walker) call() {
 }
 
 // sequence walks the name of a sequence, which the function at t reads or changes.
-func (w *walker) sequence(t token, changes bool) {
+func (w *walker) sequence(t lexer.Token, changes bool) {
 	switch {
 	case !changes:
 		w.readTable()
@@ -75,7 +79,7 @@ func functionHarm(name string) string {
 // checkBlockedKeywords applies the policy's own list.
 func (w *walker) checkBlockedKeywords() {
 	for _, phrase := range w.policy.BlockedKeywords() {
-		for i, t := range w.tokens {
+		for i, t := range w.Tokens {
 			if w.spells(i, phrase) {
 				w.refuse(t, "%s is blocked by the policy (blocked_keywords); write the query without it", strings.Join(phrase, " "))
 				return
@@ -86,16 +90,16 @@ func (w *walker) checkBlockedKeywords() {
 
 // spells reports whether the tokens from start on are a phrase, each as a keyword or a function's name.
 func (w *walker) spells(start int, phrase []string) bool {
-	if start+len(phrase) > len(w.tokens) {
+	if start+len(phrase) > len(w.Tokens) {
 		return false
 	}
 	for i, word := range phrase {
-		t := w.tokens[start+i]
-		if !t.isName() || !strings.EqualFold(w.name(t), word) {
+		t := w.Tokens[start+i]
+		if !t.IsName() || !strings.EqualFold(w.Name(t), word) {
 			return false
 		}
-		called := start+i+1 < len(w.tokens) && w.tokens[start+i+1].key == "("
-		if !called && !isKeyword(t.key) {
+		called := start+i+1 < len(w.Tokens) && w.Tokens[start+i+1].Key == "("
+		if !called && !lexer.IsKeyword(t.Key) {
 			return false
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/contracts"
 )
 
@@ -39,34 +40,34 @@ func FuzzLexer(f *testing.F) {
 	})
 }
 
-func checkSentTokens(t *testing.T, judged source) {
-	checked := judged.checked()
-	bound := []byte(checked.SQL)
-	for _, offset := range checked.Placeholders {
+func checkSentTokens(t *testing.T, judged lexer.Source) {
+	sql, placeholders := judged.Render(0, len(judged.Tokens))
+	bound := []byte(sql)
+	for _, offset := range placeholders {
 		bound[offset] = '7'
 	}
-	sent, err := lex("("+string(bound)+")", false, config.Server{})
+	sent, err := lexer.Lex("("+string(bound)+")", lexer.Mode{})
 	if err != nil {
 		if strings.Contains(err.Error(), "nested more than") {
 			return // the brackets added here were one too many
 		}
-		t.Fatalf("%q is sent as %q: %v", judged.text, bound, err)
+		t.Fatalf("%q is sent as %q: %v", judged.Text, bound, err)
 	}
-	sent.tokens = sent.tokens[1 : len(sent.tokens)-1]
-	if want, got := spellings(judged), spellings(sent); !slices.Equal(got, want) {
-		t.Fatalf("%q was judged as %q and is sent as %q", judged.text, want, got)
+	sent.Tokens = sent.Tokens[1 : len(sent.Tokens)-1]
+	if want, got := spellings(judged, false), spellings(sent, true); !slices.Equal(got, want) {
+		t.Fatalf("%q was judged as %q and is sent as %q", judged.Text, want, got)
 	}
 }
 
-func spellings(s source) []string {
+func spellings(s lexer.Source, sent bool) []string {
 	var words []string
-	for _, t := range s.tokens {
-		switch word := s.name(t); {
-		case t.kind == tokenPlaceholder && word == "%s" && !s.percent:
+	for _, t := range s.Tokens {
+		switch word := s.Name(t); {
+		case t.Kind == lexer.Placeholder && word == "%s" && sent:
 			words = append(words, "%", "s") // in sent text, this is what the server sees
-		case t.kind == tokenPlaceholder:
+		case t.Kind == lexer.Placeholder:
 			words = append(words, "7")
-		case t.kind == tokenSymbol && word == "%%":
+		case t.Kind == lexer.Symbol && word == "%%":
 			words = append(words, "%")
 		default:
 			words = append(words, word)

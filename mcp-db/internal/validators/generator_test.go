@@ -124,3 +124,7 @@ func (g *generator) damage(words []string) []string {
 	}
 	return words
 }
+
+func isNameByte(c byte) bool {
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '$' || c >= 0x80
+}

@@ -1,23 +1,25 @@
 package validators
 
+import "mcp-servers/mcp-db/internal/lexer"
+
 // option walks one step of the options of a table, a partition or a sequence.
 func (d *ddlWalker) option() {
-	t := d.peek(0)
+	t := d.Peek(0)
 	name := ""
-	if t.isName() {
-		name = d.upperName(t)
+	if t.IsName() {
+		name = d.UpperName(t)
 	}
-	assigned := d.peek(1).key == "=" || d.peek(1).kind == tokenString || d.peek(1).kind == tokenPlaceholder
+	assigned := d.Peek(1).Key == "=" || d.Peek(1).Kind == lexer.String || d.Peek(1).Kind == lexer.Placeholder
 	switch {
-	case name == "ENGINE" && d.peek(-1).key != "PARTITION" && d.peek(-1).key != "SUBPARTITION":
+	case name == "ENGINE" && d.Peek(-1).Key != "PARTITION" && d.Peek(-1).Key != "SUBPARTITION":
 		d.engine()
-	case d.at("DATA", "DIRECTORY"), d.at("INDEX", "DIRECTORY"):
-		d.refuse(t, "%s DIRECTORY is not allowed, as it reaches the server's files; remove it", t.key)
-	case t.key == "UNION", assigned && reachesOutside(name):
+	case d.At("DATA", "DIRECTORY"), d.At("INDEX", "DIRECTORY"):
+		d.refuse(t, "%s DIRECTORY is not allowed, as it reaches the server's files; remove it", t.Key)
+	case t.Key == "UNION", assigned && reachesOutside(name):
 		d.refuse(t, "the table option %s is not allowed, as it reaches other tables, files or servers; remove it", name)
-	case d.at("START", "TRANSACTION"):
+	case d.At("START", "TRANSACTION"):
 		d.refuse(t, "START TRANSACTION is not allowed, as no transaction may outlive a call; remove it")
-	case d.at("(", "PARTITION"), d.at("(", "SUBPARTITION"):
+	case d.At("(", "PARTITION"), d.At("(", "SUBPARTITION"):
 		d.brackets(func() {
 			for !d.atClose() {
 				d.option()
@@ -39,35 +41,35 @@ func reachesOutside(option string) bool {
 }
 
 func (d *ddlWalker) engine() {
-	d.next()
-	d.accept("=")
-	t := d.next()
-	switch d.Engine = d.upperName(t); d.Engine {
+	d.Next()
+	d.Accept("=")
+	t := d.Next()
+	switch d.Engine = d.UpperName(t); d.Engine {
 	case "INNODB", "INNOBASE", "ARIA", "MARIA", "MYISAM", "MEMORY", "HEAP", "ARCHIVE", "ROCKSDB":
 	default:
 		d.refuse(t, "the engine %.40q is not allowed, as it may reach files, other tables or other servers, or drop rows; "+
-			"use InnoDB, Aria, MyISAM, MEMORY, ARCHIVE or RocksDB", d.name(t))
+			"use InnoDB, Aria, MyISAM, MEMORY, ARCHIVE or RocksDB", d.Name(t))
 	}
 }
 
 // definition walks one step of the definition of a column, an index or a constraint.
 func (d *ddlWalker) definition() {
 	switch {
-	case d.accept("REFERENCES"):
+	case d.Accept("REFERENCES"):
 		// A parent without a database is in that of the child, wherever the statement runs.
 		parent, qualified := d.tableName(d.Targets[0].Database)
 		d.reads = append(d.reads, tableRead{Table: parent})
 		if !qualified {
 			d.parents = append(d.parents, parent.Name)
 		}
-	case d.at("(") && !d.atQuery():
+	case d.At("(") && !d.atQuery():
 		d.brackets(func() {
 			for !d.atClose() {
 				d.definition()
 			}
 		})
-	case d.at("SELECT"), d.at("TABLE"):
-		d.refuse(d.peek(0), "a query is not expected here")
+	case d.At("SELECT"), d.At("TABLE"):
+		d.refuse(d.Peek(0), "a query is not expected here")
 	default:
 		d.step(&level{arguments: true})
 	}

@@ -2,6 +2,7 @@ package validators
 
 import (
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/contracts"
 )
 
@@ -39,9 +40,9 @@ func CheckQuery(policy *config.Policy, database, sql string, params int) (*Query
 	switch {
 	case w.atQuery():
 		w.body()
-	case w.accept("SHOW"):
+	case w.Accept("SHOW"):
 		query.Kind, query.Listing = Show, w.show()
-	case w.acceptAny("EXPLAIN", "DESCRIBE", "DESC"), w.at("ANALYZE"):
+	case w.AcceptAny("EXPLAIN", "DESCRIBE", "DESC"), w.At("ANALYZE"):
 		query.Kind = w.explain()
 	default:
 		w.refuseStatement("only a read is allowed here: SELECT, WITH, VALUES, SHOW, DESCRIBE or EXPLAIN")
@@ -79,15 +80,15 @@ func CheckExpression(policy *config.Policy, database, sql string) (*Expression, 
 		return nil, err
 	}
 	expression := &Expression{SQL: "(" + w.checked().SQL + ")"}
-	if len(w.tokens) == 1 && w.at("DEFAULT") {
+	if len(w.Tokens) == 1 && w.At("DEFAULT") {
 		expression.SQL = "DEFAULT"
 	}
-	if startsQuery(w.peek(0).key) {
+	if startsQuery(w.Peek(0).Key) {
 		w.body()
 	}
-	for l := (level{}); !w.atEnd(); w.step(&l) {
-		if w.at(",") && !l.selects {
-			w.refuse(w.peek(0), "an expression gives one value; give each column its own entry")
+	for l := (level{}); !w.AtEnd(); w.step(&l) {
+		if w.At(",") && !l.selects {
+			w.refuse(w.Peek(0), "an expression gives one value; give each column its own entry")
 		}
 	}
 	if expression.Tables, err = w.finishRead(); err != nil {
@@ -106,32 +107,32 @@ func (w *walker) finishRead() ([]Table, error) {
 
 // explain walks what follows EXPLAIN or DESCRIBE, which are synonyms.
 func (w *walker) explain() QueryKind {
-	start := w.pos
-	for w.acceptAny("ANALYZE", "EXTENDED", "ALL", "PARTITIONS") || w.accept("FORMAT", "=") && w.next().kind != tokenEnd {
+	start := w.Pos
+	for w.AcceptAny("ANALYZE", "EXTENDED", "ALL", "PARTITIONS") || w.Accept("FORMAT", "=") && w.Next().Kind != lexer.End {
 	}
-	if w.atQuery() && (w.tokens[0].key != "ANALYZE" || !w.at("TABLE")) { // ANALYZE TABLE writes statistics
+	if w.atQuery() && (w.Tokens[0].Key != "ANALYZE" || !w.At("TABLE")) { // ANALYZE TABLE writes statistics
 		w.body()
 		return Explain
 	}
-	w.pos = start // EXTENDED is also a table's name
-	if !w.atName() && !w.at(".") {
-		w.refuse(w.peek(0), "only a read can be explained or analyzed; try a write with its tool's dry_run")
+	w.Pos = start // EXTENDED is also a table's name
+	if !w.atName() && !w.At(".") {
+		w.refuse(w.Peek(0), "only a read can be explained or analyzed; try a write with its tool's dry_run")
 	}
 	w.readTable()
-	if t := w.peek(0); w.atName() || t.kind == tokenString || t.kind == tokenPlaceholder {
-		w.next() // a column, or a pattern
+	if t := w.Peek(0); w.atName() || t.Kind == lexer.String || t.Kind == lexer.Placeholder {
+		w.Next() // a column, or a pattern
 	}
-	if !w.atEnd() {
-		w.refuse(w.peek(0), "only a table can be described, and only a read explained; try a write with its tool's dry_run")
+	if !w.AtEnd() {
+		w.refuse(w.Peek(0), "only a table can be described, and only a read explained; try a write with its tool's dry_run")
 	}
 	return Describe
 }
 
 // refuseStatement refuses a statement for its first word, and names the tool that does the job.
 func (w *walker) refuseStatement(rule string) {
-	t := w.peek(0)
+	t := w.Peek(0)
 	advice := ""
-	switch t.key {
+	switch t.Key {
 	case "INSERT", "REPLACE", "LOAD":
 		advice = "; add rows with db_insert"
 	case "UPDATE":
@@ -145,5 +146,5 @@ func (w *walker) refuseStatement(rule string) {
 	case "USE":
 		advice = "; choose a database with the parameter database"
 	}
-	w.refuse(t, "%.40q is not allowed: %s%s", w.upperName(t), rule, advice)
+	w.refuse(t, "%.40q is not allowed: %s%s", w.UpperName(t), rule, advice)
 }

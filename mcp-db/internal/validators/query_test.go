@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dev/testkit"
 )
@@ -70,7 +71,7 @@ func TestMalformedQueries(t *testing.T) {
 		{"SELECT * FROM ?", 1, contracts.Denied, "expected a name"},
 		{"SELECT 1\x00", 0, contracts.Denied, "position 9"},
 		{"SELECT\u00a01", 0, contracts.Denied, `SELECT\u00a01`},
-		{"SELECT " + strings.Repeat("(", maxNesting+1), 0, contracts.Denied, "nested more than 256 deep"},
+		{"SELECT " + strings.Repeat("(", lexer.MaxNesting+1), 0, contracts.Denied, "nested more than 256 deep"},
 		{"SELECT '" + strings.Repeat("é", 19992) + "'", 0, contracts.Denied, "20001 characters"},
 	} {
 		_, err := CheckQuery(config.NewPolicy("app"), "app", c.sql, c.params)
@@ -78,7 +79,7 @@ func TestMalformedQueries(t *testing.T) {
 	}
 	for _, atLimit := range []string{
 		"SELECT '" + strings.Repeat("é", 19991) + "'",
-		"SELECT " + strings.Repeat("(", maxNesting) + "1" + strings.Repeat(")", maxNesting),
+		"SELECT " + strings.Repeat("(", lexer.MaxNesting) + "1" + strings.Repeat(")", lexer.MaxNesting),
 	} {
 		_, err := CheckQuery(config.NewPolicy("app"), "app", atLimit, 0)
 		testkit.Must(t, err)

@@ -28,43 +28,43 @@ func (l *Listing) Visible(cell func(column int) string) bool {
 
 // show walks what follows SHOW.
 func (w *walker) show() *Listing {
-	for w.acceptAny("FULL", "EXTENDED", "GLOBAL", "SESSION", "LOCAL", "STORAGE") {
+	for w.AcceptAny("FULL", "EXTENDED", "GLOBAL", "SESSION", "LOCAL", "STORAGE") {
 	}
 	var listing *Listing
 	switch {
-	case w.accept("CREATE"):
+	case w.Accept("CREATE"):
 		w.showCreate()
 		return nil
-	case w.acceptAny("COLUMNS", "FIELDS", "INDEX", "INDEXES", "KEYS"):
-		if !w.acceptAny("FROM", "IN") {
-			w.refuse(w.peek(0), "expected FROM and a table")
+	case w.AcceptAny("COLUMNS", "FIELDS", "INDEX", "INDEXES", "KEYS"):
+		if !w.AcceptAny("FROM", "IN") {
+			w.refuse(w.Peek(0), "expected FROM and a table")
 		}
 		table, _ := w.tableName(w.database)
 		table.Database = w.showDatabase(table.Database)
 		w.reads = append(w.reads, tableRead{Table: table})
-	case w.accept("TABLES"), w.accept("TABLE", "STATUS"):
+	case w.Accept("TABLES"), w.Accept("TABLE", "STATUS"):
 		listing = &Listing{w.policy, w.showDatabase(w.database), noColumn, 0}
-	case w.accept("TRIGGERS"):
+	case w.Accept("TRIGGERS"):
 		listing = &Listing{w.policy, w.showDatabase(w.database), noColumn, 2}
-	case w.accept("OPEN", "TABLES"):
+	case w.Accept("OPEN", "TABLES"):
 		listing = &Listing{w.policy, w.showDatabase(w.database), 0, 1}
-	case w.accept("EVENTS"):
+	case w.Accept("EVENTS"):
 		w.showDatabase(w.database)
-	case w.acceptAny("DATABASES", "SCHEMAS"), w.accept("FUNCTION", "STATUS"), w.accept("PROCEDURE", "STATUS"):
+	case w.AcceptAny("DATABASES", "SCHEMAS"), w.Accept("FUNCTION", "STATUS"), w.Accept("PROCEDURE", "STATUS"):
 		listing = &Listing{w.policy, "", 0, noColumn}
-	case w.acceptAny("VARIABLES", "STATUS", "CHARSET", "COLLATION", "ENGINES", "PLUGINS"),
-		w.accept("CHARACTER", "SET"), w.accept("CHAR", "SET"):
+	case w.AcceptAny("VARIABLES", "STATUS", "CHARSET", "COLLATION", "ENGINES", "PLUGINS"),
+		w.Accept("CHARACTER", "SET"), w.Accept("CHAR", "SET"):
 	default:
 		w.refuseShow()
 	}
-	if w.acceptAny("LIKE", "WHERE") {
+	if w.AcceptAny("LIKE", "WHERE") {
 		w.rest(level{})
 	}
 	return listing
 }
 
 func (w *walker) showDatabase(database string) string {
-	if w.acceptAny("FROM", "IN") {
+	if w.AcceptAny("FROM", "IN") {
 		database = w.identifier()
 	}
 	w.checkDatabase(database)
@@ -72,17 +72,17 @@ func (w *walker) showDatabase(database string) string {
 }
 
 func (w *walker) showCreate() {
-	switch t := w.peek(0); {
-	case w.acceptAny("TABLE", "VIEW", "SEQUENCE"):
+	switch t := w.Peek(0); {
+	case w.AcceptAny("TABLE", "VIEW", "SEQUENCE"):
 		w.readTable()
-	case w.acceptAny("DATABASE", "SCHEMA"):
-		w.accept("IF", "NOT", "EXISTS")
+	case w.AcceptAny("DATABASE", "SCHEMA"):
+		w.Accept("IF", "NOT", "EXISTS")
 		w.checkDatabase(w.identifier())
-	case w.acceptAny("FUNCTION", "PROCEDURE", "TRIGGER", "EVENT"):
+	case w.AcceptAny("FUNCTION", "PROCEDURE", "TRIGGER", "EVENT"):
 		program, _ := w.tableName(w.database)
 		w.fail(w.policy.CheckDatabase(program.Database))
 		if !w.policy.AllowsEveryTable(program.Database) {
-			w.refuse(t, "SHOW CREATE %s is not allowed where the policy hides tables (allowed_tables), as the code may be about them", t.key)
+			w.refuse(t, "SHOW CREATE %s is not allowed where the policy hides tables (allowed_tables), as the code may be about them", t.Key)
 		}
 	default:
 		w.refuseShow()
@@ -90,6 +90,6 @@ func (w *walker) showCreate() {
 }
 
 func (w *walker) refuseShow() {
-	w.refuse(w.peek(0), "this form of SHOW is not allowed: only those that describe allowed objects or server settings are, "+
+	w.refuse(w.Peek(0), "this form of SHOW is not allowed: only those that describe allowed objects or server settings are, "+
 		"such as TABLES, COLUMNS, INDEX, CREATE TABLE, TABLE STATUS, VARIABLES and STATUS; db_health reports on connections and locks")
 }

@@ -1,6 +1,9 @@
 package validators
 
-import "mcp-servers/mcp-db/internal/config"
+import (
+	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/lexer"
+)
 
 // Effects is what the body of a trigger or stored function may do.
 type Effects struct {
@@ -14,22 +17,22 @@ type Effects struct {
 
 // EffectsOf reads the body of stored code that belongs to a database. It errs towards more effects.
 func EffectsOf(server config.Server, database, body string) Effects {
-	source, err := lex(body, false, server)
+	source, err := lexer.Lex(body, lexer.Mode{MySQL: server.MySQL})
 	effects := Effects{Writes: err != nil || body == ""}
-	w := walker{source: source}
-	for ; err == nil && !w.atEnd(); w.pos++ {
-		t, before, after := w.peek(0), w.peek(-1).key, w.peek(1).key
+	w := walker{Cursor: lexer.Cursor{Source: source}}
+	for ; err == nil && !w.AtEnd(); w.Pos++ {
+		t, before, after := w.Peek(0), w.Peek(-1).Key, w.Peek(1).Key
 		switch {
-		case t.key == "DELETE", t.key == "CALL", t.key == "OUTFILE", t.key == "DUMPFILE", t.key == "UPDATE" && before != "FOR",
-			(t.key == "INSERT" || t.key == "REPLACE") && after != "(":
+		case t.Key == "DELETE", t.Key == "CALL", t.Key == "OUTFILE", t.Key == "DUMPFILE", t.Key == "UPDATE" && before != "FOR",
+			(t.Key == "INSERT" || t.Key == "REPLACE") && after != "(":
 			effects.Writes = true
-		case !t.isName():
+		case !t.IsName():
 		case after == "(" && before == ".":
-			effects.Calls = append(effects.Calls, Table{w.name(w.peek(-2)), w.name(t)})
+			effects.Calls = append(effects.Calls, Table{w.Name(w.Peek(-2)), w.Name(t)})
 		case after == "(":
-			effects.Calls = append(effects.Calls, Table{database, w.name(t)})
-		case w.upperName(t) == "NEW" && after == "." && (before == "SET" || before == ",") && (w.peek(3).key == "=" || w.peek(3).key == ":="):
-			effects.Sets = append(effects.Sets, w.name(w.peek(2)))
+			effects.Calls = append(effects.Calls, Table{database, w.Name(t)})
+		case w.UpperName(t) == "NEW" && after == "." && (before == "SET" || before == ",") && (w.Peek(3).Key == "=" || w.Peek(3).Key == ":="):
+			effects.Sets = append(effects.Sets, w.Name(w.Peek(2)))
 		}
 	}
 	return effects

@@ -1,6 +1,9 @@
 package validators
 
-import "mcp-servers/mcp-db/internal/config"
+import (
+	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/lexer"
+)
 
 // View is what the definition of a view shows of it.
 type View struct {
@@ -14,15 +17,15 @@ type View struct {
 
 // ReadView reads what SHOW CREATE VIEW prints for a view of a database.
 func ReadView(server config.Server, database, definition string) View {
-	source, err := lex(definition, false, server)
-	w := walker{source: source, policy: config.NewPolicy().On(server), database: database, lenient: true}
-	for !w.atEnd() && !w.accept("AS") {
-		w.next()
+	source, err := lexer.Lex(definition, lexer.Mode{MySQL: server.MySQL})
+	w := walker{Cursor: lexer.Cursor{Source: source}, policy: config.NewPolicy().On(server), database: database, lenient: true}
+	for !w.AtEnd() && !w.Accept("AS") {
+		w.Next()
 	}
-	view := View{Head: definition[:w.peek(0).start], Inert: err == nil && !w.atEnd()}
-	for n := 0; w.peek(n).kind != tokenEnd; n++ {
+	view := View{Head: definition[:w.Peek(0).Start], Inert: err == nil && !w.AtEnd()}
+	for n := 0; w.Peek(n).Kind != lexer.End; n++ {
 		// The server prints a stored function's name in backticks, and a built-in one's bare.
-		view.Inert = view.Inert && (w.peek(n).kind != tokenQuoted || w.peek(n+1).start > w.peek(n).end || w.peek(n+1).key != "(")
+		view.Inert = view.Inert && (w.Peek(n).Kind != lexer.Quoted || w.Peek(n+1).Start > w.Peek(n).End || w.Peek(n+1).Key != "(")
 	}
 	w.body()
 	for _, read := range w.reads {
@@ -30,6 +33,6 @@ func ReadView(server config.Server, database, definition string) View {
 			view.Tables = append(view.Tables, read.Table)
 		}
 	}
-	view.Inert = view.Inert && w.err == nil && w.atEnd()
+	view.Inert = view.Inert && w.err == nil && w.AtEnd()
 	return view
 }

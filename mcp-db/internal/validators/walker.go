@@ -6,10 +6,10 @@
 package validators
 
 import (
-	"slices"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/lexer"
 )
 
 // Table names a table, view or sequence. Database is always filled in.
@@ -22,10 +22,9 @@ func (t Table) String() string { return t.Database + "." + t.Name }
 // walker moves through the tokens of a statement. Its first refusal sticks and
 // takes it to the end, so the rules need not pass errors to each other.
 type walker struct {
-	source
+	lexer.Cursor
 	policy   *config.Policy
 	database string
-	pos      int
 	err      error
 
 	ctes  *cteScope
@@ -48,7 +47,7 @@ type tableRead struct {
 
 func newWalker(policy *config.Policy, database, sql string, params int) (walker, error) {
 	s, err := readSource(policy, sql, params)
-	w := walker{source: s, policy: policy, database: database}
+	w := walker{Cursor: lexer.Cursor{Source: s}, policy: policy, database: database}
 	if err == nil {
 		w.checkDatabase(database)
 		err = w.err
@@ -56,59 +55,15 @@ func newWalker(policy *config.Policy, database, sql string, params int) (walker,
 	return w, err
 }
 
-// peek returns the token n ahead; n may be negative.
-func (w *walker) peek(n int) token {
-	if i := w.pos + n; 0 <= i && i < len(w.tokens) {
-		return w.tokens[i]
-	}
-	return token{start: len(w.text), end: len(w.text)}
-}
-
-func (w *walker) next() token {
-	t := w.peek(0)
-	w.pos = min(w.pos+1, len(w.tokens))
-	return t
-}
-
-func (w *walker) atEnd() bool { return w.pos >= len(w.tokens) }
-
-// at reports whether the next tokens are these words or symbols.
-func (w *walker) at(keys ...string) bool {
-	for i, key := range keys {
-		if w.peek(i).key != key {
-			return false
-		}
-	}
-	return true
-}
-
-// accept moves past the words or symbols if they come next.
-func (w *walker) accept(keys ...string) bool {
-	found := w.at(keys...)
-	if found {
-		w.pos += len(keys)
-	}
-	return found
-}
-
-// acceptAny moves past one of the words if it comes next.
-func (w *walker) acceptAny(keys ...string) bool {
-	found := slices.Contains(keys, w.peek(0).key)
-	if found {
-		w.pos++
-	}
-	return found
-}
-
 func (w *walker) expect(keys ...string) {
-	if !w.accept(keys...) {
-		w.refuse(w.peek(0), "expected %s", strings.Join(keys, " "))
+	if !w.Accept(keys...) {
+		w.refuse(w.Peek(0), "expected %s", strings.Join(keys, " "))
 	}
 }
 
 func (w *walker) expectEnd() {
-	if !w.atEnd() {
-		w.refuse(w.peek(0), "expected the end of the statement")
+	if !w.AtEnd() {
+		w.refuse(w.Peek(0), "expected the end of the statement")
 	}
 }
 
@@ -116,30 +71,30 @@ func (w *walker) fail(err error) {
 	if err != nil && w.err == nil {
 		w.err = err
 		if !w.lenient {
-			w.tokens = nil
+			w.Tokens = nil
 		}
 	}
 }
 
-func (w *walker) refuse(t token, format string, args ...any) {
+func (w *walker) refuse(t lexer.Token, format string, args ...any) {
 	if w.err == nil {
-		w.fail(w.deny(t.start, format, args...))
+		w.fail(w.Deny(t.Start, format, args...))
 	}
 }
 
 // atName is false before a reserved word.
 func (w *walker) atName() bool {
-	t := w.peek(0)
-	return t.isName() && (t.kind != tokenWord || !isReserved(t.key))
+	t := w.Peek(0)
+	return t.IsName() && (t.Kind != lexer.Word || !lexer.IsReserved(t.Key))
 }
 
 func (w *walker) identifier() string {
-	t := w.next()
-	if !t.isName() {
+	t := w.Next()
+	if !t.IsName() {
 		w.refuse(t, "expected a name, bare or in backticks; a string or a placeholder can't stand for one")
 		return ""
 	}
-	name := w.name(t)
+	name := w.Name(t)
 	if strings.HasPrefix(name, "#mysql50#") {
 		w.refuse(t, "the prefix #mysql50# is not allowed, as it names a file; use the plain name")
 	}
@@ -148,14 +103,14 @@ func (w *walker) identifier() string {
 
 // tableName reads name, .name or database.name.
 func (w *walker) tableName(database string) (table Table, qualified bool) {
-	w.accept(".")
+	w.Accept(".")
 	name := w.identifier()
-	if !w.accept(".") {
+	if !w.Accept(".") {
 		return Table{database, name}, false
 	}
 	table = Table{name, w.identifier()}
-	if w.at(".") {
-		w.refuse(w.peek(0), "a table's name has at most two parts, database.table")
+	if w.At(".") {
+		w.refuse(w.Peek(0), "a table's name has at most two parts, database.table")
 	}
 	return table, true
 }

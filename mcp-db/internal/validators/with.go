@@ -1,6 +1,10 @@
 package validators
 
-import "slices"
+import (
+	"slices"
+
+	"mcp-servers/mcp-db/internal/lexer"
+)
 
 // withList is the CTEs of one WITH, by name, with the place of each in the list.
 type withList map[string]int
@@ -27,21 +31,21 @@ func (w *walker) cteKey(name string) string {
 	if w.policy.Server.MySQL && !w.policy.Server.FoldsCase {
 		return name
 	}
-	return upperASCII(name)
+	return lexer.Upper(name)
 }
 
 // with walks a WITH list and leaves its CTEs in scope for the query that follows.
 func (w *walker) with() {
-	w.next()
-	recursive := w.accept("RECURSIVE")
+	w.Next()
+	recursive := w.Accept("RECURSIVE")
 	list, outer := withList{}, w.ctes
 	inherited := outer
 	if !w.inCTE && !w.policy.Server.MySQL {
 		// From the definitions of a subquery's WITH, MariaDB looks past the outer CTEs to the stored tables.
 		inherited = nil
 	}
-	for place := 0; place == 0 || w.accept(","); place++ {
-		t, enclosing := w.peek(0), w.recursing
+	for place := 0; place == 0 || w.Accept(","); place++ {
+		t, enclosing := w.Peek(0), w.recursing
 		key := w.cteKey(w.identifier())
 		if slices.Contains(enclosing, key) && !w.policy.Server.MySQL {
 			w.refuse(t, "a CTE can't have the name of the WITH RECURSIVE member that it is part of, as that can crash MariaDB; rename one")
@@ -54,9 +58,9 @@ func (w *walker) with() {
 		w.cteDefinition()
 		w.recursing = enclosing
 	}
-	w.ctes = &cteScope{list: list, visible: len(w.tokens), outer: outer}
-	if w.at("WITH") || !w.atQuery() {
-		w.refuse(w.peek(0), "only a query may follow WITH; change rows with db_insert, db_update or db_delete")
+	w.ctes = &cteScope{list: list, visible: len(w.Tokens), outer: outer}
+	if w.At("WITH") || !w.atQuery() {
+		w.refuse(w.Peek(0), "only a query may follow WITH; change rows with db_insert, db_update or db_delete")
 	}
 }
 
@@ -68,23 +72,23 @@ func (w *walker) visibleCTEs(place int, recursive bool) int {
 	case w.policy.Server.MySQL:
 		return place + 1
 	}
-	return len(w.tokens)
+	return len(w.Tokens)
 }
 
 func (w *walker) cteDefinition() {
-	if w.at("(") {
+	if w.At("(") {
 		w.brackets(w.body) // the names of its columns
 	}
 	w.expect("AS")
-	if !w.at("(") {
-		w.refuse(w.peek(0), "expected a query in brackets")
+	if !w.At("(") {
+		w.refuse(w.Peek(0), "expected a query in brackets")
 	}
 	wasInCTE := w.inCTE
 	w.inCTE = true
 	w.brackets(w.body)
 	w.inCTE = wasInCTE
-	if w.accept("CYCLE") {
-		for w.identifier(); w.accept(","); {
+	if w.Accept("CYCLE") {
+		for w.identifier(); w.Accept(","); {
 			w.identifier()
 		}
 		w.expect("RESTRICT")

@@ -1,59 +1,40 @@
-package validators
+package lexer
 
 import (
 	"strings"
 )
 
-// maxNesting bounds brackets within brackets, and so the depth of the walker's recursion.
-const maxNesting = 256
+// MaxNesting bounds brackets within brackets, and so the depth of the guard's recursion.
+const MaxNesting = 256
 
-type tokenKind uint8
-
-const (
-	tokenEnd    tokenKind = iota
-	tokenWord             // bare, and a keyword if SQL has one of that spelling
-	tokenName             // bare, but never a keyword, as it touches a dot
-	tokenQuoted           // in backticks
-	tokenString
-	tokenNumber // also \N, the short NULL
-	tokenVariable
-	tokenPlaceholder
-	tokenSymbol
-)
-
-type token struct {
-	// key is the upper-case text of a word or symbol. Other tokens have none, so they never pass for syntax.
-	key        string
-	start, end int
-	kind       tokenKind
-}
-
-func (t token) isName() bool {
-	return t.kind == tokenWord || t.kind == tokenName || t.kind == tokenQuoted
-}
-
-// lexer cuts text into tokens where the server does, given utf8mb4 and the sql_mode that the pool pins.
-type lexer struct {
-	source
-	mySQL    bool
+// scanner cuts text into tokens where the server does, given utf8mb4 and the sql_mode that the pool pins.
+type scanner struct {
+	Source
+	printed  bool // see Printed
 	pos      int
 	brackets []int // where each open bracket is
+	opened   bool  // within an executable comment whose content counts as code
 }
 
-func (l *lexer) run() error {
-	for l.pos < len(l.text) {
+func newScanner(text string, mode Mode) scanner {
+	tokens := make([]Token, 0, min(len(text)/3+4, 1024))
+	return scanner{Source: Source{Text: text, Tokens: tokens, mode: mode, upper: Upper(text)}}
+}
+
+func (l *scanner) run() error {
+	for l.pos < len(l.Text) {
 		if err := l.scan(); err != nil {
 			return err
 		}
 	}
 	if n := len(l.brackets); n > 0 {
-		return l.deny(l.brackets[n-1], "a bracket is never closed")
+		return l.Deny(l.brackets[n-1], "a bracket is never closed")
 	}
 	return nil
 }
 
-func (l *lexer) scan() error {
-	switch c := l.text[l.pos]; {
+func (l *scanner) scan() error {
+	switch c := l.Text[l.pos]; {
 	case c == ' ' || '\t' <= c && c <= '\r':
 		l.pos++
 	case isDigit(c):
@@ -61,79 +42,100 @@ func (l *lexer) scan() error {
 	case isNameByte(c):
 		l.word()
 	case c == '\'' || c == '"':
-		return l.quoted(tokenString)
+		return l.quoted(String)
 	case c == '`':
-		return l.quoted(tokenQuoted)
-	case c == '#', c == '-' && l.peek(1) == '-' && (l.peek(2) <= ' ' || l.peek(2) == 0x7f):
+		return l.quoted(Quoted)
+	case c == '#' && !l.printed, c == '-' && l.peek(1) == '-' && (l.peek(2) <= ' ' || l.peek(2) == 0x7f):
 		l.lineComment()
 	case c == '/' && l.peek(1) == '*':
 		return l.blockComment()
+	case c == '*' && l.peek(1) == '/' && l.opened:
+		l.closeComment()
 	case c == '.':
 		return l.dot()
 	case c == '@':
 		l.variable()
 	case c == '?':
 		l.placeholder(1)
-	case c == '%':
+	case c == '%' && !l.printed:
 		l.percentSign()
 	case c == '(' || c == '{' || c == ')' || c == '}':
 		return l.bracket(c)
 	case c == '\\' && l.peek(1) == 'N':
-		l.emit(tokenNumber, l.pos+2)
+		l.emit(Number, l.pos+2)
 	case c == ':' && l.peek(1) == '=':
-		l.emit(tokenSymbol, l.pos+2)
+		l.emit(Symbol, l.pos+2)
 	case strings.IndexByte(",;=<>!+-*/&|^~", c) >= 0:
-		l.emit(tokenSymbol, l.pos+1)
+		l.operator()
 	default:
-		return l.deny(l.pos, "the character %q has no meaning outside a string; names are quoted with backticks, and placeholders are ? or %%s", c)
+		return l.Deny(l.pos, "the character %q has no meaning outside a string; "+
+			"names are quoted with backticks, and placeholders are ? or %%s", c)
 	}
 	return nil
 }
 
 // peek returns the byte n ahead, or 0 past the end.
-func (l *lexer) peek(n int) byte { return l.byteAt(l.pos + n) }
+func (l *scanner) peek(n int) byte { return l.byteAt(l.pos + n) }
 
-func (l *lexer) skip(from int, in func(byte) bool) int {
+// byteAt returns 0 past the end.
+func (l *scanner) byteAt(i int) byte {
+	if i < len(l.Text) {
+		return l.Text[i]
+	}
+	return 0
+}
+
+func (l *scanner) operator() {
+	for _, long := range [...]string{"<=>", "<=", ">=", "<>", "!=", "<<", ">>", "&&", "||", "->>", "->"} {
+		if l.peek(0) == long[0] && strings.HasPrefix(l.Text[l.pos:], long) {
+			l.emit(Symbol, l.pos+len(long))
+			return
+		}
+	}
+	l.emit(Symbol, l.pos+1)
+}
+
+func (l *scanner) skip(from int, in func(byte) bool) int {
 	for in(l.byteAt(from)) {
 		from++
 	}
 	return from
 }
 
-func (l *lexer) emit(kind tokenKind, end int) {
-	t := token{kind: kind, start: l.pos, end: end}
-	if kind == tokenWord || kind == tokenSymbol {
-		t.key = l.upper[l.pos:end]
+func (l *scanner) emit(kind Kind, end int) {
+	t := Token{Kind: kind, Start: l.pos, End: end}
+	if kind == Word || kind == Symbol {
+		t.Key = l.upper[l.pos:end]
 	}
-	l.tokens = append(l.tokens, t)
+	l.Tokens = append(l.Tokens, t)
 	l.pos = end
 }
 
 // word reads a bare word. Before ".name" it is a name whatever it spells, and that name may start with a digit.
-func (l *lexer) word() {
+func (l *scanner) word() {
 	end := l.skip(l.pos, isNameByte)
 	if l.byteAt(end) == '.' && isNameByte(l.byteAt(end+1)) {
 		l.dottedNames()
 		return
 	}
-	l.emit(tokenWord, end)
+	l.emit(Word, end)
 }
 
-func (l *lexer) dottedNames() {
+func (l *scanner) dottedNames() {
 	for {
-		l.emit(tokenName, l.skip(l.pos, isNameByte))
+		l.emit(Name, l.skip(l.pos, isNameByte))
 		if l.peek(0) != '.' || !isNameByte(l.peek(1)) {
 			return
 		}
-		l.emit(tokenSymbol, l.pos+1)
+		l.emit(Symbol, l.pos+1)
 	}
 }
 
-func (l *lexer) dot() error {
+func (l *scanner) dot() error {
 	if isDigit(l.peek(1)) {
 		return l.fraction(l.pos)
 	}
-	l.emit(tokenSymbol, l.pos+1)
+	l.emit(Symbol, l.pos+1)
 	if isNameByte(l.peek(0)) {
 		l.dottedNames()
 	}
@@ -142,9 +144,9 @@ func (l *lexer) dot() error {
 
 // number reads what starts with a digit. A fraction or an exponent ends a number even
 // if letters follow (1.FROM, 1e1FROM); otherwise letters make a name of it (1FROM).
-func (l *lexer) number() error {
+func (l *scanner) number() error {
 	if end := l.radixNumber(); end > 0 {
-		l.emit(tokenNumber, end)
+		l.emit(Number, end)
 		return nil
 	}
 	end := l.skip(l.pos, isDigit)
@@ -152,7 +154,7 @@ func (l *lexer) number() error {
 	case next == '.':
 		return l.fraction(end)
 	case !isNameByte(next) || l.exponent(end) > end:
-		l.emit(tokenNumber, l.exponent(end))
+		l.emit(Number, l.exponent(end))
 	default:
 		l.dottedNames()
 	}
@@ -160,7 +162,7 @@ func (l *lexer) number() error {
 }
 
 // radixNumber returns the end of a number such as 0x1F or 0b10, or 0.
-func (l *lexer) radixNumber() int {
+func (l *scanner) radixNumber() int {
 	digits := "01"
 	if l.peek(1) == 'x' {
 		digits = "0123456789abcdefABCDEF"
@@ -175,19 +177,20 @@ func (l *lexer) radixNumber() int {
 	return end
 }
 
-func (l *lexer) fraction(dot int) error {
+func (l *scanner) fraction(dot int) error {
 	digits := l.skip(dot+1, isDigit)
 	end := l.exponent(digits)
 	if end == digits && l.byteAt(end)|0x20 == 'e' {
 		// Some servers silently drop such a number, and so read the text around it as joined.
-		return l.deny(l.pos, "a number's exponent has no digits; put a space between the number and the word after it")
+		return l.Deny(l.pos, "a number's exponent has no digits; "+
+			"put a space between the number and the word after it")
 	}
-	l.emit(tokenNumber, end)
+	l.emit(Number, end)
 	return nil
 }
 
 // exponent returns the end of the exponent that starts at from, or from if there is none.
-func (l *lexer) exponent(from int) int {
+func (l *scanner) exponent(from int) int {
 	digits := from + 1
 	if sign := l.byteAt(digits); sign == '+' || sign == '-' {
 		digits++
@@ -199,49 +202,49 @@ func (l *lexer) exponent(from int) int {
 }
 
 // variable reads @name, in which dots are letters, or @@name and @@scope.name. A quoted name is a token of its own.
-func (l *lexer) variable() {
+func (l *scanner) variable() {
 	if l.peek(1) != '@' {
-		l.emit(tokenVariable, l.skip(l.pos+1, func(c byte) bool { return c == '.' || isNameByte(c) }))
+		l.emit(Variable, l.skip(l.pos+1, func(c byte) bool { return c == '.' || isNameByte(c) }))
 		return
 	}
 	end := l.skip(l.pos+2, isNameByte)
 	for l.byteAt(end) == '.' && isNameByte(l.byteAt(end+1)) {
 		end = l.skip(end+1, isNameByte)
 	}
-	l.emit(tokenVariable, end)
+	l.emit(Variable, end)
 }
 
-func (l *lexer) quoted(kind tokenKind) error {
+func (l *scanner) quoted(kind Kind) error {
 	quote := l.peek(0)
-	for i := l.pos + 1; i < len(l.text); i++ {
-		switch c := l.text[i]; {
-		case c == '\\' && kind == tokenString, c == quote && l.byteAt(i+1) == quote:
+	for i := l.pos + 1; i < len(l.Text); i++ {
+		switch c := l.Text[i]; {
+		case c == '\\' && kind == String, c == quote && l.byteAt(i+1) == quote:
 			i++
 		case c == quote:
-			if text := l.text[l.pos : i+1]; l.percent && strings.Contains(text, "%%") {
+			if text := l.Text[l.pos : i+1]; l.mode.Percent && strings.Contains(text, "%%") {
 				l.replace(i+1, strings.ReplaceAll(text, "%%", "%"))
 			}
 			l.emit(kind, i+1)
 			return nil
 		}
 	}
-	return l.deny(l.pos, "the quote %c is never closed; within quotes, write it twice", quote)
+	return l.Deny(l.pos, "the quote %c is never closed; within quotes, write it twice", quote)
 }
 
-func (l *lexer) bracket(c byte) error {
+func (l *scanner) bracket(c byte) error {
 	open := len(l.brackets)
 	switch {
 	case c == '(' || c == '{':
-		if open == maxNesting {
-			return l.deny(l.pos, "brackets are nested more than %d deep", maxNesting)
+		if open == MaxNesting {
+			return l.Deny(l.pos, "brackets are nested more than %d deep", MaxNesting)
 		}
 		l.brackets = append(l.brackets, l.pos)
-	case open == 0 || (c == ')') != (l.text[l.brackets[open-1]] == '('):
-		return l.deny(l.pos, "the bracket %c closes nothing", c)
+	case open == 0 || (c == ')') != (l.Text[l.brackets[open-1]] == '('):
+		return l.Deny(l.pos, "the bracket %c closes nothing", c)
 	default:
 		l.brackets = l.brackets[:open-1]
 	}
-	l.emit(tokenSymbol, l.pos+1)
+	l.emit(Symbol, l.pos+1)
 	return nil
 }
 

@@ -1,15 +1,15 @@
-package validators
+package lexer
 
 import (
 	"strings"
 	"sync"
 )
 
-// isReserved reports whether both MariaDB and MySQL refuse an upper-case word as a bare name.
-func isReserved(word string) bool { return keywords()[word] }
+// IsReserved reports whether both MariaDB and MySQL refuse an upper-case word as a bare name.
+func IsReserved(word string) bool { return keywords()[word] }
 
-// isKeyword reports whether an upper-case word has a meaning of its own somewhere in SQL.
-func isKeyword(word string) bool {
+// IsKeyword reports whether an upper-case word has a meaning of its own somewhere in SQL.
+func IsKeyword(word string) bool {
 	_, known := keywords()[word]
 	return known
 }
