@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcp-servers/mcp-tasks/internal/archive/taskfiles"
 	"mcp-servers/mcp-tasks/internal/domain"
-	"mcp-servers/mcp-tasks/internal/infrastructure/taskfiles"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/mcplog"
 )

@@ -10,6 +10,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/mcp-tasks/internal/tools"
+	"mcp-servers/mcp-tasks/internal/worker"
 	"mcp-servers/shared/cli"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/mcplog"
@@ -30,19 +31,23 @@ func open() (*cli.App, error) {
 	if err != nil {
 		return nil, err
 	}
+	ollama, err := worker.NewOllama(s, settings)
+	if err != nil {
+		return nil, errors.Join(err, log.Close(), s.Close())
+	}
 	return &cli.App{
 		Server: &toolkit.Server{
 			Name:         name,
 			Instructions: instructions(settings, s),
 			Envelope:     toolkit.SuccessEnvelope,
-			Tools:        tools.All(s, settings.Toolsets),
+			Tools:        tools.All(s, ollama, settings.Toolsets),
 			Options:      tools.Options(s, settings.Toolsets),
 			Log:          log,
 		},
 		Settings: settings,
 		Checks: []cli.Check{
 			{Name: "store", Run: s.CheckStore},
-			{Name: "ollama", Optional: true, Run: s.CheckOllama},
+			{Name: "ollama", Optional: true, Run: ollama.Check},
 			{Name: "contracts", Optional: true, Run: s.Quality().CheckContracts},
 			{Name: "checkers", Optional: true, Run: s.Quality().CheckLinters},
 		},

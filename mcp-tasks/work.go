@@ -12,6 +12,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/mcp-tasks/internal/worker"
 	"mcp-servers/shared/contracts"
 )
 
@@ -39,7 +40,7 @@ is not tried again. Ctrl-C puts the running tasks back into the queue.`,
 			if err != nil {
 				return err
 			}
-			return errors.Join(work(command.Context(), s, model, parallel), s.Close())
+			return errors.Join(work(command.Context(), s, settings, model, parallel), s.Close())
 		},
 	}
 	command.Flags().StringVar(&model, "model", "", "run every task on this `model` (default: its assignment's, else OLLAMA_MODEL)")
@@ -47,22 +48,26 @@ is not tried again. Ctrl-C puts the running tasks back into the queue.`,
 	return command
 }
 
-func work(ctx context.Context, s *service.Service, model string, parallel int) error {
+func work(ctx context.Context, s *service.Service, settings config.Settings, model string, parallel int) error {
+	ollama, err := worker.NewOllama(s, settings)
+	if err != nil {
+		return err
+	}
+	executor, err := ollama.Executor("", worker.OllamaOptions{Model: model, Progress: showProgress})
+	if err != nil {
+		return err
+	}
 	completed, unfinished := 0, 0
-	standstill, err := s.Work(ctx, parallel, service.ExecuteOptions{Model: model, Progress: showProgress}, func(e *service.Execution, failure error) {
-		switch {
-		case failure != nil:
-			say("error      %v", failure)
-		case e.Task.Status != contracts.TaskCompleted:
-			say("%-10s #%d %s: %s", e.Task.Status, e.Task.ID, e.Task.Title, e.Note)
-		default:
-			say("completed  #%d %s, in %s", e.Task.ID, e.Task.Title, time.Duration(*e.Result.DurationMS)*time.Millisecond)
+	reason, err := worker.Work(ctx, executor, worker.Options{Parallel: parallel, Finished: func(r worker.Report) {
+		if r.State == worker.Completed {
+			say("completed  #%d %s, in %s", r.Task.ID, r.Task.Title, r.Took.Round(time.Millisecond))
 			completed++
-			return
+		} else {
+			say("%-10s #%d %s: %s", r.State, r.Task.ID, r.Task.Title, r.Note)
+			unfinished++
 		}
-		unfinished++
-	})
-	say("%d completed, %d not. %s", completed, unfinished, standstill)
+	}})
+	say("%d completed, %d not. %s", completed, unfinished, reason)
 	switch {
 	case ctx.Err() != nil:
 		return errors.New("interrupted; the tasks that were running are pending again")
@@ -72,7 +77,7 @@ func work(ctx context.Context, s *service.Service, model string, parallel int) e
 	return err
 }
 
-func showProgress(p service.Progress) {
+func showProgress(p worker.OllamaProgress) {
 	const everySeconds = 10
 	if p.Seconds == 0 {
 		say("started    #%d %s, on %s", p.Task.ID, p.Task.Title, p.Model)

@@ -25,7 +25,7 @@ func taskFile(t *testing.T, text string) string {
 
 func sampleFile(t *testing.T, name string) string {
 	t.Helper()
-	path, err := filepath.Abs("../internal/infrastructure/taskfiles/testdata/" + name)
+	path, err := filepath.Abs("../internal/archive/taskfiles/testdata/" + name)
 	testkit.Must(t, err)
 	return path
 }

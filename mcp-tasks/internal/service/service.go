@@ -16,7 +16,6 @@ import (
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/datadir"
-	"mcp-servers/mcp-tasks/internal/infrastructure/ollama"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
 	"mcp-servers/shared/contracts"
 )
@@ -44,24 +43,19 @@ type Service struct {
 	// plan is the id of the plan that this process started last.
 	plan atomic.Pointer[string]
 
-	ollama *ollama.Client
-	// running holds the ids of the tasks that a model is working on for this process.
+	// running holds the ids of the tasks that an executor is working on for this process.
 	running sync.Map
 }
 
 // Open makes the service. It touches the store only at the first call.
 func Open(settings config.Settings) (*Service, error) {
-	models, err := ollama.New()
-	if err != nil {
-		return nil, err
-	}
 	store, err := openStore(settings)
 	if err != nil {
 		return nil, err
 	}
 	host, _ := os.Hostname()
 	return &Service{
-		settings: settings, store: store, ollama: models, process: uuid.NewString(),
+		settings: settings, store: store, process: uuid.NewString(),
 		place:  fmt.Sprintf("%s, pid %d", domain.Clip(host, 64), os.Getpid()),
 		leases: leases{held: map[int64]bool{}},
 	}, nil

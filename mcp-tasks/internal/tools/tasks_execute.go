@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"mcp-servers/mcp-tasks/internal/domain"
-	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/mcp-tasks/internal/worker"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -23,15 +23,17 @@ type tasksExecuteReply struct {
 	cuts
 }
 
-func tasksExecute(s *service.Service) toolkit.Tool {
+func tasksExecute(ollama *worker.Ollama) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_execute", Effect: toolkit.Additive, OpenWorld: true,
-		Description: "Have a local Ollama model do a task, and store its answer as a result. To do a task yourself, use execute_task.",
+		Description: "Have a local Ollama model do a task, and store its answer as a result. " +
+			"To do a task yourself, use execute_task.",
 	}, func(ctx context.Context, args tasksExecuteArgs) (encoded, error) {
-		execution, err := s.Execute(ctx, actor(ctx), args.ID, service.ExecuteOptions{
+		execution, err := ollama.ExecuteOne(ctx, actor(ctx), args.ID, worker.OllamaOptions{
 			Model: args.Model, AutoComplete: args.AutoComplete,
-			Progress: func(p service.Progress) {
-				toolkit.Progress(ctx, float64(p.Seconds+1), 0, fmt.Sprintf("%s: %d tokens after %d s", p.Model, p.Tokens, p.Seconds))
+			Progress: func(p worker.OllamaProgress) {
+				message := fmt.Sprintf("%s: %d tokens after %d s", p.Model, p.Tokens, p.Seconds)
+				toolkit.Progress(ctx, float64(p.Seconds+1), 0, message)
 			},
 		})
 		if err != nil {

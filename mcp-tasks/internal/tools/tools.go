@@ -9,16 +9,17 @@ import (
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/mcp-tasks/internal/worker"
 	"mcp-servers/shared/toolkit"
 )
 
 // All gives the tools of the toolsets that are on.
-func All(s *service.Service, on config.Toolsets) []toolkit.Tool {
+func All(s *service.Service, ollama *worker.Ollama, on config.Toolsets) []toolkit.Tool {
 	var all []toolkit.Tool
 	if on.Tasks {
 		all = append(all,
 			tasksList(s), tasksGet(s), tasksCreate(s), tasksUpdate(s), tasksStatus(s), tasksAssign(s), tasksResult(s),
-			tasksExecute(s), tasksDelete(s), tasksStatistics(s), tasksNext(s), tasksRestore(s),
+			tasksExecute(ollama), tasksDelete(s), tasksStatistics(s), tasksNext(s), tasksRestore(s),
 		)
 	}
 	if on.Planning {
