@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcp-servers/shared/caller"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/reply"
 	"mcp-servers/shared/settings"
@@ -26,8 +28,16 @@ type Program struct {
 	Summary string
 	// Open reads the settings and wires the server. It connects to nothing.
 	Open func() (*App, error)
-	// Commands are the binary's own. They run after the env file is loaded, under a context that Ctrl-C, SIGTERM and SIGHUP end.
+	// Commands are the binary's own. They run after the env file is loaded, under a context that names the caller,
+	// and that Ctrl-C, SIGTERM and SIGHUP end.
 	Commands []*cobra.Command
+	// Caller says who runs a command. Without it, that is the person who is logged in.
+	Caller func() caller.Caller
+}
+
+// LoggedInPerson is the caller of a command that a person typed.
+func LoggedInPerson() caller.Caller {
+	return caller.Caller{Kind: caller.Person, Name: cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "user")}
 }
 
 // App is a wired server.
@@ -48,7 +58,10 @@ func Main(program Program) {
 	ctx, stop := signal.NotifyContext(context.Background(), endings...)
 	// A client that closes our stdout must not kill us before the log is flushed and claims are released.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	err := program.command().ExecuteContext(ctx)
+	if program.Caller == nil {
+		program.Caller = LoggedInPerson
+	}
+	err := program.command().ExecuteContext(caller.With(ctx, program.Caller()))
 	stop()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", program.Name, err)
@@ -77,8 +90,9 @@ func exitCode(err error) int {
 func (p Program) command() *cobra.Command {
 	var envFile string
 	root := &cobra.Command{
-		Use:               p.Name,
-		Long:              p.Summary + "\n\nWithout a command, it serves MCP on stdin and stdout. Settings come from environment variables; `doctor` lists them.",
+		Use: p.Name,
+		Long: p.Summary + "\n\nWithout a command, it serves MCP on stdin and stdout. " +
+			"Settings come from environment variables; `doctor` lists them.",
 		Version:           Version,
 		Args:              cobra.NoArgs,
 		SilenceUsage:      true,
@@ -89,7 +103,8 @@ func (p Program) command() *cobra.Command {
 			return app.Server.Serve(ctx, os.Stdin, os.Stdout)
 		}),
 	}
-	root.PersistentFlags().StringVar(&envFile, "env-file", "", "read settings from this `file` (default: .env beside the binary)")
+	root.PersistentFlags().StringVar(&envFile, "env-file", "",
+		"read settings from this `file` (default: .env beside the binary)")
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usage(err) })
 	root.AddCommand(append(p.Commands, p.callCommand(), p.toolsCommand(), p.doctorCommand())...)
 	for _, command := range append(root.Commands(), root) {
@@ -114,14 +129,17 @@ type replySettings struct {
 
 const minReplyBytes, maxReplyBytes = 2_000, 10_000_000
 
-func (p Program) withApp(run func(ctx context.Context, app *App, args []string) error) func(*cobra.Command, []string) error {
+type appCommand func(ctx context.Context, app *App, args []string) error
+
+func (p Program) withApp(run appCommand) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		var replies replySettings
 		if err := settings.Parse(&replies); err != nil {
 			return usage(err)
 		}
 		if replies.MaxBytes < minReplyBytes || replies.MaxBytes > maxReplyBytes {
-			return usage(fmt.Errorf("MCP_MAX_REPLY_BYTES=%d is not valid: use %d to %d", replies.MaxBytes, minReplyBytes, maxReplyBytes))
+			return usage(fmt.Errorf("MCP_MAX_REPLY_BYTES=%d is not valid: use %d to %d",
+				replies.MaxBytes, minReplyBytes, maxReplyBytes))
 		}
 		app, err := p.Open()
 		if err != nil {

@@ -40,7 +40,7 @@ func TestCommandsAndExitCodes(t *testing.T) {
 		{"tools", 0, "Repeats its arguments"},
 		{"tools echo", 0, "| `page` | integer | Rows on a page (1 to 100, default 10) |"},
 		{`call echo title=a=b page=3 labels=["x","y"]`, 0, `{"status":"success","title":"a=b","page":3,"labels":["x","y"]}`},
-		{"call act do=name", 0, `["cli"]`},
+		{"call act do=name", 0, `["user"]`},
 		{"call act do=judge", 1, "did not pass"},
 		{"call act do=deny", 3, `"status":"denied"`},
 		{"call echo page=many", 2, "whole number"},

@@ -41,25 +41,51 @@ type Result struct {
 	Negative bool   // the call succeeded, and its reply is a negative Verdict
 }
 
-// Call runs a tool on its JSON arguments and records the call in mcp_log. Every face goes through it.
+// Call runs a tool on its JSON arguments for the caller in ctx, and records the call in mcp_log.
 func (s *Server) Call(ctx context.Context, tool Tool, arguments json.RawMessage) Result {
+	attempt := s.attempt(ctx, tool, arguments)
+	attempt.log()
+	return attempt.Result
+}
+
+// attempt is one run of a tool's handler. A call that asks a person has several, and only its last is logged.
+type attempt struct {
+	Result
+	row      *mcplog.Draft
+	duration time.Duration
+}
+
+func (s *Server) attempt(ctx context.Context, tool Tool, arguments json.RawMessage) attempt {
 	start := time.Now()
+	ctx, row := s.Log.Begin(ctx, tool.Name)
 	var result Result
 	given, err := parseArguments(arguments)
 	if err == nil {
+		tool.noteArguments(ctx, given)
 		result, err = s.run(ctx, tool, given)
 	}
-	entry := mcplog.Entry{Request: tool.auditLine(given), Status: mcplog.Success}
 	if err != nil {
-		entry.Status, entry.Error = mcplog.Error, contracts.Redacted(err)
-		if contracts.CodeOf(err).IsRefusal() {
-			entry.Status = mcplog.Denied
-		}
-		result = Result{Text: s.encodeFailure(ctx, entry.Status, err), Err: err}
+		result = Result{Text: s.encodeFailure(ctx, statusOf(err), err), Err: err}
 	}
-	entry.Duration = time.Since(start)
-	s.Log.Record(entry)
-	return result
+	return attempt{result, row, time.Since(start)}
+}
+
+func (a attempt) log() {
+	entry := mcplog.Entry{Status: statusOf(a.Err), Duration: a.duration}
+	if a.Err != nil {
+		entry.Error = contracts.Redacted(a.Err)
+	}
+	a.row.Finish(entry)
+}
+
+func statusOf(err error) mcplog.Status {
+	switch {
+	case err == nil:
+		return mcplog.Success
+	case contracts.CodeOf(err).IsRefusal():
+		return mcplog.Denied
+	}
+	return mcplog.Error
 }
 
 func parseArguments(arguments json.RawMessage) (members, error) {
@@ -68,7 +94,8 @@ func parseArguments(arguments json.RawMessage) (members, error) {
 	}
 	given, err := parseObject(arguments, "the arguments")
 	if err == nil && !isUnicode(arguments) {
-		return nil, invalid("the arguments hold bytes that are not UTF-8, or half of a surrogate pair; send valid Unicode text")
+		return nil, invalid("the arguments hold bytes that are not UTF-8, or half of a surrogate pair; " +
+			"send valid Unicode text")
 	}
 	return given, err
 }
@@ -77,7 +104,8 @@ func (s *Server) run(ctx context.Context, tool Tool, given members) (result Resu
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("tool panicked", "tool", tool.Name, "cause", cause, "stack", string(debug.Stack()))
-			err = contracts.Errorf(contracts.Failed, "%s hit an internal fault; please report it with the server's stderr", tool.Name)
+			err = contracts.Errorf(contracts.Failed,
+				"%s hit an internal fault; please report it with the server's stderr", tool.Name)
 		}
 	}()
 	args := reflect.New(tool.args.goType).Elem()
@@ -124,10 +152,8 @@ func (s *Server) encodeFailure(ctx context.Context, status mcplog.Status, err er
 	return append(reply.AppendString(text, message), '}')
 }
 
-// auditLine is the tool's name followed by those arguments that are marked for the log.
-func (t Tool) auditLine(given members) string {
-	var line strings.Builder
-	line.WriteString(t.Name)
+// noteArguments puts the arguments that are marked for the log into the call's row.
+func (t Tool) noteArguments(ctx context.Context, given members) {
 	for _, f := range t.args.fields {
 		if raw := given[f.name]; f.audit && !f.isAbsent(raw) {
 			text, ok := scalarText(raw)
@@ -136,9 +162,7 @@ func (t Tool) auditLine(given members) string {
 			} else if !ok {
 				text = "?" // An object in place of a scalar may hold anything, such as a query with its params.
 			}
-			line.WriteString(" " + f.name + "=")
-			line.WriteString(reply.CutChars(text, mcplog.MaxTextChars))
+			mcplog.Note(ctx, f.name, text)
 		}
 	}
-	return line.String()
 }

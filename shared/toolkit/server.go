@@ -25,26 +25,48 @@ type Server struct {
 
 // Tool finds a tool by its name.
 func (s *Server) Tool(name string) (Tool, bool) {
-	i := slices.IndexFunc(s.Tools, func(tool Tool) bool { return tool.Name == name })
+	i := s.index(name)
 	if i < 0 {
 		return Tool{}, false
 	}
 	return s.Tools[i], true
 }
 
-// protocol builds the mcp-go server, which answers everything but well-formed tool calls.
-// So it needs the tools only to list them, and is spared the parsing of each schema that AddTool does.
-func (s *Server) protocol() (*server.MCPServer, error) {
-	listed := make([]mcp.Tool, len(s.Tools))
-	for i, tool := range s.Tools {
-		var err error
-		if listed[i], err = tool.listing(); err != nil {
-			return nil, fmt.Errorf("listing %s: %w", tool.Name, err)
-		}
-	}
-	return server.NewMCPServer(s.Name, s.Version, append([]server.ServerOption{
+// protocol builds the mcp-go server, with a handler for each tool.
+func (s *Server) protocol(waiting *waitingCalls) (*server.MCPServer, error) {
+	protocol := server.NewMCPServer(s.Name, s.Version, append([]server.ServerOption{
 		server.WithInstructions(s.Instructions),
 		server.WithToolCapabilities(false),
-		server.WithToolFilter(func(context.Context, []mcp.Tool) []mcp.Tool { return listed }),
-	}, s.Options...)...), nil
+		server.WithToolFilter(s.inDeclaredOrder),
+	}, s.Options...)...)
+	for _, tool := range s.Tools {
+		listed, err := tool.listing()
+		if err != nil {
+			return nil, fmt.Errorf("listing %s: %w", tool.Name, err)
+		}
+		protocol.AddTool(listed, s.handler(tool, waiting))
+	}
+	return protocol, nil
+}
+
+// inDeclaredOrder undoes mcp-go's sorting by name, since some clients pass on only the first tools.
+func (s *Server) inDeclaredOrder(_ context.Context, tools []mcp.Tool) []mcp.Tool {
+	return slices.SortedFunc(slices.Values(tools), func(a, b mcp.Tool) int { return s.index(a.Name) - s.index(b.Name) })
+}
+
+func (s *Server) index(name string) int {
+	return slices.IndexFunc(s.Tools, func(tool Tool) bool { return tool.Name == name })
+}
+
+// InvalidParams is the error of a prompt or resource handler whose request is at fault.
+func InvalidParams(format string, args ...any) error {
+	return server.NewHandlerError(invalidParams(fmt.Sprintf(format, args...)))
+}
+
+type invalidParams string
+
+func (e invalidParams) Error() string { return string(e) }
+
+func (e invalidParams) JSONRPCError() mcp.JSONRPCError {
+	return mcp.NewJSONRPCError(mcp.RequestId{}, mcp.INVALID_PARAMS, string(e), nil)
 }

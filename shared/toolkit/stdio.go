@@ -3,8 +3,19 @@ package toolkit
 import (
 	"bufio"
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
+	"log/slog"
+	"sync"
 	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"mcp-servers/shared/mcplog"
+	"mcp-servers/shared/reply"
 )
 
 const (
@@ -16,33 +27,57 @@ const (
 	cleanUpTime = 3 * time.Second
 )
 
+var errClientCancelled = errors.New("the client cancelled the call")
+
+// transport passes one client's lines to mcp-go, and its responses back. It stands in for mcp-go's own stdio server,
+// which runs five calls at a time, has no limit on a line, and cancels calls at the end of input.
+type transport struct {
+	server   *Server
+	protocol *server.MCPServer
+	client   *session
+	// inFlight is read-locked by each request, so that taking the write lock waits for them all and admits no more.
+	inFlight sync.RWMutex
+	// cancels has the context.CancelCauseFunc of each running request, by its id in JSON. They are known from the moment
+	// that a request is read, so a cancellation on the very next line is not missed.
+	cancels sync.Map
+}
+
 // Serve answers JSON-RPC lines until the input or ctx ends. A slow call does not hold up the others.
-// It replaces mcp-go's stdio layer, which has five workers, no limit on a line, and cancels calls at the end of input.
 func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	client := newSession(out)
-	protocol, err := s.protocol()
+	waiting := &waitingCalls{byToken: map[string]*waitingCall{}}
+	defer waiting.abandonAll()
+	protocol, err := s.protocol(waiting)
 	if err != nil {
 		return err
 	}
-	calls, cancelCalls := context.WithCancel(protocol.WithContext(context.WithoutCancel(ctx), client))
+	input, endInput := context.WithCancel(ctx)
+	defer endInput()
+	t := &transport{server: s, protocol: protocol, client: newSession(out, input.Done())}
+	calls, cancelCalls := context.WithCancel(protocol.WithContext(context.WithoutCancel(ctx), t.client))
 	defer cancelCalls()
-	if err := protocol.RegisterSession(calls, client); err != nil {
+	if err := protocol.RegisterSession(calls, t.client); err != nil {
 		return err
 	}
-	go forwardNotifications(calls, client)
 
-	listening, stopListening := context.WithCancel(calls)
-	d := &dispatcher{server: s, protocol: protocol, client: client, listening: listening, cancels: map[string]context.CancelCauseFunc{}}
-	r := &reader{dispatcher: d, in: bufio.NewReaderSize(in, 64<<10), ended: make(chan error, 1)}
-	go r.read(calls)
+	ended := make(chan error, 1)
+	go func() { ended <- t.read(calls, bufio.NewReaderSize(in, 64<<10)) }()
 	select {
-	case err = <-r.ended:
+	case err = <-ended:
 	case <-ctx.Done():
 	}
-
-	stopListening()
-	idle := d.drain()
+	endInput()
 	context.AfterFunc(ctx, func() { time.AfterFunc(signalTime, cancelCalls) })
+	t.drain(calls, cancelCalls)
+	return err
+}
+
+// drain admits no more requests, lets those in flight finish, and cancels the ones that take too long.
+func (t *transport) drain(calls context.Context, cancelCalls func()) {
+	idle := make(chan struct{})
+	go func() {
+		t.inFlight.Lock()
+		close(idle)
+	}()
 	select {
 	case <-idle:
 	case <-calls.Done():
@@ -53,16 +88,97 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	case <-idle:
 	case <-time.After(cleanUpTime):
 	}
-	return err
 }
 
-func forwardNotifications(ctx context.Context, client *session) {
+func (t *transport) read(ctx context.Context, in *bufio.Reader) error {
 	for {
-		select {
-		case notification := <-client.notifications:
-			client.send(notification)
-		case <-ctx.Done():
-			return
+		line, tooLong, err := readLine(in)
+		if tooLong {
+			t.refuse(line, mcp.INVALID_REQUEST,
+				fmt.Sprintf("the message is larger than %d MB; send the data in smaller parts", MaxLineBytes>>20))
+		} else if len(line) > 0 {
+			t.receive(ctx, line)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
 		}
 	}
+}
+
+func (t *transport) refuse(line []byte, code int, reason string) {
+	t.client.send(mcp.NewJSONRPCError(leadingID(line), code, reason, nil))
+}
+
+// receive does what must happen in the order of arrival, and starts a goroutine for any other request.
+func (t *transport) receive(ctx context.Context, line []byte) {
+	m := new(message)
+	err := json.Unmarshal(line, m)
+	switch {
+	case err != nil && !json.Valid(line):
+		t.refuse(line, mcp.PARSE_ERROR, "send one JSON-RPC message on each line: "+err.Error())
+	case line[0] == '[':
+		t.refuse(nil, mcp.INVALID_REQUEST, "batches are not supported; send one JSON-RPC message on each line")
+	case m.isResponse():
+		t.client.deliver(m.ID, m.Result)
+	case m.Method == mcp.MethodNotificationCancelled:
+		running, _ := t.cancels.Load(string(m.Params.CancelledID))
+		if cancel, ok := running.(context.CancelCauseFunc); ok {
+			cancel(errClientCancelled)
+		}
+	case m.ID == nil || m.Method == mcp.MethodInitialize:
+		t.answer(ctx, m, line)
+	case t.inFlight.TryRLock():
+		ctx, cancel := context.WithCancelCause(ctx)
+		t.cancels.Store(string(m.ID), cancel)
+		go func() {
+			defer t.inFlight.RUnlock()
+			defer cancel(nil)
+			t.answer(ctx, m, line)
+		}()
+	}
+}
+
+func (t *transport) answer(ctx context.Context, m *message, line []byte) {
+	response := t.handle(ctx, m, line)
+	t.cancels.Delete(string(m.ID))
+	if refusal, refused := response.(mcp.JSONRPCError); refused && m.Method == mcp.MethodToolsCall {
+		response = t.logRefusedCall(m, refusal)
+	}
+	// Our lists never change, so the only notification is the acknowledgement of a subscription, which ends at once.
+	t.client.sendNotifications()
+	// The protocol wants no reply to a cancelled request.
+	if response != nil && !errors.Is(context.Cause(ctx), errClientCancelled) {
+		t.client.send(response)
+	}
+}
+
+func (t *transport) handle(ctx context.Context, m *message, line []byte) (response mcp.JSONRPCMessage) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("request panicked", "cause", cause)
+			response = mcp.NewJSONRPCError(leadingID(line), mcp.INTERNAL_ERROR, "internal fault", nil)
+		}
+	}()
+	// mcp-go would take an unknown version that sorts before its newest for one with a handshake.
+	if version := m.Params.Meta.ProtocolVersion; m.ID != nil && version != "" && !mcp.IsValidProtocolVersion(version) {
+		refusal := mcp.UnsupportedProtocolVersionError{Version: version, Supported: mcp.ValidProtocolVersions}.JSONRPCError()
+		refusal.ID = leadingID(line)
+		return refusal
+	}
+	if m.Method == mcp.MethodToolsCall {
+		ctx, line = setArgumentsAside(ctx, line, m.Params.Arguments)
+	}
+	return t.protocol.HandleMessage(ctx, line)
+}
+
+// logRefusedCall leaves a row for a call that reached no handler, such as one for a tool that is switched off.
+func (t *transport) logRefusedCall(m *message, refusal mcp.JSONRPCError) mcp.JSONRPCError {
+	name := reply.CutChars(m.Params.Name, maxQuotedChars)
+	if _, known := t.server.Tool(m.Params.Name); !known && refusal.Error.Code == mcp.INVALID_PARAMS {
+		refusal.Error.Message = fmt.Sprintf("tool %q not found; tools/list gives the tools that are switched on", name)
+	}
+	t.server.Log.Record(mcplog.Entry{Request: name, Status: mcplog.Denied, Error: refusal.Error.Message})
+	return refusal
 }

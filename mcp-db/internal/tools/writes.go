@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"mcp-servers/shared/caller"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/toolkit"
 )
 
 // writeTerms are the parameters of every tool that changes a database.
@@ -43,7 +43,7 @@ func reportProgress(ctx context.Context, what string) (stop func()) {
 				return
 			case <-time.After(wait):
 				elapsed := time.Since(start).Round(time.Second)
-				toolkit.Progress(ctx, elapsed.Seconds(), 0, fmt.Sprintf("%s has run for %s", what, elapsed))
+				caller.Progress(ctx, elapsed.Seconds(), 0, fmt.Sprintf("%s has run for %s", what, elapsed))
 			}
 		}
 	}()

@@ -6,8 +6,8 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/quality"
 	"mcp-servers/mcp-tasks/internal/quality/contract"
+	"mcp-servers/shared/caller"
 	"mcp-servers/shared/reply"
-	"mcp-servers/shared/toolkit"
 )
 
 // omission says that a reply lists fewer findings than it counts.
@@ -47,6 +47,6 @@ func fitFindings(budget int, answer any, report *contract.Report, checks []quali
 
 func checkProgress(ctx context.Context) quality.Progress {
 	return func(done, total int, name string) {
-		toolkit.Progress(ctx, float64(done+1), float64(total+1), "running "+name)
+		caller.Progress(ctx, float64(done+1), float64(total+1), "running "+name)
 	}
 }

@@ -2,11 +2,12 @@ package tools
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+
+	"mcp-servers/shared/toolkit"
 )
 
 // prompts lets a user begin the plan, execute and verify steps. Getting a prompt changes nothing: it tells the model which tools to call.
@@ -27,7 +28,7 @@ func prompt(name string, required ...string) server.PromptHandlerFunc {
 	return func(_ context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 		for _, argument := range required {
 			if strings.TrimSpace(request.Params.Arguments[argument]) == "" {
-				return nil, fmt.Errorf("the prompt %s needs the argument %s", request.Params.Name, argument)
+				return nil, toolkit.InvalidParams("the prompt %s needs the argument %s", request.Params.Name, argument)
 			}
 		}
 		message := mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(guide(name, request.Params.Arguments)))

@@ -6,6 +6,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/worker"
+	"mcp-servers/shared/caller"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -33,7 +34,7 @@ func tasksExecute(ollama *worker.Ollama) toolkit.Tool {
 			Model: args.Model, AutoComplete: args.AutoComplete,
 			Progress: func(p worker.OllamaProgress) {
 				message := fmt.Sprintf("%s: %d tokens after %d s", p.Model, p.Tokens, p.Seconds)
-				toolkit.Progress(ctx, float64(p.Seconds+1), 0, message)
+				caller.Progress(ctx, float64(p.Seconds+1), 0, message)
 			},
 		})
 		if err != nil {

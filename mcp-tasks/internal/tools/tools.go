@@ -10,6 +10,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/mcp-tasks/internal/worker"
+	"mcp-servers/shared/caller"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -51,10 +52,10 @@ func Options(s *service.Service, on config.Toolsets) []server.ServerOption {
 
 // actor tells who is behind a call.
 func actor(ctx context.Context) service.Actor {
-	if toolkit.FromCommandLine(ctx) {
+	if caller.IsPerson(ctx) {
 		return service.Person(service.CommandLine)
 	}
-	return service.Actor{Face: service.Agent, Name: toolkit.ClientName(ctx)}
+	return service.Actor{Face: service.Agent, Name: caller.From(ctx).Name}
 }
 
 // byID and byTaskID are the parameter that names a task, in the tasks and in the planning toolset.

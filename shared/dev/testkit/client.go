@@ -33,7 +33,12 @@ type Client struct {
 
 // NewClient connects to a process.
 func NewClient(ctx context.Context, process *Process, options Options) (*Client, error) {
-	c := &Client{Process: process, MCP: client.NewClient(transport.NewIO(process.Stdout, process.Stdin, io.NopCloser(strings.NewReader(""))))}
+	var offers []client.ClientOption
+	if options.Person != nil {
+		offers = append(offers, client.WithElicitationHandler(options.Person))
+	}
+	pipes := transport.NewIO(process.Stdout, process.Stdin, io.NopCloser(strings.NewReader("")))
+	c := &Client{Process: process, MCP: client.NewClient(pipes, offers...)}
 	if err := c.MCP.Start(context.WithoutCancel(ctx)); err != nil {
 		return nil, err
 	}

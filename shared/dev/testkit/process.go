@@ -27,6 +27,8 @@ type Options struct {
 	Protocol string
 	// ClientName is how a Client introduces itself; by default "testkit".
 	ClientName string
+	// Person answers the server's questions. Without one, a Client does not offer elicitation.
+	Person *Person
 }
 
 // Process is a running binary with pipes to its stdin and stdout.

@@ -4,8 +4,11 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"strings"
+	"sync/atomic"
 
+	"mcp-servers/shared/caller"
 	"mcp-servers/shared/cli"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
@@ -34,7 +37,7 @@ type echoArgs struct {
 }
 
 type actArgs struct {
-	Do string `json:"do" arg:"required,audit" enum:"wait,panic,deny,flood,judge,name"`
+	Do string `json:"do" arg:"required,audit" enum:"wait,panic,deny,flood,judge,name,confirm,grow,ask"`
 }
 
 type actReply struct {
@@ -47,7 +50,7 @@ func (r actReply) Negative() bool { return r.negative }
 func act(ctx context.Context, args actArgs) (actReply, error) {
 	switch args.Do {
 	case "wait":
-		toolkit.Progress(ctx, 1, 0, "waiting")
+		caller.Progress(ctx, 1, 0, "waiting")
 		<-ctx.Done()
 		return actReply{}, ctx.Err()
 	case "panic":
@@ -56,10 +59,32 @@ func act(ctx context.Context, args actArgs) (actReply, error) {
 		return actReply{}, contracts.Errorf(contracts.Denied, "%q is off limits", contracts.Private("row data"))
 	case "flood":
 		return actReply{Texts: strings.Fields(strings.Repeat(strings.Repeat(`世"`, 500)+" ", 500))}, nil
+	case "confirm", "grow", "ask":
+		return converse(ctx, args.Do)
 	case "name":
-		return actReply{Texts: []string{toolkit.ClientName(ctx)}}, nil
+		return actReply{Texts: []string{caller.From(ctx).Name}}, nil
 	}
 	return actReply{negative: true}, nil
+}
+
+var steps, runs atomic.Int64
+
+// converse asks a person. With "grow", ten times as much is at stake after the first run.
+func converse(ctx context.Context, do string) (actReply, error) {
+	step, _ := caller.Once(ctx, "step", func() (int64, error) { return steps.Add(1), nil })
+	question := caller.Question{Key: do, Message: "Go\x1b[2K on?", Label: "Yes", Size: 10}
+	if do == "ask" {
+		text, err := caller.AskText(ctx, question)
+		return actReply{Texts: []string{text, fmt.Sprint(step)}}, err
+	}
+	if do == "grow" && runs.Add(1) > 1 {
+		question.Size = 100
+	}
+	yes, err := caller.Confirm(ctx, question)
+	if err == nil && !yes {
+		err = contracts.Errorf(contracts.Denied, "not approved")
+	}
+	return actReply{}, err
 }
 
 func open() (*cli.App, error) {
