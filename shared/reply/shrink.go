@@ -9,8 +9,8 @@ import (
 
 const shrunkNote = "Long texts and lists were cut to fit the reply. Ask for less at a time, or raise MCP_MAX_REPLY_BYTES."
 
-// Shrink cuts the long texts and lists of a JSON object until it takes at most limit bytes, and marks it as truncated.
-// It is the last resort for a reply that its tool did not fit.
+// Shrink fits a JSON object of any shape into limit bytes, and marks it as truncated. It is the last resort for a
+// reply that its tool did not fit, as it can't say how to get the rest.
 func Shrink(object []byte, limit int) ([]byte, error) {
 	decoder := json.NewDecoder(bytes.NewReader(object))
 	decoder.UseNumber()
@@ -18,40 +18,34 @@ func Shrink(object []byte, limit int) ([]byte, error) {
 	if err := decoder.Decode(&whole); err != nil {
 		return nil, err
 	}
-	for size := limit; ; size = size * 2 / 3 {
+	_, encoded, err := fit(limit, func(size Size) map[string]any {
 		cut := map[string]any{"truncated": true, "truncated_note": shrunkNote}
 		for key, value := range whole {
 			if _, taken := cut[key]; !taken {
-				cut[key] = clip(value, size)
+				cut[key] = clip(size, &value)
 			}
 		}
-		encoded, err := Marshal(cut)
-		if err != nil || len(encoded) <= limit || size == 0 {
-			return encoded, err
-		}
-	}
+		return cut
+	})
+	return encoded, err
 }
 
-// clip keeps about size bytes of each text, and a number of members of each list and object in proportion.
-func clip(value any, size int) any {
-	const bytesPerItem, bytesPerKey, shortText = 20, 2, 40
-	switch value := value.(type) {
+// clip cuts a decoded JSON value. An object keeps far more members than a list keeps items, so that rows stay whole.
+func clip(size Size, value *any) any {
+	const bytesPerMember = 2
+	switch value := (*value).(type) {
 	case string:
-		if cut := CutText(value, max(size, shortText)); len(cut) < len(value) {
+		if cut := size.Text(value); len(cut) < len(value) {
 			return cut + "…"
 		}
 	case []any:
-		items := make([]any, min(len(value), size/bytesPerItem))
-		for i := range items {
-			items[i] = clip(value[i], size)
-		}
-		return items
+		return Each(size, value, clip)
 	case map[string]any:
 		members := map[string]any{}
-		for _, key := range slices.Sorted(maps.Keys(value))[:min(len(value), size/bytesPerKey)] {
-			members[key] = clip(value[key], size)
+		for _, key := range slices.Sorted(maps.Keys(value))[:min(len(value), int(size)/bytesPerMember)] {
+			members[key] = clip(size, new(value[key]))
 		}
 		return members
 	}
-	return value
+	return *value
 }

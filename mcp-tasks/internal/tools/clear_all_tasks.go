@@ -5,6 +5,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -13,8 +14,8 @@ type confirmArgs struct {
 }
 
 // confirmed is the handler of a tool that clears something.
-func confirmed(remove func(context.Context, service.Actor) (*service.Removal, error)) func(context.Context, confirmArgs) (encoded, error) {
-	return func(ctx context.Context, args confirmArgs) (encoded, error) {
+func confirmed(remove func(context.Context, service.Actor) (*service.Removal, error)) func(context.Context, confirmArgs) (reply.JSON, error) {
+	return func(ctx context.Context, args confirmArgs) (reply.JSON, error) {
 		if !args.Confirm {
 			return nil, contracts.Errorf(contracts.Denied, "confirm is false, so nothing was cleared; if the user wants it cleared, call again with confirm true")
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -16,14 +17,14 @@ func completeTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "complete_task", Effect: toolkit.Additive,
 		Description: "Finish a task in progress, storing the summary as its result. tasks_status makes the other moves.",
-	}, func(ctx context.Context, args completeTaskArgs) (encoded, error) {
+	}, func(ctx context.Context, args completeTaskArgs) (reply.JSON, error) {
 		moved, err := s.Complete(ctx, actor(ctx), args.TaskID, args.Summary)
 		if err != nil {
 			return nil, err
 		}
 		guidance := guide("complete", moved)
-		return fitted(ctx, func(s size) movedReply {
-			answer := s.moved(moved)
+		return reply.Encode(ctx, func(size reply.Size) movedReply {
+			answer := viewMove(size, moved)
 			answer.Guidance = guidance
 			return answer
 		})

@@ -34,9 +34,13 @@ func contractsValidate(q *quality.Service) toolkit.Tool {
 		if args.Contract != "" && args.Name != "" && args.Contract != args.Name {
 			return answer, contracts.Errorf(contracts.Invalid, "contract is %q but name is %q; they are one parameter, so give one", args.Contract, args.Name)
 		}
-		if answer.Report, err = q.Validate(ctx, cmp.Or(args.Contract, args.Name), args.Path); err == nil {
-			answer.omission = fitFindings(reply.Budget(ctx), &answer, &answer.Report, nil)
+		report, err := q.Validate(ctx, cmp.Or(args.Contract, args.Name), args.Path)
+		if err != nil {
+			return answer, err
 		}
-		return answer, err
+		return reply.Fitted(ctx, func(size reply.Size) contractsValidateReply {
+			shown, _, omitted := cutFindings(size, report, nil)
+			return contractsValidateReply{shown, omitted}
+		})
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -11,7 +12,7 @@ func deleteTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "delete_task", Effect: toolkit.Destructive,
 		Description: "Delete an unfinished task that nothing depends on, with a backup. Only tasks_delete has force.",
-	}, func(ctx context.Context, args byTaskID) (encoded, error) {
+	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
 		removal, err := s.Delete(ctx, actor(ctx), args.TaskID, false)
 		return removalReply(ctx, removal, err)
 	})

@@ -27,7 +27,7 @@ type briefingView struct {
 	Plan         *planView         `json:"plan"`
 	RecentLog    []domain.LogEntry `json:"recent_log"`
 	Guidance     string            `json:"guidance"`
-	cuts
+	truncation
 }
 
 type planView struct {
@@ -39,35 +39,35 @@ func executeTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "execute_task", Effect: toolkit.Additive, Idempotent: true,
 		Description: "Claim a task to do it yourself, and get its briefing; call again to recover it. tasks_execute has Ollama do it.",
-	}, func(ctx context.Context, args byTaskID) (encoded, error) {
+	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
 		briefing, err := s.Start(ctx, actor(ctx), args.TaskID)
 		if err != nil {
 			return nil, err
 		}
 		guidance := guide("execute", briefing)
-		return fitted(ctx, func(s size) briefingView { return s.briefing(briefing, guidance) })
+		return reply.Encode(ctx, func(size reply.Size) briefingView { return viewBriefing(size, briefing, guidance) })
 	})
 }
 
-func (s size) briefing(b *service.Briefing, guidance string) briefingView {
+func viewBriefing(size reply.Size, b *service.Briefing, guidance string) briefingView {
 	view := briefingView{
-		Task: s.task(b.Task), Resumed: b.Resumed, Claim: b.Claim, Complexity: b.Complexity, Guidance: guidance,
-		Dependencies: viewsOf(s, b.Dependencies, s.outcome), OpenSubtasks: firstOf(s, b.OpenSubtasks),
-		RelatedFiles: domain.DigestFiles(b.Task.RelatedFiles, int(s)), Results: viewsOf(s, b.Results, s.result), RecentLog: firstOf(s, b.Log),
+		Task: viewTask(size, b.Task), Resumed: b.Resumed, Claim: b.Claim, Complexity: b.Complexity, Guidance: guidance,
+		Dependencies: reply.Each(size, b.Dependencies, viewOutcome), OpenSubtasks: reply.First(size, b.OpenSubtasks),
+		RelatedFiles: domain.DigestFiles(b.Task.RelatedFiles, int(size)), Results: reply.Each(size, b.Results, viewResult), RecentLog: reply.First(size, b.Log),
 	}
 	if len(view.Dependencies) < b.Complexity.Dependencies {
-		view.say("dependencies has more; read on with tasks_get part=depends_on offset=%d", len(view.Dependencies))
+		view.addf("dependencies has more; read on with tasks_get part=depends_on offset=%d", len(view.Dependencies))
 	}
 	if b.Parent != nil {
-		view.Parent = new(compact(s, b.Parent))
+		view.Parent = new(compact(size, b.Parent))
 	}
 	if b.Assignment != nil {
-		view.Assignment = new(s.assignment(b.Assignment))
+		view.Assignment = new(viewAssignment(size, b.Assignment))
 	}
 	if b.Plan != nil {
-		view.Plan = &planView{b.Plan.ID, reply.CutText(b.Plan.Content, min(int(s), planBytes))}
+		view.Plan = &planView{b.Plan.ID, reply.CutText(b.Plan.Content, min(int(size), planBytes))}
 		if len(view.Plan.Content) < len(b.Plan.Content) {
-			view.say("plan is cut; read on with read_doc_contents offset=%d", utf8.RuneCountInString(view.Plan.Content))
+			view.addf("plan is cut; read on with read_doc_contents offset=%d", utf8.RuneCountInString(view.Plan.Content))
 		}
 	}
 	return view

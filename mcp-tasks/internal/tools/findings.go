@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"mcp-servers/mcp-tasks/internal/quality"
 	"mcp-servers/mcp-tasks/internal/quality/contract"
@@ -16,33 +17,23 @@ type omission struct {
 	Note      string `json:"truncated_note,omitempty"`
 }
 
-// fitFindings cuts the violations and findings inside answer until it fits the budget. The lists share
-// the room, so that a noisy tool hides no other.
-func fitFindings(budget int, answer any, report *contract.Report, checks []quality.Check) omission {
-	const noteBytes = 250
-	violations, lists := report.Violations, make([][]quality.Finding, len(checks))
-	report.Violations = violations[:0]
-	waiting := 0
-	for i := range checks {
-		lists[i], checks[i].Findings = checks[i].Findings, checks[i].Findings[:0]
-		waiting += min(1, len(lists[i]))
-	}
-	room := func() int {
-		encoded, _ := reply.Marshal(answer) // The toolkit reports what can't be encoded.
-		return budget - noteBytes - len(encoded)
-	}
-	report.Violations = violations[:reply.Fit(violations, room()/(1+waiting))]
+// cutFindings gives copies of a report and of checks whose lists have the given size, so that a noisy tool hides
+// no other.
+func cutFindings(size reply.Size, report contract.Report, checks []quality.Check) (
+	contract.Report, []quality.Check, omission,
+) {
+	report.Violations = reply.First(size, report.Violations)
 	omitted := report.Total() - len(report.Violations)
-	for i, findings := range lists {
-		if len(findings) > 0 {
-			checks[i].Findings = findings[:reply.Fit(findings, room()/waiting)]
-			omitted, waiting = omitted+len(findings)-len(checks[i].Findings), waiting-1
-		}
+	checks = slices.Clone(checks)
+	for i, check := range checks {
+		checks[i].Findings = reply.First(size, check.Findings)
+		omitted += len(check.Findings) - len(checks[i].Findings)
 	}
 	if omitted == 0 {
-		return omission{}
+		return report, checks, omission{}
 	}
-	return omission{true, fmt.Sprintf("%d more are counted and not listed. Fix these, or give contracts_validate or quality_check a narrower path.", omitted)}
+	return report, checks, omission{true, fmt.Sprintf("%d more are counted and not listed. "+
+		"Fix these, or give contracts_validate or quality_check a narrower path.", omitted)}
 }
 
 func checkProgress(ctx context.Context) quality.Progress {

@@ -5,6 +5,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -26,14 +27,14 @@ func listConversationLog(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "list_conversation_log", Effect: toolkit.ReadOnly,
 		Description: "History of planning steps and task changes, newest first. Dates are ISO 8601 and inclusive.",
-	}, func(ctx context.Context, args listConversationLogArgs) (encoded, error) {
+	}, func(ctx context.Context, args listConversationLogArgs) (reply.JSON, error) {
 		query := service.LogQuery{Task: args.TaskID, StartDate: args.StartDate, EndDate: args.EndDate}
 		entries, total, err := s.Log(ctx, query, service.Page{Limit: args.Limit, Offset: args.Offset})
 		if err != nil {
 			return nil, err
 		}
-		return fitted(ctx, func(s size) listConversationLogReply {
-			return listConversationLogReply{firstOf(s, entries), total, pageAfter(args.Offset+len(firstOf(s, entries)), total)}
+		return reply.Encode(ctx, func(size reply.Size) listConversationLogReply {
+			return listConversationLogReply{reply.First(size, entries), total, pageAfter(args.Offset+len(reply.First(size, entries)), total)}
 		})
 	})
 }

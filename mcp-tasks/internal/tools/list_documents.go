@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -24,13 +25,13 @@ func listDocuments(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "list_documents", Effect: toolkit.ReadOnly,
 		Description: "List the stored plans, specifications and notes, latest first.",
-	}, func(ctx context.Context, args listDocumentsArgs) (encoded, error) {
+	}, func(ctx context.Context, args listDocumentsArgs) (reply.JSON, error) {
 		heads, total, err := s.Documents(ctx, args.Search, service.Page{Limit: documentsPerPage, Offset: args.Offset})
 		if err != nil {
 			return nil, err
 		}
-		return fitted(ctx, func(s size) listDocumentsReply {
-			shown := firstOf(s, heads)
+		return reply.Encode(ctx, func(size reply.Size) listDocumentsReply {
+			shown := reply.First(size, heads)
 			return listDocumentsReply{shown, total, pageAfter(args.Offset+len(shown), total)}
 		})
 	})

@@ -8,6 +8,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -31,15 +32,15 @@ func listTasks(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "list_tasks", Effect: toolkit.ReadOnly,
 		Description: "The plan's view: tasks grouped by status, with priority, dependencies and blockers. tasks_list searches.",
-	}, func(ctx context.Context, args listTasksArgs) (encoded, error) {
+	}, func(ctx context.Context, args listTasksArgs) (reply.JSON, error) {
 		only := contracts.TaskStatus(strings.TrimPrefix(args.Status, "all"))
 		overview, err := s.Overview(ctx, only, service.Page{Limit: linesPerPage, Offset: args.Offset})
 		if err != nil {
 			return nil, err
 		}
 		guidance := guide("list", overview)
-		return fitted(ctx, func(s size) listTasksReply {
-			lines := firstOf(s, overview.Lines)
+		return reply.Encode(ctx, func(size reply.Size) listTasksReply {
+			lines := reply.First(size, overview.Lines)
 			answer := listTasksReply{
 				Tasks: map[contracts.TaskStatus][]service.OverviewLine{}, Counts: overview.Counts, Total: overview.Total,
 				paging: pageAfter(args.Offset+len(lines), overview.Total), Guidance: guidance,

@@ -25,29 +25,29 @@ func planTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "plan_task", Effect: toolkit.Additive,
 		Description: "Start a stored plan for larger work, and see related tasks. Then: analyze_task, reflect_task, split_tasks.",
-	}, func(ctx context.Context, args planTaskArgs) (encoded, error) {
+	}, func(ctx context.Context, args planTaskArgs) (reply.JSON, error) {
 		planning, err := s.StartPlan(ctx, actor(ctx), args.Description, args.Requirements)
 		if err != nil {
 			return nil, err
 		}
 		guidance := guide("plan", planning)
-		return fitted(ctx, func(s size) planTaskReply {
-			return planTaskReply{planning.DocID, firstOf(s, planning.Related), viewsOf(s, planning.Learned, s.outcome), guidance}
+		return reply.Encode(ctx, func(size reply.Size) planTaskReply {
+			return planTaskReply{planning.DocID, reply.First(size, planning.Related), reply.Each(size, planning.Learned, viewOutcome), guidance}
 		})
 	})
 }
 
 type outcomeView struct {
 	service.Outcome
-	cuts
+	truncation
 }
 
-func (s size) outcome(outcome *service.Outcome) outcomeView {
+func viewOutcome(size reply.Size, outcome *service.Outcome) outcomeView {
 	view := outcomeView{Outcome: *outcome}
 	summary := domain.Text(outcome.Summary)
-	if kept := reply.CutText(summary, int(s)); len(kept) < len(summary) || outcome.Cut {
+	if kept := size.Text(summary); len(kept) < len(summary) || outcome.Cut {
 		view.Summary = &kept
-		view.say("summary is cut; tasks_get id=%d has the results", outcome.ID)
+		view.addf("summary is cut; tasks_get id=%d has the results", outcome.ID)
 	}
 	return view
 }

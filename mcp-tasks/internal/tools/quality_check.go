@@ -29,9 +29,14 @@ func qualityCheck(q *quality.Service) toolkit.Tool {
 		Effect:      toolkit.Destructive,
 		Idempotent:  true,
 	}, func(ctx context.Context, args qualityCheckArgs) (answer qualityCheckReply, err error) {
-		if answer.Checks, err = q.Check(ctx, args.Path, args.Checks, args.Fix, checkProgress(ctx)); err == nil {
-			answer.omission = fitFindings(reply.Budget(ctx), &answer, &contract.Report{}, answer.Checks.Checks)
+		checks, err := q.Check(ctx, args.Path, args.Checks, args.Fix, checkProgress(ctx))
+		if err != nil {
+			return answer, err
 		}
-		return answer, err
+		return reply.Fitted(ctx, func(size reply.Size) qualityCheckReply {
+			shown := qualityCheckReply{Checks: checks}
+			_, shown.Checks.Checks, shown.omission = cutFindings(size, contract.Report{}, checks.Checks)
+			return shown
+		})
 	})
 }

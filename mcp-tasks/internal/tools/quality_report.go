@@ -35,11 +35,15 @@ func qualityReport(q *quality.Service) toolkit.Tool {
 		if err != nil {
 			return qualityReportReply{}, err
 		}
-		answer := qualityReportReply{Summary: report.Summary, Checks: report.Checks, Contracts: &report.Contracts}
-		answer.omission = fitFindings(reply.Budget(ctx), answer, answer.Contracts, answer.Checks)
-		if args.Format == "markdown" { // which is shorter than the JSON that was fitted
-			answer.Checks, answer.Contracts, answer.Markdown = nil, nil, report.Markdown()
-		}
-		return answer, nil
+		return reply.Fitted(ctx, func(size reply.Size) qualityReportReply {
+			shown, answer := report, qualityReportReply{Summary: report.Summary}
+			shown.Contracts, shown.Checks, answer.omission = cutFindings(size, report.Contracts, report.Checks)
+			if args.Format == "markdown" {
+				answer.Markdown = shown.Markdown()
+			} else {
+				answer.Checks, answer.Contracts = shown.Checks, &shown.Contracts
+			}
+			return answer
+		})
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -26,13 +27,13 @@ func readDocContents(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "read_doc_contents", Effect: toolkit.ReadOnly,
 		Description: "Read a stored document (not a file).",
-	}, func(ctx context.Context, args readDocContentsArgs) (encoded, error) {
+	}, func(ctx context.Context, args readDocContentsArgs) (reply.JSON, error) {
 		document, err := s.Document(ctx, args.DocID)
 		if err != nil {
 			return nil, err
 		}
-		return fitted(ctx, func(s size) readDocContentsReply {
-			return readDocContentsReply{document.ID, s.passage(document.Content, args.Offset)}
+		return reply.Encode(ctx, func(size reply.Size) readDocContentsReply {
+			return readDocContentsReply{document.ID, viewPassage(size, document.Content, args.Offset)}
 		})
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -29,14 +30,14 @@ type splitTasksReply struct {
 	Parallel [][]int64           `json:"parallel"`
 	*removalView
 	Guidance string `json:"guidance"`
-	cuts
+	truncation
 }
 
 func splitTasks(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "split_tasks", Effect: toolkit.Destructive,
 		Description: "Add a plan's tasks in one batch, all or nothing. Safe to resend. tasks_create adds a single task.",
-	}, func(ctx context.Context, args splitTasksArgs) (encoded, error) {
+	}, func(ctx context.Context, args splitTasksArgs) (reply.JSON, error) {
 		items := make([]service.Item, len(args.Tasks))
 		for i, task := range args.Tasks {
 			items[i] = service.Item{
@@ -49,18 +50,20 @@ func splitTasks(s *service.Service) toolkit.Tool {
 			return nil, err
 		}
 		guidance := guide("split", split)
-		return fitted(ctx, func(s size) splitTasksReply {
+		return reply.Encode(ctx, func(size reply.Size) splitTasksReply {
 			answer := splitTasksReply{
-				DocID: split.DocID, Tasks: firstOf(s, split.Tasks), Guidance: guidance,
-				Parallel: viewsOf(s, split.Waves, func(wave *[]int64) []int64 { return firstOf(s, *wave) }),
+				DocID: split.DocID, Tasks: reply.First(size, split.Tasks), Guidance: guidance,
+				Parallel: reply.Each(size, split.Waves, viewWave),
 			}
 			if split.Overwritten != nil {
-				answer.removalView = s.removal(split.Overwritten)
+				answer.removalView = viewRemoval(size, split.Overwritten)
 			}
 			if len(answer.Tasks) < len(split.Tasks) {
-				answer.say("all %d tasks are stored, and tasks and parallel show only the first; list_tasks shows them all", len(split.Tasks))
+				answer.addf("all %d tasks are stored, and tasks and parallel show only the first; list_tasks shows them all", len(split.Tasks))
 			}
 			return answer
 		})
 	})
 }
+
+func viewWave(size reply.Size, wave *[]int64) []int64 { return reply.First(size, *wave) }

@@ -5,6 +5,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -24,13 +25,13 @@ func tasksAssign(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_assign", Effect: toolkit.Additive,
 		Description: "Say who should do a task, superseding its earlier assignment. It does not start or claim it.",
-	}, func(ctx context.Context, args tasksAssignArgs) (encoded, error) {
+	}, func(ctx context.Context, args tasksAssignArgs) (reply.JSON, error) {
 		assignment, err := s.Assign(ctx, actor(ctx), args.ID, contracts.TaskAssignment{
 			Assignee: args.Assignee, AssigneeType: args.AssigneeType, ModelName: args.ModelName, Notes: args.Notes,
 		})
 		if err != nil {
 			return nil, err
 		}
-		return fitted(ctx, func(s size) tasksAssignReply { return tasksAssignReply{s.assignment(assignment)} })
+		return reply.Encode(ctx, func(size reply.Size) tasksAssignReply { return tasksAssignReply{viewAssignment(size, assignment)} })
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -41,7 +42,7 @@ func tasksCreate(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_create", Effect: toolkit.Additive,
 		Description: "Add one task, by default an ai_task of priority 2. split_tasks adds a batch.",
-	}, func(ctx context.Context, args tasksCreateArgs) (encoded, error) {
+	}, func(ctx context.Context, args tasksCreateArgs) (reply.JSON, error) {
 		task, err := s.Create(ctx, actor(ctx), args.fields(&args.Title))
 		return taskReply(ctx, task, err)
 	})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -17,7 +18,7 @@ func tasksDelete(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_delete", Effect: toolkit.Destructive,
 		Description: "Delete a task, with a backup. force also deletes one that is completed or depended on, which delete_task cannot.",
-	}, func(ctx context.Context, args tasksDeleteArgs) (encoded, error) {
+	}, func(ctx context.Context, args tasksDeleteArgs) (reply.JSON, error) {
 		removal, err := s.Delete(ctx, actor(ctx), args.ID, args.Force)
 		return removalReply(ctx, removal, err)
 	})
@@ -33,8 +34,8 @@ type removalView struct {
 	SkippedTotal int `json:"skipped_total,omitempty"`
 }
 
-func (s size) removal(removal *service.Removal) *removalView {
-	view := &removalView{Deleted: removal.Deleted, BackupFile: removal.File, Skipped: firstOf(s, removal.Skipped)}
+func viewRemoval(size reply.Size, removal *service.Removal) *removalView {
+	view := &removalView{Deleted: removal.Deleted, BackupFile: removal.File, Skipped: reply.First(size, removal.Skipped)}
 	if removal.Backup != 0 {
 		view.Backup = &removal.Backup
 	}
@@ -44,7 +45,7 @@ func (s size) removal(removal *service.Removal) *removalView {
 	return view
 }
 
-func removalReply(ctx context.Context, removal *service.Removal, err error) (encoded, error) {
+func removalReply(ctx context.Context, removal *service.Removal, err error) (reply.JSON, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -56,5 +57,5 @@ func removalReply(ctx context.Context, removal *service.Removal, err error) (enc
 	if removal.Backup != 0 {
 		guidance = fmt.Sprintf("tasks_restore with backup=%d undoes this.", removal.Backup)
 	}
-	return fitted(ctx, func(s size) answer { return answer{s.removal(removal), guidance} })
+	return reply.Encode(ctx, func(size reply.Size) answer { return answer{viewRemoval(size, removal), guidance} })
 }

@@ -7,6 +7,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/worker"
 	"mcp-servers/shared/caller"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -21,7 +22,7 @@ type tasksExecuteReply struct {
 	Result    resultView     `json:"result"`
 	Unblocked []domain.Brief `json:"unblocked,omitempty"`
 	Note      string         `json:"note,omitempty"`
-	cuts
+	truncation
 }
 
 func tasksExecute(ollama *worker.Ollama) toolkit.Tool {
@@ -29,7 +30,7 @@ func tasksExecute(ollama *worker.Ollama) toolkit.Tool {
 		Name: "tasks_execute", Effect: toolkit.Additive, OpenWorld: true,
 		Description: "Have a local Ollama model do a task, and store its answer as a result. " +
 			"To do a task yourself, use execute_task.",
-	}, func(ctx context.Context, args tasksExecuteArgs) (encoded, error) {
+	}, func(ctx context.Context, args tasksExecuteArgs) (reply.JSON, error) {
 		execution, err := ollama.ExecuteOne(ctx, actor(ctx), args.ID, worker.OllamaOptions{
 			Model: args.Model, AutoComplete: args.AutoComplete,
 			Progress: func(p worker.OllamaProgress) {
@@ -40,9 +41,10 @@ func tasksExecute(ollama *worker.Ollama) toolkit.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return fitted(ctx, func(s size) tasksExecuteReply {
-			moved := s.moved(&execution.Moved)
-			return tasksExecuteReply{moved.Task, s.result(execution.Result), moved.Unblocked, execution.Note, moved.cuts}
+		return reply.Encode(ctx, func(size reply.Size) tasksExecuteReply {
+			moved := viewMove(size, &execution.Moved)
+			result := viewResult(size, execution.Result)
+			return tasksExecuteReply{moved.Task, result, moved.Unblocked, execution.Note, moved.truncation}
 		})
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -30,14 +31,14 @@ type tasksGetReply struct {
 	BlockedBy   []domain.Blocker `json:"blocked_by"`
 	Remedy      string           `json:"remedy,omitempty"`
 	Claim       *domain.Claim    `json:"claim"`
-	cuts
+	truncation
 }
 
 func tasksGet(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_get", Effect: toolkit.ReadOnly,
 		Description: "One task with its assignments, results, subtasks, links and holder. Unlike execute_task, it starts nothing.",
-	}, func(ctx context.Context, args tasksGetArgs) (encoded, error) {
+	}, func(ctx context.Context, args tasksGetArgs) (reply.JSON, error) {
 		if args.Part = strings.ToLower(strings.TrimSpace(args.Part)); args.Part != "" {
 			return readPart(ctx, s, args)
 		}
@@ -48,28 +49,28 @@ func tasksGet(s *service.Service) toolkit.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return fitted(ctx, func(s size) tasksGetReply { return detailReply(s, detail) })
+		return reply.Encode(ctx, func(size reply.Size) tasksGetReply { return detailReply(size, detail) })
 	})
 }
 
-func detailReply(s size, d *service.Detail) tasksGetReply {
-	answer := tasksGetReply{Task: s.task(&d.Task), Claim: d.Claim, Remedy: domain.Remedy(d.BlockedBy)}
-	answer.Assignments = viewsOf(s, shown(s, &answer.cuts, "assignments", d.Assignments), s.assignment)
-	answer.Results = viewsOf(s, shown(s, &answer.cuts, "results", d.Results), s.result)
-	answer.Subtasks = shown(s, &answer.cuts, "subtasks", d.Subtasks)
-	answer.DependsOn = shown(s, &answer.cuts, "depends_on", d.DependsOn)
-	answer.Blocks = shown(s, &answer.cuts, "blocks", d.Blocks)
-	if answer.BlockedBy = firstOf(s, d.BlockedBy[:min(shownRows, len(d.BlockedBy))]); len(answer.BlockedBy) < len(d.BlockedBy) {
-		answer.say("blocked_by is cut; the rest are in depends_on, here or on an ancestor")
+func detailReply(size reply.Size, d *service.Detail) tasksGetReply {
+	answer := tasksGetReply{Task: viewTask(size, &d.Task), Claim: d.Claim, Remedy: domain.Remedy(d.BlockedBy)}
+	answer.Assignments = reply.Each(size, shown(size, &answer.truncation, "assignments", d.Assignments), viewAssignment)
+	answer.Results = reply.Each(size, shown(size, &answer.truncation, "results", d.Results), viewResult)
+	answer.Subtasks = shown(size, &answer.truncation, "subtasks", d.Subtasks)
+	answer.DependsOn = shown(size, &answer.truncation, "depends_on", d.DependsOn)
+	answer.Blocks = shown(size, &answer.truncation, "blocks", d.Blocks)
+	if answer.BlockedBy = reply.First(size, d.BlockedBy[:min(shownRows, len(d.BlockedBy))]); len(answer.BlockedBy) < len(d.BlockedBy) {
+		answer.addf("blocked_by is cut; the rest are in depends_on, here or on an ancestor")
 	}
 	return answer
 }
 
 // shown gives the first rows of a task's list, and says how to read on if there are more.
-func shown[Row any](s size, c *cuts, part string, rows []Row) []Row {
-	kept := firstOf(s, rows[:min(shownRows, len(rows))])
+func shown[Row any](size reply.Size, c *truncation, part string, rows []Row) []Row {
+	kept := reply.First(size, rows[:min(shownRows, len(rows))])
 	if len(kept) < len(rows) {
-		c.say("%s has more; read on with tasks_get part=%s offset=%d", part, part, len(kept))
+		c.addf("%s has more; read on with tasks_get part=%s offset=%d", part, part, len(kept))
 	}
 	return kept
 }

@@ -18,7 +18,7 @@ const partNames = "description, notes, verification_criteria, metadata, related_
 const linksPerPart, rowsPerPart = 300, 20
 
 // readPart gives one text or list of a task, from an offset in characters or rows.
-func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (encoded, error) {
+func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (reply.JSON, error) {
 	rows := service.Page{Limit: rowsPerPart + 1, Offset: args.Offset}
 	switch args.Part {
 	case "subtasks", "depends_on", "blocks":
@@ -26,10 +26,10 @@ func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (encod
 		return listPart(ctx, args, links, err, linksPerPart, whole)
 	case "assignments":
 		assignments, err := s.Assignments(ctx, args.ID, rows)
-		return listPart(ctx, args, assignments, err, rowsPerPart, size.assignment)
+		return listPart(ctx, args, assignments, err, rowsPerPart, viewAssignment)
 	case "results":
 		results, err := s.Results(ctx, args.ID, rows)
-		return listPart(ctx, args, results, err, rowsPerPart, size.result)
+		return listPart(ctx, args, results, err, rowsPerPart, viewResult)
 	case "assignment_notes":
 		assignment, err := s.Assignment(ctx, args.ID, args.RowID)
 		if err != nil {
@@ -59,9 +59,9 @@ func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (encod
 	return textPart(ctx, args, text)
 }
 
-func whole[Row any](_ size, row *Row) Row { return *row }
+func whole[Row any](_ reply.Size, row *Row) Row { return *row }
 
-func listPart[Row, View any](ctx context.Context, args tasksGetArgs, rows []Row, err error, limit int, view func(size, *Row) View) (encoded, error) {
+func listPart[Row, View any](ctx context.Context, args tasksGetArgs, rows []Row, err error, limit int, view func(reply.Size, *Row) View) (reply.JSON, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func listPart[Row, View any](ctx context.Context, args tasksGetArgs, rows []Row,
 		Items []View `json:"items"`
 		paging
 	}
-	return fitted(ctx, func(s size) answer {
-		page := answer{Part: args.Part, Items: viewsOf(s, rows[:min(limit, len(rows))], func(row *Row) View { return view(s, row) })}
+	return reply.Encode(ctx, func(size reply.Size) answer {
+		page := answer{Part: args.Part, Items: reply.Each(size, rows[:min(limit, len(rows))], view)}
 		if end := args.Offset + len(page.Items); len(page.Items) < len(rows) {
 			page.paging = paging{end, fmt.Sprintf("There is more; call again with offset=%d", end)}
 		}
@@ -79,12 +79,14 @@ func listPart[Row, View any](ctx context.Context, args tasksGetArgs, rows []Row,
 	})
 }
 
-func textPart(ctx context.Context, args tasksGetArgs, text *string) (encoded, error) {
+func textPart(ctx context.Context, args tasksGetArgs, text *string) (reply.JSON, error) {
 	type answer struct {
 		Part string `json:"part"`
 		passage
 	}
-	return fitted(ctx, func(s size) answer { return answer{args.Part, s.passage(domain.Text(text), args.Offset)} })
+	return reply.Encode(ctx, func(size reply.Size) answer {
+		return answer{args.Part, viewPassage(size, domain.Text(text), args.Offset)}
+	})
 }
 
 // passage is as much of a long text as fits a reply.
@@ -94,8 +96,8 @@ type passage struct {
 	paging
 }
 
-// passage starts at an offset in characters.
-func (s size) passage(text string, offset int) passage {
-	content, total := reply.CutText(text[len(reply.CutChars(text, offset)):], int(s)), utf8.RuneCountInString(text)
+// viewPassage starts at an offset in characters.
+func viewPassage(size reply.Size, text string, offset int) passage {
+	content, total := size.Text(text[len(reply.CutChars(text, offset)):]), utf8.RuneCountInString(text)
 	return passage{content, total, pageAfter(offset+utf8.RuneCountInString(content), total)}
 }

@@ -6,6 +6,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -41,7 +42,7 @@ type compactTask struct {
 	Status      contracts.TaskStatus `json:"status"`
 }
 
-func compact(_ size, task *contracts.Task) compactTask {
+func compact(_ reply.Size, task *contracts.Task) compactTask {
 	return compactTask{task.ID, task.Title, domain.Nullable(domain.Clip(domain.Text(task.Description), shortDescriptionChars)), task.Type, task.Status}
 }
 
@@ -49,7 +50,7 @@ func tasksList(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_list", Effect: toolkit.ReadOnly,
 		Description: "Search and filter tasks, newest first. list_tasks groups them by status, with blockers.",
-	}, func(ctx context.Context, args tasksListArgs) (encoded, error) {
+	}, func(ctx context.Context, args tasksListArgs) (reply.JSON, error) {
 		filter := service.Filter{
 			Status: args.Status, Type: args.Type, Search: args.Search, Label: args.Label, Assignee: args.Assignee, Parent: args.Parent, Ready: args.Ready,
 		}
@@ -60,13 +61,13 @@ func tasksList(s *service.Service) toolkit.Tool {
 		case args.Compact:
 			return taskPage(ctx, args, tasks, total, compact)
 		}
-		return taskPage(ctx, args, tasks, total, size.task)
+		return taskPage(ctx, args, tasks, total, viewTask)
 	})
 }
 
-func taskPage[View any](ctx context.Context, args tasksListArgs, tasks []contracts.Task, total int, view func(size, *contracts.Task) View) (encoded, error) {
-	return fitted(ctx, func(s size) tasksListReply[View] {
-		views := viewsOf(s, tasks, func(task *contracts.Task) View { return view(s, task) })
+func taskPage[View any](ctx context.Context, args tasksListArgs, tasks []contracts.Task, total int, view func(reply.Size, *contracts.Task) View) (reply.JSON, error) {
+	return reply.Encode(ctx, func(size reply.Size) tasksListReply[View] {
+		views := reply.Each(size, tasks, view)
 		return tasksListReply[View]{views, total, args.Limit, args.Offset, args.Compact, pageAfter(args.Offset+len(views), total)}
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -36,7 +37,7 @@ func tasksNext(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_next", Effect: toolkit.Additive,
 		Description: "Claim the most urgent ready task and get its briefing, or learn why none is ready. Also lists what you hold. execute_task takes one by id.",
-	}, func(ctx context.Context, args tasksNextArgs) (encoded, error) {
+	}, func(ctx context.Context, args tasksNextArgs) (reply.JSON, error) {
 		offer, err := s.Next(ctx, actor(ctx), service.Wish{Label: args.Label, Assignee: args.Assignee}, args.Claim)
 		if err != nil {
 			return nil, err
@@ -45,10 +46,14 @@ func tasksNext(s *service.Service) toolkit.Tool {
 			*service.Offer
 			Claimed bool
 		}{offer, args.Claim})
-		own := func(s size) ownWork { return ownWork{firstOf(s, offer.Holding), offer.Plan} }
+		own := func(size reply.Size) ownWork { return ownWork{reply.First(size, offer.Holding), offer.Plan} }
 		if offer.Briefing == nil {
-			return fitted(ctx, func(s size) nothingReadyReply { return nothingReadyReply{nil, offer.Reason, own(s), guidance} })
+			return reply.Encode(ctx, func(size reply.Size) nothingReadyReply {
+				return nothingReadyReply{nil, offer.Reason, own(size), guidance}
+			})
 		}
-		return fitted(ctx, func(s size) tasksNextReply { return tasksNextReply{s.briefing(offer.Briefing, guidance), own(s)} })
+		return reply.Encode(ctx, func(size reply.Size) tasksNextReply {
+			return tasksNextReply{viewBriefing(size, offer.Briefing, guidance), own(size)}
+		})
 	})
 }

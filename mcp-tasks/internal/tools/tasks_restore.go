@@ -5,6 +5,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -28,14 +29,14 @@ type restoredReply struct {
 	Renumbered     int            `json:"renumbered,omitempty"`
 	LogEntries     int            `json:"log_entries,omitempty"`
 	Warnings       []string       `json:"warnings,omitempty"`
-	cuts
+	truncation
 }
 
 func tasksRestore(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_restore", Effect: toolkit.Additive, Idempotent: true,
 		Description: "Undo a delete, clear or overwrite: same ids, links, assignments and results. Without backup, lists the backups.",
-	}, func(ctx context.Context, args tasksRestoreArgs) (encoded, error) {
+	}, func(ctx context.Context, args tasksRestoreArgs) (reply.JSON, error) {
 		if args.Backup == 0 {
 			return listBackups(ctx, s, args.Offset)
 		}
@@ -43,25 +44,25 @@ func tasksRestore(s *service.Service) toolkit.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return fitted(ctx, func(s size) restoredReply {
+		return reply.Encode(ctx, func(size reply.Size) restoredReply {
 			answer := restoredReply{
-				Restored: firstOf(s, restored.Tasks), Total: len(restored.Tasks), AlreadyPresent: restored.Present,
-				Renumbered: restored.Renumbered, LogEntries: restored.LogEntries, Warnings: firstOf(s, restored.Warnings),
+				Restored: reply.First(size, restored.Tasks), Total: len(restored.Tasks), AlreadyPresent: restored.Present,
+				Renumbered: restored.Renumbered, LogEntries: restored.LogEntries, Warnings: reply.First(size, restored.Warnings),
 			}
 			if len(answer.Restored) < answer.Total || len(answer.Warnings) < len(restored.Warnings) {
-				answer.say("all %d tasks are back, with %d warnings, and only the first are shown; list_tasks shows the tasks", answer.Total, len(restored.Warnings))
+				answer.addf("all %d tasks are back, with %d warnings, and only the first are shown; list_tasks shows the tasks", answer.Total, len(restored.Warnings))
 			}
 			return answer
 		})
 	})
 }
 
-func listBackups(ctx context.Context, s *service.Service, offset int) (encoded, error) {
+func listBackups(ctx context.Context, s *service.Service, offset int) (reply.JSON, error) {
 	backups, total, err := s.Backups(ctx, service.Page{Limit: backupsPerPage, Offset: offset})
 	if err != nil {
 		return nil, err
 	}
-	return fitted(ctx, func(s size) backupsReply {
-		return backupsReply{firstOf(s, backups), total, pageAfter(offset+len(firstOf(s, backups)), total)}
+	return reply.Encode(ctx, func(size reply.Size) backupsReply {
+		return backupsReply{reply.First(size, backups), total, pageAfter(offset+len(reply.First(size, backups)), total)}
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -29,7 +30,7 @@ func tasksResult(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_result", Effect: toolkit.Additive,
 		Description: "Store a result with its tokens and cost. Unlike tasks_status with result, it leaves the status alone.",
-	}, func(ctx context.Context, args tasksResultArgs) (encoded, error) {
+	}, func(ctx context.Context, args tasksResultArgs) (reply.JSON, error) {
 		given := contracts.TaskResult{
 			Response: &args.Response, Executor: args.Executor, ExecutorType: args.ExecutorType, ModelName: args.ModelName,
 			Status: args.Status, TokensInput: args.TokensInput, TokensOutput: args.TokensOutput, ErrorMessage: args.ErrorMessage,
@@ -41,6 +42,6 @@ func tasksResult(s *service.Service) toolkit.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return fitted(ctx, func(s size) tasksResultReply { return tasksResultReply{s.result(result)} })
+		return reply.Encode(ctx, func(size reply.Size) tasksResultReply { return tasksResultReply{viewResult(size, result)} })
 	})
 }

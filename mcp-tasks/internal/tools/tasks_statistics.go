@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -11,22 +12,23 @@ type tasksStatisticsReply struct {
 	service.Statistics
 	Store   string `json:"store"`
 	Project string `json:"project"`
-	cuts
+	truncation
 }
 
 func tasksStatistics(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_statistics", Effect: toolkit.ReadOnly,
 		Description: "Counts of tasks, tokens and cost by model and executor, and the store and project in use.",
-	}, func(ctx context.Context, _ struct{}) (encoded, error) {
+	}, func(ctx context.Context, _ struct{}) (reply.JSON, error) {
 		statistics, err := s.Statistics(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return fitted(ctx, func(room size) tasksStatisticsReply {
-			answer := tasksStatisticsReply{Statistics: *statistics, Store: s.Store().String(), Project: s.Store().Project()}
-			if answer.Usage = firstOf(room, statistics.Usage); len(answer.Usage) < len(statistics.Usage) {
-				answer.say("usage shows the dearest %d of %d; the totals count all", len(answer.Usage), len(statistics.Usage))
+		store, project := s.Store().String(), s.Store().Project()
+		return reply.Encode(ctx, func(size reply.Size) tasksStatisticsReply {
+			answer := tasksStatisticsReply{Statistics: *statistics, Store: store, Project: project}
+			if answer.Usage = reply.First(size, statistics.Usage); len(answer.Usage) < len(statistics.Usage) {
+				answer.addf("usage shows the dearest %d of %d; the totals count all", len(answer.Usage), len(statistics.Usage))
 			}
 			return answer
 		})

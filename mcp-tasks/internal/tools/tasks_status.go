@@ -6,6 +6,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -20,20 +21,20 @@ type movedReply struct {
 	Unblocked []domain.Brief `json:"unblocked"`
 	Note      string         `json:"note,omitempty"`
 	Guidance  string         `json:"guidance,omitempty"`
-	cuts
+	truncation
 }
 
 func tasksStatus(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_status", Effect: toolkit.Destructive, Idempotent: true,
 		Description: "Move a task to any allowed status. in_progress claims it. completed needs a result: pass it here. Unlike complete_task, it works from pending.",
-	}, func(ctx context.Context, args tasksStatusArgs) (encoded, error) {
+	}, func(ctx context.Context, args tasksStatusArgs) (reply.JSON, error) {
 		moved, err := s.SetStatus(ctx, actor(ctx), args.ID, args.Status, args.Result)
 		if err != nil {
 			return nil, err
 		}
-		return fitted(ctx, func(s size) movedReply {
-			answer := s.moved(moved)
+		return reply.Encode(ctx, func(size reply.Size) movedReply {
+			answer := viewMove(size, moved)
 			if !moved.Changed && args.Result != "" {
 				answer.Note = "The task had this status already, so the result was not stored; tasks_result stores one."
 			}
@@ -42,10 +43,10 @@ func tasksStatus(s *service.Service) toolkit.Tool {
 	})
 }
 
-func (s size) moved(moved *service.Moved) movedReply {
-	answer := movedReply{Task: s.task(moved.Task), Unblocked: firstOf(s, moved.Unblocked)}
+func viewMove(size reply.Size, moved *service.Moved) movedReply {
+	answer := movedReply{Task: viewTask(size, moved.Task), Unblocked: reply.First(size, moved.Unblocked)}
 	if len(answer.Unblocked) < len(moved.Unblocked) {
-		answer.say("unblocked shows %d of %d; tasks_list with ready lists the rest", len(answer.Unblocked), len(moved.Unblocked))
+		answer.addf("unblocked shows %d of %d; tasks_list with ready lists the rest", len(answer.Unblocked), len(moved.Unblocked))
 	}
 	return answer
 }

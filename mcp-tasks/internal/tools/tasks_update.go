@@ -7,6 +7,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -23,7 +24,7 @@ func tasksUpdate(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_update", Effect: toolkit.Destructive, Idempotent: true,
 		Description: "Change a task's given fields. labels and depends_on replace; clear empties. Notes are set by update_task.",
-	}, func(ctx context.Context, args tasksUpdateArgs) (encoded, error) {
+	}, func(ctx context.Context, args tasksUpdateArgs) (reply.JSON, error) {
 		fields := args.fields(args.Title)
 		fields.AddDependsOn, fields.RemoveDependsOn = args.Add, args.Remove
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(args.Clear))) {

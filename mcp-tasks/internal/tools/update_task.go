@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -23,12 +24,12 @@ func updateTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "update_task", Effect: toolkit.Destructive, Idempotent: true,
 		Description: "Replace a task's name, description or notes. tasks_update changes links, dates and priority.",
-	}, func(ctx context.Context, args updateTaskArgs) (encoded, error) {
+	}, func(ctx context.Context, args updateTaskArgs) (reply.JSON, error) {
 		task, err := s.Update(ctx, actor(ctx), args.TaskID, service.Fields{Title: args.Name, Description: args.Description, Notes: args.Notes})
 		if err != nil {
 			return nil, err
 		}
 		guidance := guide("update", task)
-		return fitted(ctx, func(s size) updateTaskReply { return updateTaskReply{s.task(task), guidance} })
+		return reply.Encode(ctx, func(size reply.Size) updateTaskReply { return updateTaskReply{viewTask(size, task), guidance} })
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -46,22 +47,22 @@ type updateTaskFilesReply struct {
 	Task         domain.Brief            `json:"task"`
 	RelatedFiles []contracts.RelatedFile `json:"relatedFiles"`
 	Guidance     string                  `json:"guidance"`
-	cuts
+	truncation
 }
 
 func updateTaskFiles(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "update_task_files", Effect: toolkit.Destructive, Idempotent: true,
 		Description: "Add related files to a task, or update them by path. Returns the whole list.",
-	}, func(ctx context.Context, args updateTaskFilesArgs) (encoded, error) {
+	}, func(ctx context.Context, args updateTaskFilesArgs) (reply.JSON, error) {
 		task, err := s.Update(ctx, actor(ctx), args.TaskID, service.Fields{Files: relatedFiles(args.RelatedFiles)})
 		if err != nil {
 			return nil, err
 		}
 		guidance := guide("update", task)
-		return fitted(ctx, func(s size) updateTaskFilesReply {
+		return reply.Encode(ctx, func(size reply.Size) updateTaskFilesReply {
 			answer := updateTaskFilesReply{Task: domain.BriefOf(task), Guidance: guidance}
-			answer.RelatedFiles = answer.files(s, task.RelatedFiles)
+			answer.RelatedFiles = answer.files(size, task.RelatedFiles)
 			return answer
 		})
 	})

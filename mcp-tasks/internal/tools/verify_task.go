@@ -7,6 +7,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -16,7 +17,7 @@ type verifyTaskReply struct {
 	Checklist []string     `json:"checklist"`
 	Evidence  evidenceView `json:"evidence"`
 	Guidance  string       `json:"guidance"`
-	cuts
+	truncation
 }
 
 type evidenceView struct {
@@ -30,26 +31,26 @@ func verifyTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "verify_task", Effect: toolkit.Additive,
 		Description: "Before complete_task: the criteria, a checklist, and evidence from the related files. Changes no status.",
-	}, func(ctx context.Context, args byTaskID) (encoded, error) {
+	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
 		v, err := s.Verify(ctx, actor(ctx), args.TaskID)
 		if err != nil {
 			return nil, err
 		}
 		checklist, guidance := strings.Split(guide("checklist", v), "\n"), guide("verify", v)
-		return fitted(ctx, func(s size) verifyTaskReply {
+		return reply.Encode(ctx, func(size reply.Size) verifyTaskReply {
 			answer := verifyTaskReply{
 				Task: domain.BriefOf(v.Task), Checklist: checklist, Guidance: guidance,
-				Evidence: evidenceView{Files: firstOf(s, v.Files), OpenSubtasks: firstOf(s, v.OpenSubtasks), BlockedBy: firstOf(s, v.BlockedBy)},
+				Evidence: evidenceView{Files: reply.First(size, v.Files), OpenSubtasks: reply.First(size, v.OpenSubtasks), BlockedBy: reply.First(size, v.BlockedBy)},
 			}
-			answer.Criteria = answer.text(s, v.Task.VerificationCriteria, "verification_criteria", "")
+			answer.Criteria = answer.text(size, v.Task.VerificationCriteria, "verification_criteria", "")
 			if len(answer.Evidence.Files) < len(v.Files) {
-				answer.say("files shows %d of %d, the missing ones first; tasks_get part=related_files lists them all", len(answer.Evidence.Files), len(v.Files))
+				answer.addf("files shows %d of %d, the missing ones first; tasks_get part=related_files lists them all", len(answer.Evidence.Files), len(v.Files))
 			}
 			if v.Contracts != nil {
 				shown := *v.Contracts
-				shown.Violations, answer.Evidence.Contracts = firstOf(s, shown.Violations), &shown
+				shown.Violations, answer.Evidence.Contracts = reply.First(size, shown.Violations), &shown
 				if len(shown.Violations) < shown.Total() {
-					answer.say("violations shows %d of %d, the gravest first; contracts_validate lists those of one path", len(shown.Violations), shown.Total())
+					answer.addf("violations shows %d of %d, the gravest first; contracts_validate lists those of one path", len(shown.Violations), shown.Total())
 				}
 			}
 			return answer
