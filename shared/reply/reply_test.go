@@ -27,7 +27,8 @@ func TestCutTextAndFitStayWithinTheirBytes(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		texts, bytes := rapid.SliceOfN(rapid.String(), 1, 20).Draw(t, "texts"), rapid.IntRange(2, 200).Draw(t, "bytes")
 		cut := reply.CutText(texts[0], bytes)
-		if encoded, _ := reply.Marshal(cut); len(encoded) > bytes+len(`""`) || !utf8.ValidString(cut) || !strings.HasPrefix(texts[0], cut) {
+		encoded, _ := reply.Marshal(cut)
+		if len(encoded) > bytes+len(`""`) || !utf8.ValidString(cut) || !strings.HasPrefix(texts[0], cut) {
 			t.Fatalf("cut to %s", encoded)
 		}
 		n := reply.Fit(texts, bytes)

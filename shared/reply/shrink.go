@@ -7,7 +7,8 @@ import (
 	"slices"
 )
 
-const shrunkNote = "Long texts and lists were cut to fit the reply. Ask for less at a time, or raise MCP_MAX_REPLY_BYTES."
+const shrunkNote = "Long texts and lists were cut to fit the reply. " +
+	"Ask for less at a time, or raise MCP_MAX_REPLY_BYTES."
 
 // Shrink fits a JSON object of any shape into limit bytes, and marks it as truncated. It is the last resort for a
 // reply that its tool did not fit, as it can't say how to get the rest.

@@ -27,7 +27,8 @@ type planStepReply struct {
 func analyzeTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "analyze_task", Effect: toolkit.Additive,
-		Description: "Add your first design to the plan, and get checks of codebase, feasibility and risk. Comes before reflect_task.",
+		Description: "Add your first design to the plan, and get checks of codebase, feasibility and risk. " +
+			"Comes before reflect_task.",
 	}, func(ctx context.Context, args analyzeTaskArgs) (planStepReply, error) {
 		docID, err := s.Analyze(ctx, actor(ctx), args.DocID, args.Summary, args.InitialConcept, args.PreviousAnalysis)
 		return planStepReply{docID, guide("analyze", nil)}, err

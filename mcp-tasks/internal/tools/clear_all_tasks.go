@@ -14,10 +14,13 @@ type confirmArgs struct {
 }
 
 // confirmed is the handler of a tool that clears something.
-func confirmed(remove func(context.Context, service.Actor) (*service.Removal, error)) func(context.Context, confirmArgs) (reply.JSON, error) {
+func confirmed(
+	remove func(context.Context, service.Actor) (*service.Removal, error),
+) func(context.Context, confirmArgs) (reply.JSON, error) {
 	return func(ctx context.Context, args confirmArgs) (reply.JSON, error) {
 		if !args.Confirm {
-			return nil, contracts.Errorf(contracts.Denied, "confirm is false, so nothing was cleared; if the user wants it cleared, call again with confirm true")
+			return nil, contracts.Errorf(contracts.Denied, "confirm is false, so nothing was cleared; "+
+				"if the user wants it cleared, call again with confirm true")
 		}
 		removal, err := remove(ctx, actor(ctx))
 		return removalReply(ctx, removal, err)

@@ -16,7 +16,8 @@ type completeTaskArgs struct {
 func completeTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "complete_task", Effect: toolkit.Additive,
-		Description: "Finish a task in progress, storing the summary as its result. tasks_status makes the other moves.",
+		Description: "Finish a task in progress, storing the summary as its result. " +
+			"tasks_status makes the other moves.",
 	}, func(ctx context.Context, args completeTaskArgs) (reply.JSON, error) {
 		moved, err := s.Complete(ctx, actor(ctx), args.TaskID, args.Summary)
 		if err != nil {

@@ -38,16 +38,18 @@ type brokenContract struct {
 
 func contractsList(q *quality.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name:        "contracts_list",
-		Description: "List the project's contracts (YAML rules for its code), and broken ones with their line. contracts_validate applies them.",
-		Effect:      toolkit.ReadOnly,
+		Name: "contracts_list",
+		Description: "List the project's contracts (YAML rules for its code), and broken ones with their line. " +
+			"contracts_validate applies them.",
+		Effect: toolkit.ReadOnly,
 	}, func(ctx context.Context, args contractsListArgs) (contractsListReply, error) {
 		list := contractsListReply{Contracts: []listedContract{}, Broken: []brokenContract{}, Dir: q.ContractsDir}
 		for _, c := range q.Contracts(ctx, args.Status, args.Search) {
 			if c.Fault != nil {
 				list.Broken = append(list.Broken, brokenContract{c.Name, c.Source, c.Fault.Line, c.Fault.Message})
 			} else {
-				list.Contracts = append(list.Contracts, listedContract{c.Name, c.Version, c.Status, c.Description, c.Scope, len(c.Rules), c.Source})
+				list.Contracts = append(list.Contracts,
+					listedContract{c.Name, c.Version, c.Status, c.Description, c.Scope, len(c.Rules), c.Source})
 			}
 		}
 		return list, nil

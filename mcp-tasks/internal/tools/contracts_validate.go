@@ -32,7 +32,8 @@ func contractsValidate(q *quality.Service) toolkit.Tool {
 		Effect: toolkit.ReadOnly,
 	}, func(ctx context.Context, args contractsValidateArgs) (answer contractsValidateReply, err error) {
 		if args.Contract != "" && args.Name != "" && args.Contract != args.Name {
-			return answer, contracts.Errorf(contracts.Invalid, "contract is %q but name is %q; they are one parameter, so give one", args.Contract, args.Name)
+			return answer, contracts.Errorf(contracts.Invalid,
+				"contract is %q but name is %q; they are one parameter, so give one", args.Contract, args.Name)
 		}
 		report, err := q.Validate(ctx, cmp.Or(args.Contract, args.Name), args.Path)
 		if err != nil {

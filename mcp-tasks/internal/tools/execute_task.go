@@ -38,7 +38,8 @@ type planView struct {
 func executeTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "execute_task", Effect: toolkit.Additive, Idempotent: true,
-		Description: "Claim a task to do it yourself, and get its briefing; call again to recover it. tasks_execute has Ollama do it.",
+		Description: "Claim a task to do it yourself, and get its briefing; call again to recover it. " +
+			"tasks_execute has Ollama do it.",
 	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
 		briefing, err := s.Start(ctx, actor(ctx), args.TaskID)
 		if err != nil {
@@ -53,7 +54,8 @@ func viewBriefing(size reply.Size, b *service.Briefing, guidance string) briefin
 	view := briefingView{
 		Task: viewTask(size, b.Task), Resumed: b.Resumed, Claim: b.Claim, Complexity: b.Complexity, Guidance: guidance,
 		Dependencies: reply.Each(size, b.Dependencies, viewOutcome), OpenSubtasks: reply.First(size, b.OpenSubtasks),
-		RelatedFiles: domain.DigestFiles(b.Task.RelatedFiles, int(size)), Results: reply.Each(size, b.Results, viewResult), RecentLog: reply.First(size, b.Log),
+		RelatedFiles: domain.DigestFiles(b.Task.RelatedFiles, int(size)),
+		Results:      reply.Each(size, b.Results, viewResult), RecentLog: reply.First(size, b.Log),
 	}
 	if len(view.Dependencies) < b.Complexity.Dependencies {
 		view.addf("dependencies has more; read on with tasks_get part=depends_on offset=%d", len(view.Dependencies))
@@ -67,7 +69,8 @@ func viewBriefing(size reply.Size, b *service.Briefing, guidance string) briefin
 	if b.Plan != nil {
 		view.Plan = &planView{b.Plan.ID, reply.CutText(b.Plan.Content, min(int(size), planBytes))}
 		if len(view.Plan.Content) < len(b.Plan.Content) {
-			view.addf("plan is cut; read on with read_doc_contents offset=%d", utf8.RuneCountInString(view.Plan.Content))
+			view.addf("plan is cut; read on with read_doc_contents offset=%d",
+				utf8.RuneCountInString(view.Plan.Content))
 		}
 	}
 	return view

@@ -34,7 +34,8 @@ func listConversationLog(s *service.Service) toolkit.Tool {
 			return nil, err
 		}
 		return reply.Encode(ctx, func(size reply.Size) listConversationLogReply {
-			return listConversationLogReply{reply.First(size, entries), total, pageAfter(args.Offset+len(reply.First(size, entries)), total)}
+			shown := reply.First(size, entries)
+			return listConversationLogReply{shown, total, pageAfter(args.Offset+len(shown), total)}
 		})
 	})
 }

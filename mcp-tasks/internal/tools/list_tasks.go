@@ -31,7 +31,8 @@ type listTasksReply struct {
 func listTasks(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "list_tasks", Effect: toolkit.ReadOnly,
-		Description: "The plan's view: tasks grouped by status, with priority, dependencies and blockers. tasks_list searches.",
+		Description: "The plan's view: tasks grouped by status, with priority, dependencies and blockers. " +
+			"tasks_list searches.",
 	}, func(ctx context.Context, args listTasksArgs) (reply.JSON, error) {
 		only := contracts.TaskStatus(strings.TrimPrefix(args.Status, "all"))
 		overview, err := s.Overview(ctx, only, service.Page{Limit: linesPerPage, Offset: args.Offset})
@@ -42,8 +43,9 @@ func listTasks(s *service.Service) toolkit.Tool {
 		return reply.Encode(ctx, func(size reply.Size) listTasksReply {
 			lines := reply.First(size, overview.Lines)
 			answer := listTasksReply{
-				Tasks: map[contracts.TaskStatus][]service.OverviewLine{}, Counts: overview.Counts, Total: overview.Total,
-				paging: pageAfter(args.Offset+len(lines), overview.Total), Guidance: guidance,
+				Counts: overview.Counts, Total: overview.Total, Guidance: guidance,
+				Tasks:  map[contracts.TaskStatus][]service.OverviewLine{},
+				paging: pageAfter(args.Offset+len(lines), overview.Total),
 			}
 			for _, line := range lines {
 				answer.Tasks[line.Status] = append(answer.Tasks[line.Status], line)

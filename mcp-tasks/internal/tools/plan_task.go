@@ -24,7 +24,8 @@ type planTaskReply struct {
 func planTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "plan_task", Effect: toolkit.Additive,
-		Description: "Start a stored plan for larger work, and see related tasks. Then: analyze_task, reflect_task, split_tasks.",
+		Description: "Start a stored plan for larger work, and see related tasks. Then: " +
+			"analyze_task, reflect_task, split_tasks.",
 	}, func(ctx context.Context, args planTaskArgs) (reply.JSON, error) {
 		planning, err := s.StartPlan(ctx, actor(ctx), args.Description, args.Requirements)
 		if err != nil {
@@ -32,7 +33,12 @@ func planTask(s *service.Service) toolkit.Tool {
 		}
 		guidance := guide("plan", planning)
 		return reply.Encode(ctx, func(size reply.Size) planTaskReply {
-			return planTaskReply{planning.DocID, reply.First(size, planning.Related), reply.Each(size, planning.Learned, viewOutcome), guidance}
+			return planTaskReply{
+				planning.DocID,
+				reply.First(size, planning.Related),
+				reply.Each(size, planning.Learned, viewOutcome),
+				guidance,
+			}
 		})
 	})
 }

@@ -24,10 +24,11 @@ func (r qualityCheckReply) Negative() bool { return !r.Passed }
 
 func qualityCheck(q *quality.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name:        "quality_check",
-		Description: "Run the project's own linters, picked by the files present. A missing one is skipped; passed is false if none ran.",
-		Effect:      toolkit.Destructive,
-		Idempotent:  true,
+		Name: "quality_check",
+		Description: "Run the project's own linters, picked by the files present. A missing one is skipped; " +
+			"passed is false if none ran.",
+		Effect:     toolkit.Destructive,
+		Idempotent: true,
 	}, func(ctx context.Context, args qualityCheckArgs) (answer qualityCheckReply, err error) {
 		checks, err := q.Check(ctx, args.Path, args.Checks, args.Fix, checkProgress(ctx))
 		if err != nil {

@@ -27,9 +27,10 @@ func (r qualityReportReply) Negative() bool { return !r.Passed }
 
 func qualityReport(q *quality.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name:        "quality_report",
-		Description: "quality_check and contracts_validate together, with one outcome. changes_only covers uncommitted files or, without git, those changed since the last report.",
-		Effect:      toolkit.Additive,
+		Name: "quality_report",
+		Description: "quality_check and contracts_validate together, with one outcome. " +
+			"changes_only covers uncommitted files or, without git, those changed since the last report.",
+		Effect: toolkit.Additive,
 	}, func(ctx context.Context, args qualityReportArgs) (qualityReportReply, error) {
 		report, err := q.Report(ctx, args.Scope, checkProgress(ctx))
 		if err != nil {

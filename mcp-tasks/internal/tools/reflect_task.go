@@ -16,7 +16,8 @@ type reflectTaskArgs struct {
 func reflectTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "reflect_task", Effect: toolkit.Additive,
-		Description: "Add what analyze_task's checks found to the plan, and get a critique to apply before split_tasks.",
+		Description: "Add what analyze_task's checks found to the plan, and get a critique to apply " +
+			"before split_tasks.",
 	}, func(ctx context.Context, args reflectTaskArgs) (planStepReply, error) {
 		docID, err := s.Reflect(ctx, actor(ctx), args.DocID, args.Summary, args.Analysis)
 		return planStepReply{docID, guide("reflect", nil)}, err

@@ -36,13 +36,14 @@ type splitTasksReply struct {
 func splitTasks(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "split_tasks", Effect: toolkit.Destructive,
-		Description: "Add a plan's tasks in one batch, all or nothing. Safe to resend. tasks_create adds a single task.",
+		Description: "Add a plan's tasks in one batch, all or nothing. Safe to resend. " +
+			"tasks_create adds a single task.",
 	}, func(ctx context.Context, args splitTasksArgs) (reply.JSON, error) {
 		items := make([]service.Item, len(args.Tasks))
 		for i, task := range args.Tasks {
 			items[i] = service.Item{
-				Name: task.Name, Description: task.Description, Notes: task.Notes, VerificationCriteria: task.VerificationCriteria,
-				Dependencies: task.Dependencies, Files: relatedFiles(task.RelatedFiles),
+				Name: task.Name, Description: task.Description, Notes: task.Notes, Dependencies: task.Dependencies,
+				VerificationCriteria: task.VerificationCriteria, Files: relatedFiles(task.RelatedFiles),
 			}
 		}
 		split, err := s.Split(ctx, actor(ctx), args.DocID, items, args.IsOverwrite)
@@ -59,7 +60,8 @@ func splitTasks(s *service.Service) toolkit.Tool {
 				answer.removalView = viewRemoval(size, split.Overwritten)
 			}
 			if len(answer.Tasks) < len(split.Tasks) {
-				answer.addf("all %d tasks are stored, and tasks and parallel show only the first; list_tasks shows them all", len(split.Tasks))
+				answer.addf("all %d tasks are stored, and tasks and parallel show only the first; "+
+					"list_tasks shows them all", len(split.Tasks))
 			}
 			return answer
 		})

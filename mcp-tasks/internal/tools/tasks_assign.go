@@ -32,6 +32,8 @@ func tasksAssign(s *service.Service) toolkit.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return reply.Encode(ctx, func(size reply.Size) tasksAssignReply { return tasksAssignReply{viewAssignment(size, assignment)} })
+		return reply.Encode(ctx, func(size reply.Size) tasksAssignReply {
+			return tasksAssignReply{viewAssignment(size, assignment)}
+		})
 	})
 }

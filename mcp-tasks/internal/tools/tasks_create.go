@@ -23,7 +23,14 @@ type taskFields struct {
 
 // fields takes an empty list for an absent one, as models fill every parameter. Only clear empties a field.
 func (f taskFields) fields(title *string) service.Fields {
-	fields := service.Fields{Title: title, Description: f.Description, Type: f.Type, Parent: f.Parent, DueDate: f.DueDate, Priority: f.Priority}
+	fields := service.Fields{
+		Title:       title,
+		Description: f.Description,
+		Type:        f.Type,
+		Parent:      f.Parent,
+		DueDate:     f.DueDate,
+		Priority:    f.Priority,
+	}
 	if len(domain.CleanLabels(f.Labels)) > 0 {
 		fields.Labels = &f.Labels
 	}

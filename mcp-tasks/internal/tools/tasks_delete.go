@@ -17,7 +17,8 @@ type tasksDeleteArgs struct {
 func tasksDelete(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_delete", Effect: toolkit.Destructive,
-		Description: "Delete a task, with a backup. force also deletes one that is completed or depended on, which delete_task cannot.",
+		Description: "Delete a task, with a backup. force also deletes one that is completed or depended on, which " +
+			"delete_task cannot.",
 	}, func(ctx context.Context, args tasksDeleteArgs) (reply.JSON, error) {
 		removal, err := s.Delete(ctx, actor(ctx), args.ID, args.Force)
 		return removalReply(ctx, removal, err)
@@ -35,7 +36,11 @@ type removalView struct {
 }
 
 func viewRemoval(size reply.Size, removal *service.Removal) *removalView {
-	view := &removalView{Deleted: removal.Deleted, BackupFile: removal.File, Skipped: reply.First(size, removal.Skipped)}
+	view := &removalView{
+		Deleted:    removal.Deleted,
+		BackupFile: removal.File,
+		Skipped:    reply.First(size, removal.Skipped),
+	}
 	if removal.Backup != 0 {
 		view.Backup = &removal.Backup
 	}

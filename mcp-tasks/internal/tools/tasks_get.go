@@ -37,7 +37,8 @@ type tasksGetReply struct {
 func tasksGet(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_get", Effect: toolkit.ReadOnly,
-		Description: "One task with its assignments, results, subtasks, links and holder. Unlike execute_task, it starts nothing.",
+		Description: "One task with its assignments, results, subtasks, links and holder. " +
+			"Unlike execute_task, it starts nothing.",
 	}, func(ctx context.Context, args tasksGetArgs) (reply.JSON, error) {
 		if args.Part = strings.ToLower(strings.TrimSpace(args.Part)); args.Part != "" {
 			return readPart(ctx, s, args)
@@ -60,7 +61,8 @@ func detailReply(size reply.Size, d *service.Detail) tasksGetReply {
 	answer.Subtasks = shown(size, &answer.truncation, "subtasks", d.Subtasks)
 	answer.DependsOn = shown(size, &answer.truncation, "depends_on", d.DependsOn)
 	answer.Blocks = shown(size, &answer.truncation, "blocks", d.Blocks)
-	if answer.BlockedBy = reply.First(size, d.BlockedBy[:min(shownRows, len(d.BlockedBy))]); len(answer.BlockedBy) < len(d.BlockedBy) {
+	answer.BlockedBy = reply.First(size, d.BlockedBy[:min(shownRows, len(d.BlockedBy))])
+	if len(answer.BlockedBy) < len(d.BlockedBy) {
 		answer.addf("blocked_by is cut; the rest are in depends_on, here or on an ancestor")
 	}
 	return answer

@@ -22,7 +22,8 @@ func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (reply
 	rows := service.Page{Limit: rowsPerPart + 1, Offset: args.Offset}
 	switch args.Part {
 	case "subtasks", "depends_on", "blocks":
-		links, err := s.Related(ctx, args.ID, service.Relation(args.Part), service.Page{Limit: linksPerPart + 1, Offset: args.Offset})
+		links, err := s.Related(ctx, args.ID, service.Relation(args.Part),
+			service.Page{Limit: linksPerPart + 1, Offset: args.Offset})
 		return listPart(ctx, args, links, err, linksPerPart, whole)
 	case "assignments":
 		assignments, err := s.Assignments(ctx, args.ID, rows)
@@ -41,17 +42,22 @@ func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (reply
 		if err != nil {
 			return nil, err
 		}
-		return textPart(ctx, args, map[string]*string{"response": result.Response, "request": result.Request, "error_message": result.ErrorMessage}[args.Part])
+		texts := map[string]*string{
+			"response": result.Response, "request": result.Request, "error_message": result.ErrorMessage,
+		}
+		return textPart(ctx, args, texts[args.Part])
 	}
 	task, err := s.Task(ctx, args.ID)
 	if err != nil {
 		return nil, err
 	}
 	if args.Part == "related_files" {
-		return listPart(ctx, args, task.RelatedFiles[min(args.Offset, len(task.RelatedFiles)):], nil, linksPerPart, whole)
+		files := task.RelatedFiles[min(args.Offset, len(task.RelatedFiles)):]
+		return listPart(ctx, args, files, nil, linksPerPart, whole)
 	}
 	text, ok := map[string]*string{
-		"description": task.Description, "notes": task.Notes, "verification_criteria": task.VerificationCriteria, "metadata": new(string(task.Metadata)),
+		"description": task.Description, "notes": task.Notes, "verification_criteria": task.VerificationCriteria,
+		"metadata": new(string(task.Metadata)),
 	}[args.Part]
 	if !ok {
 		return nil, contracts.Errorf(contracts.Invalid, "part %.40q is unknown; use one of %s", args.Part, partNames)
@@ -61,7 +67,14 @@ func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (reply
 
 func whole[Row any](_ reply.Size, row *Row) Row { return *row }
 
-func listPart[Row, View any](ctx context.Context, args tasksGetArgs, rows []Row, err error, limit int, view func(reply.Size, *Row) View) (reply.JSON, error) {
+func listPart[Row, View any](
+	ctx context.Context,
+	args tasksGetArgs,
+	rows []Row,
+	err error,
+	limit int,
+	view func(reply.Size, *Row) View,
+) (reply.JSON, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,8 @@ type compactTask struct {
 }
 
 func compact(_ reply.Size, task *contracts.Task) compactTask {
-	return compactTask{task.ID, task.Title, domain.Nullable(domain.Clip(domain.Text(task.Description), shortDescriptionChars)), task.Type, task.Status}
+	description := domain.Nullable(domain.Clip(domain.Text(task.Description), shortDescriptionChars))
+	return compactTask{task.ID, task.Title, description, task.Type, task.Status}
 }
 
 func tasksList(s *service.Service) toolkit.Tool {
@@ -52,7 +53,8 @@ func tasksList(s *service.Service) toolkit.Tool {
 		Description: "Search and filter tasks, newest first. list_tasks groups them by status, with blockers.",
 	}, func(ctx context.Context, args tasksListArgs) (reply.JSON, error) {
 		filter := service.Filter{
-			Status: args.Status, Type: args.Type, Search: args.Search, Label: args.Label, Assignee: args.Assignee, Parent: args.Parent, Ready: args.Ready,
+			Status: args.Status, Type: args.Type, Search: args.Search, Label: args.Label, Assignee: args.Assignee,
+			Parent: args.Parent, Ready: args.Ready,
 		}
 		tasks, total, err := s.List(ctx, filter, service.Page{Limit: args.Limit, Offset: args.Offset}, args.Compact)
 		switch {
@@ -65,9 +67,16 @@ func tasksList(s *service.Service) toolkit.Tool {
 	})
 }
 
-func taskPage[View any](ctx context.Context, args tasksListArgs, tasks []contracts.Task, total int, view func(reply.Size, *contracts.Task) View) (reply.JSON, error) {
+func taskPage[View any](
+	ctx context.Context,
+	args tasksListArgs,
+	tasks []contracts.Task,
+	total int,
+	view func(reply.Size, *contracts.Task) View,
+) (reply.JSON, error) {
 	return reply.Encode(ctx, func(size reply.Size) tasksListReply[View] {
 		views := reply.Each(size, tasks, view)
-		return tasksListReply[View]{views, total, args.Limit, args.Offset, args.Compact, pageAfter(args.Offset+len(views), total)}
+		next := pageAfter(args.Offset+len(views), total)
+		return tasksListReply[View]{views, total, args.Limit, args.Offset, args.Compact, next}
 	})
 }

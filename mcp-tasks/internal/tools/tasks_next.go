@@ -36,7 +36,8 @@ type nothingReadyReply struct {
 func tasksNext(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_next", Effect: toolkit.Additive,
-		Description: "Claim the most urgent ready task and get its briefing, or learn why none is ready. Also lists what you hold. execute_task takes one by id.",
+		Description: "Claim the most urgent ready task and get its briefing, or learn why none is ready. " +
+			"Also lists what you hold. execute_task takes one by id.",
 	}, func(ctx context.Context, args tasksNextArgs) (reply.JSON, error) {
 		offer, err := s.Next(ctx, actor(ctx), service.Wish{Label: args.Label, Assignee: args.Assignee}, args.Claim)
 		if err != nil {

@@ -29,11 +29,13 @@ type tasksResultReply struct {
 func tasksResult(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_result", Effect: toolkit.Additive,
-		Description: "Store a result with its tokens and cost. Unlike tasks_status with result, it leaves the status alone.",
+		Description: "Store a result with its tokens and cost. " +
+			"Unlike tasks_status with result, it leaves the status alone.",
 	}, func(ctx context.Context, args tasksResultArgs) (reply.JSON, error) {
 		given := contracts.TaskResult{
-			Response: &args.Response, Executor: args.Executor, ExecutorType: args.ExecutorType, ModelName: args.ModelName,
-			Status: args.Status, TokensInput: args.TokensInput, TokensOutput: args.TokensOutput, ErrorMessage: args.ErrorMessage,
+			Executor: args.Executor, ExecutorType: args.ExecutorType, ModelName: args.ModelName,
+			Status: args.Status, Response: &args.Response, ErrorMessage: args.ErrorMessage,
+			TokensInput: args.TokensInput, TokensOutput: args.TokensOutput,
 		}
 		if args.CostUSD != nil {
 			given.CostUSD = new(contracts.CostOf(*args.CostUSD))
@@ -42,6 +44,8 @@ func tasksResult(s *service.Service) toolkit.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return reply.Encode(ctx, func(size reply.Size) tasksResultReply { return tasksResultReply{viewResult(size, result)} })
+		return reply.Encode(ctx, func(size reply.Size) tasksResultReply {
+			return tasksResultReply{viewResult(size, result)}
+		})
 	})
 }

@@ -28,7 +28,8 @@ func tasksStatistics(s *service.Service) toolkit.Tool {
 		return reply.Encode(ctx, func(size reply.Size) tasksStatisticsReply {
 			answer := tasksStatisticsReply{Statistics: *statistics, Store: store, Project: project}
 			if answer.Usage = reply.First(size, statistics.Usage); len(answer.Usage) < len(statistics.Usage) {
-				answer.addf("usage shows the dearest %d of %d; the totals count all", len(answer.Usage), len(statistics.Usage))
+				answer.addf("usage shows the dearest %d of %d; the totals count all", len(answer.Usage),
+					len(statistics.Usage))
 			}
 			return answer
 		})

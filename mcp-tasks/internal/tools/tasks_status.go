@@ -27,7 +27,8 @@ type movedReply struct {
 func tasksStatus(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_status", Effect: toolkit.Destructive, Idempotent: true,
-		Description: "Move a task to any allowed status. in_progress claims it. completed needs a result: pass it here. Unlike complete_task, it works from pending.",
+		Description: "Move a task to any allowed status. in_progress claims it. completed needs a result: " +
+			"pass it here. Unlike complete_task, it works from pending.",
 	}, func(ctx context.Context, args tasksStatusArgs) (reply.JSON, error) {
 		moved, err := s.SetStatus(ctx, actor(ctx), args.ID, args.Status, args.Result)
 		if err != nil {
@@ -46,7 +47,8 @@ func tasksStatus(s *service.Service) toolkit.Tool {
 func viewMove(size reply.Size, moved *service.Moved) movedReply {
 	answer := movedReply{Task: viewTask(size, moved.Task), Unblocked: reply.First(size, moved.Unblocked)}
 	if len(answer.Unblocked) < len(moved.Unblocked) {
-		answer.addf("unblocked shows %d of %d; tasks_list with ready lists the rest", len(answer.Unblocked), len(moved.Unblocked))
+		answer.addf("unblocked shows %d of %d; tasks_list with ready lists the rest", len(answer.Unblocked),
+			len(moved.Unblocked))
 	}
 	return answer
 }

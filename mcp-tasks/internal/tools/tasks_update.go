@@ -23,13 +23,15 @@ type tasksUpdateArgs struct {
 func tasksUpdate(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_update", Effect: toolkit.Destructive, Idempotent: true,
-		Description: "Change a task's given fields. labels and depends_on replace; clear empties. Notes are set by update_task.",
+		Description: "Change a task's given fields. labels and depends_on replace; clear empties. " +
+			"Notes are set by update_task.",
 	}, func(ctx context.Context, args tasksUpdateArgs) (reply.JSON, error) {
 		fields := args.fields(args.Title)
 		fields.AddDependsOn, fields.RemoveDependsOn = args.Add, args.Remove
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(args.Clear))) {
 			if !clearField(&fields, name) {
-				return nil, contracts.Errorf(contracts.Invalid, "%s is both given and named in clear; do one or the other", name)
+				return nil, contracts.Errorf(contracts.Invalid,
+					"%s is both given and named in clear; do one or the other", name)
 			}
 		}
 		task, err := s.Update(ctx, actor(ctx), args.ID, fields)

@@ -25,11 +25,14 @@ func updateTask(s *service.Service) toolkit.Tool {
 		Name: "update_task", Effect: toolkit.Destructive, Idempotent: true,
 		Description: "Replace a task's name, description or notes. tasks_update changes links, dates and priority.",
 	}, func(ctx context.Context, args updateTaskArgs) (reply.JSON, error) {
-		task, err := s.Update(ctx, actor(ctx), args.TaskID, service.Fields{Title: args.Name, Description: args.Description, Notes: args.Notes})
+		task, err := s.Update(ctx, actor(ctx), args.TaskID,
+			service.Fields{Title: args.Name, Description: args.Description, Notes: args.Notes})
 		if err != nil {
 			return nil, err
 		}
 		guidance := guide("update", task)
-		return reply.Encode(ctx, func(size reply.Size) updateTaskReply { return updateTaskReply{viewTask(size, task), guidance} })
+		return reply.Encode(ctx, func(size reply.Size) updateTaskReply {
+			return updateTaskReply{viewTask(size, task), guidance}
+		})
 	})
 }

@@ -32,7 +32,8 @@ func relatedFiles(given []relatedFile) []contracts.RelatedFile {
 	files := make([]contracts.RelatedFile, len(given))
 	for i, file := range given {
 		files[i] = contracts.RelatedFile{
-			Path: strings.TrimSpace(file.Path), Type: file.Type.FileType, Description: file.Description, LineStart: file.LineStart, LineEnd: file.LineEnd,
+			Path: strings.TrimSpace(file.Path), Type: file.Type.FileType, Description: file.Description,
+			LineStart: file.LineStart, LineEnd: file.LineEnd,
 		}
 	}
 	return files

@@ -30,7 +30,8 @@ type evidenceView struct {
 func verifyTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "verify_task", Effect: toolkit.Additive,
-		Description: "Before complete_task: the criteria, a checklist, and evidence from the related files. Changes no status.",
+		Description: "Before complete_task: the criteria, a checklist, and evidence from the related files. " +
+			"Changes no status.",
 	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
 		v, err := s.Verify(ctx, actor(ctx), args.TaskID)
 		if err != nil {
@@ -40,17 +41,20 @@ func verifyTask(s *service.Service) toolkit.Tool {
 		return reply.Encode(ctx, func(size reply.Size) verifyTaskReply {
 			answer := verifyTaskReply{
 				Task: domain.BriefOf(v.Task), Checklist: checklist, Guidance: guidance,
-				Evidence: evidenceView{Files: reply.First(size, v.Files), OpenSubtasks: reply.First(size, v.OpenSubtasks), BlockedBy: reply.First(size, v.BlockedBy)},
+				Evidence: evidenceView{Files: reply.First(size, v.Files),
+					OpenSubtasks: reply.First(size, v.OpenSubtasks), BlockedBy: reply.First(size, v.BlockedBy)},
 			}
 			answer.Criteria = answer.text(size, v.Task.VerificationCriteria, "verification_criteria", "")
 			if len(answer.Evidence.Files) < len(v.Files) {
-				answer.addf("files shows %d of %d, the missing ones first; tasks_get part=related_files lists them all", len(answer.Evidence.Files), len(v.Files))
+				answer.addf("files shows %d of %d, the missing ones first; "+
+					"tasks_get part=related_files lists them all", len(answer.Evidence.Files), len(v.Files))
 			}
 			if v.Contracts != nil {
 				shown := *v.Contracts
 				shown.Violations, answer.Evidence.Contracts = reply.First(size, shown.Violations), &shown
 				if len(shown.Violations) < shown.Total() {
-					answer.addf("violations shows %d of %d, the gravest first; contracts_validate lists those of one path", len(shown.Violations), shown.Total())
+					answer.addf("violations shows %d of %d, the gravest first; "+
+						"contracts_validate lists those of one path", len(shown.Violations), shown.Total())
 				}
 			}
 			return answer

@@ -26,7 +26,8 @@ func (c *truncation) text(size reply.Size, text *string, part, arguments string)
 	}
 	kept := size.Text(*text)
 	if len(kept) < len(*text) {
-		c.addf("%s is cut; read on with tasks_get %spart=%s offset=%d", part, arguments, part, utf8.RuneCountInString(kept))
+		c.addf("%s is cut; read on with tasks_get %spart=%s offset=%d", part, arguments, part,
+			utf8.RuneCountInString(kept))
 	}
 	return &kept
 }
