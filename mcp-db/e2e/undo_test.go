@@ -215,7 +215,7 @@ func TestUndoRefusesWhatHasChangedSince(t *testing.T) {
 		{`db_execute "statement":"TRUNCATE c","confirm":true`, "INSERT INTO c VALUES (1, 2, 1)", "unique value"},
 		{`db_execute "statement":"TRUNCATE c","confirm":true`, "ALTER TABLE c MODIFY id FLOAT", "could round"},
 		{update, "UPDATE mcp_undo SET created_at = created_at - INTERVAL 8 DAY", "expired"},
-		{update, "UPDATE mcp_undo SET format_version = 2", "newer version"},
+		{update, "UPDATE mcp_undo SET format_version = 3", "newer version"},
 		{update, "DELETE FROM mcp_undo WHERE seq = 2", "damaged"},
 	} {
 		db := newDatabase(t, family)

@@ -81,8 +81,11 @@ type Record struct {
 	Rows      int64             `db:"row_count"`
 	Manifest  []byte            `db:"manifest"`
 
+	Steps []*Step `db:"-"`
+
 	manifest
 	journal *Journal
+	lastSeq int
 }
 
 // manifest says what a record's rows or copies are of.
@@ -150,7 +153,7 @@ func (j *Journal) explain(err error) error {
 func (r *Record) insertStatement(outcome string) (string, error) {
 	manifest, err := json.Marshal(r.manifest)
 	return fmt.Sprintf("INSERT INTO %s (seq,format_version,created_at,state,operation,database_name,table_name,row_count,manifest,part,after_key,after_digest)"+
-		" VALUES (0,%d,UTC_TIMESTAMP(),'%s','%s',%s,%s,%d,%s,%s);", r.journal.table.Quoted(), formatVersion, r.State, r.Operation,
+		" VALUES (0,%d,UTC_TIMESTAMP(),'%s','%s',%s,%s,%d,%s,%s);", r.journal.table.Quoted(), max(r.Version, formatVersion), r.State, r.Operation,
 		values.Quote(r.Database), values.Quote(r.Table), r.Rows, values.Quote(string(manifest)), outcome), err
 }
 
@@ -201,13 +204,13 @@ func (j *Journal) find(ctx context.Context, s *mariadb.Session, id int64, lock s
 		return nil, contracts.Errorf(contracts.NotFound, "no change has the undo_id %d, or it has expired; call db_undo without undo_id to list the latest", id)
 	case err != nil:
 		return nil, err
-	case r.Version > formatVersion:
+	case r.Version > 2:
 		return nil, refusal("a newer version of mcp-db recorded it (format %d); upgrade this one", r.Version)
 	}
 	if err := json.Unmarshal(r.Manifest, &r.manifest); err != nil {
 		return nil, contracts.Errorf(contracts.Failed, "the record of change %d is damaged (%w), and cannot be undone", id, err)
 	}
-	return r, nil
+	return r, r.loadSteps(ctx, s)
 }
 
 // reload reads the record again, now that the caller can exclude others, and checks that it may be undone.
