@@ -13,14 +13,20 @@ func TestDamagedArgumentsAreRefused(t *testing.T) {
 	wire, err := testkit.NewWire(testkit.Start(t, testkit.Binary(t, "mcp-db"), testkit.Options{Env: db.Env()}))
 	testkit.Must(t, err)
 	testkit.Damage{
-		Samples: map[string]string{
-			"table": `"items"`, "query": `"SELECT 1"`, "statement": `"CREATE TABLE other (id INT)"`, "where": `{"id":1}`, "data": `{"id":2}`,
+		Prepare: func(string) map[string]string {
+			_, err := db.DB.Exec("DROP TABLE IF EXISTS other; DELETE FROM items; INSERT INTO items VALUES (1, 1)")
+			testkit.Must(t, err)
+			return map[string]string{
+				"table": `"items"`, "query": `"SELECT 1"`, "statement": `"CREATE TABLE other (id INT)"`,
+				"where": `{"id":1}`, "data": `{"id":2}`,
+			}
 		},
 		Companions: map[string][]string{"db_insert": {"data"}, "db_update": {"data"}},
 		State: func() string {
 			return fmt.Sprint(
 				testkit.Value[string](t, db.DB, "SELECT GROUP_CONCAT(id, ':', n) FROM items"),
-				testkit.Value[string](t, db.DB, "SELECT GROUP_CONCAT(table_name) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name NOT LIKE 'mcp%'"))
+				testkit.Value[string](t, db.DB, "SELECT GROUP_CONCAT(table_name) FROM information_schema.tables "+
+					"WHERE table_schema = DATABASE() AND table_name NOT LIKE 'mcp%'"))
 		},
 	}.Check(t, wire)
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"testing"
 
 	"mcp-servers/shared/dev/testkit"
@@ -9,16 +8,28 @@ import (
 
 func TestDamagedArgumentsAreRefused(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
-		closedPort, err := testkit.FreePort()
-		testkit.Must(t, err)
-		options := s.options(fmt.Sprint("OLLAMA_HOST=127.0.0.1:", closedPort), "MCP_TASKS_ROOT="+t.TempDir())
+		options := s.options(append(startModels(t).env(), "MCP_TASKS_ROOT="+t.TempDir())...)
 		wire, err := testkit.NewWire(testkit.Start(t, testkit.Binary(t, "mcp-tasks"), options))
 		testkit.Must(t, err)
-		client := s.connect(t)
-		id := create(t, client, "Sample", nil)
-		client.OK(t, "create_document", args{"doc_id": "sample", "content": "a sample text"})
+		must := func(tool, arguments string) testkit.Reply {
+			answer, err := wire.Call(tool, arguments)
+			testkit.Must(t, err)
+			return answer.Want(t, "success", "true")
+		}
+		must("plan_task", `{"description":"A plan"}`)
+		prepare := func(tool string) map[string]string {
+			id := must("tasks_create", `{"title":"Sample"}`).Get("task.id")
+			docID := `"sample-` + id + `"`
+			switch tool {
+			case "verify_task", "complete_task":
+				must("execute_task", `{"taskId":`+id+`}`)
+			case "read_doc_contents", "edit_document":
+				must("create_document", `{"content":"a sample text","doc_id":`+docID+`}`)
+			}
+			return map[string]string{"id": id, "taskId": id, "doc_id": docID, "new_string": `"another text"`}
+		}
 		testkit.Damage{
-			Samples:    map[string]string{"id": id, "taskId": id, "doc_id": `"sample"`},
+			Prepare:    prepare,
 			Companions: map[string][]string{"tasks_update": {"title"}, "update_task": {"name"}},
 			State:      func() string { return s.dump(t) },
 		}.Check(t, wire)

@@ -13,8 +13,9 @@ import (
 
 // Damage tries every parameter of every tool with values that are wrong for its schema.
 type Damage struct {
-	// Samples are good values in JSON, by parameter name, so that a damaged call is sound in all else.
-	Samples map[string]string
+	// Prepare stores what a clean call of the tool needs. It gives good values in JSON, by parameter name, so that a
+	// damaged call is sound in all else.
+	Prepare func(tool string) map[string]string
 	// Companions are the optional parameters that a tool needs, by tool name.
 	Companions map[string][]string
 	// State describes all that is stored. A refused call must leave it as it was.
@@ -25,89 +26,118 @@ var (
 	deepList  = strings.Repeat("[", 5000) + strings.Repeat("]", 5000)
 	textLimit = regexp.MustCompile(`(?:at most|to) (\d+) characters`)
 
-	wrongForAll = []string{deepList, "\"\xff\"", `"\ud800"`}
+	notUnicode  = []string{"\"\xff\"", `"\ud800"`}
+	wrongForAll = append([]string{deepList}, notUnicode...)
 	wrongFor    = map[string][]string{
 		"string":  {`{"a":1}`, `["a"]`, `true`, `"a\u0000b"`},
 		"integer": {`"many"`, `1.5`, `1e999`, `1000000000000000000000000000000`, `{}`, `true`},
 		"number":  {`"much"`, `1e999`, `"NaN"`, `{}`},
 		"boolean": {`"maybe"`, `2`, `[true]`},
 		"array":   {`[{"a":` + deepList + `}]`, `[{"\u0000":{}}]`},
-		"object":  {`5`, `"text"`, `[1]`, `{"a":` + deepList + `}`, `{"\u0000":1}`},
+		"object":  {`5`, `"text"`, `[1]`, `{"no_such_key":` + deepList + `}`, `{"no_such_key\u0000":1}`},
 	}
 )
 
-// Check makes the calls. Each must end in a clear error that changes nothing, except that
-// a long text in a parameter with no stated limit may also be taken.
+// Check makes the calls. A tool's clean call must succeed. Each damaged one must be refused for the damage, and
+// change nothing, except that a long text in a parameter with no stated limit may also be taken.
 func (d Damage) Check(t *testing.T, wire *Wire) {
 	t.Helper()
 	tools, _ := ListTools(t, wire)
-	state := d.State()
 	for _, tool := range tools {
-		call := func(name, value string) bool { return d.isRefused(t, wire, tool, name, value) }
-		mustRefuse := func(name, value string) {
-			if !call(name, value) {
-				t.Errorf("%s took %s = %.60s", tool.Name, name, value)
+		if control := call(t, wire, tool, d.cleanArguments(tool)); control.IsError {
+			t.Errorf("the clean call of %s failed, so its refusals would prove nothing: %s", tool.Name, control.Text)
+			continue
+		}
+		d.checkWrongValues(t, wire, tool)
+		d.checkLongTexts(t, wire, tool)
+	}
+}
+
+func (d Damage) checkWrongValues(t *testing.T, wire *Wire, tool ListedTool) {
+	t.Helper()
+	wrong := map[string][]string{"misspelt": {"1"}}
+	for name, schema := range tool.InputSchema.Properties {
+		wrong[name] = slices.Concat(wrongForAll, wrongFor[schema.Type])
+		if limit := textLimit.FindStringSubmatch(schema.Description); limit != nil {
+			chars, _ := strconv.Atoi(limit[1])
+			wrong[name] = append(wrong[name], `"`+strings.Repeat("x", chars+1)+`"`)
+		}
+	}
+	clean := d.cleanArguments(tool)
+	before := d.State()
+	for name, values := range wrong {
+		for _, value := range values {
+			damaged := maps.Clone(clean)
+			damaged[name] = value
+			if answer := call(t, wire, tool, damaged); !namesDamage(answer.Get("error"), name, value) {
+				t.Errorf("%s with %s = %.60s was not refused for that: %.300s", tool.Name, name, value, answer.Text)
 			}
 		}
-		unchanged := func(name string) {
-			if now := d.State(); now != state {
-				t.Errorf("a refused %s with a damaged %s changed what is stored", tool.Name, name)
-				state = now
-			}
+	}
+	if d.State() != before {
+		t.Errorf("a refused %s changed what is stored", tool.Name)
+	}
+}
+
+// namesDamage reports whether an error is about the damaged parameter, and not about something else in the call.
+func namesDamage(message, name, value string) bool {
+	switch {
+	case slices.Contains(notUnicode, value):
+		return strings.Contains(message, "UTF-8")
+	case strings.Contains(value, "no_such_key") && strings.Contains(message, "no_such_key"):
+		return true
+	}
+	return regexp.MustCompile(`\b` + name + `\b`).MatchString(message)
+}
+
+func (d Damage) checkLongTexts(t *testing.T, wire *Wire, tool ListedTool) {
+	t.Helper()
+	for name, schema := range tool.InputSchema.Properties {
+		if schema.Type != "string" || textLimit.MatchString(schema.Description) {
+			continue
 		}
-		mustRefuse("misspelt", "1")
-		var unlimited []string
-		for name, schema := range tool.InputSchema.Properties {
-			for _, value := range slices.Concat(wrongForAll, wrongFor[schema.Type]) {
-				mustRefuse(name, value)
-			}
-			if limit := textLimit.FindStringSubmatch(schema.Description); limit != nil {
-				chars, _ := strconv.Atoi(limit[1])
-				mustRefuse(name, `"`+strings.Repeat("x", chars+1)+`"`)
-			} else if schema.Type == "string" {
-				unlimited = append(unlimited, name)
-			}
-		}
-		unchanged("parameter")
-		for _, name := range slices.Sorted(slices.Values(unlimited)) {
-			if call(name, `"`+strings.Repeat("世", 100_000)+`"`) {
-				unchanged(name)
-			} else {
-				state = d.State()
-			}
+		damaged := d.cleanArguments(tool)
+		damaged[name] = `"` + strings.Repeat("世", 100_000) + `"`
+		if before := d.State(); call(t, wire, tool, damaged).IsError && d.State() != before {
+			t.Errorf("%s refused a long %s, and changed what is stored", tool.Name, name)
 		}
 	}
 }
 
-// isRefused calls a tool with one parameter set to value, and fails the test on a reply that is unclear or too long.
-func (d Damage) isRefused(t *testing.T, wire *Wire, tool ListedTool, name, value string) bool {
+// call fails the test on a reply that is too long, or an error that is unclear.
+func call(t *testing.T, wire *Wire, tool ListedTool, arguments map[string]string) Reply {
 	t.Helper()
-	args := map[string]string{}
-	for _, needed := range slices.Concat(tool.InputSchema.Required, d.Companions[tool.Name]) {
-		args[needed] = d.sample(needed, tool.InputSchema.Properties[needed])
-	}
-	args[name] = value
-	answer, err := wire.Call(tool.Name, encodeObject(args))
+	encoded := encodeObject(arguments)
+	answer, err := wire.Call(tool.Name, encoded)
 	Must(t, err)
 	message := answer.Get("error")
-	if len(answer.Text) > reply.DefaultBytes || answer.IsError && (len(strings.Fields(message)) < 4 || strings.Contains(message, "internal fault")) {
-		t.Errorf("%s with %s = %.60s gave %d bytes: %.300s", tool.Name, name, value, len(answer.Text), answer.Text)
+	unclear := len(strings.Fields(message)) < 4 || strings.Contains(message, "internal fault")
+	if len(answer.Text) > reply.DefaultBytes || answer.IsError && unclear {
+		t.Errorf("%s with %.200s gave %d bytes: %.300s", tool.Name, encoded, len(answer.Text), answer.Text)
 	}
-	return answer.IsError
+	return answer
 }
 
-func (d Damage) sample(name string, schema ListedSchema) string {
+func (d Damage) cleanArguments(tool ListedTool) map[string]string {
+	samples, arguments := d.Prepare(tool.Name), map[string]string{}
+	for _, name := range slices.Concat(tool.InputSchema.Required, d.Companions[tool.Name]) {
+		arguments[name] = sample(samples, name, tool.InputSchema.Properties[name])
+	}
+	return arguments
+}
+
+func sample(samples map[string]string, name string, schema ListedSchema) string {
 	switch {
-	case d.Samples[name] != "":
-		return d.Samples[name]
+	case samples[name] != "":
+		return samples[name]
 	case schema.Enum != nil:
 		return strconv.Quote(schema.Enum[0])
 	case schema.Items != nil:
-		return "[" + d.sample("", *schema.Items) + "]"
+		return "[" + sample(samples, "", *schema.Items) + "]"
 	case schema.Type == "object":
 		members := map[string]string{}
 		for _, member := range schema.Required {
-			members[member] = d.sample(member, schema.Properties[member])
+			members[member] = sample(samples, member, schema.Properties[member])
 		}
 		return encodeObject(members)
 	case schema.Type == "string":
