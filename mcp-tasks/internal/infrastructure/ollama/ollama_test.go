@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/ollama/ollama/api"
@@ -56,14 +57,17 @@ func conforms(t *testing.T, host string) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			pieces := 0
-			answer, err := client.Generate(t.Context(), c.model, strings.Repeat("x", c.promptBytes), func(n int) { pieces = n })
+			prompt := strings.Repeat("x", c.promptBytes)
+			answer, err := client.Generate(t.Context(), c.model, prompt, func(n int) { pieces = n })
 			testkit.Must(t, err)
-			t.Logf("%d tokens in, %d out, %d pieces, cut short %q: %.50q", answer.InputTokens, answer.OutputTokens, pieces, answer.CutShort, answer.Text)
+			t.Logf("%d tokens in, %d out, %d pieces, cut short %q: %.50q",
+				answer.InputTokens, answer.OutputTokens, pieces, answer.CutShort, answer.Text)
 			if answer.InputTokens < c.promptBytes || answer.InputTokens > c.promptBytes+framing {
 				t.Errorf("the model read %d tokens of %d", answer.InputTokens, c.promptBytes)
 			}
 			words := len(strings.Fields(answer.Text))
-			if words == 0 || pieces < 2 || answer.OutputTokens < words || answer.OutputTokens > words+1 || (answer.CutShort != "") != c.cutShort {
+			if words == 0 || pieces < 2 || answer.OutputTokens < words || answer.OutputTokens > words+1 ||
+				(answer.CutShort != "") != c.cutShort {
 				t.Errorf("got %+v in %d pieces", answer, pieces)
 			}
 		})
@@ -76,7 +80,8 @@ func conforms(t *testing.T, host string) {
 		raw, err := api.ClientFromEnvironment()
 		testkit.Must(t, err)
 		read := 0
-		testkit.Must(t, raw.Generate(t.Context(), &api.GenerateRequest{Model: ollamatest.Capped, Prompt: strings.Repeat("x", 5_000)},
+		request := &api.GenerateRequest{Model: ollamatest.Capped, Prompt: strings.Repeat("x", 5_000)}
+		testkit.Must(t, raw.Generate(t.Context(), request,
 			func(piece api.GenerateResponse) error { read = piece.PromptEvalCount; return nil }))
 		if t.Logf("it read %d of 5000 tokens", read); read == 0 || read > 4_096 {
 			t.Fail()
@@ -106,13 +111,51 @@ func TestServerThatAlwaysTruncates(t *testing.T) {
 	conforms(t, ollamatest.Start(t, ollamatest.Options{Old: true}).URL)
 }
 
+func answering(t *testing.T, reply ollamatest.Reply) *ollamatest.Server {
+	script := func(context.Context, string) ollamatest.Reply { return reply }
+	return ollamatest.Start(t, ollamatest.Options{Script: script})
+}
+
+func TestThinkingGetsALargerWindow(t *testing.T) {
+	server := answering(t, ollamatest.Reply{Text: "Whole.", Thinking: 10_000})
+	answer, err := connect(t, server.URL).Generate(t.Context(), ollamatest.Brief, "hello", ignore)
+	if err != nil || answer.Text != "Whole." || answer.CutShort != "" || len(server.Prompts()) != 2 {
+		t.Errorf("got %+v and error %v after %d requests", answer, err, len(server.Prompts()))
+	}
+	server = answering(t, ollamatest.Reply{Text: "Never reached.", Thinking: 20_000})
+	_, err = connect(t, server.URL).Generate(t.Context(), ollamatest.Brief, "hello", ignore)
+	wantError(t, err, contracts.Failed, "the answer is empty")
+}
+
+func TestCloudModelIgnoresTheWindow(t *testing.T) {
+	server := answering(t, ollamatest.Reply{Text: strings.Repeat("la ", 9_000)})
+	answer, err := connect(t, server.URL).Generate(t.Context(), ollamatest.Brief, "hello", ignore)
+	if err != nil || answer.CutShort != "" || answer.OutputTokens != 9_000 {
+		t.Errorf("got %d tokens, cut short %q, error %v", answer.OutputTokens, answer.CutShort, err)
+	}
+}
+
+func TestPassingFaultIsRetried(t *testing.T) {
+	var requests atomic.Int32
+	server := ollamatest.Start(t, ollamatest.Options{Script: func(context.Context, string) ollamatest.Reply {
+		if requests.Add(1) == 1 {
+			return ollamatest.Reply{Status: http.StatusServiceUnavailable, Text: "server busy"}
+		}
+		return ollamatest.Reply{Text: "Done."}
+	}})
+	answer, err := connect(t, server.URL).Generate(t.Context(), ollamatest.Brief, "hello", ignore)
+	if err != nil || answer.Text != "Done." {
+		t.Errorf("got %+v and error %v", answer, err)
+	}
+}
+
 func TestBrokenAnswers(t *testing.T) {
 	for want, reply := range map[string]ollamatest.Reply{
 		"runner crashed":    {Text: "so far", After: func(context.Context) error { return errors.New("runner crashed") }},
 		"connection closed": {Text: "so far", HangUp: true},
 		"answer is empty":   {Text: " "},
 	} {
-		server := ollamatest.Start(t, ollamatest.Options{Script: func(context.Context, string) ollamatest.Reply { return reply }})
+		server := answering(t, reply)
 		answer, err := connect(t, server.URL).Generate(t.Context(), ollamatest.Brief, "hello", ignore)
 		wantError(t, err, contracts.Failed, want, server.URL, `"brief"`)
 		if answer.Text != reply.Text {
@@ -123,7 +166,7 @@ func TestBrokenAnswers(t *testing.T) {
 
 func TestRunawayAnswerIsStopped(t *testing.T) {
 	text := strings.Repeat(strings.Repeat("y", 99_999)+" ", 20)
-	server := ollamatest.Start(t, ollamatest.Options{Script: func(context.Context, string) ollamatest.Reply { return ollamatest.Reply{Text: text} }})
+	server := answering(t, ollamatest.Reply{Text: text})
 	answer, err := connect(t, server.URL).Generate(t.Context(), ollamatest.Brief, "hello", ignore)
 	if err != nil || answer.CutShort == "" || len(answer.Text) != 1_000_000 {
 		t.Errorf("got %d bytes, cut short %q, error %v", len(answer.Text), answer.CutShort, err)
@@ -137,6 +180,7 @@ func TestRefusalsThatNoPromptCauses(t *testing.T) {
 		want    contracts.Code
 	}{
 		{http.StatusServiceUnavailable, "server busy, please try again", contracts.Unavailable},
+		{http.StatusInternalServerError, "llama runner process has terminated", contracts.Unavailable},
 		{http.StatusUnauthorized, "unauthorized", contracts.Unavailable},
 		{http.StatusBadRequest, `"m" does not support generate`, contracts.NotFound},
 	} {
@@ -176,7 +220,10 @@ func TestHostSpellings(t *testing.T) {
 			t.Errorf("%q is %s, want %s", written, got, want)
 		}
 	}
-	for _, written := range []string{"gpu.test:99999", "gpu.test:port", "ftp://gpu.test", "http://me:hunter2@gpu.test:1", "me:hunter2@gpu.test", "me:1/hunter2@gpu.test", "a b"} {
+	for _, written := range []string{
+		"gpu.test:99999", "gpu.test:port", "ftp://gpu.test", "a b",
+		"http://me:hunter2@gpu.test:1", "me:hunter2@gpu.test", "me:1/hunter2@gpu.test",
+	} {
 		t.Setenv("OLLAMA_HOST", written)
 		_, err := ollama.New()
 		if wantError(t, err, contracts.Invalid, "OLLAMA_HOST"); strings.Contains(err.Error(), "hunter2") {

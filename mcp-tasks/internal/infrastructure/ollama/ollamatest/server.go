@@ -31,6 +31,10 @@ var Limits = map[string]int{Brief: 16_384, Capped: 16_384, Endless: 512}
 // Reply is how the stand-in answers one prompt.
 type Reply struct {
 	Text string
+	// Status, if set, refuses the request with Text as the error.
+	Status int
+	// Thinking is how many tokens the model thinks for before its answer.
+	Thinking int
 	// After runs once the text has been sent. An error that it returns goes to the client as Ollama's own would.
 	After func(ctx context.Context) error
 	// HangUp ends the stream without its last message.
@@ -112,7 +116,9 @@ func withModel(handle func(context.Context, stream, api.GenerateRequest)) http.H
 }
 
 func show(_ context.Context, out stream, request api.GenerateRequest) {
-	out.send(api.ShowResponse{ModelInfo: map[string]any{"general.architecture": "llama", "llama.context_length": Limits[request.Model]}})
+	out.send(api.ShowResponse{ModelInfo: map[string]any{
+		"general.architecture": "llama", "llama.context_length": Limits[request.Model],
+	}})
 }
 
 func (s *Server) generate(ctx context.Context, out stream, request api.GenerateRequest) {
@@ -138,6 +144,16 @@ func (s *Server) generate(ctx context.Context, out stream, request api.GenerateR
 	case s.options.Script != nil:
 		reply = s.options.Script(ctx, prompt)
 	}
+	if reply.Status != 0 {
+		out.refuse(reply.Status, reply.Text)
+		return
+	}
+	if room := window - len(prompt); reply.Thinking > room {
+		reply.Thinking, reply.Text, reason = room, "", "length"
+	}
+	if reply.Thinking > 0 {
+		out.send(api.GenerateResponse{Model: request.Model, Thinking: strings.Repeat("hm ", reply.Thinking)})
+	}
 	pieces := slices.DeleteFunc(strings.SplitAfter(reply.Text, " "), func(piece string) bool { return piece == "" })
 	for _, piece := range pieces {
 		out.send(api.GenerateResponse{Model: request.Model, Response: piece})
@@ -151,7 +167,7 @@ func (s *Server) generate(ctx context.Context, out stream, request api.GenerateR
 	if !reply.HangUp {
 		out.send(api.GenerateResponse{
 			Model: request.Model, Done: true, DoneReason: reason,
-			Metrics: api.Metrics{PromptEvalCount: len(prompt), EvalCount: len(pieces)},
+			Metrics: api.Metrics{PromptEvalCount: len(prompt), EvalCount: reply.Thinking + len(pieces)},
 		})
 	}
 }
