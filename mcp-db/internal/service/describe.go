@@ -71,7 +71,7 @@ func (s *Service) Describe(ctx context.Context, database, name string, showCreat
 		return err
 	})
 	if err != nil {
-		return d, s.withSuggestions(ctx, in, err, []validators.Table{{Database: in.database, Name: name}})
+		return d, s.withSuggestions(ctx, in, err, []domain.Name{{Database: in.database, Name: name}})
 	}
 	d.fitColumns(reply.Budget(ctx) - listingOverhead)
 	return d, nil
@@ -83,7 +83,7 @@ func (in scope) visibleDefinition(definition string, isView bool) string {
 		return mariadb.HideParents(definition, in.database, in.hides)
 	}
 	view := validators.ReadView(in.policy.Server, in.database, definition)
-	if slices.ContainsFunc(view.Tables, func(t validators.Table) bool { return validators.CheckReadable(in.policy, t) != nil }) {
+	if slices.ContainsFunc(view.Tables, func(t domain.Name) bool { return validators.CheckReadable(in.policy, t) != nil }) {
 		return view.Head + "/* a query of a table that the policy hides */"
 	}
 	return definition

@@ -11,7 +11,6 @@ import (
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
 )
 
@@ -38,7 +37,7 @@ func (in scope) visibleTables(ctx context.Context, session *mariadb.Session, dat
 	return slices.DeleteFunc(names, func(name string) bool { return !in.policy.CanRead(database, name) }), err
 }
 
-func (in scope) unknownTable(ctx context.Context, session *mariadb.Session, table validators.Table) error {
+func (in scope) unknownTable(ctx context.Context, session *mariadb.Session, table domain.Name) error {
 	names, err := in.visibleTables(ctx, session, table.Database)
 	if err != nil {
 		return err
@@ -67,7 +66,7 @@ func (s *Service) withAllowedNames(ctx context.Context, in scope, cause error) e
 
 // withSuggestions adds the nearest names to the server's error for an unknown table or column in SQL
 // that names these tables. Other errors pass through. Call it after the failed work has ended.
-func (s *Service) withSuggestions(ctx context.Context, in scope, cause error, tables []validators.Table) error {
+func (s *Service) withSuggestions(ctx context.Context, in scope, cause error, tables []domain.Name) error {
 	name, isTable, found := mariadb.UnknownName(cause)
 	if !found {
 		return cause
@@ -76,7 +75,7 @@ func (s *Service) withSuggestions(ctx context.Context, in scope, cause error, ta
 	_ = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) error {
 		if !isTable {
 			better = unknownColumn(ctx, session, cause, name, tables)
-		} else if i := slices.IndexFunc(tables, func(t validators.Table) bool { return strings.EqualFold(t.String(), name) }); i >= 0 {
+		} else if i := slices.IndexFunc(tables, func(t domain.Name) bool { return strings.EqualFold(t.String(), name) }); i >= 0 {
 			if err := in.unknownTable(ctx, session, tables[i]); contracts.CodeOf(err) == contracts.NotFound {
 				better = err
 			}
@@ -86,7 +85,7 @@ func (s *Service) withSuggestions(ctx context.Context, in scope, cause error, ta
 	return better
 }
 
-func unknownColumn(ctx context.Context, session *mariadb.Session, cause error, name string, tables []validators.Table) error {
+func unknownColumn(ctx context.Context, session *mariadb.Session, cause error, name string, tables []domain.Name) error {
 	var columns []string
 	for _, t := range tables[:min(len(tables), maxTablesSearched)] {
 		if table, err := session.Table(ctx, t.Database, t.Name); err == nil {

@@ -42,7 +42,7 @@ func (w *rowWrite) findObstacles(ctx context.Context, tx *changes.Tx) (rehearse 
 
 // checkTriggers returns an Obstacle if any of the triggers may do more than check or set its own row.
 func (in scope) checkTriggers(ctx context.Context, session *mariadb.Session, triggers []changes.Trigger) error {
-	seen := map[validators.Table]bool{}
+	seen := map[domain.Name]bool{}
 	for _, t := range triggers {
 		if t.Hidden {
 			return changes.Obstaclef("the account lacks the TRIGGER privilege, so it cannot see what trigger %q of table %q does", t.Name, t.Table.Name)
@@ -59,7 +59,7 @@ func (in scope) checkTriggers(ctx context.Context, session *mariadb.Session, tri
 }
 
 // mayWrite follows stored code into the functions that it calls, apart from those already seen.
-func (in scope) mayWrite(ctx context.Context, session *mariadb.Session, database, body string, seen map[validators.Table]bool) (bool, error) {
+func (in scope) mayWrite(ctx context.Context, session *mariadb.Session, database, body string, seen map[domain.Name]bool) (bool, error) {
 	effects := validators.EffectsOf(in.policy.Server, database, body)
 	if effects.Writes {
 		return true, nil

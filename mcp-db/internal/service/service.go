@@ -64,7 +64,7 @@ func dialect(server mariadb.Server) config.Server {
 
 func readView(server mariadb.Server, database, definition string) (tables []domain.Name, inert bool) {
 	view := validators.ReadView(dialect(server), database, definition)
-	return reach(view.Tables, nil).Tables, view.Inert
+	return view.Tables, view.Inert
 }
 
 // scope starts a call in a database that the policy must allow. Empty means DB_NAME.
@@ -113,13 +113,6 @@ func bind(checked validators.Checked, params []json.RawMessage) (string, error) 
 }
 
 // reach lists what checked SQL names, for the connection that will run it.
-func reach(tables, functions []validators.Table) mariadb.Reach {
-	var r mariadb.Reach
-	for _, table := range tables {
-		r.Tables = append(r.Tables, domain.Name(table))
-	}
-	for _, function := range functions {
-		r.Functions = append(r.Functions, domain.Name(function))
-	}
-	return r
+func reach(tables, functions []domain.Name) mariadb.Reach {
+	return mariadb.Reach{Tables: tables, Functions: functions}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
@@ -68,7 +69,7 @@ func (s *Service) Update(ctx context.Context, request contracts.UpdateRequest) (
 func (s *Service) checkExpressions(ctx context.Context, w *rowWrite, columns []string, expressions map[string]string) ([]changes.Assignment, error) {
 	assignments := make([]changes.Assignment, len(columns))
 	var probed []*changes.Assignment
-	var tables, functions []validators.Table
+	var tables, functions []domain.Name
 	for i, column := range columns {
 		checked, err := validators.CheckExpression(w.policy, w.database, expressions[column])
 		if err != nil {
@@ -83,7 +84,7 @@ func (s *Service) checkExpressions(ctx context.Context, w *rowWrite, columns []s
 	}
 	w.reach = reach(tables, functions)
 	err := changes.ProbeExpressions(ctx, s.db, mariadb.Query{Call: w.call(), Reach: w.reach}, w.table, probed)
-	return assignments, s.withSuggestions(ctx, w.scope, err, append(tables, validators.Table(w.table)))
+	return assignments, s.withSuggestions(ctx, w.scope, err, append(tables, w.table))
 }
 
 // match applies the rules for where and limit.

@@ -122,7 +122,7 @@ func (s *Service) attempt(ctx context.Context, tx *changes.Tx, w *rowWrite, canc
 func (w *rowWrite) makePlan(ctx context.Context, tx *changes.Tx) (rehearse bool, err error) {
 	table, err := tx.Open(ctx, w.table)
 	if dbpool.Number(err) == dbpool.ErrUnknownTable {
-		return false, w.unknownTable(ctx, tx.Session, validators.Table(w.table))
+		return false, w.unknownTable(ctx, tx.Session, w.table)
 	} else if err != nil {
 		return false, err
 	}

@@ -2,12 +2,13 @@ package validators
 
 import (
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/contracts"
 )
 
 // CheckReadable is the policy's CheckRead, but for the views of information_schema that a query may read.
-func CheckReadable(policy *config.Policy, table Table) error {
+func CheckReadable(policy *config.Policy, table domain.Name) error {
 	if !isInformationSchema(table.Database) {
 		return policy.CheckRead(table.Database, table.Name)
 	}

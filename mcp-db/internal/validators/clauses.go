@@ -1,5 +1,7 @@
 package validators
 
+import "mcp-servers/mcp-db/internal/domain"
+
 // level is what the walker knows within one pair of brackets.
 type level struct {
 	selects   bool // there is a SELECT, so a FROM starts a list of tables
@@ -149,7 +151,7 @@ func (w *walker) tableReference() {
 		})
 	default:
 		table, qualified := w.tableName(w.database)
-		read := tableRead{Table: table}
+		read := tableRead{Name: table}
 		if !qualified {
 			read.ctes = w.ctes
 		}
@@ -175,6 +177,6 @@ func (w *walker) qualifiedName() {
 		w.checkDatabase(first)
 	}
 	if parts > 1 && w.At("(") {
-		w.calls = append(w.calls, Table{first, w.Name(second)})
+		w.calls = append(w.calls, domain.Name{Database: first, Name: w.Name(second)})
 	}
 }

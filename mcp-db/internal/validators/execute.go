@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 )
 
 // maxLockWait bounds WAIT n, in seconds. While DDL waits for its lock, every other use of the table queues behind it.
@@ -23,7 +24,12 @@ func CheckStatement(policy *config.Policy, database, sql string, params int) (*S
 	if err != nil {
 		return nil, err
 	}
-	d := &ddlWalker{walker: w, Statement: Statement{Checked: w.checked(), Verb: Verb(w.Peek(0).Key)}}
+	return w.schemaChange()
+}
+
+// schemaChange walks a whole statement of DDL, alone or in a script.
+func (w *walker) schemaChange() (*Statement, error) {
+	d := &ddlWalker{walker: *w, Statement: Statement{Checked: w.checked(), Verb: Verb(w.Peek(0).Key)}}
 	d.defining = true
 	switch {
 	case d.Accept("CREATE"):
@@ -48,13 +54,13 @@ func CheckStatement(policy *config.Policy, database, sql string, params int) (*S
 	return &d.Statement, nil
 }
 
-func (w *walker) writableTable() Table {
+func (w *walker) writableTable() domain.Name {
 	table, _ := w.tableName(w.database)
 	w.fail(w.policy.CheckWrite(table.Database, table.Name))
 	return table
 }
 
-func (d *ddlWalker) target() Table {
+func (d *ddlWalker) target() domain.Name {
 	table := d.writableTable()
 	d.Targets = append(d.Targets, table)
 	d.lockWait()

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dev/testkit"
 )
@@ -28,17 +29,17 @@ func TestEngineCannotBeAParam(t *testing.T) {
 }
 
 func TestStatementDescription(t *testing.T) {
-	a, b, otherB := Table{"app", "a"}, Table{"app", "b"}, Table{"other", "b"}
+	a, b, otherB := domain.Name{Database: "app", Name: "a"}, domain.Name{Database: "app", Name: "b"}, domain.Name{Database: "other", Name: "b"}
 	for sql, want := range map[string]Statement{
-		"DROP TABLE IF EXISTS a, other.b":       {Verb: Drop, Object: TableObject, Targets: []Table{a, otherB}, IfExists: true},
-		"truncate a":                            {Verb: Truncate, Object: TableObject, Targets: []Table{a}},
-		"DROP INDEX b ON a":                     {Verb: Drop, Object: IndexObject, Targets: []Table{a}},
-		"CREATE SEQUENCE IF NOT EXISTS a":       {Verb: Create, Object: SequenceObject, Targets: []Table{a}, IfNotExists: true},
-		"CREATE VIEW a AS SELECT * FROM b":      {Verb: Create, Object: ViewObject, Targets: []Table{a}, Reads: []Table{b}, HasQuery: true, Query: Checked{SQL: "SELECT * FROM b"}},
-		"CREATE OR REPLACE TABLE a LIKE b":      {Verb: Create, Object: TableObject, Targets: []Table{a}, Reads: []Table{b}, OrReplace: true},
-		"ALTER TABLE a ENGINE = memory":         {Verb: Alter, Object: TableObject, Targets: []Table{a}, Engine: "MEMORY"},
-		"ALTER TABLE other.b RENAME a":          {Verb: Alter, Object: TableObject, Targets: []Table{otherB}, Renames: []Renaming{{otherB, a}}},
-		"RENAME TABLE a TO b, other.b TO app.a": {Verb: Rename, Object: TableObject, Targets: []Table{a, otherB}, Renames: []Renaming{{a, b}, {otherB, a}}},
+		"DROP TABLE IF EXISTS a, other.b":       {Verb: Drop, Object: TableObject, Targets: []domain.Name{a, otherB}, IfExists: true},
+		"truncate a":                            {Verb: Truncate, Object: TableObject, Targets: []domain.Name{a}},
+		"DROP INDEX b ON a":                     {Verb: Drop, Object: IndexObject, Targets: []domain.Name{a}},
+		"CREATE SEQUENCE IF NOT EXISTS a":       {Verb: Create, Object: SequenceObject, Targets: []domain.Name{a}, IfNotExists: true},
+		"CREATE VIEW a AS SELECT * FROM b":      {Verb: Create, Object: ViewObject, Targets: []domain.Name{a}, Reads: []domain.Name{b}, HasQuery: true, Query: Checked{SQL: "SELECT * FROM b"}},
+		"CREATE OR REPLACE TABLE a LIKE b":      {Verb: Create, Object: TableObject, Targets: []domain.Name{a}, Reads: []domain.Name{b}, OrReplace: true},
+		"ALTER TABLE a ENGINE = memory":         {Verb: Alter, Object: TableObject, Targets: []domain.Name{a}, Engine: "MEMORY"},
+		"ALTER TABLE other.b RENAME a":          {Verb: Alter, Object: TableObject, Targets: []domain.Name{otherB}, Renames: []Renaming{{otherB, a}}},
+		"RENAME TABLE a TO b, other.b TO app.a": {Verb: Rename, Object: TableObject, Targets: []domain.Name{a, otherB}, Renames: []Renaming{{a, b}, {otherB, a}}},
 	} {
 		got, err := CheckStatement(config.NewPolicy("app", "other"), "app", sql, 0)
 		testkit.Must(t, err)
@@ -63,7 +64,7 @@ func TestAlterationDescription(t *testing.T) {
 		"ALTER TABLE a DROP PARTITION IF EXISTS p, q":             {EmptiedPartitions: []string{"p", "q"}},
 		"ALTER TABLE a TRUNCATE PARTITION ALL":                    {AllPartitions: true},
 		"ALTER TABLE a REORGANIZE PARTITION p INTO (PARTITION q)": {ReorganizedPartitions: []string{"p"}},
-		"ALTER TABLE a EXCHANGE PARTITION p WITH TABLE b":         {Partners: []Table{{"app", "b"}}},
+		"ALTER TABLE a EXCHANGE PARTITION p WITH TABLE b":         {Partners: []domain.Name{{Database: "app", Name: "b"}}},
 		"ALTER TABLE a CONVERT TO CHARSET 'Latin1' COLLATE x":     {ConvertsTo: "latin1"},
 
 		"ALTER TABLE a MODIFY x DECIMAL(12, 2) UNSIGNED NOT NULL, CHANGE COLUMN y z DOUBLE PRECISION AS (x IS NOT NULL) AFTER charset": changes(

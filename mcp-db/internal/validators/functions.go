@@ -3,6 +3,7 @@ package validators
 import (
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 )
 
@@ -14,7 +15,7 @@ func (w *walker) call() {
 		return // an alias or an index, with its columns
 	}
 	if t.Kind != lexer.Word || !lexer.IsReserved(t.Key) {
-		w.calls = append(w.calls, Table{w.database, w.Name(t)})
+		w.calls = append(w.calls, domain.Name{Database: w.database, Name: w.Name(t)})
 	}
 	switch name := w.UpperName(t); name {
 	case "NEXTVAL", "SETVAL", "LASTVAL":

@@ -58,7 +58,7 @@ func (d *ddlWalker) definition() {
 	case d.Accept("REFERENCES"):
 		// A parent without a database is in that of the child, wherever the statement runs.
 		parent, qualified := d.tableName(d.Targets[0].Database)
-		d.reads = append(d.reads, tableRead{Table: parent})
+		d.reads = append(d.reads, tableRead{Name: parent})
 		if !qualified {
 			d.parents = append(d.parents, parent.Name)
 		}

@@ -2,6 +2,7 @@ package validators
 
 import (
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/contracts"
 )
@@ -22,9 +23,9 @@ type Query struct {
 	Checked
 	Kind QueryKind
 	// Tables are the stored tables, views and sequences that it names, in order and with repeats.
-	Tables []Table
+	Tables []domain.Name
 	// Functions are those that it may call, built in or stored.
-	Functions []Table
+	Functions []domain.Name
 	// Listing is set for a SHOW whose rows name databases or tables. The caller must drop the rows that it hides.
 	Listing *Listing
 }
@@ -68,9 +69,9 @@ type Expression struct {
 	// SQL is in brackets of its own, which nothing in it can close. DEFAULT alone has none.
 	SQL string
 	// Tables are those that its subqueries name.
-	Tables []Table
+	Tables []domain.Name
 	// Functions are those that it may call, built in or stored.
-	Functions []Table
+	Functions []domain.Name
 }
 
 // CheckExpression checks one expression without placeholders by the rules for a read.
@@ -98,7 +99,7 @@ func CheckExpression(policy *config.Policy, database, sql string) (*Expression, 
 	return expression, nil
 }
 
-func (w *walker) finishRead() ([]Table, error) {
+func (w *walker) finishRead() ([]domain.Name, error) {
 	w.expectEnd()
 	w.checkBlockedKeywords()
 	tables := w.checkReads()

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dev/testkit"
@@ -90,13 +91,13 @@ func TestQueryDescription(t *testing.T) {
 	for _, c := range []struct {
 		sql    string
 		kind   QueryKind
-		tables []Table
+		tables []domain.Name
 	}{
-		{"WITH c AS (SELECT * FROM a LIMIT 1) SELECT * FROM c, other.`b``c`", Select, []Table{{"app", "a"}, {"other", "b`c"}}},
+		{"WITH c AS (SELECT * FROM a LIMIT 1) SELECT * FROM c, other.`b``c`", Select, []domain.Name{{Database: "app", Name: "a"}, {Database: "other", Name: "b`c"}}},
 		{"(SELECT 1 FROM DUAL)", Select, nil},
 		{"EXPLAIN SELECT 1", Explain, nil},
-		{"EXPLAIN extended", Describe, []Table{{"app", "extended"}}},
-		{"SHOW INDEX FROM a FROM other", Show, []Table{{"other", "a"}}},
+		{"EXPLAIN extended", Describe, []domain.Name{{Database: "app", Name: "extended"}}},
+		{"SHOW INDEX FROM a FROM other", Show, []domain.Name{{Database: "other", Name: "a"}}},
 	} {
 		query, err := CheckQuery(config.NewPolicy("app", "other"), "app", c.sql, 0)
 		testkit.Must(t, err)
@@ -165,9 +166,9 @@ func TestExpressions(t *testing.T) {
 	for sql, want := range map[string]Expression{
 		"n + 1 -- more":                     {SQL: "(n + 1)"},
 		"default":                           {SQL: "DEFAULT"},
-		"CONCAT(a, ')')":                    {SQL: "(CONCAT(a, ')'))", Functions: []Table{{"app", "CONCAT"}}},
-		"SELECT o.id FROM o, u;":            {SQL: "(SELECT o.id FROM o, u)", Tables: []Table{{"app", "o"}, {"app", "u"}}},
-		"(SELECT other.f() FROM other.pub)": {SQL: "((SELECT other.f() FROM other.pub))", Tables: []Table{{"other", "pub"}}, Functions: []Table{{"other", "f"}}},
+		"CONCAT(a, ')')":                    {SQL: "(CONCAT(a, ')'))", Functions: []domain.Name{{Database: "app", Name: "CONCAT"}}},
+		"SELECT o.id FROM o, u;":            {SQL: "(SELECT o.id FROM o, u)", Tables: []domain.Name{{Database: "app", Name: "o"}, {Database: "app", Name: "u"}}},
+		"(SELECT other.f() FROM other.pub)": {SQL: "((SELECT other.f() FROM other.pub))", Tables: []domain.Name{{Database: "other", Name: "pub"}}, Functions: []domain.Name{{Database: "other", Name: "f"}}},
 	} {
 		got, err := CheckExpression(policy, "app", sql)
 		testkit.Must(t, err)

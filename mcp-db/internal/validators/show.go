@@ -2,6 +2,7 @@ package validators
 
 import (
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 )
 
 // Listing tells which rows of a SHOW the policy hides.
@@ -23,7 +24,7 @@ func (l *Listing) Visible(cell func(column int) string) bool {
 	if l.tableColumn == noColumn {
 		return l.policy.AllowsDatabase(database)
 	}
-	return CheckReadable(l.policy, Table{database, cell(l.tableColumn)}) == nil
+	return CheckReadable(l.policy, domain.Name{Database: database, Name: cell(l.tableColumn)}) == nil
 }
 
 // show walks what follows SHOW.
@@ -41,7 +42,7 @@ func (w *walker) show() *Listing {
 		}
 		table, _ := w.tableName(w.database)
 		table.Database = w.showDatabase(table.Database)
-		w.reads = append(w.reads, tableRead{Table: table})
+		w.reads = append(w.reads, tableRead{Name: table})
 	case w.Accept("TABLES"), w.Accept("TABLE", "STATUS"):
 		listing = &Listing{w.policy, w.showDatabase(w.database), noColumn, 0}
 	case w.Accept("TRIGGERS"):

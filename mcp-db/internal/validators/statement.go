@@ -1,5 +1,7 @@
 package validators
 
+import "mcp-servers/mcp-db/internal/domain"
+
 // Verb is the first word of a schema change.
 type Verb string
 
@@ -31,9 +33,9 @@ type Statement struct {
 	Object Object
 	// Targets are what it creates, alters, drops, empties or renames; for an index, the table.
 	// Only DROP and RENAME have more than one.
-	Targets []Table
+	Targets []domain.Name
 	// Reads are the tables of its query or LIKE, and the parents of its foreign keys.
-	Reads []Table
+	Reads []domain.Name
 	// Renames come from RENAME TABLE or ALTER TABLE ... RENAME, in order.
 	Renames []Renaming
 
@@ -53,7 +55,7 @@ type Statement struct {
 
 // Renaming gives a table another name, perhaps in another database.
 type Renaming struct {
-	From, To Table
+	From, To domain.Name
 }
 
 // Alteration is what an ALTER TABLE does that can cost data.
@@ -68,7 +70,7 @@ type Alteration struct {
 	// ReorganizedPartitions lose the rows that fit none of the new partitions, if they are by LIST.
 	ReorganizedPartitions []string
 	// Partners trade rows with the target, by EXCHANGE PARTITION, CONVERT PARTITION or CONVERT TABLE.
-	Partners []Table
+	Partners []domain.Name
 	// DropsHistory marks DROP SYSTEM VERSIONING.
 	DropsHistory bool
 	// ConvertsTo is the character set of CONVERT TO CHARACTER SET, in lower case; it may be "default".

@@ -2,6 +2,7 @@ package validators
 
 import (
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 )
 
@@ -12,7 +13,7 @@ type Effects struct {
 	// Sets are the columns of NEW that it may assign.
 	Sets []string
 	// Calls are the words before its brackets: functions, built in or stored, and some keywords.
-	Calls []Table
+	Calls []domain.Name
 }
 
 // EffectsOf reads the body of stored code that belongs to a database. It errs towards more effects.
@@ -28,9 +29,9 @@ func EffectsOf(server config.Server, database, body string) Effects {
 			effects.Writes = true
 		case !t.IsName():
 		case after == "(" && before == ".":
-			effects.Calls = append(effects.Calls, Table{w.Name(w.Peek(-2)), w.Name(t)})
+			effects.Calls = append(effects.Calls, domain.Name{Database: w.Name(w.Peek(-2)), Name: w.Name(t)})
 		case after == "(":
-			effects.Calls = append(effects.Calls, Table{database, w.Name(t)})
+			effects.Calls = append(effects.Calls, domain.Name{Database: database, Name: w.Name(t)})
 		case w.UpperName(t) == "NEW" && after == "." && (before == "SET" || before == ",") && (w.Peek(3).Key == "=" || w.Peek(3).Key == ":="):
 			effects.Sets = append(effects.Sets, w.Name(w.Peek(2)))
 		}

@@ -2,6 +2,7 @@ package validators
 
 import (
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 )
 
@@ -10,7 +11,7 @@ type View struct {
 	// Head is the text before its query.
 	Head string
 	// Tables are the tables and views that its query names, in any database.
-	Tables []Table
+	Tables []domain.Name
 	// Inert says that the query itself calls no stored function, and does nothing that the guard refuses in a read.
 	Inert bool
 }
@@ -30,7 +31,7 @@ func ReadView(server config.Server, database, definition string) View {
 	w.body()
 	for _, read := range w.reads {
 		if w.isStored(read) {
-			view.Tables = append(view.Tables, read.Table)
+			view.Tables = append(view.Tables, read.Name)
 		}
 	}
 	view.Inert = view.Inert && w.err == nil && w.AtEnd()

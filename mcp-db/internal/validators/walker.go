@@ -9,15 +9,9 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 )
-
-// Table names a table, view or sequence. Database is always filled in.
-type Table struct {
-	Database, Name string
-}
-
-func (t Table) String() string { return t.Database + "." + t.Name }
 
 // walker moves through the tokens of a statement. Its first refusal sticks and
 // takes it to the end, so the rules need not pass errors to each other.
@@ -32,7 +26,7 @@ type walker struct {
 	// recursing holds the members of RECURSIVE lists whose definitions the walker is in.
 	recursing []string
 	reads     []tableRead
-	calls     []Table
+	calls     []domain.Name
 	// defining is set in the column definitions of DDL, where a default may draw on a sequence.
 	defining bool
 	// lenient is set for text that the server has printed. The walker then takes any database, and goes on after a refusal.
@@ -41,7 +35,7 @@ type walker struct {
 
 // tableRead is a name in the place of a table. Whether it is a CTE is known only once every WITH list is read.
 type tableRead struct {
-	Table
+	domain.Name
 	ctes *cteScope // nil if the name has a database
 }
 
@@ -102,13 +96,13 @@ func (w *walker) identifier() string {
 }
 
 // tableName reads name, .name or database.name.
-func (w *walker) tableName(database string) (table Table, qualified bool) {
+func (w *walker) tableName(database string) (table domain.Name, qualified bool) {
 	w.Accept(".")
 	name := w.identifier()
 	if !w.Accept(".") {
-		return Table{database, name}, false
+		return domain.Name{Database: database, Name: name}, false
 	}
-	table = Table{name, w.identifier()}
+	table = domain.Name{Database: name, Name: w.identifier()}
 	if w.At(".") {
 		w.refuse(w.Peek(0), "a table's name has at most two parts, database.table")
 	}
@@ -118,7 +112,7 @@ func (w *walker) tableName(database string) (table Table, qualified bool) {
 // readTable reads the name of a stored table or sequence, which no CTE can stand for.
 func (w *walker) readTable() {
 	table, _ := w.tableName(w.database)
-	w.reads = append(w.reads, tableRead{Table: table})
+	w.reads = append(w.reads, tableRead{Name: table})
 }
 
 func (w *walker) checkDatabase(database string) {
@@ -128,12 +122,12 @@ func (w *walker) checkDatabase(database string) {
 }
 
 // checkReads returns the stored tables that the statement reads, once the policy has allowed each.
-func (w *walker) checkReads() []Table {
-	tables := make([]Table, 0, len(w.reads))
+func (w *walker) checkReads() []domain.Name {
+	tables := make([]domain.Name, 0, len(w.reads))
 	for _, read := range w.reads {
 		if w.err == nil && w.isStored(read) {
-			w.fail(CheckReadable(w.policy, read.Table))
-			tables = append(tables, read.Table)
+			w.fail(CheckReadable(w.policy, read.Name))
+			tables = append(tables, read.Name)
 		}
 	}
 	return tables
@@ -141,5 +135,5 @@ func (w *walker) checkReads() []Table {
 
 // isStored is false for the name of a CTE.
 func (w *walker) isStored(read tableRead) bool {
-	return read.ctes == nil || !read.ctes.defines(w.cteKey(read.Name))
+	return read.ctes == nil || !read.ctes.defines(w.cteKey(read.Name.Name))
 }

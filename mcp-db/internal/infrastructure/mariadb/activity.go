@@ -2,8 +2,9 @@ package mariadb
 
 import (
 	"context"
-	"regexp"
 	"strings"
+
+	"mcp-servers/mcp-db/internal/lexer"
 )
 
 // Activity is another connection's open transaction or wait. It never holds the statement's text.
@@ -66,25 +67,35 @@ func (s *Session) Grants(ctx context.Context) ([]Grant, error) {
 	if err := s.SelectContext(ctx, &lines, "SHOW GRANTS"); err != nil {
 		return nil, err
 	}
-	const target = `(\*|` + quotedName + `)`
-	grantPattern := regexp.MustCompile(`^GRANT (.+?) ON (?:[A-Z ]+ )?` + target + `\.` + target + ` TO `)
-	columnsPattern := regexp.MustCompile(` \(` + quotedNames + `\)`)
 	var grants []Grant
 	for _, line := range lines {
-		m := grantPattern.FindStringSubmatch(line)
-		if m == nil {
-			continue // a role or a proxy
+		if grant, ok := parseGrant(line); ok {
+			grants = append(grants, grant)
 		}
-		grant := Grant{Database: strings.ReplaceAll(append(unquoteNames(m[2]), "*")[0], `\_`, "_"), Table: append(unquoteNames(m[3]), "*")[0]}
-		for privilege := range strings.SplitSeq(columnsPattern.ReplaceAllString(m[1], ""), ",") {
-			if privilege != "USAGE" {
-				grant.Privileges = append(grant.Privileges, strings.TrimSpace(privilege))
-			}
-		}
-		if strings.Contains(line, " WITH GRANT OPTION") {
-			grant.Privileges = append(grant.Privileges, "GRANT OPTION")
-		}
-		grants = append(grants, grant)
 	}
 	return grants, nil
+}
+
+// parseGrant reads a line of SHOW GRANTS. It is not ok for a role, a proxy or a partial revoke.
+func parseGrant(line string) (grant Grant, ok bool) {
+	c := lexer.Read(line)
+	for more := c.Accept("GRANT"); more; more = c.Accept(",") {
+		var words []string
+		for ; !c.AtEnd() && !c.At(",") && !c.At("ON"); c.Skip() {
+			if t := c.Peek(0); t.Key != "(" { // which starts a list of columns
+				words = append(words, c.Raw(t))
+			}
+		}
+		if privilege := strings.Join(words, " "); privilege != "USAGE" {
+			grant.Privileges = append(grant.Privileges, privilege)
+		}
+	}
+	if !c.Accept("ON") || !c.Find(".") || c.Peek(1).Key != "TO" {
+		return grant, false
+	}
+	grant.Database, grant.Table = strings.ReplaceAll(c.Name(c.Peek(-2)), `\_`, "_"), c.Name(c.Next())
+	if c.Find("WITH", "GRANT", "OPTION") {
+		grant.Privileges = append(grant.Privileges, "GRANT OPTION")
+	}
+	return grant, true
 }

@@ -1,10 +1,8 @@
 package mariadb
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -174,20 +172,6 @@ func (r indexRow) addTo(indexes []domain.Index) []domain.Index {
 	return indexes
 }
 
-const (
-	quotedName  = "`(?:[^`]|``)+`"
-	quotedNames = quotedName + "(?:, ?" + quotedName + ")*"
-	keyRule     = "(RESTRICT|NO ACTION|CASCADE|SET NULL|SET DEFAULT)"
-)
-
-var (
-	namePattern       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(quotedName) })
-	foreignKeyPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\n  CONSTRAINT (` + quotedName + `) FOREIGN KEY \((` + quotedNames + `)\) REFERENCES (` +
-			quotedName + `(?:\.` + quotedName + `)?) \((` + quotedNames + `)\)(?: ON DELETE ` + keyRule + `)?(?: ON UPDATE ` + keyRule + `)?`)
-	})
-)
-
 // readDefinition takes the engine and the foreign keys from a CREATE TABLE statement, since
 // information_schema is slow, and shows the keys' rules only to accounts that may write.
 func readDefinition(t *domain.Table, definition string) {
@@ -197,40 +181,4 @@ func readDefinition(t *domain.Table, definition string) {
 		t.Versioned = strings.HasSuffix(options, " WITH SYSTEM VERSIONING")
 	}
 	t.ForeignKeys = ForeignKeysOf(definition, t.Database)
-}
-
-// ForeignKeysOf reads the foreign keys from the CREATE TABLE statement of a table in a database.
-func ForeignKeysOf(definition, database string) (keys []domain.ForeignKey) {
-	for _, clause := range foreignKeyPattern().FindAllString(definition, -1) {
-		keys = append(keys, parseForeignKey(clause, database))
-	}
-	return keys
-}
-
-func parseForeignKey(clause, database string) domain.ForeignKey {
-	m := foreignKeyPattern().FindStringSubmatch(clause)
-	parent := append([]string{database}, unquoteNames(m[3])...)
-	return domain.ForeignKey{
-		Name: unquoteNames(m[1])[0], Columns: unquoteNames(m[2]),
-		Parent: domain.Name{Database: parent[len(parent)-2], Name: parent[len(parent)-1]}, ParentColumns: unquoteNames(m[4]),
-		OnDelete: cmp.Or(m[5], "RESTRICT"), OnUpdate: cmp.Or(m[6], "RESTRICT"),
-	}
-}
-
-func unquoteNames(list string) []string {
-	names := namePattern().FindAllString(list, -1)
-	for i, name := range names {
-		names[i] = strings.ReplaceAll(name[1:len(name)-1], "``", "`")
-	}
-	return names
-}
-
-// HideParents returns a CREATE TABLE statement with a comment in place of each foreign key whose parent is hidden.
-func HideParents(definition, database string, hidden func(parent domain.Name) bool) string {
-	return foreignKeyPattern().ReplaceAllStringFunc(definition, func(clause string) string {
-		if hidden(parseForeignKey(clause, database).Parent) {
-			return "\n  /* a foreign key to a table that the policy hides */"
-		}
-		return clause
-	})
 }

@@ -250,13 +250,6 @@ func (s *Session) abandon(rows driver.Rows) {
 	}
 }
 
-// mayBeCutSilently reports whether a query uses something that the server cuts short with only a warning.
-func mayBeCutSilently(query string) bool {
-	query = strings.ToLower(query)
-	return slices.ContainsFunc([]string{"recursive", "examined", "group_concat", "arrayagg", "objectagg", "repeat"},
-		func(word string) bool { return strings.Contains(query, word) })
-}
-
 // cutWarning returns the server's warning, if any, that the last result is incomplete.
 func (s *Session) cutWarning(ctx context.Context) (string, error) {
 	const groupConcatCut, packetOverflow = 1260, 1301

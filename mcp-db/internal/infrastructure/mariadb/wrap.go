@@ -5,10 +5,8 @@ import (
 	"context"
 	"database/sql/driver"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
@@ -16,19 +14,12 @@ import (
 	"mcp-servers/shared/dbpool"
 )
 
-// outerOptions finds the options of SELECT that no subquery may have. None of them changes the rows.
-var outerOptions = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(SELECT\s+(?:(?:ALL|DISTINCT|DISTINCTROW|STRAIGHT_JOIN)\s+)*)(?:(?:SQL_(?:NO_CACHE|CACHE|CALC_FOUND_ROWS|BUFFER_RESULT)|HIGH_PRIORITY)\s+)+`)
-})
-
-var rollup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\bWITH[\s/*]+ROLLUP\b|\bROLLUP\s*\(`) })
-
 // readWrapped reads the query through wrap. A subquery keeps its order, and on MariaDB its OFFSET, only under
 // a limit, so one is added. The server rejects both forms if the query has its own, which serves as well.
 func (r *reader) readWrapped(ctx context.Context, s *Session) error {
 	const syntaxError = 1064
-	query := outerOptions().ReplaceAllString(r.SQL, "$1")
-	if lower := strings.ToLower(query); strings.Contains(lower, "order") || strings.Contains(lower, "offset") {
+	query := withoutOuterOptions(r.SQL)
+	if hasWords(query, "ORDER", "BY") || hasWords(query, "OFFSET") {
 		for _, limit := range []string{"%s\nLIMIT %d", "%s\nFETCH FIRST %d ROWS ONLY"} {
 			if err := r.fetchWrapped(ctx, s, fmt.Sprintf(limit, query, r.MaxRows+1)); dbpool.Number(err) != syntaxError {
 				return err
@@ -55,7 +46,7 @@ func (r *reader) fetchWrapped(ctx context.Context, s *Session, query string) err
 // checkTotals refuses a wrapped result that may lack the rows of ROLLUP. MySQL reads only the
 // first row of a subquery in which it expects one group, as with WHERE on a whole key.
 func (r *reader) checkTotals(s *Session) error {
-	if s.MariaDB || r.result.Len() != 1 || !rollup().MatchString(r.SQL) {
+	if s.MariaDB || r.result.Len() != 1 || !hasWords(r.SQL, "WITH", "ROLLUP") && !hasWords(r.SQL, "ROLLUP", "(") {
 		return nil
 	}
 	return contracts.Errorf(contracts.Failed, "this result must be read through a subquery, where MySQL can lose the totals of ROLLUP; "+
