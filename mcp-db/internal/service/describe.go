@@ -73,8 +73,7 @@ func (s *Service) Describe(ctx context.Context, database, name string, showCreat
 	if err != nil {
 		return d, s.withSuggestions(ctx, in, err, []domain.Name{{Database: in.database, Name: name}})
 	}
-	d.fitColumns(reply.Budget(ctx) - listingOverhead)
-	return d, nil
+	return reply.Fitted(ctx, d.cutColumns)
 }
 
 // visibleDefinition puts a comment in place of the part that would name a hidden table.
@@ -115,12 +114,12 @@ func (in scope) describe(table *domain.Table) Description {
 	return d
 }
 
-// fitColumns leaves out the last columns of a very wide table, and keeps its keys.
-func (d *Description) fitColumns(budget int) {
-	keys, _ := reply.Marshal(Description{Indexes: d.Indexes, ForeignKeys: d.ForeignKeys})
-	if shown := reply.Fit(d.Columns, max(budget-len(keys), budget/2)); shown < len(d.Columns) {
+// cutColumns leaves out the last columns of a very wide table, and keeps its keys.
+func (d Description) cutColumns(size reply.Size) Description {
+	if shown := reply.First(size, d.Columns); len(shown) < len(d.Columns) {
 		d.Truncated, d.Note = true, fmt.Sprintf("Only %d of %d columns fit: db_select finds the rest in "+
-			"information_schema.COLUMNS, with ORDINAL_POSITION > %[1]d.", shown, len(d.Columns))
-		d.Columns = d.Columns[:shown]
+			"information_schema.COLUMNS, with ORDINAL_POSITION > %[1]d.", len(shown), len(d.Columns))
+		d.Columns = shown
 	}
+	return d
 }

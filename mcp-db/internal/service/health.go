@@ -52,12 +52,18 @@ func (s *Service) Health(ctx context.Context, database string) (report Health, e
 		}
 		return nil
 	})
-	findings = health.Rank(findings)
-	report.Findings = findings[:reply.Fit(findings, reply.Budget(ctx)-listingOverhead)]
-	if left := len(findings) - len(report.Findings); left > 0 {
-		report.Truncated, report.Note = true, fmt.Sprintf("%d lesser findings did not fit: deal with these, or name one database.", left)
+	if err != nil {
+		return report, err
 	}
-	return report, err
+	findings = health.Rank(findings)
+	return reply.Fitted(ctx, func(size reply.Size) Health {
+		shown := Health{Findings: reply.First(size, findings)}
+		if left := len(findings) - len(shown.Findings); left > 0 {
+			shown.Truncated = true
+			shown.Note = fmt.Sprintf("%d lesser findings did not fit: deal with these, or name one database.", left)
+		}
+		return shown
+	})
 }
 
 func (in scope) checkTables(ctx context.Context, session *mariadb.Session) (_ []health.Finding, err error) {

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// listingOverhead is kept back from the reply's budget for all but a listing's items.
-	listingOverhead = 700
 	// A page holds at most this many tables: fewer when each must be opened.
 	maxNamedTables, maxOpenedTables = 1000, 200
 	// Rows are counted exactly in a table below maxCountedRows, until one call has counted about maxCountedTotal.
@@ -32,9 +30,9 @@ func window(names []string, offset, limit int) []string {
 	return names[:min(limit, len(names))]
 }
 
-// fitPage keeps the items that fit the reply, and at least one, so that paging always moves on.
-func fitPage[Item any](ctx context.Context, items []Item, offset, total int) ([]Item, Paging) {
-	items = items[:min(len(items), max(1, reply.Fit(items, reply.Budget(ctx)-listingOverhead)))]
+// pageOf keeps the items that the reply's size allows, and says where they stand.
+func pageOf[Item any](size reply.Size, items []Item, offset, total int) ([]Item, Paging) {
+	items = reply.First(size, items)
 	paging := Paging{Total: total}
 	if next := offset + len(items); next < total {
 		paging.NextOffset, paging.Truncated = next, true
@@ -120,9 +118,11 @@ func (s *Service) Tables(ctx context.Context, database string, countRows bool, o
 			entries[i] = TableEntry{Name: name, Type: status.Type, RowCount: status.Rows, Estimated: status.Rows != nil}
 		}
 		countSmallTables(ctx, session, in.database, entries)
-		list.Database = in.database
-		list.Tables, list.Paging = fitPage(ctx, entries, offset, len(all))
-		return nil
+		list, err = reply.Fitted(ctx, func(size reply.Size) TableList {
+			tables, paging := pageOf(size, entries, offset, len(all))
+			return TableList{in.database, tables, paging}
+		})
+		return err
 	})
 	return list, err
 }

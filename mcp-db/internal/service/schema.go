@@ -49,7 +49,8 @@ func (s *Service) Schema(ctx context.Context, database, search string, offset in
 			return err
 		}
 		entries := make([]SchemaEntry, len(names))
-		room := (reply.Budget(ctx) - listingOverhead) / 3
+		// One table, with both its lines, must always fit, or paging would stop at it.
+		room := reply.Size(reply.Budget(ctx) / 3)
 		for i, name := range names {
 			status, table := statuses[name], outlines[name]
 			entries[i] = SchemaEntry{
@@ -57,9 +58,11 @@ func (s *Service) Schema(ctx context.Context, database, search string, offset in
 				Columns: oneLine(columnOutlines(table), room), ForeignKeys: oneLine(in.keyOutlines(table), room),
 			}
 		}
-		schema.Database = in.database
-		schema.Tables, schema.Paging = fitPage(ctx, entries, offset, len(all))
-		return nil
+		schema, err = reply.Fitted(ctx, func(size reply.Size) Schema {
+			tables, paging := pageOf(size, entries, offset, len(all))
+			return Schema{in.database, tables, paging}
+		})
+		return err
 	})
 	return schema, err
 }
@@ -83,12 +86,13 @@ func (in scope) searchTables(ctx context.Context, session *mariadb.Session, sear
 }
 
 // oneLine joins items within room bytes, and says so if some are left out.
-func oneLine(items []string, room int) string {
-	shown := reply.Fit(items, room)
-	if shown < len(items) {
-		items = append(items[:shown], "... (cut; db_describe has the rest)")
+func oneLine(items []string, room reply.Size) string {
+	const separator = ", "
+	line := strings.Join(items, separator)
+	if kept := room.Text(line); len(kept) < len(line) {
+		return kept[:max(0, strings.LastIndex(kept, separator))] + ", ... (cut; db_describe has the rest)"
 	}
-	return strings.Join(items, ", ")
+	return line
 }
 
 // columnOutlines gives each column as in "id int(11) PK auto_increment" or "note text NULL".

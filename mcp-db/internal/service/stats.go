@@ -32,12 +32,12 @@ func (s *Service) Stats(ctx context.Context, limit int, status mcplog.Status) (s
 	if err != nil {
 		return stats, err
 	}
-	rest, err := reply.Marshal(stats)
-	stats.Count = reply.Fit(rows, reply.Budget(ctx)-len(rest)-listingOverhead)
-	stats.Logs = rows[:stats.Count]
-	if stats.Count < len(rows) {
-		stats.Truncated = true
-		stats.Note = fmt.Sprintf("Only %d rows fit: filter by status, or read mcp_log from id %d down with db_select.", stats.Count, rows[stats.Count].ID)
-	}
-	return stats, err
+	return reply.Fitted(ctx, func(size reply.Size) Stats {
+		shown := Stats{Logs: reply.First(size, rows), Summary: stats.Summary}
+		if shown.Count = len(shown.Logs); shown.Count < len(rows) {
+			shown.Truncated, shown.Note = true, fmt.Sprintf("Only %d rows fit: "+
+				"filter by status, or read mcp_log from id %d down with db_select.", shown.Count, rows[shown.Count].ID)
+		}
+		return shown
+	})
 }
