@@ -3,11 +3,26 @@ package process
 import (
 	"os/exec"
 	"strconv"
+	"strings"
+	"syscall"
 )
 
+const shell = "cmd.exe"
+
+// Shell gives the command that runs a script in the system's shell. A script of several lines stops at the first
+// line that fails, so that a later line cannot hide the failure.
+func Shell(script string) Command {
+	lines := strings.FieldsFunc(script, func(r rune) bool { return r == '\n' })
+	return Command{Program: shell, Args: []string{"/D", "/S", "/C", `"` + strings.Join(lines, " && ") + `"`}}
+}
+
 func runAsGroup(cmd *exec.Cmd) error {
+	if cmd.Args[0] == shell { // It does not understand the quoting that other programs expect.
+		cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: strings.Join(cmd.Args, " ")}
+	}
 	cmd.Cancel = func() error {
-		return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(cmd.Process.Pid)).Run() //nolint:gosec // the argument is a number
+		pid := strconv.Itoa(cmd.Process.Pid)
+		return exec.Command("taskkill", "/T", "/F", "/PID", pid).Run() //nolint:gosec // the argument is a number
 	}
 	return cmd.Run()
 }

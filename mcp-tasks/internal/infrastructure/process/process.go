@@ -1,5 +1,5 @@
-// Package process runs other programs on a project's behalf: without a shell, without the server's
-// secrets, and so that a timeout ends their children too.
+// Package process runs other programs on a project's behalf: without the server's secrets, and so that
+// none of their children outlives them.
 package process
 
 import (
@@ -7,15 +7,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"os/exec"
-	"slices"
-	"strings"
 	"time"
 )
 
-// MaxOutputBytes is how much a program may write to each of its output streams.
+// MaxOutputBytes is how much Capture keeps of each output stream.
 const MaxOutputBytes = 32 << 20
+
+// Command is a program to run. No shell reads its arguments.
+type Command struct {
+	Dir     string
+	Program string
+	Args    []string
+	// Env is the program's whole environment. It inherits nothing else.
+	Env []string
+	// The streams may be nil. If Stdout and Stderr are the same writer, it gets their text in order.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Run runs the command and gives its exit code, which is -1 if a signal ended it. A code other than 0 is no error.
+// When ctx ends, so does the program with all its children, and the error is the context's cause.
+func (c Command) Run(ctx context.Context) (int, error) {
+	cmd := exec.CommandContext(ctx, c.Program, c.Args...) //nolint:gosec // running programs is this package's job
+	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
+	cmd.WaitDelay = 2 * time.Second // for a child in the background that still holds the pipes
+	err := runAsGroup(cmd)
+	if ctx.Err() != nil {
+		return -1, context.Cause(ctx)
+	}
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited && !errors.Is(err, exec.ErrWaitDelay) {
+		return -1, err
+	}
+	return cmd.ProcessState.ExitCode(), nil
+}
 
 // Result is what a program that ran to its end left behind.
 type Result struct {
@@ -23,56 +50,28 @@ type Result struct {
 	Stdout, Stderr []byte
 }
 
-// Run runs a program in a folder. An exit code other than 0 is no error. When ctx ends, so does the
-// program's whole process group, and the error is the context's cause.
-func Run(ctx context.Context, dir, program string, args ...string) (Result, error) {
+// Capture is Run with the output kept in memory. It ends a program that writes more than MaxOutputBytes.
+func (c Command) Capture(ctx context.Context) (Result, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stdout, stderr := capped{stop: stop}, capped{stop: stop}
-	cmd := exec.CommandContext(ctx, program, args...) //nolint:gosec // running the project's own tools is this package's job
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, environment(), &stdout, &stderr
-	cmd.WaitDelay = 2 * time.Second // for a child that left the group and still holds the pipes
-	err := runAsGroup(cmd)
-	if ctx.Err() != nil {
-		return Result{}, context.Cause(ctx)
-	}
-	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited && !errors.Is(err, exec.ErrWaitDelay) {
+	stdout, stderr := cappedBuffer{stop: stop}, cappedBuffer{stop: stop}
+	c.Stdout, c.Stderr = &stdout, &stderr
+	code, err := c.Run(ctx)
+	if err != nil {
 		return Result{}, err
 	}
-	return Result{cmd.ProcessState.ExitCode(), stdout.buffer.Bytes(), stderr.buffer.Bytes()}, nil
+	return Result{code, stdout.buffer.Bytes(), stderr.buffer.Bytes()}, nil
 }
 
-type capped struct {
+type cappedBuffer struct {
 	buffer bytes.Buffer
 	stop   context.CancelCauseFunc
 }
 
-func (c *capped) Write(p []byte) (int, error) {
+func (c *cappedBuffer) Write(p []byte) (int, error) {
 	if c.buffer.Len()+len(p) > MaxOutputBytes {
-		c.stop(fmt.Errorf("it wrote more than %d MB; check a smaller path", MaxOutputBytes>>20))
+		c.stop(fmt.Errorf("it wrote more than %d MB", MaxOutputBytes>>20))
 		return len(p), nil
 	}
 	return c.buffer.Write(p)
-}
-
-// inherited names the variables that programs need to find themselves, their libraries and their
-// caches; * stands for any ending. Linters run a project's own plugins, and a secret can have any
-// name, so whatever isn't listed is withheld.
-const inherited = `PATH PATHEXT HOME USER LOGNAME TMPDIR TEMP TMP TZ LANG LC_* XDG_* LD_LIBRARY_PATH
-	SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC USERPROFILE APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES
-	GOROOT GOPATH GOCACHE GOMODCACHE GOTMPDIR GOENV GOFLAGS GOWORK GOTOOLCHAIN GOEXPERIMENT GOOS GOARCH GOLANGCI_LINT_CACHE
-	CGO_* CC CXX PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR NIX_CFLAGS_COMPILE NIX_LDFLAGS
-	PHPRC PHP_INI_SCAN_DIR PHP_CS_FIXER_IGNORE_ENV COMPOSER_HOME NODE_PATH NODE_OPTIONS VOLTA_HOME
-	VIRTUAL_ENV CONDA_PREFIX PYTHONPATH PYENV_ROOT PYENV_VERSION ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR`
-
-func environment() []string {
-	names := strings.Fields(inherited)
-	kept := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
-		return !slices.ContainsFunc(names, func(allowed string) bool {
-			prefix, open := strings.CutSuffix(allowed, "*")
-			return name == allowed || open && strings.HasPrefix(name, prefix)
-		})
-	})
-	return append(kept, "NO_COLOR=1", "GOPROXY=off", "GIT_OPTIONAL_LOCKS=0")
 }

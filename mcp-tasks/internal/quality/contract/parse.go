@@ -2,59 +2,53 @@ package contract
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"mcp-servers/mcp-tasks/internal/quality/yamlfile"
 )
 
 // MaxBytes is the size limit of a contract's text.
 const MaxBytes = 256 << 10
 
 const (
-	maxNodes      = 10_000  // YAML keys and values, with aliases expanded
-	maxItemBytes  = 1_000   // one pattern, glob, import or folder
 	maxGlobGroups = 4       // matching backtracks over each {a,b} and **
 	maxRegexSteps = 100_000 // all regular expressions together, with counted repeats written out
 )
 
+// Fault is what is wrong with a contract, and where.
+type Fault = yamlfile.Fault
+
+// parser holds what the contracts of one text share.
+type parser struct {
+	regexSteps int
+}
+
 // Parse reads the contracts in a text, one for each YAML document. It always returns at least one:
 // whatever is wrong becomes a contract's Fault. A contract that states no name gets the given one.
 func Parse(text, name, source string) []Contract {
-	broken := func(fault *Fault) Contract {
-		return Contract{Name: name, Status: Active, Source: source, Fault: fault}
-	}
 	if len(text) > MaxBytes {
-		return []Contract{broken(&Fault{Message: fmt.Sprintf("the contract is too large: the limit is %d bytes; split it", MaxBytes)})}
+		tooLarge := fmt.Errorf("the contract is too large: the limit is %d bytes; split it", MaxBytes)
+		return []Contract{Unreadable(name, source, tooLarge)}
 	}
-	r := reading{lines: strings.Split(text, "\n")}
-	if fault := savingFault(r.lines); fault != nil {
-		return []Contract{broken(fault)}
+	documents, fault := yamlfile.Parse(text, "globs and patterns")
+	if len(documents) == 0 && fault == nil {
+		fault = &Fault{Line: 1, Message: "there is no contract here; start with the top key `contract:`"}
 	}
+	var p parser
 	var parsed []Contract
-	decoder, budget := yaml.NewDecoder(strings.NewReader(text)), maxNodes
-	for {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF) && len(parsed) > 0:
-			return parsed
-		case errors.Is(err, io.EOF):
-			return []Contract{broken(&Fault{1, "there is no contract here; start with the top key `contract:`"})}
-		case err != nil:
-			fault := syntaxFault(err, text)
-			fault.Message += ". Indent with spaces, and put globs and patterns in 'single quotes'"
-			return append(parsed, broken(fault))
-		case !expandsWithin(&document, &budget):
-			return append(parsed, broken(&Fault{document.Line, fmt.Sprintf("more than %d keys and values once aliases are expanded; split the contract or use fewer aliases", maxNodes)}))
-		case document.Content[0].ShortTag() != "!!null":
-			c := r.contract(document.Content[0])
-			c.Name, c.Source, c.Fault, r.fault = cmp.Or(c.Name, name), source, r.fault, nil
-			parsed = append(parsed, c)
-		}
+	for _, document := range documents {
+		c := p.contract(document.Top())
+		c.Name, c.Source, c.Fault = cmp.Or(c.Name, name), source, document.Fault
+		parsed = append(parsed, c)
 	}
+	if fault != nil {
+		parsed = append(parsed, Contract{Name: name, Status: Active, Source: source, Fault: fault})
+	}
+	return parsed
 }
 
 // ParseRow reads a row of a contracts table, whose columns overrule its text.
@@ -63,10 +57,12 @@ func ParseRow(name, version, status, text string) []Contract {
 	for i := range parsed {
 		c := &parsed[i]
 		c.Name, c.Version = cmp.Or(name, c.Name), cmp.Or(version, c.Version)
-		if word := canonical(status); slices.Contains(Active.Enum(), word) {
+		if word := yamlfile.Canonical(status); slices.Contains(Active.Enum(), word) {
 			c.Status = Status(word)
 		} else if word != "" {
-			c.Fault = &Fault{Message: fmt.Sprintf("unknown status %q in the status column; use one of %v", status, Active.Enum())}
+			c.Fault = &Fault{
+				Message: fmt.Sprintf("unknown status %q in the status column; use one of %v", status, Active.Enum()),
+			}
 		}
 	}
 	return parsed
@@ -78,41 +74,52 @@ func Unreadable(name, source string, cause error) Contract {
 }
 
 // contract ignores unknown keys beside name and rules, such as an author or a date.
-func (r *reading) contract(document *yaml.Node) Contract {
+func (p *parser) contract(top *yamlfile.Mapping) Contract {
 	c := Contract{Status: Active}
-	top := r.mapping(document, "the top level")
-	top.require("contract")
-	body := top.take("contract")
+	top.Require("contract")
+	body := top.Take("contract")
 	if body == nil {
 		return c
 	}
 	for _, key := range []string{"status", "scope", "rules"} {
-		if node := top.take(key); node != nil {
-			top.fail(node.Line, "%s belongs under `contract:`; indent it", key)
+		if node := top.Take(key); node != nil {
+			top.Fail(node.Line, "%s belongs under `contract:`; indent it", key)
 		}
 	}
-	m := r.mapping(body, "contract")
-	c.Name, c.Version, c.Description = m.text("name"), m.text("version"), m.text("description")
-	c.Status = choice(m, "status", []Status{Draft, Active, Deprecated}, Active)
-	if node := m.take("scope"); node != nil {
-		scope := r.mapping(node, "scope")
-		c.Scope = Scope{Paths: scope.globs("paths"), Excludes: scope.globs("excludes")}
-		scope.refuseUnread()
+	m := top.Mapping(body, "contract")
+	c.Name, c.Version, c.Description = m.Text("name"), m.Text("version"), m.Text("description")
+	c.Status = yamlfile.Choice(m, "status", []Status{Draft, Active, Deprecated}, Active)
+	if node := m.Take("scope"); node != nil {
+		scope := m.Mapping(node, "scope")
+		c.Scope = Scope{Paths: parseGlobs(scope, "paths"), Excludes: parseGlobs(scope, "excludes")}
+		scope.RefuseUnread()
 	}
 	for _, key := range []string{"paths", "excludes"} {
-		if node := m.take(key); node != nil {
-			m.fail(node.Line, "%s belongs under `scope:`; indent it", key)
+		if node := m.Take(key); node != nil {
+			m.Fail(node.Line, "%s belongs under `scope:`; indent it", key)
 		}
 	}
-	m.require("rules")
-	switch rules := m.take("rules"); {
+	m.Require("rules")
+	switch rules := m.Take("rules"); {
 	case rules == nil:
 	case rules.Kind != yaml.SequenceNode:
-		m.fail(rules.Line, "rules must be a list; start each rule with `- id:`")
+		m.Fail(rules.Line, "rules must be a list; start each rule with `- id:`")
 	default:
 		for i, node := range rules.Content {
-			c.Rules = append(c.Rules, parseRule(r.mapping(node, fmt.Sprintf("rule %d", i+1))))
+			c.Rules = append(c.Rules, p.rule(m.Mapping(node, fmt.Sprintf("rule %d", i+1))))
 		}
 	}
 	return c
+}
+
+func parseGlobs(m *yamlfile.Mapping, key string) Globs {
+	var globs Globs
+	for _, item := range m.List(key) {
+		glob, err := parseGlob(item.Value)
+		if err != nil {
+			m.Fail(item.Line, "%q in %s isn't a valid glob: %v", item.Value, key, err)
+		}
+		globs = append(globs, glob)
+	}
+	return globs
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"mcp-servers/mcp-tasks/internal/quality/yamlfile"
 )
 
 const clean = `contract:
@@ -86,7 +88,7 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		{with("'var_dump('", "''"), 11, "isn't empty"},
 		{with("'var_dump('", "color: red"), 11, "single quotes"},
 		{with("'var_dump('", "!important x"), 11, "single quotes"},
-		{with("'var_dump('", strings.Repeat("x", maxItemBytes+1)), 11, "the limit is 1000"},
+		{with("'var_dump('", strings.Repeat("x", yamlfile.MaxItemBytes+1)), 11, "the limit is 1000"},
 		{with("'var_dump('", `"\bdump"`), 11, "control character"},
 		{with("['var_dump(']", "\n        - dump(\n          - print_r("), 12, "several lines"},
 		{with("['var_dump(']", "|\n        dump(\n        print_r("), 11, "several lines"},

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
-	"slices"
 	"strings"
+
+	"mcp-servers/mcp-tasks/internal/quality/yamlfile"
 )
 
 // maxRegexMatches bounds the memory for one expression's matches in one file.
@@ -21,25 +22,24 @@ type pattern struct {
 	regex  *regexp.Regexp
 }
 
-func parsePatterns(m *mapping) []pattern {
-	yes, no := []string{"true", "yes", "on"}, []string{"false", "no", "off"}
-	asRegex := slices.Contains(yes, choice(m, "regex", slices.Concat(yes, no), "false"))
-	m.require("patterns")
+func (p *parser) patterns(m *yamlfile.Mapping) []pattern {
+	asRegex := m.Bool("regex")
+	m.Require("patterns")
 	var patterns []pattern
-	for _, item := range m.list("patterns") {
-		p := pattern{text: item.Value, literal: []byte(item.Value), anchor: rarest(item.Value)}
-		if asRegex && m.fault == nil {
+	for _, item := range m.List("patterns") {
+		parsed := pattern{text: item.Value, literal: []byte(item.Value), anchor: rarest(item.Value)}
+		if asRegex && m.Fault == nil {
 			var err error
-			if p.regex, err = m.compile(item.Value); err != nil {
-				m.fail(item.Line, "%v", err)
+			if parsed.regex, err = p.compile(item.Value); err != nil {
+				m.Fail(item.Line, "%v", err)
 			}
 		}
-		patterns = append(patterns, p)
+		patterns = append(patterns, parsed)
 	}
 	return patterns
 }
 
-func (r *reading) compile(expression string) (*regexp.Regexp, error) {
+func (p *parser) compile(expression string) (*regexp.Regexp, error) {
 	if body, flags, ok := strings.Cut(strings.TrimPrefix(expression, "/"), "/"); ok && expression[0] == '/' &&
 		strings.Trim(flags, "gimsu") == "" && (flags == "i" || strings.Contains(body, `\`)) {
 		return nil, fmt.Errorf("the slashes of %s would be searched for; leave them out, with (?i) in front to ignore case, or write [/] for a slash that is meant", expression)
@@ -48,7 +48,7 @@ func (r *reading) compile(expression string) (*regexp.Regexp, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; patterns use RE2 syntax, which has no look-around or back-references", err)
 	}
-	if r.regexSteps += steps(tree); r.regexSteps > maxRegexSteps {
+	if p.regexSteps += steps(tree); p.regexSteps > maxRegexSteps {
 		return nil, fmt.Errorf("the regular expressions grow past %d steps; use smaller repeat counts", maxRegexSteps)
 	}
 	return regexp.Compile("(?m)" + expression)

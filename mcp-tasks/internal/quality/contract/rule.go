@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"mcp-servers/mcp-tasks/internal/quality/yamlfile"
 )
 
 type kind string
@@ -37,30 +39,30 @@ type Rule struct {
 	dirs         []string
 }
 
-func parseRule(m *mapping) Rule {
-	m.require("id")
-	r := Rule{ID: m.text("id")}
-	m.subject = fmt.Sprintf("rule %q", r.ID)
-	r.kind = choice(m, "check_type", []kind{lineCount, forbiddenPattern, requiredPattern, dependencyCheck, structureCheck}, "")
-	r.Severity = choice(m, "severity", severities, "")
-	r.Description = m.text("description")
+func (p *parser) rule(m *yamlfile.Mapping) Rule {
+	m.Require("id")
+	r := Rule{ID: m.Text("id")}
+	m.Subject = fmt.Sprintf("rule %q", r.ID)
+	r.kind = yamlfile.Choice(m, "check_type", []kind{lineCount, forbiddenPattern, requiredPattern, dependencyCheck, structureCheck}, "")
+	r.Severity = yamlfile.Choice(m, "severity", severities, "")
+	r.Description = m.Text("description")
 	switch r.kind {
 	case lineCount:
-		r.measured = m.globs("pattern")
-		value, line := m.scalar("max_lines")
+		r.measured = parseGlobs(m, "pattern")
+		value, line := m.Scalar("max_lines")
 		if r.maxLines, _ = strconv.Atoi(value); r.maxLines < 1 {
-			m.fail(line, "max_lines must be a whole number of at least 1, not %q", value)
+			m.Fail(line, "max_lines must be a whole number of at least 1, not %q", value)
 		}
 	case forbiddenPattern, requiredPattern:
-		r.patterns = parsePatterns(m)
+		r.patterns = p.patterns(m)
 	case dependencyCheck:
-		m.require("forbidden_imports")
-		for _, item := range m.list("forbidden_imports") {
-			p, ok := parsePrefix(item.Value)
+		m.Require("forbidden_imports")
+		for _, item := range m.List("forbidden_imports") {
+			forbidden, ok := parsePrefix(item.Value)
 			if !ok {
-				m.fail(item.Line, "%q in forbidden_imports can match no import; give each name as an item of its own, with * only at its end", item.Value)
+				m.Fail(item.Line, "%q in forbidden_imports can match no import; give each name as an item of its own, with * only at its end", item.Value)
 			}
-			r.imports = append(r.imports, p)
+			r.imports = append(r.imports, forbidden)
 		}
 	case structureCheck:
 		r.dirs = parseDirs(m)
@@ -69,27 +71,27 @@ func parseRule(m *mapping) Rule {
 		r.parseFiles(m)
 	}
 	for _, remark := range []string{"name", "message", "rationale"} {
-		m.take(remark)
+		m.Take(remark)
 	}
-	m.refuseUnread()
+	m.RefuseUnread()
 	return r
 }
 
-func (r *Rule) parseFiles(m *mapping) {
-	r.inFiles = m.globs("in_files")
-	for _, glob := range m.globs("exclude_files") {
+func (r *Rule) parseFiles(m *yamlfile.Mapping) {
+	r.inFiles = parseGlobs(m, "in_files")
+	for _, glob := range parseGlobs(m, "exclude_files") {
 		r.excludeFiles = append(r.excludeFiles, strings.ReplaceAll(glob.text, `\`, "/"))
 		r.excludeGlobs = append(r.excludeGlobs, glob)
 	}
 }
 
-func parseDirs(m *mapping) []string {
-	m.require("required_dirs")
+func parseDirs(m *yamlfile.Mapping) []string {
+	m.Require("required_dirs")
 	var dirs []string
-	for _, item := range m.list("required_dirs") {
+	for _, item := range m.List("required_dirs") {
 		dir := path.Clean(strings.TrimLeft(strings.ReplaceAll(strings.TrimSpace(item.Value), `\`, "/"), "/"))
 		if !filepath.IsLocal(dir) || strings.Contains(dir, "*") {
-			m.fail(item.Line, "%q in required_dirs must be a folder inside the root, without wildcards", item.Value)
+			m.Fail(item.Line, "%q in required_dirs must be a folder inside the root, without wildcards", item.Value)
 		}
 		dirs = append(dirs, dir)
 	}

@@ -41,7 +41,10 @@ func (j job) run(ctx context.Context, program string, args []string) (process.Re
 	} else if j.configFlag != "" {
 		configArgs = []string{j.configFlag + j.tree.Abs(j.config)}
 	}
-	return process.Run(ctx, j.tree.Abs(j.dir), found, slices.Concat(args, configArgs, j.targetArgs)...)
+	return process.Command{
+		Dir: j.tree.Abs(j.dir), Program: found, Args: slices.Concat(args, configArgs, j.targetArgs),
+		Env: process.ToolEnvironment(),
+	}.Capture(ctx)
 }
 
 // repair ignores the exit code: the check that follows shows what is left.

@@ -124,7 +124,7 @@ func (t Tree) git(ctx context.Context, args ...string) ([]string, error) {
 	if !t.inRepository() {
 		return nil, errNoRepository
 	}
-	result, err := process.Run(ctx, t.root, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	result, err := process.Command{Dir: t.root, Program: "git", Args: append([]string{"-c", "core.fsmonitor=false"}, args...), Env: process.ToolEnvironment()}.Capture(ctx)
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, errNoRepository
 	}

@@ -1,0 +1,140 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/process"
+)
+
+// Change is a file that differs between two trees. Its paths start at the repository's folder.
+type Change struct {
+	domain.FileChange
+	Old, New Entry
+}
+
+// Entry is what a tree holds under a path. It is zero where the tree has nothing.
+type Entry struct{ Mode, ID string }
+
+// IsFile reports whether the entry is a regular file whose content the repository has.
+func (e Entry) IsFile() bool { return strings.HasPrefix(e.Mode, "100") }
+
+// IsLink reports whether the entry is a submodule, or a file that a snapshot recorded without its content.
+func (e Entry) IsLink() bool { return e.Mode == "160000" }
+
+func compare(from, to string, format ...string) []string {
+	return append(append([]string{"diff-tree", "-r", "--find-renames", "--relative", "--ignore-submodules=none"},
+		format...), "--end-of-options", from, to, "--")
+}
+
+// Changes compares two trees or commits, within the repository's folder.
+func (r Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
+	if from == to {
+		return nil, nil
+	}
+	listed, err := Run(ctx, r.Dir, compare(from, to, "-z", "--raw", "--numstat")...)
+	if err != nil {
+		return nil, err
+	}
+	fields := records(listed)
+	next := func() (field string) {
+		if len(fields) > 0 {
+			field, fields = fields[0], fields[1:]
+		}
+		return field
+	}
+	// Git prints ":MODE MODE ID ID STATUS" and the path for each file, and then "ADDED\tREMOVED\tPATH" for each.
+	// A renamed file has its two paths as fields of their own in both lists.
+	var changes []Change
+	for len(fields) > 0 && strings.HasPrefix(fields[0], ":") {
+		raw := strings.Fields(next()[1:])
+		c := Change{Old: Entry{raw[0], raw[2]}, New: Entry{raw[1], raw[3]}}
+		switch c.Status = domain.FileModified; raw[4][0] {
+		case 'A':
+			c.Status, c.Old = domain.FileAdded, Entry{}
+		case 'D':
+			c.Status, c.New = domain.FileDeleted, Entry{}
+		case 'R':
+			c.Status, c.From = domain.FileRenamed, next()
+		}
+		c.Path = next()
+		changes = append(changes, c)
+	}
+	for i := range changes {
+		c := &changes[i]
+		added, rest, _ := strings.Cut(next(), "\t")
+		removed, _, _ := strings.Cut(rest, "\t")
+		if c.Binary = added == "-" || c.Old.IsLink() || c.New.IsLink(); !c.Binary {
+			c.Added, _ = strconv.Atoi(added)
+			c.Removed, _ = strconv.Atoi(removed)
+		}
+		if c.Status == domain.FileRenamed {
+			_, _ = next(), next()
+		}
+	}
+	return changes, nil
+}
+
+// Diff gives the patch from one tree or commit to another, cut after the last whole line within maxBytes.
+func (r Repo) Diff(ctx context.Context, from, to string, maxBytes int) (patch string, cut bool, err error) {
+	err = stream(ctx, command(r.Dir, compare(from, to, "--patch")...), func(output *bufio.Reader) error {
+		text, err := io.ReadAll(io.LimitReader(output, int64(maxBytes)+1))
+		if cut = len(text) > maxBytes; cut {
+			text = text[:bytes.LastIndexByte(text[:maxBytes], '\n')+1]
+		}
+		patch = strings.ToValidUTF8(string(text), "\uFFFD")
+		return err
+	})
+	return patch, cut, err
+}
+
+// ReadFiles hands over the content of each file id in turn, with one run of git. The reader is valid during the call.
+func (r Repo) ReadFiles(ctx context.Context, ids []string, each func(i int, content io.Reader)) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	cmd := command(r.Dir, "cat-file", "--batch=%(objectsize)", "--buffer")
+	cmd.Stdin = strings.NewReader(strings.Join(ids, "\n") + "\n")
+	return stream(ctx, cmd, func(output *bufio.Reader) error {
+		for i, id := range ids {
+			header, err := output.ReadString('\n')
+			size, notNumber := strconv.ParseInt(strings.TrimSpace(header), 10, 64)
+			if err != nil || notNumber != nil {
+				return cmp.Or(err, fmt.Errorf("the repository lacks the object %s", id))
+			}
+			content := &io.LimitedReader{R: output, N: size}
+			each(i, content)
+			if _, err := io.CopyN(io.Discard, output, content.N+1); err != nil { // A line break follows.
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// stream hands git's output to read as it comes, and ends git when read returns.
+func stream(ctx context.Context, cmd process.Command, read func(*bufio.Reader) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	reader, writer := io.Pipe()
+	stderr := &process.Tail{Limit: 1_000}
+	cmd.Stdout, cmd.Stderr = writer, stderr
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		code, err := cmd.Run(ctx)
+		writer.CloseWithError(failure(cmd, code, stderr.String(), err))
+	}()
+	err := read(bufio.NewReader(reader))
+	stop()
+	err = errors.Join(err, reader.Close())
+	<-ended
+	return err
+}

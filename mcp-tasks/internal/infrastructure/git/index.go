@@ -1,0 +1,98 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/infrastructure/process"
+)
+
+// InCommitHook reports whether git started this process, through a hook, while it makes a commit.
+func InCommitHook() bool { return os.Getenv("GIT_INDEX_FILE") != "" }
+
+// StagedTree gives the tree that a commit would have now. In a hook it reads the index that git names,
+// since git commit -a and git commit FILE use one of their own.
+func (r Repo) StagedTree(ctx context.Context) (string, error) {
+	file := filepath.Join(r.GitDir, "index")
+	if InCommitHook() {
+		if file = os.Getenv("GIT_INDEX_FILE"); !filepath.IsAbs(file) {
+			file = filepath.Join(r.Top, file)
+		}
+	}
+	index, err := copyIndex(file)
+	if err != nil {
+		return "", err
+	}
+	defer index.remove()
+	return output(ctx, index.command(r.Top, "write-tree"))
+}
+
+// Export writes the files of a tree into a folder outside the work tree.
+func (r Repo) Export(ctx context.Context, tree, folder string) error {
+	index, err := newIndex()
+	if err != nil {
+		return err
+	}
+	defer index.remove()
+	if _, err := output(ctx, index.command(r.Top, "read-tree", tree)); err != nil {
+		return err
+	}
+	_, err = output(ctx, index.command(r.Top, "checkout-index", "--all", "--prefix="+filepath.ToSlash(folder)+"/"))
+	return err
+}
+
+// privateIndex is the path of an index in a temporary folder. Working on one leaves the user's own alone.
+type privateIndex string
+
+func newIndex() (privateIndex, error) {
+	folder, err := os.MkdirTemp("", "mcp-tasks-index-")
+	return privateIndex(filepath.Join(folder, "index")), err
+}
+
+// copyIndex keeps the file's time, by which git tells which of the entries may be out of date.
+func copyIndex(file string) (privateIndex, error) {
+	index, err := newIndex()
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(file) //nolint:gosec // git's own file
+	if errors.Is(err, fs.ErrNotExist) {
+		return index, nil // Nothing was ever added.
+	}
+	var content []byte
+	if err == nil {
+		content, err = os.ReadFile(file) //nolint:gosec // git's own file
+	}
+	if err == nil {
+		err = os.WriteFile(string(index), content, 0o600) //nolint:gosec // a temporary folder of our own
+	}
+	if err == nil {
+		err = os.Chtimes(string(index), info.ModTime(), info.ModTime())
+	}
+	if err != nil {
+		index.remove()
+	}
+	return index, err
+}
+
+func (i privateIndex) remove() { _ = os.RemoveAll(filepath.Dir(string(i))) }
+
+func (i privateIndex) command(dir string, args ...string) process.Command {
+	cmd := command(dir, args...)
+	cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+string(i))
+	return cmd
+}
+
+func (i privateIndex) update(ctx context.Context, dir string, entries []string, options ...string) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	cmd := i.command(dir, append([]string{"update-index"}, options...)...)
+	cmd.Stdin = strings.NewReader(strings.Join(entries, "\x00") + "\x00")
+	_, err := output(ctx, cmd)
+	return err
+}

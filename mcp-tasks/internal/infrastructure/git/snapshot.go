@@ -1,0 +1,194 @@
+package git
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// An untracked file or folder past these limits, such as a data set, is not copied into the repository.
+// Each of its files is recorded by size and time.
+const (
+	maxUntrackedFiles = 2_000
+	maxUntrackedBytes = 8 << 20
+)
+
+// generatedFolders are left out of a snapshot while they are untracked, even if no ignore file names them.
+var generatedFolders = []string{"node_modules", ".venv", "__pycache__"}
+
+// Snapshot is the state of a work tree at one moment.
+type Snapshot struct {
+	// Branch is "" when HEAD is detached, and Commit is "" before the first commit.
+	Branch, Commit string
+	// Tree names every file that git does not ignore, as it is on disk. If none differs from the commit, it is the
+	// commit's id; TreeOf gives the same id for the same files either way.
+	Tree string
+	// Dirty lists the files that differ from the commit, from the top of the work tree.
+	Dirty []string
+}
+
+// Snapshot records the work tree. Uncommitted files become objects that no branch refers to,
+// which git keeps for two weeks by default.
+func (r Repo) Snapshot(ctx context.Context) (Snapshot, error) {
+	status, err := Run(ctx, r.Top, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--untracked-files=normal", "--ignore-submodules=none")
+	if err != nil {
+		return Snapshot{}, err
+	}
+	s := &snapshotter{repo: r}
+	for _, record := range records(status) {
+		if err := s.read(ctx, record); err != nil {
+			return Snapshot{}, err
+		}
+	}
+	if err := s.addUntracked(ctx); err != nil {
+		return Snapshot{}, err
+	}
+	if s.Tree = s.Commit; len(s.Dirty) > 0 || s.Commit == "" {
+		s.Tree, err = s.writeTree(ctx)
+	}
+	return s.Snapshot, err
+}
+
+// snapshotter gathers how the files on disk differ from the index.
+type snapshotter struct {
+	repo Repo
+	Snapshot
+	untracked []string
+	// copied are the paths to read from disk.
+	copied []string
+	// links are index entries with the mode of a submodule, the only kind that needs no object behind its id.
+	links []string
+}
+
+// read takes in one record of git status --porcelain=v2.
+func (s *snapshotter) read(ctx context.Context, record string) error {
+	kind, rest, _ := strings.Cut(record, " ")
+	switch kind {
+	case "#":
+		switch key, value, _ := strings.Cut(rest, " "); {
+		case key == "branch.oid" && value != "(initial)":
+			s.Commit = value
+		case key == "branch.head" && value != "(detached)":
+			s.Branch = value
+		}
+	case "?":
+		if !slices.Contains(generatedFolders, path.Base(rest)) {
+			s.untracked = append(s.untracked, rest)
+		}
+	case "u": // XY sub mode mode mode mode id id id path
+		name := strings.SplitN(rest, " ", 10)[9]
+		s.Dirty, s.copied = append(s.Dirty, name), append(s.copied, name)
+	case "1": // XY sub mode mode mode id id path
+		fields := strings.SplitN(rest, " ", 8)
+		unstaged, submodule, name := fields[0][1] != '.', fields[1], fields[7]
+		s.Dirty = append(s.Dirty, name)
+		if submodule[0] == 'S' && submodule[2:] != ".." { // It has uncommitted changes of its own.
+			return s.addSubmodule(ctx, name)
+		} else if unstaged {
+			s.copied = append(s.copied, name)
+		}
+	}
+	return nil
+}
+
+func (s *snapshotter) addSubmodule(ctx context.Context, name string) error {
+	inner, found := s.repo.Submodule(filepath.Join(s.repo.Top, name))
+	if !found {
+		return fmt.Errorf("the submodule %s has no repository", name)
+	}
+	state, err := inner.Snapshot(ctx)
+	s.link(name, state.Tree)
+	return err
+}
+
+// Submodule gives the repository whose top is a folder inside this one.
+func (r Repo) Submodule(dir string) (Repo, bool) {
+	inner, found := Find(dir)
+	return inner, found && inner.Top == inner.Dir && inner.Top != r.Top
+}
+
+func (s *snapshotter) link(name, id string) { s.links = append(s.links, "160000 "+id+"\t"+name) }
+
+// addUntracked adds each untracked file, and the files of each untracked folder.
+func (s *snapshotter) addUntracked(ctx context.Context) error {
+	var folders []string
+	for _, name := range s.untracked {
+		if !strings.HasSuffix(name, "/") {
+			if err := s.addFiles(ctx, []string{name}); err != nil {
+				return err
+			}
+		} else if _, nested := s.repo.Submodule(filepath.Join(s.repo.Top, name)); !nested {
+			folders = append(folders, name)
+		}
+	}
+	const foldersPerCommand = 100
+	for chunk := range slices.Chunk(folders, foldersPerCommand) {
+		files, err := s.listUntracked(ctx, chunk)
+		if err != nil {
+			return err
+		}
+		for _, folder := range chunk {
+			outside := func(file string) bool { return !strings.HasPrefix(file, folder) }
+			if err := s.addFiles(ctx, slices.DeleteFunc(slices.Clone(files), outside)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// listUntracked leaves out other repositories, such as other agents' work trees, which git names with a slash.
+func (s *snapshotter) listUntracked(ctx context.Context, folders []string) ([]string, error) {
+	args := []string{"ls-files", "-z", "--others", "--exclude-standard"}
+	for _, name := range generatedFolders {
+		args = append(args, "--exclude="+name)
+	}
+	for _, folder := range folders {
+		args = append(args, literal(folder))
+	}
+	listed, err := Run(ctx, s.repo.Top, args...)
+	return slices.DeleteFunc(records(listed), func(name string) bool { return strings.HasSuffix(name, "/") }), err
+}
+
+// addFiles copies a group of untracked files, or records their sizes and times if the group is too large.
+func (s *snapshotter) addFiles(ctx context.Context, names []string) error {
+	s.Dirty = append(s.Dirty, names...)
+	var total int64
+	stamps := make([]string, len(names))
+	for i, name := range names {
+		if info, err := os.Lstat(filepath.Join(s.repo.Top, name)); err == nil {
+			total += info.Size()
+			stamps[i] = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	if len(names) <= maxUntrackedFiles && total <= maxUntrackedBytes {
+		s.copied = append(s.copied, names...)
+		return nil
+	}
+	anyID, err := s.repo.EmptyTree(ctx) // The length of an id depends on the repository's hash function.
+	for i, name := range names {
+		s.link(name, fmt.Sprintf("%x", sha256.Sum256([]byte(name+stamps[i])))[:len(anyID)])
+	}
+	return err
+}
+
+func (s *snapshotter) writeTree(ctx context.Context) (string, error) {
+	index, err := copyIndex(filepath.Join(s.repo.GitDir, "index"))
+	if err != nil {
+		return "", err
+	}
+	defer index.remove()
+	if err := index.update(ctx, s.repo.Top, s.copied, "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+		return "", err
+	}
+	if err := index.update(ctx, s.repo.Top, s.links, "--add", "--replace", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	return output(ctx, index.command(s.repo.Top, "write-tree"))
+}

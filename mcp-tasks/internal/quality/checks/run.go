@@ -1,0 +1,233 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/git"
+	"mcp-servers/mcp-tasks/internal/infrastructure/process"
+	"mcp-servers/mcp-tasks/internal/quality/project"
+	"mcp-servers/shared/contracts"
+)
+
+const (
+	// maxOutputBytes is how much of a check's output is kept, from its end.
+	maxOutputBytes = 16 << 10
+	// shownOutputBytes is how much output a refusal shows, for all red checks together.
+	shownOutputBytes = 6_000
+	progressInterval = 2 * time.Second
+)
+
+// Progress is told, when a check starts and every few seconds after that, what is running.
+type Progress func(message string)
+
+// Result is how the checks ended on one state of the files.
+type Result struct {
+	Checks []domain.CheckOutcome
+	// Snapshot is the state that was checked. It is nil if git could not give one.
+	Snapshot *git.Snapshot
+}
+
+// Passed reports whether no check is red.
+func (r Result) Passed() bool { return len(r.red()) == 0 }
+
+func (r Result) red() []domain.CheckOutcome {
+	return slices.DeleteFunc(slices.Clone(r.Checks), domain.CheckOutcome.Passed)
+}
+
+// Failures describes the red checks, each with the end of its output.
+func (r Result) Failures() string {
+	red := r.red()
+	var parts []string
+	for _, check := range red {
+		how := fmt.Sprintf("failed with exit code %d", check.ExitCode)
+		if check.Status == domain.CheckTimedOut {
+			how = "timed out"
+		}
+		parts = append(parts, fmt.Sprintf("The check %q (%s) %s:\n%s",
+			check.Name, domain.Excerpt(check.Command, 80), how, End(check.Output, shownOutputBytes/len(red))))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// End gives the last bytes of a check's output.
+func End(output string, bytes int) string {
+	tail := process.Tail{Limit: bytes}
+	_, _ = tail.Write([]byte(output))
+	return tail.String()
+}
+
+// Run runs the checks that have not yet passed on the files as they are. It runs all of them, so that one answer
+// shows every fault. A red check is no error. Progress may be nil.
+func (p Project) Run(ctx context.Context, config Config, progress Progress) (Result, error) {
+	if len(config.Checks) == 0 {
+		return p.Recall(ctx, config), nil
+	}
+	unlock, err := lock(ctx, p.Root)
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
+
+	result, rewritten, err := p.runOnce(ctx, config, progress)
+	if err != nil || len(rewritten) == 0 {
+		return result, err
+	}
+	// A formatter among the checks, or an edit meanwhile, changed files that had been checked. Files that change
+	// in a second run too are the checks' own output.
+	result, again, err := p.runOnce(ctx, config, progress)
+	for _, file := range again {
+		if !slices.Contains(rewritten, file) {
+			return result, contracts.Errorf(contracts.Conflict,
+				"%s changed while the checks ran, so their result does not hold; try again once the edits are done", file)
+		}
+	}
+	return result, err
+}
+
+// runOnce also gives the files that were modified or deleted during a run that passed.
+func (p Project) runOnce(ctx context.Context, config Config, progress Progress) (Result, []string, error) {
+	result, memory := p.recall(ctx, config)
+	if result.Passed() {
+		return result, nil, nil
+	}
+	for i, check := range config.Checks {
+		if result.Checks[i].Passed() {
+			continue
+		}
+		var err error
+		if result.Checks[i], err = p.execute(ctx, check, p.Root, progress); err != nil {
+			return Result{}, nil, err
+		}
+	}
+	if result.Snapshot == nil {
+		return result, nil, nil
+	}
+	rewritten, err := p.rewrittenSince(ctx, *result.Snapshot)
+	if err != nil {
+		return Result{}, nil, err
+	}
+	if len(rewritten) == 0 {
+		memory.store(result.Checks)
+	}
+	if !result.Passed() {
+		return result, nil, nil
+	}
+	return result, rewritten, nil
+}
+
+func (p Project) rewrittenSince(ctx context.Context, before git.Snapshot) (files []string, err error) {
+	repo, _ := git.Find(p.Root)
+	repo.Dir = repo.Top
+	after, err := repo.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := repo.Changes(ctx, before.Tree, after.Tree)
+	for _, change := range changes {
+		if change.Status != domain.FileAdded {
+			files = append(files, change.Path)
+		}
+	}
+	return files, err
+}
+
+// RunOnCopy runs the checks in a folder that holds a copy of a tree, such as what is staged.
+func (p Project) RunOnCopy(ctx context.Context, config Config, tree, folder string, progress Progress) (Result, error) {
+	memory := p.memoryOf(tree)
+	result := Result{Checks: memory.load(config.Checks)}
+	for i, check := range config.Checks {
+		if result.Checks[i].Passed() {
+			continue
+		}
+		var err error
+		if result.Checks[i], err = p.execute(ctx, check, folder, progress); err != nil {
+			return Result{}, err
+		}
+	}
+	return result, nil
+}
+
+// Shell prepares one of the configuration's commands to run in the root. It finds the project's own programs first,
+// and does not see the server's settings.
+func (p Project) Shell(script string) process.Command {
+	var path []string
+	if tree, err := project.Open(p.Root); err == nil {
+		path = slices.DeleteFunc(tree.ProgramDirs("."), func(dir string) bool {
+			_, err := os.Stat(dir)
+			return err != nil
+		})
+	}
+	path = append(path, os.Getenv("PATH"))
+	command := process.Shell(script)
+	command.Dir = p.Root
+	command.Env = append(process.UserEnvironment(), "PATH="+strings.Join(path, string(os.PathListSeparator)), "NO_COLOR=1")
+	return command
+}
+
+var errTimeout = errors.New("the check timed out")
+
+func (p Project) execute(ctx context.Context, check Check, dir string, progress Progress) (domain.CheckOutcome, error) {
+	output := &process.Tail{Limit: maxOutputBytes}
+	command := p.Shell(check.Command)
+	command.Dir, command.Stdout, command.Stderr = dir, output, output
+
+	var reporting sync.WaitGroup
+	defer reporting.Wait()
+	ctx, cancel := context.WithTimeoutCause(ctx, p.Timeout, errTimeout)
+	defer cancel()
+	started := time.Now()
+	if progress != nil {
+		progress("running the check " + check.Name)
+		reporting.Go(func() { reportUntilDone(ctx, check, started, progress) })
+	}
+	code, err := command.Run(ctx)
+
+	outcome := domain.CheckOutcome{
+		Name: check.Name, Command: check.Command, Status: domain.CheckPassed, DurationMS: time.Since(started).Milliseconds(),
+	}
+	switch {
+	case errors.Is(err, errTimeout):
+		outcome.Status = domain.CheckTimedOut
+		_, _ = fmt.Fprintf(output, "\n(stopped after %s, which is MCP_TASKS_CHECK_TIMEOUT)", p.Timeout)
+	case err != nil:
+		return outcome, fmt.Errorf("the check %q did not run to its end: %w", check.Name, err)
+	case code != 0:
+		outcome.Status, outcome.ExitCode = domain.CheckFailed, code
+	}
+	outcome.Output = output.String()
+	return outcome, nil
+}
+
+func reportUntilDone(ctx context.Context, check Check, started time.Time, progress Progress) {
+	for ticks := time.Tick(progressInterval); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			progress(fmt.Sprintf("running the check %s, for %s", check.Name, time.Since(started).Round(time.Second)))
+		}
+	}
+}
+
+// turns holds a channel of size 1 for each folder in which this process has run checks.
+var turns sync.Map
+
+// lock lets one call at a time run checks in a folder. The next then finds the passes of the first.
+func lock(ctx context.Context, folder string) (unlock func(), err error) {
+	stored, _ := turns.LoadOrStore(folder, make(chan struct{}, 1))
+	turn := stored.(chan struct{})
+	select {
+	case turn <- struct{}{}:
+		return func() { <-turn }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
