@@ -30,7 +30,7 @@ func open() (*cli.App, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := mcplog.Open(name, settings.Settings)
+	log, err := mcplog.Open(name, settings.Settings, settings.LogPlacement())
 	if err != nil {
 		return nil, err
 	}

@@ -77,7 +77,7 @@ func withService(run func(*service.Service, *mcplog.Writer) error) error {
 // openLog gives the mcp_log that goes with the store.
 func openLog(settings config.Settings, s *service.Service) (*mcplog.Writer, error) {
 	if settings.Store == config.MariaDB {
-		return mcplog.Open(name, settings.Settings)
+		return mcplog.Open(name, settings.Settings, mcplog.Inside)
 	}
 	return mcplog.New(name, s.Store().LogPool), nil
 }

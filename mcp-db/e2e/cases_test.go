@@ -95,6 +95,7 @@ func refusesCase(t *testing.T, client *testkit.Client, tool string, args testkit
 func TestCases(t *testing.T) {
 	db := loadCases(t)
 	client := connect(t, db)
+	client.OK(t, "db_stats", nil) // This creates the log's database, which is no change by a case.
 	before := casesState(t, db)
 	for _, sql := range readCases(t, "select-runs.sql") {
 		runsCase(t, db, client, "db_select", testkit.Args{"query": sql}, sql)

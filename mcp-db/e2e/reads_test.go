@@ -50,11 +50,11 @@ func TestEveryReadToolOnEachProtocolLeavesOneLogRow(t *testing.T) {
 			want = append(want, "db_select:denied", "db_tables:denied", "db_stats:denied", "db_select:error", "db_stats:success")
 
 			c.Stop()
-			got := testkit.Value[string](t, db.DB, "SELECT GROUP_CONCAT(SUBSTRING_INDEX(request, ' ', 1), ':', status ORDER BY id) FROM mcp_log")
+			got := testkit.Value[string](t, db.DB, "SELECT GROUP_CONCAT(SUBSTRING_INDEX(request, ' ', 1), ':', status ORDER BY id) FROM "+db.Own("mcp_log"))
 			if got != strings.Join(want, ",") {
 				t.Errorf("mcp_log has %s, want %s; db_stats gave %s", got, want, stats.Text)
 			}
-			if testkit.Value[bool](t, db.DB, "SELECT COUNT(*) FROM mcp_log WHERE CONCAT_WS(' ', request, error_message) LIKE '%private%'") {
+			if testkit.Value[bool](t, db.DB, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE CONCAT_WS(' ', request, error_message) LIKE '%private%'") {
 				t.Error("a bound value is in mcp_log")
 			}
 		})
@@ -81,7 +81,7 @@ func TestStatsFitTheReply(t *testing.T) {
 		c.OK(t, "db_select", query("SELECT "+strconv.Itoa(i)+" -- "+strings.Repeat("x", 1900)))
 	}
 	stats := c.OK(t, "db_stats", nil)
-	wantNote(t, stats.Want(t, "logs.0.id", "30", "count", stats.Get("logs.#"), "summary.total", "30"), "read mcp_log from id")
+	wantNote(t, stats.Want(t, "logs.0.id", "30", "count", stats.Get("logs.#"), "summary.total", "30"), "before_id")
 }
 
 func TestDoctorChecksPolicyDatabaseGrantsAndLog(t *testing.T) {

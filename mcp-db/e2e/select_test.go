@@ -118,7 +118,7 @@ func TestACommonReadIsOneRoundTrip(t *testing.T) {
 func countPackets(proxy *testkit.Proxy, text string) *atomic.Int64 {
 	var count atomic.Int64
 	proxy.SetRule(func(packet []byte) testkit.Fault {
-		if bytes.Contains(packet, []byte(text)) && !bytes.Contains(packet, []byte("INTO mcp_log")) {
+		if bytes.Contains(packet, []byte(text)) && !bytes.Contains(packet, []byte("mcp_log")) {
 			count.Add(1)
 		}
 		return testkit.Pass

@@ -118,8 +118,8 @@ func TestEveryWriteToolOnEachProtocol(t *testing.T) {
 			"changes.0.rows", "2", "changes.1.undone", "false", "changes.2.table", "item")
 		c.Refused(t, "db_insert", `{"table":"item","data":{"name":"Xyzzy"}}`, "Duplicate", "Xyzzy", "Nothing was changed")
 		c.Stop()
-		wantValue(t, db, "SELECT COUNT(*) FROM mcp_log", "8")
-		wantValue(t, db, "SELECT COUNT(*) FROM mcp_log WHERE CONCAT_WS('', request, error_message) LIKE '%Xyzzy%'", "0")
+		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log"), "8")
+		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE CONCAT_WS('', request, error_message) LIKE '%Xyzzy%'", "0")
 	}
 }
 
@@ -289,7 +289,7 @@ func TestAnObjectMistakenForOperatorsStaysOutOfTheLog(t *testing.T) {
 	c := connect(t, db)
 	c.Refused(t, "db_delete", `{"table":"t","where":{"a":{"private":1}}}`, "unknown operator 'private'")
 	c.OK(t, "db_stats", `{}`).Want(t, "logs.0.status", "denied")
-	if logged := testkit.Value[string](t, db.DB, "SELECT error_message FROM mcp_log ORDER BY id LIMIT 1"); strings.Contains(logged, "private") {
+	if logged := testkit.Value[string](t, db.DB, "SELECT error_message FROM "+db.Own("mcp_log")+" ORDER BY id LIMIT 1"); strings.Contains(logged, "private") {
 		t.Errorf("the log holds %q", logged)
 	}
 }

@@ -74,9 +74,10 @@ func (c Check) report(ctx context.Context) bool {
 
 func logCheck(app *App) Check {
 	return Check{Name: "mcp_log", Run: func(ctx context.Context) (string, error) {
-		if err := app.Server.Log.Check(ctx); err != nil {
+		where, err := app.Server.Log.Check(ctx)
+		if err != nil {
 			return "", fmt.Errorf("not writable, so calls are logged to a local file: %w (LOG_DB_* override DB_* here)", err)
 		}
-		return "writable", nil
+		return where, nil
 	}}
 }

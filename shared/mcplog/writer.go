@@ -2,6 +2,7 @@
 package mcplog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -24,7 +25,7 @@ const (
 	flushDelay   = 50 * time.Millisecond
 	flushTimeout = 3 * time.Second
 	rowsPerWrite = 500
-	// maxPending bounds memory while the database is stalled; the excess goes to the fallback file.
+	// maxPending bounds memory while the database is stalled; the excess goes to the local file.
 	maxPending = 10_000
 )
 
@@ -49,7 +50,8 @@ type Entry struct {
 	Error    string
 }
 
-var passwordClause = regexp.MustCompile(`(?i)\b(IDENTIFIED\s+(BY|VIA|WITH)|SET\s+PASSWORD|(MASTER|SOURCE)_PASSWORD)\b`)
+var passwordClause = regexp.MustCompile(
+	`(?i)\b(IDENTIFIED\s+(BY|VIA|WITH)|SET\s+PASSWORD|(MASTER|SOURCE)_PASSWORD)\b`)
 
 // withholdPassword cuts a statement on an account, which no tool runs, before its password.
 func (e *Entry) withholdPassword() {
@@ -64,7 +66,8 @@ type Writer struct {
 	database func(context.Context) (*sqlx.DB, error)
 	explain  func(error) error
 	release  func() error
-	fallback *fallbackFile
+	locator  locator
+	file     *localFile
 
 	flushing sync.Mutex // held for a whole flush, so that rows keep their order
 	mu       sync.Mutex
@@ -72,31 +75,50 @@ type Writer struct {
 	timer    *time.Timer
 }
 
-// New returns a writer on a MariaDB, MySQL or SQLite pool that the caller owns. It asks for the pool only when it has rows to write or read.
+// New returns a writer on a SQLite pool that the caller owns.
+// It asks for the pool only when it has rows to write or read.
 func New(client string, database func(context.Context) (*sqlx.DB, error)) *Writer {
 	return &Writer{
 		client:   client,
 		database: database,
 		explain:  func(err error) error { return err },
 		release:  func() error { return nil },
-		fallback: &fallbackFile{client: client},
+		file:     &localFile{client: client},
 	}
 }
 
-// Open returns a writer with its own pool, on the database that the LOG_DB_* settings name.
-func Open(client string, settings dbpool.Settings) (*Writer, error) {
-	settings = settings.ForLog()
-	config, err := settings.DriverConfig()
+// Share is New for a MariaDB or MySQL pool, which must have been opened with settings.ForLog().
+func Share(
+	client string, settings dbpool.Settings, placement Placement, database func(context.Context) (*sqlx.DB, error),
+) *Writer {
+	w := New(client, database)
+	w.locator.home = dbpool.Home{Application: settings.Name, Chosen: settings.LogName, Inside: placement == Inside}
+	w.locator.creates = placement != Nowhere || hasLogSettings(settings)
+	w.explain = settings.ForLog().Explain
+	w.file.source = settings.Address() + "/" + settings.Name
+	return w
+}
+
+// Open returns a writer with its own pool, on the server that the LOG_DB_* settings name.
+func Open(client string, settings dbpool.Settings, placement Placement) (*Writer, error) {
+	config, err := settings.ForLog().DriverConfig()
 	if err != nil {
 		return nil, err
+	}
+	if hasLogSettings(settings) {
+		config.DBName = "" // The log's database may be yet to create, and its account need not know the application's.
 	}
 	db, err := dbpool.Open(config)
 	if err != nil {
 		return nil, err
 	}
-	w := New(client, func(context.Context) (*sqlx.DB, error) { return db, nil })
-	w.explain, w.release = settings.Explain, db.Close
+	w := Share(client, settings, placement, func(context.Context) (*sqlx.DB, error) { return db, nil })
+	w.release = db.Close
 	return w, nil
+}
+
+func hasLogSettings(s dbpool.Settings) bool {
+	return cmp.Or(s.LogHost, s.LogName, s.LogUser, s.LogPassword) != ""
 }
 
 // Record queues an entry. It never waits for the database and never fails.
@@ -108,7 +130,7 @@ func (w *Writer) Record(entry Entry) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.pending) >= maxPending {
-		go w.fallback.keep(w.pending, errors.New("the database is not keeping up"))
+		go w.file.keep(w.pending, errors.New("the database is not keeping up"))
 		w.pending = nil
 	}
 	w.pending = append(w.pending, entry)
@@ -117,7 +139,7 @@ func (w *Writer) Record(entry Entry) {
 	}
 }
 
-// Flush returns once every entry recorded so far is in mcp_log or in the fallback file.
+// Flush returns once every entry recorded so far is in mcp_log or in the local file.
 func (w *Writer) Flush() {
 	w.flushing.Lock()
 	defer w.flushing.Unlock()
@@ -134,14 +156,14 @@ func (w *Writer) Flush() {
 	written := 0
 	for batch := range slices.Chunk(entries, rowsPerWrite) {
 		ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
-		err := w.withTable(ctx, func(db *sqlx.DB) error { return insert(ctx, db, w.client, batch) })
+		err := w.withTable(ctx, func(t table) error { return t.add(ctx, w.client, batch) })
 		cancel()
 		if err != nil {
-			w.fallback.keep(entries[written:], err)
+			w.file.keep(entries[written:], err)
 			return
 		}
 		written += len(batch)
-		w.fallback.warned.Store(false)
+		w.file.warned.Store(false)
 	}
 }
 

@@ -79,7 +79,7 @@ func TestBadArgumentsAreRefusedByName(t *testing.T) {
 		{`{"title":true}`, `title must be text`},
 		{"{\"title\":\"\xff\"}", `not UTF-8`},
 		{`{"data":{"a":"\ud83d"}}`, `surrogate`},
-		{`{"labels":["a","b","c"]}`, `at most 2 items and has 3`},
+		{`{"labels":["a","b","c"]}`, `at most 2 items and has more`},
 		{`{"labels":[null]}`, `labels[0] must be text`},
 		{`{"lines":[{"path":"a"},{}]}`, `lines[1].path is required`},
 		{`{"data":[1]}`, `data must be an object`},

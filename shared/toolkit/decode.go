@@ -95,9 +95,9 @@ func (f field) isAbsent(raw json.RawMessage) bool {
 func (s *shape) decodeList(raw json.RawMessage, target reflect.Value, path string) error {
 	items := []json.RawMessage{raw}
 	if list := unwrap(raw, '['); list[0] == '[' {
-		items = nil
-		if err := json.Unmarshal(list, &items); err != nil {
-			return invalid("%s is not a valid list: %v", path, err)
+		var err error
+		if items, err = s.splitList(list, path); err != nil {
+			return err
 		}
 	}
 	if err := s.checkLength(len(items), path); err != nil {
@@ -110,6 +110,24 @@ func (s *shape) decodeList(raw json.RawMessage, target reflect.Value, path strin
 		}
 	}
 	return nil
+}
+
+// splitList stops at the first item past the limit, so that a huge list costs no more to refuse than a long one.
+func (s *shape) splitList(list json.RawMessage, path string) ([]json.RawMessage, error) {
+	var items []json.RawMessage
+	decoder := json.NewDecoder(bytes.NewReader(list))
+	_, err := decoder.Token()
+	for err == nil && decoder.More() {
+		if s.max != nil && int64(len(items)) == *s.max {
+			return nil, invalid("%s takes at most %d items and has more; send fewer in one call", path, len(items))
+		}
+		items = append(items, nil)
+		err = decoder.Decode(&items[len(items)-1])
+	}
+	if err != nil {
+		return nil, invalid("%s is not a valid list: %v", path, err)
+	}
+	return items, nil
 }
 
 func (s *shape) decodeMap(given members, target reflect.Value, path string) error {

@@ -67,6 +67,19 @@ func Define[Args, Reply any](spec Spec, handler func(context.Context, Args) (Rep
 	}
 }
 
+// MapError returns the tool with a function that gets each error of its handler, and gives the one to report.
+func (t Tool) MapError(replace func(context.Context, error) error) Tool {
+	run := t.run
+	t.run = func(ctx context.Context, args reflect.Value) (any, error) {
+		answer, err := run(ctx, args)
+		if err != nil {
+			err = replace(ctx, err)
+		}
+		return answer, err
+	}
+	return t
+}
+
 // Schema describes the tool's arguments.
 func (t Tool) Schema() Schema { return t.args.schema() }
 

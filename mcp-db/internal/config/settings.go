@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcp-servers/shared/dbpool"
+	"mcp-servers/shared/mcplog"
 	"mcp-servers/shared/settings"
 )
 
@@ -25,6 +26,21 @@ type Settings struct {
 	Databases []string `env:"MCP_DB_DATABASES"`
 	ReadOnly  bool     `env:"MCP_DB_READ_ONLY" envDefault:"false"`
 	UndoDays  int      `env:"MCP_DB_UNDO_DAYS" envDefault:"7"`
+	// UndoDatabase is empty to leave the journal's place to dbpool.Home.
+	UndoDatabase string `env:"MCP_DB_UNDO_DATABASE"`
+}
+
+// UndoHome says where the undo journal lives.
+func (s Settings) UndoHome() dbpool.Home {
+	return dbpool.Home{Application: s.Name, Chosen: s.UndoDatabase}
+}
+
+// LogPlacement says where a missing mcp_log is created.
+func (s Settings) LogPlacement() mcplog.Placement {
+	if s.ReadOnly {
+		return mcplog.Nowhere
+	}
+	return mcplog.Apart
 }
 
 // Load reads the settings from the environment and fills in Databases.

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/dbpool"
 	"mcp-servers/shared/textfile"
 )
 
@@ -24,8 +27,9 @@ const (
 
 // Source gives the policy in force. It is safe for concurrent use.
 type Source struct {
-	path     string
-	fallback *Policy // applies while there is no file
+	path        string
+	ownDatabase string
+	fallback    *Policy // applies while there is no file
 	// required is set once a file is named or seen: from then on its absence must not widen the policy.
 	required atomic.Bool
 	settled  atomic.Pointer[loadedPolicy]
@@ -38,7 +42,8 @@ type loadedPolicy struct {
 
 // NewSource reads nothing yet, so a broken file doesn't stop the server from starting.
 func NewSource(s Settings) *Source {
-	source := &Source{path: cmp.Or(s.PolicyFile, DefaultPolicyFile), fallback: NewPolicy(s.Databases...)}
+	source := &Source{path: cmp.Or(s.PolicyFile, DefaultPolicyFile), ownDatabase: dbpool.OwnDatabase(s.Name)}
+	source.fallback = source.closeOwnDatabase(NewPolicy(s.Databases...))
 	source.required.Store(s.PolicyFile != "")
 	return source
 }
@@ -82,7 +87,19 @@ func (s *Source) read(file fs.FileInfo) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ParsePolicy(string(text), s.fallback.databases...)
+	policy, err := ParsePolicy(string(text), s.fallback.databases...)
+	if err != nil {
+		return nil, err
+	}
+	return s.closeOwnDatabase(policy), nil
+}
+
+// closeOwnDatabase keeps the tools out of the database of the log and the journal, even where it is listed as allowed.
+func (s *Source) closeOwnDatabase(policy *Policy) *Policy {
+	policy.databases = slices.DeleteFunc(slices.Clone(policy.databases), func(name string) bool {
+		return strings.EqualFold(name, s.ownDatabase)
+	})
+	return policy
 }
 
 func (s *Source) unusable(cause error) error {

@@ -80,6 +80,9 @@ func (s *Service) scope(ctx context.Context, database string) (scope, error) {
 func (s *Service) queryScope(ctx context.Context, database string) (scope, error) {
 	in, err := s.serverScope(ctx)
 	in.database = cmp.Or(database, s.settings.Name)
+	if s.settings.LogName != "" { // Such a log may be shared with servers whose default database is another.
+		mcplog.Note(ctx, "database", in.database)
+	}
 	if err == nil && database == "" && !in.policy.AllowsDatabase(in.database) {
 		err = contracts.Errorf(contracts.Denied, "%w. The call names no database, so DB_NAME applied: pass an allowed one as the parameter database",
 			in.policy.CheckDatabase(in.database))

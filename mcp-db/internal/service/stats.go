@@ -17,8 +17,8 @@ type Stats struct {
 	Note      string         `json:"truncated_note,omitempty"`
 }
 
-// Stats returns the latest rows of mcp_log, and a summary of the last 24 hours. An empty status matches all.
-func (s *Service) Stats(ctx context.Context, limit int, status mcplog.Status) (stats Stats, err error) {
+// Stats returns the latest rows of mcp_log, and a summary of the last 24 hours.
+func (s *Service) Stats(ctx context.Context, filter mcplog.Filter) (stats Stats, err error) {
 	policy, err := s.policies.Current()
 	if err != nil {
 		return stats, err
@@ -28,7 +28,10 @@ func (s *Service) Stats(ctx context.Context, limit int, status mcplog.Status) (s
 	if stats.Summary, err = s.log.Summary(ctx); err != nil {
 		return stats, err
 	}
-	rows, err := s.log.Recent(ctx, limit, status)
+	rows, err := s.log.Recent(ctx, filter)
+	if err == nil {
+		err = s.withholdHidden(ctx, rows)
+	}
 	if err != nil {
 		return stats, err
 	}
@@ -36,7 +39,7 @@ func (s *Service) Stats(ctx context.Context, limit int, status mcplog.Status) (s
 		shown := Stats{Logs: reply.First(size, rows), Summary: stats.Summary}
 		if shown.Count = len(shown.Logs); shown.Count < len(rows) {
 			shown.Truncated, shown.Note = true, fmt.Sprintf("Only %d rows fit: "+
-				"filter by status, or read mcp_log from id %d down with db_select.", shown.Count, rows[shown.Count].ID)
+				"call again with before_id %d for the next.", shown.Count, rows[shown.Count-1].ID)
 		}
 		return shown
 	})

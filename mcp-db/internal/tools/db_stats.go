@@ -11,6 +11,7 @@ import (
 type statsArgs struct {
 	Limit  int           `json:"limit" desc:"Most calls to list." min:"1" max:"100" default:"50"`
 	Status mcplog.Status `json:"status" desc:"List only calls that ended this way." arg:"audit"`
+	Before int64         `json:"before_id" desc:"List only older calls." min:"1"`
 }
 
 func dbStats(s *service.Service) toolkit.Tool {
@@ -19,6 +20,6 @@ func dbStats(s *service.Service) toolkit.Tool {
 		Description: "Show the audit log of tool calls, newest first, with a summary of the last 24 hours by status and tool.",
 		Effect:      toolkit.ReadOnly,
 	}, func(ctx context.Context, args statsArgs) (service.Stats, error) {
-		return s.Stats(ctx, args.Limit, args.Status)
+		return s.Stats(ctx, mcplog.Filter{Limit: args.Limit, Status: args.Status, BeforeID: args.Before})
 	})
 }

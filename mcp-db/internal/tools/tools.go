@@ -25,6 +25,9 @@ func All(s *service.Service, readOnly bool) []toolkit.Tool {
 		dbHealth(s),
 		dbStats(s),
 	}
+	for i, tool := range tools {
+		tools[i] = tool.MapError(s.WithoutHiddenNames)
+	}
 	return slices.DeleteFunc(tools, func(tool toolkit.Tool) bool { return readOnly && tool.Effect != toolkit.ReadOnly })
 }
 

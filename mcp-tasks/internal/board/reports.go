@@ -72,7 +72,7 @@ func (b *board) document(r *http.Request) (page, error) {
 }
 
 func (b *board) log(r *http.Request) (page, error) {
-	rows, err := b.calls.Recent(r.Context(), listedRows, mcplog.Status(r.Form.Get("status")))
+	rows, err := b.calls.Recent(r.Context(), mcplog.Filter{Limit: listedRows, Status: mcplog.Status(r.Form.Get("status"))})
 	if err != nil {
 		return page{}, err
 	}

@@ -34,7 +34,7 @@ func (l *lab) scaleDatabase() error {
 		if err := c.command("`call`", "call", "db_databases"); err != nil {
 			return err
 		}
-		if _, err := database.DB.Exec(fmt.Sprintf(`INSERT INTO mcp_log (timestamp, client_name, request, status)
+		if _, err := database.DB.Exec(fmt.Sprintf(`INSERT INTO `+database.Own("mcp_log")+` (timestamp, client_name, request, status)
 			SELECT NOW() - INTERVAL (%d - seq) MINUTE, 'mcp-db', 'db_select query=SELECT 1', 'success' FROM seq_1_to_%[1]d`, size.rows)); err != nil {
 			return err
 		}

@@ -118,7 +118,7 @@ func (s *soak) prepare(server *testkit.Server) (err error) {
 	if _, err := s.database.DB.Exec(ledgerTable); err != nil {
 		return err
 	}
-	mariadb := s.database.Env(s.proxy.Env()...)
+	mariadb := s.database.Env(append(s.proxy.Env(), "LOG_DB_NAME=soak")...)
 	tasks := func(store, project string) []string {
 		return append(slices.Clone(mariadb), "MCP_TASKS_STORE="+store, "MCP_TASKS_PROJECT="+project, "MCP_TASKS_LEASE="+lease.String(),
 			"MCP_TASKS_STORE_TIMEOUT="+callTimeout.String(), "MCP_TASKS_DATA_DIR="+filepath.Join(server.Dir, store))

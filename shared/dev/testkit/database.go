@@ -65,6 +65,11 @@ func (d *Database) Env(extra ...string) []string {
 	}, extra)
 }
 
+// Own names one of mcp-db's own tables, such as mcp_log, in the database beside this one.
+func (d *Database) Own(table string) string {
+	return dbpool.QuoteName(dbpool.OwnDatabase(d.Name)) + "." + table
+}
+
 // Exec runs one or more statements.
 func (d *Database) Exec(t testing.TB, statements string, args ...any) {
 	t.Helper()

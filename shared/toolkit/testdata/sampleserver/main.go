@@ -92,7 +92,7 @@ func open() (*cli.App, error) {
 	if err := settings.Parse(&database); err != nil {
 		return nil, err
 	}
-	log, err := mcplog.Open("sample", database)
+	log, err := mcplog.Open("sample", database, mcplog.Inside)
 	if err != nil {
 		return nil, err
 	}
