@@ -3,7 +3,8 @@ package dbpool
 
 import (
 	"cmp"
-	"errors"
+	"context"
+	"fmt"
 	"net"
 	"strconv"
 	"strings"
@@ -25,25 +26,16 @@ type Settings struct {
 	LogName     string `env:"LOG_DB_NAME"`
 	LogUser     string `env:"LOG_DB_USER"`
 	LogPassword string `env:"LOG_DB_PASSWORD"`
+
+	// Connection is the name that the policy file gives these settings. It is empty for those of the environment.
+	Connection string `env:"-"`
+	Tunnel     Tunnel `env:"-"`
 }
 
-// TLSMode says whether connections are encrypted, and whether the server must prove who it is.
-type TLSMode string
-
-// The values of DB_TLS.
-const (
-	TLSOff       TLSMode = "off"
-	TLSPreferred TLSMode = "preferred"
-	TLSVerify    TLSMode = "verify"
-)
-
-// UnmarshalText accepts a mode in any letter case.
-func (m *TLSMode) UnmarshalText(text []byte) error {
-	*m = TLSMode(strings.ToLower(string(text)))
-	if *m != TLSOff && *m != TLSPreferred && *m != TLSVerify {
-		return errors.New("use off, preferred or verify")
-	}
-	return nil
+// Tunnel reaches a server through another machine. It prints as that machine's name.
+type Tunnel interface {
+	fmt.Stringer
+	Dial(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // ForLog returns the settings of the connection that writes mcp_log.
@@ -61,4 +53,20 @@ func (s Settings) ForLog() Settings {
 // Address is the socket's path, or else host:port.
 func (s Settings) Address() string {
 	return cmp.Or(s.Socket, net.JoinHostPort(strings.Trim(s.Host, "[]"), strconv.Itoa(int(s.Port))))
+}
+
+// place is where the server is, for messages.
+func (s Settings) place() string {
+	if s.Tunnel != nil {
+		return fmt.Sprintf("%s behind %s", s.Address(), s.Tunnel)
+	}
+	return s.Address()
+}
+
+// setting names something as its user wrote it: as variables, or as that part of a named connection.
+func (s Settings) setting(variables, part string) string {
+	if s.Connection == "" {
+		return variables
+	}
+	return fmt.Sprintf("the %s of connection %q", part, s.Connection)
 }

@@ -17,7 +17,12 @@ import (
 // Parse fills the struct at target from the environment. An error names the variable and what it accepts,
 // which a field may spell out in an `accepts` tag.
 func Parse(target any) error {
-	err := env.Parse(target)
+	return Variables(env.ToMap(os.Environ())).Parse(target)
+}
+
+// Parse is the function Parse for these variables alone.
+func (v Variables) Parse(target any) error {
+	err := env.ParseWithOptions(target, env.Options{Environment: v})
 	bad, ok := errors.AsType[env.ParseError](err)
 	if !ok {
 		return err
@@ -25,7 +30,7 @@ func Parse(target any) error {
 	for _, field := range variables(reflect.TypeOf(target)) {
 		if field.Name == bad.Name && field.Type == bad.Type {
 			name := variableName(field)
-			return fmt.Errorf("%s=%q is not valid: %s", name, os.Getenv(name), accepted(field, bad.Err))
+			return fmt.Errorf("%s=%q is not valid: %s", name, v[name], accepted(field, bad.Err))
 		}
 	}
 	return err

@@ -5,6 +5,7 @@ package testkit
 import (
 	"context"
 	"crypto/rand"
+	"database/sql"
 	"errors"
 	"fmt"
 	"net"
@@ -15,6 +16,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/jmoiron/sqlx"
 
 	"mcp-servers/shared/dbpool"
@@ -149,14 +151,21 @@ func (s *Server) Settings(database string) dbpool.Settings {
 
 func (s *Server) logPath() string { return filepath.Join(s.Dir, "error.log") }
 
-// OpenScripts opens a pool that takes several statements at once.
+// OpenScripts opens a pool that takes several statements at once. Unlike the servers' pools, it keeps its sessions.
 func OpenScripts(settings dbpool.Settings) (*sqlx.DB, error) {
 	config, err := settings.DriverConfig()
 	if err != nil {
 		return nil, err
 	}
 	config.MultiStatements = true
-	return dbpool.Open(config)
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	db := sqlx.NewDb(sql.OpenDB(connector), "mysql")
+	db.SetMaxOpenConns(dbpool.MaxConnections)
+	db.SetMaxIdleConns(4)
+	return db, nil
 }
 
 // FreePort returns a loopback port on which nothing listens.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/shared/dbpool"
 )
 
 // driverConn is all that database/sql and this package ask of the driver's connection.
@@ -35,6 +37,7 @@ type connection struct {
 	driverConn
 	wire     *wire
 	id       uint64 // the server's, for KILL
+	instance string // see serverInstance
 	server   Server
 	database string // the current one
 	limits   limits // MySQL only: what the session's variables hold
@@ -48,6 +51,13 @@ type Server struct {
 	MariaDB bool // else MySQL
 	// FoldsCase is true when database and table names are not case-sensitive.
 	FoldsCase bool
+	// SQLMode is the server's own sql_mode, which applications get. Sessions here take only some of its flags.
+	SQLMode string
+}
+
+// HasMode reports whether the server's own sql_mode has a flag.
+func (s Server) HasMode(flag string) bool {
+	return slices.Contains(strings.Split(s.SQLMode, ","), flag)
 }
 
 // connector opens connections with the session settings that the rest of the package relies on.
@@ -57,9 +67,7 @@ type connector struct {
 	latest   *atomic.Pointer[Server] // told what each new connection finds
 }
 
-func (c connector) Driver() driver.Driver { return mysql.MySQLDriver{} }
-
-func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+func (c connector) connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := c.dial(ctx)
 	if err != nil {
 		return nil, err
@@ -76,15 +84,15 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 func (c connector) dial(ctx context.Context) (*connection, error) {
 	socket := &wire{allowance: math.MaxInt}
 	config := c.config.Clone()
+	dial := config.DialFunc
+	if dial == nil {
+		dial = new(net.Dialer).DialContext
+	}
 	config.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
-		socket.Conn, err = new(net.Dialer).DialContext(ctx, network, address)
+		socket.Conn, err = dial(ctx, network, address)
 		return socket, err
 	}
-	inner, err := mysql.NewConnector(config)
-	if err != nil {
-		return nil, err
-	}
-	conn, err := inner.Connect(ctx)
+	conn, err := dbpool.Connect(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -102,28 +110,42 @@ const sessionSettings = "SET SESSION completion_type = 'NO_CHAIN', lock_wait_tim
 const everyRow = "18446744073709551615"
 
 func (c *connection) prepareSession(ctx context.Context, readOnly bool) error {
-	rows, err := c.QueryContext(ctx, "SELECT CONNECTION_ID(), VERSION(), @@lower_case_table_names LIMIT 1", nil)
+	row, err := dbpool.QueryRow(ctx, c,
+		"SELECT VERSION(), @@lower_case_table_names, @@GLOBAL.sql_mode, "+serverInstance+" LIMIT 1")
 	if err != nil {
 		return err
 	}
-	row := make([]driver.Value, 3)
-	if err = rows.Next(row); err == nil {
-		c.id, err = strconv.ParseUint(fmt.Sprint(row[0]), 10, 64)
-		c.server.Version = fmt.Sprintf("%s", row[1])
-		c.server.MariaDB = strings.Contains(c.server.Version, "MariaDB")
-		c.server.FoldsCase = row[2] != int64(0)
-	}
-	if err = errors.Join(err, rows.Close()); err != nil {
+	if err := dbpool.CheckVersion(row[0]); err != nil {
 		return err
 	}
-	own := ", cte_max_recursion_depth = 100000, information_schema_stats_expiry = 0"
+	c.server = Server{Version: row[0], MariaDB: dbpool.IsMariaDB(row[0]), FoldsCase: row[1] != "0", SQLMode: row[2]}
+	c.instance = row[3]
+
+	settings := sessionSettings + ", sql_mode = '" + c.server.sessionMode(readOnly) + "'"
 	if c.server.MariaDB {
-		own = ", max_recursive_iterations = 100000"
+		settings += ", max_recursive_iterations = 100000"
+	} else {
+		settings += ", cte_max_recursion_depth = 100000, information_schema_stats_expiry = 0"
 	}
-	if err := c.exec(ctx, sessionSettings+own); err != nil || !readOnly {
+	if err := c.exec(ctx, settings); err != nil {
+		return err
+	}
+	if c.id, err = c.ownID(ctx); err != nil || !readOnly {
 		return err
 	}
 	return c.exec(ctx, "SET SESSION TRANSACTION READ ONLY")
+}
+
+// sessionMode is the sql_mode that a session starts with. Writes keep the server's rules against zero dates.
+// Reads do without them, so that they can look for such dates.
+func (s Server) sessionMode(readOnly bool) string {
+	mode := dbpool.SQLMode
+	for _, flag := range []string{"NO_ZERO_DATE", "NO_ZERO_IN_DATE"} {
+		if s.HasMode(flag) && !readOnly {
+			mode += "," + flag
+		}
+	}
+	return mode
 }
 
 func (c *connection) exec(ctx context.Context, statement string) error {

@@ -3,7 +3,6 @@ package mariadb
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -13,12 +12,6 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"mcp-servers/shared/dbpool"
-)
-
-const (
-	maxConnections     = 32 // in each pool
-	maxIdleConnections = 8
-	maxIdleTime        = 5 * time.Minute
 )
 
 // DB is the database server. It connects on first use.
@@ -46,12 +39,13 @@ func Open(settings dbpool.Settings, readView ViewReader) (*DB, error) {
 	// Each call names its database, so a missing default one does not hide the others.
 	config.DBName = ""
 	db := &DB{settings: settings, config: config, readView: readView}
-	db.own = openPool(connector{config: config, latest: &db.server})
-	db.guest = openPool(connector{config: config, latest: &db.server, readOnly: true})
 	batching := config.Clone()
 	batching.MultiStatements = true
-	db.batch = openPool(connector{config: batching, latest: &db.server})
-	return db, nil
+	var failures [3]error
+	db.own, failures[0] = openPool(connector{config: config, latest: &db.server})
+	db.guest, failures[1] = openPool(connector{config: config, latest: &db.server, readOnly: true}, dbpool.KeepOne)
+	db.batch, failures[2] = openPool(connector{config: batching, latest: &db.server})
+	return db, errors.Join(failures[:]...)
 }
 
 // Server says what the latest connection found. Only the first use connects.
@@ -66,12 +60,12 @@ func (db *DB) Server(ctx context.Context, timeout time.Duration) (Server, error)
 	return *db.server.Load(), nil
 }
 
-func openPool(c connector) *sqlx.DB {
-	pool := sqlx.NewDb(sql.OpenDB(c), "mysql").Unsafe() // SHOW has more columns on some servers than on others
-	pool.SetMaxOpenConns(maxConnections)
-	pool.SetMaxIdleConns(maxIdleConnections)
-	pool.SetConnMaxIdleTime(maxIdleTime)
-	return pool
+func openPool(c connector, options ...dbpool.Option) (*sqlx.DB, error) {
+	pool, err := dbpool.Open(c.config, append(options, dbpool.WithConnector(c.connect))...)
+	if err != nil {
+		return nil, err
+	}
+	return pool.Unsafe(), nil // SHOW has more columns on some servers than on others
 }
 
 // Close closes the pools.

@@ -4,20 +4,12 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
-)
-
-const (
-	// killTimeout bounds the sending of KILL QUERY to a server that may not be answering.
-	killTimeout = time.Second
-	// killGrace is how long a killed statement has to report its end before its socket is closed.
-	killGrace = 250 * time.Millisecond
 )
 
 // Call says where and for how long some work may run.
@@ -77,7 +69,7 @@ func (db *DB) lendUntilDone(ctx context.Context, pool *sqlx.DB, call Call, repea
 			return db.settings.Explain(err)
 		}
 		// Every idle connection may be dead, but two fresh ones that fail say that the server is.
-		mayRepeat := repeatable && (attempt == 0 || s.conn.uses > 1) && attempt <= maxIdleConnections
+		mayRepeat := repeatable && (attempt == 0 || s.conn.uses > 1) && attempt <= dbpool.MaxConnections
 		err = s.run(ctx, call.Database, work)
 		if err == nil && repeatable {
 			err = ctx.Err() // a killed query can end without an error, and with wrong values
@@ -143,32 +135,6 @@ func (s *Session) run(ctx context.Context, database string, work Work) error {
 	return err
 }
 
-// abort kills the running statement and gives the work a moment to see that, so that its outcome is
-// known. Failing that it cuts the connection, and kills whatever the work has sent meanwhile.
-func (s *Session) abort(ended <-chan struct{}) {
-	reached := s.kill()
-	select {
-	case <-ended:
-	case <-time.After(killGrace):
-		_ = s.conn.wire.Close()
-		if reached {
-			s.kill()
-		}
-	}
-}
-
-// kill uses a connection of its own, as the pools may be full. It reports whether the server answered.
-func (s *Session) kill() bool {
-	ctx, cancel := context.WithTimeout(context.Background(), killTimeout)
-	defer cancel()
-	killer, err := connector{config: s.db.config}.dial(ctx)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = killer.Close() }()
-	return killer.exec(ctx, "KILL QUERY "+strconv.FormatUint(s.conn.id, 10)) == nil
-}
-
 // explain puts the error of a call into plain words. One that already has a code is left as it is.
 // The driver's error stays in the chain.
 func (db *DB) explain(ctx context.Context, call Call, err error) error {
@@ -178,10 +144,13 @@ func (db *DB) explain(ctx context.Context, call Call, err error) error {
 	case err == nil || errors.As(err, &coded):
 		return err
 	case number == mariaDBTimeout || number == mySQLTimeout || errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return contracts.Errorf(contracts.Failed, "timeout: the database did not finish within %s, so the statement was stopped (%w); "+
-			"narrow it, check it with db_explain, or raise the timeout under limits in the policy", call.Timeout, contracts.Private(err))
+		return contracts.Errorf(contracts.Failed,
+			"timeout: the database did not finish within %s, so the statement was stopped (%w); "+
+				"narrow it, check it with db_explain, or raise the timeout under limits in the policy",
+			call.Timeout, contracts.Private(err))
 	case ctx.Err() != nil:
-		return contracts.Errorf(contracts.Failed, "the call was cancelled, and its statement stopped (%w)", contracts.Private(err))
+		return contracts.Errorf(contracts.Failed,
+			"the call was cancelled, and its statement stopped (%w)", contracts.Private(err))
 	case number == readOnlyTransaction:
 		return contracts.Errorf(contracts.Denied, "the query tries to write, through a stored function or a sequence, "+
 			"and the server refused it: reads are read-only; use the write tools")

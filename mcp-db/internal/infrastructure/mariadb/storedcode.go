@@ -9,9 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jmoiron/sqlx"
-
 	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/shared/dbpool"
 )
 
 const (
@@ -92,17 +91,15 @@ func (db *DB) recheck() {
 	db.code.used = nil
 	db.code.mu.Unlock()
 	var now map[object]traits
-	err := db.Inspect(context.Background(), Call{Timeout: recheckTimeout}, func(ctx context.Context, s *Session) error {
+	call := Call{Timeout: recheckTimeout}
+	err := db.lend(context.Background(), db.guest, call, true, func(ctx context.Context, s *Session) error {
 		now = s.provePlain(ctx, slices.Collect(maps.Keys(used)))
 		return nil
 	})
 	if err != nil || !maps.Equal(now, used) {
 		db.Forget()
 		db.code.era.Add(1)
-		for _, pool := range []*sqlx.DB{db.own, db.guest, db.batch} {
-			pool.SetMaxIdleConns(0) // closes the idle ones now, with any locks that they hold
-			pool.SetMaxIdleConns(maxIdleConnections)
-		}
+		dbpool.CloseIdle(db.config) // with any locks that they hold
 	}
 }
 
