@@ -7,9 +7,10 @@ BIN := bin
 INSTALL_DIR := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))/bin
 TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/bin/golangci-lint
+CLIENTS := $(TOOLS)/clients/node_modules/.bin
 NFPM := $(TOOLS)/bin/nfpm
 
-.PHONY: build install dist mariadb demo bench soak test test-browser test-mysql test-checkers test-ollama lint docs clean
+.PHONY: build install dist mariadb demo bench soak test test-browser test-mysql test-checkers test-ollama test-clients lint docs clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X mcp-servers/shared/cli.Version=$(VERSION)' -o $(BIN)/ $(addprefix ./,$(SERVERS))
@@ -66,9 +67,18 @@ test-ollama: $(if $(shell command -v ollama),,$(TOOLS)/ollama/bin/ollama)
 $(TOOLS)/ollama/bin/ollama:
 	micromamba create -y -q -p $(TOOLS)/ollama -c conda-forge 'ollama=*=cpu*'
 
+# Runs the real Claude Code and Codex against a scripted model, with no network but loopback. Needs Linux and npm.
+test-clients: $(CLIENTS)/claude
+	go vet -tags clients work
+	PATH="$(CLIENTS):$$PATH" unshare --map-root-user --net \
+		sh -c 'ip link set lo up && go test -count=1 -timeout 30m -tags clients -run TestClients work'
+
+$(CLIENTS)/claude:
+	npm install --prefix $(TOOLS)/clients @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4
+
 lint: build $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l shared $(SERVERS)); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
-	go vet -tags browser,checkers,ollama work
+	go vet -tags browser,checkers,clients,ollama work
 	$(GOLANGCI_LINT) run ./shared/... ./mcp-db/... ./mcp-tasks/...
 	@deploy/tool-reference.sh | diff docs/tools.md - || { echo 'docs/tools.md is out of date: run make docs'; exit 1; }
 	MCP_TASKS_STORE=embedded CONTRACTS_DIR=deploy/contracts bin/mcp-tasks call contracts_validate
