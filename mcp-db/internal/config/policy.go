@@ -27,7 +27,10 @@ type Limits struct {
 
 // Server is what the policy and the guard must know of the database server to read names as it does.
 type Server struct {
-	MySQL bool
+	MySQL   bool
+	Version int // as executable comments give it: 101106 for 10.11.6
+	// ANSIQuotes is true when the server's own sql_mode makes "text" a name.
+	ANSIQuotes bool
 	// FoldsCase is true when lower_case_table_names isn't 0.
 	FoldsCase bool
 }

@@ -43,7 +43,10 @@ func (t Token) IsName() bool { return t.Kind == Word || t.Kind == Name || t.Kind
 // Mode holds what changes the reading of a caller's SQL.
 type Mode struct {
 	MySQL   bool
-	Percent bool // the placeholders are %s, so %% means %
+	Version int // the server's, as executable comments give it: 101106 for 10.11.6
+	// ANSIQuotes makes "text" a name. It is sent in backticks, so sessions need not follow the server in this.
+	ANSIQuotes bool
+	Percent    bool // the placeholders are %s, so %% means %
 }
 
 // Source is a text and its tokens.

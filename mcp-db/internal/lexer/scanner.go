@@ -11,6 +11,7 @@ const MaxNesting = 256
 type scanner struct {
 	Source
 	printed  bool // see Printed
+	script   bool // see Statements
 	pos      int
 	brackets []int // where each open bracket is
 	opened   bool  // within an executable comment whose content counts as code
@@ -26,6 +27,12 @@ func (l *scanner) run() error {
 		if err := l.scan(); err != nil {
 			return err
 		}
+		if n := len(l.Tokens); l.script && n > 0 && l.Tokens[n-1].Key == ";" {
+			break
+		}
+	}
+	if l.opened {
+		return l.Deny(l.pos, "an executable comment must end before its statement does")
 	}
 	if n := len(l.brackets); n > 0 {
 		return l.Deny(l.brackets[n-1], "a bracket is never closed")
@@ -41,12 +48,12 @@ func (l *scanner) scan() error {
 		return l.number()
 	case isNameByte(c):
 		l.word()
-	case c == '\'' || c == '"':
+	case c == '\'', c == '"' && !l.mode.ANSIQuotes:
 		return l.quoted(String)
-	case c == '`':
+	case c == '`', c == '"':
 		return l.quoted(Quoted)
-	case c == '#' && !l.printed, c == '-' && l.peek(1) == '-' && (l.peek(2) <= ' ' || l.peek(2) == 0x7f):
-		l.lineComment()
+	case c == '#' && !l.printed, c == '-' && l.atDashComment():
+		return l.lineComment()
 	case c == '/' && l.peek(1) == '*':
 		return l.blockComment()
 	case c == '*' && l.peek(1) == '/' && l.opened:
@@ -221,14 +228,33 @@ func (l *scanner) quoted(kind Kind) error {
 		case c == '\\' && kind == String, c == quote && l.byteAt(i+1) == quote:
 			i++
 		case c == quote:
-			if text := l.Text[l.pos : i+1]; l.mode.Percent && strings.Contains(text, "%%") {
-				l.replace(i+1, strings.ReplaceAll(text, "%%", "%"))
-			}
 			l.emit(kind, i+1)
+			l.respell(l.Tokens[len(l.Tokens)-1])
 			return nil
 		}
 	}
 	return l.Deny(l.pos, "the quote %c is never closed; within quotes, write it twice", quote)
+}
+
+// respell has a quoted token sent as the session will read it.
+func (l *scanner) respell(t Token) {
+	text := l.Raw(t)
+	switch {
+	case t.Kind == Quoted && text[0] == '"':
+		text = "`" + strings.ReplaceAll(l.Name(t), "`", "``") + "`"
+		// Two names in backticks that touch would be one.
+		if t.Start > 0 && l.Text[t.Start-1] == '`' {
+			text = emptyComment + text
+		}
+		if l.byteAt(t.End) == '`' {
+			text += emptyComment
+		}
+	case l.mode.Percent && strings.Contains(text, "%%"):
+		text = strings.ReplaceAll(text, "%%", "%")
+	default:
+		return
+	}
+	l.edits = append(l.edits, edit{start: t.Start, end: t.End, text: text})
 }
 
 func (l *scanner) bracket(c byte) error {

@@ -29,12 +29,13 @@ func startsQuery(key string) bool {
 
 // body walks a query or an expression, up to the bracket that closes it.
 func (w *walker) body() {
-	outer := w.ctes
+	outer, sources := w.ctes, w.sources
+	w.sources = nil
 	if w.At("WITH") {
 		w.with()
 	}
 	w.rest(level{})
-	w.ctes = outer
+	w.ctes, w.sources = outer, sources
 }
 
 func (w *walker) rest(l level) {
@@ -79,11 +80,14 @@ func (w *walker) keyword(l *level) bool {
 	}
 	switch t.Key {
 	case "SELECT":
-		*l = level{selects: true}
+		*l, w.sources = level{selects: true}, nil
 	case "INTO":
-		w.refuse(t, "INTO is not allowed, as it writes to a file or a variable; remove it, and the rows come back in the reply")
+		w.refuse(t, "INTO is not allowed, as it writes to a file or a variable; "+
+			"remove it, and the rows come back in the reply")
 	case ":=":
-		w.refuse(t, "assigning to a variable is not allowed; use a window function or a CTE")
+		if !w.assigns {
+			w.refuse(t, "assigning to a variable is not allowed here; use it in db_select, or in a script for db_apply")
+		}
 	case "FOR", "LOCK":
 		if w.At("FOR", "UPDATE") || w.At("FOR", "SHARE") && !l.arguments || w.At("LOCK", "IN") {
 			w.refuse(t, "a locking clause (FOR UPDATE, FOR SHARE, LOCK IN SHARE MODE) is not allowed; remove it")
@@ -140,8 +144,11 @@ func (w *walker) tableReference() {
 	case w.Accept("DUAL"):
 	case w.At("JSON_TABLE", "("), w.At("LATERAL", "("):
 		w.Next()
+		w.brackets(w.body)
+		w.noteSource(domain.Name{})
 	case w.At("(") && startsQuery(w.Peek(1).Key):
 		w.brackets(w.body)
+		w.noteSource(domain.Name{})
 	case w.At("("):
 		w.brackets(w.tableList)
 	case w.At("{"):
@@ -155,13 +162,18 @@ func (w *walker) tableReference() {
 		if !qualified {
 			read.ctes = w.ctes
 		}
-		w.reads = append(w.reads, read)
+		if w.reads = append(w.reads, read); !w.isStored(read) {
+			table = domain.Name{}
+		}
+		w.noteSource(table)
 	}
 }
 
 func (w *walker) tableList() {
+	sources := w.sources
 	w.tableReference()
 	w.rest(level{inTables: true})
+	w.sources = sources // the list may have turned out to be a UNION
 }
 
 // qualifiedName walks a.b or a.b.c in an expression. Of a column's name only a database needs a check,

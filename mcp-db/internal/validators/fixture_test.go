@@ -27,7 +27,10 @@ const fixtureSchema = `
 	CREATE DATABASE app; CREATE DATABASE other; CREATE DATABASE vault;
 	CREATE TABLE app.u (id INT PRIMARY KEY, ` + "`from` INT, `select` INT, `into` INT" + `, 1st INT);
 	CREATE TABLE app.o (id INT PRIMARY KEY);
-	CREATE TABLE app.hidden LIKE app.o; CREATE TABLE other.pub LIKE app.o; CREATE TABLE other.ro_rates LIKE app.o;
+	CREATE TABLE app.hidden LIKE app.o; CREATE TABLE other.pub LIKE app.o; 
+	CREATE TABLE other.ro_rates (id INT PRIMARY KEY, rate INT); INSERT INTO other.ro_rates VALUES (1, 5);
+	CREATE TABLE app.t200 (id INT PRIMARY KEY, n INT); CREATE TABLE app.t201 (id INT PRIMARY KEY, m INT);
+	INSERT INTO app.t201 VALUES (1, 1), (4, 4);
 	CREATE TABLE vault.secret LIKE app.o; CREATE TABLE vault.u LIKE app.o;
 	INSERT INTO app.u (id) VALUES (1); INSERT INTO app.o VALUES (2); INSERT INTO other.pub VALUES (3);
 	CREATE FUNCTION app.twice(n INT) RETURNS INT DETERMINISTIC RETURN n * 2;
@@ -35,6 +38,7 @@ const fixtureSchema = `
 	CREATE USER oracle IDENTIFIED BY 'oracle';
 	GRANT SELECT ON app.u TO oracle; GRANT SELECT ON app.o TO oracle; GRANT EXECUTE ON app.* TO oracle;
 	GRANT SELECT ON other.* TO oracle;
+	GRANT SELECT, INSERT, UPDATE, DELETE ON app.t200 TO oracle; GRANT SELECT, INSERT, UPDATE, DELETE ON app.t201 TO oracle;
 	GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, INDEX, CREATE VIEW, REFERENCES ON app.t100 TO oracle;
 	GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, INDEX, CREATE VIEW, REFERENCES ON app.t101 TO oracle`
 
@@ -60,7 +64,11 @@ func newFixture(t *testing.T) fixture {
 		testkit.Must(t, err)
 	})
 	settings := server.Settings("app")
-	f := fixture{policy: parsePolicy(t, fixturePolicy).On(config.Server{MySQL: server.IsMySQL}), admin: connect(t, settings)}
+	dialect := config.Server{MySQL: server.IsMySQL, Version: 100600}
+	if server.IsMySQL {
+		dialect.Version = 80000
+	}
+	f := fixture{policy: parsePolicy(t, fixturePolicy).On(dialect), admin: connect(t, settings)}
 	settings.User, settings.Password = "oracle", "oracle"
 	f.oracle = connect(t, settings)
 	return f

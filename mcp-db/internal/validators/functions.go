@@ -24,8 +24,14 @@ func (w *walker) call() {
 			w.rest(level{})
 		})
 	case "LAST_INSERT_ID":
-		if !w.At("(", ")") {
-			w.refuse(t, "the function LAST_INSERT_ID with an argument is not allowed, as it assigns to the connection's state; remove it")
+		if !w.At("(", ")") && !w.script {
+			w.refuse(t, "the function LAST_INSERT_ID with an argument is not allowed, "+
+				"as it assigns to the connection's state; remove it")
+		}
+	case "ROW_COUNT", "FOUND_ROWS":
+		if w.script {
+			w.refuse(t, "the function %s is not allowed in a script, as the journal's own statements run between "+
+				"the steps; the reply gives each step's count", name)
 		}
 	default:
 		if harm := functionHarm(name); harm != "" {
@@ -42,7 +48,8 @@ func (w *walker) sequence(t lexer.Token, changes bool) {
 	case w.defining:
 		w.writableTable()
 	default:
-		w.refuse(t, "changing a sequence is not allowed in a read; select next_not_cached_value from the sequence to see its state")
+		w.refuse(t, "changing a sequence is not allowed, but by a column's default; "+
+			"select next_not_cached_value from the sequence to see its state")
 	}
 }
 
@@ -68,21 +75,24 @@ func functionHarm(name string) string {
 	}
 	for _, family := range [...]string{
 		"SPIDER_", "KEYRING_KEY_", "VERSION_TOKENS_", "GROUP_REPLICATION_", "ASYNCHRONOUS_CONNECTION_FAILOVER_",
-		"AUDIT_LOG_", "MYSQL_FIREWALL_", "MROONGA_COMMAND", "JFILE_", "JSON_FILE", "BFILE_", "BSON_FILE", "JBIN_FILE", "BBIN_FILE",
+		"AUDIT_LOG_", "MYSQL_FIREWALL_", "MROONGA_COMMAND",
+		"JFILE_", "JSON_FILE", "BFILE_", "BSON_FILE", "JBIN_FILE", "BBIN_FILE",
 	} {
 		if strings.HasPrefix(name, family) {
-			return "belongs to a plugin that reaches files, keys or other servers (for a stored function of this name, put its database before it)"
+			return "belongs to a plugin that reaches files, keys or other servers " +
+				"(for a stored function of this name, put its database before it)"
 		}
 	}
 	return ""
 }
 
-// checkBlockedKeywords applies the policy's own list.
-func (w *walker) checkBlockedKeywords() {
+// checkBlockedKeywords applies the policy's own list to the tokens from first up to last.
+func (w *walker) checkBlockedKeywords(first, last int) {
 	for _, phrase := range w.policy.BlockedKeywords() {
-		for i, t := range w.Tokens {
+		for i := first; i < last; i++ {
 			if w.spells(i, phrase) {
-				w.refuse(t, "%s is blocked by the policy (blocked_keywords); write the query without it", strings.Join(phrase, " "))
+				w.refuse(w.Tokens[i], "%s is blocked by the policy (blocked_keywords); write the query without it",
+					strings.Join(phrase, " "))
 				return
 			}
 		}

@@ -49,6 +49,24 @@ var grammar = map[string][]string{
 	"allowed": {"u", "o", "app . u", "`app` . `o`", "other.pub", "`u`"},
 	"risky":   {"hidden", "hidden", "`hidden`", "c", "app . hidden", "vault . secret", "`vault`.u", "U", "APP.u", "u", "o"},
 
+	"write": {
+		"INSERT IGNORE INTO <changed> ( id ) VALUES ( <value> ) , ( 7 )", "INSERT <changed> SET id = <value> <upsert>",
+		"INSERT INTO <changed> ( id ) <query> <upsert>", "REPLACE <changed> ( id ) ( <select> )",
+		"UPDATE <changed> SET id = id + 10 <where> <first>", "DELETE FROM <changed> <where> <first>",
+		"UPDATE <changed> p <join> <changed> q ON <value> SET <assigned> = 8 , <assigned> = <value> <where>",
+		"UPDATE <ref> , <changed> AS p , ( <changed> q ) SET <assigned> = 9",
+		"DELETE <deleted> FROM <changed> p <join> <changed> q ON p.id = q.id , <ref> <where>",
+		"DELETE FROM <deleted> USING <ref> , <changed> p , <changed> AS q <where>",
+	},
+	"changed":  {"t200", "t201", "app . t200", "`t201`", "t200", "other.ro_rates", "other.ro_rates", "hidden", "vault.u"},
+	"assigned": {"p.n", "q . m", "`p`.m", "q.n", "n", "m", "rate", "q.rate"},
+	"deleted":  {"p", "q", "p , q", "q . *", "`p`.* , q"},
+	"upsert":   {"", "ON DUPLICATE KEY UPDATE id = 20", "ON DUPLICATE KEY UPDATE id = <value>"},
+	"first":    {"", "ORDER BY id DESC LIMIT 1", "ORDER BY ( <value> ) + 0 , id LIMIT 2"},
+	"where":    {"", "WHERE <test>", "WHERE <test> AND <test>", "WHERE <test> AND <test> <logic> <test>"},
+	"logic":    {"AND", "OR", "XOR", "||", "&&"},
+	"test":     {"1", "0", "<value>", "NOT 0", "2 BETWEEN 1 AND 3", "CASE WHEN 1 AND 0 THEN 0 ELSE 1 END"},
+
 	"ddl": {
 		"DROP TABLE IF EXISTS <target> , <target>", "TRUNCATE <target>", "RENAME TABLE <target> TO <target>", "DROP VIEW <target>",
 		"CREATE TABLE <target> LIKE <table>", "CREATE TABLE <target> ( n INT ) ENGINE = MEMORY <query>", "CREATE TABLE <target> ( <select> )",

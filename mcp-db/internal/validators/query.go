@@ -37,6 +37,7 @@ func CheckQuery(policy *config.Policy, database, sql string, params int) (*Query
 	if err != nil {
 		return nil, err
 	}
+	w.assigns = true
 	query := &Query{Checked: w.checked()}
 	switch {
 	case w.atQuery():
@@ -101,7 +102,7 @@ func CheckExpression(policy *config.Policy, database, sql string) (*Expression, 
 
 func (w *walker) finishRead() ([]domain.Name, error) {
 	w.expectEnd()
-	w.checkBlockedKeywords()
+	w.checkBlockedKeywords(0, len(w.Tokens))
 	tables := w.checkReads()
 	return tables, w.err
 }
@@ -135,15 +136,17 @@ func (w *walker) refuseStatement(rule string) {
 	advice := ""
 	switch t.Key {
 	case "INSERT", "REPLACE", "LOAD":
-		advice = "; add rows with db_insert"
+		advice = "; add rows with db_insert, or run the SQL with db_apply"
 	case "UPDATE":
-		advice = "; change rows with db_update"
+		advice = "; change rows with db_update, or run the SQL with db_apply"
 	case "DELETE":
-		advice = "; remove rows with db_delete"
+		advice = "; remove rows with db_delete, or run the SQL with db_apply"
 	case "CREATE", "ALTER", "DROP", "TRUNCATE", "RENAME":
 		advice = "; change the schema with db_execute"
 	case "SELECT", "WITH", "SHOW", "DESCRIBE", "EXPLAIN":
 		advice = "; read with db_select"
+	case "SET", "BEGIN", "START", "ANALYZE":
+		advice = "; db_apply runs a script"
 	case "USE":
 		advice = "; choose a database with the parameter database"
 	}

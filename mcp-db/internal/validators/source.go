@@ -20,17 +20,15 @@ type Checked struct {
 
 // readSource cuts one statement into tokens, with balanced brackets and as many placeholders as params.
 func readSource(policy *config.Policy, text string, params int) (lexer.Source, error) {
-	if most := policy.Limits.MaxQueryLength; len(text) > most && utf8.RuneCountInString(text) > most {
-		return lexer.Source{}, contracts.Errorf(contracts.Denied,
-			"the SQL has %d characters, and the policy's max_query_length is %d; shorten it, or pass long values in params",
-			utf8.RuneCountInString(text), most)
+	err := checkLength(policy, text)
+	if err == nil {
+		text, err = cleanText(text)
 	}
-	if !utf8.ValidString(text) {
-		return lexer.Source{}, contracts.Errorf(contracts.Invalid,
-			"the SQL is not valid UTF-8; write binary values as 0x... or UNHEX(?)")
+	if err != nil {
+		return lexer.Source{}, err
 	}
-	text = strings.TrimPrefix(text, "\ufeff")
-	mode := lexer.Mode{MySQL: policy.Server.MySQL, Percent: params > 0 && strings.Contains(text, "%s")}
+	mode := modeOf(policy.Server)
+	mode.Percent = params > 0 && strings.Contains(text, "%s")
 	s, err := lexer.Lex(text, mode)
 	if questionMarks, _ := s.CountPlaceholders(); mode.Percent && questionMarks > 0 {
 		mode.Percent = false
@@ -40,10 +38,35 @@ func readSource(policy *config.Policy, text string, params int) (lexer.Source, e
 		err = checkSingleStatement(&s)
 	}
 	if err == nil {
-		err = checkPlaceholders(&s, params)
+		questionMarks, percents := s.CountPlaceholders()
+		err = checkPlaceholders(questionMarks, percents, params)
 	}
 	return s, err
 }
+
+func modeOf(server config.Server) lexer.Mode {
+	return lexer.Mode{MySQL: server.MySQL, Version: server.Version, ANSIQuotes: server.ANSIQuotes}
+}
+
+func checkLength(policy *config.Policy, statement string) error {
+	if most := policy.Limits.MaxQueryLength; len(statement) > most && utf8.RuneCountInString(statement) > most {
+		return contracts.Errorf(contracts.Denied,
+			"the SQL has %d characters, and the policy's max_query_length is %d; shorten it, or pass long values in params",
+			utf8.RuneCountInString(statement), most)
+	}
+	return nil
+}
+
+// cleanText returns valid text without its byte order mark.
+func cleanText(text string) (string, error) {
+	if !utf8.ValidString(text) {
+		return "", contracts.Errorf(contracts.Invalid,
+			"the SQL is not valid UTF-8; write binary values as 0x... or UNHEX(?)")
+	}
+	return strings.TrimPrefix(text, "\ufeff"), nil
+}
+
+var errEmpty = contracts.Errorf(contracts.Invalid, "the SQL is empty, or only a comment")
 
 // checkSingleStatement also drops trailing semicolons.
 func checkSingleStatement(s *lexer.Source) error {
@@ -51,18 +74,18 @@ func checkSingleStatement(s *lexer.Source) error {
 		s.Tokens = s.Tokens[:len(s.Tokens)-1]
 	}
 	if len(s.Tokens) == 0 {
-		return contracts.Errorf(contracts.Invalid, "the SQL is empty, or only a comment")
+		return errEmpty
 	}
 	for _, t := range s.Tokens {
 		if t.Key == ";" {
-			return s.Deny(t.Start, "a second statement is not allowed; send one statement a call")
+			return s.Deny(t.Start, "a second statement is not allowed; send one statement a call, "+
+				"or a script of writes to db_apply")
 		}
 	}
 	return nil
 }
 
-func checkPlaceholders(s *lexer.Source, params int) error {
-	questionMarks, percents := s.CountPlaceholders()
+func checkPlaceholders(questionMarks, percents, params int) error {
 	if questionMarks > 0 && percents > 0 {
 		return contracts.Errorf(contracts.Invalid, "the SQL mixes the placeholders ? and %%s; use one kind")
 	}

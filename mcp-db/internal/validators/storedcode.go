@@ -18,7 +18,7 @@ type Effects struct {
 
 // EffectsOf reads the body of stored code that belongs to a database. It errs towards more effects.
 func EffectsOf(server config.Server, database, body string) Effects {
-	source, err := lexer.Lex(body, lexer.Mode{MySQL: server.MySQL})
+	source, err := lexer.Lex(body, modeOf(server))
 	effects := Effects{Writes: err != nil || body == ""}
 	w := walker{Cursor: lexer.Cursor{Source: source}}
 	for ; err == nil && !w.AtEnd(); w.Pos++ {

@@ -29,6 +29,12 @@ type walker struct {
 	calls     []domain.Name
 	// defining is set in the column definitions of DDL, where a default may draw on a sequence.
 	defining bool
+	// script is set for a statement of a script, whose session is its own.
+	script bool
+	// assigns is set where := may assign a user variable, as the session ends with the call.
+	assigns bool
+	// sources, if set, collects the tables that an UPDATE or DELETE joins.
+	sources *[]domain.RowSource
 	// lenient is set for text that the server has printed. The walker then takes any database, and goes on after a refusal.
 	lenient bool
 }

@@ -36,6 +36,7 @@ func (w *walker) cteKey(name string) string {
 
 // with walks a WITH list and leaves its CTEs in scope for the query that follows.
 func (w *walker) with() {
+	start := w.Pos
 	w.Next()
 	recursive := w.Accept("RECURSIVE")
 	list, outer := withList{}, w.ctes
@@ -59,8 +60,10 @@ func (w *walker) with() {
 		w.recursing = enclosing
 	}
 	w.ctes = &cteScope{list: list, visible: len(w.Tokens), outer: outer}
-	if w.At("WITH") || !w.atQuery() {
-		w.refuse(w.Peek(0), "only a query may follow WITH; change rows with db_insert, db_update or db_delete")
+	writes := w.script && start == 0 && (w.At("UPDATE") || w.At("DELETE"))
+	if w.At("WITH") || !w.atQuery() && !writes {
+		w.refuse(w.Peek(0), "only a query may follow WITH here; db_apply takes WITH before UPDATE and DELETE, "+
+			"and after INSERT INTO a table")
 	}
 }
 
