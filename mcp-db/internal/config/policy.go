@@ -42,7 +42,10 @@ type Policy struct {
 
 	databases []string
 	allowed   map[string][]string // lower-cased database to patterns
+	denied    map[string][]string // likewise
 	readOnly  map[string][]string // likewise
+	masked    map[string][]string // likewise, with patterns of table.column
+	unmasked  map[string][]string // likewise
 	blocked   [][]string          // phrases of upper-cased words
 }
 
@@ -84,15 +87,17 @@ func (p *Policy) AllowsDatabase(database string) bool {
 		slices.ContainsFunc(p.databases, func(allowed string) bool { return p.SameName(allowed, database) })
 }
 
-// AllowsEveryTable reports whether a database is allowed and allowed_tables hides nothing in it.
+// AllowsEveryTable reports whether a database is allowed and the policy hides nothing in it.
 func (p *Policy) AllowsEveryTable(database string) bool {
 	patterns, listed := p.allowed[strings.ToLower(database)]
-	return p.AllowsDatabase(database) && (!listed || slices.Contains(patterns, "*"))
+	return p.AllowsDatabase(database) && (!listed || slices.Contains(patterns, "*")) &&
+		len(p.denied[strings.ToLower(database)]) == 0
 }
 
 // CanRead reports whether a table may be read, listed or suggested.
 func (p *Policy) CanRead(database, table string) bool {
-	return p.AllowsDatabase(database) && !isUndoTable(table) && p.listsTable(database, table)
+	return p.AllowsDatabase(database) && !isUndoTable(table) && p.listsTable(database, table) &&
+		!p.deniesTable(database, table)
 }
 
 // CanWrite reports whether a table's rows and structure may be changed.
@@ -130,6 +135,10 @@ func (p *Policy) CheckRead(database, table string) error {
 	if isUndoTable(table) {
 		return contracts.Errorf(contracts.Denied, "table %q is protected: it belongs to the undo journal, which only db_undo uses", table)
 	}
+	if p.deniesTable(database, table) {
+		return contracts.Errorf(contracts.Denied, "table %q of database %q is not allowed by the policy (denied_tables); "+
+			"db_tables lists the allowed ones", table, database)
+	}
 	if !p.listsTable(database, table) {
 		return contracts.Errorf(contracts.Denied, "%w; db_tables lists the allowed ones", UnlistedError{database, table})
 	}
@@ -155,6 +164,11 @@ func (p *Policy) CheckWrite(database, table string) error {
 func (p *Policy) listsTable(database, table string) bool {
 	patterns, listed := p.allowed[strings.ToLower(database)]
 	return !listed || matchesAny(patterns, table, p.Server.FoldsCase)
+}
+
+// deniesTable ignores letter case on every server, as each protection does.
+func (p *Policy) deniesTable(database, table string) bool {
+	return matchesAny(p.denied[strings.ToLower(database)], table, true)
 }
 
 func matchesAny(patterns []string, table string, foldCase bool) bool {

@@ -48,9 +48,15 @@ func (f policyFile) setting(key string) (err error) {
 	case "allowed_databases":
 		f.policy.databases, err = f.list(key, checkDatabaseName)
 	case "allowed_tables":
-		f.policy.allowed, err = f.tables(key)
+		f.policy.allowed, err = f.patterns(key, checkPattern)
+	case "denied_tables":
+		f.policy.denied, err = f.patterns(key, checkPattern)
+	case "masked_columns":
+		f.policy.masked, err = f.patterns(key, checkColumnPattern)
+	case "unmasked_columns":
+		f.policy.unmasked, err = f.patterns(key, checkColumnPattern)
 	case "read_only_tables":
-		f.policy.readOnly, err = f.tables(key)
+		f.policy.readOnly, err = f.patterns(key, checkPattern)
 	case "blocked_keywords":
 		var phrases []string
 		phrases, err = f.list(key, checkPhrase)
@@ -60,7 +66,8 @@ func (f policyFile) setting(key string) (err error) {
 	case "limits":
 		err = f.object(key, f.limit)
 	default:
-		err = fmt.Errorf("unknown key %q; the keys are allowed_databases, allowed_tables, read_only_tables, blocked_keywords, limits and _comment", key)
+		err = fmt.Errorf("unknown key %q; the keys are allowed_databases, allowed_tables, denied_tables, "+
+			"read_only_tables, masked_columns, unmasked_columns, blocked_keywords, limits and _comment", key)
 	}
 	return err
 }
@@ -101,7 +108,8 @@ func (f policyFile) seconds(key string, most float64) (time.Duration, error) {
 	return time.Duration(n * float64(time.Second)), nil
 }
 
-func (f policyFile) tables(key string) (map[string][]string, error) {
+// patterns reads a list of patterns for each database.
+func (f policyFile) patterns(key string, check func(string) error) (map[string][]string, error) {
 	tables := map[string][]string{}
 	return tables, f.object(key, func(database string) error {
 		err := checkDatabaseName(database)
@@ -112,7 +120,7 @@ func (f policyFile) tables(key string) (map[string][]string, error) {
 		if _, repeated := tables[folded]; repeated {
 			return fmt.Errorf("%s has database %q twice, in different letter case; merge the two", key, database)
 		}
-		tables[folded], err = f.list(key+"."+database, checkPattern)
+		tables[folded], err = f.list(key+"."+database, check)
 		return err
 	})
 }
@@ -176,8 +184,13 @@ func checkName(name string) error {
 		return errors.New("is not UTF-8; save the file as UTF-8")
 	case strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
 		return errors.New("holds an invisible character")
-	case strings.HasPrefix(name, "`") && strings.HasSuffix(name, "`"):
+	case strings.HasPrefix(name, "`") || strings.HasSuffix(name, "`"):
 		return errors.New("is in backticks; write the bare name")
+	case strings.ContainsAny(name[:1], `'"`):
+		return errors.New("is in quotes of its own; write the bare name")
+	case strings.ContainsAny(name[:1], "!-~") || strings.HasPrefix(strings.ToLower(name), "not "):
+		return errors.New("looks like an exception, but a list has none; " +
+			"hide a table with denied_tables, and open a column with unmasked_columns")
 	}
 	return nil
 }
@@ -192,6 +205,12 @@ func checkDatabaseName(name string) error {
 func checkPattern(pattern string) error {
 	if strings.ContainsAny(pattern, "%,.") {
 		return errors.New("holds %, a comma or a dot; list each table by itself, without its database, with * for any text and ? for any one character")
+	}
+	if strings.HasPrefix(pattern, "^") || strings.ContainsAny(pattern, "|{") {
+		return errors.New("looks like a regular expression; list each name by itself, with * for any text")
+	}
+	if strings.Contains(pattern, "[!") {
+		return errors.New("holds [!, which excludes nothing here; write [^ in its place")
 	}
 	if _, err := matchGlob(pattern, ""); err != nil {
 		return errors.New("is not a valid glob; * is any text, ? any one character and [a-z] one of a set")

@@ -59,7 +59,10 @@ func (s *Service) serverScope(ctx context.Context) (scope, error) {
 }
 
 func dialect(server mariadb.Server) config.Server {
-	return config.Server{MySQL: !server.MariaDB, FoldsCase: server.FoldsCase}
+	return config.Server{
+		MySQL: !server.MariaDB, Version: server.Release(), FoldsCase: server.FoldsCase,
+		ANSIQuotes: server.HasMode("ANSI_QUOTES"),
+	}
 }
 
 func readView(server mariadb.Server, database, definition string) (tables []domain.Name, inert bool) {

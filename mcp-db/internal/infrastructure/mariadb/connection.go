@@ -55,6 +55,16 @@ type Server struct {
 	SQLMode string
 }
 
+// Release is the version as executable comments give it: 101106 for 10.11.6.
+func (s Server) Release() (release int) {
+	number, _, _ := strings.Cut(strings.TrimPrefix(s.Version, "5.5.5-"), "-")
+	for part := range strings.SplitSeq(number, ".") {
+		n, _ := strconv.Atoi(part)
+		release = 100*release + n
+	}
+	return release
+}
+
 // HasMode reports whether the server's own sql_mode has a flag.
 func (s Server) HasMode(flag string) bool {
 	return slices.Contains(strings.Split(s.SQLMode, ","), flag)
@@ -140,6 +150,9 @@ func (c *connection) prepareSession(ctx context.Context, readOnly bool) error {
 // Reads do without them, so that they can look for such dates.
 func (s Server) sessionMode(readOnly bool) string {
 	mode := dbpool.SQLMode
+	if s.HasMode("PIPES_AS_CONCAT") { // ANSI_QUOTES is followed by the guard, which sends such names in backticks
+		mode += ",PIPES_AS_CONCAT"
+	}
 	for _, flag := range []string{"NO_ZERO_DATE", "NO_ZERO_IN_DATE"} {
 		if s.HasMode(flag) && !readOnly {
 			mode += "," + flag

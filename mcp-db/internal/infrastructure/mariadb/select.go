@@ -40,6 +40,9 @@ type Paging struct {
 	Objects bool // rows are objects, not arrays
 	// Visible, if set, picks the rows of a SHOW listing.
 	Visible func(cell func(column int) string) bool
+	// Hide, if set, is given the names of the result's columns. It returns, for each that is masked, the function
+	// that turns a value's JSON into the text to show in its place.
+	Hide func(columns []string) ([]func(value []byte) string, error)
 }
 
 // Result is the part of a result that fits a reply.
@@ -53,13 +56,21 @@ type Result struct {
 // statement to send for q: the query, with the limits that the server itself enforces.
 func (db *DB) Read(ctx context.Context, q Query, work func(ctx context.Context, s *Session, statement string) error) error {
 	return db.lend(ctx, db.guest, q.Call, true, func(ctx context.Context, s *Session) error {
-		s.RetireIfCode(ctx, q.Reach)
+		s.admit(ctx, q)
 		statement, err := s.conn.confine(ctx, q.SQL, limits{timeout: q.Timeout})
 		if err != nil {
 			return err
 		}
 		return work(ctx, s, statement)
 	})
+}
+
+// admit retires the session if a caller's query may leave something in it, such as a user variable.
+func (s *Session) admit(ctx context.Context, q Query) {
+	s.RetireIfCode(ctx, q.Reach)
+	if assignsVariables(q.SQL) {
+		s.Retire()
+	}
 }
 
 // Select runs a query and encodes its rows as they arrive. That takes one round trip, unless the
@@ -106,7 +117,7 @@ type reader struct {
 }
 
 func (r *reader) read(ctx context.Context, s *Session) error {
-	s.RetireIfCode(ctx, r.Reach)
+	s.admit(ctx, r.Query)
 	var err error
 	if r.wrapped {
 		if err = r.readWrapped(ctx, s); err == nil && !r.result.MoreRows {
@@ -165,6 +176,11 @@ func (r *reader) encode(rows driver.Rows, socket *wire) error {
 		}
 	}
 	r.result = Result{Page: values.NewPage(r.columns, r.Objects, r.Budget)}
+	if r.Hide != nil {
+		if err := r.result.Hide(r.Hide); err != nil {
+			return err
+		}
+	}
 	for {
 		if !r.wrapped && !r.Report {
 			socket.allowance = maxRowBytes + r.Budget

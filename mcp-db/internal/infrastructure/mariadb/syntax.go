@@ -14,6 +14,9 @@ func mayBeCutSilently(query string) bool {
 	return false
 }
 
+// assignsVariables reports whether a query sets a user variable.
+func assignsVariables(query string) bool { return hasWords(query, ":=") }
+
 // hasWords reports whether upper-case words follow each other somewhere in a query.
 func hasWords(query string, words ...string) bool { return lexer.Read(query).Find(words...) }
 

@@ -38,6 +38,7 @@ type Page struct {
 	names    []byte   // the JSON array of column names, when rows are arrays
 	closer   byte
 	budget   int
+	hiders   []func(value []byte) string // see Hide
 
 	body  []byte // the rows, without their long cells
 	long  []longCell
@@ -78,6 +79,40 @@ func NewPage(columns []Column, objects bool, budget int) *Page {
 	return p
 }
 
+// Hide masks columns. Given their names, choose returns nil for each that is shown, and for
+// each other the function that turns a value's JSON into the text that stands in for it.
+func (p *Page) Hide(choose func(columns []string) ([]func(value []byte) string, error)) (err error) {
+	names := make([]string, len(p.columns))
+	for i, column := range p.columns {
+		names[i] = column.Name
+	}
+	p.hiders, err = choose(names)
+	return err
+}
+
+// Hidden lists the masked columns, as the rows name them.
+func (p *Page) Hidden() (names []string) {
+	if p.hiders == nil {
+		return nil
+	}
+	for i, name := range distinctNames(p.columns) {
+		if p.hiders[i] != nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (p *Page) addHidden(column int, value driver.Value) {
+	if start, isStart := value.(Start); isStart {
+		value = start.Bytes
+	}
+	at := len(p.body)
+	if p.body = AppendJSON(p.columns[column].Kind, p.body, value); string(p.body[at:]) != "null" {
+		p.body = reply.AppendString(p.body[:at], p.hiders[column](p.body[at:]))
+	}
+}
+
 // distinctNames gives a repeated name the first suffix that no other column has.
 func distinctNames(columns []Column) []string {
 	names := make([]string, len(columns))
@@ -103,7 +138,11 @@ func (p *Page) Add(row []driver.Value) bool {
 	}
 	for i, value := range row {
 		p.body = append(p.body, p.prefixes[i]...)
-		p.addCell(p.columns[i].Kind, value)
+		if p.hiders != nil && p.hiders[i] != nil {
+			p.addHidden(i, value)
+		} else {
+			p.addCell(p.columns[i].Kind, value)
+		}
 	}
 	p.body = append(p.body, p.closer)
 	// The first row is kept even if its cells must be shorter than shortestCell.

@@ -1,0 +1,140 @@
+package config
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"mcp-servers/mcp-db/internal/domain"
+)
+
+// MaskOf returns the mask that a column gets from its name. Only one that holds text or bytes can be a secret.
+//
+// Where masked_columns and unmasked_columns both match, the pattern that spells out more decides.
+func (p *Policy) MaskOf(table domain.Name, column string, holdsText bool) domain.Mask {
+	database := strings.ToLower(table.Database)
+	opened := bestMatch(p.unmasked[database], table.Name, column, p.Server.FoldsCase)
+	masked := bestMatch(p.masked[database], table.Name, column, true)
+	switch {
+	case opened > masked:
+		return domain.Unmasked
+	case opened == 0 && holdsText && NamesSecret(column):
+		return domain.Secret
+	case masked > 0:
+		return domain.Personal
+	}
+	return domain.Unmasked
+}
+
+// MayMask reports whether a column of this name would be masked in some table.
+func (p *Policy) MayMask(column string) bool {
+	for _, patterns := range p.masked {
+		for _, pattern := range patterns {
+			if _, glob, _ := strings.Cut(pattern, "."); matchesAny([]string{glob}, column, true) {
+				return true
+			}
+		}
+	}
+	return NamesSecret(column)
+}
+
+// bestMatch returns the length without stars of the longest table.column pattern that matches, or 0.
+func bestMatch(patterns []string, table, column string, foldTable bool) (best int) {
+	for _, pattern := range patterns {
+		tableGlob, columnGlob, _ := strings.Cut(pattern, ".")
+		if matchesAny([]string{tableGlob}, table, foldTable) && matchesAny([]string{columnGlob}, column, true) {
+			best = max(best, len(pattern)-strings.Count(pattern, "*"))
+		}
+	}
+	return best
+}
+
+func checkColumnPattern(pattern string) error {
+	table, column, _ := strings.Cut(pattern, ".")
+	if table == "" || column == "" || strings.Contains(column, ".") {
+		return errors.New(`is not table.column; write "users.email", "*.email" or "users.*", without the database`)
+	}
+	if err := checkPattern(table); err != nil {
+		return err
+	}
+	return checkPattern(column)
+}
+
+// NamesSecret reports whether a column's name says that it holds a secret. The last word of a name tells what the
+// column is, so password_changed_at and token_type are none. Words that only tell the form, as in password_hash,
+// are passed over.
+func NamesSecret(column string) bool {
+	var buffer [8]string
+	words := appendWords(buffer[:0], column)
+	for i, word := range slices.Backward(words) {
+		before := ""
+		if i > 0 {
+			before = words[i-1]
+		}
+		if isSecretWord(before, word) {
+			return true
+		}
+		if !slices.Contains(formWords, word) {
+			break
+		}
+	}
+	return false
+}
+
+var formWords = strings.Fields("hash hashed digest md sha bcrypt crypt crypted encrypted enc cipher ciphertext " +
+	"plain plaintext clear raw text value string str data blob bin hex base b pem json " +
+	"old new prev previous current temp tmp backup history confirm confirmation reset v")
+
+// secretKinds lists, for each word that alone says too little, the words before it that make a secret of it.
+var secretKinds = map[string][]string{
+	"key": strings.Fields("api secret private priv access auth authentication encryption decryption crypto signing " +
+		"hmac activation reset recovery session master client consumer app license licence webhook totp otp security"),
+	"code": strings.Fields("recovery backup reset auth authorization verification activation confirmation access " +
+		"security otp secret pin"),
+	"answer": {"secret", "security"},
+	"phrase": {"pass", "seed", "recovery", "secret"},
+	"string": {"authentication", "connection"},
+	"seed":   {"otp", "totp", "mfa"},
+	"hash":   {"auth", "key", "pin", "recovery", "reset", "session"},
+}
+
+func isSecretWord(before, word string) bool {
+	if word == "pass" {
+		return !slices.Contains([]string{"boarding", "season", "day", "first", "second", "render"}, before)
+	}
+	switch word = strings.TrimSuffix(word, "s"); word {
+	case "pw", "pwd", "psw", "pswd", "salt", "otp", "totp", "jwt", "cvv", "cvc", "credential", "userpas", "passhash":
+		return true
+	}
+	// These also count where a name runs its words together, as in newpassword and passwordhash.
+	stem := strings.TrimSuffix(strings.TrimSuffix(word, "hash"), "salt")
+	for _, ending := range [...]string{"password", "passwd", "passwort", "passcode", "secret", "token"} {
+		if strings.HasSuffix(stem, ending) {
+			return true
+		}
+	}
+	for last, kinds := range secretKinds {
+		if kind, found := strings.CutSuffix(word, last); found {
+			return slices.Contains(kinds, kind) || kind == "" && slices.Contains(kinds, before)
+		}
+	}
+	return stem == "pwd" || stem == "pw"
+}
+
+// appendWords cuts a name into lower-case words, at all that is not a letter and where camelCase has a hump.
+func appendWords(words []string, name string) []string {
+	start, last := 0, ' '
+	for i, r := range name + " " {
+		if !unicode.IsLetter(r) || unicode.IsUpper(r) && unicode.IsLower(last) {
+			if unicode.IsLetter(last) {
+				words = append(words, strings.ToLower(name[start:i]))
+			}
+			start = i
+		} else if !unicode.IsLetter(last) {
+			start = i
+		}
+		last = r
+	}
+	return words
+}

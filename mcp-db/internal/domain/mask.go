@@ -1,0 +1,13 @@
+package domain
+
+// Mask says how much of a column's values a caller may learn. A greater mask hides more.
+type Mask uint8
+
+// The masks.
+const (
+	Unmasked Mask = iota
+	// Personal values come as pseudonyms, and can be compared for equality.
+	Personal
+	// Secret values come as one marker, and can be tested only for NULL.
+	Secret
+)
