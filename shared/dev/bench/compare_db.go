@@ -84,13 +84,13 @@ func (l *lab) compareDatabaseServers() error {
 	}
 	printTimes("Database servers: median (p99) in ms", true, ours.labels(), ours, dbhub, toolbox)
 	printTargets([]target{
-		{oneRow, ours, 3, []*contender{dbhub}},
+		{oneRow, ours, 2.5, []*contender{dbhub}},
 		{oneRow, ours, 1, []*contender{toolbox}},
-		{hundredRows, ours, 2.5, []*contender{dbhub}},
-		{hundredRows, ours, 1.5, []*contender{toolbox}},
+		{hundredRows, ours, 3, []*contender{dbhub}},
+		{hundredRows, ours, 2, []*contender{toolbox}},
 		{describe, ours, 3, []*contender{dbhub}},
-		{insertRow, ours, 1.0 / 3, []*contender{toolbox}},
-		{startLabel, ours, 5, []*contender{toolbox}},
+		{insertRow, ours, 1 / 2.5, []*contender{toolbox}},
+		{startLabel, ours, 4, []*contender{toolbox}},
 	}, 25, ours)
 	return nil
 }
