@@ -3,6 +3,7 @@ package main
 
 import (
 	"errors"
+	"runtime"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/service"
@@ -22,6 +23,8 @@ const (
 )
 
 func main() {
+	// A call spends its time waiting for the database. On one processor its goroutines hand over without waking a thread.
+	runtime.GOMAXPROCS(1)
 	cli.Main(cli.Program{Name: name, Summary: summary, Open: open})
 }
 

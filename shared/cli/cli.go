@@ -100,7 +100,7 @@ func (p Program) command() *cobra.Command {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRunE: func(*cobra.Command, []string) error { return usage(settings.LoadEnvFile(envFile)) },
 		RunE: p.withApp(func(ctx context.Context, app *App, _ []string) error {
-			return app.Server.Serve(ctx, os.Stdin, os.Stdout)
+			return app.Server.Serve(ctx, pollableStdin(), os.Stdout)
 		}),
 	}
 	root.PersistentFlags().StringVar(&envFile, "env-file", "",

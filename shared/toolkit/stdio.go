@@ -39,7 +39,8 @@ type transport struct {
 	inFlight sync.RWMutex
 	// cancels has the context.CancelCauseFunc of each running request, by its id in JSON. They are known from the moment
 	// that a request is read, so a cancellation on the very next line is not missed.
-	cancels sync.Map
+	cancels  sync.Map
+	resident chan func()
 }
 
 // Serve answers JSON-RPC lines until the input or ctx ends. A slow call does not hold up the others.
@@ -52,7 +53,7 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	}
 	input, endInput := context.WithCancel(ctx)
 	defer endInput()
-	t := &transport{server: s, protocol: protocol, client: newSession(out, input.Done())}
+	t := &transport{server: s, protocol: protocol, client: newSession(out, input.Done()), resident: make(chan func())}
 	calls, cancelCalls := context.WithCancel(protocol.WithContext(context.WithoutCancel(ctx), t.client))
 	defer cancelCalls()
 	if err := protocol.RegisterSession(calls, t.client); err != nil {
@@ -60,7 +61,15 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	}
 
 	ended := make(chan error, 1)
-	go func() { ended <- t.read(calls, bufio.NewReaderSize(in, 64<<10)) }()
+	go func() {
+		defer close(t.resident)
+		ended <- t.read(calls, bufio.NewReaderSize(in, 64<<10))
+	}()
+	go func() {
+		for request := range t.resident {
+			request()
+		}
+	}()
 	select {
 	case err = <-ended:
 	case <-ctx.Done():
@@ -132,11 +141,20 @@ func (t *transport) receive(ctx context.Context, line []byte) {
 	case t.inFlight.TryRLock():
 		ctx, cancel := context.WithCancelCause(ctx)
 		t.cancels.Store(string(m.ID), cancel)
-		go func() {
+		t.start(func() {
 			defer t.inFlight.RUnlock()
 			defer cancel(nil)
 			t.answer(ctx, m, line)
-		}()
+		})
+	}
+}
+
+// start gives a request to the resident goroutine, whose stack has grown already, or to a new one if that is busy.
+func (t *transport) start(request func()) {
+	select {
+	case t.resident <- request:
+	default:
+		go request()
 	}
 }
 
