@@ -42,6 +42,7 @@ docs: build
 
 test: mariadb
 	@deploy/require.sh compiler
+	@deploy/require.sh sshd
 	CGO_ENABLED=1 go test -race -timeout 30m work
 
 # Drives the board in the Chromium or Chrome on PATH.
@@ -51,6 +52,7 @@ test-browser:
 # Set TEST_MYSQLD to a mysqld of your own, or have micromamba fetch one.
 TEST_MYSQLD ?= $(TOOLS)/mysql/bin/mysqld
 test-mysql: $(TEST_MYSQLD)
+	@deploy/require.sh sshd
 	TEST_MYSQLD=$(TEST_MYSQLD) go test -timeout 30m work
 
 $(TOOLS)/mysql/bin/mysqld:

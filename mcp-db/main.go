@@ -2,24 +2,26 @@
 package main
 
 import (
-	"errors"
 	"runtime"
+	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/service"
 	"mcp-servers/mcp-db/internal/tools"
 	"mcp-servers/shared/cli"
-	"mcp-servers/shared/mcplog"
 	"mcp-servers/shared/toolkit"
 )
 
 const (
-	name    = "mcp-db"
-	summary = "Guarded access to the project's MariaDB or MySQL database: explore the schema, run SQL reads with exact values, and check query plans and health."
+	name    = service.ServerName
+	summary = "Guarded access to the project's MariaDB or MySQL database: explore the schema, " +
+		"run SQL reads with exact values, and check query plans and health."
 
-	readingGuide = " Start with db_schema, then query with db_select, passing values in params. A denial names the rule; do not work around it."
-	writingGuide = " Change rows with db_insert, db_update and db_delete, and the schema with db_execute. dry_run previews a write, and db_undo " +
-		"takes it back by its undo_id. A write that cannot be undone needs confirm: true; ask the user first."
+	readingGuide = " Start with db_schema, then query with db_select, passing values in params. " +
+		"A denial names the rule; do not work around it."
+	writingGuide = " Change rows with db_insert, db_update and db_delete, and the schema with db_execute. " +
+		"dry_run previews a write, and db_undo takes it back by its undo_id. " +
+		"A write that cannot be undone needs confirm: true; ask the user first."
 )
 
 func main() {
@@ -33,36 +35,33 @@ func open() (*cli.App, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := mcplog.Open(name, settings.Settings, settings.LogPlacement())
-	if err != nil {
-		return nil, err
-	}
-	s, err := service.New(settings, log)
+	connections, err := service.Open(settings)
 	if err != nil {
 		return nil, err
 	}
 	return &cli.App{
 		Server: &toolkit.Server{
 			Name:         name,
-			Instructions: instructions(settings.ReadOnly),
+			Instructions: instructions(settings.ReadOnly, connections.Names()),
 			Envelope:     toolkit.StatusEnvelope,
-			Tools:        tools.All(s, settings.ReadOnly),
-			Log:          log,
+			Tools:        tools.All(connections, settings.ReadOnly),
+			Log:          connections.Default.Log(),
 		},
 		Settings: settings,
-		Checks: []cli.Check{
-			{Name: "policy", Run: s.CheckPolicy},
-			{Name: "database", Run: s.CheckDatabase},
-			{Name: "grants", Run: s.CheckGrants, Optional: true},
-		},
-		Close: func() error { return errors.Join(s.Close(), log.Close()) },
+		Checks:   checks(connections),
+		Close:    connections.Close,
 	}, nil
 }
 
 // instructions say first what the server is for, as some clients show no more than that.
-func instructions(readOnly bool) string {
+func instructions(readOnly bool, connections []string) string {
+	text := summary + " Writes can be previewed and undone." + readingGuide + writingGuide
 	if readOnly {
-		return summary + " It is read-only." + readingGuide
+		text = summary + " It is read-only." + readingGuide
 	}
-	return summary + " Writes can be previewed and undone." + readingGuide + writingGuide
+	if len(connections) > 0 {
+		text += " Calls go to the default connection unless connection names another: " +
+			strings.Join(connections, ", ") + ". An undo_id belongs to its connection."
+	}
+	return text
 }

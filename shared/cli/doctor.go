@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +17,8 @@ type Check struct {
 	Name string
 	// Optional marks something that the server can do without, so its failure is only a warning.
 	Optional bool
+	// Concurrent marks a check that depends on no other. It starts at once, so that its wait delays none.
+	Concurrent bool
 	// Run says what it found, or returns an error that says how to fix the problem.
 	Run func(ctx context.Context) (string, error)
 }
@@ -33,8 +37,13 @@ func (p Program) doctorCommand() *cobra.Command {
 			}
 			fmt.Println("\nChecks")
 			problems := 0
-			for _, check := range append(app.Checks, logCheck(app)) {
-				if !check.report(ctx) {
+			checks := slices.Concat(app.Checks, []Check{logCheck(app)})
+			outcomes := make([]func() (string, error), len(checks))
+			for i, check := range checks {
+				outcomes[i] = check.start(ctx)
+			}
+			for i, check := range checks {
+				if !check.report(outcomes[i]()) {
 					problems++
 				}
 			}
@@ -56,11 +65,21 @@ func shown(variable settings.Variable) string {
 	return variable.Value + " (default)"
 }
 
-// report runs the check and prints its line. It returns false for a problem that must be fixed.
-func (c Check) report(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
-	found, err := c.Run(ctx)
+// start returns a function that gives the check's outcome.
+func (c Check) start(ctx context.Context) func() (string, error) {
+	outcome := sync.OnceValues(func() (string, error) {
+		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+		defer cancel()
+		return c.Run(ctx)
+	})
+	if c.Concurrent {
+		go func() { _, _ = outcome() }()
+	}
+	return outcome
+}
+
+// report prints the check's line. It returns false for a problem that must be fixed.
+func (c Check) report(found string, err error) bool {
 	mark := "ok"
 	if err != nil {
 		mark, found = "FAIL", err.Error()

@@ -44,7 +44,7 @@ func (s Settings) Explain(err error) error {
 			"have the server offer TLS 1.2 or later, or on a network that you trust set "+tlsMode+" to off")
 	case errors.Is(err, mysql.ErrCleartextPassword):
 		return contracts.Errorf(contracts.Unavailable, "the database at %s asks for the password of %q in clear text, "+
-			"which is sent only over verified TLS; set %s to verify or verify-ca", s.place(), s.User, tlsMode)
+			"which is sent only over verified TLS; set %s to verify or verify-ca", s.Place(), s.User, tlsMode)
 	case is[queueError](err):
 		return s.unavailable("the database at %s had no free connection in time", err,
 			"try again with fewer calls at once, or raise its max_connections or the account's MAX_USER_CONNECTIONS")
@@ -66,7 +66,7 @@ func (s Settings) explainServer(err *mysql.MySQLError) error {
 	switch err.Number {
 	case ErrLoginDenied, ErrPluginLoginDenied, ErrHostDenied:
 		return contracts.Errorf(contracts.Unavailable, "the database at %s refused the login of %q (%w); check %s",
-			s.place(), s.User, err, s.setting("DB_USER and DB_PASSWORD", "user and password"))
+			s.Place(), s.User, err, s.setting("DB_USER and DB_PASSWORD", "user and password"))
 	case ErrTLSRequired:
 		return s.unavailable("the database at %s requires TLS", err,
 			"set "+s.setting("DB_TLS", "ssl-mode")+" to preferred or verify")
@@ -87,7 +87,7 @@ func (s Settings) explainServer(err *mysql.MySQLError) error {
 
 // unavailable says what happened, with the server's place for the %s in it, and what to do next.
 func (s Settings) unavailable(what string, cause error, next string) error {
-	return contracts.Errorf(contracts.Unavailable, what+" (%w); %s", s.place(), cause, next)
+	return contracts.Errorf(contracts.Unavailable, what+" (%w); %s", s.Place(), cause, next)
 }
 
 func is[E error](err error) bool {

@@ -18,6 +18,8 @@ type Home struct {
 	Application string
 	// Chosen is the database that the user named for the table, if any. No other is tried.
 	Chosen string
+	// Former is a database in which the table stays if it is there, and is never created.
+	Former string
 	// Inside creates a missing table in Application, for a server whose other tables are there anyway.
 	Inside bool
 }
@@ -40,7 +42,11 @@ func (h Home) candidates() []string {
 
 // Find returns the database that has the table, or "" if the account sees it in none.
 func (h Home) Find(ctx context.Context, db sqlx.QueryerContext, table string) (string, error) {
-	for _, database := range h.candidates() {
+	candidates := h.candidates()
+	if h.Former != "" && h.Chosen == "" {
+		candidates = append(candidates, h.Former)
+	}
+	for _, database := range candidates {
 		var found int
 		err := sqlx.GetContext(ctx, db, &found,
 			"SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?", database, table)

@@ -36,6 +36,7 @@ type Settings struct {
 type Tunnel interface {
 	fmt.Stringer
 	Dial(ctx context.Context, network, address string) (net.Conn, error)
+	Close()
 }
 
 // ForLog returns the settings of the connection that writes mcp_log.
@@ -55,8 +56,8 @@ func (s Settings) Address() string {
 	return cmp.Or(s.Socket, net.JoinHostPort(strings.Trim(s.Host, "[]"), strconv.Itoa(int(s.Port))))
 }
 
-// place is where the server is, for messages.
-func (s Settings) place() string {
+// Place is where the server is, for messages.
+func (s Settings) Place() string {
 	if s.Tunnel != nil {
 		return fmt.Sprintf("%s behind %s", s.Address(), s.Tunnel)
 	}

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/caarlos0/env/v11"
 	"github.com/joho/godotenv"
 
 	"mcp-servers/shared/textfile"
@@ -21,7 +20,7 @@ const maxEnvFileBytes = 1 << 20
 // set already. With an empty path it reads the .env beside the binary, if there is one. The working directory
 // is never searched: a .env there belongs to the user's own application, whose database may be production.
 func LoadEnvFile(path string) error {
-	variables := Variables(env.ToMap(os.Environ()))
+	variables := Environment()
 	if err := errors.Join(variables.ExpandURL("DB_URL"), os.Unsetenv("DB_URL")); err != nil {
 		return err
 	}

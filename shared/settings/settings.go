@@ -17,8 +17,11 @@ import (
 // Parse fills the struct at target from the environment. An error names the variable and what it accepts,
 // which a field may spell out in an `accepts` tag.
 func Parse(target any) error {
-	return Variables(env.ToMap(os.Environ())).Parse(target)
+	return Environment().Parse(target)
 }
+
+// Environment returns the variables of this process.
+func Environment() Variables { return env.ToMap(os.Environ()) }
 
 // Parse is the function Parse for these variables alone.
 func (v Variables) Parse(target any) error {

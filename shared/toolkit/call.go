@@ -108,23 +108,27 @@ func (s *Server) run(ctx context.Context, tool Tool, given members) (result Resu
 				"%s hit an internal fault; please report it with the server's stderr", tool.Name)
 		}
 	}()
+	to, err := tool.destination(ctx, given)
+	if err != nil {
+		return Result{}, err
+	}
 	args := reflect.New(tool.args.goType).Elem()
 	if err := tool.args.decodeStruct(given, args, ""); err != nil {
 		return Result{}, err
 	}
-	answer, err := tool.run(ctx, args)
+	answer, err := to.Tool.run(ctx, args)
 	if err != nil {
 		return Result{}, err
 	}
 	if verdict, ok := answer.(Verdict); ok {
 		result.Negative = verdict.Negative()
 	}
-	result.Text, err = s.encodeSuccess(ctx, answer)
+	envelope := tool.appendDestination(s.Envelope.open(make([]byte, 0, 512), mcplog.Success), to)
+	result.Text, err = encodeSuccess(ctx, envelope, answer)
 	return result, err
 }
 
-func (s *Server) encodeSuccess(ctx context.Context, answer any) ([]byte, error) {
-	envelope := s.Envelope.open(make([]byte, 0, 512), mcplog.Success)
+func encodeSuccess(ctx context.Context, envelope []byte, answer any) ([]byte, error) {
 	text, err := reply.Append(envelope, answer)
 	if err != nil {
 		return nil, err

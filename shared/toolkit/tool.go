@@ -38,8 +38,9 @@ type Verdict interface {
 // Tool is a declared tool.
 type Tool struct {
 	Spec
-	args *shape
-	run  func(ctx context.Context, args reflect.Value) (any, error)
+	args  *shape
+	route *Route
+	run   func(ctx context.Context, args reflect.Value) (any, error)
 }
 
 // Define declares a tool. Reply must encode as a JSON object. The fields of Args are the parameters, with these tags:
@@ -81,7 +82,14 @@ func (t Tool) MapError(replace func(context.Context, error) error) Tool {
 }
 
 // Schema describes the tool's arguments.
-func (t Tool) Schema() Schema { return t.args.schema() }
+func (t Tool) Schema() Schema {
+	schema := t.args.schema()
+	if t.route != nil && t.route.Listed {
+		route := Schema{Type: "string", Description: t.route.Description}
+		schema.Properties = append(schema.Properties, Property{Name: t.route.Parameter, Schema: route})
+	}
+	return schema
+}
 
 func (t Tool) listing() (mcp.Tool, error) {
 	schema, err := json.Marshal(t.Schema())

@@ -12,24 +12,55 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// ParsePolicy reads the text of a policy file. The databases apply unless it has allowed_databases.
-// Anything that it doesn't understand is an error that names the line, since a skipped rule would widen the policy.
+// ParsePolicy reads the text of a policy file, for the default connection. The databases apply unless it has
+// allowed_databases. What it doesn't understand is an error that names the line, since a skipped rule would widen it.
 func ParsePolicy(text string, databases ...string) (*Policy, error) {
-	if strings.TrimSpace(text) == "" {
-		return nil, errors.New("line 1: the file is empty; the smallest policy is {}")
-	}
+	file, err := parseFile(text, databases)
+	return file.policy, err
+}
+
+// parsedFile is all that a policy file says.
+type parsedFile struct {
+	policy      *Policy
+	connections []namedPolicy
+}
+
+func parseFile(text string, databases []string) (parsedFile, error) {
 	text = norm.NFC.String(text) // macOS may save ö as o and a mark, which would match no table
+	if err := checkSyntax(text); err != nil {
+		return parsedFile{}, err
+	}
+	policy := NewPolicy(databases...)
+	if err := walkPolicy(text, policy, policyFile.setting); err != nil {
+		return parsedFile{}, err
+	}
+	connections, err := parseConnections(text, databases)
+	if err != nil {
+		return parsedFile{}, err
+	}
+	return parsedFile{policy, connections}, nil
+}
+
+func checkSyntax(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("line 1: the file is empty; the smallest policy is {}")
+	}
 	// The decoder's own offsets are vague for errors within a value; those of a whole-text check are exact.
 	var syntax *json.SyntaxError
 	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); errors.As(err, &syntax) {
-		return nil, fmt.Errorf("line %d: %w (JSON has straight double quotes, no comments, and no comma before a closing bracket)",
-			lineAt(text, syntax.Offset-1), err)
+		return fmt.Errorf("line %d: %w (JSON has straight double quotes, no comments, "+
+			"and no comma before a closing bracket)", lineAt(text, syntax.Offset-1), err)
 	}
-	file := policyFile{json.NewDecoder(strings.NewReader(text)), NewPolicy(databases...)}
-	if err := file.object("the policy", file.setting); err != nil {
-		return nil, fmt.Errorf("line %d: %w", lineAt(text, file.InputOffset()), err)
+	return nil
+}
+
+// walkPolicy calls member for each top-level key of valid JSON, and puts the line before its error.
+func walkPolicy(text string, policy *Policy, member func(f policyFile, key string) error) error {
+	f := policyFile{json.NewDecoder(strings.NewReader(text)), policy}
+	if err := f.object("the policy", func(key string) error { return member(f, key) }); err != nil {
+		return fmt.Errorf("line %d: %w", lineAt(text, f.InputOffset()), err)
 	}
-	return file.policy, nil
+	return nil
 }
 
 func lineAt(text string, offset int64) int {
@@ -60,14 +91,17 @@ func (f policyFile) setting(key string) (err error) {
 	case "blocked_keywords":
 		var phrases []string
 		phrases, err = f.list(key, checkPhrase)
+		f.policy.blocked = nil
 		for _, phrase := range phrases {
 			f.policy.blocked = append(f.policy.blocked, strings.Fields(strings.ToUpper(phrase)))
 		}
+	case "connections":
+		err = f.skip() // see parseConnections
 	case "limits":
 		err = f.object(key, f.limit)
 	default:
 		err = fmt.Errorf("unknown key %q; the keys are allowed_databases, allowed_tables, denied_tables, "+
-			"read_only_tables, masked_columns, unmasked_columns, blocked_keywords, limits and _comment", key)
+			"read_only_tables, masked_columns, unmasked_columns, blocked_keywords, limits, connections and _comment", key)
 	}
 	return err
 }
@@ -137,7 +171,7 @@ func (f policyFile) object(name string, member func(key string) error) error {
 		switch {
 		case err != nil:
 		case strings.HasPrefix(key, "_comment"):
-			err = f.Decode(new(json.RawMessage))
+			err = f.skip()
 		case seen[key]:
 			err = fmt.Errorf("%s has the key %q twice; merge the two", name, key)
 		default:

@@ -28,6 +28,7 @@ const (
 // Source gives the policy in force. It is safe for concurrent use.
 type Source struct {
 	path        string
+	connection  string // empty for the default one
 	ownDatabase string
 	fallback    *Policy // applies while there is no file
 	// required is set once a file is named or seen: from then on its absence must not widen the policy.
@@ -36,13 +37,14 @@ type Source struct {
 }
 
 type loadedPolicy struct {
-	file   fs.FileInfo
-	policy *Policy
+	file fs.FileInfo
+	parsedFile
 }
 
 // NewSource reads nothing yet, so a broken file doesn't stop the server from starting.
 func NewSource(s Settings) *Source {
-	source := &Source{path: cmp.Or(s.PolicyFile, DefaultPolicyFile), ownDatabase: dbpool.OwnDatabase(s.Name)}
+	source := &Source{path: cmp.Or(s.PolicyFile, DefaultPolicyFile), connection: s.Connection}
+	source.ownDatabase = dbpool.OwnDatabase(s.Name)
 	source.fallback = source.closeOwnDatabase(NewPolicy(s.Databases...))
 	source.required.Store(s.PolicyFile != "")
 	return source
@@ -54,44 +56,62 @@ func (s *Source) Path() string { return s.path }
 // Current returns the policy as the file has it now, at the cost of one stat while it is unchanged.
 // While the file is broken or missing it returns a Denied error and no policy.
 func (s *Source) Current() (*Policy, error) {
+	file, err := s.load()
+	if err != nil || s.connection == "" {
+		return file.policy, err
+	}
+	for _, named := range file.connections {
+		if named.Name == s.connection {
+			return named.policy, nil
+		}
+	}
+	return nil, contracts.Errorf(contracts.Denied, "connection %q is no longer in the policy file %s",
+		s.connection, s.path)
+}
+
+func (s *Source) load() (parsedFile, error) {
 	if !s.required.Load() {
 		// Not Stat: a link to a file that has gone is a broken policy, not an absent one.
 		if _, err := os.Lstat(s.path); errors.Is(err, fs.ErrNotExist) {
-			return s.fallback, nil
+			return parsedFile{policy: s.fallback}, nil
 		}
 		s.required.Store(true)
 	}
 	file, err := os.Stat(s.path)
 	if err != nil {
-		return nil, s.unusable(err)
+		return parsedFile{}, s.unusable(err)
 	}
 	if last := s.settled.Load(); last != nil && unchanged(last.file, file) {
-		return last.policy, nil
+		return last.parsedFile, nil
 	}
 	settled := time.Since(file.ModTime()) > settleTime
-	policy, err := s.read(file)
+	parsed, err := s.read(file)
 	if err != nil {
-		return nil, s.unusable(err)
+		return parsedFile{}, s.unusable(err)
 	}
 	if settled {
-		s.settled.Store(&loadedPolicy{file, policy})
+		s.settled.Store(&loadedPolicy{file, parsed})
 	}
-	return policy, nil
+	return parsed, nil
 }
 
-func (s *Source) read(file fs.FileInfo) (*Policy, error) {
+func (s *Source) read(file fs.FileInfo) (parsedFile, error) {
 	if !file.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
+		return parsedFile{}, errors.New("it is not a regular file")
 	}
 	text, err := textfile.Read(s.path, maxPolicyBytes)
 	if err != nil {
-		return nil, err
+		return parsedFile{}, err
 	}
-	policy, err := ParsePolicy(string(text), s.fallback.databases...)
+	parsed, err := parseFile(string(text), s.fallback.databases)
 	if err != nil {
-		return nil, err
+		return parsedFile{}, err
 	}
-	return s.closeOwnDatabase(policy), nil
+	s.closeOwnDatabase(parsed.policy)
+	for _, named := range parsed.connections {
+		s.closeOwnDatabase(named.policy)
+	}
+	return parsed, nil
 }
 
 // closeOwnDatabase keeps the tools out of the database of the log and the journal, even where it is listed as allowed.

@@ -18,11 +18,16 @@ var doctorCall = mariadb.Call{Timeout: time.Minute}
 
 // CheckDatabase connects to the default database, and says what answered.
 func (s *Service) CheckDatabase(ctx context.Context) (found string, err error) {
+	plain := "not encrypted"
+	if s.settings.Tunnel != nil {
+		plain = "encrypted as far as the ssh host"
+	}
 	call := doctorCall
 	call.Database = s.settings.Name
 	err = s.db.Inspect(ctx, call, func(ctx context.Context, session *mariadb.Session) error {
 		cipher, err := session.Cipher(ctx)
-		found = fmt.Sprintf("%s on %s, version %s, %s", call.Database, s.settings.Address(), session.Version, cmp.Or(cipher, "not encrypted"))
+		found = fmt.Sprintf("%s on %s as %s, version %s, %s",
+			call.Database, s.settings.Place(), s.settings.User, session.Version, cmp.Or(cipher, plain))
 		return err
 	})
 	return found, err

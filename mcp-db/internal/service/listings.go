@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/shared/reply"
@@ -39,43 +38,6 @@ func pageOf[Item any](size reply.Size, items []Item, offset, total int) ([]Item,
 		paging.Note = fmt.Sprintf("%d more tables follow: call again with offset %d.", total-next, next)
 	}
 	return items, paging
-}
-
-// DatabaseList is the reply of db_databases.
-type DatabaseList struct {
-	Databases []DatabaseEntry `json:"databases"`
-}
-
-// DatabaseEntry is one database, with the number of its tables and views that the policy shows.
-type DatabaseEntry struct {
-	Name       string `json:"name"`
-	TableCount int    `json:"table_count"`
-}
-
-// Databases lists the allowed databases that exist.
-func (s *Service) Databases(ctx context.Context) (list DatabaseList, err error) {
-	in, err := s.serverScope(ctx)
-	if err != nil {
-		return list, err
-	}
-	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) error {
-		list.Databases = []DatabaseEntry{}
-		names, err := in.visibleDatabases(ctx, session)
-		for _, name := range names {
-			tables, err := in.visibleTables(ctx, session, name)
-			if err != nil {
-				return err
-			}
-			list.Databases = append(list.Databases, DatabaseEntry{name, len(tables)})
-		}
-		return err
-	})
-	return list, err
-}
-
-func (in scope) visibleDatabases(ctx context.Context, session *mariadb.Session) ([]string, error) {
-	names, err := session.DatabaseNames(ctx)
-	return slices.DeleteFunc(names, func(name string) bool { return !in.policy.AllowsDatabase(name) }), err
 }
 
 // TableList is the reply of db_tables.

@@ -5,19 +5,24 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/tunnel"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/mcplog"
 )
 
-// Service carries out calls under the policy. It is safe for concurrent use.
+// ServerName is the name under which the server introduces itself and logs its calls.
+const ServerName = "mcp-db"
+
+// Service carries out the calls on one connection under the policy. It is safe for concurrent use.
 type Service struct {
 	settings config.Settings
 	policies *config.Source
@@ -26,8 +31,15 @@ type Service struct {
 	log      *mcplog.Writer
 }
 
-// New wires a service without connecting. The caller keeps the log, and closes it.
-func New(settings config.Settings, log *mcplog.Writer) (*Service, error) {
+// New wires the service of one connection without connecting.
+func New(settings config.Settings) (*Service, error) {
+	if settings.SSH != "" {
+		settings.Tunnel = tunnel.New(settings.SSH)
+	}
+	log, err := mcplog.Open(ServerName, settings.Settings, settings.LogPlacement())
+	if err != nil {
+		return nil, err
+	}
 	db, err := mariadb.Open(settings.Settings, readView)
 	if err != nil {
 		return nil, err
@@ -36,10 +48,17 @@ func New(settings config.Settings, log *mcplog.Writer) (*Service, error) {
 	return &Service{settings: settings, policies: config.NewSource(settings), db: db, journal: undo, log: log}, nil
 }
 
-// Close closes the service's connections.
+// Log is the connection's audit log.
+func (s *Service) Log() *mcplog.Writer { return s.log }
+
+// Close flushes the log, and closes the service's connections.
 func (s *Service) Close() error {
 	s.journal.Close()
-	return s.db.Close()
+	err := errors.Join(s.db.Close(), s.log.Close())
+	if s.settings.Tunnel != nil {
+		s.settings.Tunnel.Close()
+	}
+	return err
 }
 
 // scope is the policy and the database of one call.
@@ -87,7 +106,8 @@ func (s *Service) queryScope(ctx context.Context, database string) (scope, error
 		mcplog.Note(ctx, "database", in.database)
 	}
 	if err == nil && database == "" && !in.policy.AllowsDatabase(in.database) {
-		err = contracts.Errorf(contracts.Denied, "%w. The call names no database, so DB_NAME applied: pass an allowed one as the parameter database",
+		err = contracts.Errorf(contracts.Denied,
+			"%w. The call names no database, so DB_NAME applied: pass an allowed one as the parameter database",
 			in.policy.CheckDatabase(in.database))
 	}
 	return in, err

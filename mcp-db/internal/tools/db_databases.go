@@ -7,9 +7,16 @@ import (
 	"mcp-servers/shared/toolkit"
 )
 
-func dbDatabases(s *service.Service) toolkit.Tool {
+const databasesTool = "db_databases"
+
+// databaseLister is one connection, or all of them.
+type databaseLister interface {
+	Databases(context.Context) (service.DatabaseList, error)
+}
+
+func dbDatabases(s databaseLister) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name:        "db_databases",
+		Name:        databasesTool,
 		Description: "List the databases that the policy allows, with the number of tables in each.",
 		Effect:      toolkit.ReadOnly,
 	}, func(ctx context.Context, _ struct{}) (service.DatabaseList, error) {

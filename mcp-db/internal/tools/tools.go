@@ -2,14 +2,12 @@
 package tools
 
 import (
-	"slices"
-
 	"mcp-servers/mcp-db/internal/service"
 	"mcp-servers/shared/toolkit"
 )
 
-// All returns the tools in the order that they are listed. With readOnly, those that change anything are left out.
-func All(s *service.Service, readOnly bool) []toolkit.Tool {
+// declare returns the tools of one connection.
+func declare(s *service.Service) []toolkit.Tool {
 	tools := []toolkit.Tool{
 		dbSelect(s),
 		dbSchema(s),
@@ -28,7 +26,7 @@ func All(s *service.Service, readOnly bool) []toolkit.Tool {
 	for i, tool := range tools {
 		tools[i] = tool.MapError(s.WithoutHiddenNames)
 	}
-	return slices.DeleteFunc(tools, func(tool toolkit.Tool) bool { return readOnly && tool.Effect != toolkit.ReadOnly })
+	return tools
 }
 
 // inDatabase is the parameter of every tool that works on one database.
