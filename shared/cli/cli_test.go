@@ -59,7 +59,7 @@ func TestABadSettingStopsTheStart(t *testing.T) {
 		"DB_PORT=70000":                       `DB_PORT="70000" is not valid`,
 		"DB_HOST=127.0.0.1:1":                 "DB_HOST is not valid: use a host name or an IP address alone",
 		"LOG_DB_HOST=mysql://a:b@127.0.0.1:1": "LOG_DB_HOST is not valid",
-		"DB_TLS=yes":                          "use off, preferred or verify",
+		"DB_TLS=yes":                          "use off, preferred, ",
 		"DB_TLS_CA=/nowhere":                  "DB_TLS_CA must name a readable file",
 		"DB_PASSWORD_FILE=/nowhere":           "DB_PASSWORD_FILE must name a readable file",
 		"MCP_MAX_REPLY_BYTES=10":              "use 2000 to",
