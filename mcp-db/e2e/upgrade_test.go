@@ -1,0 +1,35 @@
+package e2e
+
+import (
+	"testing"
+
+	"mcp-servers/shared/dev/testkit"
+)
+
+// The released binary made one change of each kind to before.sql, and undid the first. after.sql is the dump of that.
+func TestTheReleasedJournalAndLogOpenWholeAndStillUndo(t *testing.T) {
+	t.Parallel()
+	want := checksums(t, newDatabase(t, readFile(t, "testdata/released/before.sql")))
+	db, err := testkit.SharedServer(t).CreateDatabase("released")
+	testkit.Must(t, err)
+	t.Cleanup(func() { db.Exec(t, "DROP DATABASE released") })
+	db.Exec(t, readFile(t, "testdata/released/after.sql"))
+	db.Exec(t, "UPDATE mcp_undo SET created_at = UTC_TIMESTAMP() WHERE seq = 0") // so that they have not expired
+
+	c := connect(t, db)
+	c.OK(t, "db_stats", nil).Want(t, "count", "10", "logs.0.status", "denied", "logs.8.request", "db_undo undo_id=1")
+	c.OK(t, "db_undo", `{}`).Want(t, "changes.0.undo_id", "8", "changes.0.operation", "drop", "changes.6.table", "parent")
+	c.Refused(t, "db_undo", `{"undo_id":1}`, "already")
+	newer := c.OK(t, "db_update", `{"table":"parent","where":{"id":9},"data":{"s":"after the upgrade"}}`)
+	c.OK(t, "db_undo", `{"undo_id":`+newer.Get("undo_id")+`}`)
+	for id := 8; id > 1; id-- {
+		c.OK(t, "db_undo", testkit.Args{"undo_id": id})
+	}
+	if got := checksums(t, db); got != want {
+		t.Errorf("the undone tables are %s, want %s", got, want)
+	}
+	wantValue(t, db, "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE TRIGGER_SCHEMA = DATABASE()", "shout")
+	if got := ownTables(t, db); got != "app.mcp_log,app.mcp_undo" {
+		t.Errorf("our tables should stay where they were, and are %s", got)
+	}
+}
