@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 )
 
 // Advice is the reply of db_explain.
@@ -22,7 +20,7 @@ type Advice struct {
 
 // step is a step of the plan, with what the query asks of its table.
 type step struct {
-	mariadb.Step
+	domain.PlanStep
 	block  *block
 	table  *domain.Table // nil for the server's own temporary tables, and for hidden ones
 	hidden bool          // a view leads to a table that the policy hides
@@ -31,12 +29,12 @@ type step struct {
 }
 
 // Advise judges a plan. It calls describe only for tables that the policy shows.
-func Advise(plan mariadb.Plan, policy *config.Policy, describe func(domain.Name) (*domain.Table, error)) (Advice, error) {
+func Advise(plan domain.Plan, policy *config.Policy, describe func(domain.Name) (*domain.Table, error)) (Advice, error) {
 	blocks := readBlocks(parse(plan.Rewritten))
 	steps := make([]step, len(plan.Steps))
 	for i, row := range plan.Steps {
-		s := step{Step: row, block: blockOf(row, blocks)}
-		if name, stored := s.block.tables[row.Alias.String]; stored && policy.CanRead(name.Database, name.Name) {
+		s := step{PlanStep: row, block: blockOf(row, blocks)}
+		if name, stored := s.block.tables[row.Alias]; stored && policy.CanRead(name.Database, name.Name) {
 			var err error
 			if s.table, err = describe(name); err != nil {
 				return Advice{}, err
@@ -68,11 +66,11 @@ func Advise(plan mariadb.Plan, policy *config.Policy, describe func(domain.Name)
 }
 
 // blockOf finds the SELECT of a step. A subquery that became a join has its own number in the plan, but not in the text.
-func blockOf(row mariadb.Step, blocks []*block) *block {
+func blockOf(row domain.PlanStep, blocks []*block) *block {
 	found := &block{}
 	for _, b := range slices.Backward(blocks) {
-		if _, has := b.tables[row.Alias.String]; has {
-			if found = b; b.id == row.Select.Int64 {
+		if _, has := b.tables[row.Alias]; has {
+			if found = b; b.id == row.Select {
 				break
 			}
 		}
@@ -80,46 +78,42 @@ func blockOf(row mariadb.Step, blocks []*block) *block {
 	return found
 }
 
-func (s step) scansTable() bool { return s.Access.String == "ALL" || s.Access.String == "hash_ALL" }
+func (s step) scansTable() bool { return s.Access == "ALL" || s.Access == "hash_ALL" }
 
 // scansIndex is false for a scan in the order of an index that a LIMIT soon ends.
 func (s step) scansIndex() bool {
-	return s.Access.String == "index" && (!s.block.limited || s.notes("Using where") || s.notes("Using filesort"))
+	return s.Access == "index" && (!s.block.limited || s.notes("Using where") || s.notes("Using filesort"))
 }
 
-func (s step) notes(text string) bool { return strings.Contains(s.Extra.String, text) }
+func (s step) notes(text string) bool { return strings.Contains(s.Extra, text) }
 
-func (s step) rows() int64 {
-	number, _, _ := strings.Cut(s.Rows.String, " ")
-	rows, _ := strconv.ParseInt(number, 10, 64)
-	return rows
-}
+func (s step) rows() int64 { return *cmp.Or(s.Rows, new(int64)) }
 
 func (s step) name() string {
-	if s.table != nil && s.table.Name != s.Alias.String {
-		return s.table.Name + " (as " + s.Alias.String + ")"
+	if s.table != nil && s.table.Name != s.Alias {
+		return s.table.Name + " (as " + s.Alias + ")"
 	}
-	return s.Alias.String
+	return s.Alias
 }
 
 // line is the step as one line of the plan.
 func (s step) line() string {
 	prefix := ""
-	if kind := s.SelectType.String; kind != "SIMPLE" {
+	if kind := s.SelectType; kind != "SIMPLE" {
 		prefix = strings.ToLower(kind) + ": "
-		if s.Select.Valid {
-			prefix = fmt.Sprintf("#%d %s", s.Select.Int64, prefix)
+		if s.Select != 0 {
+			prefix = fmt.Sprintf("#%d %s", s.Select, prefix)
 		}
 	}
-	if !s.Alias.Valid {
-		return prefix + cmp.Or(s.Extra.String, "no table")
+	if s.Alias == "" {
+		return prefix + cmp.Or(s.Extra, "no table")
 	}
-	name, index, extra := s.name(), s.Key.String, s.Extra.String
+	name, index, extra := s.name(), s.Key, s.Extra
 	if s.hidden {
 		name, index, extra = "a table behind a view", "(hidden)", ""
 	}
-	line := prefix + name + ": " + access(s.Access.String, index)
-	if s.Rows.Valid {
+	line := prefix + name + ": " + access(s.Access, index)
+	if s.Rows != nil {
 		line += fmt.Sprintf(", about %d row(s)", s.rows())
 	}
 	if extra != "" {

@@ -18,9 +18,9 @@ func (s step) findings() []string {
 	case s.scansTable():
 		add("full scan of %s: about %d rows are read", s.name(), s.rows())
 	case s.scansIndex() && s.block.limited && !s.notes("Using filesort"):
-		add("scan of index %s of %s: rows are read until enough match, which may be all of them", s.Key.String, s.name())
+		add("scan of index %s of %s: rows are read until enough match, which may be all of them", s.Key, s.name())
 	case s.scansIndex():
-		add("full scan of index %s of %s: about %d entries are read", s.Key.String, s.name(), s.rows())
+		add("full scan of index %s of %s: about %d entries are read", s.Key, s.name(), s.rows())
 	}
 	if s.notes("Using filesort") {
 		add("filesort on %s: every matching row is sorted before the first is returned, as no index gives the order", s.name())
@@ -45,7 +45,7 @@ func (s step) findings() []string {
 		add("%s: %s", subject, obstacle)
 	}
 	for _, index := range s.table.Indexes {
-		if index.Name != s.Key.String && !slices.Contains(explained, index.Name) && s.couldUse(index) {
+		if index.Name != s.Key && !slices.Contains(explained, index.Name) && s.couldUse(index) {
 			add("unused index %s of %s: the server expects the scan to cost less, as the table is small, many rows match, "+
 				"or an OR involves other columns", index.Name, s.name())
 		}
@@ -55,7 +55,7 @@ func (s step) findings() []string {
 
 // couldUse leaves out an index that only joins a later table, since some table has to be read first.
 func (s step) couldUse(index domain.Index) bool {
-	return slices.Contains(strings.Split(s.PossibleKeys.String, ","), index.Name) &&
+	return slices.Contains(strings.Split(s.PossibleKeys, ","), index.Name) &&
 		slices.ContainsFunc(s.conditions(), func(c condition) bool { return startsWith(index, c.name) && !involves(c, s.after) })
 }
 
@@ -66,7 +66,7 @@ func startsWith(index domain.Index, column string) bool {
 // conditions are those on the step's own table.
 func (s step) conditions() []condition {
 	return slices.DeleteFunc(slices.Clone(s.block.conditions), func(c condition) bool {
-		return c.alias != s.Alias.String || s.table.Column(c.name) == nil
+		return c.alias != s.Alias || s.table.Column(c.name) == nil
 	})
 }
 

@@ -71,13 +71,13 @@ func (s step) indexesToTurnJoin() []index {
 
 func involves(c condition, steps []step) bool {
 	return slices.ContainsFunc(c.needs, func(needed column) bool {
-		return slices.ContainsFunc(steps, func(s step) bool { return s.Alias.String == needed.alias || s.isDerived(needed) })
+		return slices.ContainsFunc(steps, func(s step) bool { return s.Alias == needed.alias || s.isDerived(needed) })
 	})
 }
 
 // isDerived reports whether the step may be the subquery or CTE that has a column. The plan gives such a table only a number.
 func (s step) isDerived(c column) bool {
-	return c.derived && strings.HasPrefix(s.Alias.String, "<derived")
+	return c.derived && strings.HasPrefix(s.Alias, "<derived")
 }
 
 // sorts also counts a scan of an index for its order, which a narrower index must not lose.
@@ -122,7 +122,7 @@ func (s step) sortOrder() []domain.IndexPart {
 	var parts []domain.IndexPart
 	for _, key := range s.block.order {
 		c := s.table.Column(key.name)
-		if key.alias != s.Alias.String || c == nil || isLarge(c) {
+		if key.alias != s.Alias || c == nil || isLarge(c) {
 			return nil
 		}
 		// An index can be read backwards, so only a change of direction counts.

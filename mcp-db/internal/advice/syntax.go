@@ -1,44 +1,49 @@
 package advice
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"mcp-servers/mcp-db/internal/lexer"
 )
 
 // node is a token of the server's rewritten query, or a pair of brackets with its content.
 type node struct {
-	text     string   // "(" for brackets; words are in lower case
+	text     string   // "(" for brackets; in lower case
 	names    []string // the parts of a quoted name
 	children []node
 }
 
-const quotedName = "`(?:[^`]|``)*`"
-
-// The server prints queries in one regular style, so this needs none of the guard's care. Nor does safety rest on it.
-var (
-	namePattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(quotedName) })
-	tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(quotedName + `(?:\.` + quotedName + `)*|'(?s:[^'\\]|\\.)*'|select#\d+|<\w+>|[\w.]+|<=>|[<>]=|<>|\S`)
-	})
-)
-
+// parse nests the tokens of a rewritten query by their brackets. The server's comment before each SELECT,
+// which gives its number in the plan, becomes a node such as "select#2".
 func parse(text string) []node {
+	c := lexer.Read(text)
 	open := [][]node{nil}
-	for _, token := range tokenPattern().FindAllString(text, -1) {
-		n := node{text: strings.ToLower(token)}
-		switch {
-		case token == "(":
-			open = append(open, nil)
-			continue
-		case token == ")" && len(open) > 1:
-			n, open = node{text: "(", children: open[len(open)-1]}, open[:len(open)-1]
-		case token[0] == '`':
-			for _, name := range namePattern().FindAllString(token, -1) {
-				n.names = append(n.names, strings.ReplaceAll(name[1:len(name)-1], "``", "`"))
+	add := func(n node) { open[len(open)-1] = append(open[len(open)-1], n) }
+	for comments := c.Comments; !c.AtEnd(); {
+		start := c.Peek(0).Start
+		for ; len(comments) > 0 && comments[0].Start < start; comments = comments[1:] {
+			if label := strings.Trim(c.Raw(comments[0]), "/* "); strings.HasPrefix(label, "select#") {
+				add(node{text: label})
 			}
 		}
-		open[len(open)-1] = append(open[len(open)-1], n)
+		var names []string
+		switch {
+		case c.Accept("("):
+			open = append(open, nil)
+			continue
+		case len(open) > 1 && c.Accept(")"):
+			children := open[len(open)-1]
+			open = open[:len(open)-1]
+			add(node{text: "(", children: children})
+			continue
+		case c.Peek(0).Kind == lexer.Quoted:
+			names = c.Names(".")
+		case c.At("<") && c.Peek(1).Kind == lexer.Word && c.Peek(2).Key == ">":
+			c.Pos += 3 // one of the optimizer's own functions, such as <cache>
+		default:
+			c.Next()
+		}
+		add(node{text: strings.ToLower(text[start:c.Peek(-1).End]), names: names})
 	}
 	return open[0]
 }

@@ -6,15 +6,15 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/domain"
 )
 
 // longTransaction is the age in seconds from which an open transaction is reported.
 const longTransaction = 60
 
 // Activities reports lock waits and long transactions, and while anyone waits, every transaction that holds locks.
-func Activities(activities []mariadb.Activity) []Finding {
-	waits := slices.ContainsFunc(activities, func(a mariadb.Activity) bool { return a.Waiting })
+func Activities(activities []domain.Activity) []Finding {
+	waits := slices.ContainsFunc(activities, func(a domain.Activity) bool { return a.Waiting })
 	var findings []Finding
 	for _, a := range activities {
 		switch {
@@ -36,7 +36,7 @@ func Activities(activities []mariadb.Activity) []Finding {
 }
 
 // Connections reports how much of the server's limit is in use.
-func Connections(c mariadb.Connections) Finding {
+func Connections(c domain.ConnectionUse) Finding {
 	finding := Finding{
 		Check: "connections", Severity: severityOfShare(float64(c.Open) / float64(c.Max)),
 		Evidence: fmt.Sprintf("%d of %d connections are in use; the peak was %d.", c.Open, c.Max, c.Peak),
@@ -52,7 +52,7 @@ func Connections(c mariadb.Connections) Finding {
 }
 
 // Grants reports the rights of the account that no tool needs. It does not name what the policy hides.
-func Grants(grants []mariadb.Grant, policy *config.Policy, readOnly bool) []Finding {
+func Grants(grants []domain.Grant, policy *config.Policy, readOnly bool) []Finding {
 	needed := []string{"SELECT", "SHOW VIEW", "EXECUTE"}
 	if !readOnly {
 		needed = append(needed, "INSERT", "UPDATE", "DELETE", "CREATE", "ALTER", "DROP", "INDEX",

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 )
 
 const (
@@ -28,7 +27,7 @@ func severityOfShare(share float64) Severity {
 }
 
 // Tables finds missing primary keys, duplicate indexes and counters near their limit, and names the largest tables.
-func Tables(tables []mariadb.Survey) []Finding {
+func Tables(tables []domain.Survey) []Finding {
 	var findings []Finding
 	for _, t := range tables {
 		for _, finding := range slices.Concat(missingKey(t), duplicateIndexes(t), counterNearLimit(t)) {
@@ -39,7 +38,7 @@ func Tables(tables []mariadb.Survey) []Finding {
 	return append(findings, largest(tables)...)
 }
 
-func missingKey(t mariadb.Survey) []Finding {
+func missingKey(t domain.Survey) []Finding {
 	if len(t.Indexes) > 0 && t.Indexes[0].Name == "PRIMARY" {
 		return nil
 	}
@@ -56,7 +55,7 @@ func missingKey(t mariadb.Survey) []Finding {
 	return []Finding{finding}
 }
 
-func duplicateIndexes(t mariadb.Survey) []Finding {
+func duplicateIndexes(t domain.Survey) []Finding {
 	var findings []Finding
 	for i, index := range t.Indexes {
 		for j, other := range t.Indexes {
@@ -90,9 +89,9 @@ func covers(wide, narrow domain.Index) bool {
 	return slices.Equal(wide.Parts[:len(narrow.Parts)], narrow.Parts)
 }
 
-func counterNearLimit(t mariadb.Survey) []Finding {
+func counterNearLimit(t domain.Survey) []Finding {
 	at := slices.IndexFunc(t.Columns, func(c domain.Column) bool { return c.AutoIncrement() })
-	if at < 0 {
+	if at < 0 || t.Status.AutoIncrement == nil {
 		return nil
 	}
 	column := t.Columns[at]
@@ -101,24 +100,24 @@ func counterNearLimit(t mariadb.Survey) []Finding {
 		bits--
 	}
 	limit := uint64(math.MaxUint64) >> (64 - bits)
-	share := float64(t.Status.AutoIncrement.V) / float64(limit)
+	share := float64(*t.Status.AutoIncrement) / float64(limit)
 	if !isInteger || share < warningShare {
 		return nil
 	}
 	return []Finding{{
 		Check: "auto_increment", Severity: severityOfShare(share),
 		Evidence: fmt.Sprintf("The next %s is %d, and %s ends at %d (%.0f%% used).",
-			column.Name, t.Status.AutoIncrement.V, column.Type.Declared, limit, min(share, 1)*100),
+			column.Name, *t.Status.AutoIncrement, column.Type.Declared, limit, min(share, 1)*100),
 		Remedy: "Widen the column, and those that refer to it, before inserts start to fail.",
 	}}
 }
 
-func largest(tables []mariadb.Survey) []Finding {
+func largest(tables []domain.Survey) []Finding {
 	if len(tables) == 0 {
 		return nil
 	}
 	tables = slices.Clone(tables)
-	slices.SortStableFunc(tables, func(a, b mariadb.Survey) int { return cmp.Compare(b.Status.Bytes, a.Status.Bytes) })
+	slices.SortStableFunc(tables, func(a, b domain.Survey) int { return cmp.Compare(b.Status.Bytes, a.Status.Bytes) })
 	var sizes []string
 	for _, t := range tables[:min(len(tables), largestShown)] {
 		sizes = append(sizes, fmt.Sprintf("%s.%s %.1f MB, about %d rows",

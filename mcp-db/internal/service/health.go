@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/health"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/shared/dbpool"
@@ -73,7 +74,7 @@ func (in scope) checkTables(ctx context.Context, session *mariadb.Session) (_ []
 			return nil, err
 		}
 	}
-	var tables []mariadb.Survey
+	var tables []domain.Survey
 	for _, database := range databases {
 		names, err := in.visibleTables(ctx, session, database)
 		if err != nil {
@@ -91,7 +92,7 @@ func (in scope) checkTables(ctx context.Context, session *mariadb.Session) (_ []
 func (in scope) checkActivity(ctx context.Context, session *mariadb.Session) ([]health.Finding, error) {
 	activities, err := session.Activities(ctx)
 	// A connection with no current database may be working in any.
-	activities = slices.DeleteFunc(activities, func(a mariadb.Activity) bool { return a.Database != "" && !in.policy.AllowsDatabase(a.Database) })
+	activities = slices.DeleteFunc(activities, func(a domain.Activity) bool { return a.Database != "" && !in.policy.AllowsDatabase(a.Database) })
 	return health.Activities(activities), err
 }
 

@@ -4,38 +4,30 @@ import (
 	"context"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 )
 
-// Activity is another connection's open transaction or wait. It never holds the statement's text.
-type Activity struct {
-	Connection uint64 `db:"id"`
-	Database   string `db:"db"` // the connection's current one, if any
-	Seconds    int64  `db:"seconds"`
-	RowsLocked int64  `db:"rows_locked"`
-	Waiting    bool   `db:"waiting"` // for a lock
-}
-
 // Activities lists open InnoDB transactions and waits for a table's lock, longest first.
 // It needs the PROCESS privilege.
-func (s *Session) Activities(ctx context.Context) (activities []Activity, err error) {
+func (s *Session) Activities(ctx context.Context) (activities []domain.Activity, err error) {
 	// INNODB_TRX gives its times in the zone of the server's machine.
 	err = s.SelectContext(ctx, &activities, `
-		SELECT p.ID AS id, COALESCE(p.DB, '') AS db, t.trx_rows_locked AS rows_locked, t.trx_state = 'LOCK WAIT' AS waiting,
-			TIMESTAMPDIFF(SECOND, COALESCE(t.trx_wait_started, t.trx_started), CONVERT_TZ(UTC_TIMESTAMP(), '+00:00', 'SYSTEM')) AS seconds
+		SELECT p.ID AS id, COALESCE(p.DB, '') AS db, t.trx_rows_locked AS rows_locked,
+			t.trx_state = 'LOCK WAIT' AS waiting,
+			TIMESTAMPDIFF(SECOND, COALESCE(t.trx_wait_started, t.trx_started),
+				CONVERT_TZ(UTC_TIMESTAMP(), '+00:00', 'SYSTEM')) AS seconds
 		FROM information_schema.INNODB_TRX t JOIN information_schema.PROCESSLIST p ON p.ID = t.trx_mysql_thread_id
 		UNION ALL
-		SELECT ID, COALESCE(DB, ''), 0, TRUE, TIME FROM information_schema.PROCESSLIST WHERE STATE LIKE 'Waiting for%lock'
+		SELECT ID, COALESCE(DB, ''), 0, TRUE, TIME FROM information_schema.PROCESSLIST
+		WHERE STATE LIKE 'Waiting for%lock'
 		ORDER BY seconds DESC, id`)
 	return activities, err
 }
 
-// Connections is how many connections the server has, has had at most, and allows.
-type Connections struct{ Open, Peak, Max int }
-
 // Connections reads the server's counters.
-func (s *Session) Connections(ctx context.Context) (Connections, error) {
-	var c Connections
+func (s *Session) Connections(ctx context.Context) (domain.ConnectionUse, error) {
+	var c domain.ConnectionUse
 	var name string
 	if err := s.QueryRowContext(ctx, "SHOW GLOBAL STATUS LIKE 'Threads_connected'").Scan(&name, &c.Open); err != nil {
 		return c, err
@@ -54,20 +46,13 @@ func (s *Session) Cipher(ctx context.Context) (cipher string, err error) {
 	return cipher, err
 }
 
-// Grant is one line of SHOW GRANTS, without the account and its password hash.
-type Grant struct {
-	Privileges []string // with GRANT OPTION, and without USAGE
-	Database   string   // "*" for the whole server; it may be a pattern with %
-	Table      string   // "*" for the whole database; or a routine's name
-}
-
 // Grants lists the account's privileges, those of its active roles included.
-func (s *Session) Grants(ctx context.Context) ([]Grant, error) {
+func (s *Session) Grants(ctx context.Context) ([]domain.Grant, error) {
 	var lines []string
 	if err := s.SelectContext(ctx, &lines, "SHOW GRANTS"); err != nil {
 		return nil, err
 	}
-	var grants []Grant
+	var grants []domain.Grant
 	for _, line := range lines {
 		if grant, ok := parseGrant(line); ok {
 			grants = append(grants, grant)
@@ -77,7 +62,7 @@ func (s *Session) Grants(ctx context.Context) ([]Grant, error) {
 }
 
 // parseGrant reads a line of SHOW GRANTS. It is not ok for a role, a proxy or a partial revoke.
-func parseGrant(line string) (grant Grant, ok bool) {
+func parseGrant(line string) (grant domain.Grant, ok bool) {
 	c := lexer.Read(line)
 	for more := c.Accept("GRANT"); more; more = c.Accept(",") {
 		var words []string

@@ -2,7 +2,6 @@ package mariadb
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,34 +52,21 @@ func (s *Session) selectAbout(ctx context.Context, rows any, query, database str
 	return s.SelectContext(ctx, rows, query, args...)
 }
 
-// TableStatus is what the server estimates of a table.
-type TableStatus struct {
-	Name          string           `db:"TABLE_NAME"`
-	Type          string           `db:"TABLE_TYPE"`
-	Rows          *int64           `db:"TABLE_ROWS"` // nil for a view
-	Created       *string          `db:"CREATE_TIME"`
-	Bytes         int64            `db:"bytes"`
-	AutoIncrement sql.Null[uint64] `db:"AUTO_INCREMENT"`
-}
-
-// IsView reports whether the table is a view.
-func (t TableStatus) IsView() bool { return t.Type == "VIEW" }
-
 // Statuses returns the status of each named table.
-func (s *Session) Statuses(ctx context.Context, database string, tables []string) (map[string]TableStatus, error) {
+func (s *Session) Statuses(ctx context.Context, database string, tables []string) (map[string]domain.TableStatus, error) {
 	return s.statuses(ctx, database, tables, ", TABLE_ROWS, CREATE_TIME, AUTO_INCREMENT, COALESCE(DATA_LENGTH + INDEX_LENGTH, 0) AS bytes")
 }
 
 // Types is Statuses with names and types alone, for which the server need not ask the storage engine.
-func (s *Session) Types(ctx context.Context, database string, tables []string) (map[string]TableStatus, error) {
+func (s *Session) Types(ctx context.Context, database string, tables []string) (map[string]domain.TableStatus, error) {
 	return s.statuses(ctx, database, tables, "")
 }
 
-func (s *Session) statuses(ctx context.Context, database string, tables []string, more string) (map[string]TableStatus, error) {
-	var rows []TableStatus
+func (s *Session) statuses(ctx context.Context, database string, tables []string, more string) (map[string]domain.TableStatus, error) {
+	var rows []domain.TableStatus
 	err := s.selectAbout(ctx, &rows, "SELECT TABLE_NAME, TABLE_TYPE"+more+
 		" FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME IN (?)", database, tables)
-	statuses := make(map[string]TableStatus, len(rows))
+	statuses := make(map[string]domain.TableStatus, len(rows))
 	for _, row := range rows {
 		statuses[row.Name] = row
 	}
@@ -155,14 +141,8 @@ func (s *Session) columnsOfMany(ctx context.Context, database string, tables []s
 	return described, err
 }
 
-// Survey is a stored table with its columns, indexes and status.
-type Survey struct {
-	*domain.Table
-	Status TableStatus
-}
-
 // Survey describes those of the named tables that hold rows, in three queries.
-func (s *Session) Survey(ctx context.Context, database string, tables []string) ([]Survey, error) {
+func (s *Session) Survey(ctx context.Context, database string, tables []string) ([]domain.Survey, error) {
 	statuses, err := s.Statuses(ctx, database, tables)
 	if err != nil {
 		return nil, err
@@ -181,10 +161,10 @@ func (s *Session) Survey(ctx context.Context, database string, tables []string) 
 			t.Indexes = row.addTo(t.Indexes)
 		}
 	}
-	var surveys []Survey
+	var surveys []domain.Survey
 	for _, name := range tables {
 		if status := statuses[name]; status.Type == "BASE TABLE" || status.Type == "SYSTEM VERSIONED" {
-			surveys = append(surveys, Survey{described[name], status})
+			surveys = append(surveys, domain.Survey{Table: described[name], Status: status})
 		}
 	}
 	return surveys, err

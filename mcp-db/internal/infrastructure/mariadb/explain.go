@@ -3,32 +3,41 @@ package mariadb
 import (
 	"context"
 	"database/sql"
+	"strconv"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/domain"
 )
 
-// Plan is how the server would run a query.
-type Plan struct {
-	Steps []Step
-	// Rewritten is the query as the optimizer has it: views merged, and every column with its table.
-	// It can hold values from rows.
-	Rewritten string
-}
-
-// Step is a row of EXPLAIN.
-type Step struct {
+// planRow is a row of EXPLAIN.
+type planRow struct {
 	Select       sql.NullInt64  `db:"id"`
 	SelectType   sql.NullString `db:"select_type"`
 	Alias        sql.NullString `db:"table"`
 	Access       sql.NullString `db:"type"`
 	PossibleKeys sql.NullString `db:"possible_keys"`
 	Key          sql.NullString `db:"key"`
+	KeyReference sql.NullString `db:"ref"`
 	Rows         sql.NullString `db:"rows"` // not always a number: MariaDB adds the share that a filter keeps
 	Extra        sql.NullString `db:"Extra"`
 }
 
+func (r planRow) step() domain.PlanStep {
+	step := domain.PlanStep{
+		Select: r.Select.Int64, SelectType: r.SelectType.String, Alias: r.Alias.String, Access: r.Access.String,
+		PossibleKeys: r.PossibleKeys.String, Key: r.Key.String, KeyReference: r.KeyReference.String, Extra: r.Extra.String,
+	}
+	number, _, _ := strings.Cut(r.Rows.String, " ")
+	if rows, err := strconv.ParseInt(number, 10, 64); err == nil {
+		step.Rows = &rows
+	}
+	return step
+}
+
 // Explain asks for the plan of a query, under the limits of a read.
-func (db *DB) Explain(ctx context.Context, q Query) (Plan, error) {
+func (db *DB) Explain(ctx context.Context, q Query) (domain.Plan, error) {
 	const rewrittenQuery = 1003
-	var plan Plan
+	var plan domain.Plan
 	server, err := db.Server(ctx, q.Timeout)
 	if err != nil {
 		return plan, err
@@ -39,9 +48,13 @@ func (db *DB) Explain(ctx context.Context, q Query) (Plan, error) {
 		q.SQL = "EXPLAIN FORMAT=TRADITIONAL " + q.SQL
 	}
 	err = db.Read(ctx, q, func(ctx context.Context, s *Session, statement string) error {
-		plan = Plan{}
-		if err := s.SelectContext(ctx, &plan.Steps, statement); err != nil {
+		var rows []planRow
+		if err := s.SelectContext(ctx, &rows, statement); err != nil {
 			return err
+		}
+		plan = domain.Plan{}
+		for _, row := range rows {
+			plan.Steps = append(plan.Steps, row.step())
 		}
 		warnings, err := s.warnings(ctx)
 		for _, w := range warnings {
