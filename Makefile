@@ -10,7 +10,7 @@ GOLANGCI_LINT := $(TOOLS)/bin/golangci-lint
 CLIENTS := $(TOOLS)/clients/node_modules/.bin
 NFPM := $(TOOLS)/bin/nfpm
 
-.PHONY: build install dist mariadb demo bench soak test test-browser test-mysql test-checkers test-ollama test-clients lint docs clean
+.PHONY: build install dist mariadb demo bench soak test test-browser test-mysql test-mariadb-11.8 test-checkers test-ollama test-clients lint docs clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X mcp-servers/shared/cli.Version=$(VERSION)' -o $(BIN)/ $(addprefix ./,$(SERVERS))
@@ -57,6 +57,14 @@ test-mysql: $(TEST_MYSQLD)
 
 $(TOOLS)/mysql/bin/mysqld:
 	micromamba create -y -q -p $(TOOLS)/mysql -c conda-forge mysql-server
+
+# MariaDB 11.8 comes from Debian 13, whatever this system is. Unpacking it needs root.
+test-mariadb-11.8: $(TOOLS)/mariadb-11.8/bin/mariadbd
+	@deploy/require.sh sshd
+	PATH="$(dir $<):$$PATH" go test -count=1 -timeout 30m work
+
+$(TOOLS)/mariadb-11.8/bin/mariadbd:
+	deploy/mariadb-from-debian.sh trixie $(TOOLS)/mariadb-11.8
 
 # .ci/install-checkers installs the linters that these tests run.
 test-checkers:
