@@ -18,7 +18,12 @@ type Row struct {
 	Status       Status  `db:"status" json:"status"`
 	DurationMS   int64   `db:"duration_ms" json:"duration_ms"`
 	ErrorMessage *string `db:"error_message" json:"error_message"`
+	// Unix is the moment that Timestamp, which has no zone, stands for.
+	Unix int64 `db:"unix_time" json:"-"`
 }
+
+// Time is when the row was written.
+func (r Row) Time() time.Time { return time.Unix(r.Unix, 0) }
 
 // Filter chooses rows.
 type Filter struct {
@@ -48,7 +53,7 @@ func (w *Writer) Recent(ctx context.Context, filter Filter) ([]Row, error) {
 		}
 		return t.db.SelectContext(ctx, &rows, `SELECT id, COALESCE(`+t.timestampText+`, '') AS timestamp,
 			COALESCE(client_name, '') AS client_name, COALESCE(request, '') AS request, COALESCE(status, '') AS status,
-			COALESCE(duration_ms, 0) AS duration_ms, error_message
+			COALESCE(duration_ms, 0) AS duration_ms, error_message, COALESCE(`+t.unixTime+`, 0) AS unix_time
 			FROM `+t.name+` WHERE `+where+` ORDER BY id DESC LIMIT ?`, append(args, filter.Limit)...)
 	})
 	if !errors.Is(err, errNoTable) {
@@ -65,7 +70,7 @@ func (w *Writer) Recent(ctx context.Context, filter Filter) ([]Row, error) {
 }
 
 func (l line) row(id int64) Row {
-	row := Row{id, l.Time.Format(time.DateTime), l.ClientName, l.Request, l.Status, l.DurationMS, nil}
+	row := Row{id, l.Time.Format(time.DateTime), l.ClientName, l.Request, l.Status, l.DurationMS, nil, l.Time.Unix()}
 	if l.Error != "" {
 		row.ErrorMessage = &l.Error
 	}

@@ -19,7 +19,7 @@ const tableName = "mcp_log"
 
 // dialect is the SQL in which MariaDB and SQLite differ.
 type dialect struct {
-	create, insert, dayAgo, timestampText string
+	create, insert, dayAgo, timestampText, unixTime string
 }
 
 // mariadb has no ENUM, on which some schema tools fail.
@@ -39,6 +39,7 @@ var mariadb = dialect{
 	insert:        "INSERT IGNORE",
 	dayAgo:        "NOW() - INTERVAL 1 DAY",
 	timestampText: "timestamp",
+	unixTime:      "FLOOR(UNIX_TIMESTAMP(timestamp))",
 }
 
 var sqlite = dialect{
@@ -55,6 +56,7 @@ var sqlite = dialect{
 	insert:        "INSERT",
 	dayAgo:        "datetime('now', '-1 day')",
 	timestampText: "CAST(timestamp AS TEXT)",
+	unixTime:      "unixepoch(timestamp)",
 }
 
 // Placement says where a missing mcp_log is created. An existing one is used wherever dbpool.Home finds it.
