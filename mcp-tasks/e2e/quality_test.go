@@ -26,14 +26,15 @@ const noDumpContract = `contract:
 const scriptedPHPStan = `#!/bin/sh
 shift 4
 echo '<checkstyle>'
-grep -Hn wrong "$@" | sed -E 's|^([^:]*):([0-9]*):.*|<file name="\1"><error line="\2" severity="error" message="wrong"/></file>|'
+grep -Hn wrong "$@" |
+  sed -E 's|^([^:]*):([0-9]*):.*|<file name="\1"><error line="\2" severity="error" message="wrong"/></file>|'
 echo '</checkstyle>'
 `
 
 // inProject gives the settings for a project, with a PATH on which no linter can be found.
-func inProject(t *testing.T, root string) []string {
+func inProject(t *testing.T, root string, programs ...string) []string {
 	bin := t.TempDir()
-	for _, program := range []string{"grep", "sed"} {
+	for _, program := range append(programs, "grep", "sed") {
 		found, err := exec.LookPath(program)
 		testkit.Must(t, err)
 		testkit.Must(t, os.Symlink(found, filepath.Join(bin, program)))
@@ -50,26 +51,34 @@ func TestContractFiles(t *testing.T) {
 	})
 	client := embeddedStore(t).connect(t, inProject(t, root)...)
 	client.OK(t, "contracts_list", args{"status": "active", "search": "DEBUGGING"}).Want(t, "broken", "[]", "contracts",
-		`[{"name":"no-dump","version":"1.0","status":"active","description":"No debugging output","scope":{"paths":["/src"]},"rules":2,"source":"contracts/rules.YML"}]`)
-	client.OK(t, "contracts_validate", nil).Want(t, "outcome", "rejected", "critical", "1", "minor", "1", "files_checked", "2", "violations.0",
-		`{"contract":"no-dump","rule":"dump","severity":"critical","file":"src/bad.php","line":2,"message":"forbidden pattern `+"`var_dump(`"+`"}`)
-	client.OK(t, "contracts_validate", args{"name": "later", "path": "src/ok"}).Want(t, "outcome", "approved_with_notes", "violations.0.contract", "later")
+		`[{"name":"no-dump","version":"1.0","status":"active","description":"No debugging output",`+
+`"scope":{"paths":["/src"]},"rules":2,"source":"contracts/rules.YML"}]`)
+	client.OK(t, "contracts_validate", nil).Want(t, "outcome", "rejected", "critical", "1", "minor", "1",
+		"files_checked", "2", "violations.0",
+		`{"contract":"no-dump","rule":"dump","severity":"critical","file":"src/bad.php","line":2,`+
+`"message":"forbidden pattern `+"`var_dump(`"+`"}`)
+	client.OK(t, "contracts_validate", args{"name": "later", "path": "src/ok"}).Want(t, "outcome",
+		"approved_with_notes", "violations.0.contract", "later")
 	client.OK(t, "contracts_validate", args{"path": "docs"}).Want(t, "outcome", "not_checked")
 	client.Refused(t, "contracts_validate", args{"contract": "absent"}, `"absent"`, "no-dump")
 	client.Refused(t, "contracts_validate", args{"path": ".."}, "outside the project's root")
 	client.Refused(t, "quality_check", args{"path": "absent"}, "doesn't exist")
 
-	projecttest.Write(t, root, projecttest.Files{"contracts/broken.yaml": "contract:\n  name: x\n  rules: [\n\toops: : :\n"})
-	client.OK(t, "contracts_list", nil).Want(t, "contracts.#", "2", "broken.0.file", "contracts/broken.yaml", "broken.0.line", "3")
+	projecttest.Write(t, root,
+		projecttest.Files{"contracts/broken.yaml": "contract:\n  name: x\n  rules: [\n\toops: : :\n"})
+	client.OK(t, "contracts_list", nil).Want(t, "contracts.#", "2", "broken.0.file", "contracts/broken.yaml",
+		"broken.0.line", "3")
 	client.OK(t, "contracts_validate", args{"path": "src/ok"}).Want(t, "outcome", "not_checked", "minor", "1")
-	client.OK(t, "contracts_validate", args{"path": "src/ok", "contract": "no-dump"}).Want(t, "outcome", "approved_with_notes")
+	client.OK(t, "contracts_validate", args{"path": "src/ok", "contract": "no-dump"}).Want(t, "outcome",
+		"approved_with_notes")
 }
 
 func TestContractsTable(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		root := projecttest.New(t, projecttest.Files{"src/a.php": "var_dump(1);"})
 		client := s.connect(t, inProject(t, root)...)
-		holds(t, client.OK(t, "contracts_validate", nil).Want(t, "outcome", "not_checked").Get("reason"), "no active contract")
+		holds(t, client.OK(t, "contracts_validate", nil).Want(t, "outcome", "not_checked").Get("reason"),
+			"no active contract")
 
 		s.exec(t, "CREATE TABLE contracts (name VARCHAR(50), status VARCHAR(20))")
 		s.exec(t, "INSERT INTO contracts VALUES ('stored', 'active'), ('old', 'deprecated')")
@@ -78,10 +87,12 @@ func TestContractsTable(t *testing.T) {
 		s.exec(t, "ALTER TABLE contracts ADD version VARCHAR(9) DEFAULT '2'")
 		s.exec(t, "ALTER TABLE contracts ADD yaml_content TEXT")
 		s.exec(t, "UPDATE contracts SET yaml_content = ?", noDumpContract)
-		client.OK(t, "contracts_list", nil).Want(t, "contracts.0.status", "deprecated", "contracts.1.name", "stored", "contracts.1.version", "2")
+		client.OK(t, "contracts_list", nil).Want(t, "contracts.0.status", "deprecated", "contracts.1.name", "stored",
+			"contracts.1.version", "2")
 		client.OK(t, "contracts_validate", nil).Want(t, "outcome", "rejected", "critical", "1")
 
-		projecttest.Write(t, root, projecttest.Files{"contracts/a.yaml": strings.NewReplacer("no-dump", "stored", "critical", "info").Replace(noDumpContract)})
+		projecttest.Write(t, root, projecttest.Files{"contracts/a.yaml": strings.NewReplacer("no-dump", "stored",
+			"critical", "info").Replace(noDumpContract)})
 		client.OK(t, "contracts_validate", nil).Want(t, "outcome", "approved_with_notes", "contracts.#", "1")
 	})
 }
@@ -90,7 +101,8 @@ func TestShippedPHPContract(t *testing.T) {
 	t.Parallel()
 	const head = "<?php\ndeclare(strict_types=1);\n"
 	root := projecttest.New(t, projecttest.Files{
-		"src/Controller/Cart.php": head, "src/Domain/Cart.php": head, "src/Infrastructure/Carts.php": head + "$db->add('SELECT 1');",
+		"src/Controller/Cart.php": head, "src/Domain/Cart.php": head,
+		"src/Infrastructure/Carts.php": head + "$db->add('SELECT 1');",
 	})
 	examples, err := filepath.Abs("../../deploy/contracts/examples")
 	testkit.Must(t, err)
@@ -132,21 +144,25 @@ func TestChecksAndReports(t *testing.T) {
 	changes := args{"scope": "changes_only"}
 	client.OK(t, "quality_report", changes).Want(t, "outcome", "not_checked", "files_changed", "0")
 	projecttest.Write(t, root, projecttest.Files{"src/a.php": "<?php\nwrong\n"})
-	client.OK(t, "quality_report", changes).Want(t, "outcome", "revision_required", "files_changed", "1", "checks.1.findings.0.file", "src/a.php", "contracts.files_checked", "1")
+	client.OK(t, "quality_report", changes).Want(t, "outcome", "revision_required", "files_changed", "1",
+		"checks.1.findings.0.file", "src/a.php", "contracts.files_checked", "1")
 	wantExit(1, "quality_check")
 	projecttest.Write(t, root, projecttest.Files{"src/b.php": "<?php // TODO\n"})
 	client.OK(t, "quality_report", changes).Want(t, "outcome", "approved_with_notes")
 
 	projecttest.Write(t, root, projecttest.Files{"src/b.php": "<?php var_dump(1);\n"})
-	holds(t, client.OK(t, "quality_report", args{"format": "markdown"}).Want(t, "outcome", "rejected", "checks", "").Get("report"),
-		"# Quality report: rejected", "## phpstan: failed", "    src/a.php:2 error: wrong", "    src/b.php:1 critical no-dump/dump")
+	holds(t, client.OK(t, "quality_report", args{"format": "markdown"}).Want(t, "outcome", "rejected", "checks",
+		"").Get("report"),
+		"# Quality report: rejected", "## phpstan: failed", "    src/a.php:2 error: wrong",
+		"    src/b.php:1 critical no-dump/dump")
 	wantExit(1, "contracts_validate")
 }
 
 func TestManyFindingsAreCutAndCounted(t *testing.T) {
 	t.Parallel()
 	root := projecttest.New(t, projecttest.Files{
-		"contracts/a.yaml": noDumpContract, "vendor/bin/phpstan": scriptedPHPStan, "src/a.php": strings.Repeat("TODO wrong\n", 3_000) + "var_dump(",
+		"contracts/a.yaml": noDumpContract, "vendor/bin/phpstan": scriptedPHPStan,
+		"src/a.php": strings.Repeat("TODO wrong\n", 3_000) + "var_dump(",
 	})
 	client := embeddedStore(t).connect(t, inProject(t, root)...)
 	validated := client.OK(t, "contracts_validate", nil).Want(t, "minor", "3000", "violations.0.rule", "dump")
@@ -155,7 +171,8 @@ func TestManyFindingsAreCutAndCounted(t *testing.T) {
 	holds(t, validated.Get("truncated_note"), fmt.Sprint(3_001-len(listed.Violations), " more"))
 	for _, reply := range []testkit.Reply{
 		client.OK(t, "quality_check", nil).Want(t, "checks.1.total", "3000"),
-		client.OK(t, "quality_report", nil).Want(t, "checks.1.findings.50.line", "51", "contracts.violations.50.line", "50"),
+		client.OK(t, "quality_report", nil).Want(t, "checks.1.findings.50.line", "51", "contracts.violations.50.line",
+			"50"),
 		client.OK(t, "quality_report", args{"format": "markdown"}),
 	} {
 		holds(t, reply.Get("truncated_note"), "narrower path")
@@ -164,14 +181,17 @@ func TestManyFindingsAreCutAndCounted(t *testing.T) {
 
 func TestGate(t *testing.T) {
 	t.Parallel()
-	root := projecttest.New(t, projecttest.Files{"contracts/a.yaml": noDumpContract, "src/a.php": "var_dump(1);", "src/other.php": "var_dump(2);"})
+	root := projecttest.New(t, projecttest.Files{"contracts/a.yaml": noDumpContract, "src/a.php": "var_dump(1);",
+		"src/other.php": "var_dump(2);"})
 	start := func(client *testkit.Client) args {
 		task := args{"taskId": create(t, client, "Edit a", nil)}
 		client.OK(t, "update_task_files", args{"taskId": task["taskId"], "relatedFiles": []args{
-			{"path": "src/a.php", "type": "TO_MODIFY"}, {"path": filepath.Join(root, "src/a.php"), "type": "OTHER"}, {"path": "src/new.php", "type": "CREATE"},
+			{"path": "src/a.php", "type": "TO_MODIFY"}, {"path": filepath.Join(root, "src/a.php"), "type": "OTHER"},
+			{"path": "src/new.php", "type": "CREATE"},
 		}})
 		client.OK(t, "execute_task", task)
-		client.OK(t, "verify_task", task).Want(t, "evidence.contracts.outcome", "rejected", "evidence.contracts.violations.#", "1", "evidence.contracts.violations.0.file", "src/a.php")
+		client.OK(t, "verify_task", task).Want(t, "evidence.contracts.outcome", "rejected",
+			"evidence.contracts.violations.#", "1", "evidence.contracts.violations.0.file", "src/a.php")
 		return task
 	}
 	s := embeddedStore(t)
@@ -182,7 +202,8 @@ func TestGate(t *testing.T) {
 	task := start(gated)
 	before := s.dump(t)
 	gated.Refused(t, "complete_task", task, "MCP_TASKS_GATE", "src/a.php line 1", `"dump"`)
-	gated.Refused(t, "tasks_status", args{"id": task["taskId"], "status": "completed", "result": "done"}, "MCP_TASKS_GATE")
+	gated.Refused(t, "tasks_status", args{"id": task["taskId"], "status": "completed", "result": "done"},
+		"MCP_TASKS_GATE")
 	projecttest.Write(t, root, projecttest.Files{"contracts/a.yaml": noDumpContract + "  oops"})
 	gated.Refused(t, "complete_task", task, "could not be checked", "contracts/a.yaml: line")
 	same(t, "the store", s.dump(t), before)
@@ -193,7 +214,8 @@ func TestGate(t *testing.T) {
 
 func TestQualityAndExecutionOnEveryProtocol(t *testing.T) {
 	t.Parallel()
-	root := projecttest.New(t, projecttest.Files{"contracts/a.yaml": noDumpContract, "vendor/bin/phpstan": scriptedPHPStan, "src/a.php": ""})
+	root := projecttest.New(t,
+		projecttest.Files{"contracts/a.yaml": noDumpContract, "vendor/bin/phpstan": scriptedPHPStan, "src/a.php": ""})
 	for _, protocol := range testkit.Protocols {
 		s := embeddedStore(t)
 		options := s.options(startModels(t).env(inProject(t, root)...)...)
@@ -209,7 +231,8 @@ func TestQualityAndExecutionOnEveryProtocol(t *testing.T) {
 		)
 		client.Stop()
 		log := s.dump(t, "mcp_log")
-		holds(t, log, "tasks_execute id=1", "contracts_list", "contracts_validate path=src", "quality_check", "quality_report")
+		holds(t, log, "tasks_execute id=1", "contracts_list", "contracts_validate path=src", "quality_check",
+			"quality_report")
 		if strings.Count(log, "status:success") != 6 || strings.Contains(log, "secret") {
 			t.Errorf("mcp_log holds:\n%s", log)
 		}

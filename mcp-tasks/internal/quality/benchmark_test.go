@@ -1,55 +1,61 @@
 package quality
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/mcp-tasks/internal/infrastructure/git/gittest"
+	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/mcp-tasks/internal/quality/project/projecttest"
 	"mcp-servers/shared/dev/testkit"
 )
 
-// BenchmarkValidate sets contract validation beside grep, on PHP files of 5 KB of which one in 100 has a match.
+const benchmarkContract = `contract:
+  scope: {paths: ['/src/**/*.php']}
+  rules:
+    - id: r
+      check_type: forbidden_pattern
+      severity: minor
+      patterns: ['var_dump(', 'print_r(', 'eval(', 'new PDO', mysqli_query]
+`
+
+const benchmarkMethod = `    public function total(Order $order): int
+    {
+        return array_sum($order->prices()) * $this->rate;
+    }
+
+`
+
+// BenchmarkValidate judges PHP files of 5 KB, of which one in 100 has an old violation, and one has a new one.
 func BenchmarkValidate(b *testing.B) {
-	patterns := []string{"var_dump(", "print_r(", "eval(", "new PDO", "mysqli_query"}
-	method := "    public function total(Order $order): int\n    {\n        return array_sum($order->prices()) * $this->rate;\n    }\n\n"
 	for _, count := range []int{2_000, 20_000} {
-		files := projecttest.Files{"contracts/c.yaml": "contract:\n  scope: {paths: ['/src/**/*.php']}\n  rules:\n" +
-			"    - {id: r, check_type: forbidden_pattern, severity: minor, patterns: ['" + strings.Join(patterns, "', '") + "']}\n"}
+		files := projecttest.Files{"contracts/c.yaml": benchmarkContract}
 		for i := range count {
-			content := "<?php\n" + strings.Repeat(method, 43)
+			content := "<?php\n" + strings.Repeat(benchmarkMethod, 43)
 			if i%100 == 0 {
-				content += patterns[i/100%len(patterns)]
+				content += "eval("
 			}
 			files[fmt.Sprintf("src/Module%d/Part%d/Class%d.php", i/200, i/20, i)] = content
 		}
-		root := projecttest.New(b, files)
-		b.Run(fmt.Sprintf("%d/contract", count), func(b *testing.B) {
-			service := &Service{
-				Root: root, ContractsDir: filepath.Join(root, "contracts"),
-				StoredContracts: func(context.Context, int) ([]repository.StoredContract, error) { return nil, nil },
-			}
-			for b.Loop() {
-				report, err := service.Validate(b.Context(), "", "")
-				if testkit.Must(b, err); report.Minor != count/100 || report.FilesChecked != count {
-					b.Fatalf("got %+v in %d files", report.Counts, report.FilesChecked)
+		root := gittest.New(b, files)
+		projecttest.Write(b, root, projecttest.Files{"src/New.php": "eval("})
+		service := &Service{
+			Root: root, ContractsDir: filepath.Join(root, "contracts"),
+			StoredContracts: func(context.Context, int) ([]contract.Row, error) { return nil, nil },
+		}
+		for since, want := range map[string]int{"": count/100 + 1, "HEAD": 1} {
+			b.Run(fmt.Sprintf("%d/since=%s", count, since), func(b *testing.B) {
+				gittest.Run(b, root, "status") // Git rereads new files until this has noted their times.
+				for b.Loop() {
+					report, err := service.Validate(b.Context(), Query{Since: since})
+					if testkit.Must(b, err); report.Minor != want {
+						b.Fatalf("got %+v in %d files", report.Counts, report.FilesChecked)
+					}
 				}
-			}
-		})
-		b.Run(fmt.Sprintf("%d/grep", count), func(b *testing.B) {
-			for b.Loop() {
-				grep := exec.Command("grep", "-rnF", strings.Join(patterns, "\n"), filepath.Join(root, "src")) //nolint:gosec // the benchmark's own arguments
-				grep.Env = []string{"LC_ALL=C"}
-				output, err := grep.Output()
-				if testkit.Must(b, err); bytes.Count(output, []byte("\n")) != count/100 {
-					b.Fatalf("grep printed %.500s", output)
-				}
-			}
-		})
+			})
+		}
 	}
 }

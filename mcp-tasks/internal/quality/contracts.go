@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-tasks/internal/infrastructure/git"
 	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/mcp-tasks/internal/quality/project"
 	"mcp-servers/shared/contracts"
@@ -36,8 +37,9 @@ func (s *Service) load(ctx context.Context) []contract.Contract {
 		return append(all, contract.Unreadable("contracts", "the contracts table", err))
 	}
 	for _, row := range rows {
-		if !slices.ContainsFunc(files, func(c contract.Contract) bool { return strings.EqualFold(c.Name, row.Name) }) {
-			all = append(all, contract.ParseRow(row.Name, row.Version, row.Status, row.YAML)...)
+		sameName := func(c contract.Contract) bool { return strings.EqualFold(c.Name, row.Name) }
+		if !slices.ContainsFunc(files, sameName) {
+			all = append(all, contract.ParseRow(row)...)
 		}
 	}
 	return all
@@ -87,7 +89,8 @@ func pick(all []contract.Contract, name string) ([]contract.Contract, error) {
 	for _, c := range all {
 		names = append(names, c.Name)
 		file := filepath.Base(c.Source)
-		if name == "" || strings.EqualFold(c.Name, name) || name == c.Source || name == file || name == strings.TrimSuffix(file, filepath.Ext(file)) {
+		spellings := []string{"", c.Source, file, strings.TrimSuffix(file, filepath.Ext(file))}
+		if strings.EqualFold(c.Name, name) || slices.Contains(spellings, name) {
 			if named = append(named, c); c.Status == contract.Active {
 				active = append(active, c)
 			}
@@ -97,25 +100,70 @@ func pick(all []contract.Contract, name string) ([]contract.Contract, error) {
 	case name == "" || len(active) > 0:
 		return active, nil
 	case len(named) == 0:
-		return nil, contracts.Errorf(contracts.NotFound, "there is no contract %q (found: %s); contracts_list shows them, and any that can't be read",
+		return nil, contracts.Errorf(contracts.NotFound,
+			"there is no contract %q (found: %s); contracts_list shows them, and any that can't be read",
 			name, cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	return named, nil
 }
 
-// Validate judges a file or folder by one contract, or by all active ones.
-func (s *Service) Validate(ctx context.Context, name, path string) (contract.Report, error) {
-	tree, path, err := s.open(path)
+// Query says what to validate.
+type Query struct {
+	// Contract is a contract's name, or "" for all active ones.
+	Contract string
+	// Path is a file or folder, or "" for the root.
+	Path string
+	// Since names a commit. Only violations that are new since then count.
+	Since string
+	// Staged judges what is staged in place of the files on disk, by default since HEAD.
+	// It is always so in a commit hook.
+	Staged bool
+}
+
+// Validate judges the project's files by its contracts.
+func (s *Service) Validate(ctx context.Context, query Query) (report contract.Report, err error) {
+	tree, path, err := s.open(query.Path)
 	if err != nil {
-		return contract.Report{}, err
+		return report, err
 	}
-	picked, err := pick(s.load(ctx), name)
+	picked, err := pick(s.load(ctx), query.Contract)
 	if err != nil {
-		return contract.Report{}, err
+		return report, err
 	}
-	validation := contract.NewValidation(picked, path != ".")
-	validation.Structure(path, tree.IsDir)
-	return s.scan(ctx, tree, validation, []string{path})
+	if staged := query.Staged || git.InCommitHook(); staged || query.Since != "" {
+		var changed *comparison
+		if changed, err = s.compare(ctx, query.Since, staged); err == nil {
+			report, err = changed.validate(ctx, tree, picked, path)
+		}
+		return s.explained(report), err
+	}
+	extent := contract.Part
+	if path == "." {
+		extent = contract.Whole
+	}
+	validation := newValidation(tree, picked, extent)
+	validation.Structure(path, func(dir string) bool { return !tree.IsDir(dir) })
+	report, err = scan(ctx, tree, validation, []string{path})
+	return s.explained(report), err
+}
+
+// ValidateChanges counts the violations of the active contracts that are new from one of git's trees to another,
+// which must be the files on disk. It gives nil when no contract concerns the changes.
+func (s *Service) ValidateChanges(ctx context.Context, from, to, since string) (*contract.Report, error) {
+	active := s.active(ctx)
+	repo, found := git.Find(s.Root)
+	if len(active) == 0 || !found {
+		return nil, nil
+	}
+	tree, err := project.Open(s.Root)
+	if err != nil {
+		return nil, err
+	}
+	changed := &comparison{repo: repo, since: since, tree: to}
+	if err := changed.load(ctx, from); err != nil {
+		return nil, err
+	}
+	return ifConcerned(changed.validate(ctx, tree, active, "."))
 }
 
 // ValidateFiles judges those of the files or folders that exist by the active contracts.
@@ -131,23 +179,43 @@ func (s *Service) ValidateFiles(ctx context.Context, given []string) (*contract.
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	report, err := s.validatePart(ctx, tree, paths)
+	return ifConcerned(s.validatePart(ctx, tree, paths))
+}
+
+func ifConcerned(report contract.Report, err error) (*contract.Report, error) {
 	if err != nil || !report.Concerned() {
 		return nil, err
 	}
 	return &report, nil
 }
 
-func (s *Service) validatePart(ctx context.Context, tree project.Tree, paths []string) (contract.Report, error) {
+func (s *Service) active(ctx context.Context) []contract.Contract {
 	active, _ := pick(s.load(ctx), "") // only a name can be unknown
-	return s.scan(ctx, tree, contract.NewValidation(active, true), paths)
+	return active
 }
 
-func (s *Service) scan(ctx context.Context, tree project.Tree, validation *contract.Validation, paths []string) (contract.Report, error) {
-	err := tree.Scan(ctx, paths, project.Visitor{Enters: validation.Enters, File: validation.File, Unlisted: validation.Unlisted})
-	report := validation.Report()
-	if len(report.Contracts) == 0 {
-		report.Reason = fmt.Sprintf("there is no active contract; add a YAML file to %s, or set CONTRACTS_DIR", s.ContractsDir)
+func (s *Service) validatePart(ctx context.Context, tree project.Tree, paths []string) (contract.Report, error) {
+	return scan(ctx, tree, newValidation(tree, s.active(ctx), contract.Part), paths)
+}
+
+func newValidation(tree project.Tree, picked []contract.Contract, extent contract.Extent) *contract.Validation {
+	validation := contract.NewValidation(picked, extent)
+	validation.Aliases = tree.Aliases().Resolve
+	return validation
+}
+
+func scan(ctx context.Context, tree project.Tree, v *contract.Validation, paths []string) (contract.Report, error) {
+	if err := tree.Scan(ctx, paths, project.Visitor{Enters: v.Enters, File: v.File, Unlisted: v.Unlisted}); err != nil {
+		return contract.Report{}, err
 	}
-	return report, err
+	return v.Report(), nil
+}
+
+// explained says where contracts belong, if the report has none.
+func (s *Service) explained(report contract.Report) contract.Report {
+	if len(report.Contracts) == 0 {
+		report.Reason = fmt.Sprintf("there is no active contract; add a YAML file to %s, or set CONTRACTS_DIR",
+			s.ContractsDir)
+	}
+	return report
 }

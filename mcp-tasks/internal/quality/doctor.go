@@ -3,9 +3,12 @@ package quality
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/quality/checks"
 	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/mcp-tasks/internal/quality/linters"
 	"mcp-servers/mcp-tasks/internal/quality/project"
@@ -25,13 +28,18 @@ func (s *Service) CheckLinters(ctx context.Context) (string, error) {
 		return "", err
 	}
 	var ready []string
+	missed := false
 	var skipped strings.Builder
 	for _, check := range linters.Survey(tree, files) {
 		if check.Status == linters.Skipped {
 			skipped.WriteString(doctorLine + check.Name + " is skipped: " + check.Reason)
+			missed = missed || check.Required
 		} else {
 			ready = append(ready, check.Name)
 		}
+	}
+	if missed {
+		return "", fmt.Errorf("one that is configured can't run%s", &skipped)
 	}
 	if len(ready) == 0 && skipped.Len() > 0 {
 		return "", fmt.Errorf("none can run%s", &skipped)
@@ -54,4 +62,18 @@ func (s *Service) CheckContracts(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("some can't be read%s", &faults)
 	}
 	return fmt.Sprintf("%d active", active), nil
+}
+
+// CheckConfig is doctor's check that the project's configuration is the one in force.
+func (s *Service) CheckConfig(ctx context.Context) (string, error) {
+	state, err := s.Project().Require(ctx)
+	switch {
+	case err != nil:
+		return "", errors.New(domain.ForPerson(err))
+	case state.Pending:
+		return "", errors.New(state.Note())
+	case !state.Accepted:
+		return "there is no " + checks.File + ", so completions are unchecked; `mcp-tasks init` writes one", nil
+	}
+	return fmt.Sprintf("%d accepted, review %t", len(state.Checks), state.Review), nil
 }

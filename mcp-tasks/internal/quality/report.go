@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
+	"slices"
 
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/git"
+	"mcp-servers/mcp-tasks/internal/quality/checks"
 	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/mcp-tasks/internal/quality/linters"
 	"mcp-servers/mcp-tasks/internal/quality/project"
@@ -19,122 +22,185 @@ type Scope string
 const (
 	Full        Scope = "full"
 	ChangesOnly Scope = "changes_only"
+	Staged      Scope = "staged"
 )
 
 // Enum lists the scopes.
-func (Scope) Enum() []string { return []string{string(Full), string(ChangesOnly)} }
+func (Scope) Enum() []string { return []string{string(Full), string(ChangesOnly), string(Staged)} }
 
 // Summary is the head of a report.
 type Summary struct {
 	Outcome contract.Outcome `json:"outcome"`
 	Passed  bool             `json:"passed"`
 	Reason  string           `json:"reason,omitempty"`
+	Note    string           `json:"note,omitempty"`
 	Scope   Scope            `json:"scope"`
-	// FilesChanged and Since are set for ChangesOnly.
+	// FilesChanged and Since are set unless the scope is Full.
 	FilesChanged *int   `json:"files_changed,omitempty"`
 	Since        string `json:"since,omitempty"`
 }
 
-// Report is the linters' and the contracts' results, with one outcome.
+// Report is the results of the project's checks, its linters and its contracts, with one outcome.
 type Report struct {
 	Summary
-	Checks    []Check
-	Contracts contract.Report
+	ProjectChecks []domain.CheckOutcome
+	Checks        []Check
+	Contracts     contract.Report
 }
 
-// Report runs the linters and validates the active contracts.
-func (s *Service) Report(ctx context.Context, scope Scope, progress Progress) (Report, error) {
+// reporter gathers the parts of one report.
+type reporter struct {
+	Report
+	service  *Service
+	tree     project.Tree
+	config   checks.Config
+	progress func(message string)
+	linted   Checks
+	// untrusted says why the project's checks could not be run, or is "".
+	untrusted string
+}
+
+// Report runs the project's checks and its linters, and validates the active contracts.
+// In a commit hook its scope is always Staged.
+func (s *Service) Report(ctx context.Context, scope Scope) (Report, error) {
 	tree, err := project.Open(s.Root)
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Summary: Summary{Scope: scope}}
-	var checks Checks
-	// A full report needs the changes only to remember them, so it does without git's answer.
-	changes, err := tree.Changes(ctx, s.DataDir)
-	if scope == Full {
-		if checks, err = s.Check(ctx, "", nil, false, progress); err == nil {
-			report.Contracts, err = s.Validate(ctx, "", "")
-		}
-	} else if err == nil {
-		report.FilesChanged, report.Since = new(len(changes.Files)), changes.Since
-		if checks, err = s.runChecks(ctx, linters.Request{Tree: tree, Files: changes.Files, Progress: progress}); err == nil {
-			report.Contracts, err = s.validatePart(ctx, tree, changes.Files)
-		}
+	if git.InCommitHook() {
+		scope = Staged
+	}
+	r := &reporter{service: s, tree: tree, progress: Progress(ctx)}
+	state, err := s.Project().Require(ctx)
+	if contracts.CodeOf(err).IsRefusal() {
+		r.untrusted = err.Error()
+	} else if err != nil {
+		return Report{}, err
+	}
+	r.Scope, r.Note, r.config = scope, state.Note(), state.Config
+	if scope == Staged {
+		err = r.judgeStaged(ctx)
+	} else {
+		err = r.judgeWorkTree(ctx)
 	}
 	if err != nil {
 		return Report{}, err
 	}
-	report.conclude(checks)
-	if err := changes.Remember(); err != nil {
-		return Report{}, contracts.Errorf(contracts.Unavailable, "the report can't be recorded: %w; make room, or set MCP_TASKS_DATA_DIR", err)
-	}
-	return report, nil
+	r.conclude()
+	return r.Report, nil
 }
 
-// conclude leaves a half out of the outcome only when it had nothing to judge. One that had, and couldn't, is no pass.
-func (r *Report) conclude(checks Checks) {
-	r.Checks, r.Outcome = checks.Checks, contract.Approved
+func (r *reporter) judgeWorkTree(ctx context.Context) error {
+	result, err := r.service.Project().Run(ctx, r.config, r.progress)
+	if err != nil {
+		return err
+	}
+	r.ProjectChecks = result.Checks
+	if _, inRepository := git.Find(r.service.Root); !inRepository {
+		return r.judgeWithoutGit(ctx)
+	}
+	if r.Scope == Full {
+		return r.judgeAll(ctx)
+	}
+	changed, err := r.service.compare(ctx, "", false)
+	if err != nil {
+		return err
+	}
+	return r.judgeFiles(ctx, changed.files("."), changed.since)
+}
+
+// judgeWithoutGit remembers the files after a full report too, so that the next one finds what changed since.
+func (r *reporter) judgeWithoutGit(ctx context.Context) error {
+	stamps, err := r.tree.Stamps(ctx, r.service.DataDir)
+	if r.Scope == Full {
+		err = r.judgeAll(ctx)
+	} else if err == nil {
+		err = r.judgeFiles(ctx, stamps.Changed, "the last report")
+	}
+	if err != nil {
+		return err
+	}
+	if err := stamps.Remember(); err != nil {
+		return contracts.Errorf(contracts.Unavailable,
+			"the report can't be recorded: %w; make room, or set MCP_TASKS_DATA_DIR", err)
+	}
+	return nil
+}
+
+func (r *reporter) judgeAll(ctx context.Context) (err error) {
+	if r.linted, err = r.service.lintPath(ctx, linters.Request{Tree: r.tree, Progress: r.progress}, "."); err == nil {
+		r.Contracts, err = r.service.Validate(ctx, Query{})
+	}
+	return err
+}
+
+func (r *reporter) judgeFiles(ctx context.Context, files []string, since string) (err error) {
+	files = slices.DeleteFunc(files, func(file string) bool { return !r.tree.IsFile(file) })
+	r.FilesChanged, r.Since = new(len(files)), since
+	if r.linted,
+		err = r.service.lint(ctx, linters.Request{Tree: r.tree, Files: files, Progress: r.progress}); err == nil {
+		r.Contracts, err = r.service.validatePart(ctx, r.tree, files)
+		r.Contracts = r.service.explained(r.Contracts)
+	}
+	return err
+}
+
+func (r *reporter) judgeStaged(ctx context.Context) error {
+	staged, err := r.service.compare(ctx, "", true)
+	if err != nil {
+		return err
+	}
+	request := linters.Request{Tree: r.tree, Files: staged.files("."), Staged: true, Progress: r.progress}
+	r.FilesChanged, r.Since = new(len(staged.changes)), staged.since
+	if r.Contracts, err = staged.validate(ctx, r.tree, r.service.active(ctx), "."); err != nil {
+		return err
+	}
+	r.Contracts = r.service.explained(r.Contracts)
+	if len(r.config.Checks) > 0 || linters.Concern(request.Files) {
+		var remove func()
+		if request.Tree, remove, err = staged.checkOut(ctx, r.tree); err != nil {
+			return err
+		}
+		defer remove()
+	}
+	var result checks.Result
+	if request.Tree == r.tree {
+		result, err = r.service.Project().Run(ctx, r.config, r.progress)
+	} else {
+		result, err = r.service.Project().RunOnCopy(ctx, r.config, staged.tree, request.Tree.Abs("."), r.progress)
+	}
+	if r.ProjectChecks = result.Checks; err == nil {
+		r.linted, err = r.service.lint(ctx, request)
+	}
+	return err
+}
+
+// conclude leaves a part out of the outcome only when it had nothing to judge. One that had, and couldn't, is no pass.
+func (r *reporter) conclude() {
+	r.Checks, r.Outcome = r.linted.Checks, contract.Approved
 	if r.Contracts.Concerned() {
 		r.Outcome, r.Reason = r.Contracts.Outcome, r.Contracts.Reason
 	}
+	worsen := func(outcome contract.Outcome, reason string) {
+		r.Outcome, r.Reason = contract.Worse(r.Outcome, outcome), cmp.Or(r.Reason, reason)
+	}
+	for _, check := range r.ProjectChecks {
+		if !check.Passed() {
+			worsen(contract.RevisionRequired, fmt.Sprintf("the project's check %s", check))
+		}
+	}
+	if r.untrusted != "" {
+		worsen(contract.NotChecked, r.untrusted)
+	}
+	// Linters that the project neither has nor configures don't matter once its own checks have run.
+	unlinted := !r.linted.Passed && len(r.ProjectChecks) == 0 && (len(r.Checks) > 0 || !r.Contracts.Concerned())
 	switch {
-	case checks.any(linters.Failed):
-		r.Outcome = contract.Worse(r.Outcome, contract.RevisionRequired)
-	case r.FilesChanged != nil && *r.FilesChanged == 0:
-		r.Outcome, r.Reason = contract.NotChecked, "no file has changed since "+r.Since+"; use the scope full"
-	case !checks.Passed && (len(checks.Checks) > 0 || !r.Contracts.Concerned()):
-		r.Outcome = contract.Worse(r.Outcome, contract.NotChecked)
-		r.Reason = cmp.Or(r.Reason, checks.Reason, "a check ended with an error")
+	case r.linted.any(linters.Failed):
+		worsen(contract.RevisionRequired, "")
+	case r.Scope == ChangesOnly && *r.FilesChanged == 0:
+		worsen(contract.NotChecked, "no file has changed since "+r.Since+"; use the scope full")
+	case r.linted.incomplete(), unlinted:
+		worsen(contract.NotChecked, cmp.Or(r.linted.Reason, "a check ended with an error"))
 	}
 	r.Passed = r.Outcome.Passed()
-}
-
-// Markdown renders the report. What comes from files and tools goes into code blocks, where it stays text.
-func (r Report) Markdown() string {
-	var page strings.Builder
-	code := func(format string, args ...any) {
-		if line := strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "); line != "" {
-			page.WriteString("    " + line + "\n")
-		}
-	}
-	fmt.Fprintf(&page, "# Quality report: %s\n\nScope: %s", r.Outcome, r.Scope)
-	if r.FilesChanged != nil {
-		fmt.Fprintf(&page, " (files changed since %s: %d)", r.Since, *r.FilesChanged)
-	}
-	page.WriteString("\n\n")
-	code("%s", r.Reason)
-	for _, check := range r.Checks {
-		fmt.Fprintf(&page, "\n## %s: %s\n\n", check.Name, check.Status)
-		if check.Total > 0 {
-			fmt.Fprintf(&page, "Findings: %d\n\n", check.Total)
-		}
-		code("%s", check.Reason)
-		for _, f := range check.Findings {
-			code("%s %s: %s", place(f.File, f.Line), strings.TrimSpace(f.Severity+" "+f.Rule), f.Message)
-		}
-	}
-	c := r.Contracts
-	fmt.Fprintf(&page, "\n## Contracts: %s\n\nFiles checked: %d. Violations: %d critical, %d major, %d minor, %d info.\n\n",
-		c.Outcome, c.FilesChecked, c.Critical, c.Major, c.Minor, c.Info)
-	if len(c.Contracts) == 0 {
-		code("%s", c.Reason)
-	}
-	for _, verdict := range c.Contracts {
-		code("%s: %s %s", verdict.Name, verdict.Outcome, verdict.Reason)
-		if len(verdict.IdleRules) > 0 {
-			code("%s: these rules met no file: %s", verdict.Name, strings.Join(verdict.IdleRules, ", "))
-		}
-	}
-	for _, v := range c.Violations {
-		code("%s %s %s/%s: %s", place(v.File, v.Line), v.Severity, v.Contract, v.Rule, v.Message)
-	}
-	return strings.ReplaceAll(page.String(), "\n\n\n", "\n\n")
-}
-
-func place(file string, line int) string {
-	if line == 0 {
-		return file
-	}
-	return fmt.Sprintf("%s:%d", file, line)
 }

@@ -14,8 +14,16 @@ import (
 func (s *Service) Quality() *quality.Service {
 	return &quality.Service{
 		Root: s.settings.Root, ContractsDir: s.settings.ContractsDir, DataDir: s.settings.DataDir,
-		CheckTimeout: s.settings.CheckTimeout, StoredContracts: s.store.Contracts,
+		CheckTimeout: s.settings.CheckTimeout, StoredContracts: s.storedContracts,
 	}
+}
+
+func (s *Service) storedContracts(ctx context.Context, chars int) (rows []contract.Row, err error) {
+	stored, err := s.store.Contracts(ctx, chars)
+	for _, row := range stored {
+		rows = append(rows, contract.Row(row))
+	}
+	return rows, err
 }
 
 // contractFindings judges a task's related files. It gives nil if no contract concerns them.
@@ -46,7 +54,8 @@ func (s *Service) passGate(ctx context.Context, ref domain.Ref) error {
 			"task %d can't be completed: MCP_TASKS_GATE is on, and its related files have critical contract violations (%d). "+
 				"The first is of rule %q, in %s line %d: %s. %w",
 			task.ID, report.Critical, first.Rule, first.File, max(1, first.Line), first.Message,
-			domain.NextStep{ForAgent: "Fix them and try again; verify_task lists them all", ForPerson: "Fix them and try again"})
+			domain.NextStep{ForAgent: "Fix them and try again; verify_task lists them all",
+				ForPerson: "Fix them and try again"})
 	case report.Reason != "":
 		return contracts.Errorf(contracts.Denied,
 			"task %d can't be completed: MCP_TASKS_GATE is on, and its related files could not be checked against %s. Repair that and try again", task.ID, report.Reason)

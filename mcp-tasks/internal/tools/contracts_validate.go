@@ -15,6 +15,8 @@ type contractsValidateArgs struct {
 	Contract string `json:"contract" desc:"Its name; default all active" arg:"audit" max:"1000"`
 	Name     string `json:"name" desc:"Same as contract" arg:"audit" max:"1000"`
 	Path     string `json:"path" desc:"File or folder; default the root" arg:"audit" max:"4096"`
+	Since    string `json:"since" desc:"Git ref: count only violations new since it" arg:"audit" max:"1000"`
+	Staged   bool   `json:"staged" arg:"audit"`
 }
 
 type contractsValidateReply struct {
@@ -35,7 +37,9 @@ func contractsValidate(q *quality.Service) toolkit.Tool {
 			return answer, contracts.Errorf(contracts.Invalid,
 				"contract is %q but name is %q; they are one parameter, so give one", args.Contract, args.Name)
 		}
-		report, err := q.Validate(ctx, cmp.Or(args.Contract, args.Name), args.Path)
+		report, err := q.Validate(ctx, quality.Query{
+			Contract: cmp.Or(args.Contract, args.Name), Path: args.Path, Since: args.Since, Staged: args.Staged,
+		})
 		if err != nil {
 			return answer, err
 		}

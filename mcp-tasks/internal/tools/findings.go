@@ -1,13 +1,13 @@
 package tools
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/quality"
+	"mcp-servers/mcp-tasks/internal/quality/checks"
 	"mcp-servers/mcp-tasks/internal/quality/contract"
-	"mcp-servers/shared/caller"
 	"mcp-servers/shared/reply"
 )
 
@@ -17,27 +17,34 @@ type omission struct {
 	Note      string `json:"truncated_note,omitempty"`
 }
 
-// cutFindings gives copies of a report and of checks whose lists have the given size, so that a noisy tool hides
-// no other.
-func cutFindings(size reply.Size, report contract.Report, checks []quality.Check) (
+// cutFindings gives copies of a report and of linters' results whose lists have the given size, so that a noisy tool
+// hides no other.
+func cutFindings(size reply.Size, report contract.Report, linters []quality.Check) (
 	contract.Report, []quality.Check, omission,
 ) {
 	report.Violations = reply.First(size, report.Violations)
 	omitted := report.Total() - len(report.Violations)
-	checks = slices.Clone(checks)
-	for i, check := range checks {
-		checks[i].Findings = reply.First(size, check.Findings)
-		omitted += len(check.Findings) - len(checks[i].Findings)
+	linters = slices.Clone(linters)
+	for i, check := range linters {
+		linters[i].Findings = reply.First(size, check.Findings)
+		omitted += len(check.Findings) - len(linters[i].Findings)
 	}
 	if omitted == 0 {
-		return report, checks, omission{}
+		return report, linters, omission{}
 	}
-	return report, checks, omission{true, fmt.Sprintf("%d more are counted and not listed. "+
+	return report, linters, omission{true, fmt.Sprintf("%d more are counted and not listed. "+
 		"Fix these, or give contracts_validate or quality_check a narrower path.", omitted)}
 }
 
-func checkProgress(ctx context.Context) quality.Progress {
-	return func(done, total int, name string) {
-		caller.Progress(ctx, float64(done+1), float64(total+1), "running "+name)
+// cutOutcomes keeps the end of each red check's output. A green one's would only cost the reader tokens.
+func cutOutcomes(size reply.Size, outcomes []domain.CheckOutcome) []domain.CheckOutcome {
+	const outputBytes = 4_000
+	outcomes = slices.Clone(outcomes)
+	for i, outcome := range outcomes {
+		outcomes[i].Command, outcomes[i].Output = size.Text(outcome.Command), ""
+		if !outcome.Passed() {
+			outcomes[i].Output = checks.End(outcome.Output, min(int(size), outputBytes))
+		}
 	}
+	return outcomes
 }

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/quality"
 	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/shared/reply"
@@ -14,12 +15,13 @@ type qualityReportArgs struct {
 	Format string        `json:"format" enum:"json,markdown" default:"json"`
 }
 
-// qualityReportReply has either Checks and Contracts, or Markdown.
+// qualityReportReply has either the three parts, or Markdown.
 type qualityReportReply struct {
 	quality.Summary
-	Checks    []quality.Check  `json:"checks,omitzero"`
-	Contracts *contract.Report `json:"contracts,omitempty"`
-	Markdown  string           `json:"report,omitempty"`
+	ProjectChecks []domain.CheckOutcome `json:"project_checks,omitempty"`
+	Checks        []quality.Check       `json:"checks,omitzero"`
+	Contracts     *contract.Report      `json:"contracts,omitempty"`
+	Markdown      string                `json:"report,omitempty"`
 	omission
 }
 
@@ -28,20 +30,22 @@ func (r qualityReportReply) Negative() bool { return !r.Passed }
 func qualityReport(q *quality.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "quality_report",
-		Description: "quality_check and contracts_validate together, with one outcome. " +
+		Description: "The project's checks, quality_check and contracts_validate, with one outcome. " +
 			"changes_only covers uncommitted files or, without git, those changed since the last report.",
 		Effect: toolkit.Additive,
 	}, func(ctx context.Context, args qualityReportArgs) (qualityReportReply, error) {
-		report, err := q.Report(ctx, args.Scope, checkProgress(ctx))
+		report, err := q.Report(ctx, args.Scope)
 		if err != nil {
 			return qualityReportReply{}, err
 		}
 		return reply.Fitted(ctx, func(size reply.Size) qualityReportReply {
 			shown, answer := report, qualityReportReply{Summary: report.Summary}
 			shown.Contracts, shown.Checks, answer.omission = cutFindings(size, report.Contracts, report.Checks)
+			shown.ProjectChecks = cutOutcomes(size, report.ProjectChecks)
 			if args.Format == "markdown" {
 				answer.Markdown = shown.Markdown()
 			} else {
+				answer.ProjectChecks = shown.ProjectChecks
 				answer.Checks, answer.Contracts = shown.Checks, &shown.Contracts
 			}
 			return answer

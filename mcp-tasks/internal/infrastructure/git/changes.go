@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -19,7 +20,12 @@ import (
 type Change struct {
 	domain.FileChange
 	Old, New Entry
+	// repoDir is a folder of the repository that has the entries' content.
+	repoDir string
 }
+
+// linkMode is the mode of a submodule's entry.
+const linkMode = "160000"
 
 // Entry is what a tree holds under a path. It is zero where the tree has nothing.
 type Entry struct{ Mode, ID string }
@@ -28,7 +34,7 @@ type Entry struct{ Mode, ID string }
 func (e Entry) IsFile() bool { return strings.HasPrefix(e.Mode, "100") }
 
 // IsLink reports whether the entry is a submodule, or a file that a snapshot recorded without its content.
-func (e Entry) IsLink() bool { return e.Mode == "160000" }
+func (e Entry) IsLink() bool { return e.Mode == linkMode }
 
 func compare(from, to string, format ...string) []string {
 	return append(append([]string{"diff-tree", "-r", "--find-renames", "--relative", "--ignore-submodules=none"},
@@ -56,7 +62,7 @@ func (r Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	var changes []Change
 	for len(fields) > 0 && strings.HasPrefix(fields[0], ":") {
 		raw := strings.Fields(next()[1:])
-		c := Change{Old: Entry{raw[0], raw[2]}, New: Entry{raw[1], raw[3]}}
+		c := Change{Old: Entry{raw[0], raw[2]}, New: Entry{raw[1], raw[3]}, repoDir: r.Dir}
 		switch c.Status = domain.FileModified; raw[4][0] {
 		case 'A':
 			c.Status, c.Old = domain.FileAdded, Entry{}
@@ -83,6 +89,43 @@ func (r Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	return changes, nil
 }
 
+// ChangesWithSubmodules is Changes with a submodule's own changed files in place of its entry.
+func (r Repo) ChangesWithSubmodules(ctx context.Context, from, to string) ([]Change, error) {
+	changes, err := r.Changes(ctx, from, to)
+	if err != nil {
+		return nil, err
+	}
+	var all []Change
+	for _, change := range changes {
+		var inner Repo
+		found := change.New.IsLink()
+		if found {
+			inner, found = r.Submodule(filepath.Join(r.Dir, change.Path))
+		}
+		if !found {
+			all = append(all, change)
+			continue
+		}
+		before := change.Old.ID
+		if !change.Old.IsLink() {
+			if before, err = inner.EmptyTree(ctx); err != nil {
+				return nil, err
+			}
+		}
+		inside, err := inner.ChangesWithSubmodules(ctx, before, change.New.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range inside {
+			if file.Path = change.Path + "/" + file.Path; file.From != "" {
+				file.From = change.Path + "/" + file.From
+			}
+			all = append(all, file)
+		}
+	}
+	return all, nil
+}
+
 // Diff gives the patch from one tree or commit to another, cut after the last whole line within maxBytes.
 func (r Repo) Diff(ctx context.Context, from, to string, maxBytes int) (patch string, cut bool, err error) {
 	err = stream(ctx, command(r.Dir, compare(from, to, "--patch")...), func(output *bufio.Reader) error {
@@ -96,12 +139,33 @@ func (r Repo) Diff(ctx context.Context, from, to string, maxBytes int) (patch st
 	return patch, cut, err
 }
 
-// ReadFiles hands over the content of each file id in turn, with one run of git. The reader is valid during the call.
-func (r Repo) ReadFiles(ctx context.Context, ids []string, each func(i int, content io.Reader)) error {
-	if len(ids) == 0 {
-		return nil
+// Before picks the earlier side of a change.
+func Before(c Change) Entry { return c.Old }
+
+// After picks the later side of a change.
+func After(c Change) Entry { return c.New }
+
+// ReadFiles hands over one side of each change, with one run of git for each repository.
+// The reader is valid during the call.
+func ReadFiles(ctx context.Context, changes []Change, side func(Change) Entry, each func(Change, io.Reader)) error {
+	byRepo := map[string][]Change{}
+	for _, change := range changes {
+		byRepo[change.repoDir] = append(byRepo[change.repoDir], change)
 	}
-	cmd := command(r.Dir, "cat-file", "--batch=%(objectsize)", "--buffer")
+	for dir, changes := range byRepo {
+		ids := make([]string, len(changes))
+		for i, change := range changes {
+			ids[i] = side(change).ID
+		}
+		if err := readObjects(ctx, dir, ids, func(i int, content io.Reader) { each(changes[i], content) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readObjects(ctx context.Context, dir string, ids []string, each func(i int, content io.Reader)) error {
+	cmd := command(dir, "cat-file", "--batch=%(objectsize)", "--buffer")
 	cmd.Stdin = strings.NewReader(strings.Join(ids, "\n") + "\n")
 	return stream(ctx, cmd, func(output *bufio.Reader) error {
 		for i, id := range ids {

@@ -67,9 +67,18 @@ func (r Repo) Prefix() string {
 	return filepath.ToSlash(prefix)
 }
 
+// IsLinked reports whether the work tree was added to its repository with git worktree.
+func (r Repo) IsLinked() bool { return r.GitDir != r.CommonDir }
+
+// Whole gives the top of the work tree.
+func (r Repo) Whole() Repo {
+	r.Dir = r.Top
+	return r
+}
+
 // MainDir is the same folder in the repository's main work tree, or "" if there is no other than this one.
 func (r Repo) MainDir() string {
-	if r.GitDir == r.CommonDir || filepath.Base(r.CommonDir) != ".git" {
+	if !r.IsLinked() || filepath.Base(r.CommonDir) != ".git" {
 		return ""
 	}
 	return filepath.Join(filepath.Dir(r.CommonDir), r.Prefix())
@@ -158,11 +167,17 @@ func (r Repo) Ignores(ctx context.Context, path string) bool {
 	return err == nil
 }
 
-// Files lists the files under a path that are tracked or could be added, from the folder. A submodule is listed by
-// its name, and another repository inside this one, such as a second work tree, by its name and a slash.
-func (r Repo) Files(ctx context.Context, under string) ([]string, error) {
-	listed, err := Run(ctx, r.Dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", literal(under))
+// Ignored lists the files and folders under the repository's folder that git ignores. It names a folder that is
+// ignored as a whole without its content.
+func (r Repo) Ignored(ctx context.Context) ([]string, error) {
+	listed, err := Run(ctx, r.Dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	return records(listed), err
+}
+
+// HasPath reports whether a tree or commit holds a file or folder.
+func (r Repo) HasPath(ctx context.Context, tree, path string) bool {
+	_, err := Run(ctx, r.Dir, "rev-parse", "--quiet", "--verify", tree+":./"+path)
+	return err == nil
 }
 
 // literal keeps git from reading a path as a pattern.

@@ -67,12 +67,14 @@ func TestChangesSinceASnapshot(t *testing.T) {
 		t.Errorf("the index changed from\n%s\nto\n%s", before, after)
 	}
 	var contents []string
-	ids := []string{changes[1].Old.ID, changes[1].New.ID}
-	testkit.Must(t, repo.ReadFiles(t.Context(), ids, func(_ int, content io.Reader) {
-		start, _ := io.ReadAll(io.LimitReader(content, 3))
-		contents = append(contents, string(start))
-	}))
-	if !slices.Equal(contents, []string{"1\n2", "1\n3"}) {
+	for _, side := range []func(git.Change) git.Entry{git.Before, git.After} {
+		twice := []git.Change{changes[1], changes[1]}
+		testkit.Must(t, git.ReadFiles(t.Context(), twice, side, func(_ git.Change, content io.Reader) {
+			start, _ := io.ReadAll(io.LimitReader(content, 3))
+			contents = append(contents, string(start))
+		}))
+	}
+	if !slices.Equal(contents, []string{"1\n2", "1\n2", "1\n3", "1\n3"}) {
 		t.Errorf("got %q", contents)
 	}
 	now := snapshot(t, repo)

@@ -31,7 +31,8 @@ func (r Repo) StagedTree(ctx context.Context) (string, error) {
 	return output(ctx, index.command(r.Top, "write-tree"))
 }
 
-// Export writes the files of a tree into a folder outside the work tree.
+// Export writes the files of a tree into a folder outside the work tree. So that programs can run there,
+// it links to the work tree's submodules and to what git ignores, such as installed packages.
 func (r Repo) Export(ctx context.Context, tree, folder string) error {
 	index, err := newIndex()
 	if err != nil {
@@ -41,7 +42,25 @@ func (r Repo) Export(ctx context.Context, tree, folder string) error {
 	if _, err := output(ctx, index.command(r.Top, "read-tree", tree)); err != nil {
 		return err
 	}
-	_, err = output(ctx, index.command(r.Top, "checkout-index", "--all", "--prefix="+filepath.ToSlash(folder)+"/"))
+	prefix := "--prefix=" + filepath.ToSlash(folder) + "/"
+	if _, err := output(ctx, index.command(r.Top, "checkout-index", "--all", prefix)); err != nil {
+		return err
+	}
+	linked, err := r.Whole().Ignored(ctx)
+	if err != nil {
+		return err
+	}
+	entries, err := output(ctx, index.command(r.Top, "ls-files", "-z", "--stage"))
+	for _, entry := range records(entries) {
+		if details, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(details, linkMode) {
+			_ = os.Remove(filepath.Join(folder, name)) // Git made an empty folder for the submodule.
+			linked = append(linked, name)
+		}
+	}
+	for _, name := range linked {
+		// This fails where the tree lacks the folder around the link, which is then of no use.
+		_ = os.Symlink(filepath.Join(r.Top, name), filepath.Join(folder, name))
+	}
 	return err
 }
 

@@ -113,7 +113,7 @@ func (r Repo) Submodule(dir string) (Repo, bool) {
 	return inner, found && inner.Top == inner.Dir && inner.Top != r.Top
 }
 
-func (s *snapshotter) link(name, id string) { s.links = append(s.links, "160000 "+id+"\t"+name) }
+func (s *snapshotter) link(name, id string) { s.links = append(s.links, linkMode+" "+id+"\t"+name) }
 
 // addUntracked adds each untracked file, and the files of each untracked folder.
 func (s *snapshotter) addUntracked(ctx context.Context) error {

@@ -53,7 +53,8 @@ func Parse(text string) (Config, error) {
 	top := documents[0].Top()
 	config := Config{Agents: map[string][]string{}}
 	for name, node := range entries(top, "checks") {
-		config.Checks = append(config.Checks, Check{name, visibleText(top, node, fmt.Sprintf("the command of %q", name))})
+		config.Checks = append(config.Checks,
+			Check{name, visibleText(top, node, fmt.Sprintf("the command of %q", name))})
 	}
 	config.Review = top.Bool("review")
 	for name, node := range entries(top, "agents") {

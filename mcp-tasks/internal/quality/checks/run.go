@@ -86,7 +86,8 @@ func (p Project) Run(ctx context.Context, config Config, progress Progress) (Res
 	for _, file := range again {
 		if !slices.Contains(rewritten, file) {
 			return result, contracts.Errorf(contracts.Conflict,
-				"%s changed while the checks ran, so their result does not hold; try again once the edits are done", file)
+				"%s changed while the checks ran, so their result does not hold; try again once the edits are done",
+				file)
 		}
 	}
 	return result, err
@@ -125,7 +126,7 @@ func (p Project) runOnce(ctx context.Context, config Config, progress Progress) 
 
 func (p Project) rewrittenSince(ctx context.Context, before git.Snapshot) (files []string, err error) {
 	repo, _ := git.Find(p.Root)
-	repo.Dir = repo.Top
+	repo = repo.Whole()
 	after, err := repo.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -168,7 +169,8 @@ func (p Project) Shell(script string) process.Command {
 	path = append(path, os.Getenv("PATH"))
 	command := process.Shell(script)
 	command.Dir = p.Root
-	command.Env = append(process.UserEnvironment(), "PATH="+strings.Join(path, string(os.PathListSeparator)), "NO_COLOR=1")
+	command.Env = append(process.UserEnvironment(), "PATH="+strings.Join(path, string(os.PathListSeparator)),
+		"NO_COLOR=1")
 	return command
 }
 
@@ -191,7 +193,8 @@ func (p Project) execute(ctx context.Context, check Check, dir string, progress 
 	code, err := command.Run(ctx)
 
 	outcome := domain.CheckOutcome{
-		Name: check.Name, Command: check.Command, Status: domain.CheckPassed, DurationMS: time.Since(started).Milliseconds(),
+		Name: check.Name, Command: check.Command, Status: domain.CheckPassed,
+		DurationMS: time.Since(started).Milliseconds(),
 	}
 	switch {
 	case errors.Is(err, errTimeout):

@@ -61,7 +61,8 @@ func (p Project) Load() (State, error) {
 	}
 	if err != nil {
 		return State{}, contracts.Errorf(contracts.Unavailable,
-			"the accepted version of %s can't be read: %w. A person can accept it again with `mcp-tasks trust`", File, err)
+			"the accepted version of %s can't be read: %w. A person can accept it again with `mcp-tasks trust`", File,
+			err)
 	}
 	return state, nil
 }
@@ -108,7 +109,8 @@ func (p Project) Trust() (State, error) {
 			err = os.Remove(path)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
-			err = contracts.Errorf(contracts.NotFound, "there is no %s in %s; `mcp-tasks init` writes one", File, p.Root)
+			err = contracts.Errorf(contracts.NotFound, "there is no %s in %s; `mcp-tasks init` writes one", File,
+				p.Root)
 		}
 		return State{}, err
 	}

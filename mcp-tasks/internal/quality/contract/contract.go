@@ -51,11 +51,11 @@ type Scope struct {
 }
 
 func (s Scope) covers(file string) bool {
-	return s.Paths.admit(file) && !s.Excludes.match(file)
+	return s.Paths.allow(file) && !s.Excludes.match(file)
 }
 
-func (s Scope) reaches(dir string) bool {
-	return (len(s.Paths) == 0 || s.Paths.reach(dir)) && !s.Excludes.swallow(dir)
+func (s Scope) mayCoverUnder(dir string) bool {
+	return (len(s.Paths) == 0 || s.Paths.matchSomeUnder(dir)) && !s.Excludes.matchAllUnder(dir)
 }
 
 // Outcome is the verdict on a contract, or on several.

@@ -56,11 +56,13 @@ func parseGlob(text string) (Glob, error) {
 // globFault also knows the notations of other programs, which would be taken for names and match nothing.
 func globFault(text, pattern string) error {
 	switch {
-	case !doublestar.ValidatePattern(pattern), max(strings.Count(text, "{"), strings.Count(text, "**")) > maxGlobGroups:
+	case !doublestar.ValidatePattern(pattern),
+		max(strings.Count(text, "{"), strings.Count(text, "**")) > maxGlobGroups:
 		return fmt.Errorf("close each [ and {, and use at most %d each of { and **", maxGlobGroups)
 	case strings.HasPrefix(text, "!"):
 		return errors.New("drop the !, and put what to leave out under excludes or exclude_files")
-	case strings.ContainsAny(text, "|\t\n"), strings.Contains(text, ",") && !strings.Contains(text, "{"), strings.Contains(text, ", "):
+	case strings.ContainsAny(text, "|\t\n"), strings.Contains(text, ", "),
+		strings.Contains(text, ",") && !strings.Contains(text, "{"):
 		return errors.New("give each glob as an item of its own, or write alternatives as *.{js,ts}")
 	}
 	return nil
@@ -75,17 +77,19 @@ func (gs Globs) match(file string) bool {
 	})
 }
 
-// admit is match for a filter, which lets every file pass while it is empty.
-func (gs Globs) admit(file string) bool { return len(gs) == 0 || gs.match(file) }
+// allow is match for a filter, which lets every file pass while it is empty.
+func (gs Globs) allow(file string) bool { return len(gs) == 0 || gs.match(file) }
 
-// reach reports whether a file under dir could match.
-func (gs Globs) reach(dir string) bool {
+// matchSomeUnder reports whether a file under dir could match.
+func (gs Globs) matchSomeUnder(dir string) bool {
 	dir += "/"
-	return slices.ContainsFunc(gs, func(g Glob) bool { return strings.HasPrefix(dir, g.base) || strings.HasPrefix(g.base, dir) })
+	return slices.ContainsFunc(gs, func(g Glob) bool {
+		return strings.HasPrefix(dir, g.base) || strings.HasPrefix(g.base, dir)
+	})
 }
 
-// swallow reports whether every file under dir matches.
-func (gs Globs) swallow(dir string) bool {
+// matchAllUnder reports whether every file under dir matches.
+func (gs Globs) matchAllUnder(dir string) bool {
 	return slices.ContainsFunc(gs, func(g Glob) bool {
 		return strings.HasSuffix(g.pattern, "/**") && doublestar.MatchUnvalidated(g.pattern, dir)
 	})

@@ -1,6 +1,9 @@
 package contract
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 type language int
 
@@ -26,13 +29,15 @@ type token struct {
 	line int
 }
 
-func (t token) is(text string) bool { return t.kind != quoted && t.text == text }
+// is reports whether the token is one of the given words or marks.
+func (t token) is(texts ...string) bool { return t.kind != quoted && slices.Contains(texts, t.text) }
 
-// isKeyword is is for PHP, whose keywords have any letter case.
+// isKeyword compares in any letter case, as PHP does.
 func (t token) isKeyword(text string) bool { return t.kind == word && strings.EqualFold(t.text, text) }
 
 // lexer splits source code just well enough to tell imports from comments and strings that look
-// like them. It accepts any text. In Python, the end of a line is the mark "\n"; in PHP, ?> is the mark ";".
+// like them. It accepts any text. In Python, the end of a line is the mark "\n".
+// In PHP, ?> is the mark ";".
 type lexer struct {
 	rest     string
 	language language
@@ -112,7 +117,8 @@ func (l *lexer) skipBlanks() {
 		case l.language != python && l.at("/*"):
 			l.take(2)
 			l.through("*/")
-		case l.language != python && l.at("//"), c == '#' && (l.language == python || l.language == php && !l.at("#[")):
+		case l.language != python && l.at("//"),
+			c == '#' && (l.language == python || l.language == php && !l.at("#[")):
 			l.skipLineComment()
 		default:
 			return
@@ -132,7 +138,8 @@ func (l *lexer) skipLineComment() {
 func (l *lexer) wordLength() int {
 	for n := range len(l.rest) {
 		c := l.rest[n]
-		if !isNameByte(c) && (c != '\\' || l.language != php) && (c != '.' || l.language != python || n == 0) && (c != '$' || l.language != script) {
+		joins := c == '\\' && l.language == php || c == '.' && l.language == python && n > 0
+		if !isNameByte(c) && !joins && (c != '$' || l.language != script) {
 			return n
 		}
 	}
@@ -145,7 +152,8 @@ func isNameByte(c byte) bool {
 
 // startsRegex tells a regular expression from a division, and from a closing JSX tag, by what precedes it.
 func (l *lexer) startsRegex() bool {
-	return l.language == script && (l.last.is("return") || l.last.kind == mark && !strings.Contains(")]}<", l.last.text))
+	afterOperator := l.last.kind == mark && !strings.Contains(")]}<", l.last.text)
+	return l.language == script && (afterOperator || l.last.is("return"))
 }
 
 func (l *lexer) openingQuote() string {

@@ -51,18 +51,20 @@ func Parse(text, name, source string) []Contract {
 	return parsed
 }
 
-// ParseRow reads a row of a contracts table, whose columns overrule its text.
-func ParseRow(name, version, status, text string) []Contract {
-	parsed := Parse(text, name, "the contracts table's row "+strings.TrimSpace(name+" "+version))
+// Row is a row of a contracts table, which another program keeps.
+type Row struct{ Name, Version, Status, YAML string }
+
+// ParseRow reads a row, whose columns overrule its text.
+func ParseRow(row Row) []Contract {
+	parsed := Parse(row.YAML, row.Name, "the contracts table's row "+strings.TrimSpace(row.Name+" "+row.Version))
 	for i := range parsed {
 		c := &parsed[i]
-		c.Name, c.Version = cmp.Or(name, c.Name), cmp.Or(version, c.Version)
-		if word := yamlfile.Canonical(status); slices.Contains(Active.Enum(), word) {
+		c.Name, c.Version = cmp.Or(row.Name, c.Name), cmp.Or(row.Version, c.Version)
+		if word := yamlfile.Canonical(row.Status); slices.Contains(Active.Enum(), word) {
 			c.Status = Status(word)
 		} else if word != "" {
-			c.Fault = &Fault{
-				Message: fmt.Sprintf("unknown status %q in the status column; use one of %v", status, Active.Enum()),
-			}
+			c.Fault = &Fault{Message: fmt.Sprintf("unknown status %q in the status column; use one of %v",
+				row.Status, Active.Enum())}
 		}
 	}
 	return parsed

@@ -30,17 +30,20 @@ func TestSpellingsGiveTheCleanResult(t *testing.T) {
 		t.Fatalf("the clean contract gave %+v", want)
 	}
 	for name, text := range map[string]string{
-		"BOM":                "\uFEFF" + clean,
-		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
-		"document markers":   "---\n" + clean + "---\n",
-		"unquoted version":   strings.Replace(clean, `"1.0"`, "1.0", 1),
-		"letter case":        strings.NewReplacer("active", "Active", "critical", "CRITICAL", "forbidden_pattern", "Forbidden-Pattern", "rules", "Rules").Replace(clean),
+		"BOM":              "\uFEFF" + clean,
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"document markers": "---\n" + clean + "---\n",
+		"unquoted version": strings.Replace(clean, `"1.0"`, "1.0", 1),
+		"letter case": strings.NewReplacer("active", "Active", "critical", "CRITICAL", "forbidden_pattern",
+			"Forbidden-Pattern", "rules", "Rules").Replace(clean),
 		"one value for list": strings.NewReplacer("['", "'", "']", "'").Replace(clean),
 		"Windows separators": strings.Replace(clean, "/src/**/*.php", `.\src\**\*.php`, 1),
 		"a block of text":    strings.Replace(clean, "['var_dump(']", "\n        - |\n          var_dump(", 1),
 		"no status":          strings.Replace(clean, "  status: active\n", "", 1),
-		"extra remarks":      strings.Replace(clean, "  status", "  author: Ada\n  status", 1) + "      rationale: it leaks\n",
-		"merged defaults":    "defaults: &d {severity: critical}\n" + strings.Replace(clean, "severity: critical", "<<: *d", 1),
+		"extra remarks": strings.Replace(clean, "  status", "  author: Ada\n  status",
+			1) + "      rationale: it leaks\n",
+		"merged defaults": "defaults: &d {severity: critical}\n" + strings.Replace(clean, "severity: critical",
+			"<<: *d", 1),
 	} {
 		parsed := Parse(text, "file", "file.yaml")
 		if len(parsed) != 1 || parsed[0].Version != "1.0" || parsed[0].Status != Active {
@@ -108,7 +111,8 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		{rule("check_type: line_count, max_lines: many"), 3, "max_lines must be a whole number"},
 		{rule("check_type: structure_check, required_dirs: [../up]"), 3, "inside the root"},
 		{rule("check_type: dependency_check"), 3, "forbidden_imports is missing"},
-		{rule("check_type: required_pattern, regex: true, patterns: '" + strings.Repeat("a{1000}", 100) + "'"), 3, "smaller repeat counts"},
+		{rule("check_type: required_pattern, regex: true, patterns: '" + strings.Repeat("a{1000}", 100) + "'"), 3,
+			"smaller repeat counts"},
 		{bomb + clean, 1, "aliases are expanded"},
 		{"contract: &self\n  rules: [*self]\n", 1, "aliases are expanded"},
 		{clean + strings.Repeat("#", MaxBytes), 0, "the limit is 262144"},
@@ -122,7 +126,8 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 
 func TestEachDocumentIsAContract(t *testing.T) {
 	parsed := Parse("contract: {status: draft, rules: 1}\n---\n"+clean, "file", "file.yaml")
-	if len(parsed) != 2 || parsed[0].Fault == nil || parsed[0].Name != "file" || parsed[0].Status != Draft || parsed[1].Fault != nil || parsed[1].Name != "layers" {
+	if len(parsed) != 2 || parsed[0].Fault == nil || parsed[0].Name != "file" || parsed[0].Status != Draft ||
+		parsed[1].Fault != nil || parsed[1].Name != "layers" {
 		t.Errorf("got %+v", parsed)
 	}
 }
@@ -133,7 +138,8 @@ func FuzzParse(f *testing.F) {
 	f.Add("d: &d {severity: info}\ncontract:\n  rules:\n  - {<<: *d, id: r, check_type: forbidden_pattern, regex: yes, patterns: ['^a*$']}\n---\n", "a\r\n\n")
 	f.Fuzz(func(t *testing.T, text, content string) {
 		parsed := Parse(text, "file", "file.yaml")
-		report := validate(text, map[string]string{"src/a.php": content, "src/a.go": content, "src/b/a.py": content, "src/a.ts": content})
+		report := validate(text,
+			map[string]string{"src/a.php": content, "src/a.go": content, "src/b/a.py": content, "src/a.ts": content})
 		if len(parsed) == 0 || len(report.Violations) != min(report.Total(), MaxViolations) {
 			t.Fatalf("%d contracts gave %+v", len(parsed), report)
 		}

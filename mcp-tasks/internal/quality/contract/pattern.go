@@ -2,7 +2,9 @@ package contract
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"iter"
 	"regexp"
 	"regexp/syntax"
 	"strings"
@@ -10,16 +12,12 @@ import (
 	"mcp-servers/mcp-tasks/internal/quality/yamlfile"
 )
 
-// maxRegexMatches bounds the memory for one expression's matches in one file.
-const maxRegexMatches = 100_000
-
 // pattern is a literal text, or a regular expression in which ^ and $ match at every line.
 type pattern struct {
-	text    string
-	literal []byte
-	// anchor is the place of the literal's rarest byte, from which a search makes the fewest false starts.
-	anchor int
-	regex  *regexp.Regexp
+	text string
+	// regex searches from the start of a file, and laterRegex from the start of a later line, where \A can't match.
+	// Both are nil for a literal.
+	regex, laterRegex *regexp.Regexp
 }
 
 func (p *parser) patterns(m *yamlfile.Mapping) []pattern {
@@ -27,10 +25,9 @@ func (p *parser) patterns(m *yamlfile.Mapping) []pattern {
 	m.Require("patterns")
 	var patterns []pattern
 	for _, item := range m.List("patterns") {
-		parsed := pattern{text: item.Value, literal: []byte(item.Value), anchor: rarest(item.Value)}
+		parsed := pattern{text: item.Value}
 		if asRegex && m.Fault == nil {
-			var err error
-			if parsed.regex, err = p.compile(item.Value); err != nil {
+			if err := p.compile(&parsed); err != nil {
 				m.Fail(item.Line, "%v", err)
 			}
 		}
@@ -39,19 +36,33 @@ func (p *parser) patterns(m *yamlfile.Mapping) []pattern {
 	return patterns
 }
 
-func (p *parser) compile(expression string) (*regexp.Regexp, error) {
-	if body, flags, ok := strings.Cut(strings.TrimPrefix(expression, "/"), "/"); ok && expression[0] == '/' &&
-		strings.Trim(flags, "gimsu") == "" && (flags == "i" || strings.Contains(body, `\`)) {
-		return nil, fmt.Errorf("the slashes of %s would be searched for; leave them out, with (?i) in front to ignore case, or write [/] for a slash that is meant", expression)
+func (p *parser) compile(into *pattern) error {
+	if hasDelimiters(into.text) {
+		return fmt.Errorf("the slashes of %s would be searched for; leave them out, "+
+			"with (?i) in front to ignore case, or write [/] for a slash that is meant", into.text)
 	}
-	tree, err := syntax.Parse(expression, syntax.Perl)
+	tree, err := syntax.Parse(into.text, syntax.Perl&^syntax.OneLine)
 	if err != nil {
-		return nil, fmt.Errorf("%w; patterns use RE2 syntax, which has no look-around or back-references", err)
+		return fmt.Errorf("%w; patterns use RE2 syntax, which has no look-around or back-references", err)
 	}
 	if p.regexSteps += steps(tree); p.regexSteps > maxRegexSteps {
-		return nil, fmt.Errorf("the regular expressions grow past %d steps; use smaller repeat counts", maxRegexSteps)
+		return fmt.Errorf("the regular expressions grow past %d steps; use smaller repeat counts", maxRegexSteps)
 	}
-	return regexp.Compile("(?m)" + expression)
+	tree = withoutOptionalEnd(tree)
+	if into.regex, err = regexp.Compile(tree.String()); err != nil {
+		return err
+	}
+	if into.laterRegex = into.regex; disableTextStart(tree) {
+		into.laterRegex, err = regexp.Compile(tree.String())
+	}
+	return err
+}
+
+// hasDelimiters recognises an expression that is written as in JavaScript or PHP: /dump\(/i.
+func hasDelimiters(expression string) bool {
+	body, flags, closed := strings.Cut(strings.TrimPrefix(expression, "/"), "/")
+	return closed && expression[0] == '/' && strings.Trim(flags, "gimsu") == "" &&
+		(flags == "i" || strings.Contains(body, `\`))
 }
 
 // steps estimates the compiled size of an expression.
@@ -63,72 +74,99 @@ func steps(tree *syntax.Regexp) int {
 	return n * max(1, tree.Min, tree.Max)
 }
 
-func rarest(literal string) (at int) {
-	const commonestFirst = " \tetr\nnsaiolc,0u()dpf.m/=g_\"hx:b1$v;'y{}-*>2SATEw[]RCkI"
-	rank := func(i int) int { return strings.IndexByte(commonestFirst+literal[i:i+1], literal[i]) }
-	for i := range len(literal) {
-		if rank(i) > rank(at) {
-			at = i
+// withoutOptionalEnd drops an ending such as (.*password)?. It does not change where a match starts,
+// and looking for it would read the rest of the file again for every match.
+func withoutOptionalEnd(tree *syntax.Regexp) *syntax.Regexp {
+	empty := &syntax.Regexp{Op: syntax.OpEmptyMatch}
+	trimmed := *tree
+	trimmed.Sub = append([]*syntax.Regexp{}, tree.Sub...)
+	switch tree.Op {
+	case syntax.OpQuest, syntax.OpStar:
+		return empty
+	case syntax.OpRepeat:
+		if tree.Min == 0 {
+			return empty
 		}
-	}
-	return at
-}
-
-// index is bytes.Index, started from the anchor.
-func (p pattern) index(content []byte) int {
-	for start := 0; start+len(p.literal) <= len(content); start++ {
-		skip := bytes.Index(content[start+p.anchor:], p.literal[p.anchor:])
-		if skip < 0 {
-			break
-		}
-		if start += skip; bytes.HasPrefix(content[start:], p.literal) {
-			return start
-		}
-	}
-	return -1
-}
-
-// subject is the form of a file that the pattern is to search.
-func (p pattern) subject(s *source) []byte {
-	if p.regex != nil || strings.Contains(p.text, "\n") {
-		return s.text()
-	}
-	return s.content
-}
-
-func (p pattern) occursIn(content []byte) bool {
-	if p.regex != nil {
-		return p.regex.Match(content)
-	}
-	return p.index(content) >= 0
-}
-
-// eachLine calls found once for each line on which a match starts.
-func (p pattern) eachLine(content []byte, found func(line int)) {
-	line, counted, reported := 1, 0, 0
-	matchAt := func(offset int) {
-		line += bytes.Count(content[counted:offset], newline)
-		if counted = offset; line > reported && offset < len(content) {
-			reported = line
-			found(line)
-		}
-	}
-	if p.regex != nil {
-		for _, match := range p.regex.FindAllIndex(content, maxRegexMatches) {
-			// `^\s*exit` starts matching on the blank lines above the one that is meant.
-			if text := bytes.TrimLeft(content[match[0]:match[1]], " \t\n"); len(text) > 0 {
-				match[0] = match[1] - len(text)
+	case syntax.OpCapture:
+		return withoutOptionalEnd(tree.Sub[0])
+	case syntax.OpAlternate:
+		for i, sub := range tree.Sub {
+			if trimmed.Sub[i] = withoutOptionalEnd(sub); trimmed.Sub[i].Op == syntax.OpEmptyMatch {
+				return empty
 			}
-			matchAt(match[0])
 		}
-		return
+	case syntax.OpConcat:
+		for last := len(tree.Sub) - 1; last >= 0; last-- {
+			if trimmed.Sub[last] = withoutOptionalEnd(tree.Sub[last]); trimmed.Sub[last].Op != syntax.OpEmptyMatch {
+				trimmed.Sub = trimmed.Sub[:last+1]
+				return &trimmed
+			}
+		}
+		return empty
 	}
-	for from := 0; ; from += len(p.literal) {
-		at := p.index(content[from:])
+	return &trimmed
+}
+
+// disableTextStart makes \A match nowhere, and reports whether the expression has it.
+func disableTextStart(tree *syntax.Regexp) bool {
+	found := tree.Op == syntax.OpBeginText
+	if found {
+		tree.Op = syntax.OpNoMatch
+	}
+	for _, sub := range tree.Sub {
+		found = disableTextStart(sub) || found
+	}
+	return found
+}
+
+// find gives the bounds of the first match at or after from, which is the start of a line. Start is -1 for none.
+func (p pattern) find(text []byte, from int) (start, end int) {
+	if p.regex == nil {
+		at := bytes.Index(text[from:], []byte(p.text))
 		if at < 0 {
-			return
+			return -1, -1
 		}
-		from += at
-		matchAt(from)
+		return from + at, from + at + len(p.text)
+	}
+	regex := p.regex
+	if from > 0 {
+		regex = p.laterRegex
+	}
+	match := regex.FindIndex(text[from:])
+	if match == nil {
+		return -1, -1
+	}
+	start, end = from+match[0], from+match[1]
+	// `^\s*exit` starts matching on the blank lines above the one that is meant.
+	if visible := bytes.TrimLeft(text[start:end], " \t\n"); len(visible) > 0 {
+		start = end - len(visible)
+	}
+	return start, end
+}
+
+func (p pattern) occursIn(text []byte) bool {
+	start, _ := p.find(text, 0)
+	return start >= 0
+}
+
+// lines gives the number and the text of each line on which a match starts. It looks for one match on a line,
+// so a minified file is read once.
+func (p pattern) lines(ctx context.Context, text []byte) iter.Seq2[int, []byte] {
+	lineStart := func(offset int) int { return bytes.LastIndexByte(text[:offset], '\n') + 1 }
+	return func(yield func(int, []byte) bool) {
+		number, counted := 1, 0
+		for from := 0; from < len(text) && ctx.Err() == nil; {
+			start, end := p.find(text, from)
+			if start < 0 || start == len(text) {
+				return
+			}
+			start = lineStart(start)
+			number, counted = number+bytes.Count(text[counted:start], newline), start
+			line, _, _ := bytes.Cut(text[start:], newline)
+			if !yield(number, line) {
+				return
+			}
+			from = max(start+len(line)+1, lineStart(end))
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"bytes"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -22,6 +21,8 @@ const (
 	structureCheck   kind = "structure_check"
 )
 
+var kinds = []kind{lineCount, forbiddenPattern, requiredPattern, dependencyCheck, structureCheck}
+
 // Rule is one demand of a contract.
 type Rule struct {
 	ID          string
@@ -30,7 +31,7 @@ type Rule struct {
 
 	kind         kind
 	inFiles      Globs // empty for every file in scope
-	measured     Globs // line_count's pattern, which narrows inFiles further
+	countedFiles Globs // line_count's pattern, which narrows inFiles further
 	excludeFiles []string
 	excludeGlobs Globs
 	maxLines     int
@@ -43,12 +44,12 @@ func (p *parser) rule(m *yamlfile.Mapping) Rule {
 	m.Require("id")
 	r := Rule{ID: m.Text("id")}
 	m.Subject = fmt.Sprintf("rule %q", r.ID)
-	r.kind = yamlfile.Choice(m, "check_type", []kind{lineCount, forbiddenPattern, requiredPattern, dependencyCheck, structureCheck}, "")
+	r.kind = yamlfile.Choice(m, "check_type", kinds, "")
 	r.Severity = yamlfile.Choice(m, "severity", severities, "")
 	r.Description = m.Text("description")
 	switch r.kind {
 	case lineCount:
-		r.measured = parseGlobs(m, "pattern")
+		r.countedFiles = parseGlobs(m, "pattern")
 		value, line := m.Scalar("max_lines")
 		if r.maxLines, _ = strconv.Atoi(value); r.maxLines < 1 {
 			m.Fail(line, "max_lines must be a whole number of at least 1, not %q", value)
@@ -60,7 +61,8 @@ func (p *parser) rule(m *yamlfile.Mapping) Rule {
 		for _, item := range m.List("forbidden_imports") {
 			forbidden, ok := parsePrefix(item.Value)
 			if !ok {
-				m.Fail(item.Line, "%q in forbidden_imports can match no import; give each name as an item of its own, with * only at its end", item.Value)
+				m.Fail(item.Line, "%q in forbidden_imports can match no import; "+
+					"give each name as an item of its own, with * only at its end", item.Value)
 			}
 			r.imports = append(r.imports, forbidden)
 		}
@@ -101,51 +103,10 @@ func parseDirs(m *yamlfile.Mapping) []string {
 // appliesTo reports whether the rule judges a file that is in its contract's scope.
 func (r *Rule) appliesTo(file string) bool {
 	switch {
-	case r.kind == structureCheck, !r.inFiles.admit(file), !r.measured.admit(file), r.excludeGlobs.match(file):
+	case r.kind == structureCheck, r.excludeGlobs.match(file), !r.inFiles.allow(file), !r.countedFiles.allow(file):
 		return false
 	case r.kind == dependencyCheck && importReader(file) == nil:
 		return false
 	}
-	return !slices.ContainsFunc(r.excludeFiles, func(fragment string) bool { return strings.Contains("/"+file, fragment) })
-}
-
-// judge calls violated for each place where the source breaks the rule. Line 0 is the whole file.
-// The message is a function because most violations in a large run are only counted.
-func (r *Rule) judge(s *source, violated func(line int, message func() string)) {
-	switch r.kind {
-	case lineCount:
-		if lines := countLines(s.content); lines > r.maxLines {
-			violated(r.maxLines+1, func() string { return fmt.Sprintf("%d lines; the limit is %d", lines, r.maxLines) })
-		}
-	case forbiddenPattern:
-		for _, p := range r.patterns {
-			p.eachLine(p.subject(s), func(line int) {
-				violated(line, func() string { return "forbidden pattern `" + p.text + "`" })
-			})
-		}
-	case requiredPattern:
-		for _, p := range r.patterns {
-			if !p.occursIn(p.subject(s)) {
-				violated(0, func() string { return "required pattern `" + p.text + "` is missing" })
-			}
-		}
-	case dependencyCheck:
-		reported := make([]int, len(r.imports)) // `from db import a, b` is one violation
-		for _, i := range s.imports() {
-			if n := slices.IndexFunc(r.imports, func(p prefix) bool { return p.covers(i) }); n >= 0 && reported[n] != i.line {
-				reported[n] = i.line
-				violated(i.line, func() string { return "forbidden import `" + i.name + "`" })
-			}
-		}
-	}
-}
-
-var newline = []byte{'\n'}
-
-func countLines(content []byte) int {
-	lines := bytes.Count(content, newline)
-	if len(content) > 0 && !bytes.HasSuffix(content, newline) {
-		lines++
-	}
-	return lines
+	return !slices.ContainsFunc(r.excludeFiles, func(part string) bool { return strings.Contains("/"+file, part) })
 }

@@ -1,65 +1,41 @@
 package contract
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 )
 
-// MaxViolations is how many violations a report lists, gravest first. Its counts include all.
-const MaxViolations = 1_000
+// Extent says which files a validation will be given.
+type Extent int
 
-// Violation is one place where a rule is broken. Line is 0 when the file as a whole breaks it.
-type Violation struct {
-	Contract string   `json:"contract"`
-	Rule     string   `json:"rule"`
-	Severity Severity `json:"severity"`
-	File     string   `json:"file"`
-	Line     int      `json:"line"`
-	Message  string   `json:"message"`
-}
-
-// Verdict is the result of one contract.
-type Verdict struct {
-	Name         string  `json:"name"`
-	Outcome      Outcome `json:"outcome"`
-	FilesChecked int     `json:"files_checked"`
-	// Reason says what wasn't checked, and why.
-	Reason string `json:"reason,omitempty"`
-	// IdleRules applied to no file of the project, which often means a mistyped glob.
-	IdleRules []string `json:"rules_without_files,omitempty"`
-	// elsewhere marks a contract that doesn't concern the part of the project that was validated.
-	elsewhere bool
-}
-
-// Report is the result of a validation.
-type Report struct {
-	Outcome Outcome `json:"outcome"`
-	Reason  string  `json:"reason,omitempty"`
-	Counts
-	FilesChecked int         `json:"files_checked"`
-	Contracts    []Verdict   `json:"contracts"`
-	Violations   []Violation `json:"violations"`
-}
-
-// Concerned reports whether any contract had something to judge, or might have had.
-func (r Report) Concerned() bool {
-	return slices.ContainsFunc(r.Contracts, func(v Verdict) bool { return !v.elsewhere })
-}
+const (
+	// Whole is all of the project. A contract that meets no file is then no pass.
+	Whole Extent = iota
+	// Part is some files. A contract that has no rule for them is left out of the outcome, but one must have.
+	Part
+	// Changes is the files that changed. If no contract has a rule for them, there is no new violation, and they pass.
+	Changes
+)
 
 // Validation judges files against contracts. Its methods may be called concurrently.
 type Validation struct {
-	tallies []*tally
-	partial bool
+	// Aliases may be nil. Set it before the first file.
+	Aliases Aliases
+
+	tallies   []*tally
+	extent    Extent
+	baselines map[baselineKey]baseline
 
 	mu         sync.Mutex
-	files      int
+	files, old int
 	counts     Counts
 	violations []Violation
 }
 
+// tally is what one contract has found so far.
 type tally struct {
 	*Contract
 	files      int
@@ -68,10 +44,9 @@ type tally struct {
 	unreadable string
 }
 
-// NewValidation starts a validation. It is partial when only some of the project's files will be
-// offered: a contract that covers none of them then doesn't weigh on the outcome.
-func NewValidation(contracts []Contract, partial bool) *Validation {
-	v := &Validation{partial: partial}
+// NewValidation starts a validation.
+func NewValidation(contracts []Contract, extent Extent) *Validation {
+	v := &Validation{extent: extent, baselines: map[baselineKey]baseline{}}
 	for i := range contracts {
 		v.tallies = append(v.tallies, &tally{Contract: &contracts[i], ran: make([]bool, len(contracts[i].Rules))})
 	}
@@ -80,42 +55,49 @@ func NewValidation(contracts []Contract, partial bool) *Validation {
 
 // Enters reports whether a folder may hold a file that some contract covers.
 func (v *Validation) Enters(dir string) bool {
-	return slices.ContainsFunc(v.tallies, func(t *tally) bool { return t.Fault == nil && t.Scope.reaches(dir) })
+	return slices.ContainsFunc(v.tallies, func(t *tally) bool { return t.Fault == nil && t.Scope.mayCoverUnder(dir) })
+}
+
+// Covers reports whether some contract has a file in its scope.
+func (v *Validation) Covers(path string) bool { return len(v.covering(path)) > 0 }
+
+func (v *Validation) covering(path string) (tallies []*tally) {
+	for _, t := range v.tallies {
+		if t.Fault == nil && t.Scope.covers(path) && path != t.Source {
+			tallies = append(tallies, t)
+		}
+	}
+	return tallies
 }
 
 // File judges one file. It calls read at most once, and only if a contract covers the file; read
-// returns nil for a file that isn't text. The content isn't kept.
-func (v *Validation) File(path string, read func() ([]byte, error)) {
-	var covering []*tally
-	for _, t := range v.tallies {
-		if t.Fault == nil && t.Scope.covers(path) && path != t.Source {
-			covering = append(covering, t)
-		}
-	}
+// returns nil for a file that isn't text. Once ctx has ended, the result is incomplete.
+func (v *Validation) File(ctx context.Context, path string, read func() ([]byte, error)) {
+	covering := v.covering(path)
 	if len(covering) == 0 {
 		return
 	}
-	content, err := read()
-	if err != nil {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		for _, t := range covering {
-			if slices.ContainsFunc(t.Rules, func(r Rule) bool { return r.appliesTo(path) }) {
-				t.missed(path, err)
-			}
-		}
+	content, readErr := read()
+	if readErr == nil && content == nil {
 		return
 	}
-	if content == nil {
-		return
-	}
-	s := &source{path: path, content: content}
+	s := newSource(path, content, v.Aliases)
 	for _, t := range covering {
 		for i := range t.Rules {
-			if t.Rules[i].appliesTo(path) {
-				v.apply(t, i, s)
+			if !t.Rules[i].appliesTo(path) {
+				continue
+			}
+			err := readErr
+			if err == nil {
+				err = v.apply(ctx, t, i, s)
+			}
+			if err != nil {
+				v.miss(t, path, err)
 			}
 		}
+	}
+	if readErr != nil {
+		return
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -125,34 +107,47 @@ func (v *Validation) File(path string, read func() ([]byte, error)) {
 	}
 }
 
-// Unlisted records a folder whose files couldn't be offered.
+// Unlisted records a folder whose files couldn't be listed.
 func (v *Validation) Unlisted(dir string, err error) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
 	for _, t := range v.tallies {
-		if dir == "." || t.Scope.reaches(dir) {
-			t.missed(dir, err)
+		if dir == "." || t.Scope.mayCoverUnder(dir) {
+			v.miss(t, dir, err)
 		}
 	}
 }
 
-// missed keeps the first path in order, so that the reason doesn't depend on scheduling.
-func (t *tally) missed(path string, err error) {
+// miss records what could not be judged. It keeps the first path in order, so that the reason doesn't depend
+// on scheduling.
+func (v *Validation) miss(t *tally, path string, err error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	reason := fmt.Sprintf("%s can't be read (%v); fix that or add it to scope.excludes", path, err)
 	if t.unreadable == "" || reason < t.unreadable {
 		t.unreadable = reason
 	}
 }
 
-func (v *Validation) apply(t *tally, rule int, s *source) {
-	var listed []Violation
+func (v *Validation) apply(ctx context.Context, t *tally, index int, s *source) error {
+	rule := &t.Rules[index]
+	known := v.baselines[baselineKey{rule, s.path}]
+	var findings []finding
 	count := 0
-	t.Rules[rule].judge(s, func(line int, message func() string) {
-		if count++; count <= MaxViolations {
-			listed = append(listed, t.violation(rule, s.path, line, message()))
+	err := rule.judge(ctx, s, func(f finding) {
+		if count++; count <= MaxViolations || known != nil {
+			findings = append(findings, f)
 		}
 	})
-	v.record(t, rule, count, listed)
+	old := 0
+	if known != nil {
+		findings = known.subtract(findings)
+		old, count = count-len(findings), len(findings)
+	}
+	var listed []Violation
+	for _, f := range findings[:min(len(findings), MaxViolations)] {
+		listed = append(listed, t.violation(index, s.path, f.line, rule.describe(s, f)))
+	}
+	v.record(t, index, count, old, listed)
+	return err
 }
 
 func (t *tally) violation(rule int, file string, line int, message string) Violation {
@@ -163,93 +158,31 @@ func (t *tally) violation(rule int, file string, line int, message string) Viola
 	return Violation{Contract: t.Name, Rule: r.ID, Severity: r.Severity, File: file, Line: line, Message: message}
 }
 
-func (v *Validation) record(t *tally, rule, count int, listed []Violation) {
+func (v *Validation) record(t *tally, rule, count, old int, listed []Violation) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	t.ran[rule] = true
 	t.counts.add(t.Rules[rule].Severity, count)
 	v.counts.add(t.Rules[rule].Severity, count)
+	v.old += old
 	if v.violations = append(v.violations, listed...); len(v.violations) > 4*MaxViolations {
 		v.keepGravest()
 	}
 }
 
-func (v *Validation) keepGravest() {
-	slices.SortFunc(v.violations, func(a, b Violation) int {
-		if a.Severity != b.Severity {
-			return slices.Index(severities, a.Severity) - slices.Index(severities, b.Severity)
-		}
-		if a.File != b.File {
-			return strings.Compare(a.File, b.File)
-		}
-		return cmp.Or(a.Line-b.Line, strings.Compare(a.Contract, b.Contract), strings.Compare(a.Rule, b.Rule), strings.Compare(a.Message, b.Message))
-	})
-	v.violations = v.violations[:min(len(v.violations), MaxViolations)]
-}
-
 // Structure checks the required folders that lie at or under a folder, which is "." for the root.
-func (v *Validation) Structure(under string, isDir func(dir string) bool) {
+func (v *Validation) Structure(under string, missing func(dir string) bool) {
 	for _, t := range v.tallies {
 		for i, r := range t.Rules {
 			for _, dir := range r.dirs {
 				switch {
 				case t.Fault != nil, under != "." && !strings.HasPrefix(dir+"/", under+"/"):
-				case isDir(dir):
-					v.record(t, i, 0, nil)
+				case missing(dir):
+					v.record(t, i, 1, 0, []Violation{t.violation(i, dir, 0, "required folder is missing")})
 				default:
-					v.record(t, i, 1, []Violation{t.violation(i, dir, 0, "required folder is missing")})
+					v.record(t, i, 0, 0, nil)
 				}
 			}
 		}
 	}
-}
-
-// Report sums up what was judged. Call it once every other call has returned.
-func (v *Validation) Report() Report {
-	v.keepGravest()
-	report := Report{
-		Outcome: v.counts.outcome(), Counts: v.counts, FilesChecked: v.files,
-		Contracts: []Verdict{}, Violations: append([]Violation{}, v.violations...),
-	}
-	for _, t := range v.tallies {
-		verdict := t.verdict(v.partial)
-		report.Contracts = append(report.Contracts, verdict)
-		if verdict.Reason != "" && !verdict.elsewhere {
-			report.Outcome = Worse(report.Outcome, NotChecked)
-			report.Reason = cmp.Or(report.Reason, fmt.Sprintf("contract %q: %s", verdict.Name, verdict.Reason))
-		}
-	}
-	if !report.Concerned() {
-		report.Outcome, report.Reason = NotChecked, "no contract has a rule for these files"
-	}
-	return report
-}
-
-func (t *tally) verdict(partial bool) Verdict {
-	verdict := Verdict{Name: t.Name, Outcome: t.counts.outcome(), FilesChecked: t.files}
-	idle := !slices.Contains(t.ran, true)
-	switch {
-	case t.Fault != nil:
-		verdict.Reason = t.Source + ": " + t.Fault.Error()
-	case t.unreadable != "":
-		verdict.Reason = t.unreadable
-	case partial:
-		if verdict.elsewhere = idle; idle {
-			verdict.Reason = "it has no rule for these files"
-		}
-	case t.files == 0 && (idle || len(t.Scope.Paths) > 0):
-		verdict.Reason = "its scope matches no file; a glob with a leading slash starts at the project's root"
-	case idle:
-		verdict.Reason = "none of its rules applies to a file in its scope; check in_files and pattern"
-	default:
-		for i, ran := range t.ran {
-			if !ran {
-				verdict.IdleRules = append(verdict.IdleRules, t.Rules[i].ID)
-			}
-		}
-	}
-	if verdict.Reason != "" {
-		verdict.Outcome = Worse(verdict.Outcome, NotChecked)
-	}
-	return verdict
 }

@@ -1,9 +1,10 @@
 package contract
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +15,8 @@ const everyKind = `contract:
   scope: {paths: [/src], excludes: [Legacy]}
   rules:
     - {id: short, check_type: line_count, severity: minor, pattern: 'Controller/*.php', max_lines: 3}
-    - {id: no-dump, check_type: forbidden_pattern, severity: critical, patterns: ['dump(', 'a.c'], exclude_files: [Debug, '*Test.php']}
+    - {id: no-dump, check_type: forbidden_pattern, severity: critical, patterns: ['dump(', 'a.c'],
+       exclude_files: [Debug, '*Test.php']}
     - {id: no-exit, check_type: forbidden_pattern, severity: major, regex: true, patterns: '^\s*exit;$'}
     - {id: strict, check_type: required_pattern, severity: info, in_files: '*.php', patterns: strict_types}
     - {id: layers, check_type: dependency_check, severity: major, forbidden_imports: ['App\Db', a]}
@@ -22,11 +24,11 @@ const everyKind = `contract:
 `
 
 func validate(text string, files map[string]string) Report {
-	v := NewValidation(Parse(text, "file", "file.yaml"), false)
+	v := NewValidation(Parse(text, "file", "file.yaml"), Whole)
 	for name, content := range files {
-		v.File(name, func() ([]byte, error) { return []byte(content), nil })
+		v.File(context.Background(), name, func() ([]byte, error) { return []byte(content), nil })
 	}
-	v.Structure(".", func(dir string) bool { return dir == "src" })
+	v.Structure(".", func(dir string) bool { return dir != "src" })
 	return v.Report()
 }
 
@@ -49,7 +51,8 @@ func TestEveryKindOfRule(t *testing.T) {
 		"layout docs:0", "layers src/Controller/Long.php:2", "no-exit src/Controller/Long.php:4",
 		"short src/Controller/Long.php:4", "strict src/Model.php:0",
 	}
-	if !slices.Equal(got, want) || report.Outcome != Rejected || report.FilesChecked != 5 || report.Counts != (Counts{2, 3, 1, 1}) {
+	if !slices.Equal(got, want) || report.Outcome != Rejected || report.FilesChecked != 5 ||
+		report.Counts != (Counts{2, 3, 1, 1}) {
 		t.Errorf("got %q in %+v", got, report)
 	}
 }
@@ -77,11 +80,14 @@ func TestOutcomes(t *testing.T) {
 		{forbidX("critical, in_files: '*.go'", ""), 1, NotChecked, "none of its rules applies"},
 		{forbidX("minor", broken), 1, NotChecked, "file.yaml: line 5"},
 		{forbidX("critical", broken), 1, Rejected, "file.yaml: line 5"},
-		{"contract: {rules: [{id: s, check_type: structure_check, severity: info, required_dirs: src}]}", 0, Approved, ""},
+		{"contract: {rules: [{id: s, check_type: structure_check, severity: info, required_dirs: src}]}", 0, Approved,
+			""},
 	} {
 		report := validate(c.contract, map[string]string{"a.txt": strings.Repeat("x\n", c.lines)})
-		if report.Outcome != c.want || !strings.Contains(report.Reason, c.reason) || (report.Reason == "") != (c.reason == "") {
-			t.Errorf("%d lines under\n%s\ngave %s (%s), want %s", c.lines, c.contract, report.Outcome, report.Reason, c.want)
+		if report.Outcome != c.want || !strings.Contains(report.Reason, c.reason) ||
+			(report.Reason == "") != (c.reason == "") {
+			t.Errorf("%d lines under\n%s\ngave %s (%s), want %s", c.lines, c.contract, report.Outcome, report.Reason,
+				c.want)
 		}
 	}
 }
@@ -102,11 +108,12 @@ func TestRuleWithoutFilesIsNamed(t *testing.T) {
 }
 
 func TestFileIsReadOnceAndUnreadableIsNoPass(t *testing.T) {
-	v := NewValidation(Parse(forbidX("info", "---\n"+forbidX("info", "")), "file", "file.yaml"), false)
+	v := NewValidation(Parse(forbidX("info", "---\n"+forbidX("info", "")), "file", "file.yaml"), Whole)
 	reads := 0
-	v.File("good", func() ([]byte, error) { reads++; return []byte("y"), nil })
-	v.File("bad", func() ([]byte, error) { return nil, errors.New("permission denied") })
-	if report := v.Report(); reads != 1 || report.Outcome != NotChecked || !strings.Contains(report.Reason, "bad can't be read (permission denied)") {
+	v.File(t.Context(), "good", func() ([]byte, error) { reads++; return []byte("y"), nil })
+	v.File(t.Context(), "bad", func() ([]byte, error) { return nil, errors.New("permission denied") })
+	if report := v.Report(); reads != 1 || report.Outcome != NotChecked ||
+		!strings.Contains(report.Reason, "bad can't be read (permission denied)") {
 		t.Errorf("%d reads gave %+v", reads, report)
 	}
 }
@@ -116,7 +123,8 @@ func TestGravestViolationsAreListedAndAllCounted(t *testing.T) {
 	for i := range 9 {
 		files[fmt.Sprint(i)] = strings.Repeat("x\n", 1_500)
 	}
-	report := validate(forbidX("info", "    - {id: y, check_type: forbidden_pattern, patterns: y, severity: critical}\n"), files)
+	report := validate(forbidX("info",
+		"    - {id: y, check_type: forbidden_pattern, patterns: y, severity: critical}\n"), files)
 	last := report.Violations[len(report.Violations)-1]
 	if report.Info != 13_500 || report.Violations[0].File != "z" || last.File != "0" || last.Line != MaxViolations-1 {
 		t.Errorf("got %+v, from %+v to %+v", report.Counts, report.Violations[0], last)
@@ -141,7 +149,7 @@ func TestGlobs(t *testing.T) {
 		globs := Globs{glob}
 		for file := range strings.FieldsSeq(c.matches) {
 			dir, _, nested := strings.Cut(file, "/")
-			if err != nil || !globs.match(file) || nested && !globs.reach(dir) {
+			if err != nil || !globs.match(file) || nested && !globs.matchSomeUnder(dir) {
 				t.Errorf("%s should match %s", c.glob, file)
 			}
 		}
@@ -153,20 +161,92 @@ func TestGlobs(t *testing.T) {
 	}
 }
 
-func TestAnchoredSearchAgreesWithTheLibrary(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // a seeded test
-	text := func(length int) string {
-		letters := make([]byte, length)
-		for i := range letters {
-			letters[i] = "e(Z"[random.IntN(3)]
+func TestLinesOfAnExpression(t *testing.T) {
+	for _, c := range []struct{ expression, text, want string }{
+		{`log(.*password)?`, "log log\nx\nlog password log", "1 3"},
+		{`(?s)log(.*password)?`, "log\nlog\npassword", "1 2"},
+		{`\Aa`, "a\na\n", "1"},
+		{`\Aa|b`, "b\na\nb", "1 3"},
+		{`^a|\bb$`, "xa\na\ncb\nb", "2 4"},
+		{`\n{3,}`, "a\n\n\n\n\n\n\nb\n\n\nc", "1 8"},
+		{`a\nb`, "a\nb a\nb", "1 2"},
+		{`x*`, "a\nb\n", "1 2"},
+	} {
+		p := pattern{text: c.expression}
+		if err := new(parser).compile(&p); err != nil {
+			t.Fatal(err)
 		}
-		return string(letters)
+		var got []string
+		for line := range p.lines(t.Context(), []byte(c.text)) {
+			got = append(got, fmt.Sprint(line))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s is on the lines %s of %q, want %s", c.expression, got, c.text, c.want)
+		}
 	}
-	for range 20_000 {
-		literal, content := text(1+random.IntN(4)), text(random.IntN(20))
-		p := pattern{literal: []byte(literal), anchor: rarest(literal)}
-		if got, want := p.index([]byte(content)), strings.Index(content, literal); got != want {
-			t.Fatalf("%q is at %d in %q, not at %d", literal, want, content, got)
+}
+
+// With quadratic work this would take hours.
+func TestManyMatchesAreReadOnce(t *testing.T) {
+	const contract = `contract: {rules: [{id: r, check_type: forbidden_pattern, severity: info, regex: true,
+  patterns: ['console\.log(.*password)?', '(?s)debugger(.*password)?']}]}`
+	report := validate(contract, map[string]string{
+		"minified.js": strings.Repeat("console.log(a);", 100_000), "long.js": strings.Repeat("debugger\n", 100_000),
+	})
+	if report.Info != 100_001 {
+		t.Errorf("got %+v", report.Counts)
+	}
+}
+
+func TestLongImportLinesTakeLittleMemory(t *testing.T) {
+	const contract = "contract: {rules: [{id: r, check_type: dependency_check, severity: info, forbidden_imports: a}]}"
+	long, many := strings.Repeat("a.", 20_000)+"a", strings.Repeat("b,", 20_000)+"b"
+	longPHP := strings.ReplaceAll(long, ".", `\`)
+	for file, text := range map[string]string{
+		"from.py":       "from " + long + " import " + many,
+		"dots.py":       "from a" + strings.Repeat(" .", 40_000) + " import b",
+		"group.php":     "<?php use " + longPHP + `\{` + many + "};",
+		"namespace.php": "<?php use a; namespace x" + longPHP + ";" + strings.Repeat(`b\c;`, 10_000),
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		report := validate(contract, map[string]string{file: text})
+		runtime.ReadMemStats(&after)
+		if megabytes := (after.TotalAlloc - before.TotalAlloc) >> 20; report.Info != 1 || megabytes > 80 {
+			t.Errorf("%s gave %+v, and allocated %d MB", file, report.Counts, megabytes)
+		}
+	}
+}
+
+func TestOnlyNewViolationsCount(t *testing.T) {
+	const head = "<?php // strict_types\n"
+	for _, c := range []struct{ name, before, after, want string }{
+		{"a comment above", head + "dump(1);", head + "// why\n\ndump(1);", ""},
+		{"a comment beside", head + "dump(1);", head + "dump(1); // why", ""},
+		{"other spacing and line ends", head + "dump(1,2);\n", head + "\tdump(1, 2);\r\n", ""},
+		{"a second one above", head + "dump(1);", head + "dump(2);\ndump(1);", "no-dump:2"},
+		{"a copy", head + "dump(1);", head + "dump(1);\ndump(1);", "no-dump:3"},
+		{"one for another", head + "dump(1);", head + "dump(2);", "no-dump:2"},
+		{"a pattern that was missing", "<?php", "<?php // why", ""},
+		{"a pattern that went", head, "<?php", "strict:0"},
+		{"another import", head + `use App\Db\A;`, head + "use App\\Db\\B;\nuse App\\Db\\A;", "layers:2"},
+		{"a file that was long", head + "\n\n\n", head + "\n\n\n\n", ""},
+		{"a file that grew long", head, head + "\n\n\n", "short:4"},
+	} {
+		const file = "src/Controller/a.php"
+		text := everyKind
+		if !strings.Contains(c.name, "long") {
+			text = strings.Replace(text, "max_lines: 3", "max_lines: 30", 1)
+		}
+		v := NewValidation(Parse(text, "file", "file.yaml"), Changes)
+		v.Earlier(t.Context(), file, file, []byte(c.before))
+		v.File(t.Context(), file, func() ([]byte, error) { return []byte(c.after), nil })
+		var got []string
+		for _, violation := range v.Report().Violations {
+			got = append(got, fmt.Sprint(violation.Rule, ":", violation.Line))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
 }

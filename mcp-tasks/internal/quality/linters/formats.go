@@ -2,11 +2,11 @@ package linters
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"errors"
-	"net/url"
+	"fmt"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -20,6 +20,9 @@ type parser func(process.Result) ([]Finding, error)
 
 // errAllIgnored is a parser's answer when the tool looked at none of the files.
 var errAllIgnored = errors.New("its configuration ignores all of these files")
+
+// errIncomplete comes with the findings when the tool could not check some of the files.
+var errIncomplete = errors.New("not every file was checked")
 
 func parseCheckstyle(output process.Result) (findings []Finding, err error) {
 	var report struct {
@@ -40,56 +43,12 @@ func parseCheckstyle(output process.Result) (findings []Finding, err error) {
 	err = xml.Unmarshal(bytes.ToValidUTF8(output.Stdout[start:], []byte("\uFFFD")), &report)
 	for _, file := range report.Files {
 		for _, e := range file.Errors {
-			findings = append(findings, Finding{File: file.Name, Line: e.Line, Rule: e.Source, Severity: e.Severity, Message: e.Message})
+			findings = append(findings, Finding{
+				File: file.Name, Line: e.Line, Rule: e.Source, Severity: e.Severity, Message: e.Message,
+			})
 		}
 	}
 	return findings, err
-}
-
-func parseSARIF(output process.Result) (findings []Finding, err error) {
-	var report struct {
-		Runs []struct {
-			Results []struct {
-				RuleID       string
-				Level        string
-				Message      struct{ Text string }
-				Suppressions []struct{}
-				Locations    []struct {
-					PhysicalLocation struct {
-						ArtifactLocation struct{ URI string }
-						Region           struct{ StartLine int }
-					}
-				}
-			}
-		}
-	}
-	if err := json.Unmarshal(output.Stdout, &report); err != nil || len(report.Runs) == 0 {
-		return nil, errors.New("no SARIF report")
-	}
-	for _, run := range report.Runs {
-		for _, result := range run.Results {
-			finding := Finding{Rule: result.RuleID, Severity: cmp.Or(result.Level, "warning"), Message: result.Message.Text}
-			if len(result.Locations) > 0 {
-				location := result.Locations[0].PhysicalLocation
-				finding.File, finding.Line = uriPath(location.ArtifactLocation.URI), location.Region.StartLine
-			}
-			if len(result.Suppressions) == 0 {
-				findings = append(findings, finding)
-			}
-		}
-	}
-	return findings, nil
-}
-
-func uriPath(uri string) string {
-	parsed, err := url.Parse(uri)
-	if err != nil || parsed.Scheme != "file" {
-		return uri
-	}
-	if len(parsed.Path) > 2 && parsed.Path[2] == ':' { // file:///C:/...
-		return parsed.Path[1:]
-	}
-	return parsed.Path
 }
 
 // parsePHPCS reads PHP_CodeSniffer's own JSON, since its Checkstyle is the same for clean files and for none.
@@ -111,7 +70,9 @@ func parsePHPCS(output process.Result) (findings []Finding, err error) {
 	}
 	for name, file := range report.Files {
 		for _, m := range file.Messages {
-			findings = append(findings, Finding{File: name, Line: m.Line, Rule: m.Source, Severity: strings.ToLower(m.Type), Message: m.Message})
+			findings = append(findings, Finding{
+				File: name, Line: m.Line, Rule: m.Source, Severity: strings.ToLower(m.Type), Message: m.Message,
+			})
 		}
 	}
 	return findings, nil
@@ -130,18 +91,27 @@ func parseESLint(output process.Result) (findings []Finding, err error) {
 		return nil, errors.New("no JSON report")
 	}
 	ignored := 0
+	var unmatched []string
 	for _, file := range files {
 		for _, m := range file.Messages {
 			if m.RuleID == "" && strings.HasPrefix(m.Message, "File ignored") {
-				ignored++
+				if ignored++; strings.Contains(m.Message, "no matching configuration") {
+					unmatched = append(unmatched, filepath.Base(file.FilePath))
+				}
 				continue
 			}
 			severity := "warning"
 			if m.Severity > 1 {
 				severity = "error"
 			}
-			findings = append(findings, Finding{File: file.FilePath, Line: m.Line, Rule: m.RuleID, Severity: severity, Message: m.Message})
+			findings = append(findings, Finding{
+				File: file.FilePath, Line: m.Line, Rule: m.RuleID, Severity: severity, Message: m.Message,
+			})
 		}
+	}
+	if len(unmatched) > 0 {
+		return findings, fmt.Errorf("%w: ESLint's configuration has no entry for %d of them, such as %s; "+
+			"add the plugin for such files, or list them under ignores", errIncomplete, len(unmatched), unmatched[0])
 	}
 	if ignored == len(files) {
 		return nil, errAllIgnored
@@ -151,10 +121,12 @@ func parseESLint(output process.Result) (findings []Finding, err error) {
 
 var (
 	phpError = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)(?:Parse|Fatal) error: +(?P<message>.+) in (?P<file>.+) on line (?P<line>\d+)`)
+		return regexp.MustCompile(
+			`(?m)(?:Parse|Fatal) error: +(?P<message>.+) in (?P<file>.+) on line (?P<line>\d+)`)
 	})
 	goError = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^(?:vet(?:\.exe)?: )?(?P<file>\S.*?\.go):(?P<line>\d+)(?::\d+)?: (?P<message>.+)`)
+		return regexp.MustCompile(
+			`(?m)^(?:vet(?:\.exe)?: )?(?P<file>\S.*?\.go):(?P<line>\d+)(?::\d+)?: (?P<message>.+)`)
 	})
 )
 
@@ -172,7 +144,9 @@ func parseGoVet(output process.Result) ([]Finding, error) {
 func parseGofmt(output process.Result) ([]Finding, error) {
 	findings := matchErrors(goError(), output.Stderr)
 	for file := range strings.Lines(string(output.Stdout)) {
-		findings = append(findings, Finding{File: strings.TrimRight(file, "\r\n"), Severity: "error", Message: "not formatted as gofmt would"})
+		findings = append(findings, Finding{
+			File: strings.TrimRight(file, "\r\n"), Severity: "error", Message: "not formatted as gofmt would",
+		})
 	}
 	return findings, nil
 }
@@ -181,7 +155,8 @@ func matchErrors(format *regexp.Regexp, output []byte) (findings []Finding) {
 	for _, match := range format.FindAllStringSubmatch(string(output), -1) {
 		part := func(name string) string { return strings.TrimSpace(match[format.SubexpIndex(name)]) }
 		line, _ := strconv.Atoi(part("line"))
-		findings = append(findings, Finding{File: part("file"), Line: line, Severity: "error", Message: part("message")})
+		findings = append(findings,
+			Finding{File: part("file"), Line: line, Severity: "error", Message: part("message")})
 	}
 	return findings
 }

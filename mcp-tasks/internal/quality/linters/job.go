@@ -31,20 +31,49 @@ func (j job) run(ctx context.Context, program string, args []string) (process.Re
 	}
 	// Windows hands a batch file's arguments to its shell, whatever the caller does.
 	if extension := strings.ToLower(filepath.Ext(found)); extension == ".bat" || extension == ".cmd" {
-		if i := slices.IndexFunc(j.targetArgs, func(name string) bool { return strings.ContainsAny(name, `&|<>^%!"`) }); i >= 0 {
-			return process.Result{}, fmt.Errorf("the name %q can't be passed safely to %s; rename the file", j.targetArgs[i], found)
+		for _, name := range j.targetArgs {
+			if strings.ContainsAny(name, `&|<>^%!"`) {
+				return process.Result{},
+					fmt.Errorf("the name %q can't be passed safely to %s; rename the file", name, found)
+			}
 		}
 	}
-	var configArgs []string
-	if j.config == "" {
-		configArgs = j.unconfigured
-	} else if j.configFlag != "" {
-		configArgs = []string{j.configFlag + j.tree.Abs(j.config)}
-	}
-	return process.Command{
-		Dir: j.tree.Abs(j.dir), Program: found, Args: slices.Concat(args, configArgs, j.targetArgs),
+	command := process.Command{
+		Dir: j.tree.Abs(j.dir), Program: found, Args: slices.Concat(args, j.configArgs(found), j.targetArgs),
 		Env: process.ToolEnvironment(),
-	}.Capture(ctx)
+	}
+	output, err := command.Capture(ctx)
+	if option := j.optional; err == nil && option.argument != "" && output.ExitCode != 0 &&
+		says(output, option.refusal) {
+		command.Args = slices.DeleteFunc(command.Args, func(arg string) bool { return arg == option.argument })
+		return command.Capture(ctx)
+	}
+	return output, err
+}
+
+// says reports whether a tool printed a text. Some break their messages into lines of the terminal's width.
+func says(output process.Result, text string) bool {
+	printed := bytes.Join(bytes.Fields(slices.Concat(output.Stderr, output.Stdout)), nil)
+	return bytes.Contains(printed, []byte(strings.ReplaceAll(text, " ", "")))
+}
+
+func (j job) configArgs(program string) []string {
+	switch {
+	case j.config == "":
+		return j.unconfigured
+	case j.configFlag != "":
+		return []string{j.configFlag + j.tree.Abs(j.config)}
+	}
+	// A config that imports plugins finds them only beside the installed packages. So a linked work tree that
+	// borrows the main one's program borrows its config too, if the two are the same.
+	if main, linked := j.tree.Main(); linked && j.borrowFlag != "" {
+		_, ownProgram := j.tree.Rel(program)
+		own, _ := j.tree.ReadText(j.config)
+		if theirs, err := main.ReadText(j.config); !ownProgram && err == nil && bytes.Equal(own, theirs) {
+			return []string{j.borrowFlag + main.Abs(j.config)}
+		}
+	}
+	return nil
 }
 
 // repair ignores the exit code: the check that follows shows what is left.
@@ -56,7 +85,8 @@ func (j job) repair(ctx context.Context) ([]Finding, error) {
 		}
 		for _, f := range findings {
 			if _, err := j.tree.Resolve(f.File); contracts.CodeOf(err) == contracts.Denied {
-				return nil, fmt.Errorf("nothing was fixed, since %s lies outside the project's root; exclude it in the tool's configuration, or give a narrower path", f.File)
+				return nil, fmt.Errorf("nothing was fixed, since %s lies outside the project's root; "+
+					"exclude it in the tool's configuration, or give a narrower path", f.File)
 			}
 		}
 	}
@@ -73,14 +103,14 @@ func (j job) check(ctx context.Context) ([]Finding, error) {
 		return nil, err
 	}
 	findings, err := j.parse(output)
-	if len(findings) == 0 && j.sawNoFile(ctx, output) {
+	if len(findings) == 0 && !errors.Is(err, errIncomplete) && j.sawNoFile(ctx, output) {
 		return nil, errAllIgnored
 	}
 	for i := range findings {
 		findings[i].File, findings[i].Message = j.inProject(findings[i].File), clip(findings[i].Message)
 	}
 	explained := output.ExitCode == 0 || len(findings) > 0 && slices.Contains(j.findingCodes, output.ExitCode)
-	if explained && (err == nil || errors.Is(err, errAllIgnored)) {
+	if explained && (err == nil || errors.Is(err, errAllIgnored) || errors.Is(err, errIncomplete)) {
 		return findings, err
 	}
 	problem := fmt.Sprintf("%s exited with code %d", j.program, output.ExitCode)
@@ -92,8 +122,8 @@ func (j job) check(ctx context.Context) ([]Finding, error) {
 
 func (j job) sawNoFile(ctx context.Context, output process.Result) bool {
 	if j.list == nil || output.ExitCode != 0 {
-		return j.idle != "" && (output.ExitCode == 0 || output.ExitCode == j.idleCode) &&
-			bytes.Contains(slices.Concat(output.Stderr, output.Stdout), []byte(j.idle))
+		return j.noFiles != "" && (output.ExitCode == 0 || output.ExitCode == j.noFilesCode) &&
+			says(output, j.noFiles)
 	}
 	targets := j.targetArgs
 	j.targetArgs = nil

@@ -1,4 +1,4 @@
-// Package linters runs a project's own linters and reads their findings. Each tool is a row in table.go.
+// Package linters runs a project's own linters and reads their findings. Each is a row in table.go.
 package linters
 
 import (
@@ -42,6 +42,8 @@ type Check struct {
 	Status Status `json:"status"`
 	// Reason says what didn't run, and what to do about it.
 	Reason string `json:"reason,omitempty"`
+	// Required marks a linter that was asked for or is configured, and yet skipped files. The whole is then no pass.
+	Required bool `json:"required,omitempty"`
 	// Total stays the number of findings when a reply lists fewer.
 	Total    int       `json:"total"`
 	Findings []Finding `json:"findings"`
@@ -53,12 +55,14 @@ type Request struct {
 	Files []string
 	// Folder is set when Files is all that it holds. A tool's own list of paths then applies.
 	Folder string
+	// Staged is set when Files is what a commit changes. A linter that has none of them then has nothing to do.
+	Staged bool
 	// Names picks the tools. Without any, the files pick them.
 	Names   []string
 	Fix     bool
 	Timeout time.Duration // for each tool
 	// Progress is called before each tool.
-	Progress func(done, total int, name string)
+	Progress func(message string)
 }
 
 // Names lists the tools.
@@ -68,6 +72,11 @@ func Names() []string {
 		names = append(names, c.name)
 	}
 	return names
+}
+
+// Concern reports whether any linter reads one of the files.
+func Concern(files []string) bool {
+	return slices.ContainsFunc(table, func(l linter) bool { return slices.ContainsFunc(files, l.reads) })
 }
 
 // Run runs the tools one after another, since most use every core. With Fix, all repairs come before
@@ -80,8 +89,8 @@ func Run(ctx context.Context, request Request) ([]Check, error) {
 		}
 	}
 	checks := []Check{}
-	for i, p := range plans {
-		request.Progress(i, len(plans), p.name)
+	for _, p := range plans {
+		request.Progress("running " + p.name)
 		checks = append(checks, p.check(ctx, request.Timeout))
 	}
 	return checks, ctx.Err()
@@ -94,7 +103,7 @@ func Survey(tree project.Tree, files []string) []Check {
 	for _, p := range (Request{Tree: tree, Files: files}).plans() {
 		check := Check{Name: p.name}
 		if len(p.jobs) == 0 {
-			check.Status, check.Reason = Skipped, p.skipped
+			check.Status, check.Reason, check.Required = Skipped, p.skipped, p.missed
 		}
 		checks = append(checks, check)
 	}
@@ -104,24 +113,31 @@ func Survey(tree project.Tree, files []string) []Check {
 func (p plan) check(ctx context.Context, timeout time.Duration) Check {
 	findings, ran, err := p.each(ctx, timeout, job.check)
 	slices.SortFunc(findings, func(a, b Finding) int {
-		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Rule, b.Rule), strings.Compare(a.Message, b.Message))
+		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line,
+			strings.Compare(a.Rule, b.Rule), strings.Compare(a.Message, b.Message))
 	})
 	findings = slices.Compact(findings)
 	check := Check{Name: p.name, Status: Passed, Reason: p.skipped, Total: len(findings), Findings: findings}
 	switch err = cmp.Or(err, p.fixError); {
+	case len(findings) > 0 && errors.Is(err, errIncomplete):
+		check.Status, check.Reason = Failed, err.Error()
 	case err != nil:
 		check.Status, check.Reason = Error, err.Error()
 	case len(findings) > 0:
 		check.Status = Failed
-	case !ran:
+	case !ran || p.missed:
 		check.Status, check.Reason = Skipped, cmp.Or(p.skipped, errAllIgnored.Error())
+		check.Required = p.missed || p.requested
 	}
 	return check
 }
 
 // each does a step for all of the plan's jobs within one timeout. It reports whether any job looked at a file.
-func (p plan) each(ctx context.Context, timeout time.Duration, step func(job, context.Context) ([]Finding, error)) ([]Finding, bool, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("stopped after %s; check a smaller path or raise MCP_TASKS_CHECK_TIMEOUT", timeout))
+func (p plan) each(
+	ctx context.Context, timeout time.Duration, step func(job, context.Context) ([]Finding, error),
+) ([]Finding, bool, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
+		fmt.Errorf("stopped after %s; check a smaller path or raise MCP_TASKS_CHECK_TIMEOUT", timeout))
 	defer cancel()
 	var group errgroup.Group
 	group.SetLimit(1)

@@ -1,11 +1,13 @@
 package linters
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -17,8 +19,11 @@ type plan struct {
 	*linter
 	jobs []job
 	// skipped says why some or all of the files have no job.
-	skipped  string
-	fixError error
+	skipped string
+	// requested says that the caller named the tool, and missed that it can't run on files for which it is
+	// requested or configured.
+	requested, missed bool
+	fixError          error
 }
 
 func (r Request) plans() []plan {
@@ -30,8 +35,8 @@ func (r Request) plans() []plan {
 			continue
 		}
 		files := slices.DeleteFunc(slices.Clone(r.Files), func(file string) bool { return !c.reads(file) })
-		if p := r.plan(c, files); named || len(files) > 0 {
-			plans = append(plans, p)
+		if len(files) > 0 || named && !r.Staged {
+			plans = append(plans, r.plan(c, files, named))
 		}
 	}
 	return plans
@@ -45,8 +50,8 @@ func (c *linter) reads(file string) bool {
 	return slices.Contains(c.extensions, extension)
 }
 
-func (r Request) plan(c *linter, files []string) plan {
-	p := plan{linter: c}
+func (r Request) plan(c *linter, files []string, requested bool) plan {
+	p := plan{linter: c, requested: requested}
 	if len(files) == 0 {
 		p.skipped = "there are no files for it here"
 	}
@@ -60,9 +65,12 @@ func (r Request) plan(c *linter, files []string) plan {
 		j := job{linter: c, tree: r.Tree, dir: path.Dir(config), config: config}
 		switch _, found := j.find(c.program); {
 		case !found:
-			p.skipped = fmt.Sprintf("%s isn't in vendor/bin, node_modules/.bin, .venv or on PATH; to get it: %s", c.program, c.install)
+			p.skipped = fmt.Sprintf("%s isn't in vendor/bin, node_modules/.bin, .venv or on PATH; to get it: %s",
+				c.program, c.install)
+			p.missed = p.missed || j.isConfigured() || requested && (config != "" || !c.needsConfig)
 		case config == "" && c.needsConfig:
-			p.skipped = fmt.Sprintf("no %s covers %d of the files, such as %s; add one to have them checked", c.configs[0], len(files), files[0])
+			p.skipped = fmt.Sprintf("no %s covers %d of the files, such as %s; add one to have them checked",
+				c.configs[0], len(files), files[0])
 		default:
 			for _, j.targetArgs = range r.batches(j, files) {
 				p.jobs = append(p.jobs, j)
@@ -70,6 +78,21 @@ func (r Request) plan(c *linter, files []string) plan {
 		}
 	}
 	return p
+}
+
+// isConfigured reports whether the project has settings that are this tool's own, at or above the job's folder.
+func (j job) isConfigured() bool {
+	if j.ownSettings == nil {
+		return j.config != ""
+	}
+	for dir, child := j.dir, ""; dir != child; dir, child = path.Dir(dir), dir {
+		for name, section := range j.ownSettings {
+			if text, err := j.tree.ReadText(path.Join(dir, name)); err == nil && bytes.Contains(text, []byte(section)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // nearestConfig returns the tool's config in or above a folder, or "".
@@ -134,11 +157,9 @@ func (j job) configNamesTargets() bool {
 
 // find prefers the project's own copy of a program, nearest first, to the one on PATH.
 func (j job) find(program string) (string, bool) {
-	for dir, child := j.dir, ""; dir != child; dir, child = path.Dir(dir), dir {
-		for _, bin := range []string{"vendor/bin", "node_modules/.bin", ".venv/bin", ".venv/Scripts"} {
-			if found, err := exec.LookPath(j.tree.Abs(path.Join(dir, bin, program))); err == nil {
-				return found, true
-			}
+	for _, dir := range j.tree.ProgramDirs(j.dir) {
+		if found, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
+			return found, true
 		}
 	}
 	found, err := exec.LookPath(program)

@@ -19,24 +19,31 @@ type linter struct {
 	extensions []string
 	// configs mark the folder that the tool runs in: the nearest one above each file, else the root.
 	configs []string
+	// ownSettings is for a tool whose configs are also other tools'. It names the files that show that the project
+	// uses this one, each with a text that it must hold.
+	ownSettings map[string]string
 	// needsConfig skips files that no config covers; otherwise they get unconfigured as arguments.
 	needsConfig  bool
 	unconfigured []string
 	// configFlag passes the config to a tool that doesn't find it by itself.
 	configFlag string
+	// borrowFlag passes the main work tree's config, without changing the folder that its globs start at.
+	borrowFlag string
 	// ownTargets matches a config that names what to check, which then decides for a whole folder.
 	ownTargets string
 	targets    targets
 	args       []string
+	// optional is an argument that some configs rule out. The tool is run without it if it prints the refusal.
+	optional struct{ argument, refusal string }
 	// fix is the command that repairs files before they are checked.
 	fix []string
 	// findingCodes are the exit codes, besides 0, that mean "ran, and found something".
 	findingCodes []int
 	parse        parser
-	// idle is what the tool says when its config leaves it none of the files; it then exits with 0 or idleCode.
-	idle     string
-	idleCode int
-	// list is the arguments with which a tool that doesn't say so names the files that its config covers.
+	// noFiles is what the tool says when its config excludes all the files. It then exits with 0 or noFilesCode.
+	noFiles     string
+	noFilesCode int
+	// list is for a tool that says nothing in that case: these arguments make it name the files that it covers.
 	list []string
 }
 
@@ -48,6 +55,9 @@ var (
 	scriptFiles = []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"}
 )
 
+// withinFinder keeps PHP-CS-Fixer to the files that its config's Finder covers.
+const withinFinder = "--path-mode=intersection"
+
 var table = []linter{
 	{
 		name: "php-lint", program: "php", install: "install PHP's command line (Debian: php-cli)",
@@ -57,15 +67,20 @@ var table = []linter{
 	},
 	{
 		name: "phpstan", program: "phpstan", install: "composer require --dev phpstan/phpstan",
-		extensions: phpFiles, configs: []string{"phpstan.neon", "phpstan.neon.dist", "phpstan.dist.neon"}, ownTargets: `(?m)^(\t| {2,4})paths:`,
+		extensions: phpFiles, configs: []string{"phpstan.neon", "phpstan.neon.dist", "phpstan.dist.neon"},
+		ownTargets:   `(?m)^(\t| {2,4})paths:`,
 		args:         []string{"analyse", "--error-format=checkstyle", "--no-progress", "--no-interaction"},
-		findingCodes: []int{1}, parse: parseCheckstyle, idle: "No files found to analyse", idleCode: 1,
+		findingCodes: []int{1}, parse: parseCheckstyle, noFiles: "No files found to analyse", noFilesCode: 1,
 	},
 	{
 		name: "php-cs-fixer", program: "php-cs-fixer", install: "composer require --dev friendsofphp/php-cs-fixer",
-		extensions: phpFiles, configs: []string{".php-cs-fixer.php", ".php-cs-fixer.dist.php"}, needsConfig: true, configFlag: "--config=",
-		args:         []string{"fix", "--dry-run", "--format=checkstyle", "--path-mode=intersection", "--using-cache=no", "--no-interaction"},
-		fix:          []string{"php-cs-fixer", "fix", "--path-mode=intersection", "--using-cache=no", "--no-interaction"},
+		extensions: phpFiles, configs: []string{".php-cs-fixer.php", ".php-cs-fixer.dist.php"},
+		needsConfig: true, configFlag: "--config=",
+		args: []string{
+			"fix", "--dry-run", "--format=checkstyle", withinFinder, "--using-cache=no", "--no-interaction",
+		},
+		optional:     struct{ argument, refusal string }{withinFinder, "not-fully defined Finder"},
+		fix:          []string{"php-cs-fixer", "fix", withinFinder, "--using-cache=no", "--no-interaction"},
 		findingCodes: []int{8, 12}, parse: parseCheckstyle, list: []string{"list-files"},
 	},
 	{
@@ -74,14 +89,16 @@ var table = []linter{
 		unconfigured: []string{"--standard=PSR12"}, ownTargets: `<file[ >]`,
 		args:         []string{"-q", "--no-colors", "--report=json"},
 		fix:          []string{"phpcbf", "-q"},
-		findingCodes: []int{1, 2, 3}, parse: parsePHPCS, idle: "No files were checked", idleCode: 16,
+		findingCodes: []int{1, 2, 3}, parse: parsePHPCS, noFiles: "No files were checked", noFilesCode: 16,
 	},
 	{
 		name: "semgrep", program: "semgrep", install: "pipx install semgrep",
-		extensions: slices.Concat(phpFiles, goFiles, pythonFiles, scriptFiles, []string{".java", ".kt", ".rb", ".rs", ".c", ".cpp", ".cs", ".swift"}), ownTargets: `^`,
-		configs: []string{".semgrep.yml", ".semgrep.yaml", "semgrep.yml", "semgrep.yaml", ".semgrep"}, needsConfig: true, configFlag: "--config=",
+		extensions: slices.Concat(phpFiles, goFiles, pythonFiles, scriptFiles,
+			[]string{".java", ".kt", ".rb", ".rs", ".c", ".cpp", ".cs", ".swift"}),
+		configs:     []string{".semgrep.yml", ".semgrep.yaml", "semgrep.yml", "semgrep.yaml", ".semgrep"},
+		needsConfig: true, configFlag: "--config=", ownTargets: `^`,
 		args:         []string{"scan", "--sarif", "--error", "--metrics=off", "--disable-version-check"},
-		findingCodes: []int{1}, parse: parseSARIF, idle: " on 0 files",
+		findingCodes: []int{1}, parse: parseSARIF, noFiles: " on 0 files",
 	},
 	{
 		name: "gofmt", program: "gofmt", install: "install Go from go.dev/dl",
@@ -99,6 +116,9 @@ var table = []linter{
 	{
 		name: "golangci-lint", program: "golangci-lint", install: "install version 2 from golangci-lint.run",
 		extensions: goFiles, configs: goModule, needsConfig: true, targets: goPackages,
+		ownSettings: map[string]string{
+			".golangci.yml": "", ".golangci.yaml": "", ".golangci.toml": "", ".golangci.json": "",
+		},
 		args: []string{
 			"run", "--allow-serial-runners", "--fix=false", "--path-mode=abs", "--show-stats=false",
 			"--max-issues-per-linter=0", "--max-same-issues=0", "--output.checkstyle.path=stdout",
@@ -109,15 +129,19 @@ var table = []linter{
 	{
 		name: "ruff", program: "ruff", install: "pipx install ruff",
 		extensions: pythonFiles, configs: []string{"ruff.toml", ".ruff.toml", "pyproject.toml"},
-		args:         []string{"check", "--no-fix", "--no-fix-only", "--no-cache", "--force-exclude", "--output-format=sarif"},
+		ownSettings: map[string]string{"ruff.toml": "", ".ruff.toml": "", "pyproject.toml": "[tool.ruff"},
+		args: []string{
+			"check", "--no-fix", "--no-fix-only", "--no-cache", "--force-exclude", "--output-format=sarif",
+		},
 		fix:          []string{"ruff", "check", "--fix", "--no-cache", "--force-exclude"},
-		findingCodes: []int{1}, parse: parseSARIF, idle: "No Python files found",
+		findingCodes: []int{1}, parse: parseSARIF, noFiles: "No Python files found",
 	},
 	{
 		name: "eslint", program: "eslint", install: "npm install --save-dev eslint",
-		extensions: scriptFiles, needsConfig: true,
+		extensions: slices.Concat(scriptFiles, []string{".vue", ".svelte"}), needsConfig: true, borrowFlag: "--config=",
 		configs: []string{
-			"eslint.config.js", "eslint.config.mjs", "eslint.config.cjs", "eslint.config.ts", "eslint.config.mts", "eslint.config.cts",
+			"eslint.config.js", "eslint.config.mjs", "eslint.config.cjs",
+			"eslint.config.ts", "eslint.config.mts", "eslint.config.cts",
 			".eslintrc.js", ".eslintrc.cjs", ".eslintrc.yaml", ".eslintrc.yml", ".eslintrc.json", ".eslintrc",
 		},
 		args:         []string{"--format=json"},

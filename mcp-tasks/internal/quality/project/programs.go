@@ -3,15 +3,13 @@ package project
 import (
 	"path"
 	"path/filepath"
-
-	"mcp-servers/mcp-tasks/internal/infrastructure/git"
 )
 
 // ProgramDirs lists the folders in which the project's package managers put programs, for a folder of the project,
 // nearest first. A linked work tree has none until they are installed there, so the main work tree's follow.
 func (t Tree) ProgramDirs(dir string) []string {
 	var dirs []string
-	for _, root := range []string{t.root, t.MainRoot()} {
+	for _, root := range []string{t.root, t.mainRoot} {
 		for folder, child := dir, ""; root != "" && folder != child; folder, child = path.Dir(folder), folder {
 			for _, bin := range []string{"vendor/bin", "node_modules/.bin", ".venv/bin", ".venv/Scripts"} {
 				dirs = append(dirs, filepath.Join(root, folder, bin))
@@ -21,10 +19,12 @@ func (t Tree) ProgramDirs(dir string) []string {
 	return dirs
 }
 
-// MainRoot is the project's root in the repository's main work tree, or "" unless this is a linked work tree.
-func (t Tree) MainRoot() string {
-	if repo, found := git.Find(t.root); found {
-		return repo.MainDir()
-	}
-	return ""
+// Main gives the project in the repository's main work tree, if this is a linked one.
+func (t Tree) Main() (Tree, bool) { return Tree{root: t.mainRoot}, t.mainRoot != "" }
+
+// Copy gives the tree for a copy of the project's files in another folder.
+func (t Tree) Copy(root string) (Tree, error) {
+	copied, err := Open(root)
+	copied.mainRoot = t.mainRoot
+	return copied, err
 }

@@ -1,76 +1,96 @@
 package project
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"mcp-servers/mcp-tasks/internal/infrastructure/git"
+	"mcp-servers/shared/contracts"
 )
 
 // MaxFileBytes is the size of the largest text file that a scan reads.
 const MaxFileBytes = 16 << 20
 
-// firstReadBytes holds most source files whole, and little of a binary one.
-const firstReadBytes = 64 << 10
-
 // Visitor receives the files of a scan, from several goroutines at once.
 type Visitor struct {
 	// Enters chooses the folders to look into.
 	Enters func(dir string) bool
-	// File gets each file's path, and a function that reads it. That gives nil for a binary file,
-	// and otherwise text that is valid until File returns.
-	File func(path string, read func() ([]byte, error))
+	// File gets each file's path, and a function that reads it as ReadText does.
+	File func(ctx context.Context, path string, read func() ([]byte, error))
 	// Unlisted gets each folder that couldn't be listed.
 	Unlisted func(dir string, err error)
 }
 
-// foreign reports whether a folder holds what isn't the project's own source.
-func foreign(name string) bool {
-	return name == ".git" || name == "vendor" || name == "node_modules" || name == ".mcp-tasks"
+// foreignFolders hold what isn't the project's own source, whether or not git ignores them.
+var foreignFolders = []string{".git", ".mcp-tasks", ".venv", "node_modules", "vendor"}
+
+// IsForeign reports whether a file lies in a folder that a scan never enters.
+func IsForeign(file string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool {
+		return slices.Contains(foreignFolders, folder)
+	})
 }
 
-// Scan visits the given files, and the files under the given folders. It follows a symbolic link
-// only to a file inside the root.
+// Scan visits the given files, and the files under the given folders. Below those it leaves out what git ignores
+// and other work trees, and follows a symbolic link only to a file inside the root.
+// When ctx ends, Scan returns without waiting for the visitor.
 func (t Tree) Scan(ctx context.Context, paths []string, visitor Visitor) error {
-	const batchSize = 64 // a file is read faster than it is handed to another goroutine
-	batches := make(chan []string, 64)
+	files := make(chan string, 1024)
 	var workers sync.WaitGroup
+	workers.Go(func() {
+		defer close(files)
+		t.walk(ctx, paths, visitor, func(file string) { files <- file })
+	})
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			var file string
-			buffer := make([]byte, 0, firstReadBytes)
-			read := func() ([]byte, error) { return readText(t.root+string(filepath.Separator)+file, &buffer) }
-			for batch := range batches {
-				for _, file = range batch {
-					if ctx.Err() == nil {
-						visitor.File(file, read)
-					}
+			for file := range files {
+				if ctx.Err() == nil {
+					visitor.File(ctx, file, func() ([]byte, error) { return t.ReadText(file) })
 				}
 			}
 		})
 	}
-	var batch []string
-	t.walk(ctx, paths, visitor, func(file string) {
-		if batch = append(batch, file); len(batch) == batchSize {
-			batches <- batch
-			batch = make([]string, 0, batchSize)
-		}
-	})
-	batches <- batch
-	close(batches)
-	workers.Wait()
+	done := make(chan struct{})
+	go func() {
+		workers.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
 	return ctx.Err()
+}
+
+// Sources lists the files at or under a path that the project's linters should see, in order.
+// It leaves out what Scan does, and hidden folders.
+func (t Tree) Sources(ctx context.Context, under string) ([]string, error) {
+	return t.list(ctx, under, func(dir string) bool { return path.Base(dir)[0] != '.' })
+}
+
+func (t Tree) list(ctx context.Context, under string, enters func(dir string) bool) (files []string, err error) {
+	unlisted := func(dir string, cause error) {
+		err = contracts.Errorf(contracts.Failed,
+			"the folder %s can't be read: %w; fix that, have git ignore it, or check another path", dir, cause)
+	}
+	found := func(file string) { files = append(files, file) }
+	t.walk(ctx, []string{under}, Visitor{Enters: enters, Unlisted: unlisted}, found)
+	slices.Sort(files)
+	return files, errors.Join(err, ctx.Err())
 }
 
 func (t Tree) walk(ctx context.Context, paths []string, visitor Visitor, found func(file string)) {
@@ -82,6 +102,10 @@ func (t Tree) walk(ctx context.Context, paths []string, visitor Visitor, found f
 			found(start)
 		}
 	}
+	ignored := map[string]bool{}
+	if repo, inRepository := git.Find(t.root); inRepository && len(folders) > 0 {
+		addIgnored(ctx, ignored, repo, ".")
+	}
 	for len(folders) > 0 && ctx.Err() == nil {
 		dir := folders[len(folders)-1]
 		folders = folders[:len(folders)-1]
@@ -89,16 +113,33 @@ func (t Tree) walk(ctx context.Context, paths []string, visitor Visitor, found f
 		if err != nil {
 			visitor.Unlisted(dir, withoutPath(err))
 		}
+		if dir != "." && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".git" }) {
+			inner, isRepository := git.Find(t.Abs(dir))
+			if isRepository && inner.IsLinked() && !slices.Contains(paths, dir) {
+				continue
+			} else if isRepository {
+				addIgnored(ctx, ignored, inner, dir)
+			}
+		}
 		parent := strings.TrimPrefix(dir+"/", "./")
 		for _, entry := range entries {
 			switch child := parent + entry.Name(); {
-			case foreign(entry.Name()) && (entry.IsDir() || entry.Name() == ".git"): // a work tree's .git is a file
-			case entry.IsDir() && visitor.Enters(child):
+			case ignored[child], entry.Name() == ".git":
+			case entry.IsDir() && !slices.Contains(foreignFolders, entry.Name()) && visitor.Enters(child):
 				folders = append(folders, child)
 			case entry.Type().IsRegular(), entry.Type()&fs.ModeSymlink != 0 && t.IsFile(child):
 				found(child)
 			}
 		}
+	}
+}
+
+// addIgnored notes what git ignores in a repository that lies at dir.
+// Without git's answer, more files are checked and none is missed.
+func addIgnored(ctx context.Context, ignored map[string]bool, repo git.Repo, dir string) {
+	names, _ := repo.Ignored(ctx)
+	for _, name := range names {
+		ignored[path.Join(dir, name)] = true
 	}
 }
 
@@ -116,39 +157,35 @@ func outermost(paths []string) []string {
 	})
 }
 
-func readText(name string, buffer *[]byte) ([]byte, error) {
-	// An os.File costs more system calls and a finalizer, enough to fall behind grep.
-	file, err := syscall.Open(name, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-	if errors.Is(err, syscall.EINTR) {
-		return readText(name, buffer)
-	} else if err != nil {
+// ReadText reads one of the project's files: see the function of that name.
+func (t Tree) ReadText(path string) ([]byte, error) {
+	file, err := os.Open(t.Abs(path))
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	defer func() { _ = file.Close() }()
+	text, err := ReadText(file)
+	return text, withoutPath(err)
+}
+
+// ReadText gives a file's text as UTF-8, or nil if the file is binary.
+func ReadText(file io.Reader) ([]byte, error) {
+	const probedBytes = 8_000 // Git takes a file for binary if there is a NUL among these.
+	reader := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), probedBytes)
+	start, err := reader.Peek(probedBytes)
+	switch {
+	case bytes.IndexByte(start, 0) >= 0:
+		return nil, nil
+	case errors.Is(err, io.EOF):
+		return start, nil
+	case err != nil:
 		return nil, err
 	}
-	defer func() { _ = syscall.Close(file) }()
-	for content := (*buffer)[:0]; ; {
-		if len(content) == cap(content) {
-			content = slices.Grow(content, 3*len(content))
-		}
-		n, err := syscall.Read(file, content[len(content):min(cap(content), 2*len(content)+firstReadBytes)])
-		if errors.Is(err, syscall.EINTR) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		content = content[:len(content)+n]
-		*buffer = content
-		utf16 := bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
-		switch {
-		case !utf16 && n > 0 && bytes.IndexByte(content[:min(len(content), 8000)], 0) >= 0: // git's test for a binary file
-			return nil, nil
-		case len(content) > MaxFileBytes:
-			return nil, fmt.Errorf("it is larger than %d MB", MaxFileBytes>>20)
-		case n == 0 && utf16:
-			return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(content)
-		case n == 0:
-			return bytes.TrimPrefix(content, []byte("\xef\xbb\xbf")), nil
-		}
+	text, err := io.ReadAll(io.LimitReader(reader, MaxFileBytes+1))
+	if len(text) > MaxFileBytes {
+		return nil, fmt.Errorf("it is larger than %d MB", MaxFileBytes>>20)
 	}
+	return text, err
 }
 
 func withoutPath(err error) error {

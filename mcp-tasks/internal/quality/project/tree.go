@@ -9,27 +9,36 @@ import (
 	"path/filepath"
 	"strings"
 
+	"mcp-servers/mcp-tasks/internal/infrastructure/git"
 	"mcp-servers/shared/contracts"
 )
 
 // Tree is a project's root folder.
 type Tree struct {
 	root string
+	// mainRoot is the project's root in the repository's main work tree, or "" unless this is a linked one.
+	mainRoot string
 }
 
 // Open finds the root, through symbolic links.
 func Open(root string) (Tree, error) {
 	if root == "" {
-		return Tree{}, contracts.Errorf(contracts.Unavailable, "there is no project folder to check; set MCP_TASKS_ROOT")
+		return Tree{}, contracts.Errorf(contracts.Unavailable,
+			"there is no project folder to check; set MCP_TASKS_ROOT")
 	}
 	resolved, err := filepath.Abs(root)
 	if err == nil {
 		resolved, err = filepath.EvalSymlinks(resolved)
 	}
 	if err != nil {
-		return Tree{}, contracts.Errorf(contracts.Unavailable, "the project folder can't be opened: %w; check MCP_TASKS_ROOT", err)
+		return Tree{}, contracts.Errorf(contracts.Unavailable,
+			"the project folder can't be opened: %w; check MCP_TASKS_ROOT", err)
 	}
-	return Tree{resolved}, nil
+	tree := Tree{root: resolved}
+	if repo, found := git.Find(resolved); found {
+		tree.mainRoot = repo.MainDir()
+	}
+	return tree, nil
 }
 
 // Abs gives a path as the operating system spells it.
@@ -59,9 +68,12 @@ func (t Tree) Resolve(given string) (string, error) {
 	path, inside := t.Rel(target)
 	switch {
 	case !inside:
-		return "", contracts.Errorf(contracts.Denied, "path %q leads outside the project's root %s; give a path inside it, or change MCP_TASKS_ROOT", given, t.root)
+		return "", contracts.Errorf(contracts.Denied,
+			"path %q leads outside the project's root %s; give a path inside it, or change MCP_TASKS_ROOT",
+			given, t.root)
 	case errors.Is(err, fs.ErrNotExist):
-		return "", contracts.Errorf(contracts.NotFound, "path %q doesn't exist under the project's root %s", given, t.root)
+		return "", contracts.Errorf(contracts.NotFound,
+			"path %q doesn't exist under the project's root %s", given, t.root)
 	case err != nil:
 		return "", contracts.Errorf(contracts.Invalid, "path %q can't be opened: %w", given, err)
 	}

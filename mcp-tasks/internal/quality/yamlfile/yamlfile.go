@@ -62,7 +62,8 @@ func Parse(text, quotable string) ([]*Document, *Fault) {
 			return documents, fault
 		case !expandsWithin(&node, &budget):
 			return documents, &Fault{node.Line, fmt.Sprintf(
-				"more than %d keys and values once aliases are expanded; split the file or use fewer aliases", maxNodes)}
+				"more than %d keys and values once aliases are expanded; split the file or use fewer aliases",
+				maxNodes)}
 		case !isNull(node.Content[0]):
 			documents = append(documents, &Document{root: node.Content[0], lines: lines})
 		}
@@ -80,8 +81,8 @@ func pastingFault(lines []string) *Fault {
 			return &Fault{i + 1, "this is a Markdown code fence; remove the lines with ```"}
 		case strings.HasPrefix(strings.TrimLeft(key, " -"), noBreakSpace),
 			strings.HasPrefix(value, noBreakSpace) && !strings.Contains(key, "#"):
-			return &Fault{i + 1,
-				"there is a no-break space, as text copied from a web page often has; replace it with an ordinary space"}
+			return &Fault{i + 1, "there is a no-break space, as text copied from a web page often has; " +
+				"replace it with an ordinary space"}
 		}
 	}
 	return nil
