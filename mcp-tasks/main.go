@@ -23,7 +23,7 @@ const (
 )
 
 func main() {
-	cli.Main(cli.Program{Name: name, Summary: summary, Open: open, Commands: []*cobra.Command{boardCommand(), importCommand(), exportCommand(), workCommand()}})
+	cli.Main(cli.Program{Name: name, Summary: summary, Open: open, Commands: []*cobra.Command{boardCommand(), importCommand(), exportCommand(), workCommand(), trustCommand()}})
 }
 
 func open() (*cli.App, error) {
@@ -48,6 +48,7 @@ func open() (*cli.App, error) {
 		Checks: []cli.Check{
 			{Name: "store", Run: s.CheckStore},
 			{Name: "ollama", Optional: true, Run: ollama.Check},
+			{Name: "checks", Optional: true, Run: s.Quality().CheckConfig},
 			{Name: "contracts", Optional: true, Run: s.Quality().CheckContracts},
 			{Name: "checkers", Optional: true, Run: s.Quality().CheckLinters},
 		},

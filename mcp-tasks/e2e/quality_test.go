@@ -52,11 +52,11 @@ func TestContractFiles(t *testing.T) {
 	client := embeddedStore(t).connect(t, inProject(t, root)...)
 	client.OK(t, "contracts_list", args{"status": "active", "search": "DEBUGGING"}).Want(t, "broken", "[]", "contracts",
 		`[{"name":"no-dump","version":"1.0","status":"active","description":"No debugging output",`+
-`"scope":{"paths":["/src"]},"rules":2,"source":"contracts/rules.YML"}]`)
+			`"scope":{"paths":["/src"]},"rules":2,"source":"contracts/rules.YML"}]`)
 	client.OK(t, "contracts_validate", nil).Want(t, "outcome", "rejected", "critical", "1", "minor", "1",
 		"files_checked", "2", "violations.0",
 		`{"contract":"no-dump","rule":"dump","severity":"critical","file":"src/bad.php","line":2,`+
-`"message":"forbidden pattern `+"`var_dump(`"+`"}`)
+			`"message":"forbidden pattern `+"`var_dump(`"+`"}`)
 	client.OK(t, "contracts_validate", args{"name": "later", "path": "src/ok"}).Want(t, "outcome",
 		"approved_with_notes", "violations.0.contract", "later")
 	client.OK(t, "contracts_validate", args{"path": "docs"}).Want(t, "outcome", "not_checked")

@@ -51,14 +51,16 @@ func (s *Service) passGate(ctx context.Context, ref domain.Ref) error {
 	case report.Critical > 0:
 		first := report.Violations[0]
 		return contracts.Errorf(contracts.Denied,
-			"task %d can't be completed: MCP_TASKS_GATE is on, and its related files have critical contract violations (%d). "+
+			"task %d can't be completed: MCP_TASKS_GATE is on, and its related files have critical contract "+
+				"violations (%d). "+
 				"The first is of rule %q, in %s line %d: %s. %w",
 			task.ID, report.Critical, first.Rule, first.File, max(1, first.Line), first.Message,
 			domain.NextStep{ForAgent: "Fix them and try again; verify_task lists them all",
 				ForPerson: "Fix them and try again"})
 	case report.Reason != "":
 		return contracts.Errorf(contracts.Denied,
-			"task %d can't be completed: MCP_TASKS_GATE is on, and its related files could not be checked against %s. Repair that and try again", task.ID, report.Reason)
+			"task %d can't be completed: MCP_TASKS_GATE is on, and its related files could not be checked against "+
+				"%s. Repair that and try again", task.ID, report.Reason)
 	}
 	return nil
 }

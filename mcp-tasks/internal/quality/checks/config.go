@@ -50,7 +50,7 @@ func Parse(text string) (Config, error) {
 	case len(documents) > 1:
 		return Config{}, &yamlfile.Fault{Message: "there is more than one YAML document; remove the lines with ---"}
 	}
-	top := documents[0].Top()
+	top := documents[0].Top("")
 	config := Config{Agents: map[string][]string{}}
 	for name, node := range entries(top, "checks") {
 		config.Checks = append(config.Checks,

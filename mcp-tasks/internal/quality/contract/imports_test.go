@@ -9,14 +9,17 @@ import (
 func TestImports(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{"a.go",
-			"// import \"no\"\npackage a\nimport \"os\"\nimport (\n\t/* \"no\" */ x \"a/b\"\n\t_ `c`\n)\nvar s = \"no\"\n", "os:3 a/b:5 c:6"},
+			"// import \"no\"\npackage a\nimport \"os\"\nimport (\n\t/* \"no\" */ x \"a/b\"\n\t_ `c`\n)\n" +
+				"var s = \"no\"\n", "os:3 a/b:5 c:6"},
 		{"a.php", "it's use No;<?php\nuse A\\B, \\C as D;\nuse function E\\f;\nuse G\\{H, I\\J as K,\n const L};",
 			`A\B:2 C:2 E\f:3 G\H:4 G\I\J:4 G\L:5`},
 		{"a.php",
-			"<?php // use No;\n# use No;\n$s = 'a\nuse No;'; $f = function () use ($x) { new \\A\\B; };\n$o->use; #[\\C]", `A\B:4 C:5`},
+			"<?php // use No;\n# use No;\n$s = 'a\nuse No;'; $f = function () use ($x) { new \\A\\B; };\n" +
+				"$o->use; #[\\C]", `A\B:4 C:5`},
 		{"a.php", "<?php $s = <<<'SQL'\n it's\nuse No;\n  SQL;\n// x ?> it's <?php use A;", "A:5"},
 		{"a.py",
-			"import a.b as c, d  # import no\nfrom e.f import (g,\n  h as i)\nif x: import j; k = 1\nfrom l \\\n import *", "a.b:1 d:1 e.f.g:2 e.f.h:2 j:4 l.*:6"},
+			"import a.b as c, d  # import no\nfrom e.f import (g,\n  h as i)\nif x: import j; k = 1\nfrom l \\\n" +
+				" import *", "a.b:1 d:1 e.f.g:2 e.f.h:2 j:4 l.*:6"},
 		{"a.py", "'''it's\nimport no\n'''\nraise E from no\ns = 'import no'\nfrom . import a\nfrom ..b import c",
 			".a:6 ..b.c:7"},
 		{"a.php",
@@ -25,12 +28,16 @@ func TestImports(t *testing.T) {
 		{"a.php", "<?php namespace A { use B; }\nnamespace { use C ?> <?php echo D, B\\E::class; }", `B:1 C:2 B\E:2`},
 		{"a.py", "s = f\"{x[\"(\"]}\"\nfrom .import a\nno = importlib.import_module('b')", ".a:2 b:3"},
 		{"a.js",
-			"const a = `${x ? `http://${require('a')}` : {}} import 'no'`\nexport const b = {...require('b')}, c = f('no')", "a:1 b:2"},
+			"const a = `${x ? `http://${require('a')}` : {}} import 'no'`\nexport const b = {...require('b')}, c = " +
+				"f('no')", "a:1 b:2"},
 		{"a.tsx",
-			"export default () => <p>Taken from 'no', so import 'no'</p>\nschema.require('no'); $import('no')\nimport a = require('a'); window.require('b'); await import ('c')", "a:3 b:3 c:3"},
+			"export default () => <p>Taken from 'no', so import 'no'</p>\nschema.require('no'); $import('no')\n" +
+				"import a = require('a'); window.require('b'); await import ('c')", "a:3 b:3 c:3"},
 		{"a.vue", "<template>import 'no' `</template>\n<script setup lang='ts'>\nimport a from 'a'\n</script>", "a:3"},
-		{"a.ts", "import a, {\n b } from 'a'\nimport \"b\"\nexport * from 'c'\nconst d = require('d'), e = await import(`e`)\nimport type F from 'f'", "a:2 b:3 c:4 d:5 e:5 f:6"},
-		{"a.jsx", "// import 'no'\nconst s = `\nimport 'no'`, r = /[/`]\\/*/, n = 1 / 2\nx = <p>it's</p>\nArray.from('no'); require('a')", "a:5"},
+		{"a.ts", "import a, {\n b } from 'a'\nimport \"b\"\nexport * from 'c'\n" +
+			"const d = require('d'), e = await import(`e`)\nimport type F from 'f'", "a:2 b:3 c:4 d:5 e:5 f:6"},
+		{"a.jsx", "// import 'no'\nconst s = `\nimport 'no'`, r = /[/`]\\/*/, n = 1 / 2\nx = <p>it's</p>\n" +
+			"Array.from('no'); require('a')", "a:5"},
 	} {
 		var got []string
 		for _, i := range importReader(c.file)(c.text) {
@@ -71,7 +78,8 @@ func TestForbiddenImportPrefixes(t *testing.T) {
 		{`App\Db`, "a.php", `<?php namespace App\Db; new Pool\Conn;`, false},
 		{"react", "a.js", "import 'react-dom'", false},
 	} {
-		text := "contract: {rules: [{id: r, check_type: dependency_check, severity: critical, forbidden_imports: '" + c.prefix + "'}]}"
+		text := "contract: {rules: [{id: r, check_type: dependency_check, severity: critical, forbidden_imports: " +
+			"'" + c.prefix + "'}]}"
 		want := map[bool]Outcome{true: Rejected, false: Approved}[c.forbidden]
 		if got := validate(text, map[string]string{c.file: c.text}).Outcome; got != want {
 			t.Errorf("%s against %s: %s", c.prefix, c.text, got)
@@ -80,7 +88,8 @@ func TestForbiddenImportPrefixes(t *testing.T) {
 }
 
 func TestOneImportIsOneViolation(t *testing.T) {
-	report := validate("contract: {rules: [{id: r, check_type: dependency_check, severity: major, forbidden_imports: [db]}]}", map[string]string{
+	report := validate("contract: {rules: [{id: r, check_type: dependency_check, severity: major, "+
+		"forbidden_imports: [db]}]}", map[string]string{
 		"a.py":  "from db import (a,\n b, c)",
 		"a.php": "<?php use Db\\Mapping as ORM;\n#[ORM\\Entity]\n#[ORM\\Table]",
 	})

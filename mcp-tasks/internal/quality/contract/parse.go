@@ -41,7 +41,7 @@ func Parse(text, name, source string) []Contract {
 	var p parser
 	var parsed []Contract
 	for _, document := range documents {
-		c := p.contract(document.Top())
+		c := p.contract(document.Top("the top level"))
 		c.Name, c.Source, c.Fault = cmp.Or(c.Name, name), source, document.Fault
 		parsed = append(parsed, c)
 	}

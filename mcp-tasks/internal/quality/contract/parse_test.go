@@ -135,7 +135,8 @@ func TestEachDocumentIsAContract(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(clean, "<?php use A\\{B, C as D}; ?> 'x' <?= <<<E\nx\nE;")
 	f.Add(everyKind, "from ..a import (b,\n c)\n'''x''' import y from `a` /[/]/ // z\n")
-	f.Add("d: &d {severity: info}\ncontract:\n  rules:\n  - {<<: *d, id: r, check_type: forbidden_pattern, regex: yes, patterns: ['^a*$']}\n---\n", "a\r\n\n")
+	f.Add("d: &d {severity: info}\ncontract:\n  rules:\n  - {<<: *d, id: r, check_type: forbidden_pattern, regex: "+
+		"yes, patterns: ['^a*$']}\n---\n", "a\r\n\n")
 	f.Fuzz(func(t *testing.T, text, content string) {
 		parsed := Parse(text, "file", "file.yaml")
 		report := validate(text,

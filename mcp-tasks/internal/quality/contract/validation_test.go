@@ -58,7 +58,8 @@ func TestEveryKindOfRule(t *testing.T) {
 }
 
 func forbidX(severity, more string) string {
-	return "contract:\n  rules:\n    - {id: x, check_type: forbidden_pattern, patterns: x, severity: " + severity + "}\n" + more
+	return "contract:\n  rules:\n    - {id: x, check_type: forbidden_pattern, patterns: x, " +
+		"severity: " + severity + "}\n" + more
 }
 
 func TestOutcomes(t *testing.T) {
@@ -93,7 +94,8 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestLineCountNeedsBothPatternAndInFiles(t *testing.T) {
-	report := validate("contract: {rules: [{id: r, check_type: line_count, severity: info, max_lines: 1, pattern: '*.php', in_files: /src}]}",
+	report := validate("contract: {rules: [{id: r, check_type: line_count, severity: info, max_lines: 1, pattern: "+
+		"'*.php', in_files: /src}]}",
 		map[string]string{"src/a.php": "1\n2", "src/a.js": "1\n2", "a.php": "1\n2"})
 	if report.Info != 1 || report.Violations[0].File != "src/a.php" {
 		t.Errorf("got %+v", report)

@@ -71,7 +71,8 @@ func TestRealTools(t *testing.T) {
 			want: "failed m/p/a.go:5:errcheck"},
 		{tool: "golangci-lint", name: "a config with output and fixes of its own", want: "failed m/a.go:1:gofmt",
 			afterFix: "passed", files: files{
-				".golangci.yml": "version: '2'\nformatters: {enable: [gofmt]}\nissues: {fix: true}\noutput: {formats: {text: {path: stdout}}}\n", "m/go.mod": goMod, "m/a.go": "package   p\n"}},
+				".golangci.yml": "version: '2'\nformatters: {enable: [gofmt]}\nissues: {fix: true}\n" +
+					"output: {formats: {text: {path: stdout}}}\n", "m/go.mod": goMod, "m/a.go": "package   p\n"}},
 		{tool: "golangci-lint", name: "a broken config", files: files{".golangci.yml": "version: '0'\n",
 			"go.mod": goMod, "a.go": cleanGo}, want: "error", reason: "version"},
 

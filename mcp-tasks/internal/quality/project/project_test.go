@@ -151,7 +151,8 @@ func TestAliases(t *testing.T) {
 			t.Errorf("%s in %s is %q (%v), want %q", c.name, c.file, got, err, c.want)
 		}
 	}
-	if _, err := aliases.Resolve("broken/a.ts", "@/x"); err == nil || !strings.Contains(err.Error(), "broken/tsconfig") {
+	if _, err := aliases.Resolve("broken/a.ts", "@/x"); err == nil ||
+		!strings.Contains(err.Error(), "broken/tsconfig") {
 		t.Errorf("a broken configuration gave %v", err)
 	}
 }

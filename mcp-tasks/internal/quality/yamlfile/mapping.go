@@ -15,7 +15,7 @@ const MaxItemBytes = 1_000
 // Mapping reads the keys of one YAML mapping, in any letter case.
 type Mapping struct {
 	*Document
-	// Subject starts each message, as in `rule "no-sql"`.
+	// Subject starts each message, as in `rule "no-sql"`. It may be empty.
 	Subject string
 
 	line   int
@@ -49,7 +49,7 @@ func (d *Document) Mapping(node *yaml.Node, subject string) *Mapping {
 // Fail records a fault, unless the document has one already.
 func (m *Mapping) Fail(line int, format string, args ...any) {
 	if m.Fault == nil {
-		m.Fault = &Fault{line, m.Subject + ": " + fmt.Sprintf(format, args...)}
+		m.Fault = &Fault{line, strings.TrimPrefix(m.Subject+": ", ": ") + fmt.Sprintf(format, args...)}
 	}
 }
 

@@ -40,7 +40,7 @@ type Document struct {
 }
 
 // Top gives the keys at the top of the document.
-func (d *Document) Top() *Mapping { return d.Mapping(d.root, "the top level") }
+func (d *Document) Top(subject string) *Mapping { return d.Mapping(d.root, subject) }
 
 // Parse gives the documents of a text that are not empty. After a fault it gives those that came before it.
 // Quotable says what the reader should put in quotes if the text is not YAML.
