@@ -17,7 +17,7 @@ func boardCommand() *cobra.Command {
 		return withService(func(s *service.Service, log *mcplog.Writer) error {
 			return board.Serve(command.Context(), s, log, *port, func(address string) {
 				fmt.Println(address)
-				command.PrintErrf("Open that address for project %q in %s. Ctrl-C stops the board.\n", s.Store().Project(), s.Store())
+				command.PrintErrf("Open that address for project %q in %s. Ctrl-C stops the board.\n", s.Project(), s.StoreName())
 			})
 		})
 	}

@@ -34,7 +34,7 @@ func exportCommand() *cobra.Command {
 				}
 				if err == nil {
 					command.PrintErrf("Exported %s and %s of project %q from %s.\n",
-						count(len(archive.Tasks), "task"), count(len(archive.Documents), "document"), archive.Project, s.Store())
+						count(len(archive.Tasks), "task"), count(len(archive.Documents), "document"), archive.Project, s.StoreName())
 				}
 				return err
 			})

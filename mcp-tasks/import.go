@@ -32,7 +32,7 @@ func importCommand() *cobra.Command {
 				return fmt.Errorf("importing %s: %w", args[0], err)
 			}
 			fmt.Printf("Read %s in the format of %s.\n", count(len(file.Archive.Tasks), "task"), file.Format)
-			reportImport(file, added, fmt.Sprintf("project %q in %s", s.Store().Project(), s.Store()), *dryRun)
+			reportImport(file, added, fmt.Sprintf("project %q in %s", s.Project(), s.StoreName()), *dryRun)
 			return nil
 		})
 	}

@@ -61,7 +61,7 @@ func openService() (settings config.Settings, s *service.Service, log *mcplog.Wr
 		s, err = service.Open(settings)
 	}
 	if err == nil {
-		log, err = openLog(settings, s)
+		log, err = s.OpenLog(name)
 	}
 	return settings, s, log, err
 }
@@ -75,17 +75,9 @@ func withService(run func(*service.Service, *mcplog.Writer) error) error {
 	return errors.Join(run(s, log), log.Close(), s.Close())
 }
 
-// openLog gives the mcp_log that goes with the store.
-func openLog(settings config.Settings, s *service.Service) (*mcplog.Writer, error) {
-	if settings.Store == config.MariaDB {
-		return mcplog.Open(name, settings.Settings, mcplog.Inside)
-	}
-	return mcplog.New(name, s.Store().LogPool), nil
-}
-
 // instructions say first what the server is for, as some clients show no more than that.
 func instructions(settings config.Settings, s *service.Service) string {
-	text := fmt.Sprintf("%s Store: %s, project %q.", summary, s.Store(), settings.Project)
+	text := fmt.Sprintf("%s Store: %s, project %q.", summary, s.StoreName(), settings.Project)
 	if settings.Toolsets.Tasks {
 		text += " tasks_next claims a ready task and lists what you hold; finish it with tasks_status completed and a result."
 	}

@@ -69,13 +69,14 @@ func TestRestoreWorksFromAnotherClone(t *testing.T) {
 
 func TestClearAndOverwriteSkipWhatIsHeldOrNeeded(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
-		holder, cleaner := s.connect(t), s.connect(t)
-		s.play(t, holder,
+		planner, holder, cleaner := s.connect(t), s.connect(t), s.connect(t)
+		s.play(t, planner,
 			ok("split_tasks", `{"isOverwrite":false,"tasks":[{"name":"held","description":"d"},{"name":"needed","description":"d","dependencies":["base"]},
 				{"name":"base","description":"d"},{"name":"wanted","description":"d"},{"name":"spare","description":"d"}]}`),
-			ok("execute_task", `{"taskId":1}`),
 			ok("tasks_create", `{"title":"by hand","depends_on":[2]}`),
 		)
+		planner.Stop()
+		holder.OK(t, "execute_task", `{"taskId":1}`)
 		s.play(t, cleaner,
 			refused("split_tasks", `{"isOverwrite":true,"tasks":[{"name":"ring","description":"d","dependencies":["ring"]}]}`, "cycle"),
 			ok("tasks_restore", `{}`, "total", "0"),

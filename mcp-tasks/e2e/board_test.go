@@ -255,8 +255,8 @@ func TestBoardFiltersAndReports(t *testing.T) {
 		create(t, agent, "Alone", nil)
 		agent.OK(t, "tasks_assign", args{"id": 5, "assignee": "bo", "assignee_type": "human"})
 		for path, want := range map[string]string{
-			"": "4,2,5,3,1", "?search=%C3%BCber": "2", "?label=API": "2", "?assignee=bo": "5", "?type=human_task": "4", "?ready=yes": "4,5",
-			"?status=completed": "1", "?parent=2": "4", "?status=pending&offset=3": "3", "graph": "1,2,3,4", "graph?task=5": "",
+			"": "4,5,3,2,1", "?search=%C3%BCber": "2", "?label=API": "2", "?assignee=bo": "5", "?type=human_task": "4", "?ready=yes": "4,5",
+			"?status=completed": "1", "?parent=2": "4", "?status=pending&offset=3": "2", "graph": "1,2,3,4", "graph?task=5": "",
 		} {
 			same(t, "the tasks of /"+path, b.send(t, path, nil).want(t, http.StatusOK).ids(), want)
 		}

@@ -15,12 +15,12 @@ import (
 
 // modelTask and model restate the rules as plainly as possible, with no thought of speed.
 type modelTask struct {
-	status           string
-	parent, priority int
-	dueDay           int // 0 for none
-	dependencies     map[int]bool
-	human, hasResult bool
-	holder           *testkit.Client
+	status                     string
+	parent, priority           int
+	dueDay                     int // 0 for none
+	dependencies               map[int]bool
+	human, hasResult, deferred bool
+	holder                     *testkit.Client
 }
 
 type model map[int]*modelTask
@@ -47,8 +47,13 @@ func (m model) hasOpenSubtask(id int) bool {
 	})) > 0
 }
 
+// parked tells whether a task or one of its ancestors is cancelled or deferred.
+func (m model) parked(id int) bool {
+	return id != 0 && (m[id].status == "cancelled" || m[id].deferred || m.parked(m[id].parent))
+}
+
 func (m model) ready(id int) bool {
-	return m[id].status == "pending" && !m.blocked(id) && !m.hasOpenSubtask(id)
+	return m[id].status == "pending" && !m.blocked(id) && !m.parked(id) && !m.hasOpenSubtask(id)
 }
 
 // solvable tells whether, starting afresh, every task could be completed in some order.
@@ -157,6 +162,10 @@ func (x *trial) relink() {
 	case task.dependencies[other]:
 		arguments["remove_depends_on"] = other
 		delete(task.dependencies, other)
+	case x.IntN(4) == 0:
+		// A deferral that has passed counts for nothing.
+		until := []string{"later", "2999-01-01", "2001-01-01", "2001-01-01"}[x.IntN(4)]
+		arguments["defer_until"], task.deferred = until, until != "2001-01-01"
 	case x.IntN(3) == 0:
 		arguments["parent_task_id"], task.parent = other, other
 	default:
@@ -175,13 +184,15 @@ func (x *trial) move() {
 	if !ok || task.status == to {
 		return
 	}
-	task.status, task.holder, task.hasResult = to, nil, task.hasResult || to == "completed"
+	reopened := task.status != "pending" && task.status != "in_progress" && (to == "pending" || to == "in_progress")
+	task.status, task.holder, task.hasResult = to, nil, task.hasResult && !reopened || to == "completed"
 	if to == "in_progress" && !task.human {
 		task.holder = x.by
 	}
 	same(x.T, "unblocked", each(moved, "unblocked", "id"),
 		joined(x.ids(func(id int) bool {
-			return x.model[id].status == "pending" && slices.Contains(wereBlocked, id) && !x.blocked(id)
+			return x.model[id].status == "pending" && slices.Contains(wereBlocked, id) &&
+				!x.blocked(id) && !x.parked(id)
 		})))
 }
 
@@ -231,6 +242,10 @@ func (x *trial) compare() {
 		return joined(ids)
 	}
 	same(x.T, "the ready tasks", each(x.by.OK(x.T, "tasks_list", `{"ready":true,"limit":100}`), "tasks", "id"), newestFirst(x.ids(x.ready)))
+	blocked := x.ids(func(id int) bool { return x.model[id].status == "pending" && x.blocked(id) })
+	x.by.OK(x.T, "tasks_statistics", `{}`).
+		Want(x.T, "ready", fmt.Sprint(len(x.ids(x.ready))), "blocked", fmt.Sprint(len(blocked)))
+	x.by.OK(x.T, "tasks_list", `{"ready":false}`).Want(x.T, "total", fmt.Sprint(len(x.model)-len(x.ids(x.ready))))
 	same(x.T, "the next task", cmp.Or(x.by.OK(x.T, "tasks_next", `{"claim":false}`).Get("task.id"), "0"), fmt.Sprint(x.next()))
 	if len(x.model) > 0 {
 		id := x.any()

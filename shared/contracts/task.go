@@ -64,10 +64,14 @@ const (
 	ExecutorOllama       ExecutorType = "ollama"
 	ExecutorClaude       ExecutorType = "claude"
 	ExecutorAnthropicAPI ExecutorType = "anthropic_api"
+	// ExecutorAgent is any other program.
+	ExecutorAgent ExecutorType = "agent"
 )
 
 // Enum lists the valid values.
-func (ExecutorType) Enum() []string { return []string{"human", "ollama", "claude", "anthropic_api"} }
+func (ExecutorType) Enum() []string {
+	return []string{"human", "ollama", "claude", "anthropic_api", "agent"}
+}
 
 // AssignmentStatus follows the status of the assignment's task.
 type AssignmentStatus string
@@ -150,6 +154,15 @@ type Task struct {
 	RelatedFiles         []RelatedFile `json:"related_files"`
 	// DocID names the plan whose split made the task.
 	DocID *string `json:"doc_id"`
+	// DeferUntil keeps the task and its subtasks out of the queue.
+	DeferUntil *Deferral `json:"defer_until,omitempty"`
+	// Review asks that a person accept an agent's completion, and AwaitingReview says that one waits for that.
+	Review         bool `json:"review,omitempty"`
+	AwaitingReview bool `json:"awaiting_review,omitempty"`
+	// AwaitingAnswer is set while a question on the task waits for a person.
+	AwaitingAnswer bool `json:"awaiting_answer,omitempty"`
+	// DiscoveredFrom is the task during which this one was found. It may have been deleted since.
+	DiscoveredFrom *int64 `json:"discovered_from,omitempty"`
 }
 
 // TaskAssignment is a row of task_assignments. A task's latest one is current.
@@ -185,6 +198,8 @@ type TaskResult struct {
 	ErrorMessage *string      `json:"error_message"`
 	DurationMS   *int64       `json:"duration_ms"`
 	CreatedAt    *time.Time   `json:"created_at"`
+	// Superseded is set once the task has been reopened. The result then no longer counts for its completion.
+	Superseded bool `json:"superseded,omitempty"`
 }
 
 // Cost is an amount in millionths of a US dollar, so that sums are exact. In

@@ -25,7 +25,7 @@ func (b *board) columns(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	shown := service.Page{Limit: cardsBeside}
+	shown := domain.Page{Limit: cardsBeside}
 	if filter.Status != "" {
 		shown = pageOf(r, cardsAlone)
 	}
@@ -41,8 +41,8 @@ func (b *board) columns(r *http.Request) (page, error) {
 	return page{Template: "columns", Title: "Board", Section: "Board", Data: view}, nil
 }
 
-func filterOf(r *http.Request) (filter service.Filter, err error) {
-	filter = service.Filter{
+func filterOf(r *http.Request) (filter domain.Filter, err error) {
+	filter = domain.Filter{
 		Search: strings.TrimSpace(r.Form.Get("search")), Label: r.Form.Get("label"), Assignee: strings.TrimSpace(r.Form.Get("assignee")),
 		Status: contracts.TaskStatus(r.Form.Get("status")), Type: contracts.TaskType(r.Form.Get("type")), Parent: domain.Ref(r.Form.Get("parent")),
 	}

@@ -17,8 +17,8 @@ func (b *board) functions() template.FuncMap {
 	return template.FuncMap{
 		"address":   b.address,
 		"queryWith": queryWith,
-		"project":   b.tasks.Store().Project,
-		"store":     b.tasks.Store().String,
+		"project":   b.tasks.Project,
+		"store":     b.tasks.StoreName,
 		"person":    func() string { return b.person.Name },
 		"markdown":  newMarkdown().render,
 		"text":      domain.Text,
@@ -79,8 +79,12 @@ func number(value any) string {
 }
 
 // dollars shows cents, and all the digits of an amount too small for them.
-func dollars(cost contracts.Cost) string {
+func dollars(known *contracts.Cost) string {
 	const cent = 10_000
+	if known == nil {
+		return "unknown"
+	}
+	cost := *known
 	if cost != 0 && cost < cent {
 		return "$" + cost.String()
 	}

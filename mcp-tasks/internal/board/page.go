@@ -9,7 +9,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
 )
 
@@ -71,9 +71,9 @@ func statusOf(err error) int {
 	}[contracts.CodeOf(err)], http.StatusInternalServerError)
 }
 
-func pageOf(r *http.Request, size int) service.Page {
+func pageOf(r *http.Request, size int) domain.Page {
 	offset, _ := strconv.ParseInt(r.Form.Get("offset"), 10, 32)
-	return service.Page{Limit: size, Offset: max(0, int(offset))}
+	return domain.Page{Limit: size, Offset: max(0, int(offset))}
 }
 
 // pager holds the links to the parts of a long list that come before and after the one shown.
@@ -82,7 +82,7 @@ type pager struct {
 	Previous, Next     string
 }
 
-func pagerOf(query url.Values, shown service.Page, total int) pager {
+func pagerOf(query url.Values, shown domain.Page, total int) pager {
 	p := pager{First: min(shown.Offset+1, total), Last: min(shown.Offset+shown.Limit, total), Total: total}
 	if shown.Offset > 0 {
 		p.Previous = queryWith(query, "offset", max(0, min(shown.Offset, total)-shown.Limit))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/mcplog"
 )
@@ -49,7 +50,7 @@ func shareRows(shares []service.Share) (rows []shareRow) {
 }
 
 type documentsView struct {
-	Documents []service.DocumentHead
+	Documents []domain.DocumentHead
 	Pager     pager
 }
 

@@ -35,7 +35,7 @@ func (b *board) task(r *http.Request) (_ page, err error) {
 	if view.Glance, err = b.tasks.Glance(r.Context(), refOf(r)); err != nil {
 		return page{}, err
 	}
-	if view.History, view.Entries, err = b.tasks.Log(r.Context(), service.LogQuery{Task: refOf(r)}, service.Page{Limit: listedRows}); err != nil {
+	if view.History, view.Entries, err = b.tasks.Log(r.Context(), service.LogQuery{Task: refOf(r)}, domain.Page{Limit: listedRows}); err != nil {
 		return page{}, err
 	}
 	if parent := view.Task.ParentTaskID; parent != nil {

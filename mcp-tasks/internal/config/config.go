@@ -39,6 +39,9 @@ type Settings struct {
 	CheckTimeout   time.Duration `env:"MCP_TASKS_CHECK_TIMEOUT" envDefault:"5m"`
 }
 
+// UnnamedAgent is the default of MCP_TASKS_AGENT.
+const UnnamedAgent = "mcp-tasks"
+
 // Store is where the tasks live.
 type Store string
 

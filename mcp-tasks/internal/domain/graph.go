@@ -8,10 +8,10 @@ import (
 
 // Link says that one task waits for another.
 type Link struct {
-	Task int64 `json:"task_id"`
+	Task int64 `json:"task_id" db:"task_id"`
 	// On is the task's dependency or, when Parent is set, its parent.
-	On     int64 `json:"depends_on_id"`
-	Parent bool  `json:"-"`
+	On     int64 `json:"depends_on_id" db:"depends_on_id"`
+	Parent bool  `json:"-" db:"is_parent"`
 }
 
 // Event is the start or the finish of a task. Links order events: a task

@@ -3,9 +3,7 @@
 package domain
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,9 +48,9 @@ func (r Ref) Parse() (id int64, uuidText string, err error) {
 
 // Brief is as much of a task as a list of links shows.
 type Brief struct {
-	ID     int64                `json:"id"`
-	Title  string               `json:"title"`
-	Status contracts.TaskStatus `json:"status"`
+	ID     int64                `json:"id" db:"id"`
+	Title  string               `json:"title" db:"title"`
+	Status contracts.TaskStatus `json:"status" db:"status"`
 }
 
 // BriefOf shortens a task.
@@ -60,6 +58,15 @@ func BriefOf(task *contracts.Task) Brief { return Brief{task.ID, task.Title, tas
 
 // String names the task in a message. It leaves out the title, since messages go to mcp_log.
 func (b Brief) String() string { return fmt.Sprintf("#%d (%s)", b.ID, b.Status) }
+
+// DeferredTask names a task with its deferral.
+type DeferredTask struct {
+	ID       int64
+	Deferral *contracts.Deferral
+}
+
+// String names the task in a message.
+func (d DeferredTask) String() string { return fmt.Sprintf("#%d (until %s)", d.ID, d.Deferral) }
 
 // Blocker is an unfinished dependency of a task or of one of its ancestors.
 type Blocker struct {
@@ -101,7 +108,7 @@ type Claim struct {
 	// Holder names that process to people: agent, client, host and process id.
 	Holder    string    `json:"holder"`
 	ExpiresAt time.Time `json:"expires_at"`
-	// Released is set when the holder exited in good order.
+	// Released is set when the holder has exited, or did not renew the claim after it ran out.
 	Released bool `json:"released"`
 }
 
@@ -117,6 +124,16 @@ type LogEntry struct {
 	Who     string    `json:"who"`
 	TaskID  *int64    `json:"task_id"`
 	Summary string    `json:"summary"`
+	// Replaced holds the texts that an edit overwrote.
+	Replaced []ReplacedText `json:"replaced,omitempty"`
+}
+
+// ReplacedText is what a field of a task, or a piece of a document, said before an edit.
+type ReplacedText struct {
+	Field string `json:"field"`
+	Text  string `json:"text"`
+	// DocID names the document, if it is one's text.
+	DocID string `json:"doc_id,omitempty"`
 }
 
 // Document is a plan, a specification or a note.
@@ -138,6 +155,12 @@ func Moves(from contracts.TaskStatus) []contracts.TaskStatus {
 	default:
 		return slices.DeleteFunc(Statuses(), func(to contracts.TaskStatus) bool { return to == from })
 	}
+}
+
+// Reopens reports whether a move takes up again a task that had come to an end.
+func Reopens(from, to contracts.TaskStatus) bool {
+	ended := from == contracts.TaskCompleted || from == contracts.TaskCancelled || from == contracts.TaskFailed
+	return ended && (to == contracts.TaskPending || to == contracts.TaskInProgress)
 }
 
 // UnknownStatus is shown for a task that another program left with a NULL or empty status. It is never stored.
@@ -183,17 +206,6 @@ func SetOf[T comparable](list []T) map[T]bool {
 		set[item] = true
 	}
 	return set
-}
-
-// QueueOrder compares tasks by priority, then due date, with none last, then id.
-func QueueOrder(a, b *contracts.Task) int {
-	due := func(task *contracts.Task) int64 {
-		if task.DueDate == nil {
-			return math.MaxInt64
-		}
-		return task.DueDate.Unix()
-	}
-	return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(due(a), due(b)), cmp.Compare(a.ID, b.ID))
 }
 
 // CleanLabels trims labels, and drops blank ones and those that repeat another in any letter case.

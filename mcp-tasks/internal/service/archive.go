@@ -57,7 +57,7 @@ func (c *change) backUp(archive *domain.Archive, reason string, toFile bool) (*R
 }
 
 // Backups gives a page of the project's backups, newest first, and how many there are.
-func (s *Service) Backups(ctx context.Context, page Page) (backups []domain.Backup, total int, err error) {
+func (s *Service) Backups(ctx context.Context, page domain.Page) (backups []domain.Backup, total int, err error) {
 	err = s.store.Read(ctx, func(tx *repository.Tx) (err error) {
 		backups, total, err = tx.Backups(page)
 		return err

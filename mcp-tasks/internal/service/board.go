@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -12,42 +11,49 @@ import (
 
 // Card is a task at a glance.
 type Card struct {
-	repository.CardTask
+	domain.CardTask
 	// Blockers are the first few of them.
 	Blockers []domain.Blocker
 	// Claim is nil unless an agent took the task. Held says whether it still does.
-	Claim         *domain.Claim
-	Held, Overdue bool
-}
-
-// Ready reports whether the task can be worked on now.
-func (c Card) Ready() bool {
-	return c.Status == contracts.TaskPending && len(c.Blockers) == 0 && c.OpenSubtasks == 0
+	Claim                   *domain.Claim
+	Held, Overdue, Deferred bool
 }
 
 // cardsOf keeps the order of the ids.
 func cardsOf(tx *repository.Tx, ids []int64) ([]Card, error) {
 	tasks, err := tx.CardTasks(ids)
-	claims := map[int64]*domain.Claim{}
-	for _, claim := range loadIf(len(ids) > 0, &err, tx.Claims) {
-		claims[claim.TaskID] = &claim
+	if err != nil || len(tasks) == 0 {
+		return nil, err
 	}
-	linked := map[int64]bool{}
-	for _, link := range loadIf(true, &err, func() ([]domain.Link, error) { return tx.DependenciesOf(ids) }) {
-		linked[link.Task] = true
+	claims, err := claimsByTask(tx)
+	if err != nil {
+		return nil, err
 	}
-	cards := make([]Card, len(tasks))
-	for i, task := range tasks {
-		open := task.Status.Open()
-		cards[i] = Card{
-			CardTask: task, Claim: claims[task.ID], Held: claims[task.ID].Live(tx.Now()),
-			Overdue: open && task.DueDate != nil && task.DueDate.Before(tx.Now()),
-			Blockers: loadIf(open && (linked[task.ID] || task.ParentTaskID != nil), &err,
-				func() ([]domain.Blocker, error) { return tx.Blockers(&task.Task, namedInRefusal) }),
+	var waiting []int64
+	for _, task := range tasks {
+		if task.Status.Open() && !task.Ready {
+			waiting = append(waiting, task.ID)
 		}
 	}
-	slices.SortFunc(cards, func(a, b Card) int { return cmp.Compare(slices.Index(ids, a.ID), slices.Index(ids, b.ID)) })
+	blockers, err := tx.BlockersOfEach(waiting, namedInRefusal)
+	cards := make([]Card, len(tasks))
+	for i, task := range tasks {
+		cards[i] = Card{
+			CardTask: task, Blockers: blockers[task.ID], Claim: claims[task.ID], Held: claims[task.ID].Live(tx.Now()),
+			Overdue:  task.Status.Open() && task.DueDate != nil && task.DueDate.Before(tx.Now()),
+			Deferred: task.Status.Open() && task.DeferUntil.InForce(tx.Now()),
+		}
+	}
 	return cards, err
+}
+
+func claimsByTask(tx *repository.Tx) (map[int64]*domain.Claim, error) {
+	claims, err := tx.Claims()
+	byTask := make(map[int64]*domain.Claim, len(claims))
+	for i, claim := range claims {
+		byTask[claim.TaskID] = &claims[i]
+	}
+	return byTask, err
 }
 
 // Column is a page of the matching tasks that have one status.
@@ -58,7 +64,7 @@ type Column struct {
 }
 
 // Columns gives a column for the filter's status, or one for each status if it has none.
-func (s *Service) Columns(ctx context.Context, filter Filter, page Page) ([]Column, error) {
+func (s *Service) Columns(ctx context.Context, filter domain.Filter, page domain.Page) ([]Column, error) {
 	return read(ctx, s, func(tx *repository.Tx) (columns []Column, _ error) {
 		for _, status := range domain.Statuses() {
 			if filter.Status != "" && filter.Status != status {
@@ -67,7 +73,10 @@ func (s *Service) Columns(ctx context.Context, filter Filter, page Page) ([]Colu
 			narrowed := filter
 			narrowed.Status = status
 			ids, total, err := tx.Column(narrowed, page)
-			cards := loadIf(true, &err, func() ([]Card, error) { return cardsOf(tx, ids) })
+			if err != nil {
+				return nil, err
+			}
+			cards, err := cardsOf(tx, ids)
 			if err != nil {
 				return nil, err
 			}
@@ -80,7 +89,7 @@ func (s *Service) Columns(ctx context.Context, filter Filter, page Page) ([]Colu
 // Glance is what a task's Detail lacks for a person: its card, and what all its results took.
 type Glance struct {
 	Card     Card
-	Spending Spending
+	Spending domain.Spending
 }
 
 // Glance sums up one task.
@@ -94,7 +103,7 @@ func (s *Service) Glance(ctx context.Context, ref domain.Ref) (*Glance, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Glance{cards[0], *spending}, nil
+		return &Glance{cards[0], spending}, nil
 	})
 }
 
@@ -111,19 +120,25 @@ type Graph struct {
 func (s *Service) Graph(ctx context.Context, focus domain.Ref, limit int) (*Graph, error) {
 	return read(ctx, s, func(tx *repository.Tx) (*Graph, error) {
 		links, err := tx.Links()
-		starts := loadIf(true, &err, func() ([]int64, error) {
-			if focus != "" {
-				return tx.IDs([]domain.Ref{focus})
-			}
-			return tx.OpenIDs()
-		})
+		if err != nil {
+			return nil, err
+		}
+		var starts []int64
+		if focus != "" {
+			starts, err = tx.IDs([]domain.Ref{focus})
+		} else {
+			starts, err = tx.OpenIDs()
+		}
+		if err != nil {
+			return nil, err
+		}
 		open := domain.SetOf(starts)
 		ids := domain.Surroundings(links, starts, func(id int64) bool { return focus != "" || open[id] }, limit+1)
 		graph := &Graph{Cut: len(ids) > limit}
 		ids = slices.Sorted(slices.Values(ids[:min(limit, len(ids))]))
-		graph.Cards = loadIf(true, &err, func() ([]Card, error) { return cardsOf(tx, ids) })
+		graph.Cards, err = cardsOf(tx, ids)
 		shown := domain.SetOf(ids)
-		graph.Links = slices.DeleteFunc(links, func(link domain.Link) bool { return !shown[link.Task] || !shown[link.On] })
+		graph.Links = slices.DeleteFunc(links, func(l domain.Link) bool { return !shown[l.Task] || !shown[l.On] })
 		return graph, err
 	})
 }

@@ -29,7 +29,7 @@ type Briefing struct {
 	Resumed    bool
 	Complexity domain.Complexity
 	// Dependencies are the first ones; Complexity has their number.
-	Dependencies []Outcome
+	Dependencies []domain.Outcome
 	OpenSubtasks []domain.Brief
 	// Parent, Assignment and Plan may be nil. A subtask without a plan has its parent's.
 	Parent     *contracts.Task
@@ -41,27 +41,40 @@ type Briefing struct {
 }
 
 func brief(tx *repository.Tx, task *repository.ClaimedTask) (_ *Briefing, err error) {
-	has := task.Has
 	b := &Briefing{Task: &task.Task, Claim: task.Claim, Resumed: task.Status == contracts.TaskInProgress}
-	dependencies := loadIf(has.DependsOn, &err, func() ([]domain.Brief, error) { return tx.Related(task.ID, DependsOn, Page{Limit: briefedLinks}) })
-	b.Dependencies = loadIf(has.DependsOn, &err, func() ([]Outcome, error) { return tx.Outcomes(dependencies, summaryChars) })
-	b.OpenSubtasks = loadIf(true, &err, func() ([]domain.Brief, error) { return tx.OpenSubtasks(task, briefedLinks) })
-	b.Results = loadIf(has.Results, &err, func() ([]contracts.TaskResult, error) { return tx.Results(task.ID, Page{Limit: briefedResults}) })
-	b.Log = loadIf(true, &err, func() ([]domain.LogEntry, error) {
-		return tx.Log(repository.LogFilter{TaskID: task.ID}, Page{Limit: briefedLogEntries})
-	})
+	if err := b.addDependencies(tx, task); err != nil {
+		return nil, err
+	}
+	if b.OpenSubtasks, err = tx.OpenSubtasks(task, briefedLinks); err != nil {
+		return nil, err
+	}
+	if b.Results, err = tx.Results(task, domain.Page{Limit: briefedResults}); err != nil {
+		return nil, err
+	}
+	history := repository.LogFilter{TaskID: task.ID, WithoutReplaced: true}
+	if b.Log, err = tx.Log(history, domain.Page{Limit: briefedLogEntries}); err != nil {
+		return nil, err
+	}
+	if b.Assignment, err = tx.CurrentAssignment(task); err != nil {
+		return nil, err
+	}
+	return b, b.addBackground(tx)
+}
+
+func (b *Briefing) addDependencies(tx *repository.Tx, task *repository.ClaimedTask) error {
+	dependencies, err := tx.Related(task, domain.DependsOn, domain.Page{Limit: briefedLinks})
+	if err != nil {
+		return err
+	}
+	if b.Dependencies, err = tx.Outcomes(dependencies, summaryChars); err != nil {
+		return err
+	}
 	count := len(dependencies)
-	if err == nil && count == briefedLinks {
+	if count == briefedLinks {
 		count, err = tx.CountDependencies(task.ID)
 	}
 	b.Complexity = domain.Assess(&task.Task, count)
-	if err == nil {
-		b.Assignment, err = tx.CurrentAssignment(task)
-	}
-	if err == nil {
-		err = b.addBackground(tx)
-	}
-	return b, err
+	return err
 }
 
 // addBackground does without a parent that another program deleted, and without a plan that an import did not bring.
@@ -109,11 +122,14 @@ func (s *Service) Verify(ctx context.Context, by Actor, ref domain.Ref) (*Verifi
 		if err != nil {
 			return nil, err
 		}
-		err = validators.InProgress(&task.Task, "verify_task")
+		if err := validators.InProgress(&task.Task, "verify_task"); err != nil {
+			return nil, err
+		}
 		v := &Verification{Task: &task.Task}
-		v.OpenSubtasks = loadIf(true, &err, func() ([]domain.Brief, error) { return c.tx.OpenSubtasks(task, briefedLinks) })
-		v.BlockedBy = loadIf(task.MayBeBlocked(), &err, func() ([]domain.Blocker, error) { return c.tx.Blockers(&task.Task, briefedLinks) })
-		if err != nil {
+		if v.OpenSubtasks, err = c.tx.OpenSubtasks(task, briefedLinks); err != nil {
+			return nil, err
+		}
+		if v.BlockedBy, err = c.tx.Blockers(task, briefedLinks); err != nil {
 			return nil, err
 		}
 		return v, c.log(task.ID, "Began to verify %q", task.Title)

@@ -21,17 +21,24 @@ func (c *change) named(field string, refs []domain.Ref) ([]int64, error) {
 	return ids, err
 }
 
+func (c *change) dependenciesOf(id int64) ([]int64, error) {
+	links, err := c.tx.DependenciesOf([]int64{id})
+	ids := make([]int64, len(links))
+	for i, link := range links {
+		ids[i] = link.On
+	}
+	return ids, err
+}
+
 // dependencyChanges tells which dependencies the fields add to a task and take from it. A new task has the id 0.
 func (c *change) dependencyChanges(id int64, f Fields) (add, remove []int64, err error) {
 	present := map[int64]bool{}
-	if id != 0 && (f.DependsOn != nil || len(f.AddDependsOn)+len(f.RemoveDependsOn) > 0) {
-		links, err := c.tx.DependenciesOf([]int64{id})
+	if id != 0 && f.changesDependencies() {
+		ids, err := c.dependenciesOf(id)
 		if err != nil {
 			return nil, nil, err
 		}
-		for _, link := range links {
-			present[link.On] = true
-		}
+		present = domain.SetOf(ids)
 	}
 	wanted := maps.Clone(present)
 	var replacement []domain.Ref
@@ -42,7 +49,11 @@ func (c *change) dependencyChanges(id int64, f Fields) (add, remove []int64, err
 		field  string
 		refs   []domain.Ref
 		wanted bool
-	}{{"depends_on", replacement, true}, {"add_depends_on", f.AddDependsOn, true}, {"remove_depends_on", f.RemoveDependsOn, false}} {
+	}{
+		{"depends_on", replacement, true},
+		{"add_depends_on", f.AddDependsOn, true},
+		{"remove_depends_on", f.RemoveDependsOn, false},
+	} {
 		ids, err := c.named(list.field, list.refs)
 		if err != nil {
 			return nil, nil, err

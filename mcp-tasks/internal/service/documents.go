@@ -17,9 +17,6 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-// DocumentHead is as much of a document as a list shows.
-type DocumentHead = repository.DocumentHead
-
 // Document gives a whole document.
 func (s *Service) Document(ctx context.Context, id string) (*domain.Document, error) {
 	return read(ctx, s, func(tx *repository.Tx) (*domain.Document, error) { return tx.Document(strings.TrimSpace(id)) })
@@ -27,10 +24,10 @@ func (s *Service) Document(ctx context.Context, id string) (*domain.Document, er
 
 // Documents gives a page of the documents whose id or content holds search, the latest change first, and how many
 // there are. It makes no embedded store, because clients list resources at every start, in any folder.
-func (s *Service) Documents(ctx context.Context, search string, page Page) (heads []DocumentHead, total int, err error) {
+func (s *Service) Documents(ctx context.Context, search string, page domain.Page) (heads []domain.DocumentHead, total int, err error) {
 	if s.settings.Store == config.Embedded {
 		if _, err := os.Stat(datadir.Dir(s.settings.DataDir).Database()); errors.Is(err, fs.ErrNotExist) {
-			return []DocumentHead{}, 0, nil
+			return []domain.DocumentHead{}, 0, nil
 		}
 	}
 	err = s.store.Read(ctx, func(tx *repository.Tx) (err error) {
@@ -76,6 +73,10 @@ func (s *Service) EditDocument(ctx context.Context, by Actor, id string, edit do
 				document.ID, length, validators.MaxLongText)
 		}
 		document.Content = strings.ReplaceAll(document.Content, edit.Old, edit.New)
-		return matches, cmp.Or(c.tx.UpdateDocument(document), c.log(0, "Edited document %q", document.ID))
+		if err := c.tx.UpdateDocument(document); err != nil {
+			return 0, err
+		}
+		replaced := []domain.ReplacedText{{Field: "content", Text: edit.Old, DocID: document.ID}}
+		return matches, c.logEdit(0, replaced, "Edited document %q", document.ID)
 	})
 }

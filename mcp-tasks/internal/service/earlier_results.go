@@ -15,10 +15,10 @@ import (
 func (s *Service) EarlierResults(ctx context.Context, id int64, maxBytes int) (string, error) {
 	// Each result adds a heading of more than this many bytes, so more tasks than that never fit.
 	const headingBytes = 20
-	return read(ctx, s, func(tx *repository.Tx) (string, error) {
+	return readOf(ctx, s, domain.RefTo(id), func(tx *repository.Tx, of *repository.ClaimedTask) (string, error) {
 		var text strings.Builder
-		for _, relation := range []Relation{DependsOn, Subtasks} {
-			earlier, err := tx.Related(id, relation, Page{Limit: maxBytes / headingBytes})
+		for _, relation := range []domain.Relation{domain.DependsOn, domain.Subtasks} {
+			earlier, err := tx.Related(of, relation, domain.Page{Limit: maxBytes / headingBytes})
 			if err != nil {
 				return "", err
 			}

@@ -23,8 +23,8 @@ type Fields struct {
 	Priority *int
 	Labels   *[]string
 	Parent   *domain.Ref
-	// DueDate is as the caller typed it.
-	DueDate *string
+	// DueDate and DeferUntil are as the caller typed them.
+	DueDate, DeferUntil *string
 	// Files are added to the related files, and replace those with the same path.
 	Files      []contracts.RelatedFile
 	ClearFiles bool
@@ -38,9 +38,11 @@ type Fields struct {
 func (f Fields) names() []string {
 	var names []string
 	for name, set := range map[string]bool{
-		"title": f.Title != nil, "description": f.Description != nil, "notes": f.Notes != nil, "verification criteria": f.VerificationCriteria != nil,
-		"type": f.Type != nil, "priority": f.Priority != nil, "labels": f.Labels != nil, "parent": f.Parent != nil, "due date": f.DueDate != nil,
-		"related files": len(f.Files) > 0 || f.ClearFiles, "dependencies": f.DependsOn != nil || len(f.AddDependsOn)+len(f.RemoveDependsOn) > 0,
+		"title": f.Title != nil, "description": f.Description != nil, "notes": f.Notes != nil,
+		"verification criteria": f.VerificationCriteria != nil, "type": f.Type != nil, "priority": f.Priority != nil,
+		"labels": f.Labels != nil, "parent": f.Parent != nil, "due date": f.DueDate != nil,
+		"deferral": f.DeferUntil != nil, "related files": len(f.Files) > 0 || f.ClearFiles,
+		"dependencies": f.changesDependencies(),
 	} {
 		if set {
 			names = append(names, name)
@@ -48,6 +50,10 @@ func (f Fields) names() []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+func (f Fields) changesDependencies() bool {
+	return f.DependsOn != nil || len(f.AddDependsOn)+len(f.RemoveDependsOn) > 0
 }
 
 // Create adds a pending task.
@@ -96,10 +102,11 @@ func (c *change) insert(task *contracts.Task) error {
 func (s *Service) Update(ctx context.Context, by Actor, ref domain.Ref, fields Fields) (*contracts.Task, error) {
 	names := fields.names()
 	if len(names) == 0 {
-		return nil, contracts.Errorf(contracts.Invalid, "there is nothing to change: give at least one field besides the task's id")
+		return nil, contracts.Errorf(contracts.Invalid,
+			"there is nothing to change: give at least one field besides the task's id")
 	}
 	return written(ctx, s, by, func(c *change) (*contracts.Task, error) {
-		task, err := c.tx.Task(ref)
+		task, err := c.task(ref)
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +128,8 @@ func (s *Service) Update(ctx context.Context, by Actor, ref domain.Ref, fields F
 		if err := c.relink(&task.Task, fields); err != nil {
 			return nil, err
 		}
-		return &task.Task, c.log(task.ID, "Changed %s of %q", strings.Join(names, ", "), task.Title)
+		return &task.Task, c.logEdit(task.ID, domain.ReplacedTexts(&before, &task.Task),
+			"Changed %s of %q", strings.Join(names, ", "), task.Title)
 	})
 }
 
@@ -141,7 +149,8 @@ func (c *change) apply(task *contracts.Task, f Fields) (err error) {
 		{"verificationCriteria", f.VerificationCriteria, &task.VerificationCriteria},
 	} {
 		if text.given != nil {
-			*text.column, err = domain.Nullable(*text.given), cmp.Or(err, validators.Text(text.name, *text.given, validators.MaxText))
+			*text.column = domain.Nullable(*text.given)
+			err = cmp.Or(err, validators.Text(text.name, *text.given, validators.MaxText))
 		}
 	}
 	if f.Type != nil {
@@ -161,7 +170,27 @@ func (c *change) apply(task *contracts.Task, f Fields) (err error) {
 		task.RelatedFiles = nil
 	}
 	task.RelatedFiles = domain.MergeFiles(task.RelatedFiles, f.Files)
-	return cmp.Or(validators.Count("relatedFiles", len(task.RelatedFiles), validators.MaxFiles), c.applyDueDate(task, f.DueDate), c.applyParent(task, f.Parent))
+	return cmp.Or(validators.Count("relatedFiles", len(task.RelatedFiles), validators.MaxFiles),
+		c.applyDueDate(task, f.DueDate), c.applyDeferral(task, f.DeferUntil), c.applyParent(task, f.Parent))
+}
+
+func (c *change) applyDeferral(task *contracts.Task, typed *string) error {
+	if typed == nil {
+		return nil
+	}
+	switch domain.Fold(strings.TrimSpace(*typed)) {
+	case "":
+		task.DeferUntil = nil
+	case contracts.Later:
+		task.DeferUntil = &contracts.Deferral{}
+	default:
+		date, err := domain.ParseDate("defer_until", *typed)
+		if err != nil {
+			return contracts.Errorf(contracts.Invalid, "%w; or write %s", err, contracts.Later)
+		}
+		task.DeferUntil = &contracts.Deferral{Until: c.tx.Place(date).Truncate(time.Second)}
+	}
+	return nil
 }
 
 func (c *change) applyDueDate(task *contracts.Task, typed *string) error {

@@ -3,6 +3,8 @@ package service
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -17,7 +19,7 @@ type LogQuery struct {
 }
 
 // Log gives a page of the matching entries, newest first, and how many match.
-func (s *Service) Log(ctx context.Context, query LogQuery, page Page) (entries []domain.LogEntry, total int, err error) {
+func (s *Service) Log(ctx context.Context, query LogQuery, page domain.Page) (entries []domain.LogEntry, total int, err error) {
 	err = s.store.Read(ctx, func(tx *repository.Tx) error {
 		filter, err := logPeriod(tx, query)
 		if err != nil {
@@ -33,6 +35,20 @@ func (s *Service) Log(ctx context.Context, query LogQuery, page Page) (entries [
 		return err
 	})
 	return entries, total, err
+}
+
+// ReplacedTexts writes out what the latest edits of a task overwrote, newest first.
+func (s *Service) ReplacedTexts(ctx context.Context, ref domain.Ref) (string, error) {
+	const latestEntries = 1000
+	entries, _, err := s.Log(ctx, LogQuery{Task: ref}, domain.Page{Limit: latestEntries})
+	var texts strings.Builder
+	for _, entry := range entries {
+		for _, old := range entry.Replaced {
+			heading := fmt.Sprintf("## %s, until %s replaced it at %s", old.Field, entry.Who, entry.Time.Format(time.RFC3339))
+			texts.WriteString(domain.Section(heading, old.Text))
+		}
+	}
+	return texts.String(), err
 }
 
 func logPeriod(tx *repository.Tx, query LogQuery) (filter repository.LogFilter, _ error) {

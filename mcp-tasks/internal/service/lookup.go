@@ -40,43 +40,41 @@ func readOf[T any](ctx context.Context, s *Service, ref domain.Ref, run func(*re
 
 // Detail gives a task with at most limit rows of each list.
 func (s *Service) Detail(ctx context.Context, ref domain.Ref, limit int) (*Detail, error) {
-	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*Detail, error) {
-		var err error
-		has, page, d := task.Has, Page{Limit: limit}, &Detail{Task: task.Task, Claim: task.Claim}
-		related := func(relation Relation) func() ([]domain.Brief, error) {
-			return func() ([]domain.Brief, error) { return tx.Related(task.ID, relation, page) }
+	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (_ *Detail, err error) {
+		page, d := domain.Page{Limit: limit}, &Detail{Task: task.Task, Claim: task.Claim, BlockedBy: []domain.Blocker{}}
+		if d.Assignments, err = tx.Assignments(task, page); err != nil {
+			return nil, err
 		}
-		d.Assignments = loadIf(has.Assignments, &err, func() ([]contracts.TaskAssignment, error) { return tx.Assignments(task.ID, page) })
-		d.Results = loadIf(has.Results, &err, func() ([]contracts.TaskResult, error) { return tx.Results(task.ID, page) })
-		d.Subtasks = loadIf(has.Subtasks, &err, related(Subtasks))
-		d.DependsOn = loadIf(has.DependsOn, &err, related(DependsOn))
-		d.Blocks = loadIf(has.Blocks, &err, related(Blocks))
-		d.BlockedBy = loadIf(task.Status.Open() && task.MayBeBlocked(), &err,
-			func() ([]domain.Blocker, error) { return tx.Blockers(&task.Task, limit) })
+		if d.Results, err = tx.Results(task, page); err != nil {
+			return nil, err
+		}
+		if d.Subtasks, err = tx.Related(task, domain.Subtasks, page); err != nil {
+			return nil, err
+		}
+		if d.DependsOn, err = tx.Related(task, domain.DependsOn, page); err != nil {
+			return nil, err
+		}
+		if d.Blocks, err = tx.Related(task, domain.Blocks, page); err != nil {
+			return nil, err
+		}
+		if task.Status.Open() {
+			d.BlockedBy, err = tx.Blockers(task, limit)
+		}
 		return d, err
 	})
 }
 
-// loadIf gives an empty list unless one is wanted and no earlier step has failed.
-func loadIf[T any](wanted bool, failure *error, load func() ([]T, error)) []T {
-	list := []T{}
-	if wanted && *failure == nil {
-		list, *failure = load()
-	}
-	return list
-}
-
 // Related gives a page of a task's subtasks, dependencies or dependents.
-func (s *Service) Related(ctx context.Context, ref domain.Ref, relation Relation, page Page) ([]domain.Brief, error) {
+func (s *Service) Related(ctx context.Context, ref domain.Ref, relation domain.Relation, page domain.Page) ([]domain.Brief, error) {
 	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) ([]domain.Brief, error) {
-		return tx.Related(task.ID, relation, page)
+		return tx.Related(task, relation, page)
 	})
 }
 
 // Assignments gives a page of a task's assignments, newest first.
-func (s *Service) Assignments(ctx context.Context, ref domain.Ref, page Page) ([]contracts.TaskAssignment, error) {
+func (s *Service) Assignments(ctx context.Context, ref domain.Ref, page domain.Page) ([]contracts.TaskAssignment, error) {
 	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) ([]contracts.TaskAssignment, error) {
-		return tx.Assignments(task.ID, page)
+		return tx.Assignments(task, page)
 	})
 }
 
@@ -88,9 +86,9 @@ func (s *Service) Assignment(ctx context.Context, ref domain.Ref, id int64) (*co
 }
 
 // Results gives a page of a task's results, newest first.
-func (s *Service) Results(ctx context.Context, ref domain.Ref, page Page) ([]contracts.TaskResult, error) {
+func (s *Service) Results(ctx context.Context, ref domain.Ref, page domain.Page) ([]contracts.TaskResult, error) {
 	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) ([]contracts.TaskResult, error) {
-		return tx.Results(task.ID, page)
+		return tx.Results(task, page)
 	})
 }
 
@@ -102,7 +100,7 @@ func (s *Service) Result(ctx context.Context, ref domain.Ref, id int64) (*contra
 }
 
 // List gives a page of the matching tasks, newest first, and how many match. Compact tasks lack their long texts.
-func (s *Service) List(ctx context.Context, filter Filter, page Page, compact bool) (tasks []contracts.Task, total int, err error) {
+func (s *Service) List(ctx context.Context, filter domain.Filter, page domain.Page, compact bool) (tasks []contracts.Task, total int, err error) {
 	if err := validators.Criteria(filter.Search, filter.Label, filter.Assignee); err != nil {
 		return nil, 0, err
 	}
@@ -114,6 +112,6 @@ func (s *Service) List(ctx context.Context, filter Filter, page Page, compact bo
 }
 
 // Statistics sums up the project.
-func (s *Service) Statistics(ctx context.Context) (*Statistics, error) {
+func (s *Service) Statistics(ctx context.Context) (*domain.Statistics, error) {
 	return read(ctx, s, (*repository.Tx).Statistics)
 }

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
@@ -12,7 +11,7 @@ import (
 // overviewLinks bounds the dependencies and the blockers that a line of the overview lists.
 const overviewLinks = 20
 
-// Overview is a page of the plan's view: work in progress first, then by status, priority and id.
+// Overview is a page of the plan's view: work in progress first, then by status, in the order of the queue.
 type Overview struct {
 	Counts map[contracts.TaskStatus]int
 	// Total counts the tasks of the statuses asked for.
@@ -32,10 +31,14 @@ type OverviewLine struct {
 	// MoreLinks is set if the lists were cut.
 	MoreLinks bool   `json:"more_links,omitempty"`
 	Holder    string `json:"holder,omitempty"`
+
+	DeferUntil     *contracts.Deferral `json:"defer_until,omitempty"`
+	AwaitingReview bool                `json:"awaiting_review,omitempty"`
+	AwaitingAnswer bool                `json:"awaiting_answer,omitempty"`
 }
 
 // Overview gives a page of the tasks with one status, or of all if it is "".
-func (s *Service) Overview(ctx context.Context, only contracts.TaskStatus, page Page) (*Overview, error) {
+func (s *Service) Overview(ctx context.Context, only contracts.TaskStatus, page domain.Page) (*Overview, error) {
 	return read(ctx, s, func(tx *repository.Tx) (*Overview, error) {
 		counts, err := tx.CountByStatus()
 		if err != nil {
@@ -44,51 +47,73 @@ func (s *Service) Overview(ctx context.Context, only contracts.TaskStatus, page 
 		overview := &Overview{Counts: counts}
 		var tasks []contracts.Task
 		for _, status := range []contracts.TaskStatus{
-			contracts.TaskInProgress, contracts.TaskPending, contracts.TaskFailed, domain.UnknownStatus, contracts.TaskCompleted, contracts.TaskCancelled,
+			contracts.TaskInProgress, contracts.TaskPending, contracts.TaskFailed, domain.UnknownStatus,
+			contracts.TaskCompleted, contracts.TaskCancelled,
 		} {
 			if only != "" && only != status {
 				continue
 			}
-			part := Page{Limit: page.Limit - len(tasks), Offset: max(0, page.Offset-overview.Total)}
-			tasks = append(tasks, loadIf(part.Limit > 0 && part.Offset < counts[status], &err,
-				func() ([]contracts.Task, error) { return tx.InWorkOrder(status, part) })...)
+			part := domain.Page{Limit: page.Limit - len(tasks), Offset: max(0, page.Offset-overview.Total)}
 			overview.Total += counts[status]
+			if part.Limit == 0 || part.Offset >= counts[status] {
+				continue
+			}
+			more, err := tx.InQueueOrder(status, part)
+			if err != nil {
+				return nil, err
+			}
+			tasks = append(tasks, more...)
 		}
-		overview.Lines = loadIf(true, &err, func() ([]OverviewLine, error) { return overviewLines(tx, tasks) })
+		overview.Lines, err = overviewLines(tx, tasks)
 		return overview, err
 	})
 }
 
-func overviewLines(tx *repository.Tx, tasks []contracts.Task) (_ []OverviewLine, err error) {
-	lines, byID := make([]OverviewLine, len(tasks)), map[int64]*OverviewLine{}
-	ids := make([]int64, len(tasks))
-	for i, task := range tasks {
-		lines[i] = OverviewLine{Brief: domain.BriefOf(&task), Priority: task.Priority, Parent: task.ParentTaskID, DependsOn: []int64{}, BlockedBy: []int64{}}
-		ids[i], byID[task.ID] = task.ID, &lines[i]
-	}
-	for _, link := range loadIf(true, &err, func() ([]domain.Link, error) { return tx.DependenciesOf(ids) }) {
-		if line := byID[link.Task]; len(line.DependsOn) < overviewLinks {
-			line.DependsOn = append(line.DependsOn, link.On)
-		} else {
-			line.MoreLinks = true
+func overviewLines(tx *repository.Tx, tasks []contracts.Task) ([]OverviewLine, error) {
+	var ids, open []int64
+	for _, task := range tasks {
+		if ids = append(ids, task.ID); task.Status.Open() {
+			open = append(open, task.ID)
 		}
 	}
-	for _, claim := range loadIf(true, &err, tx.Claims) {
-		if line := byID[claim.TaskID]; line != nil && claim.Live(tx.Now()) {
-			line.Holder = claim.Holder
-		}
-	}
+	links, err := tx.DependenciesOf(ids)
 	if err != nil {
 		return nil, err
 	}
-	blockers, err := tx.BlockersOfEach(slices.DeleteFunc(ids, func(id int64) bool { return !byID[id].Status.Open() }), overviewLinks)
-	for i := range lines {
-		line := &lines[i]
-		for _, blocker := range blockers[line.ID] {
-			if line.BlockedBy = append(line.BlockedBy, blocker.ID); blocker.Stuck() {
-				line.Stuck = append(line.Stuck, blocker.ID)
-			}
+	dependsOn := map[int64][]int64{}
+	for _, link := range links {
+		dependsOn[link.Task] = append(dependsOn[link.Task], link.On)
+	}
+	claims, err := claimsByTask(tx)
+	if err != nil {
+		return nil, err
+	}
+	blockers, err := tx.BlockersOfEach(open, overviewLinks)
+	lines := make([]OverviewLine, len(tasks))
+	for i, task := range tasks {
+		lines[i] = overviewLine(&task, dependsOn[task.ID], blockers[task.ID])
+		if claim := claims[task.ID]; claim.Live(tx.Now()) {
+			lines[i].Holder = claim.Holder
+		}
+		if task.DeferUntil.InForce(tx.Now()) {
+			lines[i].DeferUntil = task.DeferUntil
 		}
 	}
 	return lines, err
+}
+
+func overviewLine(task *contracts.Task, dependsOn []int64, blockers []domain.Blocker) OverviewLine {
+	line := OverviewLine{
+		Brief: domain.BriefOf(task), Priority: task.Priority, Parent: task.ParentTaskID, BlockedBy: []int64{},
+		DependsOn:      append([]int64{}, dependsOn[:min(overviewLinks, len(dependsOn))]...),
+		MoreLinks:      len(dependsOn) > overviewLinks,
+		AwaitingReview: task.AwaitingReview, AwaitingAnswer: task.AwaitingAnswer,
+	}
+	for _, blocker := range blockers {
+		line.BlockedBy = append(line.BlockedBy, blocker.ID)
+		if blocker.Stuck() {
+			line.Stuck = append(line.Stuck, blocker.ID)
+		}
+	}
+	return line
 }

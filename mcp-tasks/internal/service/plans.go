@@ -23,7 +23,7 @@ type Planning struct {
 	DocID string
 	// Related tasks are not completed. Learned ones are, and come with their results.
 	Related []domain.Brief
-	Learned []Outcome
+	Learned []domain.Outcome
 }
 
 // StartPlan makes a plan document, which becomes this process's plan.
@@ -52,12 +52,17 @@ func (s *Service) StartPlan(ctx context.Context, by Actor, description, requirem
 	return planning, nil
 }
 
-func recall(tx *repository.Tx, keywords []string) (_ *Planning, err error) {
-	planning := &Planning{}
-	planning.Related = loadIf(true, &err, func() ([]domain.Brief, error) { return tx.Mentioning(keywords, false, relatedTasks) })
-	completed := loadIf(true, &err, func() ([]domain.Brief, error) { return tx.Mentioning(keywords, true, relatedTasks) })
-	planning.Learned = loadIf(true, &err, func() ([]Outcome, error) { return tx.Outcomes(completed, lessonChars) })
-	return planning, err
+func recall(tx *repository.Tx, keywords []string) (*Planning, error) {
+	related, err := tx.Mentioning(keywords, false, relatedTasks)
+	if err != nil {
+		return nil, err
+	}
+	completed, err := tx.Mentioning(keywords, true, relatedTasks)
+	if err != nil {
+		return nil, err
+	}
+	learned, err := tx.Outcomes(completed, lessonChars)
+	return &Planning{Related: related, Learned: learned}, err
 }
 
 // Analyze adds an analysis to a plan, and gives the plan's id.

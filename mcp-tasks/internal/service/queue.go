@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
 	"mcp-servers/mcp-tasks/internal/validators"
@@ -26,8 +27,8 @@ type Offer struct {
 }
 
 // Next finds the task that should be done next and, with claim, starts it.
-func (s *Service) Next(ctx context.Context, by Actor, wish Wish, claim bool) (*Offer, error) {
-	if err := validators.Criteria("", wish.Label, wish.Assignee); err != nil {
+func (s *Service) Next(ctx context.Context, by Actor, filter domain.QueueFilter, claim bool) (*Offer, error) {
+	if err := validators.Criteria("", filter.Label, filter.Assignee); err != nil {
 		return nil, err
 	}
 	return written(ctx, s, by, func(c *change) (*Offer, error) {
@@ -36,11 +37,11 @@ func (s *Service) Next(ctx context.Context, by Actor, wish Wish, claim bool) (*O
 			return nil, err
 		}
 		offer := &Offer{Holding: holding, Plan: c.planID("")}
-		task, err := c.firstInQueue(wish)
+		task, err := c.firstInQueue(filter)
 		switch {
 		case err != nil:
 		case task == nil:
-			offer.Reason, err = c.whyNothingIsReady(wish)
+			offer.Reason, err = c.whyNothingIsReady(filter)
 		case claim:
 			offer.Briefing, err = c.startAndBrief(task)
 		default:
@@ -71,64 +72,59 @@ func (c *change) startAndBrief(task *repository.ClaimedTask) (*Briefing, error) 
 	return briefing, err
 }
 
+// ownQueue leaves to other agents what is assigned to them, if this one has a name.
+func (c *change) ownQueue(filter domain.QueueFilter) domain.QueueFilter {
+	if c.settings.Agent != config.UnnamedAgent {
+		filter.Agent = c.settings.Agent
+	}
+	return filter
+}
+
 // firstInQueue gives the ready or abandoned task that comes first, or nil.
-func (c *change) firstInQueue(wish Wish) (*repository.ClaimedTask, error) {
-	if err := c.tx.CatchUp(); err != nil {
-		return nil, err
-	}
-	abandoned, err := c.tx.FirstAbandoned(wish, c.process)
-	if err != nil {
-		return nil, err
-	}
-	ready, err := c.tx.FirstReady(wish)
-	if err != nil {
-		return nil, err
-	}
-	if abandoned == 0 && ready == 0 {
-		if freed, err := c.tx.FreeStranded(); err != nil || !freed {
+func (c *change) firstInQueue(filter domain.QueueFilter) (*repository.ClaimedTask, error) {
+	for {
+		id, err := c.tx.FirstInQueue(c.ownQueue(filter), c.process)
+		if err != nil || id == 0 {
 			return nil, err
-		}
-		return c.firstInQueue(wish)
-	}
-	var first *repository.ClaimedTask
-	for _, id := range []int64{abandoned, ready} {
-		if id == 0 {
-			continue
 		}
 		task, err := c.tx.Task(domain.RefTo(id))
 		if err != nil {
 			return nil, err
 		}
 		// Other programs do not take the project's lock, so one may have moved the task since it was found.
-		if id == ready && task.Status != contracts.TaskPending || id == abandoned && task.Claim == nil {
-			return c.firstInQueue(wish)
-		}
-		if first == nil || domain.QueueOrder(&task.Task, &first.Task) < 0 {
-			first = task
+		if task.Status == contracts.TaskPending || task.Claim != nil {
+			_, err := c.heldByOther(task.Claim)
+			return task, err
 		}
 	}
-	return first, nil
 }
 
-func (c *change) whyNothingIsReady(wish Wish) (string, error) {
-	found, err := c.tx.Standstill(namedInRefusal)
+func (c *change) whyNothingIsReady(filter domain.QueueFilter) (string, error) {
+	found, err := c.tx.EmptyQueue(c.ownQueue(filter), namedInRefusal)
+	if err != nil {
+		return "", err
+	}
 	reasons := []string{"Nothing is ready"}
-	if wish != (Wish{}) {
+	if filter != (domain.QueueFilter{}) {
 		reasons[0] += " that matches the label and assignee asked for"
 	}
-	if len(found.Stuck) > 0 {
-		reasons = append(reasons, fmt.Sprintf("Open tasks wait for %s. %s", domain.Enumerate(found.Stuck), domain.StuckRemedy))
-	}
-	if len(found.InProgress) > 0 {
-		reasons = append(reasons, "In progress: "+domain.Enumerate(found.InProgress))
-	}
-	if len(found.Reserved) > 0 {
-		reasons = append(reasons, "Left to a human or to ollama: "+domain.Enumerate(found.Reserved))
+	for _, reason := range []struct{ format, tasks string }{
+		{"Open tasks wait for %s. " + domain.StuckRemedy, domain.Enumerate(found.Stuck)},
+		{"In progress: %s", domain.Enumerate(found.InProgress)},
+		{"Waiting for a person's review or answer: %s", domain.Enumerate(found.AwaitingPerson)},
+		{"Left to a human or to ollama: %s", domain.Enumerate(found.NotForAgents)},
+		{"Assigned to another agent: %s", domain.Enumerate(found.ForOtherAgents)},
+		{"These are deferred, and their subtasks with them; see defer_until: %s", domain.Enumerate(found.Deferred)},
+		{"The subtasks of a cancelled task are not offered: %s", domain.Enumerate(found.CancelledParents)},
+	} {
+		if reason.tasks != "" {
+			reasons = append(reasons, fmt.Sprintf(reason.format, reason.tasks))
+		}
 	}
 	if found.AnyPending {
 		reasons = append(reasons, "list_tasks shows what the pending tasks wait for")
 	} else {
 		reasons = append(reasons, "No task is pending")
 	}
-	return strings.Join(reasons, ". ") + ".", err
+	return strings.Join(reasons, ". ") + ".", nil
 }

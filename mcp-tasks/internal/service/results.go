@@ -20,7 +20,7 @@ func (s *Service) Assign(ctx context.Context, by Actor, ref domain.Ref, assignme
 		return nil, err
 	}
 	return written(ctx, s, by, func(c *change) (*contracts.TaskAssignment, error) {
-		task, err := c.tx.Task(ref)
+		task, err := c.task(ref)
 		if err != nil {
 			return nil, err
 		}

@@ -35,7 +35,7 @@ func (s *Service) BeginRun(ctx context.Context, by Actor, ref domain.Ref) (*Run,
 }
 
 // BeginNextRun claims the first task of the queue. If there is none, it says why.
-func (s *Service) BeginNextRun(ctx context.Context, filter Wish) (run *Run, reason string, err error) {
+func (s *Service) BeginNextRun(ctx context.Context, filter domain.QueueFilter) (run *Run, reason string, err error) {
 	run, err = s.beginRun(ctx, "work", func(c *change) (*repository.ClaimedTask, error) {
 		task, err := c.firstInQueue(filter)
 		if err == nil && task == nil {

@@ -3,7 +3,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,21 +16,8 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/datadir"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
-	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/mcplog"
 )
-
-// What the faces pass to the store, and get from it, as it is.
-type (
-	Page       = repository.Page
-	Filter     = repository.Filter
-	Wish       = repository.Wish
-	Relation   = repository.Relation
-	Outcome    = repository.Outcome
-	Statistics = repository.Statistics
-)
-
-// The relations of a task.
-const Subtasks, DependsOn, Blocks = repository.Subtasks, repository.DependsOn, repository.Blocks
 
 // Service is one process's access to one project. It is safe for concurrent use.
 type Service struct {
@@ -68,36 +54,27 @@ func openStore(s config.Settings) (*repository.Store, error) {
 	return repository.OpenEmbedded(datadir.Dir(s.DataDir), s.Project, s.StoreTimeout)
 }
 
-// Store is where the tasks live.
-func (s *Service) Store() *repository.Store { return s.store }
+// Project is the name of the task list.
+func (s *Service) Project() string { return s.settings.Project }
+
+// StoreName says which store holds the tasks, and where.
+func (s *Service) StoreName() string { return s.store.String() }
+
+// OpenLog gives the mcp_log that goes with the store. It shares the store's connections where it can.
+func (s *Service) OpenLog(client string) (*mcplog.Writer, error) {
+	switch {
+	case s.settings.Store == config.Embedded:
+		return mcplog.New(client, s.store.LogPool), nil
+	case s.settings.ForLog() == s.settings.Settings:
+		return mcplog.Share(client, s.settings.Settings, mcplog.Inside, s.store.LogPool), nil
+	}
+	return mcplog.Open(client, s.settings.Settings, mcplog.Inside)
+}
 
 // Close releases this process's claims and closes the store.
 func (s *Service) Close() error {
-	s.releaseClaims()
+	s.releaseLeases()
 	return s.store.Close()
-}
-
-// Face is the way by which a request came.
-type Face int
-
-// An agent claims what it starts, and respects the claims of others. A person, on
-// the command line or the board, claims nothing and overrides any claim.
-const (
-	Agent Face = iota
-	CommandLine
-	Board
-)
-
-// Actor is who asks for a change.
-type Actor struct {
-	Face Face
-	// Name is an agent's client, or a person's login.
-	Name string
-}
-
-// Person is the user who runs this process.
-func Person(face Face) Actor {
-	return Actor{face, cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "user")}
 }
 
 // change is a write transaction on behalf of an actor.
@@ -107,12 +84,26 @@ type change struct {
 	by Actor
 	// holds says of each task whose claim changed whether this process has it now.
 	holds map[int64]bool
+	// leased is set if it began a lease.
+	leased bool
 	// files were written for this transaction, and go if it does not commit.
 	files []string
 }
 
-// write runs one use case in one transaction. The store may run it again after a deadlock.
+// write runs one use case in one transaction. It may run it several times, so run must have no effect outside it.
 func (s *Service) write(ctx context.Context, by Actor, run func(*change) error) error {
+	for {
+		c, err := s.attempt(ctx, by, run)
+		if !errors.Is(err, errOverdue) {
+			return err
+		}
+		if err := s.awaitOverdue(ctx, c.tx.Now()); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Service) attempt(ctx context.Context, by Actor, run func(*change) error) (*change, error) {
 	c := &change{}
 	err := s.store.Write(ctx, func(tx *repository.Tx) error {
 		c.removeFiles()
@@ -120,11 +111,11 @@ func (s *Service) write(ctx context.Context, by Actor, run func(*change) error) 
 		return run(c)
 	})
 	if err == nil || errors.Is(err, repository.ErrOutcomeUnknown) {
-		s.track(c.holds)
+		s.track(c)
 	} else {
 		c.removeFiles()
 	}
-	return err
+	return c, err
 }
 
 func (c *change) removeFiles() {
@@ -150,36 +141,15 @@ func written[T any](ctx context.Context, s *Service, by Actor, run func(*change)
 	return made, err
 }
 
-func (c *change) byPerson() bool { return c.by.Face != Agent }
-
-// author is the actor as created_by and assigned_by record it.
-func (c *change) author() (string, contracts.AuthorType) {
-	switch c.by.Face {
-	case Board:
-		return domain.Clip(c.by.Name, 100), contracts.ByHuman
-	case CommandLine:
-		return c.settings.Agent, contracts.ByHuman
-	default:
-		return c.settings.Agent, contracts.ByAI
-	}
-}
-
-// who is the actor as claims and the log record it.
-func (c *change) who() string {
-	name := domain.Clip(c.by.Name, 60)
-	switch c.by.Face {
-	case Board:
-		return fmt.Sprintf("%s (board on %s)", name, c.place)
-	case CommandLine:
-		return fmt.Sprintf("%s (command line on %s)", name, c.place)
-	default:
-		return fmt.Sprintf("%s (%s on %s)", c.settings.Agent, name, c.place)
-	}
-}
-
 // log adds an entry to the conversation log. The task is 0 for one that concerns no single task.
 func (c *change) log(task int64, format string, args ...any) error {
-	entry := domain.LogEntry{Time: c.tx.Now(), Who: c.who(), Summary: domain.Excerpt(fmt.Sprintf(format, args...), domain.MaxSummary)}
+	return c.logEdit(task, nil, format, args...)
+}
+
+// logEdit is log for an edit, which keeps the texts that it overwrote.
+func (c *change) logEdit(task int64, replaced []domain.ReplacedText, format string, args ...any) error {
+	summary := domain.Excerpt(fmt.Sprintf(format, args...), domain.MaxSummary)
+	entry := domain.LogEntry{Time: c.tx.Now(), Who: c.who(), Summary: summary, Replaced: replaced}
 	if task != 0 {
 		entry.TaskID = &task
 	}
@@ -190,8 +160,8 @@ func (c *change) log(task int64, format string, args ...any) error {
 func (s *Service) CheckStore(ctx context.Context) (string, error) {
 	total := 0
 	err := s.store.Write(ctx, func(tx *repository.Tx) (err error) {
-		_, total, err = tx.List(Filter{}, Page{}, true)
+		_, total, err = tx.List(domain.Filter{}, domain.Page{}, true)
 		return err
 	})
-	return fmt.Sprintf("%s; project %q has %d tasks", s.store, s.store.Project(), total), err
+	return fmt.Sprintf("%s; project %q has %d tasks", s.store, s.Project(), total), err
 }

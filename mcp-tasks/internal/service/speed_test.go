@@ -64,8 +64,8 @@ func benchmarkUseCases(b *testing.B, s *Service, size int64) {
 	move := func(ref domain.Ref, to contracts.TaskStatus) error {
 		return failure(s.SetStatus(ctx, agent, ref, to, ""))
 	}
-	list := func(filter Filter) error {
-		_, _, err := s.List(ctx, filter, Page{Limit: 10}, true)
+	list := func(filter domain.Filter) error {
+		_, _, err := s.List(ctx, filter, domain.Page{Limit: 10}, true)
 		return err
 	}
 	for _, use := range []struct {
@@ -75,15 +75,15 @@ func benchmarkUseCases(b *testing.B, s *Service, size int64) {
 		{"get", func() error { return failure(s.Detail(ctx, free, 21)) }},
 		{"get hub", func() error { return failure(s.Detail(ctx, "1", 21)) }},
 		{"get tail", func() error { return failure(s.Detail(ctx, tail, 21)) }},
-		{"list", func() error { return list(Filter{}) }},
-		{"list pending", func() error { return list(Filter{Status: contracts.TaskPending}) }},
-		{"list ready", func() error { return list(Filter{Ready: new(true)}) }},
-		{"search", func() error { return list(Filter{Search: "task 77"}) }},
-		{"overview", func() error { return failure(s.Overview(ctx, "", Page{Limit: 100})) }},
+		{"list", func() error { return list(domain.Filter{}) }},
+		{"list pending", func() error { return list(domain.Filter{Status: contracts.TaskPending}) }},
+		{"list ready", func() error { return list(domain.Filter{Ready: new(true)}) }},
+		{"search", func() error { return list(domain.Filter{Search: "task 77"}) }},
+		{"overview", func() error { return failure(s.Overview(ctx, "", domain.Page{Limit: 100})) }},
 		{"statistics", func() error { return failure(s.Statistics(ctx)) }},
 		{"start and stop", func() error { return cmp.Or(move(free, contracts.TaskInProgress), move(free, contracts.TaskPending)) }},
 		{"complete and reopen hub", func() error { return cmp.Or(move("1", contracts.TaskCompleted), move("1", contracts.TaskPending)) }},
-		{"next", func() error { return failure(s.Next(ctx, agent, Wish{}, false)) }},
+		{"next", func() error { return failure(s.Next(ctx, agent, domain.QueueFilter{}, false)) }},
 		{"create", func() error { return failure(s.Create(ctx, agent, Fields{Title: new("New")})) }},
 		{"create on tail", func() error {
 			return failure(s.Create(ctx, agent, Fields{Title: new("New"), Parent: &free, DependsOn: &[]domain.Ref{tail}}))

@@ -212,6 +212,11 @@ func (b *batch) storeTasks(planID string, split *Split) error {
 		b.tasks[i], split.Tasks = task, append(split.Tasks, SplitTask{task.ID, task.UUID, task.Title, twin != nil})
 	}
 	split.DocID = plan.ID
+	if !b.byPerson() {
+		if err := b.tx.ClaimPlan(plan.ID, b.process, b.who(), b.newLease()); err != nil {
+			return err
+		}
+	}
 	// The tasks know their plan, so a plan that is full does without the list.
 	if plan.Content += domain.Section("## Tasks", added.String()); added.Len() > 0 && validators.Document(plan) == nil {
 		err = b.tx.UpdateDocument(plan)

@@ -23,8 +23,10 @@ type Moved struct {
 	Unblocked []domain.Brief
 }
 
-// SetStatus moves a task, and stores the result, if one is given, with the move.
-func (s *Service) SetStatus(ctx context.Context, by Actor, ref domain.Ref, to contracts.TaskStatus, result string) (*Moved, error) {
+// SetStatus moves a task. A text that comes with a start or a return to pending is a note, and any other the result.
+func (s *Service) SetStatus(
+	ctx context.Context, by Actor, ref domain.Ref, to contracts.TaskStatus, text string,
+) (*Moved, error) {
 	if err := validators.OneOf("status", to); err != nil {
 		return nil, err
 	}
@@ -34,18 +36,19 @@ func (s *Service) SetStatus(ctx context.Context, by Actor, ref domain.Ref, to co
 		}
 	}
 	return written(ctx, s, by, func(c *change) (*Moved, error) {
-		task, err := c.tx.Task(ref)
+		task, err := c.task(ref)
 		if err != nil {
 			return nil, err
 		}
-		if task.Status != to {
-			return c.move(task, to, c.resultOf(result, to))
-		}
 		switch {
+		case task.Status != to && (to == contracts.TaskPending || to == contracts.TaskInProgress):
+			return c.moveWithNote(task, to, text)
+		case task.Status != to:
+			return c.move(task, to, c.resultOf(text, to))
 		case task.Claim != nil && !c.byPerson():
 			err = c.start(task)
-		case result != "" && to != contracts.TaskPending:
-			err = c.checkNotLost(task)
+		default:
+			err = c.checkMayMove(task, to)
 		}
 		return &Moved{Task: &task.Task, Unblocked: []domain.Brief{}}, err
 	})
@@ -57,34 +60,40 @@ func (s *Service) Complete(ctx context.Context, by Actor, ref domain.Ref, summar
 		return nil, err
 	}
 	return written(ctx, s, by, func(c *change) (*Moved, error) {
-		task, err := c.tx.Task(ref)
+		task, err := c.task(ref)
 		if err != nil {
 			return nil, err
 		}
 		if err := validators.InProgress(&task.Task, "complete_task"); err != nil {
 			return nil, err
 		}
-		return c.move(task, contracts.TaskCompleted,
-			cmp.Or(c.resultOf(summary, contracts.TaskCompleted), c.resultOf(domain.Summarize(&task.Task), contracts.TaskCompleted)))
+		if strings.TrimSpace(summary) == "" {
+			summary = domain.Summarize(&task.Task)
+		}
+		return c.move(task, contracts.TaskCompleted, c.resultOf(summary, contracts.TaskCompleted))
 	})
 }
 
-// resultOf turns the text that came with a move into the actor's result, or nil if it is blank.
+// resultOf turns the text that came with the end of a task into the actor's result, or nil if it is blank.
 func (c *change) resultOf(text string, to contracts.TaskStatus) *contracts.TaskResult {
 	if strings.TrimSpace(text) == "" {
 		return nil
 	}
-	result := &contracts.TaskResult{Response: &text, ExecutorType: contracts.ExecutorClaude, Status: contracts.ResultPartial}
-	if result.Executor, _ = c.author(); c.byPerson() {
-		result.ExecutorType = contracts.ExecutorHuman
-	}
-	switch to {
-	case contracts.TaskCompleted:
+	result := &contracts.TaskResult{Response: &text, ExecutorType: c.executorType(), Status: contracts.ResultError}
+	result.Executor, _ = c.author()
+	if to == contracts.TaskCompleted {
 		result.Status = contracts.ResultSuccess
-	case contracts.TaskFailed, contracts.TaskCancelled:
-		result.Status = contracts.ResultError
 	}
 	return result
+}
+
+// moveWithNote starts a task or returns it to pending. The note never counts as a result.
+func (c *change) moveWithNote(task *repository.ClaimedTask, to contracts.TaskStatus, note string) (*Moved, error) {
+	result := c.resultOf(note, to)
+	if result != nil {
+		result.Status, result.Superseded = contracts.ResultPartial, true
+	}
+	return c.move(task, to, result)
 }
 
 // start puts a task in progress and claims it, or takes up one that is in progress and that nobody else holds.
@@ -93,7 +102,7 @@ func (c *change) start(task *repository.ClaimedTask) error {
 		_, err := c.move(task, contracts.TaskInProgress, nil)
 		return err
 	}
-	if err := c.checkNotHeld(task); err != nil {
+	if err := c.checkMayMove(task, contracts.TaskInProgress); err != nil {
 		return err
 	}
 	if task.Claim != nil && task.Claim.Process != c.process {
@@ -118,6 +127,12 @@ func (c *change) move(task *repository.ClaimedTask, to contracts.TaskStatus, res
 			return nil, err
 		}
 	}
+	// A person who takes work back wants it done again, as does whoever reopens it.
+	if task.Has.Results && (domain.Reopens(task.Status, to) || c.byPerson() && to == contracts.TaskPending) {
+		if err := c.tx.SupersedeResults(task.ID); err != nil {
+			return nil, err
+		}
+	}
 	note := ""
 	if result != nil {
 		if err := c.storeResult(&task.Task, assignment, result); err != nil {
@@ -137,23 +152,17 @@ func (c *change) move(task *repository.ClaimedTask, to contracts.TaskStatus, res
 }
 
 func (c *change) checkMove(task *repository.ClaimedTask, to contracts.TaskStatus) error {
-	if err := c.checkNotHeld(task); err != nil {
+	if err := c.checkMayMove(task, to); err != nil {
 		return err
-	}
-	if to == contracts.TaskCompleted || to == contracts.TaskFailed {
-		if err := c.checkNotLost(task); err != nil {
-			return err
-		}
 	}
 	if err := validators.Move(&task.Task, to); err != nil {
 		return err
 	}
-	verb, waits := map[contracts.TaskStatus]string{contracts.TaskInProgress: "start", contracts.TaskCompleted: "be completed"}[to]
-	if !waits || !task.MayBeBlocked() {
+	if to != contracts.TaskInProgress && to != contracts.TaskCompleted {
 		return nil
 	}
-	blockers, err := c.tx.Blockers(&task.Task, namedInRefusal)
-	return cmp.Or(err, validators.Unblocked(&task.Task, verb, blockers))
+	blockers, err := c.tx.Blockers(task, namedInRefusal)
+	return cmp.Or(err, validators.Unblocked(&task.Task, to, blockers))
 }
 
 // checkCompletion holds every rule that only completion has. It gives the result to store: the one

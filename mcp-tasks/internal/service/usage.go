@@ -10,18 +10,15 @@ import (
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
 )
 
-// Spending is what some results took.
-type Spending = repository.Spending
-
 // Share is the spending of one model or one day.
 type Share struct {
 	Name string
-	Spending
+	domain.Spending
 }
 
 // Usage is the project's spending: in all, by model, dearest first, and by day, latest first.
 type Usage struct {
-	Spending
+	domain.Spending
 	ByModel, ByDay []Share
 }
 
@@ -35,9 +32,10 @@ func (s *Service) Usage(ctx context.Context, days int) (*Usage, error) {
 		year, month, day := tx.Now().Local().Date()
 		minutes, err := tx.SpendingSince(time.Date(year, month, day-days+1, 0, 0, 0, 0, time.Local))
 
-		byModel := shares(byExecutor, func(u repository.Usage) Share { return Share{domain.Text(u.ModelName), u.Spending} })
+		byModel := shares(byExecutor, func(u domain.Usage) Share { return Share{domain.Text(u.ModelName), u.Spending} })
 		slices.SortStableFunc(byModel, func(a, b Share) int {
-			return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.TokensInput+b.TokensOutput, a.TokensInput+a.TokensOutput))
+			return cmp.Or(cmp.Compare(b.KnownCost(), a.KnownCost()),
+				cmp.Compare(b.TokensInput+b.TokensOutput, a.TokensInput+a.TokensOutput))
 		})
 		byDay := shares(minutes, func(m repository.TimedSpending) Share { return Share{m.Time.Local().Format(time.DateOnly), m.Spending} })
 		usage := &Usage{ByModel: byModel, ByDay: byDay}

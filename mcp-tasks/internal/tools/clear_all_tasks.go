@@ -22,7 +22,7 @@ func confirmed(
 			return nil, contracts.Errorf(contracts.Denied, "confirm is false, so nothing was cleared; "+
 				"if the user wants it cleared, call again with confirm true")
 		}
-		removal, err := remove(ctx, actor(ctx))
+		removal, err := remove(ctx, service.ActorOf(ctx))
 		return removalReply(ctx, removal, err)
 	}
 }

@@ -19,7 +19,7 @@ func completeTask(s *service.Service) toolkit.Tool {
 		Description: "Finish a task in progress, storing the summary as its result. " +
 			"tasks_status makes the other moves.",
 	}, func(ctx context.Context, args completeTaskArgs) (reply.JSON, error) {
-		moved, err := s.Complete(ctx, actor(ctx), args.TaskID, args.Summary)
+		moved, err := s.Complete(ctx, service.ActorOf(ctx), args.TaskID, args.Summary)
 		if err != nil {
 			return nil, err
 		}

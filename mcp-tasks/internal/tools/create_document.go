@@ -22,7 +22,7 @@ func createDocument(s *service.Service) toolkit.Tool {
 		Name: "create_document", Effect: toolkit.Additive,
 		Description: "Store a Markdown specification or note under a new doc_id. edit_document changes one.",
 	}, func(ctx context.Context, args createDocumentArgs) (*createDocumentReply, error) {
-		document, err := s.CreateDocument(ctx, actor(ctx), args.DocID, args.Content)
+		document, err := s.CreateDocument(ctx, service.ActorOf(ctx), args.DocID, args.Content)
 		if err != nil {
 			return nil, err
 		}

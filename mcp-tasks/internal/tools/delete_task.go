@@ -13,7 +13,7 @@ func deleteTask(s *service.Service) toolkit.Tool {
 		Name: "delete_task", Effect: toolkit.Destructive,
 		Description: "Delete an unfinished task that nothing depends on, with a backup. Only tasks_delete has force.",
 	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
-		removal, err := s.Delete(ctx, actor(ctx), args.TaskID, false)
+		removal, err := s.Delete(ctx, service.ActorOf(ctx), args.TaskID, false)
 		return removalReply(ctx, removal, err)
 	})
 }

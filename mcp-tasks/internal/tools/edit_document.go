@@ -25,7 +25,7 @@ func editDocument(s *service.Service) toolkit.Tool {
 		Name: "edit_document", Effect: toolkit.Destructive,
 		Description: "Replace exact text in a stored document. old_string must match once, unless replace_all.",
 	}, func(ctx context.Context, args editDocumentArgs) (editDocumentReply, error) {
-		replacements, err := s.EditDocument(ctx, actor(ctx), args.DocID,
+		replacements, err := s.EditDocument(ctx, service.ActorOf(ctx), args.DocID,
 			domain.Edit{Old: args.Old, New: args.New, All: args.All})
 		return editDocumentReply{args.byDocID, replacements}, err
 	})

@@ -41,7 +41,7 @@ func executeTask(s *service.Service) toolkit.Tool {
 		Description: "Claim a task to do it yourself, and get its briefing; call again to recover it. " +
 			"tasks_execute has Ollama do it.",
 	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
-		briefing, err := s.Start(ctx, actor(ctx), args.TaskID)
+		briefing, err := s.Start(ctx, service.ActorOf(ctx), args.TaskID)
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
@@ -16,8 +17,8 @@ type listDocumentsArgs struct {
 }
 
 type listDocumentsReply struct {
-	Documents []service.DocumentHead `json:"documents"`
-	Total     int                    `json:"total"`
+	Documents []domain.DocumentHead `json:"documents"`
+	Total     int                   `json:"total"`
 	paging
 }
 
@@ -26,7 +27,7 @@ func listDocuments(s *service.Service) toolkit.Tool {
 		Name: "list_documents", Effect: toolkit.ReadOnly,
 		Description: "List the stored plans, specifications and notes, latest first.",
 	}, func(ctx context.Context, args listDocumentsArgs) (reply.JSON, error) {
-		heads, total, err := s.Documents(ctx, args.Search, service.Page{Limit: documentsPerPage, Offset: args.Offset})
+		heads, total, err := s.Documents(ctx, args.Search, domain.Page{Limit: documentsPerPage, Offset: args.Offset})
 		if err != nil {
 			return nil, err
 		}

@@ -35,7 +35,7 @@ func listTasks(s *service.Service) toolkit.Tool {
 			"tasks_list searches.",
 	}, func(ctx context.Context, args listTasksArgs) (reply.JSON, error) {
 		only := contracts.TaskStatus(strings.TrimPrefix(args.Status, "all"))
-		overview, err := s.Overview(ctx, only, service.Page{Limit: linesPerPage, Offset: args.Offset})
+		overview, err := s.Overview(ctx, only, domain.Page{Limit: linesPerPage, Offset: args.Offset})
 		if err != nil {
 			return nil, err
 		}

@@ -27,7 +27,7 @@ func planTask(s *service.Service) toolkit.Tool {
 		Description: "Start a stored plan for larger work, and see related tasks. Then: " +
 			"analyze_task, reflect_task, split_tasks.",
 	}, func(ctx context.Context, args planTaskArgs) (reply.JSON, error) {
-		planning, err := s.StartPlan(ctx, actor(ctx), args.Description, args.Requirements)
+		planning, err := s.StartPlan(ctx, service.ActorOf(ctx), args.Description, args.Requirements)
 		if err != nil {
 			return nil, err
 		}
@@ -44,11 +44,11 @@ func planTask(s *service.Service) toolkit.Tool {
 }
 
 type outcomeView struct {
-	service.Outcome
+	domain.Outcome
 	truncation
 }
 
-func viewOutcome(size reply.Size, outcome *service.Outcome) outcomeView {
+func viewOutcome(size reply.Size, outcome *domain.Outcome) outcomeView {
 	view := outcomeView{Outcome: *outcome}
 	summary := domain.Text(outcome.Summary)
 	if kept := size.Text(summary); len(kept) < len(summary) || outcome.Cut {

@@ -19,7 +19,7 @@ func reflectTask(s *service.Service) toolkit.Tool {
 		Description: "Add what analyze_task's checks found to the plan, and get a critique to apply " +
 			"before split_tasks.",
 	}, func(ctx context.Context, args reflectTaskArgs) (planStepReply, error) {
-		docID, err := s.Reflect(ctx, actor(ctx), args.DocID, args.Summary, args.Analysis)
+		docID, err := s.Reflect(ctx, service.ActorOf(ctx), args.DocID, args.Summary, args.Analysis)
 		return planStepReply{docID, guide("reflect", nil)}, err
 	})
 }

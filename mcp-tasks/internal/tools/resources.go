@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
 )
@@ -64,7 +65,7 @@ func listResources(ctx context.Context, s *service.Service, cursor mcp.Cursor, r
 	defer cancel()
 	digits, _ := base64.StdEncoding.DecodeString(string(cursor))
 	offset, _ := strconv.ParseUint(string(digits), 10, 31)
-	heads, total, err := s.Documents(ctx, "", service.Page{Limit: resourcesPerPage, Offset: int(offset)})
+	heads, total, err := s.Documents(ctx, "", domain.Page{Limit: resourcesPerPage, Offset: int(offset)})
 	result.Resources = make([]mcp.Resource, len(heads))
 	for i, head := range heads {
 		result.Resources[i] = mcp.NewResource(documentURI(head.ID), head.ID, mcp.WithResourceDescription(head.Title), mcp.WithMIMEType(documentMIMEType))

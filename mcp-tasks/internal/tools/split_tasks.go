@@ -46,7 +46,7 @@ func splitTasks(s *service.Service) toolkit.Tool {
 				VerificationCriteria: task.VerificationCriteria, Files: relatedFiles(task.RelatedFiles),
 			}
 		}
-		split, err := s.Split(ctx, actor(ctx), args.DocID, items, args.IsOverwrite)
+		split, err := s.Split(ctx, service.ActorOf(ctx), args.DocID, items, args.IsOverwrite)
 		if err != nil {
 			return nil, err
 		}

@@ -26,7 +26,7 @@ func tasksAssign(s *service.Service) toolkit.Tool {
 		Name: "tasks_assign", Effect: toolkit.Additive,
 		Description: "Say who should do a task, superseding its earlier assignment. It does not start or claim it.",
 	}, func(ctx context.Context, args tasksAssignArgs) (reply.JSON, error) {
-		assignment, err := s.Assign(ctx, actor(ctx), args.ID, contracts.TaskAssignment{
+		assignment, err := s.Assign(ctx, service.ActorOf(ctx), args.ID, contracts.TaskAssignment{
 			Assignee: args.Assignee, AssigneeType: args.AssigneeType, ModelName: args.ModelName, Notes: args.Notes,
 		})
 		if err != nil {

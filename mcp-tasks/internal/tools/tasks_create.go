@@ -16,6 +16,7 @@ type taskFields struct {
 	Type        *contracts.TaskType `json:"type"`
 	Parent      *domain.Ref         `json:"parent_task_id" arg:"audit"`
 	DueDate     *string             `json:"due_date" desc:"ISO 8601"`
+	DeferUntil  *string             `json:"defer_until" desc:"A date, or later. Until then it and its subtasks are not offered"`
 	Priority    *int                `json:"priority" arg:"keepzero" min:"0" max:"4" desc:"0 is highest"`
 	Labels      []string            `json:"labels"`
 	DependsOn   []domain.Ref        `json:"depends_on" arg:"audit"`
@@ -29,6 +30,7 @@ func (f taskFields) fields(title *string) service.Fields {
 		Type:        f.Type,
 		Parent:      f.Parent,
 		DueDate:     f.DueDate,
+		DeferUntil:  f.DeferUntil,
 		Priority:    f.Priority,
 	}
 	if len(domain.CleanLabels(f.Labels)) > 0 {
@@ -50,7 +52,7 @@ func tasksCreate(s *service.Service) toolkit.Tool {
 		Name: "tasks_create", Effect: toolkit.Additive,
 		Description: "Add one task, by default an ai_task of priority 2. split_tasks adds a batch.",
 	}, func(ctx context.Context, args tasksCreateArgs) (reply.JSON, error) {
-		task, err := s.Create(ctx, actor(ctx), args.fields(&args.Title))
+		task, err := s.Create(ctx, service.ActorOf(ctx), args.fields(&args.Title))
 		return taskReply(ctx, task, err)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
@@ -20,17 +21,19 @@ func tasksDelete(s *service.Service) toolkit.Tool {
 		Description: "Delete a task, with a backup. force also deletes one that is completed or depended on, which " +
 			"delete_task cannot.",
 	}, func(ctx context.Context, args tasksDeleteArgs) (reply.JSON, error) {
-		removal, err := s.Delete(ctx, actor(ctx), args.ID, args.Force)
+		removal, err := s.Delete(ctx, service.ActorOf(ctx), args.ID, args.Force)
 		return removalReply(ctx, removal, err)
 	})
 }
 
 // removalView is what every tool that deletes says about it.
 type removalView struct {
-	Deleted    int               `json:"deleted"`
-	Backup     *int64            `json:"backup"`
-	BackupFile string            `json:"backup_file,omitempty"`
-	Skipped    []service.Skipped `json:"skipped,omitempty"`
+	Deleted    int    `json:"deleted"`
+	Backup     *int64 `json:"backup"`
+	BackupFile string `json:"backup_file,omitempty"`
+	// Removed names the first of the deleted tasks.
+	Removed []domain.Brief    `json:"removed,omitempty"`
+	Skipped []service.Skipped `json:"skipped,omitempty"`
 	// SkippedTotal is set when Skipped shows only the first ones.
 	SkippedTotal int `json:"skipped_total,omitempty"`
 }
@@ -39,6 +42,7 @@ func viewRemoval(size reply.Size, removal *service.Removal) *removalView {
 	view := &removalView{
 		Deleted:    removal.Deleted,
 		BackupFile: removal.File,
+		Removed:    reply.First(size, removal.Removed),
 		Skipped:    reply.First(size, removal.Skipped),
 	}
 	if removal.Backup != 0 {

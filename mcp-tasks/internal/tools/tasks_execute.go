@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/mcp-tasks/internal/worker"
 	"mcp-servers/shared/caller"
 	"mcp-servers/shared/reply"
@@ -31,7 +32,7 @@ func tasksExecute(ollama *worker.Ollama) toolkit.Tool {
 		Description: "Have a local Ollama model do a task, and store its answer as a result. " +
 			"To do a task yourself, use execute_task.",
 	}, func(ctx context.Context, args tasksExecuteArgs) (reply.JSON, error) {
-		execution, err := ollama.ExecuteOne(ctx, actor(ctx), args.ID, worker.OllamaOptions{
+		execution, err := ollama.ExecuteOne(ctx, service.ActorOf(ctx), args.ID, worker.OllamaOptions{
 			Model: args.Model, AutoComplete: args.AutoComplete,
 			Progress: func(p worker.OllamaProgress) {
 				message := fmt.Sprintf("%s: %d tokens after %d s", p.Model, p.Tokens, p.Seconds)

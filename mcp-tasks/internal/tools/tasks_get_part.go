@@ -12,18 +12,18 @@ import (
 )
 
 const partNames = "description, notes, verification_criteria, metadata, related_files, subtasks, depends_on, blocks, " +
-	"assignments, assignment_notes, results, response, request, error_message"
+	"assignments, assignment_notes, results, response, request, error_message, replaced"
 
 // Rows that one call reads of a list: many of a task's links, and few of its rows with long texts.
 const linksPerPart, rowsPerPart = 300, 20
 
 // readPart gives one text or list of a task, from an offset in characters or rows.
 func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (reply.JSON, error) {
-	rows := service.Page{Limit: rowsPerPart + 1, Offset: args.Offset}
+	rows := domain.Page{Limit: rowsPerPart + 1, Offset: args.Offset}
 	switch args.Part {
 	case "subtasks", "depends_on", "blocks":
-		links, err := s.Related(ctx, args.ID, service.Relation(args.Part),
-			service.Page{Limit: linksPerPart + 1, Offset: args.Offset})
+		links, err := s.Related(ctx, args.ID, domain.Relation(args.Part),
+			domain.Page{Limit: linksPerPart + 1, Offset: args.Offset})
 		return listPart(ctx, args, links, err, linksPerPart, whole)
 	case "assignments":
 		assignments, err := s.Assignments(ctx, args.ID, rows)
@@ -31,6 +31,12 @@ func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (reply
 	case "results":
 		results, err := s.Results(ctx, args.ID, rows)
 		return listPart(ctx, args, results, err, rowsPerPart, viewResult)
+	case "replaced":
+		texts, err := s.ReplacedTexts(ctx, args.ID)
+		if err != nil {
+			return nil, err
+		}
+		return textPart(ctx, args, &texts)
 	case "assignment_notes":
 		assignment, err := s.Assignment(ctx, args.ID, args.RowID)
 		if err != nil {

@@ -52,11 +52,11 @@ func tasksList(s *service.Service) toolkit.Tool {
 		Name: "tasks_list", Effect: toolkit.ReadOnly,
 		Description: "Search and filter tasks, newest first. list_tasks groups them by status, with blockers.",
 	}, func(ctx context.Context, args tasksListArgs) (reply.JSON, error) {
-		filter := service.Filter{
+		filter := domain.Filter{
 			Status: args.Status, Type: args.Type, Search: args.Search, Label: args.Label, Assignee: args.Assignee,
 			Parent: args.Parent, Ready: args.Ready,
 		}
-		tasks, total, err := s.List(ctx, filter, service.Page{Limit: args.Limit, Offset: args.Offset}, args.Compact)
+		tasks, total, err := s.List(ctx, filter, domain.Page{Limit: args.Limit, Offset: args.Offset}, args.Compact)
 		switch {
 		case err != nil:
 			return nil, err

@@ -40,7 +40,7 @@ func tasksRestore(s *service.Service) toolkit.Tool {
 		if args.Backup == 0 {
 			return listBackups(ctx, s, args.Offset)
 		}
-		restored, err := s.Restore(ctx, actor(ctx), args.Backup)
+		restored, err := s.Restore(ctx, service.ActorOf(ctx), args.Backup)
 		if err != nil {
 			return nil, err
 		}
@@ -58,7 +58,7 @@ func tasksRestore(s *service.Service) toolkit.Tool {
 }
 
 func listBackups(ctx context.Context, s *service.Service, offset int) (reply.JSON, error) {
-	backups, total, err := s.Backups(ctx, service.Page{Limit: backupsPerPage, Offset: offset})
+	backups, total, err := s.Backups(ctx, domain.Page{Limit: backupsPerPage, Offset: offset})
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func tasksResult(s *service.Service) toolkit.Tool {
 		if args.CostUSD != nil {
 			given.CostUSD = new(contracts.CostOf(*args.CostUSD))
 		}
-		result, err := s.AddResult(ctx, actor(ctx), args.ID, given)
+		result, err := s.AddResult(ctx, service.ActorOf(ctx), args.ID, given)
 		if err != nil {
 			return nil, err
 		}

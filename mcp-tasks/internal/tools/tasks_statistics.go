@@ -3,13 +3,14 @@ package tools
 import (
 	"context"
 
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
 type tasksStatisticsReply struct {
-	service.Statistics
+	domain.Statistics
 	Store   string `json:"store"`
 	Project string `json:"project"`
 	truncation
@@ -24,7 +25,7 @@ func tasksStatistics(s *service.Service) toolkit.Tool {
 		if err != nil {
 			return nil, err
 		}
-		store, project := s.Store().String(), s.Store().Project()
+		store, project := s.StoreName(), s.Project()
 		return reply.Encode(ctx, func(size reply.Size) tasksStatisticsReply {
 			answer := tasksStatisticsReply{Statistics: *statistics, Store: store, Project: project}
 			if answer.Usage = reply.First(size, statistics.Usage); len(answer.Usage) < len(statistics.Usage) {

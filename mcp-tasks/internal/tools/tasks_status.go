@@ -30,7 +30,7 @@ func tasksStatus(s *service.Service) toolkit.Tool {
 		Description: "Move a task to any allowed status. in_progress claims it. completed needs a result: " +
 			"pass it here. Unlike complete_task, it works from pending.",
 	}, func(ctx context.Context, args tasksStatusArgs) (reply.JSON, error) {
-		moved, err := s.SetStatus(ctx, actor(ctx), args.ID, args.Status, args.Result)
+		moved, err := s.SetStatus(ctx, service.ActorOf(ctx), args.ID, args.Status, args.Result)
 		if err != nil {
 			return nil, err
 		}

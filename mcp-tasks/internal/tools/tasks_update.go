@@ -17,7 +17,7 @@ type tasksUpdateArgs struct {
 	taskFields
 	Add    []domain.Ref `json:"add_depends_on" arg:"audit"`
 	Remove []domain.Ref `json:"remove_depends_on" arg:"audit"`
-	Clear  []string     `json:"clear" arg:"audit" enum:"description,parent_task_id,due_date,labels,depends_on,notes,related_files"`
+	Clear  []string     `json:"clear" arg:"audit" enum:"description,parent_task_id,due_date,defer_until,labels,depends_on,notes,related_files"`
 }
 
 func tasksUpdate(s *service.Service) toolkit.Tool {
@@ -34,7 +34,7 @@ func tasksUpdate(s *service.Service) toolkit.Tool {
 					"%s is both given and named in clear; do one or the other", name)
 			}
 		}
-		task, err := s.Update(ctx, actor(ctx), args.ID, fields)
+		task, err := s.Update(ctx, service.ActorOf(ctx), args.ID, fields)
 		return taskReply(ctx, task, err)
 	})
 }
@@ -48,6 +48,8 @@ func clearField(f *service.Fields, name string) bool {
 		return empty(&f.Parent)
 	case "due_date":
 		return empty(&f.DueDate)
+	case "defer_until":
+		return empty(&f.DeferUntil)
 	case "labels":
 		return empty(&f.Labels)
 	case "depends_on":

@@ -2,15 +2,12 @@
 package tools
 
 import (
-	"context"
-
 	"github.com/mark3labs/mcp-go/server"
 
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/mcp-tasks/internal/worker"
-	"mcp-servers/shared/caller"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -48,14 +45,6 @@ func Options(s *service.Service, on config.Toolsets) []server.ServerOption {
 		options = append(options, documentResources(s))
 	}
 	return options
-}
-
-// actor tells who is behind a call.
-func actor(ctx context.Context) service.Actor {
-	if caller.IsPerson(ctx) {
-		return service.Person(service.CommandLine)
-	}
-	return service.Actor{Face: service.Agent, Name: caller.From(ctx).Name}
 }
 
 // byID and byTaskID are the parameter that names a task, in the tasks and in the planning toolset.

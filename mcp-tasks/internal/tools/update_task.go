@@ -25,7 +25,7 @@ func updateTask(s *service.Service) toolkit.Tool {
 		Name: "update_task", Effect: toolkit.Destructive, Idempotent: true,
 		Description: "Replace a task's name, description or notes. tasks_update changes links, dates and priority.",
 	}, func(ctx context.Context, args updateTaskArgs) (reply.JSON, error) {
-		task, err := s.Update(ctx, actor(ctx), args.TaskID,
+		task, err := s.Update(ctx, service.ActorOf(ctx), args.TaskID,
 			service.Fields{Title: args.Name, Description: args.Description, Notes: args.Notes})
 		if err != nil {
 			return nil, err

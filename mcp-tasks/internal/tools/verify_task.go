@@ -33,7 +33,7 @@ func verifyTask(s *service.Service) toolkit.Tool {
 		Description: "Before complete_task: the criteria, a checklist, and evidence from the related files. " +
 			"Changes no status.",
 	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
-		v, err := s.Verify(ctx, actor(ctx), args.TaskID)
+		v, err := s.Verify(ctx, service.ActorOf(ctx), args.TaskID)
 		if err != nil {
 			return nil, err
 		}

@@ -26,16 +26,25 @@ func Move(task *contracts.Task, to contracts.TaskStatus) error {
 	return denied("task %d is %s and can't go to %s; the allowed moves are to: %s", task.ID, task.Status, to, strings.Join(names, ", "))
 }
 
-// Unblocked checks that a task waits for nothing. The verb says what it was about to do.
-func Unblocked(task *contracts.Task, verb string, blockers []domain.Blocker) error {
+// Unblocked checks that a task which is about to be started or completed waits for nothing.
+func Unblocked(task *contracts.Task, to contracts.TaskStatus, blockers []domain.Blocker) error {
 	if len(blockers) == 0 {
 		return nil
 	}
-	remedy := domain.NextStep{ForAgent: "Complete those first; tasks_next gives a task that is ready", ForPerson: "Complete those first"}
-	if stuck := domain.Remedy(blockers); stuck != "" {
-		remedy = domain.NextStep{ForAgent: stuck, ForPerson: "A failed or cancelled dependency keeps blocking: set it back to pending and complete it, or edit the task to drop the link"}
+	verb := "start"
+	if to == contracts.TaskCompleted {
+		verb = "be completed"
 	}
-	return denied("task %d is blocked and can't %s: it depends on %s. %w", task.ID, verb, domain.Enumerate(blockers), remedy)
+	remedy := domain.NextStep{
+		ForAgent:  "Complete those first; tasks_next gives a task that is ready",
+		ForPerson: "Complete those first",
+	}
+	if stuck := domain.Remedy(blockers); stuck != "" {
+		remedy = domain.NextStep{ForAgent: stuck, ForPerson: "A failed or cancelled dependency keeps blocking: " +
+			"set it back to pending and complete it, or edit the task to drop the link"}
+	}
+	return denied("task %d is blocked and can't %s: it depends on %s. %w",
+		task.ID, verb, domain.Enumerate(blockers), remedy)
 }
 
 // Completion checks what a task needs, besides finished dependencies, to be completed.
@@ -44,7 +53,8 @@ func Completion(task *contracts.Task, openSubtasks []domain.Brief, hasResult boo
 		return denied("task %d can't be completed: it has the open subtasks %s. Complete or cancel those first", task.ID, domain.Enumerate(openSubtasks))
 	}
 	if !hasResult {
-		return denied("task %d can't be completed without a result that isn't an error. "+
+		return denied("task %d can't be completed without a result that isn't an error, and that is newer than "+
+			"its last reopening. "+
 			"Call tasks_status again with result set to what was done, which stores it and completes the task", task.ID)
 	}
 	return nil
@@ -85,14 +95,22 @@ func Deletable(task *contracts.Task, dependents []domain.Brief) error {
 	return nil
 }
 
-// NotHeld checks that no other process holds a task.
-func NotHeld(claim *domain.Claim, process string, now time.Time) error {
-	if !claim.Live(now) || claim.Process == process {
-		return nil
-	}
-	return contracts.Errorf(contracts.Conflict,
-		"task %d is held by %s until %s, and longer while that process lives. Take another task with tasks_next; a person can override from the board or the command line",
+// Held refuses a task that another process holds.
+func Held(claim *domain.Claim) error {
+	return contracts.Errorf(contracts.Conflict, "task %d is held by %s until %s, and longer while that process lives. "+
+		"Take another task with tasks_next; a person can override from the board or the command line",
 		claim.TaskID, claim.Holder, claim.ExpiresAt.Format(time.RFC3339))
+}
+
+// Lost refuses a move by a process that the task was taken from. A free task can be started again.
+func Lost(task *contracts.Task, free bool) error {
+	next := "Leave it to the others, and take another task with tasks_next"
+	if free {
+		next = "To work on it again, start it anew"
+	}
+	return contracts.Errorf(contracts.Conflict, "task %d is no longer yours: its lease ran out or a person took it "+
+		"over, and it is now %s. Nothing was stored. See what happened with tasks_get; tasks_result can still record "+
+		"your work. %s", task.ID, task.Status, next)
 }
 
 // Acyclic checks that none of the added links, which are among all, closes a cycle.

@@ -87,7 +87,7 @@ type ollamaExecutor struct {
 }
 
 func (e *ollamaExecutor) Next(ctx context.Context) (*service.Run, string, error) {
-	return e.service.BeginNextRun(ctx, service.Wish{Assignee: string(contracts.ExecutorOllama), Label: e.label})
+	return e.service.BeginNextRun(ctx, domain.QueueFilter{Assignee: string(contracts.ExecutorOllama), Label: e.label})
 }
 
 func (e *ollamaExecutor) Execute(ctx context.Context, run *service.Run) Report {

@@ -5,25 +5,42 @@ import (
 	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
-	"mcp-servers/shared/contracts"
+	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
 )
 
 // relative is a task as its descendants see it.
 type relative struct {
-	id, parent int64
-	// waiting is set if it has an unfinished dependency of its own.
-	waiting bool
+	ID     int64 `db:"id"`
+	Parent int64 `db:"parent"`
+	// Waiting is set if it has an unfinished dependency of its own, and Parked if it is cancelled or deferred.
+	Waiting bool `db:"waiting"`
+	Parked  bool `db:"parked"`
 }
+
+func (r relative) holdsBack() bool { return r.Waiting || r.Parked }
 
 // family holds tasks and all their ancestors, by id.
 type family map[int64]relative
 
-const relativeColumns = "t.id, COALESCE(t.parent_task_id, 0), " + unfinishedDependency + " IS NOT NULL"
+// relativeColumns takes the present time.
+const relativeColumns = candidateColumns + ", " +
+	unfinishedDependency + " IS NOT NULL AS waiting, " + parksSubtasks + " AS parked"
 
-func relativeFields(r *relative) []any { return []any{&r.id, &r.parent, &r.waiting} }
+// selectRelatives reads the tasks t that a FROM clause gives for a list of ids and the project.
+func (tx *Tx) selectRelatives(from string, ids []int64) ([]relative, error) {
+	var relatives []relative
+	for chunk := range slices.Chunk(ids, foreign.ListChunk) {
+		part, err := selectAll[relative](tx, "SELECT "+relativeColumns+from, tx.stamp(tx.Now()), chunk, tx.project)
+		if err != nil {
+			return nil, err
+		}
+		relatives = append(relatives, part...)
+	}
+	return relatives, nil
+}
 
 func (tx *Tx) relatives(ids []int64) ([]relative, error) {
-	return collectIn(tx, relativeFields, "SELECT "+relativeColumns+" FROM tasks t NOT INDEXED WHERE t.id IN (?) AND t.project = ?", ids, tx.project)
+	return tx.selectRelatives(" FROM tasks t NOT INDEXED WHERE t.id IN (?) AND t.project = ?", ids)
 }
 
 // ancestry gives these tasks and their ancestors.
@@ -42,14 +59,22 @@ func (tx *Tx) ancestry(ids []int64) (family, error) {
 		if err != nil {
 			return nil, err
 		}
-		parents := map[int64]bool{}
 		for _, relative := range relatives {
-			found[relative.id], parents[relative.parent] = relative, true
+			found[relative.ID] = relative
 		}
 		// Another program may have tied parents into a ring.
-		ids = slices.DeleteFunc(slices.Sorted(maps.Keys(parents)), func(id int64) bool { return id == 0 || found[id].id != 0 })
+		ids = slices.DeleteFunc(parentIDs(relatives), func(id int64) bool { return found[id].ID != 0 })
 	}
 	return found, nil
+}
+
+func parentIDs(tasks []relative) []int64 {
+	parents := map[int64]bool{}
+	for _, task := range tasks {
+		parents[task.Parent] = true
+	}
+	delete(parents, 0)
+	return slices.Sorted(maps.Keys(parents))
 }
 
 func (f family) pick(ids []int64) ([]relative, error) {
@@ -64,55 +89,53 @@ func (f family) pick(ids []int64) ([]relative, error) {
 
 // allParents gives every task of the project that has subtasks.
 func (tx *Tx) allParents() (family, error) {
-	relatives, err := collect(tx, relativeFields, "SELECT "+relativeColumns+`
+	relatives, err := selectAll[relative](tx, "SELECT "+relativeColumns+`
 		FROM (SELECT DISTINCT parent_task_id FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id > 0) parents
-		CROSS JOIN tasks t ON t.id = parents.parent_task_id WHERE +t.project = ?`, tx.project)
+		CROSS JOIN tasks t ON t.id = parents.parent_task_id WHERE +t.project = ?`, tx.stamp(tx.Now()), tx.project)
 	all := make(family, len(relatives))
 	for _, relative := range relatives {
-		all[relative.id] = relative
+		all[relative.ID] = relative
 	}
 	return all, err
 }
 
+// holdingBack gives the members whose subtasks are not ready: they or an ancestor wait, or are cancelled or deferred.
+func (f family) holdingBack() map[int64]bool { return f.withDescendants(relative.holdsBack) }
+
 // blocked gives the members that wait for a dependency of their own or of an ancestor.
 func (f family) blocked() map[int64]bool {
-	children, blocked := map[int64][]int64{}, map[int64]bool{}
+	return f.withDescendants(func(r relative) bool { return r.Waiting })
+}
+
+func (f family) withDescendants(chosen func(relative) bool) map[int64]bool {
+	children, found := map[int64][]int64{}, map[int64]bool{}
 	var next []int64
 	for id, relative := range f {
-		children[relative.parent] = append(children[relative.parent], id)
-		if relative.waiting {
+		children[relative.Parent] = append(children[relative.Parent], id)
+		if chosen(relative) {
 			next = append(next, id)
 		}
 	}
 	for i := 0; i < len(next); i++ {
-		if id := next[i]; !blocked[id] {
-			blocked[id], next = true, append(next, children[id]...)
+		if id := next[i]; !found[id] {
+			found[id], next = true, append(next, children[id]...)
 		}
 	}
-	return blocked
+	return found
 }
 
-// blockedParents lists the project's tasks whose subtasks are blocked through them.
-// The list starts with 0, which is no task, because SQL has no empty list.
-func (tx *Tx) blockedParents() ([]int64, error) {
-	all, err := tx.allParents()
-	return slices.AppendSeq([]int64{0}, maps.Keys(all.blocked())), err
-}
-
-// withoutBlockedAncestors drops the tasks that are blocked through an ancestor, and keeps the order.
-func (tx *Tx) withoutBlockedAncestors(tasks []relative) ([]relative, error) {
-	parents := map[int64]bool{}
-	for _, task := range tasks {
-		parents[task.parent] = true
-	}
-	delete(parents, 0)
-	ancestors, err := tx.ancestry(slices.Sorted(maps.Keys(parents)))
-	blocked := ancestors.blocked()
-	return slices.DeleteFunc(tasks, func(task relative) bool { return blocked[task.parent] }), err
+// withoutHeldBack drops the tasks that an ancestor holds back, and keeps the order.
+func (tx *Tx) withoutHeldBack(tasks []relative) ([]relative, error) {
+	ancestors, err := tx.ancestry(parentIDs(tasks))
+	holdingBack := ancestors.holdingBack()
+	return slices.DeleteFunc(tasks, func(task relative) bool { return holdingBack[task.Parent] }), err
 }
 
 // Blockers gives the first unfinished dependencies of a task: its own, then those of its ancestors.
-func (tx *Tx) Blockers(task *contracts.Task, limit int) ([]domain.Blocker, error) {
+func (tx *Tx) Blockers(task *ClaimedTask, limit int) ([]domain.Blocker, error) {
+	if !task.Has.DependsOn && task.ParentTaskID == nil {
+		return []domain.Blocker{}, nil
+	}
 	blockers, err := tx.BlockersOfEach([]int64{task.ID}, limit)
 	return blockers[task.ID], err
 }
@@ -126,19 +149,25 @@ func (tx *Tx) BlockersOfEach(ids []int64, limit int) (map[int64][]domain.Blocker
 	unfinished, found := map[int64][]domain.Brief{}, map[int64][]domain.Blocker{}
 	for _, id := range ids {
 		blockers, seen := []domain.Blocker{}, map[int64]bool{0: true}
-		for at, via := relatives[id], int64(0); !seen[at.id] && len(blockers) < limit; at, via = relatives[at.parent], at.parent {
-			if seen[at.id] = true; at.waiting && unfinished[at.id] == nil {
-				unfinished[at.id], err = collect(tx, briefFields, "SELECT "+briefColumns+` FROM mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.depends_on_id
-					WHERE d.task_id = ? AND COALESCE(t.status, '') <> 'completed' ORDER BY d.depends_on_id LIMIT ?`, at.id, limit)
-				if err != nil {
+		at, via := relatives[id], int64(0)
+		for ; !seen[at.ID] && len(blockers) < limit; at, via = relatives[at.Parent], at.Parent {
+			seen[at.ID] = true
+			if at.Waiting && unfinished[at.ID] == nil {
+				if unfinished[at.ID], err = tx.unfinishedDependencies(at.ID, limit); err != nil {
 					return nil, err
 				}
 			}
-			for _, dependency := range unfinished[at.id] {
+			for _, dependency := range unfinished[at.ID] {
 				blockers = append(blockers, domain.Blocker{Brief: dependency, Via: via})
 			}
 		}
 		found[id] = blockers[:min(limit, len(blockers))]
 	}
 	return found, nil
+}
+
+func (tx *Tx) unfinishedDependencies(id int64, limit int) ([]domain.Brief, error) {
+	return selectAll[domain.Brief](tx, "SELECT "+briefColumns+`
+		FROM mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.depends_on_id
+		WHERE d.task_id = ? AND COALESCE(t.status, '') <> 'completed' ORDER BY d.depends_on_id LIMIT ?`, id, limit)
 }

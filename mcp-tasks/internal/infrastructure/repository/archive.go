@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
 	"mcp-servers/shared/contracts"
 )
 
 // Export gives the whole project.
 func (tx *Tx) Export() (*domain.Archive, error) {
-	ids, err := collect(tx, single[int64], "SELECT id FROM tasks WHERE project = ? ORDER BY id", tx.project)
+	ids, err := selectAll[int64](tx, "SELECT id FROM tasks WHERE project = ? ORDER BY id", tx.project)
 	if err != nil {
 		return nil, err
 	}
@@ -53,10 +54,13 @@ func (tx *Tx) Archive(ids []int64) (*domain.Archive, error) {
 func (tx *Tx) origin() (string, error) { return value[string](tx, "SELECT origin FROM mcp_task_store") }
 
 func (tx *Tx) archiveRows(archive *domain.Archive, ids []int64) (err error) {
-	if archive.Tasks, err = collectIn(tx, func(t *domain.ArchivedTask) []any { return append(tx.taskFields(&t.Task), &t.MetadataText) },
-		"SELECT "+taskColumns+", t.metadata FROM tasks t WHERE t.id IN (?) ORDER BY t.id"+tx.locking(), ids); err != nil {
+	tasks, err := selectIn[taskRow](tx, "SELECT "+taskColumns+" FROM tasks t WHERE t.id IN (?) ORDER BY t.id"+tx.locking(), ids)
+	if err != nil {
 		return err
 	}
+	archive.Tasks = convert(tasks, func(r *taskRow) domain.ArchivedTask {
+		return domain.ArchivedTask{Task: tx.taskOf(r), MetadataText: r.Metadata}
+	})
 	for i := range archive.Tasks {
 		task := &archive.Tasks[i]
 		var compact bytes.Buffer
@@ -66,19 +70,52 @@ func (tx *Tx) archiveRows(archive *domain.Archive, ids []int64) (err error) {
 			task.MetadataText = nil
 		}
 	}
-	if archive.Assignments, err = collectIn(tx, func(a *domain.ArchivedAssignment) []any { return tx.assignmentFields(&a.TaskAssignment) },
-		"SELECT id, "+assignmentColumns+" FROM task_assignments WHERE task_id IN (?)"+tx.locking(), ids); err != nil {
+	assignments, err := selectIn[assignmentRow](tx,
+		"SELECT id, "+assignmentColumns+" FROM task_assignments WHERE task_id IN (?)"+tx.locking(), ids)
+	if err != nil {
 		return err
 	}
-	if archive.Results, err = collectIn(tx, func(r *domain.ArchivedResult) []any { return tx.resultFields(&r.TaskResult) },
-		"SELECT id, "+resultColumns+" FROM task_results WHERE task_id IN (?)"+tx.locking(), ids); err != nil {
+	archive.Assignments = convert(assignments, func(r *assignmentRow) domain.ArchivedAssignment {
+		return domain.ArchivedAssignment{TaskAssignment: tx.assignmentOf(r)}
+	})
+	results, err := selectIn[resultRow](tx,
+		"SELECT id, "+resultColumns+" FROM task_results WHERE task_id IN (?)"+tx.locking(), ids)
+	if err != nil {
 		return err
 	}
+	archive.Results = convert(results, func(r *resultRow) domain.ArchivedResult {
+		return domain.ArchivedResult{TaskResult: tx.resultOf(r)}
+	})
 	slices.SortFunc(archive.Assignments, func(a, b domain.ArchivedAssignment) int { return cmp.Compare(a.ID, b.ID) })
 	slices.SortFunc(archive.Results, func(a, b domain.ArchivedResult) int { return cmp.Compare(a.ID, b.ID) })
 	fillEnums(archive)
-	archive.Claims, err = collectIn(tx, tx.claimFields, "SELECT "+claimColumns+` FROM mcp_task_claims c CROSS JOIN tasks t ON t.id = c.task_id
+	claims, err := selectIn[claimRow](tx, "SELECT "+claimColumns+` FROM mcp_task_claims c CROSS JOIN tasks t ON t.id = c.task_id
 		WHERE c.task_id IN (?) AND t.status = 'in_progress' ORDER BY c.task_id`, ids)
+	archive.Claims = convert(claims, tx.claimOf)
+	return err
+}
+
+// archiveForeign adds what other programs keep about the archive's tasks: their own columns, and their own rows.
+func (tx *Tx) archiveForeign(archive *domain.Archive, ids []int64) error {
+	catalogue, err := foreign.ReadCatalogue(tx.forForeign())
+	if err != nil {
+		return err
+	}
+	attached, err := catalogue.Attachments(map[foreign.Table][]int64{
+		foreign.Tasks:       ids,
+		foreign.Assignments: convert(archive.Assignments, func(a *domain.ArchivedAssignment) int64 { return a.ID }),
+		foreign.Results:     convert(archive.Results, func(r *domain.ArchivedResult) int64 { return r.ID }),
+	})
+	for i, task := range archive.Tasks {
+		archive.Tasks[i].Extra = attached.Columns[foreign.Tasks][task.ID]
+	}
+	for i, assignment := range archive.Assignments {
+		archive.Assignments[i].Extra = attached.Columns[foreign.Assignments][assignment.ID]
+	}
+	for i, result := range archive.Results {
+		archive.Results[i].Extra = attached.Columns[foreign.Results][result.ID]
+	}
+	archive.Tables = attached.Tables
 	return err
 }
 

@@ -7,53 +7,93 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-const assignmentColumns = "task_id, assignee, assignee_type, model_name, assigned_by, assigned_by_type, status, assigned_at, accepted_at, completed_at, notes"
+const (
+	assignmentColumns = "task_id, assignee, assignee_type, model_name, assigned_by, assigned_by_type, status, " +
+		"assigned_at, accepted_at, completed_at, notes"
+	assignmentsOfTask = "SELECT id, " + assignmentColumns +
+		" FROM task_assignments INDEXED BY mcp_assignments_of_task WHERE task_id = ?"
 
-func (tx *Tx) assignmentFields(a *contracts.TaskAssignment) []any {
-	return []any{
-		&a.ID, &a.TaskID, orEmpty(&a.Assignee), orEmpty(&a.AssigneeType), &a.ModelName, orEmpty(&a.AssignedBy), orEmpty(&a.AssignedByType),
-		orEmpty(&a.Status), tx.timeOrNilIn(&a.AssignedAt), tx.timeOrNilIn(&a.AcceptedAt), tx.timeOrNilIn(&a.CompletedAt), &a.Notes,
+	// currentAssignment evaluates %s on the latest assignment a of a task t, or gives 0. One that its assignee
+	// turned down counts for nothing; that of a failed or cancelled task is rejected too, but stands.
+	currentAssignment = `COALESCE((
+		SELECT (%s) AND (a.status <> 'rejected' OR t.status = 'failed' OR t.status = 'cancelled')
+		FROM task_assignments a INDEXED BY mcp_assignments_of_task WHERE a.task_id = t.id
+		ORDER BY a.id DESC LIMIT 1), 0)`
+)
+
+type assignmentRow struct {
+	ID             int64   `db:"id"`
+	TaskID         int64   `db:"task_id"`
+	Assignee       text    `db:"assignee"`
+	AssigneeType   text    `db:"assignee_type"`
+	ModelName      *string `db:"model_name"`
+	AssignedBy     text    `db:"assigned_by"`
+	AssignedByType text    `db:"assigned_by_type"`
+	Status         text    `db:"status"`
+	AssignedAt     dbTime  `db:"assigned_at"`
+	AcceptedAt     dbTime  `db:"accepted_at"`
+	CompletedAt    dbTime  `db:"completed_at"`
+	Notes          *string `db:"notes"`
+}
+
+func (tx *Tx) assignmentOf(r *assignmentRow) contracts.TaskAssignment {
+	return contracts.TaskAssignment{
+		ID: r.ID, TaskID: r.TaskID, Assignee: string(r.Assignee), AssigneeType: contracts.ExecutorType(r.AssigneeType),
+		ModelName: r.ModelName, AssignedBy: string(r.AssignedBy),
+		AssignedByType: contracts.AuthorType(r.AssignedByType), Status: contracts.AssignmentStatus(r.Status),
+		AssignedAt: tx.timeOrNil(r.AssignedAt), AcceptedAt: tx.timeOrNil(r.AcceptedAt),
+		CompletedAt: tx.timeOrNil(r.CompletedAt), Notes: r.Notes,
 	}
 }
 
 func (tx *Tx) assignmentRecord(a *contracts.TaskAssignment) record {
-	return newRecord(assignmentColumns, a.TaskID, a.Assignee, string(a.AssigneeType), a.ModelName, a.AssignedBy, string(a.AssignedByType),
-		string(a.Status), tx.stampOrNull(a.AssignedAt), tx.stampOrNull(a.AcceptedAt), tx.stampOrNull(a.CompletedAt), a.Notes)
+	return newRecord(assignmentColumns,
+		a.TaskID, a.Assignee, string(a.AssigneeType), a.ModelName, a.AssignedBy, string(a.AssignedByType),
+		string(a.Status), tx.stampOrNull(a.AssignedAt), tx.stampOrNull(a.AcceptedAt), tx.stampOrNull(a.CompletedAt),
+		a.Notes)
 }
 
 // Assignments gives a page of a task's assignments, newest first.
-func (tx *Tx) Assignments(taskID int64, page Page) ([]contracts.TaskAssignment, error) {
-	return collect(tx, tx.assignmentFields, "SELECT id, "+assignmentColumns+" FROM task_assignments INDEXED BY mcp_assignments_of_task"+
-		" WHERE task_id = ? ORDER BY id DESC LIMIT ? OFFSET ?",
-		taskID, page.Limit, page.Offset)
+func (tx *Tx) Assignments(task *ClaimedTask, page domain.Page) ([]contracts.TaskAssignment, error) {
+	if !task.Has.Assignments {
+		return []contracts.TaskAssignment{}, nil
+	}
+	rows, err := selectAll[assignmentRow](tx, assignmentsOfTask+" ORDER BY id DESC LIMIT ? OFFSET ?",
+		task.ID, page.Limit, page.Offset)
+	return convert(rows, tx.assignmentOf), err
 }
 
 // Assignment gives one assignment of a task, or its latest if id is 0.
 func (tx *Tx) Assignment(taskID, id int64) (*contracts.TaskAssignment, error) {
-	assignment, err := first(tx, tx.assignmentFields,
-		"SELECT id, "+assignmentColumns+" FROM task_assignments WHERE task_id = ? AND (id = ? OR ? = 0) ORDER BY id DESC LIMIT 1", taskID, id, id)
-	if err == nil && assignment == nil {
-		err = contracts.Errorf(contracts.NotFound, "task %d has no such assignment; tasks_get lists its assignments", taskID)
+	row, err := selectOne[assignmentRow](tx, assignmentsOfTask+" AND (id = ? OR ? = 0) ORDER BY id DESC LIMIT 1",
+		taskID, id, id)
+	if err != nil {
+		return nil, err
 	}
-	return assignment, err
+	if row == nil {
+		return nil, contracts.Errorf(contracts.NotFound,
+			"task %d has no such assignment; tasks_get lists its assignments", taskID)
+	}
+	return new(tx.assignmentOf(row)), nil
 }
 
 // CurrentAssignment gives a task's latest assignment, or nil if it has none or the assignee turned it down.
 func (tx *Tx) CurrentAssignment(task *ClaimedTask) (*contracts.TaskAssignment, error) {
-	if !task.Has.Assignments {
-		return nil, nil
-	}
-	latest, err := tx.Assignments(task.ID, Page{Limit: 1})
-	if err != nil || len(latest) == 0 ||
-		latest[0].Status == contracts.AssignmentRejected && domain.AssignmentStatusFor(task.Status) != contracts.AssignmentRejected {
+	latest, err := tx.Assignments(task, domain.Page{Limit: 1})
+	if err != nil || len(latest) == 0 {
 		return nil, err
+	}
+	if status := latest[0].Status; status == contracts.AssignmentRejected &&
+		status != domain.AssignmentStatusFor(task.Status) {
+		return nil, nil
 	}
 	return &latest[0], nil
 }
 
 // Assign stores a task's new assignment and sets its id. Earlier ones that were not completed become rejected.
 func (tx *Tx) Assign(assignment *contracts.TaskAssignment) error {
-	err := tx.send("UPDATE task_assignments SET status = 'rejected' WHERE task_id = ? AND status <> 'completed'", assignment.TaskID)
+	err := tx.send("UPDATE task_assignments SET status = 'rejected' WHERE task_id = ? AND status <> 'completed'",
+		assignment.TaskID)
 	if err == nil {
 		assignment.ID, err = tx.insert("task_assignments", tx.assignmentRecord(assignment))
 	}
@@ -61,8 +101,8 @@ func (tx *Tx) Assign(assignment *contracts.TaskAssignment) error {
 }
 
 // MoveAssignment makes an assignment follow its task to a status.
-func (tx *Tx) MoveAssignment(assignment *contracts.TaskAssignment, status contracts.TaskStatus) error {
-	domain.FollowTask(assignment, status, tx.Now().Truncate(time.Second))
+func (tx *Tx) MoveAssignment(a *contracts.TaskAssignment, status contracts.TaskStatus) error {
+	domain.FollowTask(a, status, tx.Now().Truncate(time.Second))
 	return tx.send("UPDATE task_assignments SET status = ?, accepted_at = ?, completed_at = ? WHERE id = ?",
-		string(assignment.Status), tx.stampOrNull(assignment.AcceptedAt), tx.stampOrNull(assignment.CompletedAt), assignment.ID)
+		string(a.Status), tx.stampOrNull(a.AcceptedAt), tx.stampOrNull(a.CompletedAt), a.ID)
 }

@@ -27,22 +27,30 @@ func (tx *Tx) InsertBackup(backup *domain.Backup, content []byte) (err error) {
 }
 
 // Backups gives a page of the project's backups, newest first, and how many there are.
-func (tx *Tx) Backups(page Page) ([]domain.Backup, int, error) {
+func (tx *Tx) Backups(page domain.Page) ([]domain.Backup, int, error) {
 	total, err := value[int](tx, "SELECT COUNT(*) FROM mcp_task_backups WHERE project = ?", tx.project)
 	if err != nil {
 		return nil, 0, err
 	}
-	backups, err := collect(tx, func(b *domain.Backup) []any {
-		return []any{&b.ID, tx.timeIn(&b.CreatedAt), &b.CreatedBy, &b.Reason, &b.Tasks}
-	},
-		"SELECT id, created_at, created_by, reason, tasks FROM mcp_task_backups WHERE project = ? ORDER BY id DESC LIMIT ? OFFSET ?",
-		tx.project, page.Limit, page.Offset)
-	return backups, total, err
+	type backupRow struct {
+		ID        int64  `db:"id"`
+		CreatedAt dbTime `db:"created_at"`
+		CreatedBy string `db:"created_by"`
+		Reason    string `db:"reason"`
+		Tasks     int    `db:"tasks"`
+	}
+	rows, err := selectAll[backupRow](tx, `SELECT id, created_at, created_by, reason, tasks FROM mcp_task_backups
+		WHERE project = ? ORDER BY id DESC LIMIT ? OFFSET ?`, tx.project, page.Limit, page.Offset)
+	return convert(rows, func(r *backupRow) domain.Backup {
+		return domain.Backup{
+			ID: r.ID, CreatedAt: tx.timeOf(r.CreatedAt), CreatedBy: r.CreatedBy, Reason: r.Reason, Tasks: r.Tasks,
+		}
+	}), total, err
 }
 
 // Backup reads one of the project's backups.
 func (tx *Tx) Backup(id int64) (*domain.Archive, error) {
-	parts, err := collect(tx, single[[]byte], `SELECT p.content FROM mcp_task_backups b CROSS JOIN mcp_task_backup_parts p ON p.backup_id = b.id
+	parts, err := selectAll[[]byte](tx, `SELECT p.content FROM mcp_task_backups b CROSS JOIN mcp_task_backup_parts p ON p.backup_id = b.id
 		WHERE b.id = ? AND b.project = ? ORDER BY p.part`, id, tx.project)
 	if err != nil {
 		return nil, err
@@ -55,6 +63,6 @@ func (tx *Tx) Backup(id int64) (*domain.Archive, error) {
 
 // Unfinished gives the ids of the tasks that are not completed, or only of those that a split made.
 func (tx *Tx) Unfinished(splitOnly bool) ([]int64, error) {
-	return collect(tx, single[int64], "SELECT id FROM tasks WHERE project = ? AND status <> 'completed' AND (doc_id IS NOT NULL OR NOT ?) ORDER BY id"+
+	return selectAll[int64](tx, "SELECT id FROM tasks WHERE project = ? AND status <> 'completed' AND (doc_id IS NOT NULL OR NOT ?) ORDER BY id"+
 		tx.locking(), tx.project, splitOnly)
 }

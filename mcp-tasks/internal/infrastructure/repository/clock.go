@@ -2,7 +2,6 @@ package repository
 
 import (
 	"context"
-	"database/sql"
 	"sync"
 	"time"
 
@@ -34,21 +33,22 @@ type clock struct {
 	offsets map[int64]int64 // by Unix time
 }
 
-func (c *clock) sync(ctx context.Context) error {
+// sync reads the server's clock, unless the last reading is younger than maxAge.
+func (c *clock) sync(ctx context.Context, maxAge time.Duration) error {
 	if c.server == nil {
 		return nil
 	}
 	// The wall clock, unlike the monotonic one, shows a sleep or a step.
 	asked := time.Now().Round(0)
 	c.mu.Lock()
-	fresh := asked.Sub(c.synced).Abs() < syncInterval
+	fresh := asked.Sub(c.synced).Abs() < maxAge
 	c.mu.Unlock()
 	if fresh {
 		return nil
 	}
 	var micros, offset int64
-	err := c.server.QueryRowContext(ctx,
-		"SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)), TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())").Scan(&micros, &offset)
+	err := c.server.QueryRowContext(ctx, `SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)),
+		TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())`).Scan(&micros, &offset)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,13 @@ func (c *clock) sync(ctx context.Context) error {
 func (c *clock) now() time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return time.Now().Add(c.ahead).Truncate(time.Microsecond)
+	return time.Now().Round(0).Add(c.ahead).Truncate(time.Microsecond)
+}
+
+// Now reads the store's clock afresh.
+func (s *Store) Now(ctx context.Context) (time.Time, error) {
+	err := s.clock.sync(ctx, 0)
+	return s.clock.now(), s.engine.explain(err)
 }
 
 // Now is the store's time when the transaction first asked for it.
@@ -95,7 +101,8 @@ func (tx *Tx) Place(date domain.Date) time.Time {
 	case date.Zoned:
 		return tx.Local(wall)
 	case tx.clock.server == nil:
-		return time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), time.Local)
+		return time.Date(wall.Year(), wall.Month(), wall.Day(),
+			wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), time.Local)
 	}
 	offset := tx.offsetAt(wall.Unix() - tx.offsetAt(wall.Unix()))
 	return wall.Add(-time.Duration(offset) * time.Second).In(time.FixedZone("", int(offset)))
@@ -121,7 +128,6 @@ func (tx *Tx) offsetAt(unix int64) int64 {
 	return tx.askOffset(unix - unix%quarterHour)
 }
 
-// askOffset uses a connection of its own, since the transaction's may be in the middle of a result.
 func (tx *Tx) askOffset(unix int64) int64 {
 	c := tx.clock
 	c.mu.Lock()
@@ -130,7 +136,7 @@ func (tx *Tx) askOffset(unix int64) int64 {
 	if known || tx.failed != nil {
 		return offset
 	}
-	tx.failed = c.server.QueryRowContext(tx.ctx, "SELECT TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME(?)) - ?", unix, unix).Scan(&offset)
+	offset, tx.failed = value[int64](tx, "SELECT TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME(?)) - ?", unix, unix)
 	if tx.failed == nil {
 		c.mu.Lock()
 		c.offsets[unix] = offset
@@ -155,33 +161,27 @@ func (tx *Tx) stampOrNull(moment *time.Time) any {
 	return tx.stamp(*moment)
 }
 
-// timeIn reads a DATETIME column that is never NULL.
-func (tx *Tx) timeIn(into *time.Time) sql.Scanner {
-	return scanner(func(text string) error {
-		*into, _ = tx.parseColumn(text)
-		return nil
-	})
+// timeOf reads a DATETIME column that is never NULL.
+func (tx *Tx) timeOf(column dbTime) time.Time {
+	if moment := tx.timeOrNil(column); moment != nil {
+		return *moment
+	}
+	return time.Time{}
 }
 
-// timeOrNilIn reads a nullable DATETIME column. A zero date counts as NULL.
-func (tx *Tx) timeOrNilIn(into **time.Time) sql.Scanner {
-	return scanner(func(text string) error {
-		if moment, ok := tx.parseColumn(text); ok {
-			*into = &moment
-		}
+// timeOrNil reads a nullable DATETIME column. A zero date counts as NULL.
+func (tx *Tx) timeOrNil(column dbTime) *time.Time {
+	if column == "" {
 		return nil
-	})
-}
-
-func (tx *Tx) parseColumn(text string) (time.Time, bool) {
-	wall, err := time.Parse(time.DateTime, text)
+	}
+	wall, err := time.Parse(time.DateTime, string(column))
 	date := domain.Date{Time: wall}
 	if err != nil {
 		// SQLite stores whatever form another program wrote.
-		if date, err = domain.ParseDate("", text); err != nil {
-			return time.Time{}, false
+		if date, err = domain.ParseDate("", string(column)); err != nil {
+			return nil
 		}
 	}
 	date.Zoned = date.Zoned || tx.clock.server == nil
-	return tx.Place(date), true
+	return new(tx.Place(date))
 }

@@ -1,32 +1,49 @@
 package repository
 
 import (
+	"fmt"
+
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
 )
 
-const documentColumns = "doc_id, content, created_by, created_at, updated_at"
+const (
+	documentColumns = "doc_id, content, created_by, created_at, updated_at"
+	documents       = "SELECT " + documentColumns + " FROM mcp_task_documents WHERE project = ?"
+)
 
-func (tx *Tx) documentFields(d *domain.Document) []any {
-	return []any{&d.ID, &d.Content, &d.CreatedBy, tx.timeIn(&d.CreatedAt), tx.timeIn(&d.UpdatedAt)}
+type documentRow struct {
+	ID        string `db:"doc_id"`
+	Content   string `db:"content"`
+	CreatedBy string `db:"created_by"`
+	CreatedAt dbTime `db:"created_at"`
+	UpdatedAt dbTime `db:"updated_at"`
+}
+
+func (tx *Tx) documentOf(r *documentRow) domain.Document {
+	return domain.Document{
+		ID: r.ID, Content: r.Content, CreatedBy: r.CreatedBy,
+		CreatedAt: tx.timeOf(r.CreatedAt), UpdatedAt: tx.timeOf(r.UpdatedAt),
+	}
 }
 
 // Document finds a document of the project, or says that there is none.
 func (tx *Tx) Document(id string) (*domain.Document, error) {
-	document, err := first(tx, tx.documentFields, "SELECT "+documentColumns+" FROM mcp_task_documents WHERE project = ? AND doc_id = ?", tx.project, id)
-	if err == nil && document == nil {
-		err = contracts.Errorf(contracts.NotFound, "document %.255q not found in project %q; %w", id, tx.project, domain.NextStep{
-			ForAgent:  "list_documents shows the documents",
-			ForPerson: "the Documents page lists them",
-		})
+	row, err := selectOne[documentRow](tx, documents+" AND doc_id = ?", tx.project, id)
+	if err != nil {
+		return nil, err
 	}
-	return document, err
+	if row == nil {
+		return nil, contracts.Errorf(contracts.NotFound, "document %.255q not found in project %q; %w", id, tx.project,
+			domain.NextStep{ForAgent: "list_documents shows the documents", ForPerson: "the Documents page lists them"})
+	}
+	return new(tx.documentOf(row)), nil
 }
 
 // InsertDocument stores a document whose id is free.
-func (tx *Tx) InsertDocument(document *domain.Document) error {
+func (tx *Tx) InsertDocument(d *domain.Document) error {
 	return tx.send("INSERT INTO mcp_task_documents (project, "+documentColumns+") VALUES (?, ?, ?, ?, ?, ?)",
-		tx.project, document.ID, document.Content, document.CreatedBy, tx.stamp(document.CreatedAt), tx.stamp(document.UpdatedAt))
+		tx.project, d.ID, d.Content, d.CreatedBy, tx.stamp(d.CreatedAt), tx.stamp(d.UpdatedAt))
 }
 
 // UpdateDocument stores a document's new content, and sets its time of change.
@@ -37,5 +54,27 @@ func (tx *Tx) UpdateDocument(document *domain.Document) error {
 }
 
 func (tx *Tx) allDocuments() ([]domain.Document, error) {
-	return collect(tx, tx.documentFields, "SELECT "+documentColumns+" FROM mcp_task_documents WHERE project = ? ORDER BY doc_id", tx.project)
+	rows, err := selectAll[documentRow](tx, documents+" ORDER BY doc_id", tx.project)
+	return convert(rows, tx.documentOf), err
+}
+
+// Documents gives a page of the documents whose id or content holds search, in any letter case,
+// the latest change first, and how many there are.
+func (tx *Tx) Documents(search string, page domain.Page) ([]domain.DocumentHead, int, error) {
+	where := &conditions{}
+	where.add("project = ?", tx.project)
+	if search = domain.Fold(search); search != "" {
+		inID, inContent := fmt.Sprintf(tx.dialect.contains, "doc_id"), fmt.Sprintf(tx.dialect.contains, "content")
+		where.add("("+inID+" OR "+inContent+")", search, search)
+	}
+	source := " FROM mcp_task_documents WHERE " + where.String()
+	total, err := value[int](tx, "SELECT COUNT(*)"+source, where.args...)
+	if err != nil {
+		return nil, 0, err
+	}
+	rows, err := selectAll[documentRow](tx, "SELECT doc_id, updated_at, SUBSTR(content, 1, 400) AS content"+source+
+		" ORDER BY updated_at DESC, doc_id LIMIT ? OFFSET ?", where.with(page.Limit, page.Offset)...)
+	return convert(rows, func(r *documentRow) domain.DocumentHead {
+		return domain.DocumentHead{ID: r.ID, Title: domain.FirstLine(r.Content), UpdatedAt: tx.timeOf(r.UpdatedAt)}
+	}), total, err
 }

@@ -7,29 +7,23 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 )
 
-// Relation is a way in which tasks are linked to a given one.
-type Relation string
-
-// The relations of a task.
-const (
-	Subtasks  Relation = "subtasks"
-	DependsOn Relation = "depends_on"
-	Blocks    Relation = "blocks"
-)
-
-// related takes the task's id, the project, a limit and an offset.
-func (r Relation) related() string {
-	from := map[Relation]string{
-		Subtasks:  "tasks t INDEXED BY mcp_subtasks WHERE t.parent_task_id = ? AND +t.project = ? ORDER BY t.id",
-		DependsOn: "mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.depends_on_id WHERE d.task_id = ? AND +t.project = ? ORDER BY d.depends_on_id",
-		Blocks:    "mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.task_id WHERE d.depends_on_id = ? AND +t.project = ? ORDER BY d.task_id",
-	}[r]
-	return "SELECT " + briefColumns + " FROM " + from + " LIMIT ? OFFSET ?"
-}
-
 // Related gives a page of the tasks that are linked to one, by id.
-func (tx *Tx) Related(id int64, relation Relation, page Page) ([]domain.Brief, error) {
-	return collect(tx, briefFields, relation.related(), id, tx.project, page.Limit, page.Offset)
+func (tx *Tx) Related(task *ClaimedTask, relation domain.Relation, page domain.Page) ([]domain.Brief, error) {
+	const dependencies = "mcp_task_dependencies d CROSS JOIN tasks t ON "
+	var from, order string
+	switch {
+	case relation == domain.Subtasks && task.Has.Subtasks:
+		from, order = "tasks t INDEXED BY mcp_subtasks WHERE t.parent_task_id = ?", "t.id"
+	case relation == domain.DependsOn && task.Has.DependsOn:
+		from, order = dependencies+"t.id = d.depends_on_id WHERE d.task_id = ?", "d.depends_on_id"
+	case relation == domain.Blocks && task.Has.Blocks:
+		from, order = dependencies+"t.id = d.task_id WHERE d.depends_on_id = ?", "d.task_id"
+	default:
+		return []domain.Brief{}, nil
+	}
+	return selectAll[domain.Brief](tx,
+		"SELECT "+briefColumns+" FROM "+from+" AND +t.project = ? ORDER BY "+order+" LIMIT ? OFFSET ?",
+		task.ID, tx.project, page.Limit, page.Offset)
 }
 
 // OpenSubtasks gives the first subtasks that are neither completed nor cancelled.
@@ -37,8 +31,9 @@ func (tx *Tx) OpenSubtasks(task *ClaimedTask, limit int) ([]domain.Brief, error)
 	if !task.Has.Subtasks {
 		return nil, nil
 	}
-	return collect(tx, briefFields, "SELECT s.id, s.title, s.status FROM tasks t CROSS JOIN tasks s INDEXED BY mcp_subtasks ON "+isOpenSubtask+
-		" WHERE t.id = ? LIMIT ?", task.ID, limit)
+	return selectAll[domain.Brief](tx, `SELECT s.id, COALESCE(s.title, '') AS title, s.status
+		FROM tasks t CROSS JOIN tasks s INDEXED BY mcp_subtasks ON `+isOpenSubtask+" WHERE t.id = ? LIMIT ?",
+		task.ID, limit)
 }
 
 // CountDependencies tells how many tasks one depends on.
@@ -46,40 +41,40 @@ func (tx *Tx) CountDependencies(id int64) (int, error) {
 	return value[int](tx, "SELECT COUNT(*) FROM mcp_task_dependencies WHERE task_id = ?", id)
 }
 
-func dependencyFields(l *domain.Link) []any { return []any{&l.Task, &l.On} }
-
-func parentFields(l *domain.Link) []any {
-	l.Parent = true
-	return dependencyFields(l)
-}
+// These start the queries that give a domain.Link.
+const (
+	dependencyLinks = "SELECT d.task_id, d.depends_on_id FROM mcp_task_dependencies d"
+	parentLinks     = "SELECT id AS task_id, parent_task_id AS depends_on_id, 1 AS is_parent FROM tasks"
+)
 
 // DependenciesOf gives the links from these tasks to what they depend on.
 func (tx *Tx) DependenciesOf(ids []int64) ([]domain.Link, error) {
-	return collectIn(tx, dependencyFields,
-		"SELECT task_id, depends_on_id FROM mcp_task_dependencies WHERE task_id IN (?) ORDER BY task_id, depends_on_id", ids)
+	return selectIn[domain.Link](tx, dependencyLinks+" WHERE task_id IN (?) ORDER BY task_id, depends_on_id", ids)
 }
 
 func (tx *Tx) dependentsOf(ids []int64) ([]domain.Link, error) {
-	return collectIn(tx, dependencyFields,
-		"SELECT task_id, depends_on_id FROM mcp_task_dependencies WHERE depends_on_id IN (?) ORDER BY depends_on_id, task_id", ids)
+	return selectIn[domain.Link](tx, dependencyLinks+" WHERE depends_on_id IN (?) ORDER BY depends_on_id, task_id", ids)
 }
 
 func (tx *Tx) parentsOf(ids []int64) ([]domain.Link, error) {
-	return collectIn(tx, parentFields, "SELECT id, parent_task_id FROM tasks WHERE id IN (?) AND +project = ? AND +parent_task_id IS NOT NULL", ids, tx.project)
+	return selectIn[domain.Link](tx,
+		parentLinks+" WHERE id IN (?) AND +project = ? AND +parent_task_id IS NOT NULL", ids, tx.project)
 }
 
 func (tx *Tx) subtasksOf(ids []int64) ([]domain.Link, error) {
-	return collectIn(tx, parentFields, "SELECT id, parent_task_id FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id IN (?) AND +project = ?", ids, tx.project)
+	return selectIn[domain.Link](tx,
+		parentLinks+" INDEXED BY mcp_subtasks WHERE parent_task_id IN (?) AND +project = ?", ids, tx.project)
 }
 
 // Links gives every dependency and parent link of the project.
 func (tx *Tx) Links() ([]domain.Link, error) {
-	dependencies, err := collect(tx, dependencyFields, `SELECT d.task_id, d.depends_on_id
-		FROM mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.task_id WHERE +t.project = ? ORDER BY d.task_id, d.depends_on_id`, tx.project)
+	dependencies, err := selectAll[domain.Link](tx, dependencyLinks+
+		" CROSS JOIN tasks t ON t.id = d.task_id WHERE +t.project = ? ORDER BY d.task_id, d.depends_on_id", tx.project)
 	if err != nil {
 		return nil, err
 	}
-	parents, err := collect(tx, parentFields, "SELECT id, parent_task_id FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id > 0 AND +project = ?", tx.project)
+	parents, err := selectAll[domain.Link](tx,
+		parentLinks+" INDEXED BY mcp_subtasks WHERE parent_task_id > 0 AND +project = ?", tx.project)
 	return append(dependencies, parents...), err
 }
 
@@ -143,7 +138,8 @@ func (tx *Tx) AddDependencies(links []domain.Link) error {
 	waiting := map[int64]bool{}
 	for _, link := range links {
 		waiting[link.Task] = true
-		if err := tx.send("INSERT INTO mcp_task_dependencies (task_id, depends_on_id) VALUES (?, ?)", link.Task, link.On); err != nil {
+		err := tx.send("INSERT INTO mcp_task_dependencies (task_id, depends_on_id) VALUES (?, ?)", link.Task, link.On)
+		if err != nil {
 			return err
 		}
 	}
@@ -156,9 +152,10 @@ func (tx *Tx) RemoveDependencies(id int64, on []int64) error {
 	if len(on) == 0 {
 		return nil
 	}
-	if err := tx.sendIn("DELETE FROM mcp_task_dependencies WHERE task_id = ? AND depends_on_id IN (?)", on, id); err != nil {
+	err := sendIn(tx, "DELETE FROM mcp_task_dependencies WHERE task_id = ? AND depends_on_id IN (?)", on, id)
+	if err != nil {
 		return err
 	}
-	_, err := tx.Rewatch([]int64{id})
+	_, err = tx.Rewatch([]int64{id})
 	return err
 }

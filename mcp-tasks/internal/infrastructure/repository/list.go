@@ -2,77 +2,36 @@ package repository
 
 import (
 	"cmp"
-	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/jmoiron/sqlx"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
 )
 
-// Filter selects tasks. Zero fields select all.
-type Filter struct {
-	Status contracts.TaskStatus
-	Type   contracts.TaskType
-	// Search is a part of the title or the description. It and Label match in any letter case.
-	Search, Label string
-	// Assignee is the name or the type of the current assignee.
-	Assignee string
-	Parent   domain.Ref
-	Ready    *bool
-}
-
-// Conditions on a task t. They are scalar subqueries because MariaDB turns EXISTS
-// into a scan of the whole inner table, even when the outer query needs one row.
-const (
-	unfinishedDependency = `(SELECT d.depends_on_id FROM mcp_task_dependencies d NOT INDEXED CROSS JOIN tasks p NOT INDEXED ON p.id = d.depends_on_id
-		WHERE d.task_id = t.id AND COALESCE(p.status, '') <> 'completed' ORDER BY d.depends_on_id DESC LIMIT 1)`
-	isOpenSubtask = "s.parent_task_id = t.id AND +s.project = t.project AND +s.status <> 'completed' AND +s.status <> 'cancelled'"
-	// unhindered is readiness but for the status and the ancestors.
-	unhindered = unfinishedDependency + " IS NULL AND (SELECT 1 FROM tasks s INDEXED BY mcp_subtasks WHERE " + isOpenSubtask + " LIMIT 1) IS NULL"
-	// currentAssignment evaluates %s on the latest assignment a, or gives 0. One that its assignee
-	// turned down counts for nothing; that of a failed or cancelled task is rejected too, but stands.
-	currentAssignment = `COALESCE((SELECT (%s) AND (a.status <> 'rejected' OR t.status = 'failed' OR t.status = 'cancelled')
-		FROM task_assignments a INDEXED BY mcp_assignments_of_task WHERE a.task_id = t.id ORDER BY a.id DESC LIMIT 1), 0)`
-)
-
-// conditions builds a WHERE clause.
-type conditions struct {
-	terms []string
-	args  []any
-}
-
-func (c *conditions) add(term string, args ...any) {
-	c.terms, c.args = append(c.terms, term), append(c.args, args...)
-}
-
-func (c *conditions) String() string { return strings.Join(c.terms, " AND ") }
-
-// list joins the terms as assignments.
-func (c *conditions) list() string { return strings.Join(c.terms, ", ") }
-
-// with gives the arguments followed by more.
-func (c *conditions) with(more ...any) []any {
-	return append(c.args[:len(c.args):len(c.args)], more...)
-}
+// foldName prepares a label or a name for comparison.
+func foldName(name string) string { return domain.Fold(strings.TrimSpace(name)) }
 
 func (tx *Tx) addLabelAndAssignee(where *conditions, label, assignee string) {
 	if label != "" {
-		where.add(tx.dialect.hasLabel, domain.Fold(strings.TrimSpace(label)))
+		where.add(tx.dialect.hasLabel, foldName(label))
 	}
-	if assignee = domain.Fold(strings.TrimSpace(assignee)); assignee != "" {
-		where.add(fmt.Sprintf(currentAssignment, fmt.Sprintf(tx.dialect.equals, "a.assignee")+" OR "+fmt.Sprintf(tx.dialect.equals, "a.assignee_type")),
-			assignee, assignee)
+	if assignee = foldName(assignee); assignee != "" {
+		byName, byType := fmt.Sprintf(tx.dialect.equals, "a.assignee"), fmt.Sprintf(tx.dialect.equals, "a.assignee_type")
+		where.add(fmt.Sprintf(currentAssignment, byName+" OR "+byType), assignee, assignee)
 	}
 }
 
 func (tx *Tx) addSearch(where *conditions, text string) {
 	text = domain.Fold(text)
-	where.add("("+fmt.Sprintf(tx.dialect.contains, "t.title")+" OR "+fmt.Sprintf(tx.dialect.contains, "t.description")+")", text, text)
+	inTitle, inBody := fmt.Sprintf(tx.dialect.contains, "t.title"), fmt.Sprintf(tx.dialect.contains, "t.description")
+	where.add("("+inTitle+" OR "+inBody+")", text, text)
 }
 
-func (tx *Tx) conditionsOf(filter Filter) (*conditions, error) {
+func (tx *Tx) conditionsOf(filter domain.Filter) (*conditions, error) {
 	where := &conditions{}
 	if filter.Parent != "" {
 		ids, err := tx.IDs([]domain.Ref{filter.Parent})
@@ -96,21 +55,18 @@ func (tx *Tx) conditionsOf(filter Filter) (*conditions, error) {
 	if filter.Ready == nil {
 		return where, nil
 	}
-	parents, err := tx.blockedParents()
-	ready := "(t.status = 'pending' AND " + unhindered + " AND NOT " + underBlockedParent + ")"
-	if !*filter.Ready {
-		ready = "NOT " + ready
+	ready, err := tx.readiness()
+	if *filter.Ready {
+		where.add(ready.String(), ready.args...)
+	} else {
+		where.add("NOT ("+ready.String()+")", ready.args...)
 	}
-	where.add(ready, parents)
 	return where, err
 }
 
-// underBlockedParent takes the list from blockedParents.
-const underBlockedParent = "(t.parent_task_id IS NOT NULL AND t.parent_task_id IN (?))"
-
 // List gives a page of the matching tasks, newest first, and how many match. Compact
 // tasks have the start of their description, and no notes, criteria, files or metadata.
-func (tx *Tx) List(filter Filter, page Page, compact bool) ([]contracts.Task, int, error) {
+func (tx *Tx) List(filter domain.Filter, page domain.Page, compact bool) ([]contracts.Task, int, error) {
 	where, err := tx.conditionsOf(filter)
 	if err != nil {
 		return nil, 0, err
@@ -127,51 +83,51 @@ func (tx *Tx) List(filter Filter, page Page, compact bool) ([]contracts.Task, in
 	if filter.Parent != "" || (filter.Status != "" && total <= page.Limit) {
 		index = ""
 	}
-	tasks, err := collect(tx, tx.taskFields, "SELECT "+columns+" FROM tasks t"+index+" WHERE "+where.String()+
-		" ORDER BY t.created_at DESC, t.id DESC LIMIT ? OFFSET ?", where.with(min(page.Limit, total-page.Offset), page.Offset)...)
-	return tasks, total, err
+	rows, err := selectAll[taskRow](tx, "SELECT "+columns+" FROM tasks t"+index+" WHERE "+where.String()+
+		" ORDER BY t.created_at DESC, t.id DESC LIMIT ? OFFSET ?",
+		where.with(min(page.Limit, total-page.Offset), page.Offset)...)
+	return convert(rows, tx.taskOf), total, err
 }
 
-// InWorkOrder gives a page of compact tasks with one status, by priority and id.
-func (tx *Tx) InWorkOrder(status contracts.TaskStatus, page Page) ([]contracts.Task, error) {
+// InQueueOrder gives a page of compact tasks with one status, in the order of the queue.
+func (tx *Tx) InQueueOrder(status contracts.TaskStatus, page domain.Page) ([]contracts.Task, error) {
 	has := "t.status = ?"
 	if status == domain.UnknownStatus {
 		has, status = "COALESCE(t.status, '') = ?", ""
 	}
-	ids, err := collect(tx, single[int64], "SELECT t.id FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND "+has+
-		" ORDER BY t.priority, t.id LIMIT ? OFFSET ?", tx.project, string(status), page.Limit, page.Offset)
+	ids, err := selectAll[int64](tx, "SELECT t.id FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND "+has+
+		" ORDER BY "+queueOrder+" LIMIT ? OFFSET ?", tx.project, string(status), page.Limit, page.Offset)
 	if err != nil {
 		return nil, err
 	}
-	return collectIn(tx, tx.taskFields, "SELECT "+compactColumns+" FROM tasks t WHERE t.id IN (?) ORDER BY t.priority, t.id", ids)
+	rows, err := selectIn[taskRow](tx, "SELECT "+compactColumns+" FROM tasks t WHERE t.id IN (?) ORDER BY "+queueOrder, ids)
+	return convert(rows, tx.taskOf), err
 }
 
-// Mentioning gives the completed tasks, or the others, that have the most of these folded words. A title counts double.
+// Mentioning gives the completed tasks, or the others, that have the most of these folded words. A word in the title
+// counts double.
 func (tx *Tx) Mentioning(words []string, completed bool, limit int) ([]domain.Brief, error) {
 	type match struct {
 		domain.Brief
-		score int
+		Description text `db:"description"`
+		score       int
 	}
 	// Scoring here folds each text once, where SQL would fold it for every word.
 	var best []match
-	err := tx.each(func(rows *sql.Rows) error {
+	err := tx.each(func(rows *sqlx.Rows) error {
 		var found match
-		var description string
-		err := rows.Scan(append(briefFields(&found.Brief), orEmpty(&description))...)
-		title, description := domain.Fold(found.Title), domain.Fold(description)
+		err := rows.StructScan(&found)
+		title, description := domain.Fold(found.Title), domain.Fold(string(found.Description))
 		for _, word := range words {
 			found.score += 2*min(1, strings.Count(title, word)) + min(1, strings.Count(description, word))
 		}
 		if found.score > 0 {
 			best = append(best, found)
-			slices.SortFunc(best, func(a, b match) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.ID, a.ID)) })
+			slices.SortFunc(best, func(a, b match) int { return cmp.Or(b.score-a.score, cmp.Compare(b.ID, a.ID)) })
 			best = best[:min(limit, len(best))]
 		}
 		return err
-	}, "SELECT "+briefColumns+", SUBSTR(t.description, 1, 1000) FROM tasks t WHERE t.project = ? AND (t.status = 'completed') = ?", tx.project, completed)
-	tasks := make([]domain.Brief, len(best))
-	for i, match := range best {
-		tasks[i] = match.Brief
-	}
-	return tasks, err
+	}, "SELECT "+briefColumns+`, SUBSTR(t.description, 1, 1000) AS description
+		FROM tasks t WHERE t.project = ? AND (t.status = 'completed') = ?`, tx.project, completed)
+	return convert(best, func(m *match) domain.Brief { return m.Brief }), err
 }

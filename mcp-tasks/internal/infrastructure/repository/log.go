@@ -10,18 +10,34 @@ import (
 type LogFilter struct {
 	TaskID   int64
 	From, To time.Time
+	// WithoutReplaced leaves out the replaced texts, which may be long.
+	WithoutReplaced bool
 }
 
-const logColumns = "created_at, who, task_id, summary"
+const (
+	logHead    = "created_at, who, task_id, summary"
+	logColumns = logHead + ", replaced"
+)
 
-func (tx *Tx) logFields(e *domain.LogEntry) []any {
-	return []any{tx.timeIn(&e.Time), &e.Who, &e.TaskID, &e.Summary}
+type logRow struct {
+	CreatedAt dbTime `db:"created_at"`
+	Who       string `db:"who"`
+	TaskID    *int64 `db:"task_id"`
+	Summary   string `db:"summary"`
+	Replaced  text   `db:"replaced"`
+}
+
+func (tx *Tx) logEntryOf(r *logRow) domain.LogEntry {
+	return domain.LogEntry{
+		Time: tx.timeOf(r.CreatedAt), Who: r.Who, TaskID: r.TaskID, Summary: r.Summary,
+		Replaced: fromJSON[[]domain.ReplacedText](r.Replaced, nil),
+	}
 }
 
 // AppendLog adds an entry to the conversation log.
 func (tx *Tx) AppendLog(entry domain.LogEntry) error {
-	return tx.send("INSERT INTO mcp_task_log (project, "+logColumns+") VALUES (?, ?, ?, ?, ?)",
-		tx.project, tx.stamp(entry.Time), entry.Who, entry.TaskID, entry.Summary)
+	return tx.send("INSERT INTO mcp_task_log (project, "+logColumns+") VALUES (?, ?, ?, ?, ?, ?)",
+		tx.project, tx.stamp(entry.Time), entry.Who, entry.TaskID, entry.Summary, toJSON(tx, entry.Replaced))
 }
 
 func (tx *Tx) logSource(filter LogFilter) (string, *conditions) {
@@ -41,9 +57,15 @@ func (tx *Tx) logSource(filter LogFilter) (string, *conditions) {
 }
 
 // Log gives a page of the matching entries, newest first.
-func (tx *Tx) Log(filter LogFilter, page Page) ([]domain.LogEntry, error) {
+func (tx *Tx) Log(filter LogFilter, page domain.Page) ([]domain.LogEntry, error) {
+	columns := logColumns
+	if filter.WithoutReplaced {
+		columns = logHead
+	}
 	source, where := tx.logSource(filter)
-	return collect(tx, tx.logFields, "SELECT "+logColumns+source+" ORDER BY created_at DESC, id DESC LIMIT ? OFFSET ?", where.with(page.Limit, page.Offset)...)
+	rows, err := selectAll[logRow](tx, "SELECT "+columns+source+" ORDER BY created_at DESC, id DESC LIMIT ? OFFSET ?",
+		where.with(page.Limit, page.Offset)...)
+	return convert(rows, tx.logEntryOf), err
 }
 
 // CountLog counts the matching entries.
@@ -55,7 +77,8 @@ func (tx *Tx) CountLog(filter LogFilter) (int, error) {
 // WholeLog gives every entry of the project, oldest first.
 func (tx *Tx) WholeLog() ([]domain.LogEntry, error) {
 	source, where := tx.logSource(LogFilter{})
-	return collect(tx, tx.logFields, "SELECT "+logColumns+source+" ORDER BY created_at, id", where.args...)
+	rows, err := selectAll[logRow](tx, "SELECT "+logColumns+source+" ORDER BY created_at, id", where.args...)
+	return convert(rows, tx.logEntryOf), err
 }
 
 // ClearLog removes the project's entries.

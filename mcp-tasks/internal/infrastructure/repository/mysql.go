@@ -16,6 +16,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/pressly/goose/v3"
 
+	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
@@ -32,17 +33,8 @@ func mysqlDialect() *dialect {
 		// MySQL would answer from a cache that is a day old. MariaDB skips the comment.
 		highestID: `/*!80000 SET information_schema_stats_expiry = 0 */ /*M! DO 0 */;
 			SELECT COALESCE(auto_increment, 1) - 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?`,
-		columns: `SELECT column_name, data_type, COALESCE(generation_expression, '') <> '', column_key = 'PRI', extra LIKE '%auto_increment%'
-			FROM information_schema.columns WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? ORDER BY ordinal_position`,
-		// Tables in other databases may refer to ours too.
-		referrers: `SELECT IF(constraint_schema = DATABASE(), '', constraint_schema), table_name, constraint_name,
-				IF(unique_constraint_schema = DATABASE(), '', unique_constraint_schema), referenced_table_name, delete_rule
-			FROM information_schema.referential_constraints ORDER BY 1, 2, 3`,
-		keyColumns: `SELECT column_name, referenced_column_name FROM information_schema.key_column_usage
-			WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? AND constraint_name = ? AND referenced_column_name IS NOT NULL
-			ORDER BY ordinal_position`,
-		textTypes: strings.Fields(`char varchar tinytext text mediumtext longtext json enum set uuid inet4 inet6
-			date time datetime timestamp year decimal tinyint smallint mediumint int bigint double`),
+		namesItsType: "LOWER(a.assignee) = CONVERT(a.assignee_type USING utf8mb4) COLLATE utf8mb4_bin",
+		catalogue:    foreign.MySQL,
 	}
 }
 
@@ -74,7 +66,7 @@ func OpenServer(settings dbpool.Settings, project string, timeout time.Duration)
 	// A server-wide cap on rows would silently cut a backup short.
 	config.Params["sql_select_limit"], config.Params["sql_big_selects"] = "18446744073709551615", "1"
 	config.Params["sql_quote_show_create"] = "1"
-	db, err := dbpool.Open(config)
+	db, err := dbpool.Open(config, dbpool.KeepOne)
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +110,11 @@ func (e *mysqlEngine) prepare(ctx context.Context) error {
 		dialect: goose.DialectMySQL, folder: "mysql", patient: patient,
 		countTables: "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?",
 		lock:        func(ctx context.Context) (func(), error) { return e.lock(ctx, patient) },
-		first:       func(ctx context.Context) error { return recognize(ctx, patient) },
-		code:        []*goose.Migration{goose.NewGoMigration(2, &goose.GoFunc{RunDB: adopt}, nil)},
+		first:       func(ctx context.Context) error { return foreign.Recognize(ctx, patient) },
+		code: []*goose.Migration{
+			goose.NewGoMigration(2, &goose.GoFunc{RunDB: foreign.Adopt}, nil),
+			goose.NewGoMigration(4, &goose.GoFunc{RunDB: foreign.Extend}, nil),
+		},
 	})
 }
 
@@ -166,7 +161,11 @@ func (e *mysqlEngine) translate(query string) string {
 		return known.(string)
 	}
 	translated := regexp.MustCompile(`INDEXED BY (\w+)`).ReplaceAllString(query, "FORCE INDEX ($1)")
-	translated = strings.NewReplacer("CROSS JOIN", "STRAIGHT_JOIN", "NOT INDEXED", "FORCE INDEX (PRIMARY)", "AS INTEGER)", "AS SIGNED)").Replace(translated)
+	translated = regexp.MustCompile(`(\S+) COLLATE BINARY`).
+		ReplaceAllString(translated, "CONVERT($1 USING utf8mb4) COLLATE utf8mb4_bin")
+	translated = strings.NewReplacer(
+		"CROSS JOIN", "STRAIGHT_JOIN", "NOT INDEXED", "FORCE INDEX (PRIMARY)", "AS INTEGER)", "AS SIGNED)",
+	).Replace(translated)
 	e.translated.Store(query, translated)
 	return translated
 }
@@ -233,12 +232,12 @@ func (s *mysqlSession) query(query string, args []any) (*sqlx.Rows, error) {
 	return s.conn.QueryxContext(s.ctx, batch, args...)
 }
 
-func (s *mysqlSession) run(query string, args []any) (matched, id int64, err error) {
+func (s *mysqlSession) run(query string, args []any) (id int64, err error) {
 	if err := s.add(query, args); err != nil {
-		return 0, 0, err
+		return 0, err
 	}
 	batch, args := s.take()
-	return effectOf(s.conn.ExecContext(s.ctx, batch, args...))
+	return generatedID(s.conn.ExecContext(s.ctx, batch, args...))
 }
 
 func (s *mysqlSession) send(query string, args []any) error {

@@ -2,49 +2,88 @@ package repository
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 )
 
-// Wish narrows the tasks that the queue offers.
-type Wish struct {
-	Label string
-	// Assignee is a name or a type. Without it, tasks assigned to a human or to ollama are left to them.
-	Assignee string
-}
-
 const (
-	reserved     = "a.assignee_type = 'human' OR a.assignee_type = 'ollama'"
-	queued       = " FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND t.status = 'pending' AND t.waits_on IS NULL"
-	queueColumns = "t.id, COALESCE(t.parent_task_id, 0), 0"
-	// Other programs may write a zero date for none.
-	hasDueDate, hasZeroDate = "t.due_date > '1000-01-01'", "t.due_date <= '1000-01-01'"
+	queued = " FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND t.status = 'pending' AND t.waits_on IS NULL"
+	// candidateColumns fill the part of a relative that says whose subtask it is.
+	candidateColumns = "t.id, COALESCE(t.parent_task_id, 0) AS parent"
+	// notForAgents is a condition on an assignment a.
+	notForAgents = "a.assignee_type = 'human' OR a.assignee_type = 'ollama'"
 )
 
-func (tx *Tx) wished(wish Wish) *conditions {
-	where := &conditions{}
-	where.add("t.type <> 'human_task'")
-	tx.addLabelAndAssignee(where, wish.Label, wish.Assignee)
-	if wish.Assignee == "" {
-		where.add("NOT " + fmt.Sprintf(currentAssignment, reserved))
+// forOtherAgent gives the condition that an assignment a names an agent other than the one that asks, and than the one
+// asked for. An assignee that is just its type's name means any agent, and an agent without a name may be any.
+func (tx *Tx) forOtherAgent(filter domain.QueueFilter) (string, []any) {
+	if filter.Agent == "" {
+		return "0", nil
 	}
-	where.add(unhindered)
+	named := fmt.Sprintf(tx.dialect.equals, "a.assignee")
+	return fmt.Sprintf("NOT (%s OR %s OR %s OR %s)", notForAgents, named, named, tx.dialect.namesItsType),
+		[]any{foldName(filter.Agent), foldName(filter.Assignee)}
+}
+
+// offerable gives the conditions on a task t, apart from its status and its ancestors, for the queue to offer it.
+func (tx *Tx) offerable(filter domain.QueueFilter) *conditions {
+	where := &conditions{}
+	reserved, names := tx.forOtherAgent(filter)
+	if filter.Assignee == "" {
+		reserved += " OR " + notForAgents
+	}
+	where.add("t.type <> 'human_task' AND NOT "+fmt.Sprintf(currentAssignment, reserved), names...)
+	tx.addLabelAndAssignee(where, filter.Label, filter.Assignee)
+	where.add(hasNoObstacle, tx.stamp(tx.Now()))
 	return where
 }
 
-// FirstReady gives the id of the ready task that comes first by priority, due date and id, or 0.
-// Call CatchUp before it.
-func (tx *Tx) FirstReady(wish Wish) (int64, error) {
-	where := tx.wished(wish)
-	for priority := int64(-1 << 31); ; {
-		next, err := first(tx, single[int64], "SELECT t.priority"+queued+" AND t.priority > ? ORDER BY t.priority LIMIT 1", tx.project, priority)
+// FirstInQueue gives the id of the task that comes first among the ready ones and those in progress whose claim by
+// another process has run out. It gives 0 if there is none.
+func (tx *Tx) FirstInQueue(filter domain.QueueFilter, process string) (int64, error) {
+	if err := tx.catchUp(); err != nil {
+		return 0, err
+	}
+	where := tx.offerable(filter)
+	abandoned, err := tx.firstAbandoned(where, process)
+	if err != nil {
+		return 0, err
+	}
+	ready, err := tx.firstReady(where)
+	switch {
+	case err != nil:
+		return 0, err
+	case abandoned != 0 && ready != 0:
+		return value[int64](tx, "SELECT t.id FROM tasks t WHERE t.id IN (?, ?) ORDER BY "+queueOrder, abandoned, ready)
+	case abandoned != 0 || ready != 0:
+		return max(abandoned, ready), nil
+	}
+	if freed, err := tx.freeStranded(); err != nil || !freed {
+		return 0, err
+	}
+	return tx.firstReady(where)
+}
+
+// firstReady follows queueOrder along the index, so that it sorts nothing. The index puts tasks without a due date
+// first, so each priority is read in three ranges.
+func (tx *Tx) firstReady(where *conditions) (int64, error) {
+	ranges := []string{
+		hasDueDate + " ORDER BY t.due_date, t.id",
+		"t.due_date IS NULL ORDER BY t.id",
+		"t.due_date <= '1000-01-01' ORDER BY t.due_date, t.id",
+	}
+	for priority := int64(math.MinInt32); ; {
+		next, err := selectOne[int64](tx, "SELECT t.priority"+queued+" AND t.priority > ? ORDER BY t.priority LIMIT 1",
+			tx.project, priority)
 		if err != nil || next == nil {
 			return 0, err
 		}
 		priority = *next
-		// The index puts tasks without a due date first, and the queue puts them last.
-		for _, due := range []string{hasDueDate + " ORDER BY t.due_date, t.id", "t.due_date IS NULL ORDER BY t.id", hasZeroDate + " ORDER BY t.due_date, t.id"} {
-			id, err := tx.firstUnblocked("SELECT "+queueColumns+queued+" AND t.priority = ? AND "+where.String()+" AND "+due,
+		for _, due := range ranges {
+			id, err := tx.firstNotHeldBack(
+				"SELECT "+candidateColumns+queued+" AND t.priority = ? AND "+where.String()+" AND "+due,
 				append([]any{tx.project, priority}, where.args...))
 			if err != nil || id != 0 {
 				return id, err
@@ -53,34 +92,35 @@ func (tx *Tx) FirstReady(wish Wish) (int64, error) {
 	}
 }
 
-// FirstAbandoned is FirstReady for tasks in progress whose claim by another process has run out.
-func (tx *Tx) FirstAbandoned(wish Wish, process string) (int64, error) {
+func (tx *Tx) firstAbandoned(where *conditions, process string) (int64, error) {
+	now := tx.Now().UnixMilli()
 	// Nearly always there is none, and planning the query below costs several times this look.
-	expired, err := value[bool](tx, "SELECT 1 FROM mcp_task_claims INDEXED BY mcp_claims_by_expiry WHERE project = ? AND expires_ms <= ? LIMIT 1",
-		tx.project, tx.Now().UnixMilli())
+	expired, err := value[bool](tx,
+		"SELECT 1 FROM mcp_task_claims INDEXED BY mcp_claims_by_expiry WHERE project = ? AND expires_ms <= ? LIMIT 1",
+		tx.project, now)
 	if err != nil || !expired {
 		return 0, err
 	}
-	where := tx.wished(wish)
-	return tx.firstUnblocked("SELECT "+queueColumns+` FROM mcp_task_claims c INDEXED BY mcp_claims_by_expiry CROSS JOIN tasks t ON t.id = c.task_id
-		WHERE c.project = ? AND c.expires_ms <= ? AND c.process <> ? AND t.status = 'in_progress' AND `+where.String()+
-		" ORDER BY t.priority, t.due_date IS NULL, t.due_date, t.id", append([]any{tx.project, tx.Now().UnixMilli(), process}, where.args...))
+	return tx.firstNotHeldBack("SELECT "+candidateColumns+standingClaims+
+		" AND c.expires_ms <= ? AND c.process <> ? AND "+where.String()+" ORDER BY "+queueOrder,
+		append([]any{tx.project, now, process}, where.args...))
 }
 
-// firstUnblocked gives the first row that no ancestor blocks. It reads ever larger parts, since the first row nearly always does.
-func (tx *Tx) firstUnblocked(query string, args []any) (int64, error) {
+// firstNotHeldBack gives the first row that no ancestor holds back. That is nearly always the very first, so it reads
+// ever larger pages.
+func (tx *Tx) firstNotHeldBack(query string, args []any) (int64, error) {
 	const growth = 16
-	for page := (Page{Limit: 1}); ; page = (Page{page.Limit * growth, page.Offset + page.Limit}) {
-		candidates, err := collect(tx, relativeFields, query+" LIMIT ? OFFSET ?", append(args[:len(args):len(args)], page.Limit, page.Offset)...)
+	for limit, offset := 1, 0; ; limit, offset = limit*growth, offset+limit {
+		candidates, err := selectAll[relative](tx, query+" LIMIT ? OFFSET ?", append(slices.Clip(args), limit, offset)...)
 		if err != nil {
 			return 0, err
 		}
-		last := len(candidates) < page.Limit
-		if candidates, err = tx.withoutBlockedAncestors(candidates); err != nil {
+		last := len(candidates) < limit
+		if candidates, err = tx.withoutHeldBack(candidates); err != nil {
 			return 0, err
 		}
 		if len(candidates) > 0 {
-			return candidates[0].id, nil
+			return candidates[0].ID, nil
 		}
 		if last {
 			return 0, nil
@@ -88,33 +128,62 @@ func (tx *Tx) firstUnblocked(query string, args []any) (int64, error) {
 	}
 }
 
-// Standstill holds samples of what keeps the queue empty.
-type Standstill struct {
+// EmptyQueue holds samples of what keeps the queue empty.
+type EmptyQueue struct {
 	// Stuck tasks are failed or cancelled, and an open task depends on them or is their parent.
-	Stuck      []domain.Brief
-	InProgress []domain.Brief
-	// Reserved tasks wait for no dependency, and are for a human or for ollama.
-	Reserved   []domain.Brief
-	AnyPending bool
+	Stuck []domain.Brief
+	// InProgress tasks have a worker, and AwaitingPerson ones wait for a review or an answer.
+	InProgress, AwaitingPerson []domain.Brief
+	// NotForAgents and ForOtherAgents wait for no dependency, and are meant for someone else.
+	NotForAgents, ForOtherAgents []domain.Brief
+	Deferred                     []domain.DeferredTask
+	// CancelledParents have open subtasks.
+	CancelledParents []domain.Brief
+	AnyPending       bool
 }
 
-// Standstill takes at most limit tasks of each kind.
-func (tx *Tx) Standstill(limit int) (found Standstill, err error) {
-	const sample = "SELECT " + briefColumns + " FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND "
-	if found.Stuck, err = collect(tx, briefFields, sample+`t.status IN ('failed', 'cancelled') AND (
+// EmptyQueue takes at most limit tasks of each kind.
+func (tx *Tx) EmptyQueue(filter domain.QueueFilter, limit int) (*EmptyQueue, error) {
+	const (
+		tasks           = " FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND "
+		open            = "t.status IN ('pending', 'in_progress', 'failed') AND "
+		waitsForNothing = "t.status = 'pending' AND t.waits_on IS NULL AND "
+		isStuck         = `t.status IN ('failed', 'cancelled') AND (
 			(SELECT 1 FROM mcp_task_dependencies d CROSS JOIN tasks w ON w.id = d.task_id
 				WHERE d.depends_on_id = t.id AND w.status <> 'completed' AND w.status <> 'cancelled' LIMIT 1) IS NOT NULL
-			OR t.status = 'failed' AND (SELECT 1 FROM tasks w WHERE w.id = t.parent_task_id AND w.status = 'pending') IS NOT NULL) LIMIT ?`,
-		tx.project, limit); err != nil {
-		return found, err
+			OR t.status = 'failed'
+				AND (SELECT 1 FROM tasks w WHERE w.id = t.parent_task_id AND w.status = 'pending') IS NOT NULL)`
+	)
+	found := &EmptyQueue{}
+	forOthers, names := tx.forOtherAgent(filter)
+	forOthers, notForAgent := fmt.Sprintf(currentAssignment, forOthers), fmt.Sprintf(currentAssignment, notForAgents)
+	for _, sample := range []struct {
+		into  *[]domain.Brief
+		where string
+		args  []any
+	}{
+		{&found.Stuck, isStuck, nil},
+		{&found.InProgress, "t.status = 'in_progress' AND NOT " + awaitsPerson, nil},
+		{&found.AwaitingPerson, open + awaitsPerson, nil},
+		{&found.NotForAgents, waitsForNothing + "(t.type = 'human_task' OR " + notForAgent + ")", nil},
+		{&found.ForOtherAgents, waitsForNothing + forOthers, names},
+		{&found.CancelledParents, "t.status = 'cancelled' AND " + hasOpenSubtask, nil},
+	} {
+		var err error
+		*sample.into, err = selectAll[domain.Brief](tx, "SELECT "+briefColumns+tasks+sample.where+" LIMIT ?",
+			slices.Concat([]any{tx.project}, sample.args, []any{limit})...)
+		if err != nil {
+			return nil, err
+		}
 	}
-	if found.InProgress, err = collect(tx, briefFields, sample+"t.status = 'in_progress' LIMIT ?", tx.project, limit); err != nil {
-		return found, err
+	deferred, err := selectAll[taskRow](tx, "SELECT t.id, t.mcp_defer_until"+tasks+open+isDeferred+
+		" ORDER BY t.mcp_defer_until, t.id LIMIT ?", tx.project, tx.stamp(tx.Now()), limit)
+	if err != nil {
+		return nil, err
 	}
-	if found.Reserved, err = collect(tx, briefFields, "SELECT "+briefColumns+queued+
-		" AND (t.type = 'human_task' OR "+fmt.Sprintf(currentAssignment, reserved)+") LIMIT ?", tx.project, limit); err != nil {
-		return found, err
-	}
-	found.AnyPending, err = value[bool](tx, "SELECT 1 FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND t.status = 'pending' LIMIT 1", tx.project)
+	found.Deferred = convert(deferred, func(r *taskRow) domain.DeferredTask {
+		return domain.DeferredTask{ID: r.ID, Deferral: tx.deferralOf(r.DeferUntil)}
+	})
+	found.AnyPending, err = value[bool](tx, "SELECT 1"+tasks+"t.status = 'pending' LIMIT 1", tx.project)
 	return found, err
 }

@@ -84,15 +84,18 @@ func marksIn(metadata []byte) (marks domain.ImportMarks) {
 // earlierTasks gives the project's tasks that have marks, then those that were deleted by name.
 // Those that a clear removed are forgotten, so that one can start over from the file.
 func (r *restoration) earlierTasks() (earlier []*earlierTask, _ error) {
-	stored, err := collect(r.tx, func(t *earlierTask) []any { return []any{&t.id, &t.parent, &t.uuid, fromJSON(&t.ImportMarks)} },
-		`SELECT id, COALESCE(parent_task_id, 0), uuid, metadata FROM tasks WHERE project = ? AND metadata LIKE '%"marks"%' ORDER BY id`, r.tx.project)
+	stored, err := selectAll[struct {
+		ID, Parent     int64
+		UUID, Metadata string
+	}](r.tx, `SELECT id, COALESCE(parent_task_id, 0) AS parent, uuid, metadata FROM tasks
+		WHERE project = ? AND metadata LIKE '%"marks"%' ORDER BY id`, r.tx.project)
 	if err != nil {
 		return nil, err
 	}
-	for i := range stored {
-		earlier = append(earlier, &stored[i])
+	for _, row := range stored {
+		earlier = append(earlier, &earlierTask{marksIn([]byte(row.Metadata)), row.ID, row.Parent, row.UUID, false})
 	}
-	backups, err := collect(r.tx, single[int64], "SELECT id FROM mcp_task_backups WHERE project = ? AND reason LIKE ? ORDER BY id",
+	backups, err := selectAll[int64](r.tx, "SELECT id FROM mcp_task_backups WHERE project = ? AND reason LIKE ? ORDER BY id",
 		r.tx.project, domain.DeletionReason+"%")
 	for _, id := range backups {
 		backup, err := r.tx.Backup(id)

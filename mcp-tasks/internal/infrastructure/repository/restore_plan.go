@@ -9,12 +9,14 @@ import (
 	"github.com/google/uuid"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
 )
 
 // restoration puts an archive into a project. It plans first, by reading only,
 // because MariaDB would not take back the ids that a rolled-back trial used.
 type restoration struct {
-	*catalogue
+	tx      *Tx
+	others  *foreign.Restorer
 	archive *domain.Archive
 	// home is set if the archive's ids are this store's.
 	home bool
@@ -28,7 +30,7 @@ type restoration struct {
 	documents   []domain.Document
 	log         []domain.LogEntry
 	// keepsIDs tells for each shared table whether its rows go in under the archive's ids.
-	keepsIDs map[tableName]bool
+	keepsIDs map[foreign.Table]bool
 	// highestTask is the highest id that a task had before.
 	highestTask int64
 
@@ -45,15 +47,17 @@ func (tx *Tx) Restore(archive *domain.Archive, dryRun bool) (*domain.Restoration
 		return nil, err
 	}
 	r := &restoration{
-		archive: archive, home: archive.Origin == origin, ids: map[int64]int64{}, keepsIDs: map[tableName]bool{}, warned: map[string]bool{},
+		tx: tx, archive: archive, home: archive.Origin == origin, ids: map[int64]int64{}, keepsIDs: map[foreign.Table]bool{}, warned: map[string]bool{},
 		report: domain.Restoration{Tasks: []domain.Brief{}},
 	}
-	if r.catalogue, err = tx.readCatalogue(); err != nil {
+	catalogue, err := foreign.ReadCatalogue(tx.forForeign())
+	if err != nil {
 		return nil, err
 	}
+	r.others = &foreign.Restorer{Catalogue: catalogue, SameStore: r.home, TaskIDs: r.ids, Warn: r.warn}
 	steps := []func() error{r.planTasks, r.skipImported, r.planLinks, r.planRows, r.planDocuments, r.planLog}
 	if !dryRun {
-		steps = append(steps, r.storeTasks, r.storeLinks, r.storeAttached, r.storeDocuments, r.storeLog, tx.session.flush)
+		steps = append(steps, r.storeTasks, r.storeLinks, r.storeAttached, r.storeDocuments, r.storeLog, tx.flush)
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -63,7 +67,7 @@ func (tx *Tx) Restore(archive *domain.Archive, dryRun bool) (*domain.Restoration
 	for _, task := range r.tasks {
 		id := max(r.ids[task.ID], -r.ids[task.ID])
 		r.report.Tasks = append(r.report.Tasks, domain.Brief{ID: id, Title: task.Title, Status: task.Status})
-		if id != task.ID || !r.keepsIDs[tasksTable] && dryRun {
+		if id != task.ID || !r.keepsIDs[foreign.Tasks] && dryRun {
 			r.report.Renumbered++
 		}
 	}
@@ -77,8 +81,8 @@ func (r *restoration) warn(format string, args ...any) {
 }
 
 type owner struct {
-	id            int64
-	uuid, project string
+	ID            int64
+	UUID, Project string
 }
 
 func (r *restoration) owners(tasks []domain.ArchivedTask) (map[string]owner, error) {
@@ -86,11 +90,10 @@ func (r *restoration) owners(tasks []domain.ArchivedTask) (map[string]owner, err
 	for i := range tasks {
 		uuids[i] = tasks[i].UUID
 	}
-	found, err := collectIn(r.tx, func(o *owner) []any { return []any{&o.id, &o.uuid, &o.project} },
-		"SELECT id, uuid, project FROM tasks WHERE uuid IN (?)", uuids)
+	found, err := selectIn[owner](r.tx, "SELECT id, uuid, project FROM tasks WHERE uuid IN (?)", uuids)
 	owners := make(map[string]owner, len(found))
 	for _, owner := range found {
-		owners[strings.ToLower(owner.uuid)] = owner
+		owners[strings.ToLower(owner.UUID)] = owner
 	}
 	return owners, err
 }
@@ -119,8 +122,8 @@ func (r *restoration) planTasks() error {
 			switch owner, taken := owners[strings.ToLower(task.UUID)]; {
 			case !taken:
 				r.ids[task.ID], r.tasks = -task.ID, append(r.tasks, task)
-			case owner.project == r.tx.project:
-				r.ids[task.ID] = owner.id
+			case owner.Project == r.tx.project:
+				r.ids[task.ID] = owner.ID
 				r.report.Present++
 			default:
 				task.UUID = derive(task.UUID)
@@ -215,34 +218,34 @@ func (r *restoration) planLinks() error {
 }
 
 func (r *restoration) planRows() error {
-	ids := map[tableName][]int64{}
+	ids := map[foreign.Table][]int64{}
 	for _, task := range r.tasks {
-		ids[tasksTable] = append(ids[tasksTable], task.ID)
+		ids[foreign.Tasks] = append(ids[foreign.Tasks], task.ID)
 	}
 	for _, assignment := range r.archive.Assignments {
 		if r.isNew(assignment.TaskID) {
-			r.assignments, ids[assignmentsTable] = append(r.assignments, assignment), append(ids[assignmentsTable], assignment.ID)
+			r.assignments, ids[foreign.Assignments] = append(r.assignments, assignment), append(ids[foreign.Assignments], assignment.ID)
 		}
 	}
 	for _, result := range r.archive.Results {
 		if r.isNew(result.TaskID) {
-			r.results, ids[resultsTable] = append(r.results, result), append(ids[resultsTable], result.ID)
+			r.results, ids[foreign.Results] = append(r.results, result), append(ids[foreign.Results], result.ID)
 		}
 	}
 	r.report.Assignments, r.report.Results = len(r.assignments), len(r.results)
 
 	// A table keeps all the ids or none, since their order tells which assignment and result are the latest.
-	for _, table := range []tableName{tasksTable, assignmentsTable, resultsTable} {
-		highest, err := value[int64](r.tx, r.tx.dialect.highestID, table.name)
+	for _, table := range []foreign.Table{foreign.Tasks, foreign.Assignments, foreign.Results} {
+		highest, err := value[int64](r.tx, r.tx.dialect.highestID, table.Name)
 		if err != nil {
 			return err
 		}
-		if table == tasksTable {
+		if table == foreign.Tasks {
 			r.highestTask = highest
 		}
 		used := slices.DeleteFunc(ids[table], func(id int64) bool { return id > highest })
 		if r.home && !slices.Contains(used, 0) {
-			if used, err = collectIn(r.tx, single[int64], "SELECT id FROM "+table.name+" WHERE id IN (?)", used); err != nil {
+			if used, err = selectIn[int64](r.tx, "SELECT id FROM "+table.Name+" WHERE id IN (?)", used); err != nil {
 				return err
 			}
 		}

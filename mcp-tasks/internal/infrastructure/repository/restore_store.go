@@ -9,40 +9,25 @@ import (
 	"github.com/google/uuid"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/dbpool"
 )
 
-// addColumns puts into a record those of the values that the table has a column for, and warns of the rest.
-func (r *restoration) addColumns(table tableName, row *record, values domain.Row) error {
-	if len(values) == 0 {
-		return nil
-	}
-	columns, err := r.columnsOf(table)
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		exists := slices.ContainsFunc(columns, func(c column) bool { return c.name == name })
-		switch {
-		case exists && !slices.Contains(row.columns, name):
-			row.set(dbpool.QuoteName(name), values[name].Value)
-		case values[name].Value != nil:
-			r.warn("left out the column %s.%s, which this store lacks", table, name)
-		}
-	}
-	return err
-}
-
 // storeRow adds a row to a shared table, under the archive's id if the plan allows. With needID it gives the row's id.
-func (r *restoration) storeRow(table tableName, id int64, row record, extra domain.Row, needID bool) (int64, error) {
+func (r *restoration) storeRow(table foreign.Table, id int64, row record, extra domain.Row, needID bool) (int64, error) {
 	if r.keepsIDs[table] {
 		row.set("id", id)
 	}
-	if err := r.addColumns(table, &row, extra); err != nil {
+	columns, values, err := r.others.Writable(table, extra)
+	if err != nil {
 		return 0, err
 	}
+	row.columns, row.values = append(row.columns, columns...), append(row.values, values...)
+	r.others.NoteAdded(table, extra)
 	if r.keepsIDs[table] || !needID {
-		return id, r.tx.send(row.insertInto(table.name), row.values...)
+		return id, r.tx.send(row.insertInto(table.Name), row.values...)
 	}
-	return r.tx.insert(table.name, row)
+	return r.tx.insert(table.Name, row)
 }
 
 func (r *restoration) storeTasks() error {
@@ -58,7 +43,7 @@ func (r *restoration) storeTasks() error {
 		}
 		task.CreatedAt = cmp.Or(task.CreatedAt, new(r.tx.Now()))
 		task.UpdatedAt = cmp.Or(task.UpdatedAt, task.CreatedAt)
-		if _, err := r.storeRow(tasksTable, task.ID, r.tx.taskRecord(&task.Task), task.Extra, false); err != nil {
+		if _, err := r.storeRow(foreign.Tasks, task.ID, r.tx.taskRecord(&task.Task), task.Extra, false); err != nil {
 			return err
 		}
 	}
@@ -67,8 +52,8 @@ func (r *restoration) storeTasks() error {
 		return err
 	}
 	for _, task := range r.tasks {
-		id := owners[strings.ToLower(task.UUID)].id
-		if id == 0 && !r.keepsIDs[tasksTable] {
+		id := owners[strings.ToLower(task.UUID)].ID
+		if id == 0 && !r.keepsIDs[foreign.Tasks] {
 			return contracts.Errorf(contracts.Unavailable, "a trigger on tasks replaces the uuid of each new row, so nothing was stored; make it keep one that is given")
 		}
 		r.ids[task.ID] = cmp.Or(id, task.ID)
@@ -88,7 +73,7 @@ func (r *restoration) reserveTaskIDs() error {
 			highest = max(highest, *entry.TaskID)
 		}
 	}
-	if !r.keepsIDs[tasksTable] || highest == r.highestTask {
+	if !r.keepsIDs[foreign.Tasks] || highest == r.highestTask {
 		return nil
 	}
 	row := r.tx.taskRecord(&contracts.Task{
@@ -120,7 +105,7 @@ func (r *restoration) storeLinks() error {
 		}
 	}
 	for _, parent := range slices.Sorted(maps.Keys(subtasks)) {
-		if err := r.tx.sendIn("UPDATE tasks NOT INDEXED SET parent_task_id = ?, "+keepUpdatedAt+" WHERE id IN (?)", subtasks[parent], parent); err != nil {
+		if err := sendIn(r.tx, "UPDATE tasks NOT INDEXED SET parent_task_id = ?, "+keepUpdatedAt+" WHERE id IN (?)", subtasks[parent], parent); err != nil {
 			return err
 		}
 	}
@@ -129,37 +114,36 @@ func (r *restoration) storeLinks() error {
 
 // storeAttached stores the assignments, results, claims and other programs' rows of the added tasks.
 func (r *restoration) storeAttached() error {
-	foreign := foreignRestoration{restoration: r, added: map[string]domain.Cell{}}
 	added := map[int64]bool{}
 	for _, task := range r.tasks {
 		added[task.ID] = true
-		foreign.note(tasksTable, task.Extra, "id", task.ID, r.ids[task.ID])
+		r.others.NoteID(foreign.Tasks, task.ID, r.ids[task.ID])
 	}
 	for _, task := range r.archive.Tasks {
 		if added[task.ID] {
-			foreign.note(tasksTable, domain.Row{"uuid": {Value: task.UUID}}, "", 0, 0)
+			r.others.NoteAdded(foreign.Tasks, domain.Row{"uuid": {Value: task.UUID}})
 		}
 	}
 	assignmentIDs := map[int64]*int64{}
 	for _, assignment := range r.assignments {
 		assignment.TaskID = r.ids[assignment.TaskID]
-		id, err := r.storeRow(assignmentsTable, assignment.ID, r.tx.assignmentRecord(&assignment.TaskAssignment), assignment.Extra, true)
+		id, err := r.storeRow(foreign.Assignments, assignment.ID, r.tx.assignmentRecord(&assignment.TaskAssignment), assignment.Extra, true)
 		if err != nil {
 			return err
 		}
 		assignmentIDs[assignment.ID] = &id
-		foreign.note(assignmentsTable, assignment.Extra, "id", assignment.ID, id)
+		r.others.NoteID(foreign.Assignments, assignment.ID, id)
 	}
 	for _, result := range r.results {
 		result.TaskID = r.ids[result.TaskID]
 		if result.AssignmentID != nil {
 			result.AssignmentID = assignmentIDs[*result.AssignmentID]
 		}
-		id, err := r.storeRow(resultsTable, result.ID, r.tx.resultRecord(&result.TaskResult), result.Extra, len(r.archive.Tables) > 0)
+		id, err := r.storeRow(foreign.Results, result.ID, r.tx.resultRecord(&result.TaskResult), result.Extra, len(r.archive.Tables) > 0)
 		if err != nil {
 			return err
 		}
-		foreign.note(resultsTable, result.Extra, "id", result.ID, id)
+		r.others.NoteID(foreign.Results, result.ID, id)
 	}
 	for _, claim := range r.archive.Claims {
 		// It comes back as one whose holder has left, so the task is offered again. An imported task has none.
@@ -170,7 +154,11 @@ func (r *restoration) storeAttached() error {
 			}
 		}
 	}
-	return foreign.store()
+	err := r.tx.flush()
+	if err == nil && len(r.tasks) > 0 {
+		r.report.OtherRows, err = r.others.Store(r.archive.Tables)
+	}
+	return err
 }
 
 func (r *restoration) storeDocuments() error {
@@ -188,7 +176,7 @@ func (r *restoration) storeLog() error {
 			switch id := *entry.TaskID; {
 			case r.ids[id] != 0:
 				entry.TaskID = new(r.ids[id])
-			case !r.home && (id <= r.highestTask || !r.keepsIDs[tasksTable]):
+			case !r.home && (id <= r.highestTask || !r.keepsIDs[foreign.Tasks]):
 				// Its task was deleted, and here that number is another task's.
 				entry.TaskID = nil
 			}

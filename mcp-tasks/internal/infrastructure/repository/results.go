@@ -1,38 +1,68 @@
 package repository
 
 import (
-	"database/sql"
+	"cmp"
 	"math"
-	"strconv"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/reply"
 )
 
-const resultColumns = "task_id, assignment_id, executor, executor_type, model_name, request, response, " +
-	"tokens_input, tokens_output, cost_usd, status, error_message, duration_ms, created_at"
+const (
+	resultColumns = "task_id, assignment_id, executor, executor_type, model_name, request, response, " +
+		"tokens_input, tokens_output, cost_usd, status, error_message, duration_ms, created_at, mcp_superseded"
+	resultsOfTask = " FROM task_results INDEXED BY mcp_results_of_task WHERE task_id = ?"
+	// usableResult is the condition that a result can stand for its task's completion.
+	usableResult = "COALESCE(status, '') <> 'error' AND mcp_superseded = 0"
+)
 
-func (tx *Tx) resultFields(r *contracts.TaskResult) []any {
-	r.Status = contracts.ResultSuccess
-	return []any{
-		&r.ID, &r.TaskID, &r.AssignmentID, orEmpty(&r.Executor), orEmpty(&r.ExecutorType), &r.ModelName, &r.Request, &r.Response,
-		&r.TokensInput, &r.TokensOutput, costIn(&r.CostUSD), orEmpty(&r.Status), &r.ErrorMessage, durationIn(&r.DurationMS), tx.timeOrNilIn(&r.CreatedAt),
-	}
+type resultRow struct {
+	ID           int64    `db:"id"`
+	TaskID       int64    `db:"task_id"`
+	AssignmentID *int64   `db:"assignment_id"`
+	Executor     text     `db:"executor"`
+	ExecutorType text     `db:"executor_type"`
+	ModelName    *string  `db:"model_name"`
+	Request      *string  `db:"request"`
+	Response     *string  `db:"response"`
+	TokensInput  *int64   `db:"tokens_input"`
+	TokensOutput *int64   `db:"tokens_output"`
+	CostUSD      *float64 `db:"cost_usd"`
+	Status       *string  `db:"status"`
+	ErrorMessage *string  `db:"error_message"`
+	// An adopted table may have its own duration_ms, with fractions.
+	DurationMS *float64 `db:"duration_ms"`
+	CreatedAt  dbTime   `db:"created_at"`
+	Superseded bool     `db:"mcp_superseded"`
 }
 
-// durationIn rounds, since an adopted table may have its own duration_ms, with fractions.
-func durationIn(into **int64) sql.Scanner {
-	return scanner(func(text string) error {
-		millis, err := strconv.ParseFloat(text, 64)
-		*into = new(int64(math.Round(millis)))
-		return err
-	})
+func (tx *Tx) resultOf(r *resultRow) contracts.TaskResult {
+	result := contracts.TaskResult{
+		ID: r.ID, TaskID: r.TaskID, AssignmentID: r.AssignmentID,
+		Executor: string(r.Executor), ExecutorType: contracts.ExecutorType(r.ExecutorType), ModelName: r.ModelName,
+		Request: r.Request, Response: r.Response, TokensInput: r.TokensInput, TokensOutput: r.TokensOutput,
+		Status:       cmp.Or(contracts.ResultStatus(domain.Text(r.Status)), contracts.ResultSuccess),
+		ErrorMessage: r.ErrorMessage, CreatedAt: tx.timeOrNil(r.CreatedAt), Superseded: r.Superseded,
+	}
+	if r.CostUSD != nil {
+		result.CostUSD = new(contracts.CostOf(*r.CostUSD))
+	}
+	if r.DurationMS != nil {
+		result.DurationMS = new(int64(math.Round(*r.DurationMS)))
+	}
+	return result
 }
 
 func (tx *Tx) resultRecord(r *contracts.TaskResult) record {
-	return newRecord(resultColumns, r.TaskID, r.AssignmentID, r.Executor, string(r.ExecutorType), r.ModelName, r.Request, r.Response,
-		r.TokensInput, r.TokensOutput, costValue(r.CostUSD), string(r.Status), r.ErrorMessage, r.DurationMS, tx.stampOrNull(r.CreatedAt))
+	var cost *string
+	if r.CostUSD != nil {
+		cost = new(r.CostUSD.String())
+	}
+	return newRecord(resultColumns,
+		r.TaskID, r.AssignmentID, r.Executor, string(r.ExecutorType), r.ModelName, r.Request, r.Response,
+		r.TokensInput, r.TokensOutput, cost, string(r.Status), r.ErrorMessage, r.DurationMS,
+		tx.stampOrNull(r.CreatedAt), r.Superseded)
 }
 
 // InsertResult stores a result and sets its id.
@@ -41,54 +71,54 @@ func (tx *Tx) InsertResult(result *contracts.TaskResult) (err error) {
 	return err
 }
 
+// SupersedeResults keeps a task's results so far from counting for its next completion.
+func (tx *Tx) SupersedeResults(taskID int64) error {
+	return tx.send("UPDATE task_results SET mcp_superseded = 1 WHERE task_id = ?", taskID)
+}
+
 // Results gives a page of a task's results, newest first.
-func (tx *Tx) Results(taskID int64, page Page) ([]contracts.TaskResult, error) {
-	return collect(tx, tx.resultFields, "SELECT id, "+resultColumns+" FROM task_results INDEXED BY mcp_results_of_task"+
-		" WHERE task_id = ? ORDER BY id DESC LIMIT ? OFFSET ?",
-		taskID, page.Limit, page.Offset)
+func (tx *Tx) Results(task *ClaimedTask, page domain.Page) ([]contracts.TaskResult, error) {
+	if !task.Has.Results {
+		return []contracts.TaskResult{}, nil
+	}
+	rows, err := selectAll[resultRow](tx, "SELECT id, "+resultColumns+resultsOfTask+" ORDER BY id DESC LIMIT ? OFFSET ?",
+		task.ID, page.Limit, page.Offset)
+	return convert(rows, tx.resultOf), err
 }
 
 // Result gives one result of a task, or its latest if id is 0.
 func (tx *Tx) Result(taskID, id int64) (*contracts.TaskResult, error) {
-	result, err := first(tx, tx.resultFields,
-		"SELECT id, "+resultColumns+" FROM task_results WHERE task_id = ? AND (id = ? OR ? = 0) ORDER BY id DESC LIMIT 1", taskID, id, id)
-	if err == nil && result == nil {
-		err = contracts.Errorf(contracts.NotFound, "task %d has no such result; %w", taskID, domain.NextStep{
+	row, err := selectOne[resultRow](tx,
+		"SELECT id, "+resultColumns+resultsOfTask+" AND (id = ? OR ? = 0) ORDER BY id DESC LIMIT 1", taskID, id, id)
+	if err != nil {
+		return nil, err
+	}
+	if row == nil {
+		return nil, contracts.Errorf(contracts.NotFound, "task %d has no such result; %w", taskID, domain.NextStep{
 			ForAgent:  "tasks_get lists its results",
 			ForPerson: "the task's page lists its results",
 		})
 	}
-	return result, err
+	return new(tx.resultOf(row)), nil
 }
 
-const usableResult = "COALESCE(r.status, '') <> 'error'"
-
-// HasUsableResult tells whether a task has a result that is not an error.
+// HasUsableResult tells whether a task has a result that is neither an error nor superseded.
 func (tx *Tx) HasUsableResult(taskID int64) (bool, error) {
-	return value[bool](tx, "SELECT 1 FROM task_results r WHERE r.task_id = ? AND "+usableResult+" LIMIT 1", taskID)
-}
-
-// Outcome is a task with what came of it.
-type Outcome struct {
-	domain.Brief
-	// Summary is the start of its latest result that is not an error.
-	Summary *string `json:"summary"`
-	// Cut is set if the result goes on.
-	Cut bool `json:"-"`
+	return value[bool](tx, "SELECT 1"+resultsOfTask+" AND "+usableResult+" LIMIT 1", taskID)
 }
 
 // Outcomes gives these tasks with at most chars characters of each summary.
-func (tx *Tx) Outcomes(tasks []domain.Brief, chars int) ([]Outcome, error) {
-	outcomes := make([]Outcome, len(tasks))
+func (tx *Tx) Outcomes(tasks []domain.Brief, chars int) ([]domain.Outcome, error) {
+	outcomes := make([]domain.Outcome, len(tasks))
 	for i, task := range tasks {
-		summary, err := value[*string](tx,
-			"SELECT SUBSTR(r.response, 1, ?) FROM task_results r INDEXED BY mcp_results_of_task"+
-				" WHERE r.task_id = ? AND "+usableResult+" ORDER BY r.id DESC LIMIT 1", chars+1, task.ID)
+		summary, err := value[text](tx,
+			"SELECT SUBSTR(response, 1, ?)"+resultsOfTask+" AND "+usableResult+" ORDER BY id DESC LIMIT 1",
+			chars+1, task.ID)
 		if err != nil {
 			return nil, err
 		}
-		kept := reply.CutChars(domain.Text(summary), chars)
-		outcomes[i] = Outcome{task, domain.Nullable(kept), len(kept) < len(domain.Text(summary))}
+		kept := reply.CutChars(string(summary), chars)
+		outcomes[i] = domain.Outcome{Brief: task, Summary: domain.Nullable(kept), Cut: len(kept) < len(summary)}
 	}
 	return outcomes, nil
 }

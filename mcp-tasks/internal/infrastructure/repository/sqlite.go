@@ -23,21 +23,17 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/datadir"
+	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
 	"mcp-servers/shared/contracts"
 )
 
 var sqliteDialect = dialect{
-	contains:  "contains_folded(%s, ?)",
-	equals:    "fold(%s) = ?",
-	hasLabel:  "EXISTS (SELECT 1 FROM json_each(CASE WHEN json_valid(t.labels) THEN t.labels END) WHERE fold(value) = ?)",
-	highestID: "SELECT seq FROM sqlite_sequence WHERE name = ?",
-	columns: `SELECT name, lower(type), hidden > 1, pk > 0, pk = 1 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1
-		FROM pragma_table_xinfo(?2) WHERE ?1 = '' ORDER BY cid`,
-	referrers: `SELECT '', t.name, k.id, '', coalesce((SELECT name FROM sqlite_schema WHERE name = k."table" COLLATE NOCASE), ''), k.on_delete
-		FROM sqlite_schema t, pragma_foreign_key_list(t.name) k WHERE t.type = 'table' AND k.seq = 0 ORDER BY t.name, k.id`,
-	keyColumns: `SELECT k."from", coalesce((SELECT name FROM pragma_table_info(k."table")
-			WHERE name = k."to" COLLATE NOCASE OR k."to" IS NULL AND pk = k.seq + 1), '')
-		FROM pragma_foreign_key_list(?2) k WHERE ?1 = '' AND k.id = CAST(?3 AS INTEGER) ORDER BY k.seq`,
+	contains:     "contains_folded(%s, ?)",
+	equals:       "fold(%s) = ?",
+	hasLabel:     "EXISTS (SELECT 1 FROM json_each(CASE WHEN json_valid(t.labels) THEN t.labels END) WHERE fold(value) = ?)",
+	highestID:    "SELECT seq FROM sqlite_sequence WHERE name = ?",
+	namesItsType: "fold(a.assignee) = a.assignee_type",
+	catalogue:    foreign.SQLite,
 }
 
 var configureDriver = sync.OnceFunc(func() {
@@ -87,15 +83,6 @@ func OpenEmbedded(dir datadir.Dir, project string, timeout time.Duration) (*Stor
 	}
 	engine := &sqliteEngine{dir: dir, timeout: timeout, db: db, log: log}
 	return newStore(engine, &clock{}, project, "embedded SQLite file "+dir.Database(), timeout), nil
-}
-
-// LogPool gives the pool for mcp_log in the embedded file, once the file is known to be ours.
-func (s *Store) LogPool(ctx context.Context) (*sqlx.DB, error) {
-	embedded, ok := s.engine.(*sqliteEngine)
-	if !ok {
-		return nil, errors.New("only the embedded store holds mcp_log itself")
-	}
-	return embedded.log, embedded.explain(s.prepare(ctx))
 }
 
 func openSQLite(path string, patience time.Duration, options string) (*sqlx.DB, error) {
@@ -269,16 +256,16 @@ func (s *sqliteSession) query(query string, args []any) (*sqlx.Rows, error) {
 	return statement.QueryxContext(s.ctx, args...)
 }
 
-func (s *sqliteSession) run(query string, args []any) (matched, id int64, err error) {
+func (s *sqliteSession) run(query string, args []any) (id int64, err error) {
 	statement, args, err := s.bind(query, args)
 	if err != nil {
-		return 0, 0, err
+		return 0, err
 	}
-	return effectOf(statement.ExecContext(s.ctx, args...))
+	return generatedID(statement.ExecContext(s.ctx, args...))
 }
 
 func (s *sqliteSession) send(query string, args []any) error {
-	_, _, err := s.run(query, args)
+	_, err := s.run(query, args)
 	return err
 }
 
@@ -294,13 +281,9 @@ func (s *sqliteSession) commit() error {
 
 func (s *sqliteSession) rollback() { _ = s.tx.Rollback() }
 
-func effectOf(result sql.Result, err error) (matched, id int64, _ error) {
+func generatedID(result sql.Result, err error) (int64, error) {
 	if err != nil {
-		return 0, 0, err
+		return 0, err
 	}
-	if matched, err = result.RowsAffected(); err != nil {
-		return 0, 0, err
-	}
-	id, err = result.LastInsertId()
-	return matched, id, err
+	return result.LastInsertId()
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
 	"mcp-servers/shared/contracts"
 )
 
@@ -38,8 +39,8 @@ type engine interface {
 // session is one open transaction.
 type session interface {
 	query(query string, args []any) (*sqlx.Rows, error)
-	// run executes a statement now, and gives the rows it matched and the id it generated.
-	run(query string, args []any) (matched, id int64, err error)
+	// run executes a statement now, and gives the id that it generated.
+	run(query string, args []any) (id int64, err error)
 	// send may put a statement off until the next round trip, which then reports its failure.
 	send(query string, args []any) error
 	flush() error
@@ -51,17 +52,11 @@ type session interface {
 type dialect struct {
 	// contains and equals compare the column %s with a folded text. hasLabel looks for one in t.labels.
 	contains, equals, hasLabel string
+	// namesItsType is the condition that the assignee of an assignment a is just the name of its type.
+	namesItsType string
 	// highestID gives the highest id that the named table ever generated.
 	highestID string
-	// columns takes a database ("" for ours) and a table. For each column it lists the name, the type,
-	// and whether it is generated, in the primary key and auto-incremented.
-	columns string
-	// referrers lists each foreign key's database, table and name, the database and table that it refers to, and its delete rule.
-	referrers string
-	// keyColumns takes the first three of those, and lists each column of the key with the one that it refers to.
-	keyColumns string
-	// textTypes are the column types whose values the driver gives as bytes although they are text.
-	textTypes []string
+	catalogue *foreign.Dialect
 }
 
 // maxReaders bounds the connections that one process takes.
@@ -86,8 +81,16 @@ func newStore(engine engine, clock *clock, project, description string, timeout 
 	}
 }
 
-// Project is the name of the list that the store sees.
-func (s *Store) Project() string { return s.project }
+// LogPool gives the connections through which mcp_log is written, where it is in the store's database.
+func (s *Store) LogPool(ctx context.Context) (*sqlx.DB, error) {
+	switch engine := s.engine.(type) {
+	case *sqliteEngine:
+		// The file must be known to be ours before the log writes to it.
+		return engine.log, engine.explain(s.prepare(ctx))
+	default:
+		return s.clock.server, nil
+	}
+}
 
 // String says which store this is and where.
 func (s *Store) String() string { return s.description }
@@ -129,7 +132,7 @@ func (s *Store) transact(ctx context.Context, gate gate, write bool, body func(*
 }
 
 func (s *Store) attempt(ctx context.Context, write bool, body func(*Tx) error) error {
-	if err := s.clock.sync(ctx); err != nil {
+	if err := s.clock.sync(ctx, syncInterval); err != nil {
 		return err
 	}
 	session, err := s.engine.begin(ctx, s.project, write)
@@ -137,7 +140,10 @@ func (s *Store) attempt(ctx context.Context, write bool, body func(*Tx) error) e
 		return err
 	}
 	defer session.rollback()
-	tx := &Tx{ctx: ctx, session: session, dialect: s.engine.dialect(), clock: s.clock, project: s.project, write: write}
+	tx := &Tx{
+		ctx: ctx, engine: s.engine, session: session, dialect: s.engine.dialect(),
+		clock: s.clock, project: s.project, write: write,
+	}
 	if err := body(tx); err != nil {
 		return err
 	}
@@ -186,7 +192,8 @@ func (s *Store) enter(ctx context.Context, g gate) error {
 
 func (s *Store) busy() error {
 	return contracts.Errorf(contracts.Unavailable,
-		"the task store (%s) stayed busy with other work for %s, and nothing was changed; try again, or raise MCP_TASKS_STORE_TIMEOUT",
+		"the task store (%s) stayed busy with other work for %s, and nothing was changed; "+
+			"try again, or raise MCP_TASKS_STORE_TIMEOUT",
 		s.description, s.timeout)
 }
 

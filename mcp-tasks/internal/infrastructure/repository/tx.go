@@ -3,70 +3,81 @@ package repository
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/reply"
+	"github.com/jmoiron/sqlx"
+
+	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
 )
 
 // Tx is a transaction that sees one project. It is valid until Read or Write returns.
 type Tx struct {
 	ctx     context.Context
+	engine  engine
 	session session
 	dialect *dialect
 	clock   *clock
 	project string
 	write   bool
 	now     time.Time
-	// failed is set when an argument could not be prepared; no statement runs after that.
+	// failed is set when an argument could not be prepared, or the database has rolled the transaction back.
+	// No statement runs after that.
 	failed error
 }
 
-// Page selects a part of a list.
-type Page struct{ Limit, Offset int }
-
-// listChunk bounds the values in one IN list. For a much longer one MariaDB and MySQL scan the whole table.
-const listChunk = 500
-
 func (tx *Tx) usable() error { return errors.Join(tx.failed, tx.ctx.Err()) }
 
-// each calls scan for every row. Scan must not run another statement.
-func (tx *Tx) each(scan func(*sql.Rows) error, query string, args ...any) error {
+// checked passes on a statement's error. After a deadlock the next statement would commit by itself, so none may run.
+func (tx *Tx) checked(err error) error {
+	if err != nil && tx.engine.contended(err) {
+		tx.failed = err
+	}
+	return err
+}
+
+// each calls scan for every row. Scan must not run another statement, nor convert a time, which may run one.
+func (tx *Tx) each(scan func(*sqlx.Rows) error, query string, args ...any) error {
 	if err := tx.usable(); err != nil {
 		return err
 	}
 	rows, err := tx.session.query(query, args)
 	if err != nil {
-		return err
+		return tx.checked(err)
 	}
 	defer func() { _ = rows.Close() }()
 	for rows.Next() {
-		if err := scan(rows.Rows); err != nil {
+		if err := scan(rows); err != nil {
 			return err
 		}
 	}
-	return rows.Err()
+	return tx.checked(rows.Err())
 }
 
-// collect reads every row into a T, whose fields gives the place of each column. The list is never nil.
-func collect[T any](tx *Tx, fields func(*T) []any, query string, args ...any) ([]T, error) {
+// selectAll reads every row into a T: a struct with a tagged field for each column, or the type of the only column.
+// The list is never nil.
+func selectAll[T any](tx *Tx, query string, args ...any) ([]T, error) {
+	_, scansItself := any(new(T)).(sql.Scanner)
+	isRow := reflect.TypeFor[T]().Kind() == reflect.Struct && !scansItself
 	list := []T{}
-	err := tx.each(func(rows *sql.Rows) error {
+	err := tx.each(func(rows *sqlx.Rows) error {
 		list = append(list, *new(T))
-		return rows.Scan(fields(&list[len(list)-1])...)
+		if isRow {
+			return rows.StructScan(&list[len(list)-1])
+		}
+		return rows.Scan(&list[len(list)-1])
 	}, query, args...)
 	return list, err
 }
 
-// collectIn is collect for a query whose first argument is a list of any length.
-func collectIn[T, Key any](tx *Tx, fields func(*T) []any, query string, keys []Key, args ...any) ([]T, error) {
+// selectIn is selectAll for a query whose first argument is a list of any length.
+func selectIn[T, Key any](tx *Tx, query string, keys []Key, args ...any) ([]T, error) {
 	list := []T{}
-	for chunk := range slices.Chunk(keys, listChunk) {
-		part, err := collect(tx, fields, query, append([]any{chunk}, args...)...)
+	for chunk := range slices.Chunk(keys, foreign.ListChunk) {
+		part, err := selectAll[T](tx, query, append([]any{chunk}, args...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -75,24 +86,32 @@ func collectIn[T, Key any](tx *Tx, fields func(*T) []any, query string, keys []K
 	return list, nil
 }
 
-// first gives the first row, or nil.
-func first[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (*T, error) {
-	list, err := collect(tx, fields, query, args...)
+// selectOne gives the first row, or nil.
+func selectOne[T any](tx *Tx, query string, args ...any) (*T, error) {
+	list, err := selectAll[T](tx, query, args...)
 	if err != nil || len(list) == 0 {
 		return nil, err
 	}
 	return &list[0], nil
 }
 
-// value gives the first column of the first row, or the zero value if there is no row.
+// value is selectOne with the zero value for no row.
 func value[T any](tx *Tx, query string, args ...any) (T, error) {
-	var found T
-	err := tx.each(func(rows *sql.Rows) error { return rows.Scan(&found) }, query, args...)
-	return found, err
+	found, err := selectOne[T](tx, query, args...)
+	if found == nil {
+		found = new(T)
+	}
+	return *found, err
 }
 
-// single is the fields function of a row with one column.
-func single[T any](column *T) []any { return []any{column} }
+// convert turns rows into the values that they stand for.
+func convert[Row, Value any](rows []Row, valueOf func(*Row) Value) []Value {
+	values := make([]Value, len(rows))
+	for i := range rows {
+		values[i] = valueOf(&rows[i])
+	}
+	return values
+}
 
 // send runs a statement whose effect need not be known. Its failure may surface
 // at a later statement or at the commit, and always fails the transaction.
@@ -100,12 +119,12 @@ func (tx *Tx) send(query string, args ...any) error {
 	if err := tx.usable(); err != nil {
 		return err
 	}
-	return tx.session.send(query, args)
+	return tx.checked(tx.session.send(query, args))
 }
 
 // sendIn is send for a statement whose last argument is a list of any length.
-func (tx *Tx) sendIn(query string, ids []int64, leading ...any) error {
-	for chunk := range slices.Chunk(ids, listChunk) {
+func sendIn[Key any](tx *Tx, query string, keys []Key, leading ...any) error {
+	for chunk := range slices.Chunk(keys, foreign.ListChunk) {
 		if err := tx.send(query, append(slices.Clip(leading), chunk)...); err != nil {
 			return err
 		}
@@ -113,12 +132,21 @@ func (tx *Tx) sendIn(query string, ids []int64, leading ...any) error {
 	return nil
 }
 
-// run executes a statement now, and gives the number of rows that it matched and the id that it generated.
-func (tx *Tx) run(query string, args ...any) (matched, id int64, err error) {
+// flush runs the statements that send has put off.
+func (tx *Tx) flush() error {
 	if err := tx.usable(); err != nil {
-		return 0, 0, err
+		return err
 	}
-	return tx.session.run(query, args)
+	return tx.checked(tx.session.flush())
+}
+
+// run executes a statement now, and gives the id that it generated.
+func (tx *Tx) run(query string, args ...any) (id int64, err error) {
+	if err := tx.usable(); err != nil {
+		return 0, err
+	}
+	id, err = tx.session.run(query, args)
+	return id, tx.checked(err)
 }
 
 // locking ends a SELECT so that, in a write, other programs cannot change the rows read.
@@ -145,68 +173,29 @@ func (r *record) set(column string, value any) {
 }
 
 func (r record) insertInto(table string) string {
-	return "INSERT INTO " + table + " (" + strings.Join(r.columns, ", ") + ") VALUES (?" + strings.Repeat(", ?", len(r.values)-1) + ")"
+	marks := "?" + strings.Repeat(", ?", len(r.values)-1)
+	return "INSERT INTO " + table + " (" + strings.Join(r.columns, ", ") + ") VALUES (" + marks + ")"
 }
 
 // insert adds a row, and gives its id.
 func (tx *Tx) insert(table string, row record) (int64, error) {
-	_, id, err := tx.run(row.insertInto(table), row.values...)
-	return id, err
+	return tx.run(row.insertInto(table), row.values...)
 }
 
-// scanner adapts a function to sql.Scanner. It is not called for NULL.
-type scanner func(text string) error
-
-func (scan scanner) Scan(source any) error {
-	var text sql.NullString
-	if err := text.Scan(source); err != nil || !text.Valid {
-		return err
-	}
-	return scan(text.String)
+// conditions builds a WHERE clause.
+type conditions struct {
+	terms []string
+	args  []any
 }
 
-// orEmpty reads a column in which another program may have left NULL.
-func orEmpty[T ~string](into *T) sql.Scanner {
-	return scanner(func(text string) error {
-		*into = T(text)
-		return nil
-	})
+func (c *conditions) add(term string, args ...any) {
+	c.terms, c.args = append(c.terms, term), append(c.args, args...)
 }
 
-// fromJSON reads a JSON column. A value of another shape counts as unset: one
-// row that another program got wrong must not make the whole list unreadable.
-func fromJSON[T any](into *T) sql.Scanner {
-	return scanner(func(text string) error {
-		var parsed T
-		if text != "null" && json.Unmarshal([]byte(text), &parsed) == nil {
-			*into = parsed
-		}
-		return nil
-	})
-}
+func (c *conditions) String() string { return strings.Join(c.terms, " AND ") }
 
-// toJSON gives the value of a JSON list column: NULL when it is empty.
-func toJSON[T any](tx *Tx, list []T) any {
-	if len(list) == 0 {
-		return nil
-	}
-	encoded, err := reply.Marshal(list)
-	if err != nil {
-		tx.failed = err
-	}
-	return string(encoded)
-}
+// list joins the terms as assignments.
+func (c *conditions) list() string { return strings.Join(c.terms, ", ") }
 
-func costIn(into **contracts.Cost) sql.Scanner {
-	return scanner(func(text string) error {
-		*into = new(contracts.Cost)
-		return (*into).UnmarshalJSON([]byte(text))
-	})
-}
-
-func costValue(cost *contracts.Cost) any {
-	if cost == nil {
-		return nil
-	}
-	return cost.String()
-}
+// with gives the arguments followed by more.
+func (c *conditions) with(more ...any) []any { return slices.Concat(c.args, more) }

@@ -14,39 +14,45 @@ import (
 // Both columns are only hints, since other programs change tasks without knowing
 // of them. A task that watches nothing is still checked before it is offered.
 // Deleting a watched task clears waits_on through its foreign key, and one that
-// was completed behind our back still has its mark, by which CatchUp finds it.
-// One deleted with foreign keys off leaves no trace; FreeStranded searches for those.
+// was completed behind our back still has its mark, by which catchUp finds it.
+// One deleted with foreign keys off leaves no trace; freeStranded searches for those.
+
+const setHint = "UPDATE tasks NOT INDEXED SET " + keepUpdatedAt + ", "
 
 // Rewatch gives each of these tasks an unfinished dependency to watch, and lists those that have none.
 // It picks the newest, which is likely to finish last.
 func (tx *Tx) Rewatch(ids []int64) (free []int64, err error) {
-	type watch struct{ id, old, next int64 }
-	watches, err := collectIn(tx, func(w *watch) []any { return []any{&w.id, &w.old, &w.next} },
-		"SELECT t.id, COALESCE(t.waits_on, 0), COALESCE("+unfinishedDependency+", 0) FROM tasks t NOT INDEXED WHERE t.id IN (?)", ids)
+	watches, err := selectIn[struct {
+		ID   int64 `db:"id"`
+		Old  int64 `db:"watched"`
+		Next int64 `db:"to_watch"`
+	}](tx, "SELECT t.id, COALESCE(t.waits_on, 0) AS watched, COALESCE("+unfinishedDependency+`, 0) AS to_watch
+		FROM tasks t NOT INDEXED WHERE t.id IN (?)`, ids)
 	if err != nil {
 		return nil, err
 	}
 	watchers := map[int64][]int64{}
 	for _, watch := range watches {
-		if watch.next == 0 {
-			free = append(free, watch.id)
+		if watch.Next == 0 {
+			free = append(free, watch.ID)
 		}
-		if watch.next != watch.old {
-			watchers[watch.next] = append(watchers[watch.next], watch.id)
+		if watch.Next != watch.Old {
+			watchers[watch.Next] = append(watchers[watch.Next], watch.ID)
 		}
 	}
 	watched := slices.Sorted(maps.Keys(watchers))
 	for _, id := range watched {
-		if err := tx.sendIn("UPDATE tasks NOT INDEXED SET waits_on = NULLIF(?, 0), "+keepUpdatedAt+" WHERE id IN (?)", watchers[id], id); err != nil {
+		if err := sendIn(tx, setHint+"waits_on = NULLIF(?, 0) WHERE id IN (?)", watchers[id], id); err != nil {
 			return nil, err
 		}
 	}
 	watched = slices.DeleteFunc(watched, func(id int64) bool { return id == 0 })
-	return free, tx.sendIn("UPDATE tasks NOT INDEXED SET awaited = 1, "+keepUpdatedAt+" WHERE awaited = 0 AND id IN (?)", watched)
+	return free, sendIn(tx, setHint+"awaited = 1 WHERE awaited = 0 AND id IN (?)", watched)
 }
 
 func (tx *Tx) watchers(ids []int64) ([]int64, error) {
-	return collectIn(tx, single[int64], "SELECT id FROM tasks INDEXED BY mcp_waits_on WHERE waits_on IN (?) AND waits_on IS NOT NULL", ids)
+	return selectIn[int64](tx,
+		"SELECT id FROM tasks INDEXED BY mcp_waits_on WHERE waits_on IN (?) AND waits_on IS NOT NULL", ids)
 }
 
 // RewatchDependents follows a task's move to or from completed. It lists the dependents that now wait for nothing.
@@ -62,23 +68,25 @@ func (tx *Tx) RewatchDependents(ids ...int64) (free []int64, err error) {
 	if free, err = tx.Rewatch(dependents); err != nil {
 		return nil, err
 	}
-	return free, tx.sendIn("UPDATE tasks NOT INDEXED SET awaited = 0, "+keepUpdatedAt+" WHERE awaited = 1 AND status = 'completed' AND id IN (?)", ids)
+	return free, sendIn(tx, setHint+"awaited = 0 WHERE awaited = 1 AND status = 'completed' AND id IN (?)", ids)
 }
 
-// CatchUp frees the tasks whose watched dependency another program completed.
-func (tx *Tx) CatchUp() error {
-	completed, err := collect(tx, single[int64],
-		"SELECT id FROM tasks INDEXED BY mcp_awaited WHERE awaited = 1 AND project = ? AND status = 'completed'", tx.project)
+// catchUp frees the tasks whose watched dependency another program completed.
+func (tx *Tx) catchUp() error {
+	completed, err := selectAll[int64](tx,
+		"SELECT id FROM tasks INDEXED BY mcp_awaited WHERE awaited = 1 AND project = ? AND status = 'completed'",
+		tx.project)
 	if err == nil {
 		_, err = tx.RewatchDependents(completed...)
 	}
 	return err
 }
 
-// FreeStranded frees the tasks that watch one that is gone, and reports whether there were any.
+// freeStranded frees the tasks that watch one that is gone, and reports whether there were any.
 // It looks at every blocked task, so it is only for a queue that seems empty.
-func (tx *Tx) FreeStranded() (bool, error) {
-	stranded, err := collect(tx, single[int64], `SELECT t.id FROM tasks t INDEXED BY mcp_queue LEFT JOIN tasks p ON p.id = t.waits_on
+func (tx *Tx) freeStranded() (bool, error) {
+	stranded, err := selectAll[int64](tx, `SELECT t.id FROM tasks t INDEXED BY mcp_queue
+		LEFT JOIN tasks p ON p.id = t.waits_on
 		WHERE t.project = ? AND t.status = 'pending' AND t.waits_on IS NOT NULL AND p.id IS NULL`, tx.project)
 	if err == nil {
 		_, err = tx.Rewatch(stranded)
@@ -87,26 +95,28 @@ func (tx *Tx) FreeStranded() (bool, error) {
 }
 
 // Unblocked gives the pending tasks that can start now that the freed ones wait for nothing:
-// those and their descendants, unless another dependency still holds them.
+// those and their descendants, unless something else holds them back.
 func (tx *Tx) Unblocked(freed []int64) ([]domain.Brief, error) {
 	level, err := tx.relatives(freed)
-	if err == nil {
-		level, err = tx.withoutBlockedAncestors(level)
-	}
-	unblocked := map[int64]bool{}
-	for err == nil && len(level) > 0 {
-		var ids []int64
-		for _, task := range level {
-			if !task.waiting && !unblocked[task.id] {
-				unblocked[task.id], ids = true, append(ids, task.id)
-			}
-		}
-		level, err = collectIn(tx, relativeFields,
-			"SELECT "+relativeColumns+" FROM tasks t INDEXED BY mcp_subtasks WHERE t.parent_task_id IN (?) AND +t.project = ?", ids, tx.project)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return collectIn(tx, briefFields, "SELECT "+briefColumns+" FROM tasks t NOT INDEXED WHERE t.id IN (?) AND +t.status = 'pending' ORDER BY t.id",
-		slices.Sorted(maps.Keys(unblocked)))
+	if level, err = tx.withoutHeldBack(level); err != nil {
+		return nil, err
+	}
+	unblocked := map[int64]bool{}
+	for len(level) > 0 {
+		var ids []int64
+		for _, task := range level {
+			if !task.holdsBack() && !unblocked[task.ID] {
+				unblocked[task.ID], ids = true, append(ids, task.ID)
+			}
+		}
+		const subtasks = " FROM tasks t INDEXED BY mcp_subtasks WHERE t.parent_task_id IN (?) AND +t.project = ?"
+		if level, err = tx.selectRelatives(subtasks, ids); err != nil {
+			return nil, err
+		}
+	}
+	return selectIn[domain.Brief](tx, "SELECT "+briefColumns+" FROM tasks t NOT INDEXED WHERE t.id IN (?)"+
+		" AND +t.status = 'pending' AND NOT "+awaitsPerson+" ORDER BY t.id", slices.Sorted(maps.Keys(unblocked)))
 }

@@ -1,7 +1,7 @@
 -- +goose NO TRANSACTION
 -- +goose Up
 -- The tables that other programs read and write too. Where they exist already they are
--- adopted; migration 2, in adopt.go, brings both kinds to the same shape.
+-- adopted; migration 2, in foreign/adopt.go, brings both kinds to the same shape.
 CREATE TABLE IF NOT EXISTS tasks (
     id              BIGINT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY,
     uuid            VARCHAR(36) NOT NULL UNIQUE,

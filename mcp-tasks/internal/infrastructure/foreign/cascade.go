@@ -1,4 +1,4 @@
-package repository
+package foreign
 
 import (
 	"encoding/json"
@@ -8,42 +8,36 @@ import (
 	"mcp-servers/mcp-tasks/internal/domain"
 )
 
+// Attachments is what other programs keep about some rows of the shared tables.
+type Attachments struct {
+	// Columns holds the values of their columns in those rows, by table and id.
+	Columns map[Table]map[int64]domain.Row
+	// Tables holds their own rows that deleting ours would delete or unlink.
+	Tables []domain.ArchivedTable
+}
+
 // cascade follows a deletion through the foreign keys of other programs' tables.
 type cascade struct {
-	*catalogue
-	archive *domain.Archive
+	*Catalogue
+	found Attachments
 	// deleted holds the rows met so far, by table and key.
 	deleted map[string]bool
 }
 
 // deletedRows are rows of one table, with at least the columns that others refer to.
 type deletedRows struct {
-	table tableName
+	table Table
 	rows  []domain.Row
 }
 
-// archiveForeign adds what other programs keep about the archive's tasks: their own columns, and their own rows.
-func (tx *Tx) archiveForeign(archive *domain.Archive, _ []int64) error {
-	catalogue, err := tx.readCatalogue()
-	if err != nil {
-		return err
-	}
-	extras := map[tableName]map[int64]*domain.Row{tasksTable: {}, assignmentsTable: {}, resultsTable: {}}
-	for i := range archive.Tasks {
-		extras[tasksTable][archive.Tasks[i].ID] = &archive.Tasks[i].Extra
-	}
-	for i := range archive.Assignments {
-		extras[assignmentsTable][archive.Assignments[i].ID] = &archive.Assignments[i].Extra
-	}
-	for i := range archive.Results {
-		extras[resultsTable][archive.Results[i].ID] = &archive.Results[i].Extra
-	}
-	c := cascade{catalogue, archive, map[string]bool{}}
+// Attachments reads what other programs keep about the rows of the shared tables that have these ids.
+func (c *Catalogue) Attachments(ids map[Table][]int64) (Attachments, error) {
+	walk := cascade{c, Attachments{Columns: map[Table]map[int64]domain.Row{}}, map[string]bool{}}
 	var queue []deletedRows
-	for _, table := range []tableName{tasksTable, assignmentsTable, resultsTable} {
-		rows, err := c.readShared(table, extras[table])
+	for _, table := range []Table{Tasks, Assignments, Results} {
+		rows, err := walk.readShared(table, ids[table])
 		if err != nil {
-			return err
+			return Attachments{}, err
 		}
 		queue = append(queue, deletedRows{table, rows})
 	}
@@ -52,43 +46,45 @@ func (tx *Tx) archiveForeign(archive *domain.Archive, _ []int64) error {
 			if key.parent != queue[i].table || len(queue[i].rows) == 0 {
 				continue
 			}
-			rows, err := c.follow(key, queue[i].rows)
+			rows, err := walk.follow(key, queue[i].rows)
 			if err != nil {
-				return err
+				return Attachments{}, err
 			}
 			queue = append(queue, deletedRows{key.table, rows})
 		}
 	}
-	return nil
+	return walk.found, nil
 }
 
-// readShared fills in the unknown columns of a shared table's rows, and gives those rows as foreign keys see them.
-func (c *cascade) readShared(table tableName, extras map[int64]*domain.Row) ([]domain.Row, error) {
-	if len(extras) == 0 {
+// readShared notes other programs' columns in rows of a shared table, and gives those rows as foreign keys see them.
+func (c *cascade) readShared(table Table, ids []int64) ([]domain.Row, error) {
+	if len(ids) == 0 {
 		return nil, nil
 	}
 	all, err := c.columnsOf(table)
 	if err != nil {
 		return nil, err
 	}
-	own := domain.SetOf(c.tx.ownColumns(table))
 	referenced := map[string]bool{}
 	for _, key := range c.keys {
 		if key.parent == table {
 			maps.Copy(referenced, domain.SetOf(key.referenced))
 		}
 	}
-	wanted := slices.DeleteFunc(slices.Clone(all), func(c column) bool { return own[c.name] && !referenced[c.name] && c.name != "id" })
+	wanted := slices.DeleteFunc(slices.Clone(all), func(column column) bool {
+		return c.isOwn(table, column.Name) && !referenced[column.Name] && column.Name != "id"
+	})
 	if len(wanted) == 1 && len(referenced) == 0 {
 		return nil, nil
 	}
-	rows, err := c.rowsWithIDs(table, wanted, "id", slices.Sorted(maps.Keys(extras)))
+	rows, err := c.rowsWithIDs(table, wanted, "id", ids)
+	c.found.Columns[table] = make(map[int64]domain.Row, len(rows))
 	for _, row := range rows {
 		c.deleted[identity(table, keyOf(row, all))] = true
 		extra := maps.Clone(row)
-		maps.DeleteFunc(extra, func(name string, _ domain.Cell) bool { return own[name] })
+		maps.DeleteFunc(extra, func(name string, _ domain.Cell) bool { return c.isOwn(table, name) })
 		id, _ := row["id"].Value.(int64)
-		*extras[id] = extra
+		c.found.Columns[table][id] = extra
 	}
 	return rows, err
 }
@@ -104,7 +100,9 @@ func (c *cascade) follow(key foreignKey, parents []domain.Row) (deleted []domain
 	}
 	children, err := c.children(key, columns, parents)
 	// A table without a primary key may hold equal rows, so only those of earlier steps count as met.
-	children = slices.DeleteFunc(children, func(row domain.Row) bool { return c.deleted[identity(key.table, keyOf(row, columns))] })
+	children = slices.DeleteFunc(children, func(row domain.Row) bool {
+		return c.deleted[identity(key.table, keyOf(row, columns))]
+	})
 	if err != nil || len(children) == 0 {
 		return nil, err
 	}
@@ -142,7 +140,8 @@ func (c *cascade) children(key foreignKey, columns []column, parents []domain.Ro
 		if len(reference) < len(key.columns) {
 			continue
 		}
-		rows, err := c.rows(key.table, columns, matching(reference))
+		where, args := matching(reference)
+		rows, err := c.rows(key.table, columns, where, args...)
 		if err != nil {
 			return nil, err
 		}
@@ -152,20 +151,20 @@ func (c *cascade) children(key foreignKey, columns []column, parents []domain.Ro
 	return append(children, rows...), err
 }
 
-func (c *cascade) archivedTable(table tableName) *domain.ArchivedTable {
-	i := slices.IndexFunc(c.archive.Tables, func(archived domain.ArchivedTable) bool { return archived.Name == table.String() })
+func (c *cascade) archivedTable(table Table) *domain.ArchivedTable {
+	i := slices.IndexFunc(c.found.Tables, func(t domain.ArchivedTable) bool { return t.Name == table.String() })
 	if i < 0 {
-		i, c.archive.Tables = len(c.archive.Tables), append(c.archive.Tables, domain.ArchivedTable{Name: table.String()})
+		i, c.found.Tables = len(c.found.Tables), append(c.found.Tables, domain.ArchivedTable{Name: table.String()})
 	}
-	return &c.archive.Tables[i]
+	return &c.found.Tables[i]
 }
 
 // keyOf gives a row's primary key, or all of it if the table has none.
 func keyOf(row domain.Row, columns []column) domain.Row {
 	key := domain.Row{}
 	for _, column := range columns {
-		if column.key {
-			key[column.name] = row[column.name]
+		if column.InPrimaryKey {
+			key[column.Name] = row[column.Name]
 		}
 	}
 	if len(key) == 0 {
@@ -175,7 +174,7 @@ func keyOf(row domain.Row, columns []column) domain.Row {
 }
 
 // identity is a map key for some values of a table.
-func identity(table tableName, values domain.Row) string {
+func identity(table Table, values domain.Row) string {
 	// Only SQLite's infinite floats fail to encode, and they fail the backup itself too.
 	encoded, _ := json.Marshal(values)
 	return table.String() + string(encoded)

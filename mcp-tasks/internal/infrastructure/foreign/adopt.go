@@ -1,4 +1,4 @@
-package repository
+package foreign
 
 import (
 	"context"
@@ -30,9 +30,10 @@ const anyScript = "CHARACTER SET utf8mb4 COLLATE utf8mb4_unicode_ci"
 
 func sharedTables() []sharedTable {
 	return []sharedTable{{
-		name:  "tasks",
-		known: "id uuid title description type status created_by created_by_type parent_task_id due_date created_at updated_at completed_at metadata",
-		long:  "description", short: "title created_by", index: "`mcp_subtasks` (`parent_task_id`)",
+		name: "tasks",
+		known: "id uuid title description type status created_by created_by_type parent_task_id due_date " +
+			"created_at updated_at completed_at metadata",
+		long: "description", short: "title created_by", index: "`mcp_subtasks` (`parent_task_id`)",
 		nullable: "description due_date completed_at metadata",
 		added: []string{
 			"project VARCHAR(100) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NOT NULL DEFAULT 'default'",
@@ -46,16 +47,19 @@ func sharedTables() []sharedTable {
 			"awaited BOOLEAN NOT NULL DEFAULT FALSE",
 		},
 	}, {
-		name:  "task_assignments",
-		known: "id task_id assignee assignee_type model_name assigned_by assigned_by_type status assigned_at accepted_at completed_at notes",
-		long:  "notes", short: "assignee model_name assigned_by", index: "`mcp_assignments_of_task` (`task_id`)",
+		name: "task_assignments",
+		known: "id task_id assignee assignee_type model_name assigned_by assigned_by_type status " +
+			"assigned_at accepted_at completed_at notes",
+		long: "notes", short: "assignee model_name assigned_by", index: "`mcp_assignments_of_task` (`task_id`)",
 		nullable: "model_name accepted_at completed_at notes",
 	}, {
 		name: "task_results",
-		known: "id task_id assignment_id executor executor_type model_name request response tokens_input tokens_output cost_usd " +
-			"status error_message",
-		long: "request response error_message", short: "executor model_name", index: "`mcp_results_of_task` (`task_id`)",
-		nullable: "assignment_id model_name request response tokens_input tokens_output cost_usd error_message duration_ms",
+		known: "id task_id assignment_id executor executor_type model_name request response " +
+			"tokens_input tokens_output cost_usd status error_message",
+		long: "request response error_message", short: "executor model_name",
+		index: "`mcp_results_of_task` (`task_id`)",
+		nullable: "assignment_id model_name request response tokens_input tokens_output cost_usd " +
+			"error_message duration_ms",
 		// Older rows keep NULL, since nobody knows when they were written.
 		added: []string{"duration_ms INT UNSIGNED", "created_at DATETIME(6)"},
 	}}
@@ -77,6 +81,18 @@ type tableShape struct {
 	created string
 }
 
+func (s tableShape) has(column string) bool { return s.definitions[column] != "" }
+
+// addMissing gives a clause of ALTER TABLE for each of the defined columns that the table lacks.
+func (s tableShape) addMissing(definitions []string) (changes []string) {
+	for _, definition := range definitions {
+		if column, _, _ := strings.Cut(definition, " "); !s.has(column) {
+			changes = append(changes, "ADD COLUMN "+definition)
+		}
+	}
+	return changes
+}
+
 func readShape(ctx context.Context, db *sql.DB, table string) (tableShape, error) {
 	shape := tableShape{definitions: map[string]string{}}
 	rows, err := sqlx.NewDb(db, "mysql").QueryRowxContext(ctx, "SHOW CREATE TABLE "+table).SliceScan()
@@ -87,14 +103,15 @@ func readShape(ctx context.Context, db *sql.DB, table string) (tableShape, error
 	}
 	created, _ := rows[1].([]byte)
 	shape.created = string(created)
-	for _, line := range regexp.MustCompile("(?m)^  `([^`]+)` (\\S.*?),?$").FindAllStringSubmatch(shape.created, -1) {
+	columnLine := regexp.MustCompile("(?m)^  `([^`]+)` (\\S.*?),?$")
+	for _, line := range columnLine.FindAllStringSubmatch(shape.created, -1) {
 		shape.columns, shape.definitions[strings.ToLower(line[1])] = append(shape.columns, line[1]), line[2]
 	}
 	return shape, nil
 }
 
-// recognize refuses, before anything is changed, tables that have our names and are not the Python server's.
-func recognize(ctx context.Context, db *sqlx.DB) error {
+// Recognize refuses, before anything is changed, tables that have our names and are not the Python server's.
+func Recognize(ctx context.Context, db *sqlx.DB) error {
 	for _, table := range sharedTables() {
 		shape, err := readShape(ctx, db.DB, table.name)
 		if err != nil {
@@ -102,47 +119,54 @@ func recognize(ctx context.Context, db *sqlx.DB) error {
 		}
 		if problem := table.problem(shape); shape.created != "" && problem != "" {
 			return contracts.Errorf(contracts.Unavailable,
-				"the database has a table %s that mcp-tasks cannot use: %s. Nothing was changed; set DB_NAME to another database",
-				table.name, problem)
+				"the database has a table %s that mcp-tasks cannot use: %s. "+
+					"Nothing was changed; set DB_NAME to another database", table.name, problem)
 		}
 	}
 	return nil
 }
 
 func (t sharedTable) problem(shape tableShape) string {
-	missing := slices.DeleteFunc(strings.Fields(t.known), func(column string) bool { return shape.definitions[column] != "" })
+	missing := slices.DeleteFunc(strings.Fields(t.known), shape.has)
 	switch id := shape.definitions["id"]; {
 	case len(missing) > 0:
 		return "it is unrelated, and lacks the columns " + strings.Join(missing, ", ")
 	case !strings.Contains(shape.created, ") ENGINE=InnoDB"):
-		return "it is not an InnoDB table, so it has no transactions (ALTER TABLE " + t.name + " ENGINE=InnoDB gives it them)"
+		return "it is not an InnoDB table, so it has no transactions " +
+			"(ALTER TABLE " + t.name + " ENGINE=InnoDB gives it them)"
 	case t.name != "tasks" || strings.Contains(shape.created, "`mcp_queue`"):
 		return ""
 	case !strings.HasPrefix(id, "bigint") || !strings.Contains(id, "unsigned"):
 		return "its id is not BIGINT UNSIGNED"
 	}
 	for _, definition := range t.added {
-		if column, _, _ := strings.Cut(definition, " "); shape.definitions[column] != "" {
+		if column, _, _ := strings.Cut(definition, " "); shape.has(column) {
 			return "it has a column " + column + " of its own, and mcp-tasks needs that name"
 		}
 	}
 	return ""
 }
 
-// adopt adds to the shared tables, and widens, what they lack. It looks before it alters, so it can be repeated.
-func adopt(ctx context.Context, db *sql.DB) error {
+// Adopt adds to the shared tables, and widens, what they lack. It looks before it alters, so it can be repeated.
+func Adopt(ctx context.Context, db *sql.DB) error {
 	for _, table := range sharedTables() {
-		shape, err := readShape(ctx, db, table.name)
-		if err != nil {
+		if err := alter(ctx, db, table.name, table.changes); err != nil {
 			return err
-		}
-		if changes := table.changes(shape); len(changes) > 0 {
-			if _, err := db.ExecContext(ctx, "ALTER TABLE "+table.name+" "+strings.Join(changes, ", ")); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
+}
+
+// alter makes, in one statement, the changes that plan finds for a table as it is now.
+func alter(ctx context.Context, db *sql.DB, table string, plan func(tableShape) []string) error {
+	shape, err := readShape(ctx, db, table)
+	if err != nil {
+		return err
+	}
+	if changes := plan(shape); len(changes) > 0 {
+		_, err = db.ExecContext(ctx, "ALTER TABLE "+table+" "+strings.Join(changes, ", "))
+	}
+	return err
 }
 
 func (t sharedTable) changes(shape tableShape) []string {
@@ -153,19 +177,16 @@ func (t sharedTable) changes(shape tableShape) []string {
 			changes = append(changes, "MODIFY "+dbpool.QuoteName(name)+" "+widened)
 		}
 	}
-	for _, definition := range t.added {
-		if column, _, _ := strings.Cut(definition, " "); shape.definitions[column] == "" {
-			changes = append(changes, "ADD COLUMN "+definition)
-			if column == "waits_on" {
-				changes = append(changes, queueIndexes)
-			}
-		}
+	changes = append(changes, shape.addMissing(t.added)...)
+	if t.name == Tasks.Name && !shape.has("waits_on") {
+		changes = append(changes, queueIndexes)
 	}
 	if !strings.Contains(shape.created, t.index) {
 		changes = append(changes, "ADD KEY "+t.index)
 	}
 	// The old row formats cannot index a title in utf8mb4.
-	if strings.Contains(shape.created, " ROW_FORMAT=COMPACT") || strings.Contains(shape.created, " ROW_FORMAT=REDUNDANT") {
+	if strings.Contains(shape.created, " ROW_FORMAT=COMPACT") ||
+		strings.Contains(shape.created, " ROW_FORMAT=REDUNDANT") {
 		changes = append(changes, "ROW_FORMAT=DYNAMIC")
 	}
 	return changes
@@ -174,8 +195,8 @@ func (t sharedTable) changes(shape tableShape) []string {
 // widen edits a column's own definition, so that its default and its comment stay.
 func (t sharedTable) widen(column string, shape tableShape) string {
 	listed := func(columns string) bool { return slices.Contains(strings.Fields(columns), column) }
-	parts := regexp.MustCompile(`^(\S+(?: unsigned)?(?: zerofill)?)((?: CHARACTER SET \w+)?(?: COLLATE \w+)?)( NOT NULL)?(.*)$`).
-		FindStringSubmatch(shape.definitions[column])
+	parts := regexp.MustCompile(`^(\S+(?: unsigned)?(?: zerofill)?)` +
+		`((?: CHARACTER SET \w+)?(?: COLLATE \w+)?)( NOT NULL)?(.*)$`).FindStringSubmatch(shape.definitions[column])
 	kind, script, required, rest := parts[1], parts[2], parts[3], parts[4]
 	if listed(t.long) && (kind == "tinytext" || kind == "text" || strings.HasPrefix(kind, "varchar")) {
 		kind = "mediumtext"
@@ -187,7 +208,8 @@ func (t sharedTable) widen(column string, shape tableShape) string {
 	if (listed(t.long) || listed(t.short)) && kind != "json" && !inherited && !strings.Contains(script, "utf8mb4") {
 		script = " " + anyScript
 	}
-	// Another program's column that demands a value would refuse every row of ours. An ENUM has its first value to fall back on.
+	// Another program's column that demands a value would refuse every row of ours.
+	// An ENUM has its first value to fall back on.
 	demanding := !listed(t.known) && !strings.HasPrefix(kind, "enum") && !strings.HasPrefix(rest, " DEFAULT")
 	if required != "" && (listed(t.nullable) || demanding) {
 		required = " NULL"

@@ -1,0 +1,154 @@
+package repository
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/shared/contracts"
+)
+
+const (
+	// costOfResult is in millionths, so that its sum is exact in SQLite too.
+	costOfResult = "CAST(ROUND(r.cost_usd * 1000000) AS INTEGER)"
+	tokenSums    = `COUNT(*) AS results, COALESCE(SUM(r.tokens_input), 0) AS tokens_input,
+		COALESCE(SUM(r.tokens_output), 0) AS tokens_output, `
+	resultSums = tokenSums + "COUNT(r.cost_usd) AS with_cost, SUM(" + costOfResult + ") AS cost"
+)
+
+// spendingSource sums some rows r. Its query lacks the start of the select list, and ends in a WHERE clause.
+type spendingSource struct {
+	query string
+	args  []any
+}
+
+// spendingSources gives the results of the project's tasks, and what was kept of those of its deleted tasks.
+// A task that was restored has its results back, so what was kept of them does not count.
+func (tx *Tx) spendingSources() ([]spendingSource, error) {
+	sources := []spendingSource{{
+		resultSums + " FROM task_results r CROSS JOIN tasks t ON t.id = r.task_id WHERE +t.project = ?",
+		[]any{tx.project},
+	}}
+	// A join would use no index, since the uuid of an adopted table may have any collation.
+	deleted, err := selectAll[string](tx, "SELECT DISTINCT task_uuid FROM mcp_task_spent WHERE project = ?", tx.project)
+	if err != nil || len(deleted) == 0 {
+		return sources, err
+	}
+	restored, err := selectIn[string](tx, "SELECT uuid FROM tasks WHERE uuid IN (?) AND +project = ?", deleted, tx.project)
+	return append(sources, spendingSource{
+		tokenSums + `COUNT(r.cost_millionths) AS with_cost, SUM(r.cost_millionths) AS cost
+			FROM mcp_task_spent r WHERE r.project = ? AND r.task_uuid NOT IN (?)`,
+		[]any{tx.project, append(restored, "none")},
+	}), err
+}
+
+type spendingRow struct {
+	Results      int64           `db:"results"`
+	TokensInput  int64           `db:"tokens_input"`
+	TokensOutput int64           `db:"tokens_output"`
+	WithCost     int64           `db:"with_cost"`
+	Cost         *contracts.Cost `db:"cost"`
+}
+
+func (r spendingRow) spending() domain.Spending {
+	return domain.Spending{
+		Results: r.Results, TokensInput: r.TokensInput, TokensOutput: r.TokensOutput,
+		CostUSD: r.Cost, WithoutCost: r.Results - r.WithCost,
+	}
+}
+
+// SpendingOn sums a task's results.
+func (tx *Tx) SpendingOn(taskID int64) (domain.Spending, error) {
+	row, err := value[spendingRow](tx, "SELECT "+resultSums+" FROM task_results r WHERE r.task_id = ?", taskID)
+	return row.spending(), err
+}
+
+// Usage sums the project's spending by model and executor, dearest first.
+func (tx *Tx) Usage() ([]domain.Usage, error) {
+	type spender struct {
+		Model        text `db:"model_name"`
+		Executor     text `db:"executor"`
+		ExecutorType text `db:"executor_type"`
+	}
+	sums := map[spender]domain.Usage{}
+	sources, err := tx.spendingSources()
+	if err != nil {
+		return nil, err
+	}
+	for _, source := range sources {
+		rows, err := selectAll[struct {
+			spender
+			spendingRow
+		}](tx, "SELECT r.model_name COLLATE BINARY AS model_name, r.executor COLLATE BINARY AS executor, "+
+			"r.executor_type, "+source.query+" GROUP BY 1, 2, 3", source.args...)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			usage := domain.Usage{
+				ModelName: domain.Nullable(string(row.Model)), Executor: string(row.Executor),
+				ExecutorType: contracts.ExecutorType(row.ExecutorType), Spending: sums[row.spender].Spending,
+			}
+			usage.Add(row.spending())
+			sums[row.spender] = usage
+		}
+	}
+	usage := slices.AppendSeq([]domain.Usage{}, maps.Values(sums))
+	slices.SortFunc(usage, func(a, b domain.Usage) int {
+		return cmp.Or(cmp.Compare(b.KnownCost(), a.KnownCost()),
+			cmp.Compare(domain.Text(a.ModelName), domain.Text(b.ModelName)),
+			cmp.Compare(a.Executor, b.Executor), cmp.Compare(a.ExecutorType, b.ExecutorType))
+	})
+	return usage, nil
+}
+
+// TimedSpending is what results of one minute took.
+type TimedSpending struct {
+	Time time.Time
+	domain.Spending
+}
+
+// SpendingSince sums the spending by the minute, newest first. Days would not do: the stored times may be
+// in another zone than the reader's.
+func (tx *Tx) SpendingSince(start time.Time) ([]TimedSpending, error) {
+	var minutes []TimedSpending
+	sources, err := tx.spendingSources()
+	if err != nil {
+		return nil, err
+	}
+	for _, source := range sources {
+		rows, err := selectAll[struct {
+			First dbTime `db:"first"`
+			spendingRow
+		}](tx, "SELECT MIN(r.created_at) AS first, "+source.query+
+			" AND r.created_at >= ? GROUP BY SUBSTR(r.created_at, 1, 16)", append(source.args, tx.stamp(start))...)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			minutes = append(minutes, TimedSpending{tx.timeOf(row.First), row.spending()})
+		}
+	}
+	slices.SortFunc(minutes, func(a, b TimedSpending) int { return b.Time.Compare(a.Time) })
+	return minutes, nil
+}
+
+// keepSpending copies what the results of these tasks took, in place of the copy that an earlier deletion made.
+func (tx *Tx) keepSpending(ids []int64) error {
+	uuids, err := selectIn[string](tx, "SELECT uuid FROM tasks WHERE id IN (?) AND uuid IS NOT NULL", ids)
+	if err != nil {
+		return err
+	}
+	err = sendIn(tx, "DELETE FROM mcp_task_spent WHERE project = ? AND task_uuid IN (?)", uuids, tx.project)
+	if err != nil {
+		return err
+	}
+	return sendIn(tx, `INSERT INTO mcp_task_spent (project, task_uuid, executor, executor_type, model_name,
+			tokens_input, tokens_output, cost_millionths, created_at)
+		SELECT t.project, COALESCE(t.uuid, ''), COALESCE(r.executor, ''), COALESCE(r.executor_type, ''), r.model_name,
+			r.tokens_input, r.tokens_output, `+costOfResult+`, r.created_at
+		FROM task_results r INDEXED BY mcp_results_of_task CROSS JOIN tasks t ON t.id = r.task_id
+		WHERE r.task_id IN (?)`, ids)
+}

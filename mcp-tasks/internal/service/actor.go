@@ -1,0 +1,99 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/shared/caller"
+	"mcp-servers/shared/contracts"
+)
+
+// Face is the way by which a request came.
+type Face int
+
+// An agent claims what it starts, and respects the claims of others. A person, on
+// the command line or the board, claims nothing and overrides any claim.
+const (
+	Agent Face = iota
+	CommandLine
+	Board
+)
+
+// Actor is who asks for a change.
+type Actor struct {
+	Face Face
+	// Name is an agent's client, or a person's login.
+	Name string
+	// Expect, if set, is shown the task inside the transaction that is about to change it, and may refuse. So a
+	// person's request applies only to the task as that person saw it. The claim may be nil.
+	Expect func(task *contracts.Task, claim *domain.Claim, dependsOn []int64) error
+}
+
+// ActorOf tells who is behind a tool call or a command. A caller that is not known to be a person is an agent.
+func ActorOf(ctx context.Context) Actor {
+	if caller.IsPerson(ctx) {
+		return Actor{Face: CommandLine, Name: caller.From(ctx).Name}
+	}
+	return Actor{Face: Agent, Name: caller.From(ctx).Name}
+}
+
+// Person is the user who runs this process.
+func Person(face Face) Actor {
+	return Actor{Face: face, Name: cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "user")}
+}
+
+func (c *change) byPerson() bool { return c.by.Face != Agent }
+
+// task reads and locks the task that the actor is about to change, and holds it to the actor's expectation.
+func (c *change) task(ref domain.Ref) (*repository.ClaimedTask, error) {
+	task, err := c.tx.Task(ref)
+	if err != nil || c.by.Expect == nil {
+		return task, err
+	}
+	dependsOn, err := c.dependenciesOf(task.ID)
+	if err != nil {
+		return nil, err
+	}
+	return task, c.by.Expect(&task.Task, task.Claim, dependsOn)
+}
+
+// author is the actor as created_by and assigned_by record it.
+func (c *change) author() (string, contracts.AuthorType) {
+	switch c.by.Face {
+	case Board:
+		return domain.Clip(c.by.Name, 100), contracts.ByHuman
+	case CommandLine:
+		return c.settings.Agent, contracts.ByHuman
+	default:
+		return c.settings.Agent, contracts.ByAI
+	}
+}
+
+// executorType is the actor as a result records it.
+func (c *change) executorType() contracts.ExecutorType {
+	switch {
+	case c.byPerson():
+		return contracts.ExecutorHuman
+	case strings.Contains(domain.Fold(c.by.Name), "claude"):
+		return contracts.ExecutorClaude
+	}
+	return contracts.ExecutorAgent
+}
+
+// who is the actor as claims and the log record it.
+func (c *change) who() string {
+	name := domain.Clip(c.by.Name, 60)
+	switch c.by.Face {
+	case Board:
+		return fmt.Sprintf("%s (board on %s)", name, c.place)
+	case CommandLine:
+		return fmt.Sprintf("%s (command line on %s)", name, c.place)
+	default:
+		return fmt.Sprintf("%s (%s on %s)", c.settings.Agent, name, c.place)
+	}
+}
