@@ -17,5 +17,5 @@ done
 sed -i "s|\"\$@\"|& --basedir=\"$root/usr\" --plugin-dir=\"$root/usr/lib/mysql/plugin\"|" "$programs/mariadbd"
 ln -sfn root/usr/share "$2/share"
 ln -sfn bin "$2/sbin"
-printf '#!/bin/sh\nexec sh "%s" "$@" --basedir="%s"\n' "$root/usr/bin/mariadb-install-db" "$2" >"$programs/mariadb-install-db"
+printf '#!/bin/sh\nexec sh "%s" "$@" --force --basedir="%s"\n' "$root/usr/bin/mariadb-install-db" "$2" >"$programs/mariadb-install-db"
 chmod +x "$programs"/*
