@@ -37,8 +37,9 @@ type Server struct {
 
 // Policy says what the tools may reach. It never changes, so one call sees one policy throughout.
 type Policy struct {
-	Limits Limits
-	Server Server
+	Limits   Limits
+	Server   Server
+	Approval Approval
 
 	databases []string
 	allowed   map[string][]string // lower-cased database to patterns

@@ -95,13 +95,16 @@ func (f policyFile) setting(key string) (err error) {
 		for _, phrase := range phrases {
 			f.policy.blocked = append(f.policy.blocked, strings.Fields(strings.ToUpper(phrase)))
 		}
+	case "approval":
+		f.policy.Approval, err = f.approval()
 	case "connections":
 		err = f.skip() // see parseConnections
 	case "limits":
 		err = f.object(key, f.limit)
 	default:
 		err = fmt.Errorf("unknown key %q; the keys are allowed_databases, allowed_tables, denied_tables, "+
-			"read_only_tables, masked_columns, unmasked_columns, blocked_keywords, limits, connections and _comment", key)
+			"read_only_tables, masked_columns, unmasked_columns, blocked_keywords, approval, limits, connections "+
+			"and _comment", key)
 	}
 	return err
 }
