@@ -31,6 +31,7 @@ type QueryResponse struct {
 	Columns  json.RawMessage // the names, in FormatTable only
 	Rows     json.RawMessage
 	RowCount int
+	Masked   []string // the columns whose values are markers
 	Elapsed  time.Duration
 	Cut      string // what was left out, and how to get it; empty if the result is whole
 }

@@ -53,10 +53,18 @@ func Redirect(ctx context.Context, to *Writer) {
 	}
 }
 
+// Redact has each noted value of a call pass through a function on its way to this log.
+func (w *Writer) Redact(redact func(name, value string) string) { w.redact.Store(&redact) }
+
 // Finish records the row. The entry's Request comes from the draft.
 func (d *Draft) Finish(entry Entry) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if redact := d.writer.redact.Load(); redact != nil {
+		for i, f := range d.fields {
+			d.fields[i].value = (*redact)(f.name, f.value)
+		}
+	}
 	entry.Request = d.request(MaxTextChars)
 	// The longest values give way, so that a long statement does not push out who approved it.
 	for chars := MaxTextChars; chars > 0 && reply.CutChars(entry.Request, MaxTextChars) != entry.Request; {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -62,6 +63,8 @@ func (e *Entry) withholdPassword() {
 
 // Writer batches entries into mcp_log. What it cannot write there goes to stderr and to a local file.
 type Writer struct {
+	redact atomic.Pointer[func(name, value string) string]
+
 	client   string
 	database func(context.Context) (*sqlx.DB, error)
 	explain  func(error) error

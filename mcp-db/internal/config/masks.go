@@ -27,6 +27,15 @@ func (p *Policy) MaskOf(table domain.Name, column string, holdsText bool) domain
 	return domain.Unmasked
 }
 
+// Unmasks reports whether unmasked_columns opens a column by a pattern that names its very table. Only that opens a
+// column whose values come from a masked one, as in a view.
+func (p *Policy) Unmasks(table domain.Name, column string) bool {
+	return slices.ContainsFunc(p.unmasked[strings.ToLower(table.Database)], func(pattern string) bool {
+		name, glob, _ := strings.Cut(pattern, ".")
+		return p.SameName(name, table.Name) && matchesAny([]string{glob}, column, true)
+	})
+}
+
 // MayMask reports whether a column of this name would be masked in some table.
 func (p *Policy) MayMask(column string) bool {
 	for _, patterns := range p.masked {

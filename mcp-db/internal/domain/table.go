@@ -41,6 +41,9 @@ func (c *Column) Generated() bool {
 // Virtual reports whether the column is computed on each read, and so holds nothing.
 func (c *Column) Virtual() bool { return c.hasExtra("virtual") }
 
+// Invisible reports whether * leaves the column out.
+func (c *Column) Invisible() bool { return c.hasExtra("invisible") }
+
 // OnUpdate reports whether the server sets the column to the present time when its row changes.
 func (c *Column) OnUpdate() bool { return c.hasExtra("on update") }
 

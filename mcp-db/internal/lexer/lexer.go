@@ -112,9 +112,9 @@ func (s *Source) Deny(offset int, format string, args ...any) error {
 	before, rest := s.Text[:offset], s.Text[offset:]
 	line := 1 + strings.Count(before, "\n")
 	column := 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
-	near := "the end"
+	var near any = "the end"
 	if rest != "" {
-		near = fmt.Sprintf("%.30q", rest)
+		near = contracts.Private(fmt.Sprintf("%.30q", rest)) // it may hold a value
 	}
 	return contracts.Errorf(contracts.Denied, "%s (position %d: line %d, column %d, at %s)",
 		fmt.Sprintf(format, args...), 1+utf8.RuneCountInString(before), line, column, near)

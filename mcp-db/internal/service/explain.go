@@ -25,9 +25,13 @@ func (s *Service) Explain(ctx context.Context, database, sql string, params []js
 	if query.SQL, err = bind(checked.Checked, params); err != nil {
 		return result, err
 	}
+	read, err := checkRead(ctx, s.masks(ctx, in), query, sql)
+	if err != nil {
+		return result, err
+	}
 	plan, err := s.db.Explain(ctx, query)
 	if err != nil {
-		return result, s.withSuggestions(ctx, in, err, checked.Tables)
+		return result, s.withSuggestions(ctx, in, readError(read, err), checked.Tables)
 	}
 	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) (err error) {
 		result, err = advice.Advise(plan, in.policy, func(name domain.Name) (*domain.Table, error) {

@@ -38,14 +38,15 @@ func (s *Service) Select(ctx context.Context, request contracts.QueryRequest) (c
 		paging.Visible = checked.Listing.Visible
 	}
 	start := time.Now()
-	result, err := s.db.Select(ctx, query, paging)
+	result, err := s.selectMasked(ctx, in, query, request.Query, paging)
 	if err != nil {
 		return contracts.QueryResponse{}, s.withSuggestions(ctx, in, err, checked.Tables)
 	}
 	rows, shortened := result.Finish()
 	return contracts.QueryResponse{
 		Columns: result.Names(), Rows: rows, RowCount: result.Len(), Elapsed: time.Since(start),
-		Cut: cutNote(result, shortened, paging.MaxRows, in.policy.Limits.MaxRows),
+		Masked: result.Hidden(),
+		Cut:    cutNote(result, shortened, paging.MaxRows, in.policy.Limits.MaxRows),
 	}, nil
 }
 

@@ -45,7 +45,9 @@ func New(settings config.Settings) (*Service, error) {
 		return nil, err
 	}
 	undo := journal.New(db, settings.Name, settings.UndoDays)
-	return &Service{settings: settings, policies: config.NewSource(settings), db: db, journal: undo, log: log}, nil
+	s := &Service{settings: settings, policies: config.NewSource(settings), db: db, journal: undo, log: log}
+	log.Redact(s.forLog)
+	return s, nil
 }
 
 // Log is the connection's audit log.

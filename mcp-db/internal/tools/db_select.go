@@ -45,6 +45,9 @@ func (r selectReply) AppendJSON(dst []byte) []byte {
 	dst = append(dst, r.Rows...)
 	dst = strconv.AppendInt(append(dst, `,"row_count":`...), int64(r.RowCount), 10)
 	dst = strconv.AppendFloat(append(dst, `,"execution_ms":`...), float64(r.Elapsed.Microseconds())/1000, 'f', -1, 64)
+	if len(r.Masked) > 0 {
+		dst, _ = reply.Append(append(dst, `,"masked":`...), r.Masked) // texts always encode
+	}
 	if r.Cut != "" {
 		dst = reply.AppendString(append(dst, `,"truncated":true,"truncated_note":`...), r.Cut)
 	}

@@ -55,9 +55,17 @@ type ViewReader func(server Server, database, definition string) (tables []domai
 
 // Forget is called after DDL, which may have put a view in the place of a table.
 func (db *DB) Forget() {
+	db.descriptions.forget()
 	db.code.mu.Lock()
 	defer db.code.mu.Unlock()
 	clear(db.code.plain)
+}
+
+func (c *storedCode) isPlain(o object) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, plain := c.plain[o]
+	return plain
 }
 
 // unproven returns the names that are not known to be plain, and has the others checked again soon.

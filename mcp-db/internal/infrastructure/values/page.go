@@ -87,6 +87,9 @@ func (p *Page) Hide(choose func(columns []string) ([]func(value []byte) string, 
 		names[i] = column.Name
 	}
 	p.hiders, err = choose(names)
+	for _, name := range p.Hidden() { // which the reply lists
+		p.budget -= len(reply.AppendString(nil, name)) + len(",")
+	}
 	return err
 }
 

@@ -1,0 +1,27 @@
+package masking
+
+import (
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/lexer"
+)
+
+// ForLog returns a caller's SQL as the log may hold it: without its literals, if they could be values of a masked
+// column. It goes by names alone, as the SQL may have been refused, or never have reached a server.
+func ForLog(policy *config.Policy, sql string) string {
+	if !strings.ContainsAny(sql, `'"0123456789`) {
+		return sql
+	}
+	source := lexer.Printed(sql)
+	tells := func(t lexer.Token) bool {
+		// The values of an INSERT need no names.
+		return t.Key == "INSERT" || t.Key == "REPLACE" && t == source.Tokens[0] ||
+			(t.IsName() || sql[t.Start] == '"' && t.Kind == lexer.String) && policy.MayMask(source.Name(t))
+	}
+	if slices.ContainsFunc(source.Tokens, tells) {
+		return lexer.WithoutLiterals(sql)
+	}
+	return sql
+}

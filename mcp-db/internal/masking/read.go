@@ -1,0 +1,156 @@
+package masking
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/shared/contracts"
+)
+
+// ErrStale says that a result has columns that its tables did not have a moment ago. Check it again with Fresh.
+var ErrStale = errors.New("a table changed while it was read")
+
+// Read is the verdict on a read that was not refused.
+type Read struct {
+	// Computes says that a view or a generated column computes with a masked one, so that an error could quote a value.
+	Computes bool
+	// Compares says that its literals may be values of a masked column.
+	Compares bool
+
+	result     *relation // nil for a report
+	remembered bool
+}
+
+// Read checks a query, or a report: SHOW, DESCRIBE or EXPLAIN. The tables are those that the guard found in it.
+func (c Checker) Read(sql string, tables []domain.Name) (Read, error) {
+	var read Read
+	t := c.run(func(t *trace) {
+		switch tr, all := t.read(sql); tr.key(0) {
+		case "SHOW":
+			all.first = tr.find(all, func(i int) bool { return tr.isAny(i, "WHERE", "LIKE") })
+			tr.expression(all, &scope{})
+		case "EXPLAIN", "DESCRIBE", "DESC", "ANALYZE":
+			tr.explain(all, tables)
+		default:
+			read.result, t.expected = tr.query(all, nil), tables
+			t.doubtful = t.doubtful || read.result.starred && read.result.unknown != nil
+		}
+	})
+	read.Computes, read.Compares, read.remembered = t.computes, t.compares || len(t.misuses) > 0, t.remembered
+	return read, t.refusal()
+}
+
+// explain allows a plan of any form if the query names no masked column, and else only the plain table of steps.
+// The other forms print conditions, with the values that the server has read from rows while it planned.
+func (t *tracer) explain(all span, tables []domain.Name) {
+	start := t.find(all, func(i int) bool { return t.isAny(i, "SELECT", "WITH", "VALUES", "TABLE", "(") })
+	if start == all.last {
+		return
+	}
+	t.query(span{start, all.last}, nil)
+	t.expected = tables
+	plain := start == 1 && !t.Policy.Server.MySQL || start == 4 && t.UpperName(t.token(3)) == "TRADITIONAL"
+	if !plain && len(t.misuses) == 0 && t.named.mask != domain.Unmasked {
+		t.err = cmp.Or(t.err, contracts.Errorf(contracts.Denied, "this form of a plan could show values of the masked "+
+			"column %s, which the query or its view uses; use db_explain, or EXPLAIN FORMAT=TRADITIONAL",
+			t.named.origin))
+	}
+}
+
+// Hiders returns, given the names of the result's columns, a Hider for each that is masked, or nil if none is.
+// It checks the names against those that were expected, as the masks are worth nothing in the wrong places.
+func (r Read) Hiders(names []string) ([]Hider, error) {
+	if r.result == nil {
+		return nil, nil
+	}
+	masked := r.result.strongest()
+	if masked.mask == domain.Unmasked && (!r.result.starred || !r.remembered) {
+		return nil, nil
+	}
+	masks, expected := r.byPlace(names)
+	if r.result.unordered {
+		masks, expected = r.byName(names)
+	}
+	switch {
+	case !expected && r.remembered:
+		return nil, ErrStale
+	case !expected:
+		return nil, misuse{column: masked, how: "in a result whose columns are not the expected ones; list them"}.refusal()
+	case masked.mask == domain.Unmasked:
+		return nil, nil
+	}
+	hiders := make([]Hider, len(masks))
+	for i, mask := range masks {
+		hiders[i] = hiderFor(mask)
+	}
+	return hiders, nil
+}
+
+func (r Read) byPlace(names []string) (masks []domain.Mask, expected bool) {
+	if len(names) != len(r.result.columns) {
+		return nil, false
+	}
+	masks = make([]domain.Mask, len(names))
+	for i, c := range r.result.columns {
+		if masks[i] = c.mask; (c.from != nil || c.mask != domain.Unmasked) && c.name != "" && !c.answersTo(names[i]) {
+			return nil, false
+		}
+	}
+	return masks, true
+}
+
+// byName masks every column that has the name of a masked one.
+func (r Read) byName(names []string) (masks []domain.Mask, expected bool) {
+	masks = make([]domain.Mask, len(names))
+	known, unnamed := make([]bool, len(names)), 0
+	for _, c := range r.result.columns {
+		if c.name == "" {
+			unnamed++
+		}
+		if c.mask != domain.Unmasked && !slices.ContainsFunc(names, c.answersTo) {
+			return nil, false
+		}
+		for i, name := range names {
+			if c.answersTo(name) {
+				masks[i], known[i] = max(masks[i], c.mask), true
+			}
+		}
+	}
+	for _, isKnown := range known {
+		if !isKnown {
+			unnamed--
+		}
+	}
+	return masks, unnamed >= 0 || !r.remembered
+}
+
+// Table gives the masks of one table's columns, for values that come from elsewhere than a query, such as the journal.
+type Table struct {
+	trace    *trace
+	name     domain.Name
+	relation *relation
+}
+
+// Table looks up the masks of a table as it is now.
+func (c Checker) Table(name domain.Name) (Table, error) {
+	t := &trace{Checker: c}
+	return Table{t, name, t.stored(name)}, t.err
+}
+
+// Mask returns the mask of a column. One that the table doesn't have, or no longer has, is judged by its name.
+func (t Table) Mask(name string) domain.Mask { return t.column(name).mask }
+
+func (t Table) column(name string) column {
+	if i := slices.IndexFunc(t.relation.columns, func(c column) bool { return c.answersTo(name) }); i >= 0 {
+		return t.relation.columns[i]
+	}
+	return t.trace.byName(t.name, name)
+}
+
+// Hider returns nil for a column that is not masked.
+func (t Table) Hider(column string) Hider { return hiderFor(t.Mask(column)) }
+
+// HasMasks reports whether any of the table's columns is masked.
+func (t Table) HasMasks() bool { return t.relation.strongest().mask != domain.Unmasked }

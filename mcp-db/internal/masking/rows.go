@@ -1,0 +1,163 @@
+package masking
+
+import (
+	"cmp"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/lexer"
+)
+
+// Rows checks an INSERT, REPLACE, UPDATE or DELETE. Its conditions follow the rules of a read. It may copy a masked
+// value as it is into a column that is masked as strongly; any other value that depends on one is an exposure.
+func (c Checker) Rows(statement *domain.RowStatement) (Change, error) {
+	t := c.run(func(t *trace) {
+		if statement.With != "" {
+			tr, all := t.read(statement.With)
+			tr.with(all, nil)
+		}
+		if statement.Verb == domain.Update || statement.Verb == domain.Delete {
+			t.updateOrDelete(statement)
+		} else {
+			t.insert(statement)
+		}
+	})
+	return t.change(func(m misuse) bool { return m.inValue })
+}
+
+// Setting checks a SET of a script. A variable is masked nowhere.
+func (c Checker) Setting(sql string) error {
+	return c.run(func(t *trace) {
+		tr, all := t.read(sql)
+		tr.expression(all, &scope{})
+	}).refusal()
+}
+
+func (t *trace) readFragment(f domain.Fragment) (*tracer, span) {
+	t.expected = append(t.expected, f.Tables...)
+	return t.read(f.SQL)
+}
+
+func (t *trace) updateOrDelete(statement *domain.RowStatement) {
+	sc := &scope{}
+	from, all := t.readFragment(statement.From)
+	for _, condition := range from.tables(all, sc) {
+		from.expression(condition, sc)
+	}
+	sc.exact = true
+	for _, term := range statement.Where {
+		tr, all := t.readFragment(term)
+		tr.expression(all, sc)
+	}
+	if statement.OrderBy.SQL != "" {
+		tr, all := t.read("ORDER BY " + statement.OrderBy.SQL)
+		tr.expression(all, sc)
+	}
+	for _, a := range statement.Set {
+		t.assign(t.assigned(statement, a), a.Value, sc, false)
+	}
+}
+
+// assigned returns the column that an UPDATE assigns. Where the text doesn't tell its table, any that has it will do,
+// as the server refuses a name that two have.
+func (t *trace) assigned(statement *domain.RowStatement, a domain.Assignment) (target column) {
+	for i, s := range statement.Sources {
+		if s.Table.Name == "" || a.Source >= 0 && a.Source != i {
+			continue
+		}
+		table := Table{t, s.Table, t.stored(s.Table)}
+		if target = table.column(a.Column); (&source{relation: table.relation}).find(a.Column, func(column) {}) {
+			break
+		}
+	}
+	return target
+}
+
+// assign checks the value that a column is given.
+func (t *trace) assign(target column, value domain.Fragment, sc *scope, upsert bool) {
+	if t.refuseMarkers(target.name, value.SQL); value.Constant {
+		return
+	}
+	tr, all := t.readFragment(value)
+	tr.upsert = upsert
+	t.store(target, tr.flow(all, sc))
+}
+
+// store notes a masked value that goes into a column with a weaker mask.
+func (t *trace) store(target, value column) {
+	t.doubtful = t.doubtful || value.mask != domain.Unmasked
+	if value.mask > target.mask {
+		t.computing(func() {
+			t.misuse(value, "copied into "+domain.QuoteName(target.name)+", which is not masked alike")
+		})
+	}
+}
+
+// refuseMarkers refuses SQL that gives a value and has a marker among its strings.
+func (t *trace) refuseMarkers(column, sql string) {
+	if !strings.Contains(sql, "[masked") {
+		return
+	}
+	source := lexer.Printed(sql)
+	for _, token := range source.Tokens {
+		if token.Kind == lexer.String && IsMarker(source.Name(token)) {
+			t.err = cmp.Or(t.err, MarkerError(column))
+		}
+	}
+}
+
+func (t *trace) insert(statement *domain.RowStatement) {
+	table := Table{t, statement.Table, t.stored(statement.Table)}
+	var targets []column
+	for _, name := range statement.Columns {
+		targets = append(targets, table.column(name))
+	}
+	for _, c := range table.relation.columns {
+		if statement.Columns == nil && !c.invisible {
+			targets = append(targets, c)
+		}
+	}
+	sc := &scope{sources: []*source{{alias: statement.Table.Name, relation: table.relation}}}
+	for _, row := range statement.Values {
+		for i, value := range row {
+			t.assign(targetAt(targets, i, len(row)), value, sc, false)
+		}
+	}
+	if statement.Select.SQL != "" {
+		t.insertQuery(statement, targets, sc)
+	}
+	if statement.RowAlias != "" {
+		tr, _ := t.read(statement.RowAlias)
+		inserted := &source{alias: tr.name(1), relation: table.relation}
+		if tr.key(2) == "(" {
+			inserted.relation = t.renamed(&relation{columns: targets}, tr.names(2))
+		}
+		sc.sources = append(sc.sources, inserted)
+	}
+	for _, a := range statement.OnDuplicate {
+		t.assign(table.column(a.Column), a.Value, sc, true)
+	}
+}
+
+// targetAt returns the column for a value of a row. If the numbers of columns and values differ, the server
+// will refuse the statement, or else an earlier step changes the table and this one is checked again.
+func targetAt(targets []column, place, values int) column {
+	if len(targets) != values {
+		return column{mask: domain.Secret}
+	}
+	return targets[place]
+}
+
+// insertQuery checks the query of an INSERT, and adds its tables to the scope, as ON DUPLICATE KEY UPDATE can use them.
+func (t *trace) insertQuery(statement *domain.RowStatement, targets []column, sc *scope) {
+	t.refuseMarkers("", statement.Select.SQL)
+	tr, all := t.readFragment(statement.Select)
+	t.sources = &sc.sources
+	result := tr.query(all, nil)
+	if t.sources = nil; !t.byPlace(result) {
+		return
+	}
+	for i, c := range result.columns {
+		t.store(targetAt(targets, i, len(result.columns)), c)
+	}
+}

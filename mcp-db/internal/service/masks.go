@@ -1,0 +1,85 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/lexer"
+	"mcp-servers/mcp-db/internal/masking"
+	"mcp-servers/shared/mcplog"
+	"mcp-servers/shared/reply"
+)
+
+// masks returns the checker of masked columns for a call that holds no session.
+func (s *Service) masks(ctx context.Context, in scope) masking.Checker {
+	return masking.Checker{Policy: in.policy, Database: in.database, Catalog: s.db.Names(ctx, in.policy.Limits.QueryTimeout)}
+}
+
+// checkRead refuses a caller's query if it misuses a masked column.
+func checkRead(ctx context.Context, masks masking.Checker, query mariadb.Query, sent string) (masking.Read, error) {
+	read, err := masks.Read(query.SQL, query.Tables)
+	if read.Compares {
+		mcplog.Note(ctx, "query", lexer.WithoutLiterals(sent))
+	}
+	return read, err
+}
+
+// selectMasked runs a caller's query, and masks its result.
+func (s *Service) selectMasked(ctx context.Context, in scope, query mariadb.Query, sent string, paging mariadb.Paging,
+) (mariadb.Result, error) {
+	for masks := s.masks(ctx, in); ; masks.Fresh = true {
+		read, err := checkRead(ctx, masks, query, sent)
+		if err != nil {
+			return mariadb.Result{}, err
+		}
+		paging.Hide = read.Hiders
+		result, err := s.db.Select(ctx, query, paging)
+		if !errors.Is(err, masking.ErrStale) {
+			return result, readError(read, err)
+		}
+	}
+}
+
+// readError keeps masked values out of the error of a read.
+func readError(read masking.Read, err error) error {
+	if read.Computes {
+		return mariadb.Reword(err, masking.WithoutValues)
+	}
+	return err
+}
+
+// forLog returns an argument of a call as the log may hold it.
+func (s *Service) forLog(name, value string) string {
+	switch name {
+	case "query", "statement", "select", "expressions", "sql":
+	default:
+		return value
+	}
+	policy, err := s.policies.Current()
+	switch {
+	case name == "expressions":
+		return expressionsForLog(policy, err == nil, value)
+	case err != nil, name == "sql": // a script holds rows, which the log never does
+		return lexer.WithoutLiterals(value)
+	}
+	return masking.ForLog(policy, value)
+}
+
+func expressionsForLog(policy *config.Policy, known bool, object string) string {
+	var expressions map[string]string
+	if json.Unmarshal([]byte(object), &expressions) != nil {
+		return "?"
+	}
+	for column, sql := range expressions {
+		if !known || policy.MayMask(column) {
+			expressions[column] = lexer.WithoutLiterals(sql)
+		} else {
+			expressions[column] = masking.ForLog(policy, sql)
+		}
+	}
+	text, _ := reply.Marshal(expressions) // texts always encode
+	return string(text)
+}
