@@ -68,17 +68,24 @@ func Define[Args, Reply any](spec Spec, handler func(context.Context, Args) (Rep
 	}
 }
 
-// MapError returns the tool with a function that gets each error of its handler, and gives the one to report.
-func (t Tool) MapError(replace func(context.Context, error) error) Tool {
+// Around returns the tool with a function that runs in place of its handler, and calls that.
+func (t Tool) Around(wrap func(ctx context.Context, handler func(context.Context) (any, error)) (any, error)) Tool {
 	run := t.run
 	t.run = func(ctx context.Context, args reflect.Value) (any, error) {
-		answer, err := run(ctx, args)
+		return wrap(ctx, func(ctx context.Context) (any, error) { return run(ctx, args) })
+	}
+	return t
+}
+
+// MapError returns the tool with a function that gets each error of its handler, and gives the one to report.
+func (t Tool) MapError(replace func(context.Context, error) error) Tool {
+	return t.Around(func(ctx context.Context, handler func(context.Context) (any, error)) (any, error) {
+		answer, err := handler(ctx)
 		if err != nil {
 			err = replace(ctx, err)
 		}
 		return answer, err
-	}
-	return t
+	})
 }
 
 // Schema describes the tool's arguments.

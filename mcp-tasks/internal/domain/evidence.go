@@ -3,7 +3,8 @@ package domain
 import (
 	"fmt"
 	"strings"
-	"time"
+
+	"mcp-servers/shared/contracts"
 )
 
 // Evidence is what one period of work on a task left behind: where it began and, once the task was completed,
@@ -31,7 +32,6 @@ type Evidence struct {
 	Files        []FileChange   `json:"files,omitempty"`
 	Checks       []CheckOutcome `json:"checks,omitempty"`
 	CompletedBy  string         `json:"completed_by,omitempty"`
-	CompletedAt  *time.Time     `json:"-"`
 }
 
 // MaxListedFiles is how many changed files a completion records by name.
@@ -147,6 +147,23 @@ func (e *Evidence) Describe() string {
 		sentences = append(sentences, "Unchecked: no check ran.")
 	}
 	return strings.Join(sentences, " ")
+}
+
+// Place names the work tree, with its branch.
+func (e *Evidence) Place() string {
+	if e.Branch == "" {
+		return e.WorkTree
+	}
+	return e.WorkTree + ", on the branch " + e.Branch
+}
+
+// Summarize makes the result of a task that was completed without one, and says that nobody wrote it.
+func Summarize(task *contracts.Task, e *Evidence) string {
+	subject := fmt.Sprintf("%q.", task.Title)
+	if description := Excerpt(Text(task.Description), 250); description != "" {
+		subject = fmt.Sprintf("%q: %s", task.Title, description)
+	}
+	return fmt.Sprintf("Completed %s\n\n[generated: the worker wrote no summary] %s", subject, e.Describe())
 }
 
 // ShortCommit abbreviates a commit's id for a message.

@@ -52,14 +52,6 @@ func Assess(task *contracts.Task, dependencies int) Complexity {
 	return complexity
 }
 
-// Summarize makes the result of a task that was completed without one.
-func Summarize(task *contracts.Task) string {
-	if description := Excerpt(Text(task.Description), 250); description != "" {
-		return fmt.Sprintf("Completed %q: %s", task.Title, description)
-	}
-	return fmt.Sprintf("Completed %q.", task.Title)
-}
-
 // ParseFileType reads a file type in English, in any case, or in Chinese.
 func ParseFileType(text string) (contracts.FileType, error) {
 	names := contracts.FileType("").Enum()

@@ -47,6 +47,8 @@ type Outcome struct {
 	Summary *string `json:"summary"`
 	// Cut is set if the result goes on.
 	Cut bool `json:"-"`
+	// Evidence is the record of its latest work. Only a briefing has it.
+	Evidence *Evidence `json:"evidence,omitempty"`
 }
 
 // DocumentHead is as much of a document as a list shows.

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
+	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
 	"mcp-servers/shared/caller"
@@ -29,6 +31,10 @@ type Actor struct {
 	Face Face
 	// Name is an agent's client, or a person's login.
 	Name string
+	// WorkTree is the folder that the actor works in, if that is not the project's root.
+	WorkTree string
+	// WithoutFiles marks an agent that changes no files there, so that what changes is not recorded as its work.
+	WithoutFiles bool
 	// Expect, if set, is shown the task inside the transaction that is about to change it, and may refuse. So a
 	// person's request applies only to the task as that person saw it. The claim may be nil.
 	Expect func(task *contracts.Task, claim *domain.Claim, dependsOn []int64) error
@@ -94,6 +100,18 @@ func (c *change) who() string {
 	case CommandLine:
 		return fmt.Sprintf("%s (command line on %s)", name, c.place)
 	default:
-		return fmt.Sprintf("%s (%s on %s)", c.settings.Agent, name, c.place)
+		return fmt.Sprintf("%s (%s on %s)", c.agentName(), name, c.place)
 	}
+}
+
+// agentName tells agents apart by their work trees, since most share one configuration.
+func (c *change) agentName() string {
+	folder := c.workTree(c.by)
+	switch {
+	case folder == "":
+		return c.settings.Agent
+	case c.settings.Agent == config.UnnamedAgent:
+		return domain.Clip(filepath.Base(folder), 100)
+	}
+	return domain.Clip(c.settings.Agent+" in "+filepath.Base(folder), 100)
 }

@@ -2,14 +2,10 @@ package service
 
 import (
 	"cmp"
-	"context"
-	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/git"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
-	"mcp-servers/mcp-tasks/internal/quality/contract"
-	"mcp-servers/mcp-tasks/internal/quality/project"
-	"mcp-servers/mcp-tasks/internal/validators"
 	"mcp-servers/shared/contracts"
 )
 
@@ -38,6 +34,12 @@ type Briefing struct {
 	// Results and Log are the task's latest, newest first.
 	Results []contracts.TaskResult
 	Log     []domain.LogEntry
+	// Evidence is the record of earlier work on the task, or nil.
+	Evidence *domain.Evidence
+	// Warnings say what speaks against doing the task in this work tree as it is.
+	Warnings []string
+	// snapshot is the work tree's state, if the claim took it.
+	snapshot *git.Snapshot
 }
 
 func brief(tx *repository.Tx, task *repository.ClaimedTask) (_ *Briefing, err error) {
@@ -55,6 +57,9 @@ func brief(tx *repository.Tx, task *repository.ClaimedTask) (_ *Briefing, err er
 	if b.Log, err = tx.Log(history, domain.Page{Limit: briefedLogEntries}); err != nil {
 		return nil, err
 	}
+	if b.Evidence, err = tx.Evidence(task); err != nil {
+		return nil, err
+	}
 	if b.Assignment, err = tx.CurrentAssignment(task); err != nil {
 		return nil, err
 	}
@@ -68,6 +73,11 @@ func (b *Briefing) addDependencies(tx *repository.Tx, task *repository.ClaimedTa
 	}
 	if b.Dependencies, err = tx.Outcomes(dependencies, summaryChars); err != nil {
 		return err
+	}
+	for i := range b.Dependencies {
+		if b.Dependencies[i].Evidence, err = tx.EvidenceOf(b.Dependencies[i].ID); err != nil {
+			return err
+		}
 	}
 	count := len(dependencies)
 	if count == briefedLinks {
@@ -94,76 +104,4 @@ func (b *Briefing) addBackground(tx *repository.Tx) (err error) {
 		}
 	}
 	return err
-}
-
-// Verification is what a worker checks before completing a task.
-type Verification struct {
-	Task         *contracts.Task
-	OpenSubtasks []domain.Brief
-	BlockedBy    []domain.Blocker
-	Files        []FileEvidence
-	// Contracts is nil if no contract concerns the related files.
-	Contracts *contract.Report
-}
-
-// FileEvidence says whether a related file is there.
-type FileEvidence struct {
-	Path string             `json:"path"`
-	Type contracts.FileType `json:"type"`
-	// Exists is nil where that could not be seen, and Problem then says why.
-	Exists  *bool  `json:"exists"`
-	Problem string `json:"problem,omitempty"`
-}
-
-// Verify gathers the evidence on a task in progress, and changes no status.
-func (s *Service) Verify(ctx context.Context, by Actor, ref domain.Ref) (*Verification, error) {
-	v, err := written(ctx, s, by, func(c *change) (*Verification, error) {
-		task, err := c.tx.Task(ref)
-		if err != nil {
-			return nil, err
-		}
-		if err := validators.InProgress(&task.Task, "verify_task"); err != nil {
-			return nil, err
-		}
-		v := &Verification{Task: &task.Task}
-		if v.OpenSubtasks, err = c.tx.OpenSubtasks(task, briefedLinks); err != nil {
-			return nil, err
-		}
-		if v.BlockedBy, err = c.tx.Blockers(task, briefedLinks); err != nil {
-			return nil, err
-		}
-		return v, c.log(task.ID, "Began to verify %q", task.Title)
-	})
-	if err != nil {
-		return nil, err
-	}
-	v.Files = s.lookFor(v.Task.RelatedFiles)
-	v.Contracts, err = s.contractFindings(ctx, v.Task)
-	return v, err
-}
-
-// lookFor puts the files that are not there first.
-func (s *Service) lookFor(files []contracts.RelatedFile) []FileEvidence {
-	tree, noRoot := project.Open(s.settings.Root)
-	evidence := make([]FileEvidence, len(files))
-	for i, file := range files {
-		evidence[i] = FileEvidence{Path: file.Path, Type: file.Type}
-		err := noRoot
-		if err == nil {
-			_, err = tree.Resolve(file.Path)
-		}
-		if err == nil || contracts.CodeOf(err) == contracts.NotFound {
-			evidence[i].Exists = new(err == nil)
-		} else {
-			evidence[i].Problem = err.Error()
-		}
-	}
-	found := func(file FileEvidence) int {
-		if file.Exists != nil && *file.Exists {
-			return 1
-		}
-		return 0
-	}
-	slices.SortStableFunc(evidence, func(a, b FileEvidence) int { return found(a) - found(b) })
-	return evidence
 }

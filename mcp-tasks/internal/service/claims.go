@@ -51,6 +51,9 @@ func (c *change) claim(task *repository.ClaimedTask) error {
 	if c.byPerson() || task.Type == contracts.HumanTask {
 		return c.unclaim(task)
 	}
+	if err := c.recordClaim(task); err != nil {
+		return err
+	}
 	task.Claim = &domain.Claim{TaskID: task.ID, Process: c.process, Holder: c.who(), ExpiresAt: c.newLease()}
 	c.holds[task.ID] = true
 	return c.tx.PutClaim(*task.Claim)

@@ -1,19 +1,21 @@
 package service
 
 import (
+	"cmp"
 	"context"
 
 	"mcp-servers/mcp-tasks/internal/domain"
-	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
 	"mcp-servers/mcp-tasks/internal/quality"
 	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/shared/contracts"
 )
 
 // Quality gives the use cases that judge the project's code.
-func (s *Service) Quality() *quality.Service {
+func (s *Service) Quality() *quality.Service { return s.qualityIn(s.settings.Root) }
+
+func (s *Service) qualityIn(workTree string) *quality.Service {
 	return &quality.Service{
-		Root: s.settings.Root, ContractsDir: s.settings.ContractsDir, DataDir: s.settings.DataDir,
+		Root: workTree, ContractsDir: s.settings.ContractsDir, DataDir: s.settings.DataDir,
 		CheckTimeout: s.settings.CheckTimeout, StoredContracts: s.storedContracts,
 	}
 }
@@ -26,41 +28,39 @@ func (s *Service) storedContracts(ctx context.Context, chars int) (rows []contra
 	return rows, err
 }
 
-// contractFindings judges a task's related files. It gives nil if no contract concerns them.
-func (s *Service) contractFindings(ctx context.Context, task *contracts.Task) (*contract.Report, error) {
-	paths := make([]string, len(task.RelatedFiles))
-	for i, file := range task.RelatedFiles {
-		paths[i] = file.Path
+// violations gives those that are new since the claim or, where git can't tell, all in the task's related files.
+// It gives nil if no contract concerns the files.
+func (i *inspection) violations(ctx context.Context, e *domain.Evidence) (*contract.Report, error) {
+	if base := cmp.Or(e.BaseTree, e.Commit); base != "" && e.Tree != "" {
+		return i.quality.ValidateChanges(ctx, base, e.Tree, "the claim")
 	}
-	return s.Quality().ValidateFiles(ctx, paths)
+	paths := make([]string, len(i.task.RelatedFiles))
+	for n, file := range i.task.RelatedFiles {
+		paths[n] = file.Path
+	}
+	return i.quality.ValidateFiles(ctx, paths)
 }
 
-// passGate applies MCP_TASKS_GATE to a task that is about to be completed. It comes before the
-// transaction, so that reading files holds up no other writer.
-func (s *Service) passGate(ctx context.Context, ref domain.Ref) error {
-	if !s.settings.Gate {
-		return nil
-	}
-	task, err := read(ctx, s, func(tx *repository.Tx) (*repository.ClaimedTask, error) { return tx.Task(ref) })
-	if err != nil || !task.Status.Open() {
-		return err
-	}
-	switch report, err := s.contractFindings(ctx, &task.Task); {
+// passGate applies MCP_TASKS_GATE.
+func (i *inspection) passGate(ctx context.Context, e *domain.Evidence) error {
+	const refusal = "task %d can't be completed: MCP_TASKS_GATE is on, and its "
+	switch report, err := i.violations(ctx, e); {
 	case err != nil || report == nil:
 		return err
 	case report.Critical > 0:
-		first := report.Violations[0]
+		first, files := report.Violations[0], "related files have"
+		if report.Since != "" {
+			files = "changes bring new"
+		}
 		return contracts.Errorf(contracts.Denied,
-			"task %d can't be completed: MCP_TASKS_GATE is on, and its related files have critical contract "+
-				"violations (%d). "+
-				"The first is of rule %q, in %s line %d: %s. %w",
-			task.ID, report.Critical, first.Rule, first.File, max(1, first.Line), first.Message,
-			domain.NextStep{ForAgent: "Fix them and try again; verify_task lists them all",
-				ForPerson: "Fix them and try again"})
+			refusal+"%s critical contract violations (%d). The first is of rule %q, in %s line %d: %s. %w",
+			i.task.ID, files, report.Critical, first.Rule, first.File, max(1, first.Line), first.Message,
+			domain.NextStep{
+				ForAgent: "Fix them and try again; verify_task lists them all", ForPerson: "Fix them and try again",
+			})
 	case report.Reason != "":
 		return contracts.Errorf(contracts.Denied,
-			"task %d can't be completed: MCP_TASKS_GATE is on, and its related files could not be checked against "+
-				"%s. Repair that and try again", task.ID, report.Reason)
+			refusal+"files could not be checked against %s. Repair that and try again", i.task.ID, report.Reason)
 	}
 	return nil
 }

@@ -20,6 +20,8 @@ type Detail struct {
 	Subtasks, DependsOn, Blocks []domain.Brief
 	// BlockedBy is empty for a task that is completed or cancelled.
 	BlockedBy []domain.Blocker
+	// Evidence is the record of the latest work on the task, or nil.
+	Evidence *domain.Evidence
 }
 
 // Task gives a task alone.
@@ -55,6 +57,9 @@ func (s *Service) Detail(ctx context.Context, ref domain.Ref, limit int) (*Detai
 			return nil, err
 		}
 		if d.Blocks, err = tx.Related(task, domain.Blocks, page); err != nil {
+			return nil, err
+		}
+		if d.Evidence, err = tx.Evidence(task); err != nil {
 			return nil, err
 		}
 		if task.Status.Open() {

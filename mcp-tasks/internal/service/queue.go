@@ -31,7 +31,7 @@ func (s *Service) Next(ctx context.Context, by Actor, filter domain.QueueFilter,
 	if err := validators.Criteria("", filter.Label, filter.Assignee); err != nil {
 		return nil, err
 	}
-	return written(ctx, s, by, func(c *change) (*Offer, error) {
+	offer, err := written(ctx, s, by, func(c *change) (*Offer, error) {
 		holding, err := c.tx.HeldBy(c.process, maxHolding)
 		if err != nil {
 			return nil, err
@@ -49,17 +49,25 @@ func (s *Service) Next(ctx context.Context, by Actor, filter domain.QueueFilter,
 		}
 		return offer, err
 	})
+	if err == nil {
+		s.warn(ctx, by, offer.Briefing)
+	}
+	return offer, err
 }
 
 // Start claims a task by its id, and gives what its worker needs to know.
 func (s *Service) Start(ctx context.Context, by Actor, ref domain.Ref) (*Briefing, error) {
-	return written(ctx, s, by, func(c *change) (*Briefing, error) {
+	briefing, err := written(ctx, s, by, func(c *change) (*Briefing, error) {
 		task, err := c.tx.Task(ref)
 		if err != nil {
 			return nil, err
 		}
 		return c.startAndBrief(task)
 	})
+	if err == nil {
+		s.warn(ctx, by, briefing)
+	}
+	return briefing, err
 }
 
 func (c *change) startAndBrief(task *repository.ClaimedTask) (*Briefing, error) {
@@ -68,7 +76,7 @@ func (c *change) startAndBrief(task *repository.ClaimedTask) (*Briefing, error) 
 		return nil, err
 	}
 	err = c.start(task)
-	briefing.Claim = task.Claim
+	briefing.Claim, briefing.snapshot = task.Claim, c.findings.snapshot
 	return briefing, err
 }
 
@@ -83,7 +91,7 @@ func (c *change) ownQueue(filter domain.QueueFilter) domain.QueueFilter {
 // firstInQueue gives the ready or abandoned task that comes first, or nil.
 func (c *change) firstInQueue(filter domain.QueueFilter) (*repository.ClaimedTask, error) {
 	for {
-		id, err := c.tx.FirstInQueue(c.ownQueue(filter), c.process)
+		id, err := c.firstForWorkTree(c.ownQueue(filter))
 		if err != nil || id == 0 {
 			return nil, err
 		}

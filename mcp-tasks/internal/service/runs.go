@@ -5,6 +5,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/shared/caller"
 	"mcp-servers/shared/contracts"
 )
 
@@ -51,7 +52,7 @@ func (s *Service) beginRun(
 	ctx context.Context, client string, find func(*change) (*repository.ClaimedTask, error),
 ) (*Run, error) {
 	var marked int64 // the task that this call put into s.running
-	run, err := written(ctx, s, Actor{Face: Agent, Name: client}, func(c *change) (*Run, error) {
+	run, err := written(ctx, s, Actor{Face: Agent, Name: client, WithoutFiles: true}, func(c *change) (*Run, error) {
 		s.running.Delete(marked) // The store may run this again.
 		marked = 0
 		task, err := find(c)
@@ -93,12 +94,12 @@ func (s *Service) EndRun(ctx context.Context, run *Run, ending Ending) (*Executi
 	defer s.running.Delete(run.Task.ID)
 	ctx = context.WithoutCancel(ctx)
 	if ending.Status == contracts.TaskCompleted {
-		refusal := s.passGate(ctx, domain.RefTo(run.Task.ID))
-		if refusal == nil {
-			execution, err := s.storeRun(ctx, run, ending)
-			if refusal = err; !contracts.CodeOf(err).IsRefusal() {
-				return execution, err
-			}
+		// The run is over, and could not be repeated after a question to a person.
+		silent := caller.From(ctx)
+		silent.Dialogue = nil
+		execution, refusal := s.storeRun(caller.With(ctx, silent), run, ending)
+		if !contracts.CodeOf(refusal).IsRefusal() {
+			return execution, refusal
 		}
 		ending.Status, ending.Note = ending.IfRefused, refusal.Error()
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -26,6 +27,7 @@ type Service struct {
 	// process identifies this process in claims, and place shows people where it runs.
 	process, place string
 	leases         leases
+	notices        notices
 	// plan is the id of the plan that this process started last.
 	plan atomic.Pointer[string]
 
@@ -43,7 +45,7 @@ func Open(settings config.Settings) (*Service, error) {
 	return &Service{
 		settings: settings, store: store, process: uuid.NewString(),
 		place:  fmt.Sprintf("%s, pid %d", domain.Clip(host, 64), os.Getpid()),
-		leases: leases{held: map[int64]bool{}},
+		leases: leases{held: map[int64]bool{}}, notices: notices{told: map[int64]time.Time{}},
 	}, nil
 }
 
@@ -82,6 +84,8 @@ type change struct {
 	*Service
 	tx *repository.Tx
 	by Actor
+	// findings outlive the transaction: they are what earlier runs of the same write asked for.
+	findings *findings
 	// holds says of each task whose claim changed whether this process has it now.
 	holds map[int64]bool
 	// leased is set if it began a lease.
@@ -92,26 +96,31 @@ type change struct {
 
 // write runs one use case in one transaction. It may run it several times, so run must have no effect outside it.
 func (s *Service) write(ctx context.Context, by Actor, run func(*change) error) error {
-	for {
-		c, err := s.attempt(ctx, by, run)
-		if !errors.Is(err, errOverdue) {
+	for found := (&findings{}); ; {
+		c, err := s.attempt(ctx, by, found, run)
+		if step, needed := errors.AsType[outsideStep](err); needed {
+			err = step(ctx)
+		} else if errors.Is(err, errOverdue) {
+			err = s.awaitOverdue(ctx, c.tx.Now())
+		} else {
 			return err
 		}
-		if err := s.awaitOverdue(ctx, c.tx.Now()); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 }
 
-func (s *Service) attempt(ctx context.Context, by Actor, run func(*change) error) (*change, error) {
+func (s *Service) attempt(ctx context.Context, by Actor, found *findings, run func(*change) error) (*change, error) {
 	c := &change{}
 	err := s.store.Write(ctx, func(tx *repository.Tx) error {
 		c.removeFiles()
-		c = &change{Service: s, tx: tx, by: by, holds: map[int64]bool{}}
+		c = &change{Service: s, tx: tx, by: by, findings: found, holds: map[int64]bool{}}
 		return run(c)
 	})
 	if err == nil || errors.Is(err, repository.ErrOutcomeUnknown) {
 		s.track(c)
+		s.notices.follow(c)
 	} else {
 		c.removeFiles()
 	}

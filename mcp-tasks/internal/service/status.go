@@ -21,6 +21,9 @@ type Moved struct {
 	Changed bool
 	// Unblocked are the pending tasks that its completion lets start.
 	Unblocked []domain.Brief
+	// Evidence is what a completion recorded. ConfigNote says if the project's configuration file was not in force.
+	Evidence   *domain.Evidence
+	ConfigNote string
 }
 
 // SetStatus moves a task. A text that comes with a start or a return to pending is a note, and any other the result.
@@ -29,11 +32,6 @@ func (s *Service) SetStatus(
 ) (*Moved, error) {
 	if err := validators.OneOf("status", to); err != nil {
 		return nil, err
-	}
-	if to == contracts.TaskCompleted {
-		if err := s.passGate(ctx, ref); err != nil {
-			return nil, err
-		}
 	}
 	return written(ctx, s, by, func(c *change) (*Moved, error) {
 		task, err := c.task(ref)
@@ -54,11 +52,8 @@ func (s *Service) SetStatus(
 	})
 }
 
-// Complete finishes a task in progress. Without a summary it makes one from the task.
+// Complete finishes a task in progress. Without a summary it makes one from the evidence.
 func (s *Service) Complete(ctx context.Context, by Actor, ref domain.Ref, summary string) (*Moved, error) {
-	if err := s.passGate(ctx, ref); err != nil {
-		return nil, err
-	}
 	return written(ctx, s, by, func(c *change) (*Moved, error) {
 		task, err := c.task(ref)
 		if err != nil {
@@ -67,10 +62,13 @@ func (s *Service) Complete(ctx context.Context, by Actor, ref domain.Ref, summar
 		if err := validators.InProgress(&task.Task, "complete_task"); err != nil {
 			return nil, err
 		}
-		if strings.TrimSpace(summary) == "" {
-			summary = domain.Summarize(&task.Task)
+		text := summary
+		if strings.TrimSpace(text) == "" {
+			if text, err = c.generatedSummary(task); err != nil {
+				return nil, err
+			}
 		}
-		return c.move(task, contracts.TaskCompleted, c.resultOf(summary, contracts.TaskCompleted))
+		return c.move(task, contracts.TaskCompleted, c.resultOf(text, contracts.TaskCompleted))
 	})
 }
 
@@ -122,8 +120,12 @@ func (c *change) move(task *repository.ClaimedTask, to contracts.TaskStatus, res
 	if err != nil {
 		return nil, err
 	}
+	var proof *proof
 	if to == contracts.TaskCompleted {
 		if result, err = c.checkCompletion(task, result); err != nil {
+			return nil, err
+		}
+		if proof, err = c.prove(task); err != nil {
 			return nil, err
 		}
 	}
@@ -145,6 +147,9 @@ func (c *change) move(task *repository.ClaimedTask, to contracts.TaskStatus, res
 		return nil, err
 	}
 	moved := &Moved{Task: &task.Task, Changed: true}
+	if err := c.recordCompletion(task, proof, moved); err != nil {
+		return nil, err
+	}
 	if moved.Unblocked, err = c.followDependents(task, from, to); err != nil {
 		return nil, err
 	}
@@ -192,6 +197,11 @@ func (c *change) storeStatus(task *repository.ClaimedTask, to contracts.TaskStat
 	}
 	if err := c.tx.UpdateTask(&before, &task.Task); err != nil {
 		return err
+	}
+	if to.Open() != before.Status.Open() {
+		if err := c.tx.MarkUnfinished(task, to.Open()); err != nil {
+			return err
+		}
 	}
 	if assignment != nil {
 		if err := c.tx.MoveAssignment(assignment, to); err != nil {

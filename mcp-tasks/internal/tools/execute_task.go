@@ -15,6 +15,7 @@ const planBytes = 8000
 
 type briefingView struct {
 	Task         taskView          `json:"task"`
+	Warnings     []string          `json:"warnings,omitempty"`
 	Resumed      bool              `json:"resumed"`
 	Claim        *domain.Claim     `json:"claim"`
 	Complexity   domain.Complexity `json:"complexity"`
@@ -24,6 +25,7 @@ type briefingView struct {
 	RelatedFiles domain.Digest     `json:"related_files"`
 	Assignment   *assignmentView   `json:"assignment,omitempty"`
 	Results      []resultView      `json:"results,omitempty"`
+	EarlierWork  *domain.Evidence  `json:"earlier_work,omitempty"`
 	Plan         *planView         `json:"plan"`
 	RecentLog    []domain.LogEntry `json:"recent_log"`
 	Guidance     string            `json:"guidance"`
@@ -56,6 +58,7 @@ func viewBriefing(size reply.Size, b *service.Briefing, guidance string) briefin
 		Dependencies: reply.Each(size, b.Dependencies, viewOutcome), OpenSubtasks: reply.First(size, b.OpenSubtasks),
 		RelatedFiles: domain.DigestFiles(b.Task.RelatedFiles, int(size)),
 		Results:      reply.Each(size, b.Results, viewResult), RecentLog: reply.First(size, b.Log),
+		Warnings: reply.First(size, b.Warnings), EarlierWork: viewEvidence(size, b.Evidence, briefedFiles),
 	}
 	if len(view.Dependencies) < b.Complexity.Dependencies {
 		view.addf("dependencies has more; read on with tasks_get part=depends_on offset=%d", len(view.Dependencies))

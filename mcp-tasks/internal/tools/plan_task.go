@@ -50,6 +50,7 @@ type outcomeView struct {
 
 func viewOutcome(size reply.Size, outcome *domain.Outcome) outcomeView {
 	view := outcomeView{Outcome: *outcome}
+	view.Evidence = viewEvidence(size, outcome.Evidence, briefedFiles)
 	summary := domain.Text(outcome.Summary)
 	if kept := size.Text(summary); len(kept) < len(summary) || outcome.Cut {
 		view.Summary = &kept

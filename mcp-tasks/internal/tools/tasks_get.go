@@ -31,6 +31,7 @@ type tasksGetReply struct {
 	BlockedBy   []domain.Blocker `json:"blocked_by"`
 	Remedy      string           `json:"remedy,omitempty"`
 	Claim       *domain.Claim    `json:"claim"`
+	Evidence    *domain.Evidence `json:"evidence,omitempty"`
 	truncation
 }
 
@@ -58,6 +59,7 @@ func detailReply(size reply.Size, d *service.Detail) tasksGetReply {
 	answer := tasksGetReply{Task: viewTask(size, &d.Task), Claim: d.Claim, Remedy: domain.Remedy(d.BlockedBy)}
 	answer.Assignments = reply.Each(size, shown(size, &answer.truncation, "assignments", d.Assignments), viewAssignment)
 	answer.Results = reply.Each(size, shown(size, &answer.truncation, "results", d.Results), viewResult)
+	answer.Evidence = viewEvidence(size, d.Evidence, detailedFiles)
 	answer.Subtasks = shown(size, &answer.truncation, "subtasks", d.Subtasks)
 	answer.DependsOn = shown(size, &answer.truncation, "depends_on", d.DependsOn)
 	answer.Blocks = shown(size, &answer.truncation, "blocks", d.Blocks)

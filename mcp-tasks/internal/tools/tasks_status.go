@@ -17,10 +17,11 @@ type tasksStatusArgs struct {
 }
 
 type movedReply struct {
-	Task      taskView       `json:"task"`
-	Unblocked []domain.Brief `json:"unblocked"`
-	Note      string         `json:"note,omitempty"`
-	Guidance  string         `json:"guidance,omitempty"`
+	Task      taskView         `json:"task"`
+	Unblocked []domain.Brief   `json:"unblocked"`
+	Evidence  *domain.Evidence `json:"evidence,omitempty"`
+	Note      string           `json:"note,omitempty"`
+	Guidance  string           `json:"guidance,omitempty"`
 	truncation
 }
 
@@ -46,6 +47,7 @@ func tasksStatus(s *service.Service) toolkit.Tool {
 
 func viewMove(size reply.Size, moved *service.Moved) movedReply {
 	answer := movedReply{Task: viewTask(size, moved.Task), Unblocked: reply.First(size, moved.Unblocked)}
+	answer.Evidence, answer.Note = viewEvidence(size, moved.Evidence, briefedFiles), moved.ConfigNote
 	if len(answer.Unblocked) < len(moved.Unblocked) {
 		answer.addf("unblocked shows %d of %d; tasks_list with ready lists the rest", len(answer.Unblocked),
 			len(moved.Unblocked))

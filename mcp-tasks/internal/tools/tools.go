@@ -22,8 +22,10 @@ func All(s *service.Service, ollama *worker.Ollama, on config.Toolsets) []toolki
 	}
 	if on.Planning {
 		all = append(all,
-			planTask(s), analyzeTask(s), reflectTask(s), splitTasks(s), listTasks(s), executeTask(s), verifyTask(s), completeTask(s),
-			updateTask(s), updateTaskFiles(s), deleteTask(s), clearAllTasks(s), listConversationLog(s), clearConversationLog(s),
+			planTask(s), analyzeTask(s), reflectTask(s), splitTasks(s), listTasks(s), executeTask(s), verifyTask(s),
+			completeTask(s),
+			updateTask(s), updateTaskFiles(s), deleteTask(s), clearAllTasks(s), listConversationLog(s),
+			clearConversationLog(s),
 		)
 	}
 	if on.Documents {
@@ -32,7 +34,7 @@ func All(s *service.Service, ollama *worker.Ollama, on config.Toolsets) []toolki
 	if q := s.Quality(); on.Quality {
 		all = append(all, contractsList(q), contractsValidate(q), qualityCheck(q), qualityReport(q))
 	}
-	return all
+	return withNotices(s, all)
 }
 
 // Options gives what the toolsets that are on offer besides tools.

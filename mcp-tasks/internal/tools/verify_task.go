@@ -21,6 +21,10 @@ type verifyTaskReply struct {
 }
 
 type evidenceView struct {
+	Checks       []domain.CheckOutcome  `json:"checks,omitempty"`
+	Note         string                 `json:"note,omitempty"`
+	FilesChanged int                    `json:"files_changed,omitempty"`
+	Changes      []domain.FileChange    `json:"changes,omitempty"`
 	Files        []service.FileEvidence `json:"files"`
 	Contracts    *contract.Report       `json:"contracts,omitempty"`
 	OpenSubtasks []domain.Brief         `json:"open_subtasks,omitempty"`
@@ -30,7 +34,7 @@ type evidenceView struct {
 func verifyTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "verify_task", Effect: toolkit.Additive,
-		Description: "Before complete_task: the criteria, a checklist, and evidence from the related files. " +
+		Description: "Before complete_task: runs the project's checks; gives the criteria, a checklist and evidence. " +
 			"Changes no status.",
 	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
 		v, err := s.Verify(ctx, service.ActorOf(ctx), args.TaskID)
@@ -44,6 +48,9 @@ func verifyTask(s *service.Service) toolkit.Tool {
 				Evidence: evidenceView{Files: reply.First(size, v.Files),
 					OpenSubtasks: reply.First(size, v.OpenSubtasks), BlockedBy: reply.First(size, v.BlockedBy)},
 			}
+			work := viewEvidence(size, &v.Work, briefedFiles)
+			answer.Evidence.Checks, answer.Evidence.Note = work.Checks, v.ConfigNote
+			answer.Evidence.FilesChanged, answer.Evidence.Changes = work.FilesChanged, work.Files
 			answer.Criteria = answer.text(size, v.Task.VerificationCriteria, "verification_criteria", "")
 			if len(answer.Evidence.Files) < len(v.Files) {
 				answer.addf("files shows %d of %d, the missing ones first; "+

@@ -89,6 +89,15 @@ func (r Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	return changes, nil
 }
 
+// Files gives the changes without git's entries.
+func Files(changes []Change) []domain.FileChange {
+	files := make([]domain.FileChange, len(changes))
+	for i, change := range changes {
+		files[i] = change.FileChange
+	}
+	return files
+}
+
 // ChangesWithSubmodules is Changes with a submodule's own changed files in place of its entry.
 func (r Repo) ChangesWithSubmodules(ctx context.Context, from, to string) ([]Change, error) {
 	changes, err := r.Changes(ctx, from, to)
@@ -127,8 +136,15 @@ func (r Repo) ChangesWithSubmodules(ctx context.Context, from, to string) ([]Cha
 }
 
 // Diff gives the patch from one tree or commit to another, cut after the last whole line within maxBytes.
-func (r Repo) Diff(ctx context.Context, from, to string, maxBytes int) (patch string, cut bool, err error) {
-	err = stream(ctx, command(r.Dir, compare(from, to, "--patch")...), func(output *bufio.Reader) error {
+// Without paths it covers the whole folder.
+func (r Repo) Diff(
+	ctx context.Context, from, to string, paths []string, maxBytes int,
+) (patch string, cut bool, err error) {
+	args := compare(from, to, "--patch")
+	for _, path := range paths {
+		args = append(args, literal(path))
+	}
+	err = stream(ctx, command(r.Dir, args...), func(output *bufio.Reader) error {
 		text, err := io.ReadAll(io.LimitReader(output, int64(maxBytes)+1))
 		if cut = len(text) > maxBytes; cut {
 			text = text[:bytes.LastIndexByte(text[:maxBytes], '\n')+1]

@@ -79,12 +79,12 @@ func TestChangesSinceASnapshot(t *testing.T) {
 	}
 	now := snapshot(t, repo)
 	for limit, wantCut := range map[int]bool{100: true, 10_000: false} {
-		patch, cut, err := repo.Diff(t.Context(), base.Tree, now.Tree, limit)
+		patch, cut, err := repo.Diff(t.Context(), base.Tree, now.Tree, nil, limit)
 		if err != nil || cut != wantCut || len(patch) > limit || strings.Contains(patch, "-2\n+3\n") == cut {
 			t.Errorf("within %d bytes: %v, %v:\n%s", limit, cut, err, patch)
 		}
 	}
-	if _, _, err := repo.Diff(t.Context(), strings.Repeat("1", 40), now.Tree, 100); err == nil {
+	if _, _, err := repo.Diff(t.Context(), strings.Repeat("1", 40), now.Tree, nil, 100); err == nil {
 		t.Error("a tree that is gone gave a diff")
 	}
 	projecttest.Write(t, root, files{"data/large": strings.Repeat("y", 10<<20)})

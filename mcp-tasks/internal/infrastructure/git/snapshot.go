@@ -32,6 +32,9 @@ type Snapshot struct {
 	Dirty []string
 }
 
+// IsDirty reports whether the files differ from the commit.
+func (s Snapshot) IsDirty() bool { return s.Tree != s.Commit }
+
 // Snapshot records the work tree. Uncommitted files become objects that no branch refers to,
 // which git keeps for two weeks by default.
 func (r Repo) Snapshot(ctx context.Context) (Snapshot, error) {

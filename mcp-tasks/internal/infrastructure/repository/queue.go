@@ -42,11 +42,14 @@ func (tx *Tx) offerable(filter domain.QueueFilter) *conditions {
 
 // FirstInQueue gives the id of the task that comes first among the ready ones and those in progress whose claim by
 // another process has run out. It gives 0 if there is none.
-func (tx *Tx) FirstInQueue(filter domain.QueueFilter, process string) (int64, error) {
+func (tx *Tx) FirstInQueue(filter domain.QueueFilter, process string, except ...int64) (int64, error) {
 	if err := tx.catchUp(); err != nil {
 		return 0, err
 	}
 	where := tx.offerable(filter)
+	if len(except) > 0 {
+		where.add("t.id NOT IN (?)", except)
+	}
 	abandoned, err := tx.firstAbandoned(where, process)
 	if err != nil {
 		return 0, err

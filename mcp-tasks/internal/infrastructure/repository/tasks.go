@@ -22,6 +22,7 @@ type Attached struct {
 	Blocks      bool `db:"has_dependents"`
 	Assignments bool `db:"has_assignments"`
 	Results     bool `db:"has_results"`
+	Evidence    bool `db:"has_evidence"`
 }
 
 type claimedTaskRow struct {
@@ -40,7 +41,9 @@ const claimedTasks = "SELECT " + taskColumns + ", " + claimColumns + `,
 		(SELECT 1 FROM task_assignments a INDEXED BY mcp_assignments_of_task WHERE a.task_id = t.id LIMIT 1)
 			IS NOT NULL AS has_assignments,
 		(SELECT 1 FROM task_results r INDEXED BY mcp_results_of_task WHERE r.task_id = t.id LIMIT 1)
-			IS NOT NULL AS has_results
+			IS NOT NULL AS has_results,
+		(SELECT 1 FROM mcp_task_evidence e INDEXED BY mcp_evidence_of_task WHERE e.task_id = t.id LIMIT 1)
+			IS NOT NULL AS has_evidence
 	FROM tasks t LEFT JOIN mcp_task_claims c ON c.task_id = t.id AND t.status = 'in_progress'`
 
 // Task finds a task of the project, or says that there is none.

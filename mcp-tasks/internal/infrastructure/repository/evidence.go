@@ -1,0 +1,153 @@
+package repository
+
+import (
+	"time"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+)
+
+const (
+	evidenceColumns = "task_id, work_tree, branch, base_commit, base_tree, end_commit, end_tree, verdict, " +
+		"files_changed, lines_added, lines_removed, files, checks, completed_by"
+	evidenceOfTask = " FROM mcp_task_evidence INDEXED BY mcp_evidence_of_task WHERE task_id = ?" +
+		" ORDER BY created_at DESC, id DESC LIMIT 1"
+)
+
+type evidenceRow struct {
+	ID           int64          `db:"id"`
+	TaskID       int64          `db:"task_id"`
+	WorkTree     string         `db:"work_tree"`
+	Branch       string         `db:"branch"`
+	BaseCommit   string         `db:"base_commit"`
+	BaseTree     string         `db:"base_tree"`
+	Commit       string         `db:"end_commit"`
+	Tree         string         `db:"end_tree"`
+	Verdict      domain.Verdict `db:"verdict"`
+	FilesChanged int            `db:"files_changed"`
+	LinesAdded   int            `db:"lines_added"`
+	LinesRemoved int            `db:"lines_removed"`
+	Files        text           `db:"files"`
+	Checks       text           `db:"checks"`
+	CompletedBy  string         `db:"completed_by"`
+}
+
+// Evidence gives the record of the latest work on a task, or nil.
+func (tx *Tx) Evidence(task *ClaimedTask) (*domain.Evidence, error) {
+	if !task.Has.Evidence {
+		return nil, nil
+	}
+	return tx.EvidenceOf(task.ID)
+}
+
+// EvidenceOf is Evidence for a task that was not read.
+func (tx *Tx) EvidenceOf(taskID int64) (*domain.Evidence, error) {
+	r, err := selectOne[evidenceRow](tx, "SELECT id, "+evidenceColumns+evidenceOfTask, taskID)
+	if err != nil || r == nil {
+		return nil, err
+	}
+	return &domain.Evidence{
+		ID: r.ID, TaskID: r.TaskID, WorkTree: r.WorkTree, Branch: r.Branch, BaseCommit: r.BaseCommit,
+		BaseTree: r.BaseTree, Commit: r.Commit, Tree: r.Tree, Uncommitted: r.Tree != r.Commit, Verdict: r.Verdict,
+		FilesChanged: r.FilesChanged, LinesAdded: r.LinesAdded, LinesRemoved: r.LinesRemoved,
+		Files: fromJSON[[]domain.FileChange](r.Files, nil), Checks: fromJSON[[]domain.CheckOutcome](r.Checks, nil),
+		CompletedBy: r.CompletedBy,
+	}, nil
+}
+
+// PutEvidence stores the latest record of a task. One that has an ID replaces that row.
+func (tx *Tx) PutEvidence(task *ClaimedTask, e *domain.Evidence) error {
+	row := newRecord(evidenceColumns, task.ID, e.WorkTree, e.Branch, e.BaseCommit, e.BaseTree, e.Commit, e.Tree,
+		string(e.Verdict), e.FilesChanged, e.LinesAdded, e.LinesRemoved, toJSON(tx, e.Files), toJSON(tx, e.Checks),
+		e.CompletedBy)
+	if e.ID != 0 {
+		var set conditions
+		for i, column := range row.columns {
+			set.add(column+" = ?", row.values[i])
+		}
+		return tx.send("UPDATE mcp_task_evidence SET "+set.list()+" WHERE id = ?", set.with(e.ID)...)
+	}
+	if err := tx.MarkUnfinished(task, false); err != nil {
+		return err
+	}
+	row.set("created_at", tx.stamp(tx.Now()))
+	row.set("unfinished", task.Status.Open())
+	task.Has.Evidence = true
+	return tx.send(row.insertInto("mcp_task_evidence"), row.values...)
+}
+
+// MarkUnfinished notes whether the latest work on a task is still to be finished.
+func (tx *Tx) MarkUnfinished(task *ClaimedTask, unfinished bool) error {
+	if !task.Has.Evidence {
+		return nil
+	}
+	if !unfinished {
+		return tx.send("UPDATE mcp_task_evidence INDEXED BY mcp_evidence_of_task SET unfinished = 0 WHERE task_id = ?",
+			task.ID)
+	}
+	latest, err := value[int64](tx, "SELECT id"+evidenceOfTask, task.ID)
+	if err != nil {
+		return err
+	}
+	return tx.send("UPDATE mcp_task_evidence SET unfinished = 1 WHERE id = ?", latest)
+}
+
+// IsLatestIn reports whether no work has begun in a record's work tree after it.
+func (tx *Tx) IsLatestIn(e *domain.Evidence) (bool, error) {
+	later, err := value[bool](tx, "SELECT 1 FROM mcp_task_evidence WHERE id > ? AND work_tree = ? LIMIT 1",
+		e.ID, e.WorkTree)
+	return !later, err
+}
+
+// Verdicts gives the verdict of the latest work on each of the tasks that have one.
+func (tx *Tx) Verdicts(ids []int64) (map[int64]domain.Verdict, error) {
+	rows, err := selectIn[evidenceRow](tx, `SELECT task_id, verdict FROM mcp_task_evidence
+		INDEXED BY mcp_evidence_of_task WHERE task_id IN (?) ORDER BY task_id, created_at, id`, ids)
+	verdicts := map[int64]domain.Verdict{}
+	for _, row := range rows {
+		if verdicts[row.TaskID] = row.Verdict; row.Verdict == "" {
+			delete(verdicts, row.TaskID)
+		}
+	}
+	return verdicts, err
+}
+
+// BegunTask is a task that is pending or in progress, with the work tree in which it was last worked on.
+type BegunTask struct {
+	domain.Brief
+	WorkTree string `db:"work_tree"`
+	// Held is set while a claim keeps other processes away.
+	Held bool `db:"held"`
+}
+
+// Begun gives the project's half-done tasks.
+func (tx *Tx) Begun() ([]BegunTask, error) {
+	return selectAll[BegunTask](tx, "SELECT "+briefColumns+`, e.work_tree,
+			COALESCE(t.status = 'in_progress' AND c.released = 0 AND c.expires_ms > ?, 0) AS held
+		FROM mcp_task_evidence e INDEXED BY mcp_evidence_unfinished CROSS JOIN tasks t ON t.id = e.task_id
+			LEFT JOIN mcp_task_claims c ON c.task_id = t.id
+		WHERE e.unfinished = 1 AND e.work_tree <> '' AND +t.project = ? AND +t.status IN ('pending', 'in_progress')
+		ORDER BY t.id`, tx.Now().UnixMilli(), tx.project)
+}
+
+// FirstAmong gives the first of some tasks that the queue may offer, or 0. Unlike FirstInQueue, it offers a task
+// whose holder has exited without waiting for the lease.
+func (tx *Tx) FirstAmong(ids []int64, filter domain.QueueFilter, process string) (int64, error) {
+	if len(ids) == 0 {
+		return 0, nil
+	}
+	where := tx.offerable(filter)
+	where.add("t.id IN (?)", ids)
+	where.add("(+t.status = 'pending' OR +t.status = 'in_progress' AND c.process <> ? "+
+		"AND (c.released = 1 OR c.expires_ms <= ?))", process, tx.Now().UnixMilli())
+	return tx.firstNotHeldBack("SELECT "+candidateColumns+
+		" FROM tasks t NOT INDEXED LEFT JOIN mcp_task_claims c ON c.task_id = t.id WHERE "+where.String()+
+		" ORDER BY t.status = 'pending', "+queueOrder, where.args)
+}
+
+// LogSince gives the entries of some tasks that are later than a time, oldest first, without replaced texts.
+func (tx *Tx) LogSince(ids []int64, after time.Time) ([]domain.LogEntry, error) {
+	rows, err := selectIn[logRow](tx, "SELECT "+logHead+` FROM mcp_task_log INDEXED BY mcp_log_by_task
+		WHERE task_id IN (?) AND created_at > ? AND +project = ? ORDER BY created_at, id`,
+		ids, tx.stamp(after), tx.project)
+	return convert(rows, tx.logEntryOf), err
+}

@@ -1,0 +1,160 @@
+package service
+
+import (
+	"context"
+	"slices"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/git"
+	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/mcp-tasks/internal/quality/contract"
+	"mcp-servers/mcp-tasks/internal/quality/project"
+	"mcp-servers/mcp-tasks/internal/validators"
+	"mcp-servers/shared/caller"
+	"mcp-servers/shared/contracts"
+)
+
+// Verification is what a worker checks before completing a task.
+type Verification struct {
+	Task         *contracts.Task
+	OpenSubtasks []domain.Brief
+	BlockedBy    []domain.Blocker
+	Files        []FileEvidence
+	// Work is what a completion would record now. Red says that it would be refused for a check.
+	Work domain.Evidence
+	Red  bool
+	// ConfigNote says why the project's configuration file is not in force.
+	ConfigNote string
+	// Contracts is nil if no contract concerns the task's files.
+	Contracts *contract.Report
+}
+
+// FileEvidence says whether a related file is there.
+type FileEvidence struct {
+	Path string             `json:"path"`
+	Type contracts.FileType `json:"type"`
+	// Exists is nil where that could not be seen, and Problem then says why.
+	Exists  *bool  `json:"exists"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// Verify runs the project's checks and gathers the evidence on a task in progress. It changes no status.
+func (s *Service) Verify(ctx context.Context, by Actor, ref domain.Ref) (*Verification, error) {
+	v, err := caller.Once(ctx, "verify", func() (*Verification, error) { return s.beginVerifying(ctx, by, ref) })
+	if err != nil {
+		return nil, err
+	}
+	root := s.workTree(by)
+	inspection := &inspection{quality: s.qualityIn(root), task: *v.Task, begun: &v.Work}
+	state, result, err := inspection.check(ctx)
+	if v.ConfigNote = state.Note(); contracts.CodeOf(err).IsRefusal() {
+		v.ConfigNote, v.Red = err.Error(), true
+		result = inspection.quality.Project().Recall(ctx, state.Config)
+	} else if err != nil {
+		return nil, err
+	}
+	v.Work, v.Red = inspection.evidence(ctx, result), v.Red || !result.Passed()
+	v.Files = lookFor(root, v.Task.RelatedFiles)
+	v.Contracts, err = inspection.violations(ctx, &v.Work)
+	return v, err
+}
+
+func (s *Service) beginVerifying(ctx context.Context, by Actor, ref domain.Ref) (*Verification, error) {
+	return written(ctx, s, by, func(c *change) (*Verification, error) {
+		task, err := c.tx.Task(ref)
+		if err != nil {
+			return nil, err
+		}
+		if err := validators.InProgress(&task.Task, "verify_task"); err != nil {
+			return nil, err
+		}
+		v := &Verification{Task: &task.Task}
+		if v.OpenSubtasks, err = c.tx.OpenSubtasks(task, briefedLinks); err != nil {
+			return nil, err
+		}
+		if v.BlockedBy, err = c.tx.Blockers(task, briefedLinks); err != nil {
+			return nil, err
+		}
+		if begun, err := c.tx.Evidence(task); err != nil {
+			return nil, err
+		} else if begun != nil {
+			v.Work = *begun
+		}
+		return v, c.log(task.ID, "Began to verify %q", task.Title)
+	})
+}
+
+// lookFor puts the files that are not there first.
+func lookFor(root string, files []contracts.RelatedFile) []FileEvidence {
+	tree, noRoot := project.Open(root)
+	evidence := make([]FileEvidence, len(files))
+	for i, file := range files {
+		evidence[i] = FileEvidence{Path: file.Path, Type: file.Type}
+		err := noRoot
+		if err == nil {
+			_, err = tree.Resolve(file.Path)
+		}
+		if err == nil || contracts.CodeOf(err) == contracts.NotFound {
+			evidence[i].Exists = new(err == nil)
+		} else {
+			evidence[i].Problem = err.Error()
+		}
+	}
+	found := func(file FileEvidence) int {
+		if file.Exists != nil && *file.Exists {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(evidence, func(a, b FileEvidence) int { return found(a) - found(b) })
+	return evidence
+}
+
+// Diff is the patch of a task's work.
+type Diff struct {
+	Patch string
+	// Cut says that the patch goes on.
+	Cut bool
+}
+
+// Diff gives what the latest work on a task changed, uncommitted files included: in one file, or in all if path
+// is "". For work in progress it reads the work tree as it is now.
+func (s *Service) Diff(ctx context.Context, ref domain.Ref, path string, maxBytes int) (diff Diff, err error) {
+	e, err := readOf(ctx, s, ref, (*repository.Tx).Evidence)
+	if err != nil {
+		return diff, err
+	}
+	if e == nil || e.BaseTree == "" {
+		return diff, contracts.Errorf(contracts.NotFound,
+			"no changes are recorded: no agent worked on this task in a git repository")
+	}
+	repo, found := git.Find(e.WorkTree)
+	if found && e.Verdict == "" {
+		var now git.Snapshot
+		now, err = repo.Snapshot(ctx)
+		e.Tree = now.Tree
+	} else if !found { // All work trees of a repository share its objects.
+		repo, found = git.Find(s.settings.Root)
+	}
+	var paths []string
+	if path != "" {
+		paths = append(paths, path)
+		i := slices.IndexFunc(e.Files, func(f domain.FileChange) bool { return f.Path == path })
+		if i >= 0 && e.Files[i].From != "" {
+			paths = append(paths, e.Files[i].From)
+		}
+	}
+	if found && err == nil && e.Tree != "" {
+		diff.Patch, diff.Cut, err = repo.Diff(ctx, e.BaseTree, e.Tree, paths, maxBytes)
+		if err == nil || ctx.Err() != nil {
+			return diff, err
+		}
+	}
+	return diff, contracts.Errorf(contracts.NotFound, "the changes can't be shown here: they were made in %s, "+
+		"and this repository does not have them. Git keeps uncommitted work for two weeks", e.WorkTree)
+}
+
+// Verdicts gives the verdict on the latest work of each of the tasks that has one.
+func (s *Service) Verdicts(ctx context.Context, ids []int64) (map[int64]domain.Verdict, error) {
+	return read(ctx, s, func(tx *repository.Tx) (map[int64]domain.Verdict, error) { return tx.Verdicts(ids) })
+}
