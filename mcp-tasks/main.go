@@ -75,14 +75,19 @@ func withService(run func(*service.Service, *mcplog.Writer) error) error {
 	return errors.Join(run(s, log), log.Close(), s.Close())
 }
 
-// instructions say first what the server is for, as some clients show no more than that.
+// instructions say first when to use the list, as some clients show only their first 240 characters.
 func instructions(settings config.Settings, s *service.Service) string {
-	text := fmt.Sprintf("%s Store: %s, project %q.", summary, s.StoreName(), settings.Project)
+	text := "The project's task list, shared by people and agents. Use it when asked what to do next, for work of " +
+		"several steps or that outlives this conversation, and to file what you notice but won't do now. " +
+		"Skip it for a quick edit."
 	if settings.Toolsets.Tasks {
-		text += " tasks_next claims a ready task and lists what you hold; finish it with tasks_status completed and a result."
+		text += " tasks_next claims a ready task and lists what you hold; finish it with tasks_status completed and " +
+			"a result. To ask a person what only they can decide, call tasks_comment with question true; don't guess."
 	}
 	if settings.Toolsets.Planning {
-		text += " For larger work: plan_task, analyze_task, reflect_task, split_tasks; then execute_task, verify_task, complete_task. All tools work on the same tasks."
+		text += " For larger work: plan_task, analyze_task, reflect_task, split_tasks; then execute_task, " +
+			"verify_task, complete_task. All tools work on the same tasks."
 	}
-	return text
+	return text + fmt.Sprintf(" Completing runs the project's checks, and may wait for a person's review. "+
+		"Anything deleted can be restored. Store: %s, project %q.", s.StoreName(), settings.Project)
 }

@@ -13,7 +13,7 @@ import (
 
 func TestCatalogue(t *testing.T) {
 	t.Parallel()
-	const limit = 22_000
+	const limit = 24_000
 	s := embeddedStore(t)
 	size := testkit.CheckCatalogue(t, testkit.Binary(t, "mcp-tasks"), s.options(), "testdata/tools.json")
 	t.Logf("tools/list has %d bytes", size)

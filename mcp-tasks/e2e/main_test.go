@@ -96,7 +96,10 @@ func (s *store) exec(t testing.TB, statements string, values ...any) {
 func (s *store) dump(t testing.TB, tables ...string) string {
 	t.Helper()
 	if len(tables) == 0 {
-		tables = []string{"tasks", "task_assignments", "task_results", "mcp_task_dependencies", "mcp_task_documents"}
+		tables = []string{
+			"tasks", "task_assignments", "task_results", "mcp_task_dependencies", "mcp_task_documents",
+			"mcp_task_comments",
+		}
 	}
 	db := s.sql(t)
 	var lines []string

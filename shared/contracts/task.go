@@ -165,6 +165,9 @@ type Task struct {
 	DiscoveredFrom *int64 `json:"discovered_from,omitempty"`
 }
 
+// InReview reports whether an agent's work on the task waits for a person's verdict.
+func (t *Task) InReview() bool { return t.AwaitingReview && t.Status.Open() }
+
 // TaskAssignment is a row of task_assignments. A task's latest one is current.
 type TaskAssignment struct {
 	ID             int64            `json:"id"`

@@ -24,6 +24,8 @@ const (
 	Agent Face = iota
 	CommandLine
 	Board
+	// ClientForm is a person who answers a question that an agent's client shows.
+	ClientForm
 )
 
 // Actor is who asks for a change.
@@ -99,6 +101,8 @@ func (c *change) who() string {
 		return fmt.Sprintf("%s (board on %s)", name, c.place)
 	case CommandLine:
 		return fmt.Sprintf("%s (command line on %s)", name, c.place)
+	case ClientForm:
+		return fmt.Sprintf("%s (asked by a client on %s)", name, c.place)
 	default:
 		return fmt.Sprintf("%s (%s on %s)", c.agentName(), name, c.place)
 	}

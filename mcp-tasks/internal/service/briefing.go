@@ -14,13 +14,16 @@ const (
 	briefedLinks      = 20
 	briefedLogEntries = 10
 	briefedResults    = 3
+	briefedComments   = 21 // One more than a reply shows, so that it can say that there are more.
 	summaryChars      = 2000
 )
 
 // Briefing is all that a worker needs to do a task, or to go on with it after losing its context.
 type Briefing struct {
-	Task  *contracts.Task
-	Claim *domain.Claim
+	// ReturnNote is what a person wants changed in the last attempt, or nil. It comes before all else.
+	ReturnNote *domain.Comment
+	Task       *contracts.Task
+	Claim      *domain.Claim
 	// Resumed is set if the task was in progress before.
 	Resumed    bool
 	Complexity domain.Complexity
@@ -31,9 +34,10 @@ type Briefing struct {
 	Parent     *contracts.Task
 	Assignment *contracts.TaskAssignment
 	Plan       *domain.Document
-	// Results and Log are the task's latest, newest first.
-	Results []contracts.TaskResult
-	Log     []domain.LogEntry
+	// Comments, Results and Log are the task's latest, newest first.
+	Comments []domain.Comment
+	Results  []contracts.TaskResult
+	Log      []domain.LogEntry
 	// Evidence is the record of earlier work on the task, or nil.
 	Evidence *domain.Evidence
 	// Warnings say what speaks against doing the task in this work tree as it is.
@@ -51,6 +55,12 @@ func brief(tx *repository.Tx, task *repository.ClaimedTask) (_ *Briefing, err er
 		return nil, err
 	}
 	if b.Results, err = tx.Results(task, domain.Page{Limit: briefedResults}); err != nil {
+		return nil, err
+	}
+	if b.Comments, err = tx.Comments(task, domain.Page{Limit: briefedComments}); err != nil {
+		return nil, err
+	}
+	if b.ReturnNote, err = tx.ReturnNote(task); err != nil {
 		return nil, err
 	}
 	history := repository.LogFilter{TaskID: task.ID, WithoutReplaced: true}

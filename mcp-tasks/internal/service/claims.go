@@ -35,6 +35,9 @@ func (c *change) checkNotHeld(task *repository.ClaimedTask) error {
 // checkMayMove refuses an agent a task that another process holds, or that was taken from this one. It acts on what
 // it knew before it lost the task, so all that it may do is to start afresh on one that is free again.
 func (c *change) checkMayMove(task *repository.ClaimedTask, to contracts.TaskStatus) error {
+	if err := c.checkNotAwaited(task, to); err != nil {
+		return err
+	}
 	if err := c.checkNotHeld(task); err != nil {
 		return err
 	}

@@ -23,6 +23,9 @@ type Fields struct {
 	Priority *int
 	Labels   *[]string
 	Parent   *domain.Ref
+	Review   *bool
+	// DiscoveredFrom is the task during which a new one came up. It blocks nothing.
+	DiscoveredFrom domain.Ref
 	// DueDate and DeferUntil are as the caller typed them.
 	DueDate, DeferUntil *string
 	// Files are added to the related files, and replace those with the same path.
@@ -42,7 +45,7 @@ func (f Fields) names() []string {
 		"verification criteria": f.VerificationCriteria != nil, "type": f.Type != nil, "priority": f.Priority != nil,
 		"labels": f.Labels != nil, "parent": f.Parent != nil, "due date": f.DueDate != nil,
 		"deferral": f.DeferUntil != nil, "related files": len(f.Files) > 0 || f.ClearFiles,
-		"dependencies": f.changesDependencies(),
+		"dependencies": f.changesDependencies(), "review": f.Review != nil,
 	} {
 		if set {
 			names = append(names, name)
@@ -56,11 +59,22 @@ func (f Fields) changesDependencies() bool {
 	return f.DependsOn != nil || len(f.AddDependsOn)+len(f.RemoveDependsOn) > 0
 }
 
+// Created is a new task.
+type Created struct {
+	*contracts.Task
+	// SameTitle are the first few open tasks that had its title already.
+	SameTitle []domain.Brief
+}
+
 // Create adds a pending task.
-func (s *Service) Create(ctx context.Context, by Actor, fields Fields) (*contracts.Task, error) {
-	return written(ctx, s, by, func(c *change) (*contracts.Task, error) {
+func (s *Service) Create(ctx context.Context, by Actor, fields Fields) (*Created, error) {
+	return written(ctx, s, by, func(c *change) (*Created, error) {
 		task, err := c.draft(fields)
 		if err != nil {
+			return nil, err
+		}
+		created := &Created{Task: task}
+		if created.SameTitle, err = c.tx.OpenWithTitle(task.Title, namedInRefusal); err != nil {
 			return nil, err
 		}
 		dependencies, _, err := c.dependencyChanges(0, fields)
@@ -73,9 +87,9 @@ func (s *Service) Create(ctx context.Context, by Actor, fields Fields) (*contrac
 		links := linksTo(task.ID, dependencies)
 		// Only its parent waits for a new task, so without one there can be no cycle.
 		if task.ParentTaskID == nil {
-			return task, c.tx.AddDependencies(links)
+			return created, c.tx.AddDependencies(links)
 		}
-		return task, c.link(links, nil, domain.Number)
+		return created, c.link(links, nil, domain.Number)
 	})
 }
 
@@ -87,6 +101,13 @@ func (c *change) draft(fields Fields) (*contracts.Task, error) {
 	}
 	task.CreatedBy, task.CreatedByType = c.author()
 	fields.Title = cmp.Or(fields.Title, new(""))
+	if fields.DiscoveredFrom != "" {
+		ids, err := c.named("discovered_from", []domain.Ref{fields.DiscoveredFrom})
+		if err != nil {
+			return nil, err
+		}
+		task.DiscoveredFrom = &ids[0]
+	}
 	return task, c.apply(task, fields)
 }
 
@@ -116,6 +137,11 @@ func (s *Service) Update(ctx context.Context, by Actor, ref domain.Ref, fields F
 		}
 		if err := c.apply(&task.Task, fields); err != nil {
 			return nil, err
+		}
+		if !c.byPerson() {
+			if err := validators.KeepsReview(&before, &task.Task); err != nil {
+				return nil, err
+			}
 		}
 		if err := c.tx.UpdateTask(&before, &task.Task); err != nil {
 			return nil, err
@@ -158,6 +184,9 @@ func (c *change) apply(task *contracts.Task, f Fields) (err error) {
 	}
 	if f.Priority != nil {
 		task.Priority, err = *f.Priority, cmp.Or(err, validators.Priority(*f.Priority))
+	}
+	if f.Review != nil {
+		task.Review = *f.Review
 	}
 	if f.Labels != nil {
 		task.Labels = domain.CleanLabels(*f.Labels)

@@ -14,7 +14,8 @@ type Detail struct {
 	Task contracts.Task
 	// Claim is nil unless an agent has the task in progress, or had until its claim ended.
 	Claim *domain.Claim
-	// Assignments and Results are newest first.
+	// Comments, Assignments and Results are newest first.
+	Comments                    []domain.Comment
 	Assignments                 []contracts.TaskAssignment
 	Results                     []contracts.TaskResult
 	Subtasks, DependsOn, Blocks []domain.Brief
@@ -48,6 +49,9 @@ func (s *Service) Detail(ctx context.Context, ref domain.Ref, limit int) (*Detai
 			return nil, err
 		}
 		if d.Results, err = tx.Results(task, page); err != nil {
+			return nil, err
+		}
+		if d.Comments, err = tx.Comments(task, page); err != nil {
 			return nil, err
 		}
 		if d.Subtasks, err = tx.Related(task, domain.Subtasks, page); err != nil {

@@ -41,6 +41,9 @@ func (s *Service) Delete(ctx context.Context, by Actor, ref domain.Ref, force bo
 		if err := c.checkMayMove(task, contracts.TaskCancelled); err != nil {
 			return nil, err
 		}
+		if !c.byPerson() && task.InReview() {
+			return nil, validators.NotInReview(&task.Task)
+		}
 		if !force {
 			dependents, err := c.tx.Related(task, domain.Blocks, domain.Page{Limit: namedInRefusal})
 			if err := cmp.Or(err, validators.Deletable(&task.Task, dependents)); err != nil {
@@ -73,6 +76,13 @@ func (c *change) removeUnfinished(reason string, overwrite bool, needed []int64)
 		if err := c.spareHeld(plan, c.tx.PlanClaims, "planned by %s, which is still running"); err != nil {
 			return nil, err
 		}
+	}
+	inbox, err := c.tx.Inbox()
+	if err != nil {
+		return nil, err
+	}
+	for _, finished := range inbox.Reviews {
+		plan.spare(finished.ID, "its work is done and awaits a person's review")
 	}
 	for _, id := range needed {
 		plan.spare(id, "a new task depends on it")

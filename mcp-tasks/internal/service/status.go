@@ -39,6 +39,8 @@ func (s *Service) SetStatus(
 			return nil, err
 		}
 		switch {
+		case c.endsReview(task, to):
+			return c.endReview(task, to, text)
 		case task.Status != to && (to == contracts.TaskPending || to == contracts.TaskInProgress):
 			return c.moveWithNote(task, to, text)
 		case task.Status != to:
@@ -62,8 +64,12 @@ func (s *Service) Complete(ctx context.Context, by Actor, ref domain.Ref, summar
 		if err := validators.InProgress(&task.Task, "complete_task"); err != nil {
 			return nil, err
 		}
+		if c.endsReview(task, contracts.TaskCompleted) {
+			return c.endReview(task, contracts.TaskCompleted, summary)
+		}
 		text := summary
-		if strings.TrimSpace(text) == "" {
+		// What a person did is not for an agent to sum up unasked.
+		if strings.TrimSpace(text) == "" && (c.byPerson() || task.Type != contracts.HumanTask) {
 			if text, err = c.generatedSummary(task); err != nil {
 				return nil, err
 			}
@@ -116,18 +122,36 @@ func (c *change) move(task *repository.ClaimedTask, to contracts.TaskStatus, res
 	if err := c.checkMove(task, to); err != nil {
 		return nil, err
 	}
-	assignment, err := c.tx.CurrentAssignment(task)
+	if to != contracts.TaskCompleted {
+		return c.storeMove(task, to, result)
+	}
+	result, err := c.checkCompletion(task, result)
 	if err != nil {
 		return nil, err
 	}
-	var proof *proof
-	if to == contracts.TaskCompleted {
-		if result, err = c.checkCompletion(task, result); err != nil {
-			return nil, err
-		}
-		if proof, err = c.prove(task); err != nil {
-			return nil, err
-		}
+	proof, err := c.prove(task)
+	if err != nil {
+		return nil, err
+	}
+	var moved *Moved
+	if !c.byPerson() && (task.Review || proof.Review) {
+		moved, err = c.submitForReview(task, result)
+	} else {
+		moved, err = c.storeMove(task, to, result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return moved, c.recordCompletion(task, proof, moved)
+}
+
+// storeMove makes a move that has been checked.
+func (c *change) storeMove(
+	task *repository.ClaimedTask, to contracts.TaskStatus, result *contracts.TaskResult,
+) (*Moved, error) {
+	assignment, err := c.tx.CurrentAssignment(task)
+	if err != nil {
+		return nil, err
 	}
 	// A person who takes work back wants it done again, as does whoever reopens it.
 	if task.Has.Results && (domain.Reopens(task.Status, to) || c.byPerson() && to == contracts.TaskPending) {
@@ -135,25 +159,28 @@ func (c *change) move(task *repository.ClaimedTask, to contracts.TaskStatus, res
 			return nil, err
 		}
 	}
-	note := ""
 	if result != nil {
 		if err := c.storeResult(&task.Task, assignment, result); err != nil {
 			return nil, err
 		}
-		note = ": " + domain.Excerpt(cmp.Or(domain.Text(result.Response), domain.Text(result.ErrorMessage)), 200)
 	}
 	from := task.Status
 	if err := c.storeStatus(task, to, assignment); err != nil {
 		return nil, err
 	}
 	moved := &Moved{Task: &task.Task, Changed: true}
-	if err := c.recordCompletion(task, proof, moved); err != nil {
-		return nil, err
-	}
 	if moved.Unblocked, err = c.followDependents(task, from, to); err != nil {
 		return nil, err
 	}
-	return moved, c.log(task.ID, "Moved %q from %s to %s%s", domain.Clip(task.Title, 100), from, to, note)
+	return moved, c.log(task.ID, "Moved %q from %s to %s%s", domain.Clip(task.Title, 100), from, to, excerptOf(result))
+}
+
+// excerptOf ends an entry of the history with the start of a result, which may be nil.
+func excerptOf(result *contracts.TaskResult) string {
+	if result == nil {
+		return ""
+	}
+	return ": " + domain.Excerpt(cmp.Or(domain.Text(result.Response), domain.Text(result.ErrorMessage)), 200)
 }
 
 func (c *change) checkMove(task *repository.ClaimedTask, to contracts.TaskStatus) error {
@@ -184,6 +211,9 @@ func (c *change) checkCompletion(task *repository.ClaimedTask, result *contracts
 		}
 	}
 	if !hasResult && result == nil && (task.Type == contracts.HumanTask || c.by.Face == Board) {
+		if !c.byPerson() {
+			return nil, validators.HumanTaskResult(&task.Task)
+		}
 		result, hasResult = c.resultOf("Closed by "+c.who(), contracts.TaskCompleted), true
 	}
 	return result, validators.Completion(&task.Task, subtasks, hasResult)
@@ -191,7 +221,10 @@ func (c *change) checkCompletion(task *repository.ClaimedTask, result *contracts
 
 func (c *change) storeStatus(task *repository.ClaimedTask, to contracts.TaskStatus, assignment *contracts.TaskAssignment) error {
 	before := task.Task
-	task.Status, task.CompletedAt = to, nil
+	task.Status, task.CompletedAt, task.AwaitingReview = to, nil, false
+	if c.byPerson() && !to.Open() {
+		task.AwaitingAnswer = false
+	}
 	if to == contracts.TaskCompleted {
 		task.CompletedAt = new(c.tx.Now())
 	}

@@ -14,6 +14,7 @@ import (
 const planBytes = 8000
 
 type briefingView struct {
+	ReturnNote   *commentView      `json:"return_note,omitempty"`
 	Task         taskView          `json:"task"`
 	Warnings     []string          `json:"warnings,omitempty"`
 	Resumed      bool              `json:"resumed"`
@@ -24,6 +25,7 @@ type briefingView struct {
 	OpenSubtasks []domain.Brief    `json:"open_subtasks,omitempty"`
 	RelatedFiles domain.Digest     `json:"related_files"`
 	Assignment   *assignmentView   `json:"assignment,omitempty"`
+	Comments     []commentView     `json:"comments,omitempty"`
 	Results      []resultView      `json:"results,omitempty"`
 	EarlierWork  *domain.Evidence  `json:"earlier_work,omitempty"`
 	Plan         *planView         `json:"plan"`
@@ -62,6 +64,10 @@ func viewBriefing(size reply.Size, b *service.Briefing, guidance string) briefin
 	}
 	if len(view.Dependencies) < b.Complexity.Dependencies {
 		view.addf("dependencies has more; read on with tasks_get part=depends_on offset=%d", len(view.Dependencies))
+	}
+	view.Comments = reply.Each(size, shown(size, &view.truncation, "comments", b.Comments), viewComment)
+	if b.ReturnNote != nil {
+		view.ReturnNote = new(viewComment(size, b.ReturnNote))
 	}
 	if b.Parent != nil {
 		view.Parent = new(compact(size, b.Parent))

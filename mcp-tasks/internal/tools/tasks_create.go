@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"fmt"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
@@ -13,10 +14,13 @@ import (
 // taskFields are the parameters that tasks_create and tasks_update have in common.
 type taskFields struct {
 	Description *string             `json:"description"`
+	Notes       *string             `json:"notes"`
+	Criteria    *string             `json:"verification_criteria"`
+	Review      *bool               `json:"review" desc:"A person must accept the work"`
 	Type        *contracts.TaskType `json:"type"`
 	Parent      *domain.Ref         `json:"parent_task_id" arg:"audit"`
 	DueDate     *string             `json:"due_date" desc:"ISO 8601"`
-	DeferUntil  *string             `json:"defer_until" desc:"A date, or later. Until then it and its subtasks are not offered"`
+	DeferUntil  *string             `json:"defer_until" desc:"A date, or later; not offered until then"`
 	Priority    *int                `json:"priority" arg:"keepzero" min:"0" max:"4" desc:"0 is highest"`
 	Labels      []string            `json:"labels"`
 	DependsOn   []domain.Ref        `json:"depends_on" arg:"audit"`
@@ -25,13 +29,16 @@ type taskFields struct {
 // fields takes an empty list for an absent one, as models fill every parameter. Only clear empties a field.
 func (f taskFields) fields(title *string) service.Fields {
 	fields := service.Fields{
-		Title:       title,
-		Description: f.Description,
-		Type:        f.Type,
-		Parent:      f.Parent,
-		DueDate:     f.DueDate,
-		DeferUntil:  f.DeferUntil,
-		Priority:    f.Priority,
+		Title:                title,
+		Description:          f.Description,
+		Notes:                f.Notes,
+		VerificationCriteria: f.Criteria,
+		Review:               f.Review,
+		Type:                 f.Type,
+		Parent:               f.Parent,
+		DueDate:              f.DueDate,
+		DeferUntil:           f.DeferUntil,
+		Priority:             f.Priority,
 	}
 	if len(domain.CleanLabels(f.Labels)) > 0 {
 		fields.Labels = &f.Labels
@@ -45,6 +52,13 @@ func (f taskFields) fields(title *string) service.Fields {
 type tasksCreateArgs struct {
 	Title string `json:"title" arg:"required" max:"255"`
 	taskFields
+	DiscoveredFrom domain.Ref `json:"discovered_from" arg:"audit" desc:"The task during which this came up"`
+}
+
+type tasksCreateReply struct {
+	Task      taskView       `json:"task"`
+	SameTitle []domain.Brief `json:"same_title,omitempty"`
+	Note      string         `json:"note,omitempty"`
 }
 
 func tasksCreate(s *service.Service) toolkit.Tool {
@@ -52,7 +66,19 @@ func tasksCreate(s *service.Service) toolkit.Tool {
 		Name: "tasks_create", Effect: toolkit.Additive,
 		Description: "Add one task, by default an ai_task of priority 2. split_tasks adds a batch.",
 	}, func(ctx context.Context, args tasksCreateArgs) (reply.JSON, error) {
-		task, err := s.Create(ctx, service.ActorOf(ctx), args.fields(&args.Title))
-		return taskReply(ctx, task, err)
+		fields := args.fields(&args.Title)
+		fields.DiscoveredFrom = args.DiscoveredFrom
+		created, err := s.Create(ctx, service.ActorOf(ctx), fields)
+		if err != nil {
+			return nil, err
+		}
+		note := ""
+		if len(created.SameTitle) > 0 {
+			note = fmt.Sprintf("An open task has the same title: %s. If this is a duplicate, tasks_delete id=%d.",
+				domain.Enumerate(created.SameTitle), created.ID)
+		}
+		return reply.Encode(ctx, func(size reply.Size) tasksCreateReply {
+			return tasksCreateReply{viewTask(size, created.Task), reply.First(size, created.SameTitle), note}
+		})
 	})
 }

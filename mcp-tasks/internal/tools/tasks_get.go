@@ -16,7 +16,7 @@ const shownRows = 20
 
 type tasksGetArgs struct {
 	byID
-	Part   string `json:"part" arg:"audit" desc:"Reads on where a reply was cut; the reply gives part, row_id and offset"`
+	Part   string `json:"part" arg:"audit" desc:"Reads on where a reply was cut, as that reply says"`
 	RowID  int64  `json:"row_id"`
 	Offset int    `json:"offset" min:"0"`
 }
@@ -25,6 +25,7 @@ type tasksGetReply struct {
 	Task        taskView         `json:"task"`
 	Assignments []assignmentView `json:"assignments"`
 	Results     []resultView     `json:"results"`
+	Comments    []commentView    `json:"comments"`
 	Subtasks    []domain.Brief   `json:"subtasks"`
 	DependsOn   []domain.Brief   `json:"depends_on"`
 	Blocks      []domain.Brief   `json:"blocks"`
@@ -38,7 +39,7 @@ type tasksGetReply struct {
 func tasksGet(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_get", Effect: toolkit.ReadOnly,
-		Description: "One task with its assignments, results, subtasks, links and holder. " +
+		Description: "One task with its assignments, results, comments, subtasks, links and holder. " +
 			"Unlike execute_task, it starts nothing.",
 	}, func(ctx context.Context, args tasksGetArgs) (reply.JSON, error) {
 		if args.Part = strings.ToLower(strings.TrimSpace(args.Part)); args.Part != "" {
@@ -60,6 +61,7 @@ func detailReply(size reply.Size, d *service.Detail) tasksGetReply {
 	answer.Assignments = reply.Each(size, shown(size, &answer.truncation, "assignments", d.Assignments), viewAssignment)
 	answer.Results = reply.Each(size, shown(size, &answer.truncation, "results", d.Results), viewResult)
 	answer.Evidence = viewEvidence(size, d.Evidence, detailedFiles)
+	answer.Comments = reply.Each(size, shown(size, &answer.truncation, "comments", d.Comments), viewComment)
 	answer.Subtasks = shown(size, &answer.truncation, "subtasks", d.Subtasks)
 	answer.DependsOn = shown(size, &answer.truncation, "depends_on", d.DependsOn)
 	answer.Blocks = shown(size, &answer.truncation, "blocks", d.Blocks)

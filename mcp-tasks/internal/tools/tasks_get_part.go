@@ -11,8 +11,9 @@ import (
 	"mcp-servers/shared/reply"
 )
 
-const partNames = "description, notes, verification_criteria, metadata, related_files, subtasks, depends_on, blocks, " +
-	"assignments, assignment_notes, results, response, request, error_message, replaced"
+const partNames = "description, notes, verification_criteria, metadata, related_files, subtasks, depends_on, " +
+	"blocks, assignments, assignment_notes, results, response, request, error_message, replaced, " +
+	"comments, comment"
 
 // Rows that one call reads of a list: many of a task's links, and few of its rows with long texts.
 const linksPerPart, rowsPerPart = 300, 20
@@ -37,6 +38,15 @@ func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (reply
 			return nil, err
 		}
 		return textPart(ctx, args, &texts)
+	case "comments":
+		comments, err := s.Comments(ctx, args.ID, rows)
+		return listPart(ctx, args, comments, err, rowsPerPart, viewComment)
+	case "comment":
+		comment, err := s.OneComment(ctx, args.ID, args.RowID)
+		if err != nil {
+			return nil, err
+		}
+		return textPart(ctx, args, &comment.Text)
 	case "assignment_notes":
 		assignment, err := s.Assignment(ctx, args.ID, args.RowID)
 		if err != nil {

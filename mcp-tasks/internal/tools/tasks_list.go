@@ -15,7 +15,7 @@ const shortDescriptionChars = 100
 type tasksListArgs struct {
 	Status   contracts.TaskStatus `json:"status" arg:"audit"`
 	Type     contracts.TaskType   `json:"type"`
-	Search   string               `json:"search" desc:"Part of the title or description"`
+	Search   string               `json:"search" desc:"In any text of a task, its results or comments"`
 	Label    string               `json:"label"`
 	Assignee string               `json:"assignee"`
 	Parent   domain.Ref           `json:"parent_task_id" arg:"audit"`
@@ -35,16 +35,18 @@ type tasksListReply[Task any] struct {
 }
 
 type compactTask struct {
-	ID          int64                `json:"id"`
-	Title       string               `json:"title"`
-	Description *string              `json:"description"`
-	Type        contracts.TaskType   `json:"type"`
-	Status      contracts.TaskStatus `json:"status"`
+	ID             int64                `json:"id"`
+	Title          string               `json:"title"`
+	Description    *string              `json:"description"`
+	Type           contracts.TaskType   `json:"type"`
+	Status         contracts.TaskStatus `json:"status"`
+	AwaitingReview bool                 `json:"awaiting_review,omitempty"`
+	AwaitingAnswer bool                 `json:"awaiting_answer,omitempty"`
 }
 
 func compact(_ reply.Size, task *contracts.Task) compactTask {
 	description := domain.Nullable(domain.Clip(domain.Text(task.Description), shortDescriptionChars))
-	return compactTask{task.ID, task.Title, description, task.Type, task.Status}
+	return compactTask{task.ID, task.Title, description, task.Type, task.Status, task.AwaitingReview, task.AwaitingAnswer}
 }
 
 func tasksList(s *service.Service) toolkit.Tool {

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
@@ -20,8 +21,10 @@ type movedReply struct {
 	Task      taskView         `json:"task"`
 	Unblocked []domain.Brief   `json:"unblocked"`
 	Evidence  *domain.Evidence `json:"evidence,omitempty"`
-	Note      string           `json:"note,omitempty"`
-	Guidance  string           `json:"guidance,omitempty"`
+	// AwaitingReview is set if a completion went to a person instead.
+	AwaitingReview bool   `json:"awaiting_review,omitempty"`
+	Note           string `json:"note,omitempty"`
+	Guidance       string `json:"guidance,omitempty"`
 	truncation
 }
 
@@ -48,6 +51,10 @@ func tasksStatus(s *service.Service) toolkit.Tool {
 func viewMove(size reply.Size, moved *service.Moved) movedReply {
 	answer := movedReply{Task: viewTask(size, moved.Task), Unblocked: reply.First(size, moved.Unblocked)}
 	answer.Evidence, answer.Note = viewEvidence(size, moved.Evidence, briefedFiles), moved.ConfigNote
+	if answer.AwaitingReview = moved.Task.InReview(); answer.AwaitingReview {
+		answer.Note = strings.TrimSpace("The work is stored and awaits a person's review; " +
+			"the task is not completed until then. Tell the user, and take another with tasks_next. " + answer.Note)
+	}
 	if len(answer.Unblocked) < len(moved.Unblocked) {
 		answer.addf("unblocked shows %d of %d; tasks_list with ready lists the rest", len(answer.Unblocked),
 			len(moved.Unblocked))

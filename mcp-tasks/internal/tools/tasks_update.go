@@ -17,14 +17,28 @@ type tasksUpdateArgs struct {
 	taskFields
 	Add    []domain.Ref `json:"add_depends_on" arg:"audit"`
 	Remove []domain.Ref `json:"remove_depends_on" arg:"audit"`
-	Clear  []string     `json:"clear" arg:"audit" enum:"description,parent_task_id,due_date,defer_until,labels,depends_on,notes,related_files"`
+	Clear  []clearable  `json:"clear" arg:"audit"`
+}
+
+// clearable names a field that tasks_update can empty.
+type clearable string
+
+// Enum lists the valid values.
+func (clearable) Enum() []string {
+	return []string{
+		"description", "parent_task_id", "due_date", "defer_until", "labels", "depends_on", "notes",
+		"verification_criteria", "related_files",
+	}
+}
+
+type tasksUpdateReply struct {
+	Task taskView `json:"task"`
 }
 
 func tasksUpdate(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_update", Effect: toolkit.Destructive, Idempotent: true,
-		Description: "Change a task's given fields. labels and depends_on replace; clear empties. " +
-			"Notes are set by update_task.",
+		Description: "Change a task's given fields. labels and depends_on replace; clear empties.",
 	}, func(ctx context.Context, args tasksUpdateArgs) (reply.JSON, error) {
 		fields := args.fields(args.Title)
 		fields.AddDependsOn, fields.RemoveDependsOn = args.Add, args.Remove
@@ -35,12 +49,17 @@ func tasksUpdate(s *service.Service) toolkit.Tool {
 			}
 		}
 		task, err := s.Update(ctx, service.ActorOf(ctx), args.ID, fields)
-		return taskReply(ctx, task, err)
+		if err != nil {
+			return nil, err
+		}
+		return reply.Encode(ctx, func(size reply.Size) tasksUpdateReply {
+			return tasksUpdateReply{viewTask(size, task)}
+		})
 	})
 }
 
 // clearField empties a field, and reports whether it had no value given.
-func clearField(f *service.Fields, name string) bool {
+func clearField(f *service.Fields, name clearable) bool {
 	switch name {
 	case "description":
 		return empty(&f.Description)
@@ -56,6 +75,8 @@ func clearField(f *service.Fields, name string) bool {
 		return empty(&f.DependsOn)
 	case "notes":
 		return empty(&f.Notes)
+	case "verification_criteria":
+		return empty(&f.VerificationCriteria)
 	default:
 		f.ClearFiles = true
 		return true

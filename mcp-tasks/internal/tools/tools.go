@@ -17,15 +17,14 @@ func All(s *service.Service, ollama *worker.Ollama, on config.Toolsets) []toolki
 	if on.Tasks {
 		all = append(all,
 			tasksList(s), tasksGet(s), tasksCreate(s), tasksUpdate(s), tasksStatus(s), tasksAssign(s), tasksResult(s),
-			tasksExecute(ollama), tasksDelete(s), tasksStatistics(s), tasksNext(s), tasksRestore(s),
+			tasksExecute(ollama), tasksDelete(s), tasksStatistics(s), tasksNext(s), tasksRestore(s), tasksComment(s),
 		)
 	}
 	if on.Planning {
 		all = append(all,
 			planTask(s), analyzeTask(s), reflectTask(s), splitTasks(s), listTasks(s), executeTask(s), verifyTask(s),
-			completeTask(s),
-			updateTask(s), updateTaskFiles(s), deleteTask(s), clearAllTasks(s), listConversationLog(s),
-			clearConversationLog(s),
+			completeTask(s), updateTask(s), updateTaskFiles(s), deleteTask(s), clearAllTasks(s),
+			listConversationLog(s), clearConversationLog(s),
 		)
 	}
 	if on.Documents {

@@ -1,11 +1,11 @@
 package tools
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"unicode/utf8"
 
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/reply"
 )
@@ -72,15 +72,15 @@ func viewTask(size reply.Size, task *contracts.Task) taskView {
 	return view
 }
 
-// taskReply is the whole reply of a tool that gives one task.
-func taskReply(ctx context.Context, task *contracts.Task, err error) (reply.JSON, error) {
-	if err != nil {
-		return nil, err
-	}
-	type answer struct {
-		Task taskView `json:"task"`
-	}
-	return reply.Encode(ctx, func(size reply.Size) answer { return answer{viewTask(size, task)} })
+type commentView struct {
+	domain.Comment
+	truncation
+}
+
+func viewComment(size reply.Size, comment *domain.Comment) commentView {
+	view := commentView{Comment: *comment}
+	view.Text = *view.text(size, &comment.Text, "comment", fmt.Sprintf("row_id=%d ", comment.ID))
+	return view
 }
 
 type resultView struct {

@@ -16,11 +16,13 @@ type extension struct {
 	columns []string
 	// executorType is an ENUM column that gets the value 'agent'.
 	executorType string
+	// index is written as SHOW CREATE TABLE gives it.
+	index string
 }
 
 func extensions() []extension {
 	return []extension{
-		{table: "tasks", columns: []string{
+		{table: "tasks", index: "`mcp_titles` (`title`(50))", columns: []string{
 			"mcp_defer_until DATETIME",
 			"mcp_review BOOLEAN NOT NULL DEFAULT FALSE",
 			"mcp_awaiting_review BOOLEAN NOT NULL DEFAULT FALSE",
@@ -48,6 +50,9 @@ func Extend(ctx context.Context, db *sql.DB) error {
 
 func (e extension) changes(shape tableShape) []string {
 	changes := shape.addMissing(e.columns)
+	if !strings.Contains(shape.created, e.index) {
+		changes = append(changes, "ADD KEY "+e.index)
+	}
 	definition := shape.definitions[e.executorType]
 	values, rest, _ := strings.Cut(definition, "')")
 	if list, isEnum := strings.CutPrefix(values, "enum('"); isEnum &&

@@ -28,6 +28,7 @@ const foldSQL = "CONVERT(LOWER(UPPER(CONVERT(%s USING utf8mb4) COLLATE utf8mb4_u
 func mysqlDialect() *dialect {
 	return &dialect{
 		contains: "INSTR(CAST(" + foldSQL + " AS BINARY), CAST(? AS BINARY)) > 0",
+		hasTitle: "t.title = ?",
 		equals:   foldSQL + " = ?",
 		hasLabel: "(JSON_VALID(t.labels) AND JSON_CONTAINS(" + fmt.Sprintf(foldSQL, "t.labels") + ", JSON_QUOTE(?)))",
 		// MySQL would answer from a cache that is a day old. MariaDB skips the comment.

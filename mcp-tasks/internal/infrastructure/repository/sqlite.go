@@ -29,6 +29,7 @@ import (
 
 var sqliteDialect = dialect{
 	contains:     "contains_folded(%s, ?)",
+	hasTitle:     "t.title = ? COLLATE NOCASE",
 	equals:       "fold(%s) = ?",
 	hasLabel:     "EXISTS (SELECT 1 FROM json_each(CASE WHEN json_valid(t.labels) THEN t.labels END) WHERE fold(value) = ?)",
 	highestID:    "SELECT seq FROM sqlite_sequence WHERE name = ?",

@@ -52,6 +52,8 @@ type session interface {
 type dialect struct {
 	// contains and equals compare the column %s with a folded text. hasLabel looks for one in t.labels.
 	contains, equals, hasLabel string
+	// hasTitle compares t.title with a text in the way that the index of titles does.
+	hasTitle string
 	// namesItsType is the condition that the assignee of an assignment a is just the name of its type.
 	namesItsType string
 	// highestID gives the highest id that the named table ever generated.

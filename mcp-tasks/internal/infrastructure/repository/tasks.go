@@ -23,6 +23,7 @@ type Attached struct {
 	Assignments bool `db:"has_assignments"`
 	Results     bool `db:"has_results"`
 	Evidence    bool `db:"has_evidence"`
+	Comments    bool `db:"has_comments"`
 }
 
 type claimedTaskRow struct {
@@ -43,7 +44,9 @@ const claimedTasks = "SELECT " + taskColumns + ", " + claimColumns + `,
 		(SELECT 1 FROM task_results r INDEXED BY mcp_results_of_task WHERE r.task_id = t.id LIMIT 1)
 			IS NOT NULL AS has_results,
 		(SELECT 1 FROM mcp_task_evidence e INDEXED BY mcp_evidence_of_task WHERE e.task_id = t.id LIMIT 1)
-			IS NOT NULL AS has_evidence
+			IS NOT NULL AS has_evidence,
+		(SELECT 1 FROM mcp_task_comments m INDEXED BY mcp_comments_of_task WHERE m.task_id = t.id LIMIT 1)
+			IS NOT NULL AS has_comments
 	FROM tasks t LEFT JOIN mcp_task_claims c ON c.task_id = t.id AND t.status = 'in_progress'`
 
 // Task finds a task of the project, or says that there is none.
@@ -120,6 +123,15 @@ func (tx *Tx) Titled(titles []string) ([]domain.Brief, error) {
 	// MariaDB's collation also matches other cases and accents.
 	wanted := domain.SetOf(titles)
 	return slices.DeleteFunc(found, func(b domain.Brief) bool { return !wanted[b.Title] }), err
+}
+
+// OpenWithTitle gives at most limit open tasks that have this title, in any letter case.
+func (tx *Tx) OpenWithTitle(title string, limit int) ([]domain.Brief, error) {
+	found, err := selectAll[domain.Brief](tx, "SELECT "+briefColumns+" FROM tasks t INDEXED BY mcp_titles WHERE "+
+		tx.dialect.hasTitle+" AND +t.project = ? AND +t.status IN ('pending', 'in_progress', 'failed') LIMIT ?",
+		title, tx.project, limit)
+	// MariaDB's collation also matches other accents, and takes all emoji for one.
+	return slices.DeleteFunc(found, func(b domain.Brief) bool { return domain.Fold(b.Title) != domain.Fold(title) }), err
 }
 
 // Briefs gives these tasks, by id.

@@ -1,0 +1,43 @@
+package repository
+
+import (
+	"fmt"
+
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/shared/contracts"
+)
+
+type inboxRow struct {
+	domain.Brief
+	AwaitingReview bool `db:"mcp_awaiting_review"`
+	AwaitingAnswer bool `db:"mcp_awaiting_answer"`
+}
+
+// Inbox gives every task that waits for a person, in the order of the queue and without texts.
+func (tx *Tx) Inbox() (*domain.Inbox, error) {
+	// The list of ids spares most tasks a look at their current assignment.
+	assignedToHuman := "t.id IN (SELECT task_id FROM task_assignments WHERE assignee_type = 'human') AND " +
+		fmt.Sprintf(currentAssignment, "a.assignee_type = 'human'")
+	rows, err := selectAll[inboxRow](tx, "SELECT "+briefColumns+`, t.mcp_awaiting_review, t.mcp_awaiting_answer
+		FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND t.status IN ('pending', 'in_progress', 'failed')
+			AND (`+awaitsPerson+" OR t.type = 'human_task' OR "+assignedToHuman+") ORDER BY "+queueOrder, tx.project)
+	if err != nil {
+		return nil, err
+	}
+	ready, err := tx.ReadyAmong(convert(rows, func(r *inboxRow) int64 { return r.ID }))
+	inbox := &domain.Inbox{Reviews: []domain.InboxItem{}, Questions: []domain.InboxItem{}, ForPeople: []domain.InboxItem{}}
+	for _, row := range rows {
+		item, inProgress := domain.InboxItem{Brief: row.Brief}, row.Status == contracts.TaskInProgress
+		switch {
+		case row.AwaitingReview:
+			inbox.Reviews = append(inbox.Reviews, item)
+		case !row.AwaitingAnswer && (ready[row.ID] || inProgress):
+			inbox.ForPeople = append(inbox.ForPeople, item)
+		}
+		if row.AwaitingAnswer {
+			inbox.Questions = append(inbox.Questions, item)
+		}
+	}
+	inbox.Total = inbox.Listed()
+	return inbox, err
+}
