@@ -2,14 +2,15 @@ package main
 
 import (
 	"errors"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"mcp-servers/mcp-tasks/internal/archive"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/mcplog"
-	"mcp-servers/shared/reply"
 )
 
 func exportCommand() *cobra.Command {
@@ -19,22 +20,20 @@ func exportCommand() *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return withService(func(s *service.Service, _ *mcplog.Writer) error {
-				archive, err := s.Export(command.Context())
-				if err != nil {
+				var exported archive.Exported
+				write := func(out io.Writer) (err error) {
+					exported, err = s.Export(command.Context(), out)
 					return err
 				}
-				content, err := reply.Marshal(archive)
-				if err != nil {
-					return err
-				}
-				if content = append(content, '\n'); len(args) == 0 {
-					_, err = os.Stdout.Write(content)
+				var err error
+				if len(args) == 0 {
+					err = write(os.Stdout)
 				} else {
-					err = writeNew(args[0], content)
+					err = writeNew(args[0], write)
 				}
 				if err == nil {
 					command.PrintErrf("Exported %s and %s of project %q from %s.\n",
-						count(len(archive.Tasks), "task"), count(len(archive.Documents), "document"), archive.Project, s.StoreName())
+						count(exported.Tasks, "task"), count(exported.Documents, "document"), s.Project(), s.StoreName())
 				}
 				return err
 			})
@@ -43,13 +42,12 @@ func exportCommand() *cobra.Command {
 }
 
 // writeNew makes a private file. It replaces none, and leaves no part of one behind.
-func writeNew(path string, content []byte) error {
+func writeNew(path string, write func(io.Writer) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // The user names the file.
 	if err != nil {
 		return contracts.Errorf(contracts.Invalid, "%w; name a new file in a folder that you can write to", err)
 	}
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

@@ -162,7 +162,7 @@ func TestTheDataFolderIsPrivate(t *testing.T) {
 		create(t, client, "a secret", nil)
 		content, err := os.ReadFile(client.OK(t, "clear_all_tasks", `{"confirm":true}`).Get("backup_file"))
 		testkit.Must(t, err)
-		testkit.Reply{Text: string(content)}.Want(t, "format", "mcp-tasks", "version", "1", "tasks.0.title", "a secret")
+		testkit.Reply{Text: string(content)}.Want(t, "format", "mcp-tasks", "version", "2", "tasks.0.title", "a secret")
 		testkit.Must(t, filepath.Walk(s.dataDir, func(path string, info fs.FileInfo, err error) error {
 			if err == nil && info.Mode().Perm()&0o077 != 0 {
 				t.Errorf("%s has the mode %s", path, info.Mode())

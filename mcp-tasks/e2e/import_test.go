@@ -99,7 +99,7 @@ func TestImportKeepsDeletionsButStartsOverAfterAClear(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		const list = `{"tasks":[{"id":1,"title":"Hen","description":"Lays"},{"id":2,"title":"Fox"}]}`
 		s.succeed(t, "import", taskFile(t, list))
-		_, export := exported(t, s)
+		_, exportFile := exported(t, s)
 		client := s.connect(t)
 		client.OK(t, "tasks_delete", args{"id": 1})
 		for _, text := range []string{list, strings.Replace(list, "Hen", "Chicken", 1)} {
@@ -107,7 +107,7 @@ func TestImportKeepsDeletionsButStartsOverAfterAClear(t *testing.T) {
 		}
 		client.OK(t, "clear_all_tasks", args{"confirm": true})
 		holds(t, s.succeed(t, "import", taskFile(t, list)), "Added 1 task to")
-		holds(t, s.succeed(t, "import", export), "Added 1 task to")
+		holds(t, s.succeed(t, "import", exportFile), "Added 1 task to")
 		client.OK(t, "tasks_get", args{"id": 1}).Want(t, "task.title", "Hen")
 	})
 }
@@ -146,28 +146,42 @@ func workedProject(t *testing.T, s *store) {
 	t.Helper()
 	s.succeed(t, "import", sampleFile(t, "shrimp.json"))
 	client := s.connect(t)
-	client.OK(t, "tasks_delete", args{"id": create(t, client, "Leaves a gap", nil)})
+	gap := create(t, client, "Leaves a gap", nil)
+	client.OK(t, "tasks_result", args{"id": gap, "response": "r", "executor": "e", "executor_type": "agent", "cost_usd": 2})
+	client.OK(t, "tasks_delete", args{"id": gap})
 	parent := create(t, client, "親 \"quoted\" 🧾", args{"description": "a\r\n\\ <b>\t", "due_date": "2031-07-01T12:00:00+05:45", "labels": []string{"é"}, "priority": 0})
 	child := create(t, client, "Child", args{"parent_task_id": parent, "depends_on": []int{1}, "type": "mixed"})
 	client.OK(t, "tasks_assign", args{"id": child, "assignee": "first", "assignee_type": "human"})
 	client.OK(t, "tasks_assign", args{"id": child, "assignee": "second", "assignee_type": "claude", "notes": "why"})
 	client.OK(t, "tasks_result", args{"id": child, "response": "r", "executor": "second", "executor_type": "claude", "tokens_input": 7, "cost_usd": 1234.000001})
+	client.OK(t, "tasks_comment", args{"id": child, "text": "A remark"})
 	complete(t, client, child)
+	client.OK(t, "tasks_update", args{"id": parent, "description": "b\r\n\\ <b>\t", "defer_until": "later"})
 	client.OK(t, "create_document", args{"doc_id": "spec", "content": "# 仕様\n"})
 }
 
-func exported(t *testing.T, s *store) (*domain.Archive, string) {
+type export struct {
+	Tasks       []domain.ArchivedTask
+	Assignments []domain.ArchivedAssignment
+	Results     []domain.ArchivedResult
+	Documents   []domain.Document
+	Log         []domain.LogEntry
+
+	Dependencies, Comments, Evidence, Attempts, Spent []map[string]any
+}
+
+func exported(t *testing.T, s *store) (*export, string) {
 	t.Helper()
 	text := s.succeed(t, "export")
-	archive, err := domain.ParseArchive([]byte(text))
-	testkit.Must(t, err)
+	archive := &export{}
+	testkit.Must(t, json.Unmarshal([]byte(text), archive))
 	return archive, taskFile(t, text)
 }
 
-// sameContent compares archives but for where and when they were made. Only an import adds to the log.
-func sameContent(t *testing.T, want, got *domain.Archive, options ...cmp.Option) {
+// sameContent compares exports. Only an import adds to the log.
+func sameContent(t *testing.T, want, got *export, options ...cmp.Option) {
 	t.Helper()
-	options = append(options, cmpopts.IgnoreFields(domain.Archive{}, "Origin", "CreatedAt"),
+	options = append(options,
 		cmpopts.IgnoreSliceElements(func(entry domain.LogEntry) bool { return strings.HasPrefix(entry.Summary, "Imported") }),
 		cmp.Transformer("parsed", func(text json.RawMessage) (value any) {
 			testkit.Must(t, json.Unmarshal(text, &value))
@@ -186,7 +200,7 @@ func TestExportAndImportAreLosslessBetweenStores(t *testing.T) {
 	same(t, "the export's size", fmt.Sprint(len(original.Tasks), len(original.Assignments), len(original.Results), len(original.Documents)), "4 2 3 1")
 	for _, next := range []*store{serverStore(t), embeddedStore(t)} {
 		next.succeed(t, "import", file)
-		var copied *domain.Archive
+		var copied *export
 		copied, file = exported(t, next)
 		sameContent(t, original, copied)
 	}
@@ -210,7 +224,7 @@ func TestImportOfAnExportBesideOtherTasks(t *testing.T) {
 		holds(t, client.OK(t, "list_conversation_log", args{"taskId": child.Get("task.id")}).Text, `Created \"Child\"`)
 
 		merged, _ := exported(t, s)
-		sameContent(t, &domain.Archive{Tasks: original.Tasks, Documents: original.Documents}, &domain.Archive{Tasks: merged.Tasks[1:], Documents: merged.Documents},
+		sameContent(t, &export{Tasks: original.Tasks, Documents: original.Documents}, &export{Tasks: merged.Tasks[1:], Documents: merged.Documents},
 			cmpopts.IgnoreFields(contracts.Task{}, "ID", "ParentTaskID"))
 	})
 }

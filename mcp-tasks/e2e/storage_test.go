@@ -127,12 +127,12 @@ func TestTheFirstBackupFormatOpensWhole(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		client := s.connect(t)
 		client.OK(t, "tasks_list", `{}`)
-		for id, archive := range map[int]string{1: string(content), 2: strings.Replace(string(content), `"version": 1`, `"version": 2`, 1)} {
+		for id, archive := range map[int]string{1: string(content), 2: strings.Replace(string(content), `"version": 1`, `"version": 3`, 1)} {
 			s.exec(t, "INSERT INTO mcp_task_backups VALUES (?, 'default', '2027-01-02 08:00:00', 'someone', 'clear', 4)", id)
 			s.exec(t, "INSERT INTO mcp_task_backup_parts VALUES (?, 0, ?)", id, []byte(archive))
 		}
 		s.play(t, client,
-			refused("tasks_restore", `{"backup":2}`, "format version 2", "upgrade"),
+			refused("tasks_restore", `{"backup":2}`, "format version 3", "upgrade"),
 			ok("tasks_restore", `{"backup":1}`, "restored.*.id", "2,3,4,5"),
 			ok("tasks_get", `{"id":2}`, "task.status", "in_progress", "task.verification_criteria", "v", "assignments.*.status", "in_progress,rejected",
 				"results.0.assignment_id", "2", "results.0.cost_usd", "0.000015", "blocks.*.id", "3"),

@@ -12,6 +12,11 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
+// Decode is Read for a text that may be too large for memory.
+func Decode(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+}
+
 // Read returns the file's text. A byte order mark selects UTF-8 or UTF-16 and is dropped;
 // without one the bytes come back as they are. A file of more than maxBytes is refused.
 func Read(path string, maxBytes int64) ([]byte, error) {
@@ -31,7 +36,7 @@ func Read(path string, maxBytes int64) ([]byte, error) {
 	}
 	text := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	// A pipe has no size, so the limit applies while reading too.
-	_, err = text.ReadFrom(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	_, err = text.ReadFrom(io.LimitReader(Decode(file), maxBytes+1))
 	if int64(text.Len()) > maxBytes {
 		return nil, tooLarge
 	}

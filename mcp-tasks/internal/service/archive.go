@@ -1,13 +1,19 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
 
+	"mcp-servers/mcp-tasks/internal/archive"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/datadir"
+	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
-	"mcp-servers/mcp-tasks/internal/validators"
-	"mcp-servers/shared/reply"
+	"mcp-servers/shared/contracts"
 )
 
 // remove is the one way in which tasks are deleted.
@@ -15,45 +21,50 @@ func (c *change) remove(ids []int64, reason string, toFile bool) (*Removal, erro
 	if len(ids) == 0 {
 		return &Removal{}, nil
 	}
-	archive, err := c.tx.Archive(ids)
+	removal, err := c.backUp(archive.Selection{Tasks: ids}, reason, toFile)
 	if err != nil {
 		return nil, err
 	}
-	removal, err := c.backUp(archive, reason, toFile)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.tx.DeleteTasks(ids); err != nil {
-		return nil, err
-	}
-	for _, task := range archive.Tasks {
-		c.holds[task.ID] = false
-		if err := c.log(task.ID, "Deleted %q; it is in backup %d", task.Title, removal.Backup); err != nil {
+	for chunk := range slices.Chunk(ids, foreign.ListChunk) {
+		tasks, err := c.tx.Briefs(chunk)
+		for _, task := range tasks {
+			c.holds[task.ID] = false
+			err = cmp.Or(err, c.log(task.ID, "Deleted %q; it is in backup %d", task.Title, removal.Backup))
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
 	removal.Deleted = len(ids)
-	return removal, nil
+	return removal, c.tx.DeleteTasks(ids)
 }
 
-// backUp stores an archive in the transaction that deletes its rows, and in a file if asked.
-func (c *change) backUp(archive *domain.Archive, reason string, toFile bool) (*Removal, error) {
-	content, err := reply.Marshal(archive)
+// backUp stores a part of the project in the transaction that changes it, and in a file if asked.
+func (c *change) backUp(selection archive.Selection, reason string, toFile bool) (*Removal, error) {
+	backup := domain.Backup{CreatedAt: c.tx.Now(), CreatedBy: c.who(), Reason: reason, Tasks: len(selection.Tasks)}
+	stored, err := c.tx.CreateBackup(&backup)
 	if err != nil {
-		return nil, err
-	}
-	backup := domain.Backup{CreatedAt: c.tx.Now(), CreatedBy: c.who(), Reason: reason, Tasks: len(archive.Tasks)}
-	if err := c.tx.InsertBackup(&backup, content); err != nil {
 		return nil, err
 	}
 	removal := &Removal{Backup: backup.ID}
 	if toFile {
-		if removal.File, err = datadir.Dir(c.settings.DataDir).WriteBackup(c.settings.Project, backup.ID, backup.CreatedAt, content); err != nil {
-			return nil, err
-		}
-		c.files = append(c.files, removal.File)
+		write := func(file io.Writer) error { return archive.Write(c.tx, io.MultiWriter(stored, file), selection) }
+		removal.File, err = datadir.Dir(c.settings.DataDir).WriteBackup(c.Project(), backup.ID, backup.CreatedAt, write)
+		c.files, c.bulky = append(c.files, removal.File), len(selection.Tasks) >= bulkyTasks
+	} else {
+		err = archive.Write(c.tx, stored, selection)
 	}
-	return removal, nil
+	return removal, cmp.Or(err, stored.Close())
+}
+
+// bulkyTasks is how many tasks a change must handle for its memory to be worth handing back at once.
+const bulkyTasks = 100
+
+// returnMemory keeps a server that then sits idle from holding what one large change took.
+func (c *change) returnMemory() {
+	if c.bulky {
+		go debug.FreeOSMemory()
+	}
 }
 
 // Backups gives a page of the project's backups, newest first, and how many there are.
@@ -65,14 +76,25 @@ func (s *Service) Backups(ctx context.Context, page domain.Page) (backups []doma
 	return backups, total, err
 }
 
-// Restore puts back what a backup holds and the project lacks.
-func (s *Service) Restore(ctx context.Context, by Actor, backup int64) (*domain.Restoration, error) {
-	return written(ctx, s, by, func(c *change) (*domain.Restoration, error) {
-		archive, err := c.tx.Backup(backup)
+// Restoration is what a backup or a file did to the project.
+type Restoration struct {
+	*archive.Report
+	// Backup holds what it overwrote, and is 0 if that is nothing.
+	Backup int64
+}
+
+// Restore puts back what a backup holds and the project lacks, or what an update overwrote.
+func (s *Service) Restore(ctx context.Context, by Actor, backup int64) (*Restoration, error) {
+	return written(ctx, s, by, func(c *change) (*Restoration, error) {
+		file, err := archive.OpenBackup(c.tx, backup)
 		if err != nil {
 			return nil, err
 		}
-		restored, err := c.tx.Restore(archive, false)
+		merge := archive.KeepOurs
+		if file.Replaced {
+			merge = archive.TakeTheirs
+		}
+		restored, err := c.restore(file, merge, fmt.Sprint("backup ", backup))
 		if err != nil {
 			return nil, err
 		}
@@ -85,25 +107,113 @@ func (s *Service) Restore(ctx context.Context, by Actor, backup int64) (*domain.
 	})
 }
 
-// Export gives the whole project, as it was at one moment.
-func (s *Service) Export(ctx context.Context) (*domain.Archive, error) {
-	return read(ctx, s, (*repository.Tx).Export)
+func (c *change) restore(file *archive.File, merge archive.Merge, source string) (*Restoration, error) {
+	c.bulky = file.Tasks() >= bulkyTasks
+	editor := &overwriter{change: c, source: source}
+	report, err := archive.Restore(c.tx, file, archive.Options{Merge: merge, Editor: editor})
+	return &Restoration{report, editor.backup}, err
 }
 
-// Import adds what an archive holds and the project lacks, all or nothing. The source names the file in the log.
-// A dry run only reports, and does not count other programs' rows.
-func (s *Service) Import(ctx context.Context, by Actor, archive *domain.Archive, source string, dryRun bool) (*domain.Restoration, error) {
-	if err := validators.Archive(archive); err != nil {
-		return nil, err
+// Export writes the whole project, as it was at one moment.
+func (s *Service) Export(ctx context.Context, out io.Writer) (archive.Exported, error) {
+	return read(ctx, s, func(tx *repository.Tx) (archive.Exported, error) { return archive.Export(tx, out) })
+}
+
+// ImportOptions say how a file is imported.
+type ImportOptions struct {
+	// Source names the file in the log.
+	Source string
+	// Update takes the file's side of each task and document that is newer there.
+	Update bool
+	DryRun bool
+}
+
+// Import adds what a file holds and the project lacks, all or nothing.
+func (s *Service) Import(ctx context.Context, by Actor, file *archive.File, options ImportOptions) (*Restoration, error) {
+	merge := archive.KeepOurs
+	if options.Update {
+		merge = archive.TakeNewer
 	}
-	if dryRun {
-		return read(ctx, s, func(tx *repository.Tx) (*domain.Restoration, error) { return tx.Restore(archive, true) })
+	if options.DryRun {
+		return read(ctx, s, func(tx *repository.Tx) (*Restoration, error) {
+			report, err := archive.Restore(tx, file, archive.Options{Merge: merge, DryRun: true})
+			return &Restoration{Report: report}, err
+		})
 	}
-	return written(ctx, s, by, func(c *change) (*domain.Restoration, error) {
-		imported, err := c.tx.Restore(archive, false)
+	return written(ctx, s, by, func(c *change) (*Restoration, error) {
+		imported, err := c.restore(file, merge, options.Source)
 		if err != nil || len(imported.Tasks) == 0 {
 			return imported, err
 		}
-		return imported, c.log(0, "Imported %d tasks from %q", len(imported.Tasks), source)
+		return imported, c.log(0, "Imported %d tasks from %q", len(imported.Tasks), options.Source)
 	})
+}
+
+// overwriter replaces tasks and documents by the versions of a file.
+type overwriter struct {
+	*change
+	source string
+	backup int64
+}
+
+func (o *overwriter) BackUp(selection archive.Selection) error {
+	removal, err := o.backUp(selection, "update from "+domain.Clip(o.source, 200), true)
+	if err == nil {
+		o.backup = removal.Backup
+	}
+	return err
+}
+
+func (o *overwriter) ReplaceTask(id int64, with *contracts.Task) error {
+	task, err := o.tx.Task(domain.RefTo(id))
+	if err != nil {
+		return err
+	}
+	before, after := &task.Task, *with
+	after.ID, after.UUID = id, before.UUID
+	after.ParentTaskID, after.DiscoveredFrom = before.ParentTaskID, before.DiscoveredFrom
+	after.CreatedBy, after.CreatedByType, after.CreatedAt = before.CreatedBy, before.CreatedByType, before.CreatedAt
+	after.UpdatedAt = cmp.Or(after.UpdatedAt, before.UpdatedAt)
+	if err := o.tx.OverwriteTask(before, after); err != nil {
+		return err
+	}
+	if before.Status != after.Status {
+		if err := o.followStatus(task, after.Status); err != nil {
+			return err
+		}
+	}
+	return o.logEdit(id, domain.ReplacedTexts(before, &after),
+		"Updated %q from %s, as %s; it was %s, and is in backup %d",
+		domain.Clip(after.Title, 100), o.source, after.Status, before.Status, o.backup)
+}
+
+// followStatus does for a status that came from a file what a move does, without its rules.
+func (o *overwriter) followStatus(task *repository.ClaimedTask, to contracts.TaskStatus) error {
+	assignment, err := o.tx.CurrentAssignment(task)
+	if err == nil && assignment != nil {
+		err = o.tx.MoveAssignment(assignment, to)
+	}
+	if err == nil && domain.Reopens(task.Status, to) {
+		err = o.tx.SupersedeResults(task.ID)
+	}
+	if err == nil {
+		err = o.tx.MarkUnfinished(task, to.Open())
+	}
+	if err == nil {
+		_, err = o.followDependents(task, task.Status, to)
+	}
+	return cmp.Or(err, o.tx.DropClaim(task.ID))
+}
+
+func (o *overwriter) ReplaceDocument(with *domain.Document) error {
+	document, err := o.tx.Document(with.ID)
+	if err != nil {
+		return err
+	}
+	replaced := []domain.ReplacedText{{Field: "content", Text: document.Content, DocID: document.ID}}
+	document.Content = with.Content
+	if err := o.tx.UpdateDocument(document); err != nil {
+		return err
+	}
+	return o.logEdit(0, replaced, "Updated document %q from %s", document.ID, o.source)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"mcp-servers/mcp-tasks/internal/archive"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
 	"mcp-servers/shared/contracts"
@@ -96,18 +97,15 @@ func loggedTask(tx *repository.Tx, ref domain.Ref) (int64, error) {
 // ClearLog removes the project's entries after a backup.
 func (s *Service) ClearLog(ctx context.Context, by Actor) (*Removal, error) {
 	return written(ctx, s, by, func(c *change) (*Removal, error) {
-		archive, err := c.tx.Archive(nil)
-		if err != nil {
-			return nil, err
-		}
-		if archive.Log, err = c.tx.WholeLog(); err != nil || len(archive.Log) == 0 {
+		entries, err := c.tx.CountLog(repository.LogFilter{})
+		if err != nil || entries == 0 {
 			return &Removal{}, err
 		}
-		removal, err := c.backUp(archive, "clear the conversation log", true)
+		removal, err := c.backUp(archive.Selection{Log: true}, "clear the conversation log", true)
 		if err != nil {
 			return nil, err
 		}
-		removal.Deleted = len(archive.Log)
+		removal.Deleted = entries
 		return removal, c.tx.ClearLog()
 	})
 }

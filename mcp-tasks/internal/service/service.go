@@ -92,6 +92,8 @@ type change struct {
 	leased bool
 	// files were written for this transaction, and go if it does not commit.
 	files []string
+	// bulky is set if it handled many tasks.
+	bulky bool
 }
 
 // write runs one use case in one transaction. It may run it several times, so run must have no effect outside it.
@@ -124,6 +126,7 @@ func (s *Service) attempt(ctx context.Context, by Actor, found *findings, run fu
 	} else {
 		c.removeFiles()
 	}
+	c.returnMemory()
 	return c, err
 }
 

@@ -2,11 +2,15 @@ package service
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"mcp-servers/mcp-tasks/internal/archive"
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
@@ -15,8 +19,9 @@ import (
 
 // shapedProject has a twentieth of its tasks in a chain from task 1 and another twentieth in a fan
 // around task 1, all ahead of the rest in the queue. Half of the rest are completed.
-func shapedProject(size int64) *domain.Archive {
-	archive := &domain.Archive{}
+func shapedProject(b *testing.B, size int64) *archive.File {
+	var tasks []contracts.Task
+	var dependencies []domain.Link
 	for id := int64(1); id <= size; id++ {
 		task := contracts.Task{
 			ID: id, Title: fmt.Sprint("Task ", id), Description: new(strings.Repeat("What is to be done. ", 10)), Priority: domain.DefaultPriority,
@@ -26,15 +31,23 @@ func shapedProject(size int64) *domain.Archive {
 		case id == 1:
 			task.Type = contracts.HumanTask
 		case id <= size/20:
-			archive.Dependencies = append(archive.Dependencies, domain.Link{Task: id, On: id - 1})
+			dependencies = append(dependencies, domain.Link{Task: id, On: id - 1})
 		case id <= size/10:
-			archive.Dependencies = append(archive.Dependencies, domain.Link{Task: id, On: 1})
+			dependencies = append(dependencies, domain.Link{Task: id, On: 1})
 		case id%2 == 1:
 			task.Status = contracts.TaskCompleted
 		}
-		archive.Tasks = append(archive.Tasks, domain.ArchivedTask{Task: task})
+		tasks = append(tasks, task)
 	}
-	return archive
+	content, err := json.Marshal(map[string]any{
+		"format": archive.Format, "version": archive.Version, "tasks": tasks, "dependencies": dependencies,
+	})
+	path := filepath.Join(b.TempDir(), "export.json")
+	testkit.Must(b, cmp.Or(err, os.WriteFile(path, content, 0o600)))
+	file, err := archive.Open(path)
+	testkit.Must(b, err)
+	b.Cleanup(func() { _ = file.Close() })
+	return file
 }
 
 func failure[T any](_ T, err error) error { return err }
@@ -51,7 +64,7 @@ func BenchmarkUseCases(b *testing.B) {
 				testkit.Must(b, err)
 				defer func() { testkit.Must(b, s.Close()) }()
 				started := time.Now()
-				testkit.Must(b, failure(s.Import(b.Context(), Actor{}, shapedProject(size), "benchmark", false)))
+				testkit.Must(b, failure(s.Import(b.Context(), Actor{}, shapedProject(b, size), ImportOptions{})))
 				b.Logf("the import took %s", time.Since(started))
 				benchmarkUseCases(b, s, size)
 			})

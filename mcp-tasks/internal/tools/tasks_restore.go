@@ -28,6 +28,7 @@ type restoredReply struct {
 	AlreadyPresent int            `json:"already_present,omitempty"`
 	Renumbered     int            `json:"renumbered,omitempty"`
 	LogEntries     int            `json:"log_entries,omitempty"`
+	Backup         int64          `json:"backup,omitempty"`
 	Warnings       []string       `json:"warnings,omitempty"`
 	truncation
 }
@@ -35,7 +36,8 @@ type restoredReply struct {
 func tasksRestore(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_restore", Effect: toolkit.Additive, Idempotent: true,
-		Description: "Undo a delete, clear or overwrite: same ids, links, assignments and results. Without backup, lists the backups.",
+		Description: "Undo a delete, clear or overwrite: same ids, links, assignments and results. " +
+			"Without backup, lists the backups.",
 	}, func(ctx context.Context, args tasksRestoreArgs) (reply.JSON, error) {
 		if args.Backup == 0 {
 			return listBackups(ctx, s, args.Offset)
@@ -44,13 +46,17 @@ func tasksRestore(s *service.Service) toolkit.Tool {
 		if err != nil {
 			return nil, err
 		}
+		replaced := restored.Replaced()
+		tasks := append(restored.Tasks, replaced...)
 		return reply.Encode(ctx, func(size reply.Size) restoredReply {
 			answer := restoredReply{
-				Restored: reply.First(size, restored.Tasks), Total: len(restored.Tasks), AlreadyPresent: restored.Present,
-				Renumbered: restored.Renumbered, LogEntries: restored.LogEntries, Warnings: reply.First(size, restored.Warnings),
+				Restored: reply.First(size, tasks), Total: len(tasks), AlreadyPresent: restored.Present - len(replaced),
+				Renumbered: restored.Renumbered, LogEntries: restored.LogEntries, Backup: restored.Backup,
+				Warnings: reply.First(size, restored.Warnings),
 			}
 			if len(answer.Restored) < answer.Total || len(answer.Warnings) < len(restored.Warnings) {
-				answer.addf("all %d tasks are back, with %d warnings, and only the first are shown; list_tasks shows the tasks", answer.Total, len(restored.Warnings))
+				answer.addf("all %d tasks are back, with %d warnings, and only the first are shown; "+
+					"list_tasks shows the tasks", answer.Total, len(restored.Warnings))
 			}
 			return answer
 		})

@@ -29,8 +29,8 @@ const (
 	MaxDocID    = 255
 
 	maxSearch = 1000
-	maxTokens = 1<<31 - 1
-	maxCost   = contracts.Cost(9_999_999_999)
+	MaxTokens = 1<<31 - 1
+	MaxCost   = contracts.Cost(9_999_999_999)
 )
 
 func invalid(format string, args ...any) error {
@@ -132,12 +132,12 @@ func Result(r *contracts.TaskResult) error {
 
 func storedResult(r *contracts.TaskResult) error {
 	for _, tokens := range []*int64{r.TokensInput, r.TokensOutput} {
-		if tokens != nil && (*tokens < 0 || *tokens > maxTokens) {
-			return invalid("a token count is %d; use 0 to %d", *tokens, maxTokens)
+		if tokens != nil && (*tokens < 0 || *tokens > MaxTokens) {
+			return invalid("a token count is %d; use 0 to %d", *tokens, MaxTokens)
 		}
 	}
-	if r.CostUSD != nil && (*r.CostUSD < 0 || *r.CostUSD > maxCost) {
-		return invalid("cost_usd is %s; use 0 to %s", *r.CostUSD, maxCost)
+	if r.CostUSD != nil && (*r.CostUSD < 0 || *r.CostUSD > MaxCost) {
+		return invalid("cost_usd is %s; use 0 to %s", *r.CostUSD, MaxCost)
 	}
 	return cmp.Or(OneOf("executor_type", r.ExecutorType), OneOf("status", r.Status),
 		Text("executor", r.Executor, MaxName), Text("model_name", domain.Text(r.ModelName), MaxName),

@@ -25,7 +25,11 @@ type entry struct {
 	// key is the id by which the file's links name the task.
 	key key
 	// outcome is what the file says came of the task.
-	outcome string
+	outcome  string
+	assignee string
+	parent   *entry
+	// blocked is set if the file's status says so, and waits if the task has an unfinished dependency.
+	blocked, waits bool
 }
 
 // key is an id within a tag. Only Task Master has tags.
@@ -152,7 +156,8 @@ func (e *entry) readTitle(name string) {
 func (e *entry) readStatus() {
 	e.take("status", func(value any) bool {
 		text, _ := scalar(value)
-		switch word := strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }), ""); word {
+		words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
+		switch word := strings.Join(words, ""); word {
 		case "pending", "open", "todo", "待處理":
 		case "inprogress", "hooked", "進行中":
 			e.Status = contracts.TaskInProgress
@@ -166,9 +171,9 @@ func (e *entry) readStatus() {
 			e.Status = contracts.TaskInProgress
 			e.Labels = append(e.Labels, word)
 		case "deferred", "pinned":
-			e.Labels = append(e.Labels, word)
+			e.Labels, e.DeferUntil = append(e.Labels, word), &contracts.Deferral{}
 		case "blocked", "被阻擋":
-			e.Labels = append(e.Labels, "blocked")
+			e.Labels, e.blocked = append(e.Labels, "blocked"), true
 		default:
 			e.note("its status %.60q is unknown, so it is pending", fmt.Sprint(value))
 			return false

@@ -2,6 +2,8 @@ package taskfiles
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strconv"
@@ -69,7 +71,8 @@ func eachTask(tasks []any, where string, read func(fields object) error) error {
 				return err
 			}
 		} else if task != nil {
-			return invalid("item %d of %s is %.60q, where a task {...} should be; correct or remove it", i+1, where, fmt.Sprint(task))
+			return invalid("item %d of %s is %.60q, where a task {...} should be; correct or remove it",
+				i+1, where, fmt.Sprint(task))
 		}
 	}
 	return nil
@@ -90,6 +93,16 @@ func (e *entry) adopt(id uuid.UUID) {
 	e.list.uuids[id]++
 }
 
+// mark is a short hash of some facts about a task. See domain.ImportMarks.
+func mark[Scope ~string](scope Scope, facts ...string) string {
+	text := fmt.Appendf(nil, "%q", scope)
+	for _, fact := range facts {
+		text = fmt.Appendf(text, " %q", fact)
+	}
+	sum := sha256.Sum256(text)
+	return base64.RawURLEncoding.EncodeToString(sum[:8])
+}
+
 // seal puts into the metadata what the readers left of the fields, and frees them: they take many times their size.
 func (e *entry) seal(marks ...string) (err error) {
 	e.Labels = domain.CleanLabels(e.Labels)
@@ -102,17 +115,38 @@ func (e *entry) seal(marks ...string) (err error) {
 	return err
 }
 
-func (l *taskList) finish() *File {
+func (l *taskList) finish() *List {
 	l.number()
-	archive := &domain.Archive{Format: domain.ArchiveFormat, Version: domain.ArchiveVersion, Dependencies: l.link()}
-	archive.Tasks = make([]domain.ArchivedTask, 0, len(l.entries))
+	list := &List{Format: l.format, Dependencies: l.link(), Tasks: make([]contracts.Task, 0, len(l.entries))}
+	l.deferUnexplainedBlocks()
 	for _, e := range l.entries {
-		archive.Tasks = append(archive.Tasks, domain.ArchivedTask{Task: e.Task})
+		if !e.Status.Open() {
+			e.DeferUntil = nil
+		}
+		list.Tasks = append(list.Tasks, e.Task)
+		if assignment := e.assignment(); assignment != nil {
+			list.Assignments = append(list.Assignments, *assignment)
+		}
 		if result := e.result(); result != nil {
-			archive.Results = append(archive.Results, domain.ArchivedResult{TaskResult: *result})
+			list.Results = append(list.Results, *result)
 		}
 	}
-	return &File{Format: l.format, Archive: archive, Notes: l.notes}
+	list.Notes = l.notes
+	return list
+}
+
+// deferUnexplainedBlocks parks the tasks that the file calls blocked, though none of its tasks holds them up.
+func (l *taskList) deferUnexplainedBlocks() {
+	for _, e := range l.entries {
+		explained := false
+		// Parents may form a cycle.
+		for ancestor, depth := e, 0; e.blocked && ancestor != nil && depth < maxDepth; depth++ {
+			explained, ancestor = explained || ancestor.waits, ancestor.parent
+		}
+		if e.blocked && !explained && e.DeferUntil == nil {
+			e.DeferUntil = &contracts.Deferral{}
+		}
+	}
 }
 
 // number lets a task keep a plain number as its id, so that in a new store task 8 is still task 8.
@@ -140,9 +174,10 @@ func (l *taskList) link() (dependencies []domain.Link) {
 			r.from.note("left out its link to %.60q, which is not in the file", r.to[len(r.to)-1])
 		case !r.parent:
 			dependencies = append(dependencies, domain.Link{Task: r.from.ID, On: target.ID})
+			r.from.waits = r.from.waits || target.Status != contracts.TaskCompleted
 		case r.from.ParentTaskID == nil:
-			r.from.ParentTaskID = &target.ID
-			if r.from.Status.Open() && !target.Status.Open() {
+			r.from.ParentTaskID, r.from.parent = &target.ID, target
+			if r.from.Status.Open() && target.Status == contracts.TaskCompleted {
 				strays++
 			}
 		case *r.from.ParentTaskID != target.ID:
@@ -150,7 +185,7 @@ func (l *taskList) link() (dependencies []domain.Link) {
 		}
 	}
 	if strays > 0 {
-		l.note("open subtasks of finished tasks: %d; they stay open, so agents will be offered them", strays)
+		l.note("open subtasks of completed tasks: %d; they stay open, so agents will be offered them", strays)
 	}
 	return dependencies
 }
@@ -163,11 +198,28 @@ func (l *taskList) resolve(r reference) *entry {
 	return l.byKey[key{r.from.key.tag, r.to[i]}]
 }
 
+// assignment keeps the assignee. A file does not say who is a person, so all are but those named after a type.
+func (e *entry) assignment() *contracts.TaskAssignment {
+	name := strings.TrimSpace(e.assignee)
+	if name == "" {
+		return nil
+	}
+	kind := contracts.ExecutorType(strings.ToLower(name))
+	if !slices.Contains(kind.Enum(), string(kind)) {
+		kind = contracts.ExecutorHuman
+	}
+	return &contracts.TaskAssignment{
+		TaskID: e.ID, Assignee: name, AssigneeType: kind, Status: domain.AssignmentStatusFor(e.Status),
+		AssignedBy: string(e.list.format), AssignedByType: contracts.ByAI,
+		AssignedAt: e.CreatedAt, CompletedAt: e.CompletedAt,
+	}
+}
+
 // result gives a completed task the result that it must have, and keeps any other task's outcome as a partial one.
 func (e *entry) result() *contracts.TaskResult {
 	result := &contracts.TaskResult{
-		TaskID: e.ID, Executor: string(e.list.format), ExecutorType: contracts.ExecutorClaude, Status: contracts.ResultSuccess,
-		Response: &e.outcome, CreatedAt: cmp.Or(e.CompletedAt, e.UpdatedAt),
+		TaskID: e.ID, Executor: string(e.list.format), ExecutorType: contracts.ExecutorAgent,
+		Status: contracts.ResultSuccess, Response: &e.outcome, CreatedAt: cmp.Or(e.CompletedAt, e.UpdatedAt),
 	}
 	switch blank := strings.TrimSpace(e.outcome) == ""; {
 	case e.Status != contracts.TaskCompleted && blank:

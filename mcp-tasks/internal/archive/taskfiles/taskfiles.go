@@ -1,26 +1,23 @@
-// Package taskfiles reads the task lists of Shrimp Task Manager, Task Master and beads, and our own exports,
-// into the archive format.
+// Package taskfiles reads other tools' task lists: Shrimp Task Manager, Task Master, beads, GitHub's issues and
+// Markdown checklists.
 package taskfiles
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/textfile"
 )
 
-// Limits on a file. The last two apply to other tools' files.
+// Limits on a file.
 const (
-	maxBytes = 1 << 30
-	// These two bound the memory that decoding takes, which a file's size does not.
-	maxContainers, maxValues = 5_000_000, 30_000_000
-
+	MaxBytes = 1 << 30
 	maxTasks = 500_000
 	// maxDepth keeps a task's metadata within the 32 levels that MariaDB accepts as JSON.
 	maxDepth = 24
@@ -29,84 +26,92 @@ const (
 // Format names the tool that wrote a file.
 type Format string
 
-// The formats that Read tells apart by content.
+// The formats that Parse tells apart by content.
 const (
-	Export     Format = "mcp-tasks"
 	Shrimp     Format = "Shrimp Task Manager"
 	TaskMaster Format = "Task Master"
 	Beads      Format = "beads"
+	GitHub     Format = "GitHub"
+	Markdown   Format = "Markdown"
 )
 
-// File is a task list that is ready to import.
-type File struct {
-	Format  Format
-	Archive *domain.Archive
+// List is a file's tasks in our terms. Their ids need only be positive and distinct.
+type List struct {
+	Format       Format
+	Tasks        []contracts.Task
+	Dependencies []domain.Link
+	Assignments  []contracts.TaskAssignment
+	Results      []contracts.TaskResult
 	// Notes say what could not be taken over as it was.
 	Notes []string
 }
 
-// Read reads a task list in any of the formats.
-func Read(path string) (*File, error) {
-	text, err := textfile.Read(path, maxBytes)
-	if err != nil {
-		return nil, invalid("%w", err)
-	}
-	file, err := parse(text)
-	if err != nil {
-		return nil, invalid("%s: %w", path, err)
-	}
-	return file, nil
-}
+// ErrExport says that the text is an export of mcp-tasks, which is not read here.
+var ErrExport = errors.New("the file is an export of mcp-tasks")
 
-func invalid(format string, args ...any) error {
-	return contracts.Errorf(contracts.Invalid, format, args...)
-}
-
-func parse(text []byte) (*File, error) {
-	if err := cmp.Or(checkUTF8(text), checkCounts(text)); err != nil {
-		return nil, err
-	}
-	var mark struct{ Format string }
-	if json.Unmarshal(text, &mark) == nil && mark.Format == domain.ArchiveFormat {
-		archive, err := domain.ParseArchive(text)
-		return &File{Format: Export, Archive: archive}, err
-	}
-	objects := newStream(text)
-	first, err := objects.next()
-	if errors.Is(err, io.EOF) {
-		return nil, invalid("the file is empty")
-	} else if err != nil {
-		return nil, err
-	}
-	list, err := convert(first, objects)
+// Parse reads a task list in any of the formats. The file's name serves only to say what else it is.
+func Parse(name string, text []byte) (*List, error) {
+	list, err := parse(strings.ToLower(filepath.Ext(name)), text)
 	if err != nil {
 		return nil, err
 	}
 	return list.finish(), nil
 }
 
-func convert(first object, rest *stream) (*taskList, error) {
-	if _, hasList := first["tasks"]; !hasList && isBead(first) {
-		return readBeads(first, rest)
+func parse(extension string, text []byte) (*taskList, error) {
+	// A Markdown file may start with a bracket too, as of a badge.
+	isJSON := regexp.MustCompile(`^\s*(\{|\[\s*([\[{"]|\]\s*$))`).Match(text)
+	if kind := otherKind(extension, text); kind != "" && !isJSON {
+		return nil, unsupported(kind)
 	}
-	tags, err := taskMasterTags(first)
-	if err != nil {
+	if err := checkUTF8(text); err != nil {
 		return nil, err
 	}
-	if len(tags) == 0 {
-		return nil, invalid(`this is no task list of %s, %s, %s or %s: it has neither a "tasks" list, at the top or under a tag, nor an issue on each line`,
-			Shrimp, TaskMaster, Beads, Export)
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, invalid("the file is empty")
 	}
-	if _, err := rest.next(); !errors.Is(err, io.EOF) {
-		return nil, invalid("line %d: more text follows the task list; remove it, or import each list from a file of its own", rest.line)
+	if isJSON {
+		return readJSON(text)
 	}
-	if tasks, ok := first["tasks"].([]any); ok && isShrimp(tasks) {
-		return readShrimp(tasks)
+	list, err := readMarkdown(text)
+	switch {
+	case err == nil && len(list.entries) > 0:
+		return list, nil
+	case strings.HasPrefix(extension, ".json"):
+		return readJSON(text) // This names the line at fault.
+	case err != nil:
+		return nil, err
 	}
-	return readTaskMaster(tags)
+	return nil, unsupported(`text or Markdown without a checklist, whose lines start with "- [ ]"`)
 }
 
-// checkUTF8 refuses what the JSON decoder would silently turn into replacement characters.
+// otherKind names the kinds of files that people keep tasks in, and that are not read.
+func otherKind(extension string, text []byte) string {
+	for start, kind := range map[string]string{
+		"SQLite format 3\x00": "an SQLite database", "PK\x03\x04": "a ZIP archive or an office document",
+		"\x1f\x8b": "compressed with gzip", "%PDF-": "a PDF document", "<?xml": "XML",
+	} {
+		if bytes.HasPrefix(text, []byte(start)) {
+			return kind
+		}
+	}
+	return map[string]string{
+		".csv": "a CSV table", ".tsv": "a TSV table", ".xls": "a spreadsheet", ".yaml": "YAML", ".yml": "YAML",
+		".toml": "TOML", ".xml": "XML", ".html": "HTML", ".htm": "HTML", ".org": "an Org file", ".ics": "a calendar",
+	}[extension]
+}
+
+func unsupported(kind string) error {
+	return invalid("it is %s, and no task list that can be imported. Give a Markdown checklist, the output of "+
+		"`%s`, the tasks.json of %s or %s, the issues.jsonl of %s, or an export of mcp-tasks",
+		kind, gitHubCommand, Shrimp, TaskMaster, Beads)
+}
+
+func invalid(format string, args ...any) error {
+	return contracts.Errorf(contracts.Invalid, format, args...)
+}
+
+// checkUTF8 refuses what a decoder would silently turn into replacement characters.
 func checkUTF8(text []byte) error {
 	number := 0
 	for line := range bytes.Lines(text) {
@@ -117,92 +122,65 @@ func checkUTF8(text []byte) error {
 	return nil
 }
 
-func checkCounts(text []byte) error {
-	containers, values, quoted := 0, 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			quoted = !quoted
-		case c == '\\':
-			i++
-		case quoted:
-		case c == '{' || c == '[':
-			containers++
-		case c == ',':
-			values++
-		}
-	}
-	if containers > maxContainers || values > maxValues {
-		return invalid("the file has more than %d objects and lists or %d values, which is the limit; split it", maxContainers, maxValues)
-	}
-	return nil
-}
-
-// stream reads JSON objects that follow one another, and knows the line on which the latest began.
-type stream struct {
-	text    []byte
-	decoder *json.Decoder
-	start   int
-	line    int
-}
-
-func newStream(text []byte) *stream {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	return &stream{text: text, decoder: decoder, line: 1}
-}
-
-func (s *stream) next() (object, error) {
-	start := len(s.text) - len(bytes.TrimLeft(s.text[s.decoder.InputOffset():], " \t\r\n"))
-	s.start, s.line = start, s.lineAt(start)
-
-	var value any
-	err := s.decoder.Decode(&value)
-	switch found, isObject := value.(object); {
-	case errors.Is(err, io.EOF):
+func readJSON(text []byte) (*taskList, error) {
+	values, err := newStream(text)
+	if err != nil {
 		return nil, err
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, invalid("the file ends inside the JSON that starts on line %d; it was cut short, so copy it again", s.line)
-	case err != nil:
-		return nil, invalid("line %d is not valid JSON (%w); look there for a stray comma, a comment or a merge conflict", s.faultyLine(), err)
-	case !isObject:
-		return nil, invalid("line %d: a JSON object {...} should start here; import the tool's own tasks.json or issues.jsonl", s.line)
-	case isDeeper(found, maxDepth):
-		return nil, invalid("the JSON that starts on line %d is nested more than %d levels deep, which is the limit", s.line, maxDepth)
-	default:
-		return found, nil
 	}
+	first, err := values.next()
+	if err != nil {
+		return nil, err
+	}
+	fields, isObject := first.(object)
+	switch {
+	case fields["format"] == "mcp-tasks":
+		return nil, ErrExport
+	case !isObject || fields["tasks"] == nil && (isGitHubIssue(fields) || isBead(fields)):
+		return readIssues(first, values)
+	}
+	tags, err := taskMasterTags(fields)
+	if err != nil {
+		return nil, err
+	}
+	if len(tags) == 0 {
+		return nil, unsupported(`JSON with neither a "tasks" list nor issues that have an id or a number`)
+	}
+	if _, err := values.next(); !errors.Is(err, io.EOF) {
+		return nil, invalid("line %d: more text follows the task list; "+
+			"remove it, or import each list from a file of its own", values.line)
+	}
+	if tasks, ok := fields["tasks"].([]any); ok && isShrimp(tasks) {
+		return readShrimp(tasks)
+	}
+	return readTaskMaster(tags)
 }
 
-func (s *stream) lineAt(offset int) int {
-	return s.line + bytes.Count(s.text[s.start:offset], []byte("\n"))
-}
-
-// faultyLine scans the latest value again, because a Decoder's offset leaves out the space between values.
-func (s *stream) faultyLine() int {
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(s.text[s.start:], new(struct{}))); ok {
-		return s.lineAt(s.start + max(0, int(syntax.Offset)-1))
-	}
-	return s.line
-}
-
-func isDeeper(value any, levels int) bool {
-	if levels < 0 {
-		return true
-	}
-	switch value := value.(type) {
-	case object:
-		for _, item := range value {
-			if isDeeper(item, levels-1) {
-				return true
+// readIssues reads the issues of GitHub or beads, which come one to a line, in a list, or in a list for each page.
+func readIssues(first any, rest *stream) (*taskList, error) {
+	var issues []object
+	format, isIssue := Beads, isBead
+	var err error
+	for value := first; err == nil; value, err = rest.next() {
+		_, inList := value.([]any)
+		for _, item := range items(value) {
+			fields, _ := item.(object)
+			if issues == nil && isGitHubIssue(fields) {
+				format, isIssue = GitHub, isGitHubIssue
+			} else if issues == nil && inList && fields["issue_type"] == nil {
+				return nil, unsupported("a JSON list whose items lack the number and title of a GitHub issue")
 			}
-		}
-	case []any:
-		for _, item := range value {
-			if isDeeper(item, levels-1) {
-				return true
+			if !isIssue(fields) {
+				return nil, invalid("line %d is no %s issue: it lacks an id or a title; correct or remove it",
+					rest.line, format)
 			}
+			issues = append(issues, fields)
 		}
 	}
-	return false
+	switch {
+	case !errors.Is(err, io.EOF):
+		return nil, err
+	case format == GitHub || issues == nil:
+		return readGitHub(issues)
+	}
+	return readBeads(issues)
 }

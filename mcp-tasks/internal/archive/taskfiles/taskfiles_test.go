@@ -1,6 +1,7 @@
 package taskfiles
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,9 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"golang.org/x/text/encoding/unicode"
-
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/validators"
 	"mcp-servers/shared/contracts"
@@ -20,7 +18,7 @@ import (
 	"mcp-servers/shared/reply"
 )
 
-var samples = []string{"shrimp.json", "taskmaster.json", "beads.jsonl"}
+var samples = []string{"shrimp.json", "taskmaster.json", "beads.jsonl", "github.json", "tasks.md"}
 
 func sample(t testing.TB, name string) string {
 	t.Helper()
@@ -29,11 +27,10 @@ func sample(t testing.TB, name string) string {
 	return string(text)
 }
 
-func parsed(t *testing.T, text string) *File {
+func parsed(t *testing.T, text string) *List {
 	t.Helper()
-	file, err := parse([]byte(text))
+	file, err := Parse("", []byte(text))
 	testkit.Must(t, err)
-	testkit.Must(t, validators.Archive(file.Archive))
 	return file
 }
 
@@ -41,44 +38,27 @@ func parsed(t *testing.T, text string) *File {
 func TestSamples(t *testing.T) {
 	for _, name := range samples {
 		file := parsed(t, sample(t, name))
-		text := fmt.Sprintf("%s\n%q\n%v\n", file.Format, file.Notes, file.Archive.Dependencies)
+		text := fmt.Sprintf("%s\n%q\n%v\n", file.Format, file.Notes, file.Dependencies)
 		add := func(row any) {
 			line, err := reply.Marshal(row)
 			testkit.Must(t, err)
 			text += string(line) + "\n"
 		}
-		for _, task := range file.Archive.Tasks {
+		for _, task := range file.Tasks {
 			add(task)
 		}
-		for _, result := range file.Archive.Results {
+		for _, assignment := range file.Assignments {
+			add(assignment)
+		}
+		for _, result := range file.Results {
 			add(result)
 		}
 		testkit.CheckSnapshot(t, filepath.Join("testdata", name+".want"), text)
 	}
 }
 
-func TestFilesAsEditorsSaveThem(t *testing.T) {
-	for _, name := range samples {
-		clean := sample(t, name)
-		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-		testkit.Must(t, err)
-		for variant, text := range map[string]string{
-			"BOM": "\ufeff" + clean, "UTF-16": utf16, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"),
-			"blank lines": strings.ReplaceAll(clean, "\n", "\n \n"), "no last line end": strings.TrimSpace(clean),
-		} {
-			path := filepath.Join(t.TempDir(), "any name")
-			testkit.Must(t, os.WriteFile(path, []byte(text), 0o600))
-			file, err := Read(path)
-			testkit.Must(t, err)
-			if diff := cmp.Diff(parsed(t, clean), file); diff != "" {
-				t.Errorf("%s with %s:\n%s", name, variant, diff)
-			}
-		}
-	}
-}
-
 // outline gives each task as "id title status", with ^parent and >dependency.
-func outline(archive *domain.Archive) string {
+func outline(archive *List) string {
 	var tasks []string
 	for _, task := range archive.Tasks {
 		line := fmt.Sprint(task.ID, " ", domain.Clip(task.Title, 20), " ", task.Status)
@@ -93,6 +73,13 @@ func outline(archive *domain.Archive) string {
 		tasks = append(tasks, line)
 	}
 	return strings.Join(tasks, ", ")
+}
+
+func wantNote(t *testing.T, list *List, note string) {
+	t.Helper()
+	if notes := strings.Join(list.Notes, "\n"); !strings.Contains(notes, note) || note == "" && notes != "" {
+		t.Errorf("the notes are %q, want %q", notes, note)
+	}
 }
 
 func TestUntidyFiles(t *testing.T) {
@@ -147,7 +134,7 @@ func TestUntidyFiles(t *testing.T) {
 		},
 		{
 			name: "finished parent with an open child", text: `{"tasks":[{"id":1,"title":"a","status":"done","subtasks":[{"id":1,"title":"x"}]}]}`,
-			want: "1 a completed, 2 x pending ^1", note: "open subtasks of finished tasks: 1",
+			want: "1 a completed, 2 x pending ^1", note: "open subtasks of completed tasks: 1",
 		},
 		{
 			name: "two parents",
@@ -158,14 +145,12 @@ func TestUntidyFiles(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			file := parsed(t, c.text)
-			if got := outline(file.Archive); got != c.want {
+			if got := outline(file); got != c.want {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
-			if notes := strings.Join(file.Notes, "\n"); !strings.Contains(notes, c.note) || c.note == "" && notes != "" {
-				t.Errorf("the notes are %q, want %q", notes, c.note)
-			}
-			if c.kept != "" && !strings.Contains(string(file.Archive.Tasks[0].Metadata), c.kept) {
-				t.Errorf("the metadata %s lacks %s", file.Archive.Tasks[0].Metadata, c.kept)
+			wantNote(t, file, c.note)
+			if c.kept != "" && !strings.Contains(string(file.Tasks[0].Metadata), c.kept) {
+				t.Errorf("the metadata %s lacks %s", file.Tasks[0].Metadata, c.kept)
 			}
 		})
 	}
@@ -177,24 +162,16 @@ func TestWhatMakesATaskTheSame(t *testing.T) {
 		same                bool
 	}{
 		{"progress", `{"tasks":[{"id":1,"title":"a"}]}`, `{"tasks":[{"id":"1","title":"a","status":"done"}]}`, true},
+		{"renumbered and moved", "# A\n- [ ] T001 a", "# A\n## Done\n- [x] T002 a", true},
+		{"another feature's checklist", "# A\n- [ ] T001 a", "# B\n- [ ] T001 a", false},
 		{"upgrade to tags", `{"tasks":[{"id":1,"title":"a"}]}`, `{"master":{"tasks":[{"id":1,"title":"a"}]}}`, true},
 		{"another tag", `{"x":{"tasks":[{"id":1,"title":"a"}]}}`, `{"y":{"tasks":[{"id":1,"title":"a"}]}}`, false},
 		{"another list's task 1", `{"tasks":[{"id":1,"title":"a"}]}`, `{"tasks":[{"id":1,"title":"b"}]}`, false},
 		{"renamed issue", `{"id":"b-1","title":"a","created_at":"2025-01-01T00:00:00Z"}`, `{"id":"b-1","title":"b","created_at":"2025-01-01T01:00:00.2+01:00"}`, true},
 		{"another repository's issue", `{"id":"b-1","title":"a","created_at":"2025-01-01T00:00:00Z"}`, `{"id":"b-1","title":"a","created_at":"2025-02-01T00:00:00Z"}`, false},
 	} {
-		if same := parsed(t, c.first).Archive.Tasks[0].UUID == parsed(t, c.second).Archive.Tasks[0].UUID; same != c.same {
+		if same := parsed(t, c.first).Tasks[0].UUID == parsed(t, c.second).Tasks[0].UUID; same != c.same {
 			t.Errorf("%s: the same task is %v, want %v", c.name, same, c.same)
-		}
-	}
-}
-
-func TestPriorityInAnExport(t *testing.T) {
-	for field, want := range map[string]int{"": 2, `,"priority":null`: 2, `,"priority":0`: 0} {
-		file, err := parse([]byte(`{"format":"mcp-tasks","version":1,"tasks":[{"id":1` + field + `}]}`))
-		testkit.Must(t, err)
-		if got := file.Archive.Tasks[0].Priority; got != want {
-			t.Errorf("%q gives priority %d, want %d", field, got, want)
 		}
 	}
 }
@@ -204,7 +181,6 @@ func TestRefusals(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{" \n", "the file is empty"},
 		{`{"name":"a package"}`, "no task list"},
-		{"[]", "line 1: a JSON object"},
 		{"{\n\"tasks\": [\n{\"id\":1,},\n]}", "line 3 is not valid JSON"},
 		{issue + "\n\n<<<<<<< HEAD\n" + issue, "line 4 is not valid JSON"},
 		{issue + `{"id":"b-2","ti`, "ends inside the JSON that starts on line 2"},
@@ -215,10 +191,8 @@ func TestRefusals(t *testing.T) {
 		{`{"a":{"tasks":[]},"b":{"tasks":{"1":{}}}}`, `"tasks" of tag "b" is not a list`},
 		{`{"id":"b-1","title":"a","x":` + strings.Repeat("[", 30) + strings.Repeat("]", 30) + "}", "more than 24 levels"},
 		{`{"tasks":[` + strings.Repeat("{},", maxContainers) + "{}]}", "more than 5000000 objects"},
-		{`{"format":"mcp-tasks","version":99,"tasks":{}}`, "upgrade mcp-tasks"},
-		{`{"format":"mcp-tasks","version":1,"tasks":[{"id":"x"}]}`, "damaged"},
 	} {
-		if _, err := parse([]byte(c.text)); contracts.CodeOf(err) != contracts.Invalid || !strings.Contains(fmt.Sprint(err), c.want) {
+		if _, err := Parse("", []byte(c.text)); contracts.CodeOf(err) != contracts.Invalid || !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%.80q gives %v, want %q", c.text, err, c.want)
 		}
 	}
@@ -229,26 +203,24 @@ func FuzzParse(f *testing.F) {
 	for _, name := range samples {
 		f.Add([]byte(sample(f, name)))
 	}
-	f.Add([]byte(`{"format":"mcp-tasks","version":1,"tasks":[{"id":1,"title":"a","extra_columns":{"b":{"base64":"AA=="}}}]}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		file, err := parse(text)
+		file, err := Parse("", text)
 		if err != nil {
-			if contracts.CodeOf(err) != contracts.Invalid {
+			if contracts.CodeOf(err) != contracts.Invalid && !errors.Is(err, ErrExport) {
 				t.Fatalf("not a refusal: %v", err)
 			}
 			return
 		}
-		if err := validators.Archive(file.Archive); file.Format == Export {
-			return
-		} else if err != nil {
-			t.Fatal(err)
+		for _, task := range file.Tasks {
+			testkit.Must(t, errors.Join(validators.Required("title", task.Title, validators.MaxTitle),
+				validators.Labels(task.Labels), validators.Text("created_by", task.CreatedBy, validators.MaxName)))
 		}
-		for _, link := range file.Archive.Dependencies {
-			if !slices.ContainsFunc(file.Archive.Tasks, func(task domain.ArchivedTask) bool { return task.ID == link.On }) {
+		for _, link := range file.Dependencies {
+			if !slices.ContainsFunc(file.Tasks, func(task contracts.Task) bool { return task.ID == link.On }) {
 				t.Fatalf("%v dangles", link)
 			}
 		}
-		if again, err := parse(text); err != nil || !reflect.DeepEqual(file, again) {
+		if again, err := Parse("", text); err != nil || !reflect.DeepEqual(file, again) {
 			t.Fatalf("a second reading differs: %v", err)
 		}
 	})

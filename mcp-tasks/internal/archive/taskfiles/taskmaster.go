@@ -2,8 +2,6 @@ package taskfiles
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,7 +43,8 @@ func readTaskMaster(tags []tag) (*taskList, error) {
 	list := newTaskList(TaskMaster)
 	for _, tag := range tags {
 		where := strings.TrimPrefix(fmt.Sprintf(`%.60q."tasks"`, tag.name), `"".`)
-		if err := eachTask(tag.tasks, where, func(fields object) error { return list.addTaskMaster(fields, tag.name, nil) }); err != nil {
+		add := func(fields object) error { return list.addTaskMaster(fields, tag.name, nil) }
+		if err := eachTask(tag.tasks, where, add); err != nil {
 			return nil, err
 		}
 	}
@@ -91,21 +90,20 @@ func (l *taskList) addTaskMaster(fields object, tag string, parent *entry) error
 
 	subtasks := items(fields["subtasks"])
 	delete(fields, "subtasks")
-	if err := e.seal(marksOf(list, strings.TrimPrefix(id, prefix), e.Title, domain.Text(e.Description))...); err != nil {
+	marks := marksOf(list, strings.TrimPrefix(id, prefix), e.Title, domain.Text(e.Description))
+	if err := e.seal(marks...); err != nil {
 		return err
 	}
-	return eachTask(subtasks, "the subtasks of task "+e.key.String(), func(fields object) error { return l.addTaskMaster(fields, tag, e) })
+	return eachTask(subtasks, "the subtasks of task "+e.key.String(), func(fields object) error {
+		return l.addTaskMaster(fields, tag, e)
+	})
 }
 
 // marksOf gives a mark for each pair of a task's id, title and description. No one of them tells a task:
 // every list has a task 1, ids are used again, and titles repeat.
 func marksOf(tag, id, title, description string) []string {
-	mark := func(id, title, description string) string {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", tag, id, title, description))
-		return base64.RawURLEncoding.EncodeToString(sum[:8])
-	}
 	if strings.TrimSpace(description) == "" {
-		return []string{mark(id, title, "")}
+		return []string{mark(tag, id, title, "")}
 	}
-	return []string{mark(id, title, ""), mark("", title, description), mark(id, "", description)}
+	return []string{mark(tag, id, title, ""), mark(tag, "", title, description), mark(tag, id, "", description)}
 }

@@ -4,6 +4,7 @@ package datadir
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -52,7 +53,7 @@ func createNew(path, content string) error {
 }
 
 // WriteBackup stores a backup durably, and gives its path. No file of that name is ever incomplete.
-func (d Dir) WriteBackup(project string, id int64, at time.Time, content []byte) (string, error) {
+func (d Dir) WriteBackup(project string, id int64, at time.Time, write func(io.Writer) error) (string, error) {
 	folder := filepath.Join(string(d), "backups")
 	if err := d.Ensure(); err != nil {
 		return "", err
@@ -65,11 +66,15 @@ func (d Dir) WriteBackup(project string, id int64, at time.Time, content []byte)
 		return "", d.unwritable(err)
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(content)
+	err = write(file)
+	if _, ofTheFile := errors.AsType[*fs.PathError](err); err != nil && !ofTheFile {
+		return "", errors.Join(err, file.Close())
+	}
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return "", d.unwritable(err)
 	}
-	path := filepath.Join(folder, fmt.Sprintf("%s-%s-%d.json", safeName(project), at.UTC().Format("20060102T150405Z"), id))
+	name := fmt.Sprintf("%s-%s-%d.json", safeName(project), at.UTC().Format("20060102T150405Z"), id)
+	path := filepath.Join(folder, name)
 	return path, d.unwritable(os.Rename(file.Name(), path))
 }
 

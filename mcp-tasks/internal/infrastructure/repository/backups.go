@@ -1,8 +1,8 @@
 package repository
 
 import (
-	"bytes"
-	"slices"
+	"cmp"
+	"io"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
@@ -11,19 +11,43 @@ import (
 // backupPartBytes keeps each statement below the smallest usual max_allowed_packet, even if every byte is escaped.
 const backupPartBytes = 400 << 10
 
-// InsertBackup stores an encoded archive and sets the backup's id.
-func (tx *Tx) InsertBackup(backup *domain.Backup, content []byte) (err error) {
+// CreateBackup sets the backup's id, and gives the writer of its content, which must be closed.
+func (tx *Tx) CreateBackup(backup *domain.Backup) (_ io.WriteCloser, err error) {
 	backup.ID, err = tx.insert("mcp_task_backups", newRecord("project, created_at, created_by, reason, tasks",
 		tx.project, tx.stamp(backup.CreatedAt), backup.CreatedBy, backup.Reason, backup.Tasks))
-	if err != nil {
-		return err
-	}
-	for i, part := range slices.Collect(slices.Chunk(content, backupPartBytes)) {
-		if err := tx.send("INSERT INTO mcp_task_backup_parts (backup_id, part, content) VALUES (?, ?, ?)", backup.ID, i, part); err != nil {
-			return err
+	return &backupWriter{tx: tx, id: backup.ID}, err
+}
+
+type backupWriter struct {
+	tx       *Tx
+	id, part int64
+	pending  []byte
+}
+
+func (w *backupWriter) Write(content []byte) (int, error) {
+	for rest := content; len(rest) > 0; {
+		n := min(len(rest), backupPartBytes-len(w.pending))
+		if w.pending, rest = append(w.pending, rest[:n]...), rest[n:]; len(w.pending) == backupPartBytes {
+			if err := w.storePart(); err != nil {
+				return 0, err
+			}
+			w.pending = make([]byte, 0, backupPartBytes)
 		}
 	}
-	return nil
+	return len(content), nil
+}
+
+func (w *backupWriter) storePart() error {
+	w.part++
+	return w.tx.send("INSERT INTO mcp_task_backup_parts (backup_id, part, content) VALUES (?, ?, ?)",
+		w.id, w.part-1, w.pending)
+}
+
+func (w *backupWriter) Close() error {
+	if len(w.pending) == 0 {
+		return nil
+	}
+	return w.storePart()
 }
 
 // Backups gives a page of the project's backups, newest first, and how many there are.
@@ -48,21 +72,43 @@ func (tx *Tx) Backups(page domain.Page) ([]domain.Backup, int, error) {
 	}), total, err
 }
 
-// Backup reads one of the project's backups.
-func (tx *Tx) Backup(id int64) (*domain.Archive, error) {
-	parts, err := selectAll[[]byte](tx, `SELECT p.content FROM mcp_task_backups b CROSS JOIN mcp_task_backup_parts p ON p.backup_id = b.id
-		WHERE b.id = ? AND b.project = ? ORDER BY p.part`, id, tx.project)
-	if err != nil {
-		return nil, err
+// ReadBackup gives the content of one of the project's backups.
+func (tx *Tx) ReadBackup(id int64) (io.Reader, error) {
+	exists, err := value[bool](tx, "SELECT 1 FROM mcp_task_backups WHERE id = ? AND project = ?", id, tx.project)
+	if err == nil && !exists {
+		err = contracts.Errorf(contracts.NotFound,
+			"backup %d not found in project %q; tasks_restore without arguments lists the backups", id, tx.project)
 	}
-	if len(parts) == 0 {
-		return nil, contracts.Errorf(contracts.NotFound, "backup %d not found in project %q; tasks_restore without arguments lists the backups", id, tx.project)
+	return &backupReader{tx: tx, id: id}, err
+}
+
+type backupReader struct {
+	tx       *Tx
+	id, part int64
+	unread   []byte
+}
+
+func (r *backupReader) Read(buffer []byte) (_ int, err error) {
+	if len(r.unread) == 0 {
+		const query = "SELECT content FROM mcp_task_backup_parts WHERE backup_id = ? AND part = ?"
+		if r.unread, err = value[[]byte](r.tx, query, r.id, r.part); len(r.unread) == 0 {
+			return 0, cmp.Or(err, io.EOF)
+		}
+		r.part++
 	}
-	return domain.ParseArchive(bytes.Join(parts, nil))
+	n := copy(buffer, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
+
+// DeletionBackups gives the backups of the tasks that were deleted by name, oldest first.
+func (tx *Tx) DeletionBackups() ([]int64, error) {
+	return selectAll[int64](tx, "SELECT id FROM mcp_task_backups WHERE project = ? AND reason LIKE ? ORDER BY id",
+		tx.project, domain.DeletionReason+"%")
 }
 
 // Unfinished gives the ids of the tasks that are not completed, or only of those that a split made.
 func (tx *Tx) Unfinished(splitOnly bool) ([]int64, error) {
-	return selectAll[int64](tx, "SELECT id FROM tasks WHERE project = ? AND status <> 'completed' AND (doc_id IS NOT NULL OR NOT ?) ORDER BY id"+
-		tx.locking(), tx.project, splitOnly)
+	return selectAll[int64](tx, `SELECT id FROM tasks
+		WHERE project = ? AND status <> 'completed' AND (doc_id IS NOT NULL OR NOT ?) ORDER BY id`+tx.locking(), tx.project, splitOnly)
 }

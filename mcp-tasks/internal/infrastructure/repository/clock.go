@@ -145,12 +145,15 @@ func (tx *Tx) askOffset(unix int64) int64 {
 	return offset
 }
 
-// stamp gives the value of a DATETIME column.
+// stamp gives the value of a DATETIME column. A time from another zone may lie past the last that one can hold.
 func (tx *Tx) stamp(moment time.Time) string {
-	if tx.clock.server == nil {
-		return moment.UTC().Format(columnLayout)
+	if moment = moment.UTC(); tx.clock.server != nil {
+		moment = tx.Local(moment)
 	}
-	return tx.Local(moment).Format(columnLayout)
+	if moment.Year() > 9999 {
+		return "9999-12-31 23:59:59.000000"
+	}
+	return moment.Format(columnLayout)
 }
 
 // stampOrNull is stamp for a nullable column.

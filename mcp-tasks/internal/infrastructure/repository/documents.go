@@ -53,11 +53,6 @@ func (tx *Tx) UpdateDocument(document *domain.Document) error {
 		document.Content, tx.stamp(document.UpdatedAt), tx.project, document.ID)
 }
 
-func (tx *Tx) allDocuments() ([]domain.Document, error) {
-	rows, err := selectAll[documentRow](tx, documents+" ORDER BY doc_id", tx.project)
-	return convert(rows, tx.documentOf), err
-}
-
 // Documents gives a page of the documents whose id or content holds search, in any letter case,
 // the latest change first, and how many there are.
 func (tx *Tx) Documents(search string, page domain.Page) ([]domain.DocumentHead, int, error) {

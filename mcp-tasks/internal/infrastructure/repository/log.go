@@ -74,13 +74,6 @@ func (tx *Tx) CountLog(filter LogFilter) (int, error) {
 	return value[int](tx, "SELECT COUNT(*)"+source, where.args...)
 }
 
-// WholeLog gives every entry of the project, oldest first.
-func (tx *Tx) WholeLog() ([]domain.LogEntry, error) {
-	source, where := tx.logSource(LogFilter{})
-	rows, err := selectAll[logRow](tx, "SELECT "+logColumns+source+" ORDER BY created_at, id", where.args...)
-	return convert(rows, tx.logEntryOf), err
-}
-
 // ClearLog removes the project's entries.
 func (tx *Tx) ClearLog() error {
 	return tx.send("DELETE FROM mcp_task_log WHERE project = ?", tx.project)

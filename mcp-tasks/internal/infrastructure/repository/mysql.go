@@ -31,6 +31,8 @@ func mysqlDialect() *dialect {
 		hasTitle: "t.title = ?",
 		equals:   foldSQL + " = ?",
 		hasLabel: "(JSON_VALID(t.labels) AND JSON_CONTAINS(" + fmt.Sprintf(foldSQL, "t.labels") + ", JSON_QUOTE(?)))",
+
+		fromUnixTime: "FROM_UNIXTIME(?)",
 		// MySQL would answer from a cache that is a day old. MariaDB skips the comment.
 		highestID: `/*!80000 SET information_schema_stats_expiry = 0 */ /*M! DO 0 */;
 			SELECT COALESCE(auto_increment, 1) - 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?`,
@@ -115,6 +117,7 @@ func (e *mysqlEngine) prepare(ctx context.Context) error {
 		code: []*goose.Migration{
 			goose.NewGoMigration(2, &goose.GoFunc{RunDB: foreign.Adopt}, nil),
 			goose.NewGoMigration(4, &goose.GoFunc{RunDB: foreign.Extend}, nil),
+			upgradeMigration(e.dialect()),
 		},
 	})
 }

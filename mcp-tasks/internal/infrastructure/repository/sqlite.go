@@ -32,6 +32,7 @@ var sqliteDialect = dialect{
 	hasTitle:     "t.title = ? COLLATE NOCASE",
 	equals:       "fold(%s) = ?",
 	hasLabel:     "EXISTS (SELECT 1 FROM json_each(CASE WHEN json_valid(t.labels) THEN t.labels END) WHERE fold(value) = ?)",
+	fromUnixTime: "datetime(?, 'unixepoch')",
 	highestID:    "SELECT seq FROM sqlite_sequence WHERE name = ?",
 	namesItsType: "fold(a.assignee) = a.assignee_type",
 	catalogue:    foreign.SQLite,
@@ -108,6 +109,7 @@ func (e *sqliteEngine) prepare(ctx context.Context) error {
 	defer func() { _ = db.Close() }()
 	err = migrate(ctx, db, migration{
 		dialect: goose.DialectSQLite3, folder: "sqlite", lock: e.lock,
+		code:        []*goose.Migration{upgradeMigration(e.dialect())},
 		countTables: "SELECT COUNT(*) FROM sqlite_schema WHERE name = ?",
 		first:       func(ctx context.Context) error { return e.initialize(ctx, db) },
 	})

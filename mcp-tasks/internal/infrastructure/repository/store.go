@@ -58,7 +58,9 @@ type dialect struct {
 	namesItsType string
 	// highestID gives the highest id that the named table ever generated.
 	highestID string
-	catalogue *foreign.Dialect
+	// fromUnixTime turns the seconds in ? into the value of a DATETIME column.
+	fromUnixTime string
+	catalogue    *foreign.Dialect
 }
 
 // maxReaders bounds the connections that one process takes.

@@ -100,7 +100,7 @@ func (tx *Tx) IDs(refs []domain.Ref) ([]int64, error) {
 		}
 		ids[i] = id
 	}
-	existing, err := tx.existing(ids)
+	existing, err := tx.Existing(ids)
 	if err != nil {
 		return nil, err
 	}
@@ -110,8 +110,8 @@ func (tx *Tx) IDs(refs []domain.Ref) ([]int64, error) {
 	return ids, nil
 }
 
-// existing tells which of the ids are tasks of the project.
-func (tx *Tx) existing(ids []int64) (map[int64]bool, error) {
+// Existing tells which of the ids are tasks of the project.
+func (tx *Tx) Existing(ids []int64) (map[int64]bool, error) {
 	found, err := selectIn[int64](tx, "SELECT id FROM tasks WHERE id IN (?) AND +project = ?", ids, tx.project)
 	return domain.SetOf(found), err
 }

@@ -23,13 +23,3 @@ CREATE TABLE mcp_task_planners (
     expires_ms INTEGER NOT NULL,
     PRIMARY KEY (project, process, doc_id)
 );
-
--- The first schema marked no result as superseded, and stored the note of a move as a partial result. Only the
--- history tells when an unfinished task was reopened or started with a note.
-UPDATE task_results SET mcp_superseded = 1 WHERE EXISTS (
-    SELECT 1 FROM mcp_task_log l JOIN tasks t ON t.id = l.task_id
-    WHERE l.task_id = task_results.task_id AND t.status <> 'completed' AND l.created_at >= task_results.created_at AND (
-        l.summary LIKE 'Moved %" from completed to pending%' OR l.summary LIKE 'Moved %" from cancelled to pending%'
-        OR l.summary LIKE 'Moved %" from failed to pending%' OR l.summary LIKE 'Moved %" from failed to in_progress%'
-        OR task_results.status = 'partial' AND SUBSTR(l.created_at, 1, 19) = SUBSTR(task_results.created_at, 1, 19)
-            AND (l.summary LIKE 'Moved %" from % to pending: %' OR l.summary LIKE 'Moved %" from % to in_progress: %')));
