@@ -57,7 +57,6 @@ func TestSinceSeesFoldersThatGoAndSubmodules(t *testing.T) {
 			"    - {id: layout, check_type: structure_check, severity: major, required_dirs: [docs, never]}\n",
 	})
 	for _, dir := range []string{filepath.Join(root, "src/lib"), root} {
-		gittest.Run(t, dir, "init", "--quiet")
 		gittest.Commit(t, dir, nil)
 	}
 	client := embeddedStore(t).connect(t, "MCP_TASKS_ROOT="+root)
@@ -83,7 +82,7 @@ func TestAPreCommitHookJudgesWhatIsStaged(t *testing.T) {
 			})
 			commit := func(why string, accepted bool, options ...string) {
 				t.Helper()
-				command := gittest.Command(root, append([]string{"commit", "--message", why}, options...)...)
+				command := testkit.GitCommand(root, append([]string{"commit", "--message", why}, options...)...)
 				if output, err := command.CombinedOutput(); (err == nil) != accepted {
 					t.Fatalf("%s: got %v: %s", why, err, output)
 				} else if !accepted {

@@ -27,6 +27,7 @@ var suites = []struct {
 	{"db", (*lab).compareDatabaseServers},
 	{"tasks", (*lab).compareTaskServers},
 	{"tasks-scale", (*lab).scaleTasks},
+	{"evidence", (*lab).evidence},
 	{"crowd", (*lab).crowd},
 	// Last, because its thousands of tables slow every look-up of foreign keys on the server.
 	{"db-scale", (*lab).scaleDatabase},

@@ -128,6 +128,9 @@ func (s *soak) prepare(server *testkit.Server) (err error) {
 		s.hire("mcp-tasks queue, "+store, s.tasks, newQueueLoad(), tasks(store, "queue"))
 		s.hire("mcp-tasks backups, "+store, s.tasks, &backupLoad{}, tasks(store, "backups"))
 	}
+	if err := s.hireCheckers(filepath.Join(server.Dir, "checks"), tasks("mariadb", "checks")); err != nil {
+		return err
+	}
 	return nil
 }
 
