@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"fmt"
 	"math/big"
 	"net"
 	"os"
@@ -84,7 +85,10 @@ func TestSocketAndTLS(t *testing.T) {
 		{env: []string{"DB_TLS=off"}},
 		{env: []string{"DB_TLS=verify", "DB_TLS_CA=" + certificate}, encrypted: true},
 		{env: []string{"DB_TLS=verify", "DB_TLS_CA=" + stranger}, refusal: "not trusted"},
-		{env: []string{"DB_TLS=verify", "DB_TLS_CA=" + certificate, "DB_HOST=localhost"}, refusal: "not trusted"},
+		{env: []string{"DB_TLS=verify", "DB_TLS_CA=" + certificate, "DB_HOST=localhost"}, refusal: "verify-ca"},
+		{env: []string{"DB_TLS=verify-ca", "DB_TLS_CA=" + certificate, "DB_HOST=localhost"}, encrypted: true},
+		{env: []string{"DB_TLS=VERIFY_CA", "DB_TLS_CA=" + stranger}, refusal: "not trusted"},
+		{env: []string{"DB_TLS=required"}, encrypted: true},
 		{env: []string{"DB_TLS=verify"}, refusal: "not trusted"},
 		{env: []string{"DB_SOCKET=" + db.Server.Socket, "DB_USER=local", "DB_PASSWORD=p"}},
 		{env: []string{"DB_SOCKET=" + filepath.Join(t.TempDir(), "absent")}, refusal: "DB_SOCKET"},
@@ -107,7 +111,9 @@ func TestVerifyRefusesAServerWithoutTLS(t *testing.T) {
 	t.Parallel()
 	db := testkit.NewServer(t, "--tls-version=").NewDatabase(t)
 	connect(t, db, "DB_TLS=preferred").OK(t, "db_select", query("SHOW SESSION STATUS LIKE 'Ssl_cipher'")).Want(t, "data.0.Value", "")
-	connect(t, db, "DB_TLS=verify").Refused(t, "db_select", query("SELECT 1"), "enable TLS on the server")
+	for _, mode := range []string{"required", "verify"} {
+		connect(t, db, "DB_TLS="+mode).Refused(t, "db_select", query("SELECT 1"), "enable TLS on the server", "DB_TLS")
+	}
 }
 
 // newCertificate writes a self-signed certificate for 127.0.0.1, and its key.
@@ -128,4 +134,65 @@ func newCertificate(t *testing.T) (certificatePath, keyPath string) {
 		return path
 	}
 	return write("CERTIFICATE", certificate), write("PRIVATE KEY", private)
+}
+
+func TestTheFirstAllowedDatabaseIsTheDefault(t *testing.T) {
+	t.Parallel()
+	a, b := newDatabase(t, shop), newDatabase(t, "CREATE TABLE t (n INT); INSERT INTO t VALUES (7)")
+	for _, allowed := range []string{
+		"MCP_DB_DATABASES=" + a.Name + "," + b.Name,
+		policyVariable(t, `{"allowed_databases": ["`+a.Name+`", "`+b.Name+`"]}`),
+	} {
+		c := connect(t, a, "DB_NAME=", allowed)
+		c.OK(t, "db_select", query("SELECT n, DATABASE() AS d FROM "+b.Name+".t")).Want(t, "data.0.n", "7", "data.0.d", a.Name)
+		deleted := c.OK(t, "db_delete", testkit.Args{"table": "purchase", "where": firstRow})
+		c.OK(t, "db_undo", testkit.Args{"undo_id": deleted.Get("undo_id")})
+		c.OK(t, "db_stats", testkit.Args{"limit": 1}).Want(t, "logs.0.status", "success")
+	}
+}
+
+// urlOf is a database's URL, with the administrator's password.
+func urlOf(db *testkit.Database) string {
+	return "mysql://" + testkit.AdminUser + ":" + db.Server.Password + "@" + db.Settings().Address() + "/" + db.Name
+}
+
+func writeFile(t *testing.T, dir, name, text string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	testkit.Must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func TestAURLOrAFrameworksFileNamesTheDatabase(t *testing.T) {
+	t.Parallel()
+	db, other := testkit.NewDatabase(t), testkit.NewDatabase(t)
+	laravel := fmt.Sprintf("APP_NAME=Shop\nDB_CONNECTION=mysql\nDB_HOST=127.0.0.1\nDB_PORT=%d\n"+
+		"DB_DATABASE=%s\nDB_USERNAME=%s\nDB_PASSWORD=%s\n", db.Server.Port, db.Name, testkit.AdminUser, db.Server.Password)
+	symfony := `DATABASE_URL="` + urlOf(db) + `?serverVersion=8.0.32&charset=utf8mb4"`
+	inherited := []string{"DATABASE_URL=" + urlOf(other), "DB_DATABASE=" + other.Name, "DB_USERNAME=nobody"}
+	for _, c := range []struct {
+		file string
+		env  []string
+		want string
+	}{
+		{"", []string{"DB_URL=" + urlOf(db)}, db.Name},
+		{laravel, inherited, db.Name},
+		{symfony, inherited, db.Name},
+		{symfony, []string{"DB_NAME=" + other.Name}, other.Name},
+		{laravel + "DB_SOCKET=/absent", []string{"DB_URL=" + urlOf(other)}, other.Name},
+		{"", db.Env(inherited...), db.Name},
+	} {
+		options := testkit.Options{Env: c.env, Args: []string{"--env-file", writeFile(t, t.TempDir(), ".env", c.file)}}
+		testkit.Connect(t, testkit.Binary(t, "mcp-db"), options).
+			OK(t, "db_select", query("SELECT DATABASE() AS d")).Want(t, "data.0.d", c.want)
+		options.Args = append(options.Args, "doctor")
+		if doctor := testkit.Run(t, testkit.Binary(t, "mcp-db"), options); doctor.ExitCode != 0 ||
+			strings.Contains(doctor.Stdout, db.Server.Password) {
+			t.Errorf("doctor gave %+v", doctor)
+		}
+	}
+	tools := testkit.Options{Env: []string{"DB_URL=" + urlOf(db), "DB_NAME=" + other.Name}, Args: []string{"tools"}}
+	if got := testkit.Run(t, testkit.Binary(t, "mcp-db"), tools); !strings.Contains(got.Stderr, "DB_NAME disagree") {
+		t.Errorf("two databases give %+v", got)
+	}
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -76,4 +77,29 @@ func TestGrantFiles(t *testing.T) {
 		refusedByServer(t, server, "mcp_logger",
 			"UPDATE mcp_audit.mcp_log SET request = ''", "DELETE FROM mcp_audit.mcp_log", "TRUNCATE mcp_audit.mcp_log", "SELECT * FROM ki_dev.parent")
 	})
+}
+
+func TestGrantFilesOnAnApplicationsDatabase(t *testing.T) {
+	t.Parallel()
+	server := testkit.NewServer(t, "--loose-partial-revokes=ON") // only MySQL has it
+	db, err := server.CreateDatabase("my_shop")
+	testkit.Must(t, err)
+	defer func() { _ = db.DB.Close() }()
+	db.Exec(t, shop+`CREATE DATABASE myXshop; CREATE TABLE myXshop.t (id INT); CREATE PROCEDURE myXshop.hidden() DO 1;
+		CREATE PROCEDURE tidy() DO 1; CREATE FUNCTION one() RETURNS INT DETERMINISTIC RETURN 1`)
+	for file, user := range map[string]string{"read-only": "mcp_reader", "writer": "mcp_writer"} {
+		db.Exec(t, strings.ReplaceAll(readFile(t, "../../deploy/grants/"+file+".sql"), "ki_dev", db.Name))
+		c := connect(t, db, "DB_SOCKET="+server.Socket, "DB_USER="+user, "DB_PASSWORD=change-me",
+			"MCP_DB_READ_ONLY="+strconv.FormatBool(file == "read-only"))
+		c.OK(t, "db_select", query("SHOW PROCEDURE STATUS")).Want(t, "row_count", "1", "data.0.Name", "tidy")
+		c.OK(t, "db_select", query("SHOW FUNCTION STATUS")).Want(t, "row_count", "1", "data.0.Name", "one")
+		wantFindings(t, c.OK(t, "db_health", nil), "privileges")
+		refusedByServer(t, server, user, "SELECT * FROM myXshop.t", "CALL my_shop.tidy()")
+		if file == "writer" {
+			deleted := c.OK(t, "db_delete", testkit.Args{"table": "purchase", "where": firstRow})
+			c.OK(t, "db_undo", testkit.Args{"undo_id": deleted.Get("undo_id")})
+			c.Stop()
+			testkit.Value[int](t, db.DB, "SELECT MAX(id) FROM "+db.Own("mcp_log"))
+		}
+	}
 }

@@ -55,7 +55,7 @@ func TestHealthOfTables(t *testing.T) {
 	wantFindings(t, c.OK(t, "db_health", nil), "duplicate_index")
 }
 
-func TestHealthShowsLockWaitsWithoutTheirSQL(t *testing.T) {
+func TestHealthShowsLockWaitsWithoutTheirValues(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, shop)
 	c := connect(t, db)
@@ -78,7 +78,9 @@ func TestHealthShowsLockWaitsWithoutTheirSQL(t *testing.T) {
 	})
 	testkit.Must(t, holder.Rollback())
 	testkit.Must(t, <-waited)
-	if !strings.Contains(report.Text, "with 1 rows locked") || strings.Contains(report.Text, "private") {
+	running, _ := findingsOf(t, report, "running_query")
+	if len(running) != 1 || running[0].Query != "UPDATE customer SET email = ? WHERE id = ?" ||
+		!strings.Contains(report.Text, "with 1 rows locked") || strings.Contains(report.Text, "private") {
 		t.Errorf("the report is %s", report.Text)
 	}
 }
@@ -98,4 +100,31 @@ func TestHealthJudgesTheAccountAndSaysWhatItCouldNotCheck(t *testing.T) {
 	report = connect(t, db, append(env, "MCP_DB_READ_ONLY=true")...).OK(t, "db_health", nil)
 	wantFindings(t, report, "transactions")
 	wantFindings(t, report, "privileges", "critical : The account has FILE on the whole server", "has INSERT in "+db.Name, "1 grant(s) on databases outside")
+}
+
+func TestHealthShowsTheCostliestQueriesThatThePolicyAllows(t *testing.T) {
+	t.Parallel()
+	server := testkit.NewServer(t, "--performance-schema=ON")
+	db, other := server.NewDatabase(t), server.NewDatabase(t)
+	db.Exec(t, shop+"CREATE TABLE secret (n INT); INSERT INTO secret VALUES (1)")
+	other.Exec(t, "CREATE TABLE foreign_one (n INT); INSERT INTO foreign_one VALUES (1)")
+	db.Exec(t, "TRUNCATE performance_schema.events_statements_summary_by_digest")
+	for _, email := range []string{"private 1", "private 2"} {
+		db.Exec(t, "SELECT id FROM customer WHERE CONCAT(email, '') = ?", email)
+	}
+	db.Exec(t, "SELECT n FROM secret")
+	db.Exec(t, "SELECT n FROM "+other.Name+".foreign_one")
+	other.Exec(t, "SELECT n FROM foreign_one")
+
+	c := connect(t, db, policyVariable(t, `{"allowed_tables": {"`+db.Name+`": ["customer"]}}`))
+	for range 2 { // the first call's own statements are not reported by the second
+		report := c.OK(t, "db_health", nil)
+		wantFindings(t, report, "costly_query", "2 call(s) in "+db.Name)
+		if !strings.Contains(report.Text, "FROM `customer` WHERE") ||
+			slices.ContainsFunc([]string{"private", "secret", "foreign_one"}, func(word string) bool {
+				return strings.Contains(report.Text, word)
+			}) {
+			t.Errorf("the report is %s", report.Text)
+		}
+	}
 }

@@ -110,8 +110,8 @@ func TestTwoThousandTables(t *testing.T) {
 	c.OK(t, "db_schema", testkit.Args{"search": "T199"}).Want(t, "total", "10", "truncated", "")
 	queries := countPackets(proxy, db.Name)
 	c.OK(t, "db_schema", testkit.Args{"search": "field_7_"}).Want(t, "total", "1", "tables.0.TABLE_NAME", "t0007")
-	c.OK(t, "db_schema", testkit.Args{"search": "field"}).Want(t, "total", "2000")
-	if queries.Load() != 2*5 {
+	c.OK(t, "db_schema", testkit.Args{"search": "field"}).Want(t, "total", "2000", "table_rows.t0999", "0")
+	if queries.Load() != 5+3 {
 		t.Errorf("two searches took %d queries", queries.Load())
 	}
 	for tool, key := range map[string]string{"db_schema": "TABLE_NAME", "db_tables": "name"} {
@@ -126,4 +126,51 @@ func TestTwoThousandTables(t *testing.T) {
 		}
 		c.OK(t, tool, testkit.Args{"offset": tables + 1}).Want(t, "tables", "[]", "total", "2000")
 	}
+}
+
+func TestALargeSchemaComesAsNamesAndThenByTable(t *testing.T) {
+	t.Parallel()
+	const tables = 227
+	var statements strings.Builder
+	for i := range tables {
+		fmt.Fprintf(&statements, "CREATE TABLE product_property_translation_%03d (id INT PRIMARY KEY", i)
+		for column := range 8 {
+			fmt.Fprintf(&statements, ", custom_field_%d VARCHAR(20)", column)
+		}
+		statements.WriteString(") ENGINE=MEMORY;")
+	}
+	c := connect(t, newDatabase(t, statements.String()+"INSERT INTO product_property_translation_226 (id) VALUES (1)"))
+	overview := c.OK(t, "db_schema", nil).Want(t, "table_rows.product_property_translation_226", "1", "next_offset", "")
+	wantNote(t, overview, "as tables")
+	if names := strings.Count(overview.Text, "product_"); names != tables || len(overview.Text) >= 12_000 {
+		t.Errorf("%d names take %d bytes", names, len(overview.Text))
+	}
+	detail := c.OK(t, "db_schema", `{"tables": ["product_property_translation_200", "product_property_translation_007"]}`)
+	detail.Want(t, "tables.#", "2", "tables.1.TABLE_NAME", "product_property_translation_007", "truncated", "")
+	if !strings.Contains(detail.Get("tables.0.columns"), "custom_field_7 varchar(20)") {
+		t.Errorf("the detail is %s", detail.Text)
+	}
+	c.Refused(t, "db_schema", `{"tables": ["product_property_translation_7"]}`, "doesn't exist", "translation_007")
+}
+
+func TestDescribeShowsTriggersReferencesAndJSON(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, shop+`ALTER TABLE customer ADD settings JSON, ADD notes LONGTEXT;
+		CREATE TABLE secret (id INT, FOREIGN KEY (id) REFERENCES customer (id));
+		CREATE TRIGGER copies AFTER INSERT ON customer FOR EACH ROW INSERT INTO secret VALUES (NEW.id);
+		CREATE TRIGGER lowers BEFORE UPDATE ON customer FOR EACH ROW SET NEW.email = LOWER(NEW.email)`)
+	c := connect(t, db, policyVariable(t, `{"allowed_tables": {"`+db.Name+`": ["customer", "purchase"]}}`))
+	got := c.OK(t, "db_describe", testkit.Args{"table": "customer"}).Want(t,
+		"columns.2.Type", "json", "columns.3.Type", "longtext",
+		"referenced_by", `[{"name":"buyer","table":"purchase","columns":["customer_id"],"referenced_columns":["id"],`+
+			`"on_delete":"SET NULL","on_update":"CASCADE"}]`,
+		"triggers.0", `{"name":"lowers","timing":"BEFORE","event":"UPDATE","statement":"SET NEW.email = LOWER(NEW.email)"}`,
+		"triggers.1.name", "copies")
+	if strings.Contains(got.Text, "secret") {
+		t.Errorf("a hidden name is in %s", got.Text)
+	}
+	if columns := c.OK(t, "db_schema", nil).Get("tables.0.columns"); !strings.Contains(columns, "settings json NULL") {
+		t.Errorf("db_schema gives %s", columns)
+	}
+	c.Refused(t, "db_schema", `{"tables": ["secret"]}`, "not allowed")
 }

@@ -37,3 +37,31 @@ type Grant struct {
 	Database   string   // "*" for the whole server; it may be a pattern with %
 	Table      string   // "*" for the whole database; or a routine's name
 }
+
+// TriggerOutline is a trigger as db_describe shows it.
+type TriggerOutline struct {
+	Name   string `db:"name" json:"name"`
+	Timing string `db:"timing" json:"timing"`
+	Event  string `db:"event" json:"event"`
+	// Statement is empty if the account may not see it.
+	Statement string `db:"statement" json:"statement,omitempty"`
+}
+
+// RunningQuery is the statement that another connection is running, with its literals.
+type RunningQuery struct {
+	Connection uint64 `db:"id"`
+	Database   string `db:"db"` // the connection's current one, if any
+	Seconds    int64  `db:"seconds"`
+	State      string `db:"state"`
+	SQL        string `db:"text"`
+}
+
+// Digest is what the server has counted for the statements of one form.
+type Digest struct {
+	Database     string  `db:"db"` // the current one of their connections, if any
+	SQL          string  `db:"text"`
+	Calls        uint64  `db:"calls"`
+	Seconds      float64 `db:"seconds"` // of all calls together, as are the rows
+	RowsExamined uint64  `db:"rows_examined"`
+	RowsSent     uint64  `db:"rows_sent"`
+}

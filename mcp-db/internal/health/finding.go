@@ -22,6 +22,7 @@ type Finding struct {
 	Check    string   `json:"check"`
 	Severity Severity `json:"severity"`
 	Table    string   `json:"table,omitempty"`
+	Query    string   `json:"query,omitempty"` // without its literals
 	Evidence string   `json:"evidence"`
 	Remedy   string   `json:"remedy"`
 }

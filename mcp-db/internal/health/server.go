@@ -27,8 +27,10 @@ func Activities(activities []domain.Activity) []Finding {
 		case a.Seconds >= longTransaction || waits && a.RowsLocked > 0:
 			findings = append(findings, Finding{
 				Check: "long_transaction", Severity: Warning,
-				Evidence: fmt.Sprintf("Connection %d has had a transaction open for %d s, with %d rows locked.", a.Connection, a.Seconds, a.RowsLocked),
-				Remedy:   "It can block writes and schema changes. Have its owner finish it, or an administrator end the connection.",
+				Evidence: fmt.Sprintf("Connection %d has had a transaction open for %d s, with %d rows locked.",
+					a.Connection, a.Seconds, a.RowsLocked),
+				Remedy: "It can block writes and schema changes. " +
+					"Have its owner finish it, or an administrator end the connection.",
 			})
 		}
 	}
@@ -52,7 +54,8 @@ func Connections(c domain.ConnectionUse) Finding {
 }
 
 // Grants reports the rights of the account that no tool needs. It does not name what the policy hides.
-func Grants(grants []domain.Grant, policy *config.Policy, readOnly bool) []Finding {
+// The own databases are those that may hold the log and the undo journal.
+func Grants(grants []domain.Grant, policy *config.Policy, readOnly bool, own []string) []Finding {
 	needed := []string{"SELECT", "SHOW VIEW", "EXECUTE"}
 	if !readOnly {
 		needed = append(needed, "INSERT", "UPDATE", "DELETE", "CREATE", "ALTER", "DROP", "INDEX",
@@ -70,19 +73,22 @@ func Grants(grants []domain.Grant, policy *config.Policy, readOnly bool) []Findi
 	for _, grant := range grants {
 		switch {
 		case grant.Database == "*":
-			// db_health itself uses PROCESS.
-			global = append(global, without(grant.Privileges, []string{"PROCESS"})...)
-		case grant.Table == config.LogTable || len(grant.Privileges) == 0:
+			// db_health itself uses PROCESS, and SHOW_ROUTINE lists routines on MySQL.
+			global = append(global, without(grant.Privileges, []string{"PROCESS", "SHOW_ROUTINE"})...)
+		case grant.Table == config.LogTable || len(grant.Privileges) == 0 || slices.Contains(own, grant.Database):
+		case readsCatalogue(grant):
 		case !policy.AllowsDatabase(grant.Database):
 			outside++
 		default:
 			if spare := without(grant.Privileges, needed); len(spare) > 0 {
-				report(Warning, "The account has %s in %s, which is more than the tools need.", someOf(spare), grant.Database)
+				report(Warning, "The account has %s in %s, which is more than the tools need.",
+					someOf(spare), grant.Database)
 			}
 		}
 	}
 	if len(global) > 0 {
-		report(Critical, "The account has %s on the whole server, so only the guard keeps it within the policy.", someOf(global))
+		report(Critical, "The account has %s on the whole server, so only the guard keeps it within the policy.",
+			someOf(global))
 	}
 	if outside > 0 {
 		report(Warning, "The account has %d grant(s) on databases outside the policy.", outside)
@@ -90,8 +96,14 @@ func Grants(grants []domain.Grant, policy *config.Policy, readOnly bool) []Findi
 	return findings
 }
 
+// readsCatalogue reports whether a grant only lets the account list routines on MariaDB, or see the costliest queries.
+func readsCatalogue(grant domain.Grant) bool {
+	return slices.Equal(grant.Privileges, []string{"SELECT"}) && (grant.Database == "mysql" && grant.Table == "proc" ||
+		grant.Database == "performance_schema" && grant.Table == "events_statements_summary_by_digest")
+}
+
 func without(privileges, needed []string) []string {
-	return slices.DeleteFunc(slices.Clone(privileges), func(privilege string) bool { return slices.Contains(needed, privilege) })
+	return slices.DeleteFunc(slices.Clone(privileges), func(p string) bool { return slices.Contains(needed, p) })
 }
 
 func someOf(privileges []string) string {

@@ -22,7 +22,7 @@ func (s *Service) Explain(ctx context.Context, database, sql string, params []js
 		return result, s.withAllowedNames(ctx, in, err)
 	}
 	query := mariadb.Query{Call: in.call(), Reach: reach(checked.Tables, checked.Functions)}
-	if query.SQL, err = bind(checked.Checked, params); err != nil {
+	if query.SQL, err = s.bindQuery(ctx, in, checked, params); err != nil {
 		return result, err
 	}
 	read, err := checkRead(ctx, s.masks(ctx, in), query, sql)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/health"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
@@ -38,6 +40,7 @@ func (s *Service) Health(ctx context.Context, database string) (report Health, e
 	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) error {
 		findings = nil
 		for _, check := range []healthCheck{
+			{"running_query", in.checkRunningQueries}, {"digests", in.checkDigests},
 			{"tables", in.checkTables}, {"transactions", in.checkActivity}, {"connections", checkConnections},
 			{"privileges", func(ctx context.Context, session *mariadb.Session) ([]health.Finding, error) {
 				return s.checkGrants(ctx, in, session)
@@ -92,8 +95,51 @@ func (in scope) checkTables(ctx context.Context, session *mariadb.Session) (_ []
 func (in scope) checkActivity(ctx context.Context, session *mariadb.Session) ([]health.Finding, error) {
 	activities, err := session.Activities(ctx)
 	// A connection with no current database may be working in any.
-	activities = slices.DeleteFunc(activities, func(a domain.Activity) bool { return a.Database != "" && !in.policy.AllowsDatabase(a.Database) })
+	activities = slices.DeleteFunc(activities, func(a domain.Activity) bool {
+		return a.Database != "" && !in.policy.AllowsDatabase(a.Database)
+	})
 	return health.Activities(activities), err
+}
+
+func (in scope) checkRunningQueries(ctx context.Context, session *mariadb.Session) ([]health.Finding, error) {
+	queries, err := session.RunningQueries(ctx)
+	if err != nil || len(queries) == 0 {
+		return nil, err
+	}
+	visible, err := in.visibleQueries(ctx, session)
+	return health.RunningQueries(queries, visible), err
+}
+
+func (in scope) checkDigests(ctx context.Context, session *mariadb.Session) ([]health.Finding, error) {
+	digests, kept, err := session.Digests(ctx, in.checkedDatabases())
+	if err != nil {
+		return nil, err
+	}
+	if !kept {
+		return []health.Finding{health.NoDigests()}, nil
+	}
+	visible, err := in.visibleQueries(ctx, session)
+	return health.Digests(digests, visible), err
+}
+
+func (in scope) checkedDatabases() []string {
+	if in.database != "" {
+		return []string{in.database}
+	}
+	return in.policy.Databases()
+}
+
+// visibleQueries passes the SQL that runs in a checked database, or with none names one, and that names nothing hidden.
+func (in scope) visibleQueries(ctx context.Context, session *mariadb.Session) (health.Visible, error) {
+	hidden, err := in.hiddenNames(ctx, session)
+	return func(current, sql string) bool {
+		words := strings.ToLower(unquoted.Replace(sql))
+		isChecked := slices.ContainsFunc(in.checkedDatabases(), func(database string) bool {
+			return in.policy.SameName(current, database) || current == "" && mentions(words, database+".")
+		})
+		isOurs := mentions(words, config.LogTable) || strings.Contains(words, config.UndoTable)
+		return err == nil && isChecked && !isOurs && !in.namesHidden(hidden, sql)
+	}, err
 }
 
 func checkConnections(ctx context.Context, session *mariadb.Session) ([]health.Finding, error) {
@@ -106,5 +152,6 @@ func checkConnections(ctx context.Context, session *mariadb.Session) ([]health.F
 
 func (s *Service) checkGrants(ctx context.Context, in scope, session *mariadb.Session) ([]health.Finding, error) {
 	grants, err := session.Grants(ctx)
-	return health.Grants(grants, in.policy, s.settings.ReadOnly), err
+	own := []string{dbpool.OwnDatabase(s.settings.Name), s.settings.UndoDatabase, s.settings.LogName}
+	return health.Grants(grants, in.policy, s.settings.ReadOnly, own), err
 }

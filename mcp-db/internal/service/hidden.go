@@ -9,6 +9,7 @@ import (
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 	"mcp-servers/shared/mcplog"
@@ -60,6 +61,19 @@ func (h hiddenNames) inLogRow(row mcplog.Row) bool {
 		slices.ContainsFunc(h.databases, func(name string) bool {
 			return mentions(text, name+".") || mentions(text, "database="+name) || mentions(text, "database "+name)
 		})
+}
+
+// namesHidden reports whether SQL that someone else wrote names a hidden table or database, even a database
+// that the account cannot see.
+func (in scope) namesHidden(hidden hiddenNames, sql string) bool {
+	for c := lexer.Read(sql); !c.AtEnd(); {
+		if !c.AcceptAny("FROM", "JOIN", "INTO", "UPDATE", "TABLE", "CALL") || c.Peek(-2).Key == "KEY" {
+			c.Next()
+		} else if path := c.Names("."); len(path) == 2 && !in.policy.AllowsDatabase(path[0]) {
+			return true
+		}
+	}
+	return hidden.inLogRow(mcplog.Row{Request: sql})
 }
 
 // inError is inLogRow for the server's message, in which a table's name has its database or starts a constraint's name.

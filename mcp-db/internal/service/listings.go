@@ -10,7 +10,7 @@ import (
 
 const (
 	// A page holds at most this many tables: fewer when each must be opened.
-	maxNamedTables, maxOpenedTables = 1000, 200
+	maxNamedTables, maxOpenedTables = 1000, 300
 	// Rows are counted exactly in a table below maxCountedRows, until one call has counted about maxCountedTotal.
 	maxCountedRows, maxCountedTotal = 100_000, 1_000_000
 )

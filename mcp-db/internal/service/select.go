@@ -26,7 +26,7 @@ func (s *Service) Select(ctx context.Context, request contracts.QueryRequest) (c
 		return contracts.QueryResponse{}, s.withAllowedNames(ctx, in, err)
 	}
 	query := mariadb.Query{Call: in.call(), Reach: reach(checked.Tables, checked.Functions), Report: checked.Kind != validators.Select}
-	if query.SQL, err = bind(checked.Checked, request.Params); err != nil {
+	if query.SQL, err = s.bindQuery(ctx, in, checked, request.Params); err != nil {
 		return contracts.QueryResponse{}, err
 	}
 	paging := mariadb.Paging{

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
@@ -122,22 +121,15 @@ func (in scope) call() mariadb.Call {
 
 // bind writes each parameter into the place of its placeholder. The guard has compared their numbers.
 func bind(checked validators.Checked, params []json.RawMessage) (string, error) {
-	if len(params) == 0 {
-		return checked.SQL, nil
-	}
-	var sql strings.Builder
-	from := 0
-	for i, at := range checked.Placeholders {
-		literal, err := values.Param(params[i])
+	literals := make([]string, len(params))
+	for i, value := range params {
+		literal, err := values.Param(value)
 		if err != nil {
 			return "", err
 		}
-		sql.WriteString(checked.SQL[from:at])
-		sql.WriteString(string(literal))
-		from = at + len("?")
+		literals[i] = string(literal)
 	}
-	sql.WriteString(checked.SQL[from:])
-	return sql.String(), nil
+	return withLiterals(checked, literals), nil
 }
 
 // reach lists what checked SQL names, for the connection that will run it.

@@ -16,7 +16,7 @@ type describeArgs struct {
 func dbDescribe(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name:        "db_describe",
-		Description: "Describe one table or view in full: columns with defaults and comments, indexes, and foreign keys with their rules.",
+		Description: "Describe a table or view in full: columns, indexes, foreign keys both ways, triggers.",
 		Effect:      toolkit.ReadOnly,
 	}, func(ctx context.Context, args describeArgs) (service.Description, error) {
 		return s.Describe(ctx, args.Database, args.Table, args.ShowCreate)

@@ -8,14 +8,14 @@ import (
 )
 
 type healthArgs struct {
-	Database string `json:"database" desc:"Check the tables of this database only, instead of every allowed one." arg:"audit"`
+	Database string `json:"database" desc:"Check only this one." arg:"audit"`
 }
 
 func dbHealth(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "db_health",
-		Description: "Check for missing primary keys, duplicate indexes, AUTO_INCREMENT near its limit, large tables, long transactions, " +
-			"lock waits, connection use and needless privileges. Each finding has a severity, evidence and a remedy.",
+		Description: "Find what is slow or at risk: running and costliest queries, lock waits, long transactions, " +
+			"faults in keys and indexes, connection use, needless privileges.",
 		Effect: toolkit.ReadOnly,
 	}, func(ctx context.Context, args healthArgs) (service.Health, error) {
 		return s.Health(ctx, args.Database)

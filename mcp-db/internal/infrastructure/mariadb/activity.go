@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/jmoiron/sqlx"
+
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 )
@@ -25,15 +27,46 @@ func (s *Session) Activities(ctx context.Context) (activities []domain.Activity,
 	return activities, err
 }
 
+// maxQueryChars is how much of a statement's text is fetched.
+const maxQueryChars = 4000
+
+// RunningQueries lists what other connections are running, the longest first.
+// Without the PROCESS privilege those are only the account's own connections.
+func (s *Session) RunningQueries(ctx context.Context) (queries []domain.RunningQuery, err error) {
+	err = s.SelectContext(ctx, &queries, `
+		SELECT ID AS id, COALESCE(DB, '') AS db, TIME AS seconds, COALESCE(STATE, '') AS state, LEFT(INFO, ?) AS text
+		FROM information_schema.PROCESSLIST
+		WHERE COMMAND IN ('Query', 'Execute') AND INFO IS NOT NULL AND ID <> CONNECTION_ID()
+		ORDER BY TIME DESC, ID`, maxQueryChars)
+	return queries, err
+}
+
+// Digests lists the forms of statement that have taken the most time in some databases, or with none current.
+// Kept is false if the server counts none.
+func (s *Session) Digests(ctx context.Context, databases []string) (digests []domain.Digest, kept bool, err error) {
+	if err = s.GetContext(ctx, &kept, "SELECT @@performance_schema"); err != nil || !kept {
+		return nil, kept, err
+	}
+	query, args, err := sqlx.In(`
+		SELECT COALESCE(SCHEMA_NAME, '') AS db, LEFT(DIGEST_TEXT, ?) AS text, COUNT_STAR AS calls,
+			SUM_TIMER_WAIT / 1e12 AS seconds, SUM_ROWS_EXAMINED AS rows_examined, SUM_ROWS_SENT AS rows_sent
+		FROM performance_schema.events_statements_summary_by_digest
+		WHERE COALESCE(SCHEMA_NAME, '') IN (?) AND DIGEST_TEXT IS NOT NULL
+		ORDER BY SUM_TIMER_WAIT DESC LIMIT 500`, maxQueryChars, append([]string{""}, databases...))
+	if err == nil {
+		err = s.SelectContext(ctx, &digests, query, args...)
+	}
+	return digests, true, err
+}
+
 // Connections reads the server's counters.
 func (s *Session) Connections(ctx context.Context) (domain.ConnectionUse, error) {
 	var c domain.ConnectionUse
 	var name string
-	if err := s.QueryRowContext(ctx, "SHOW GLOBAL STATUS LIKE 'Threads_connected'").Scan(&name, &c.Open); err != nil {
-		return c, err
-	}
-	if err := s.QueryRowContext(ctx, "SHOW GLOBAL STATUS LIKE 'Max_used_connections'").Scan(&name, &c.Peak); err != nil {
-		return c, err
+	for counter, value := range map[string]*int{"Threads_connected": &c.Open, "Max_used_connections": &c.Peak} {
+		if err := s.QueryRowContext(ctx, "SHOW GLOBAL STATUS LIKE ?", counter).Scan(&name, value); err != nil {
+			return c, err
+		}
 	}
 	err := s.GetContext(ctx, &c.Max, "SELECT @@max_connections")
 	return c, err

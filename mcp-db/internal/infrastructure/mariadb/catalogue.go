@@ -87,7 +87,7 @@ func (s *Session) CountRows(ctx context.Context, database string, tables []strin
 	return counts, err
 }
 
-// Outlines describes many tables in two queries: their columns' names, types, keys and extras, and
+// Outlines describes many tables in at most three queries: their columns' names, types, keys and extras, and
 // their foreign keys without the rules.
 func (s *Session) Outlines(ctx context.Context, database string, tables []string) (map[string]*domain.Table, error) {
 	outlines, err := s.columnsOfMany(ctx, database, tables)
@@ -118,7 +118,10 @@ func (s *Session) Outlines(ctx context.Context, database string, tables []string
 		key := &t.ForeignKeys[len(t.ForeignKeys)-1]
 		key.Columns, key.ParentColumns = append(key.Columns, part.Column), append(key.ParentColumns, part.ParentColumn)
 	}
-	return outlines, err
+	if err != nil {
+		return nil, err
+	}
+	return outlines, s.MarkJSON(ctx, database, outlines)
 }
 
 // columnsOfMany describes the columns of many tables in one query, without defaults and comments.

@@ -2,7 +2,6 @@ package values
 
 import (
 	"bytes"
-	"encoding/hex"
 	"encoding/json"
 	"math"
 	"slices"
@@ -68,7 +67,7 @@ func literal(t domain.Type, value []byte, use purpose) (Literal, error) {
 	case domain.Time:
 		return timeLiteral(t, text, use)
 	case domain.Binary:
-		return bytesLiteral(text)
+		return bytesLiteral(t, text, use)
 	case domain.JSON:
 		if !json.Valid([]byte(text)) {
 			return "", mismatch("it is not valid JSON; a JSON string needs its own quotes")
@@ -161,19 +160,6 @@ func floatLiteral(t domain.Type, text string) (Literal, error) {
 		return "", mismatch("pass a number in the type's range")
 	}
 	return doubleLiteral(f), nil
-}
-
-// bytesLiteral takes "0x..." as hexadecimal, and other text as its UTF-8 bytes.
-func bytesLiteral(text string) (Literal, error) {
-	digits, isHex := strings.CutPrefix(text, "0x")
-	if !isHex {
-		return binaryLiteral([]byte(text)), nil
-	}
-	raw, err := hex.DecodeString(digits)
-	if err != nil {
-		return "", mismatch("after 0x, write two hexadecimal digits for each byte")
-	}
-	return binaryLiteral(raw), nil
 }
 
 // Param returns the literal for a placeholder's value, whose type is its JSON type.

@@ -1,0 +1,59 @@
+package values
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"regexp"
+	"strings"
+	"sync"
+
+	"mcp-servers/mcp-db/internal/domain"
+)
+
+// bareID matches bytes as other programs print them: eight or more in hexadecimal without 0x, or a UUID.
+var bareID = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?i:([0-9a-f]{2}){8,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
+})
+
+// Hexadecimal returns the digits of a JSON string that may stand for bytes, and whether it has the 0x that replies give.
+func Hexadecimal(value json.RawMessage) (digits string, prefixed, found bool) {
+	text, isString := strings.CutPrefix(strings.TrimSpace(string(value)), `"`)
+	digits, prefixed = strings.CutPrefix(strings.TrimSuffix(text, `"`), "0x")
+	switch {
+	case !isString || strings.Trim(digits, "0123456789abcdefABCDEF-") != "":
+		return "", false, false
+	case prefixed:
+		return digits, true, !strings.Contains(digits, "-")
+	}
+	return digits, false, bareID().MatchString(digits)
+}
+
+// bytesLiteral takes "0x..." as hexadecimal, and other text as its UTF-8 bytes. Text that is compared with a column too
+// short to hold it would silently match nothing, so there bare hexadecimal is taken as that, and a UUID is refused.
+func bytesLiteral(t domain.Type, text string, use purpose) (Literal, error) {
+	digits, isHex := strings.CutPrefix(text, "0x")
+	tooLong := use == comparing && strings.HasSuffix(t.Name, "binary") && len(text) > t.Size
+	if !isHex && (!tooLong || !bareID().MatchString(text)) {
+		return binaryLiteral([]byte(text)), nil
+	}
+	if !isHex && strings.Contains(text, "-") {
+		return "", mismatch("programs store a UUID's bytes in different orders; " +
+			"pass them as db_select returns them, as 0x and hexadecimal digits")
+	}
+	raw, err := hex.DecodeString(digits)
+	if err != nil {
+		return "", mismatch("after 0x, write two hexadecimal digits for each byte")
+	}
+	return binaryLiteral(raw), nil
+}
+
+// AlsoEqual returns the other literal that a value may mean when a column is tested for it. Bare hexadecimal that
+// a binary column has room for may be there as that text, or as the bytes that it spells.
+func AlsoEqual(t domain.Type, value json.RawMessage) (other Literal, found bool) {
+	digits, prefixed, found := Hexadecimal(value)
+	raw, err := hex.DecodeString(digits)
+	if t.Kind != domain.Binary || !found || prefixed || err != nil {
+		return "", false
+	}
+	return binaryLiteral(raw), true
+}

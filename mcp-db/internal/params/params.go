@@ -1,0 +1,98 @@
+// Package params decides whether a parameter that is written in hexadecimal means bytes or text.
+//
+// Replies give binary values as "0x...", and agents pass them back. The same string can also be what a text column
+// holds, so only the place where the statement uses it can tell.
+package params
+
+import (
+	"slices"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/lexer"
+)
+
+// Meaning is how a statement uses a parameter.
+type Meaning int
+
+// The meanings.
+const (
+	Text    Meaning = iota
+	Bytes           // it meets a binary column
+	Digits          // the statement converts from or to hexadecimal itself, without the 0x
+	Unclear         // it may meet bytes or text
+)
+
+// Use is the meaning of one placeholder.
+type Use struct {
+	Meaning
+	Column *domain.Column // for Bytes, if it meets one column
+}
+
+// Uses returns the use of each placeholder of a script. The tables are those that it names and that exist.
+func Uses(script []lexer.Source, tables []*domain.Table) (uses []Use) {
+	hasBinary := func(t *domain.Table) bool { return slices.ContainsFunc(t.Columns, isBinary) }
+	mayMeetBytes := slices.ContainsFunc(tables, hasBinary) || slices.ContainsFunc(script, func(s lexer.Source) bool {
+		return slices.ContainsFunc(s.Tokens, func(t lexer.Token) bool { return makesBytes[t.Key] })
+	})
+	for _, statement := range script {
+		r := reader{lexer.Cursor{Source: statement}, newColumns(&statement, tables), mayMeetBytes, uses}
+		r.readInsertedRows()
+		for !r.AtEnd() {
+			r.readList(nil, "")
+			r.Next()
+		}
+		uses = r.uses
+	}
+	return uses
+}
+
+// term is what one comparison, assignment or entry of a list holds, apart from the terms inside it.
+type term struct {
+	placeholders []int // indexes into reader.uses
+	binary       []*domain.Column
+	compares     bool // it has a comparison or an assignment
+	text         bool // it has a column that holds text
+	unknown      bool // it has a name or variable whose type is not known
+	bytesMade    bool // it calls one of makesBytes
+	hex          bool // it calls HEX
+	prefixed     bool // it has the string '0x'
+	computes     bool // it calls a function that may turn bytes into something else
+}
+
+func (t *term) absorb(inner term) {
+	t.placeholders, t.binary = append(t.placeholders, inner.placeholders...), append(t.binary, inner.binary...)
+	t.text, t.unknown, t.bytesMade = t.text || inner.text, t.unknown || inner.unknown, t.bytesMade || inner.bytesMade
+	t.hex, t.prefixed, t.computes = t.hex || inner.hex, t.prefixed || inner.prefixed, t.computes || inner.computes
+}
+
+func (t *term) add(column *domain.Column) {
+	switch {
+	case column == nil:
+		t.unknown = true
+	case column.Type.Kind == domain.Binary:
+		t.binary = append(t.binary, column)
+	case holdsText(column):
+		t.text = true
+	}
+}
+
+// use is the meaning of the term's placeholders, in a statement that may have bytes elsewhere.
+func (t *term) use(mayMeetBytes bool) Use {
+	switch {
+	case t.hex && t.prefixed:
+		return Use{Meaning: Text}
+	case t.hex:
+		return Use{Meaning: Digits}
+	case len(t.binary) == 1 && !t.text && !t.unknown && !t.computes:
+		return Use{Bytes, t.binary[0]}
+	case len(t.binary) > 1 && !t.text && !t.unknown && !t.computes:
+		return Use{Meaning: Bytes}
+	case !mayMeetBytes, t.text && len(t.binary) == 0 && !t.unknown && !t.bytesMade:
+		return Use{Meaning: Text}
+	}
+	return Use{Meaning: Unclear}
+}
+
+func holdsText(column *domain.Column) bool {
+	return slices.Contains([]domain.Kind{domain.Text, domain.JSON, domain.Enum, domain.Set}, column.Type.Kind)
+}

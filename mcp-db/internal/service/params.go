@@ -1,0 +1,119 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/mcp-db/internal/lexer"
+	"mcp-servers/mcp-db/internal/params"
+	"mcp-servers/mcp-db/internal/validators"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/dbpool"
+)
+
+// bindQuery writes each parameter into the place of its placeholder. The guard has compared their numbers.
+func (s *Service) bindQuery(
+	ctx context.Context, in scope, query *validators.Query, given []json.RawMessage,
+) (string, error) {
+	literals, err := s.literals(ctx, in, query.SQL, query.Tables, given)
+	if err != nil {
+		return "", err
+	}
+	return withLiterals(query.Checked, literals), nil
+}
+
+func withLiterals(checked validators.Checked, literals []string) string {
+	if len(literals) == 0 {
+		return checked.SQL
+	}
+	var sql strings.Builder
+	from := 0
+	for i, at := range checked.Placeholders {
+		sql.WriteString(checked.SQL[from:at])
+		sql.WriteString(literals[i])
+		from = at + len("?")
+	}
+	sql.WriteString(checked.SQL[from:])
+	return sql.String()
+}
+
+// literals returns the parameters as SQL, for a statement or script that the guard has passed and that names tables.
+// The JSON type decides, except for hexadecimal: only then are the tables described, to see whether it means bytes.
+func (s *Service) literals(
+	ctx context.Context, in scope, sql string, tables []domain.Name, given []json.RawMessage,
+) (literals []string, err error) {
+	uses := make([]params.Use, len(given))
+	if slices.ContainsFunc(given, mayBeBytes) {
+		if uses, err = s.usesOf(ctx, in, sql, tables, len(given)); err != nil {
+			return nil, err
+		}
+	}
+	literals = make([]string, len(given))
+	for i, value := range given {
+		literal, err := literalFor(uses[i], value, i+1)
+		if err != nil {
+			return nil, err
+		}
+		literals[i] = string(literal)
+	}
+	return literals, nil
+}
+
+func mayBeBytes(value json.RawMessage) bool {
+	_, _, found := values.Hexadecimal(value)
+	return found
+}
+
+func literalFor(use params.Use, value json.RawMessage, number int) (values.Literal, error) {
+	digits, prefixed, found := values.Hexadecimal(value)
+	switch {
+	case found && use.Column != nil:
+		return values.Compared(use.Column.Type, use.Column.Name, value)
+	case !found || !prefixed || use.Meaning == params.Text:
+		return values.Param(value)
+	case use.Meaning == params.Bytes:
+		return values.Compared(domain.Type{Kind: domain.Binary, Declared: "binary"}, "?", value)
+	case use.Meaning == params.Digits:
+		return values.Quote(digits), nil
+	}
+	return "", contracts.Errorf(contracts.Invalid, "value %d of params starts with 0x, and the SQL does not show whether "+
+		"it is binary or text; in its place write UNHEX(?) for the bytes, or CONCAT(?) for the text", number)
+}
+
+func (s *Service) usesOf(
+	ctx context.Context, in scope, sql string, names []domain.Name, count int,
+) (uses []params.Use, err error) {
+	names = slices.Clone(names)
+	slices.SortFunc(names, func(a, b domain.Name) int { return cmp.Compare(a.Quoted(), b.Quoted()) })
+	var tables []*domain.Table
+	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) error {
+		tables = nil
+		for _, name := range slices.Compact(slices.Clone(names)) {
+			// A script may create a table that is missing. If not, the statement itself says what is wrong.
+			if table, err := session.Table(ctx, name.Database, name.Name); err == nil {
+				tables = append(tables, table)
+			} else if dbpool.Number(err) != dbpool.ErrUnknownTable {
+				return err
+			}
+		}
+		return nil
+	})
+	server := in.policy.Server
+	for _, percent := range []bool{false, true} { // the style of the placeholders
+		var script []lexer.Source
+		mode := lexer.Mode{MySQL: server.MySQL, Version: server.Version, ANSIQuotes: server.ANSIQuotes, Percent: percent}
+		for statement := range lexer.Statements(sql, mode) {
+			script = append(script, statement)
+		}
+		if uses = params.Uses(script, tables); len(uses) == count {
+			return uses, err
+		}
+	}
+	return slices.Repeat([]params.Use{{Meaning: params.Unclear}}, count), err
+}
