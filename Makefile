@@ -10,7 +10,7 @@ GOLANGCI_LINT := $(TOOLS)/bin/golangci-lint
 CLIENTS := $(TOOLS)/clients/node_modules/.bin
 NFPM := $(TOOLS)/bin/nfpm
 
-.PHONY: build install dist mariadb demo bench soak test test-browser test-mysql test-mariadb-11.8 test-checkers test-ollama test-clients lint docs clean
+.PHONY: build install dist mariadb demo bench soak test test-browser test-mysql test-mariadb-11.8 test-galera test-checkers test-ollama test-clients lint docs clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X mcp-servers/shared/cli.Version=$(VERSION)' -o $(BIN)/ $(addprefix ./,$(SERVERS))
@@ -66,6 +66,11 @@ test-mariadb-11.8: $(TOOLS)/mariadb-11.8/bin/mariadbd
 $(TOOLS)/mariadb-11.8/bin/mariadbd:
 	deploy/mariadb-from-debian.sh trixie $(TOOLS)/mariadb-11.8
 
+# Runs agents on three nodes of a Galera cluster on loopback, and kills one.
+test-galera: mariadb
+	@deploy/require.sh galera
+	go test -count=1 -timeout 30m -tags galera -run TestGalera ./mcp-tasks/e2e
+
 # .ci/install-checkers installs the linters that these tests run.
 test-checkers:
 	PATH="$(TOOLS)/bin:$$PATH" go test -count=1 -timeout 30m -tags checkers ./mcp-tasks/internal/quality/linters
@@ -88,7 +93,7 @@ $(CLIENTS)/claude:
 
 lint: build $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l shared $(SERVERS)); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
-	go vet -tags browser,checkers,clients,ollama work
+	go vet -tags browser,checkers,clients,galera,ollama work
 	$(GOLANGCI_LINT) run ./shared/... ./mcp-db/... ./mcp-tasks/...
 	@deploy/tool-reference.sh | diff docs/tools.md - || { echo 'docs/tools.md is out of date: run make docs'; exit 1; }
 	MCP_TASKS_STORE=embedded CONTRACTS_DIR=deploy/contracts bin/mcp-tasks call contracts_validate

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what the demo and the tests need besides Go, or else prints the command that does.
-# Usage: require.sh mariadb | compiler | debootstrap | sshd
+# Usage: require.sh mariadb | compiler | debootstrap | galera | sshd
 set -eu
 PATH=$PATH:/usr/sbin:/usr/local/sbin:/usr/libexec
 have() { command -v "$1" >/dev/null; }
@@ -16,6 +16,10 @@ case $1 in
     # The tests start a private sshd. This file keeps the package from starting the system's own.
     have sshd || before="mkdir -p /etc/ssh && touch /etc/ssh/sshd_not_to_be_run && "
     missing="OpenSSH" debian="openssh-server openssh-client" fedora="openssh-server openssh-clients"
+    ;;
+  galera)
+    if [ -e "${TEST_GALERA:-/usr/lib/galera/libgalera_smm.so}" ]; then exit 0; fi
+    missing="Galera" debian="galera-4" fedora="galera"
     ;;
   debootstrap)
     if have debootstrap; then exit 0; fi

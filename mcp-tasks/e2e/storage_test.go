@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -168,28 +166,4 @@ func TestTimesAreInTheStoresZone(t *testing.T) {
 		s.connect(t, "TZ=Asia/Tokyo").OK(t, "tasks_create", `{"title":"a","due_date":"2027-12-31"}`).Want(t, "task.due_date", "2027-12-31T23:59:59+09:00")
 		same(t, "the column", testkit.Value[string](t, s.sql(t), "SELECT due_date FROM tasks"), "2027-12-31 14:59:59.000000")
 	})
-}
-
-func TestWorkTreesShareAStoreThatGitIgnores(t *testing.T) {
-	t.Parallel()
-	repository, linked := filepath.Join(t.TempDir(), "my shop #1?"), filepath.Join(t.TempDir(), "feature")
-	git := func(arguments ...string) string {
-		options := []string{"-C", repository, "-c", "user.name=test", "-c", "user.email=test@localhost"}
-		output, err := exec.Command("git", append(options, arguments...)...).CombinedOutput() //nolint:gosec // The test's own arguments.
-		if err != nil {
-			t.Fatalf("git %v: %v\n%s", arguments, err, output)
-		}
-		return string(output)
-	}
-	testkit.Must(t, os.MkdirAll(filepath.Join(repository, "src"), 0o700))
-	git("init")
-	git("commit", "--allow-empty", "--no-gpg-sign", "-m", "Start")
-	git("worktree", "add", linked)
-	for i, dir := range []string{filepath.Join(repository, "src"), linked} {
-		client := testkit.Connect(t, testkit.Binary(t, "mcp-tasks"), testkit.Options{Dir: dir})
-		same(t, "the id", create(t, client, "a", nil), fmt.Sprint(i+1))
-		holds(t, client.Instructions, filepath.Join("my shop #1?", ".mcp-tasks", "data", "tasks.db"))
-		client.OK(t, "clear_conversation_log", `{"confirm":true}`)
-	}
-	same(t, "git's status", git("status", "--porcelain"), "")
 }

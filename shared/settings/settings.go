@@ -25,6 +25,14 @@ func Environment() Variables { return env.ToMap(os.Environ()) }
 
 // Parse is the function Parse for these variables alone.
 func (v Variables) Parse(target any) error {
+	for _, field := range variables(reflect.TypeOf(target)) {
+		// A password may hold any characters.
+		if name := variableName(field); !strings.HasSuffix(name, "PASSWORD") {
+			if err := CheckExpanded(name, v[name]); err != nil {
+				return err
+			}
+		}
+	}
 	err := env.ParseWithOptions(target, env.Options{Environment: v})
 	bad, ok := errors.AsType[env.ParseError](err)
 	if !ok {
@@ -37,6 +45,18 @@ func (v Variables) Parse(target any) error {
 		}
 	}
 	return err
+}
+
+var unexpanded = regexp.MustCompile(`\$\{[^}]*\}|^(\$[A-Za-z_]\w*|%[A-Za-z_]\w*%)[/\\]`)
+
+// CheckExpanded refuses a setting that still holds a reference to a variable, as a client leaves one that it does not
+// know. Taken as a path, it would make a folder of that name.
+func CheckExpanded(setting, value string) error {
+	if found := unexpanded.FindString(value); found != "" {
+		return fmt.Errorf("%s is not valid: it holds %.80s, which nothing has expanded; write out the value itself",
+			setting, strings.TrimRight(found, `/\`))
+	}
+	return nil
 }
 
 // Variable is one setting as it may be shown to a person.

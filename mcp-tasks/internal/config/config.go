@@ -30,6 +30,8 @@ type Settings struct {
 	Toolsets Toolsets      `env:"MCP_TASKS_TOOLSETS" envDefault:"tasks,planning,documents,quality"`
 	Lease    time.Duration `env:"MCP_TASKS_LEASE" envDefault:"2m"`
 	Gate     bool          `env:"MCP_TASKS_GATE" envDefault:"false"`
+	// FormerDataDir is where the data was kept before the project had a git folder to keep it in, or "".
+	FormerDataDir string `env:"-"`
 	// ContractsDir is "" if it is not set and there is no root.
 	ContractsDir string `env:"CONTRACTS_DIR"`
 	OllamaHost   string `env:"OLLAMA_HOST" envDefault:"http://localhost:11434"`
@@ -69,7 +71,9 @@ type Toolsets struct{ Tasks, Planning, Documents, Quality bool }
 
 // UnmarshalText reads a list separated by commas.
 func (t *Toolsets) UnmarshalText(text []byte) error {
-	groups := map[string]*bool{"tasks": &t.Tasks, "planning": &t.Planning, "documents": &t.Documents, "quality": &t.Quality}
+	groups := map[string]*bool{
+		"tasks": &t.Tasks, "planning": &t.Planning, "documents": &t.Documents, "quality": &t.Quality,
+	}
 	names := strings.Fields(strings.ToLower(strings.ReplaceAll(string(text), ",", " ")))
 	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return groups[name] == nil }) {
 		return errors.New("use one or more of tasks, planning, documents and quality, with commas between")
@@ -90,7 +94,8 @@ func Load() (Settings, error) {
 	if err := errors.Join(
 		checkName("MCP_TASKS_PROJECT", s.Project), checkName("MCP_TASKS_AGENT", s.Agent),
 		checkDuration("MCP_TASKS_LEASE", s.Lease), checkDuration("MCP_TASKS_STORE_TIMEOUT", s.StoreTimeout),
-		checkDuration("MCP_TASKS_EXECUTE_TIMEOUT", s.ExecuteTimeout), checkDuration("MCP_TASKS_CHECK_TIMEOUT", s.CheckTimeout),
+		checkDuration("MCP_TASKS_EXECUTE_TIMEOUT", s.ExecuteTimeout),
+		checkDuration("MCP_TASKS_CHECK_TIMEOUT", s.CheckTimeout),
 	); err != nil {
 		return s, err
 	}
@@ -100,7 +105,7 @@ func Load() (Settings, error) {
 	if s.Root, err = findRoot(s.Root); err != nil {
 		return s, err
 	}
-	if s.DataDir, err = findDataDir(s.DataDir, s.Root); err != nil {
+	if err = s.findDataDir(); err != nil {
 		return s, err
 	}
 	if s.ContractsDir != "" || s.Root != "" {
@@ -110,8 +115,10 @@ func Load() (Settings, error) {
 }
 
 func defaultStore() Store {
-	if slices.ContainsFunc(settings.Describe(dbpool.Settings{}), func(v settings.Variable) bool { return v.IsSet && strings.HasPrefix(v.Name, "DB_") }) {
-		return MariaDB
+	for _, variable := range settings.Describe(dbpool.Settings{}) {
+		if variable.IsSet && strings.HasPrefix(variable.Name, "DB_") {
+			return MariaDB
+		}
 	}
 	return Embedded
 }

@@ -36,13 +36,14 @@ func TestFolders(t *testing.T) {
 		"shop/.git/worktrees/feature/commondir": "../..\n", "feature/.git": "gitdir: ../shop/.git/worktrees/feature\r\n",
 		"shop/.git/modules/lib/HEAD": "", "shop/lib/.git": "gitdir: ../.git/modules/lib\n",
 	}
+	partOfShop := "~/shop/.git/mcp-tasks-" + uniqueName("src")
 	for name, c := range map[string]struct{ workDir, env, root, data string }{
-		"inside a repository":        {"shop/src", "A=", "~/shop", "~/shop/.mcp-tasks/data"},
-		"a linked work tree":         {"feature", "A=", "~/feature", "~/shop/.mcp-tasks/data"},
-		"a submodule":                {"shop/lib", "A=", "~/shop/lib", "~/shop/lib/.mcp-tasks/data"},
+		"inside a repository":        {"shop/src", "A=", "~/shop", "~/shop/.git/mcp-tasks"},
+		"a linked work tree":         {"feature", "A=", "~/feature", "~/shop/.git/mcp-tasks"},
+		"a submodule":                {"shop/lib", "A=", "~/shop/lib", "~/shop/.git/modules/lib/mcp-tasks"},
 		"below a home under git":     {"plain/src", "A=", "~/plain/src", "~/plain/src/.mcp-tasks/data"},
-		"the client's project":       {"plain", "CLAUDE_PROJECT_DIR=$HOME/shop/src", "~/shop", "~/shop/.mcp-tasks/data"},
-		"a chosen root":              {"plain", "MCP_TASKS_ROOT=~/shop/src", "~/shop/src", "~/shop/src/.mcp-tasks/data"},
+		"the client's project":       {"plain", "CLAUDE_PROJECT_DIR=$HOME/shop/src", "~/shop", "~/shop/.git/mcp-tasks"},
+		"a chosen root":              {"plain", "MCP_TASKS_ROOT=~/shop/src", "~/shop/src", partOfShop},
 		"a data folder in the root":  {"shop/src", "MCP_TASKS_DATA_DIR=var", "~/shop", "~/shop/var"},
 		"the home folder is no root": {".", "MCP_TASKS_DATA_DIR=~/tasks", "", "~/tasks"},
 	} {
@@ -61,7 +62,7 @@ func TestWithoutARootDataGoesToTheUsersFolder(t *testing.T) {
 	testkit.Must(t, err)
 	base, err := userDataDir()
 	testkit.Must(t, err)
-	if s.Root != "" || s.ContractsDir != "" || s.DataDir != filepath.Join(base, "mcp-tasks") {
+	if s.Root != "" || s.ContractsDir != "" || s.DataDir != base {
 		t.Errorf("root %q, contracts %q, data %q", s.Root, s.ContractsDir, s.DataDir)
 	}
 }
@@ -85,11 +86,14 @@ func TestABadValueNamesItsVariableAndWhatItAccepts(t *testing.T) {
 		"MCP_TASKS_LEASE=0s":                            "from 100ms to 24h",
 		"MCP_TASKS_STORE_TIMEOUT=-1s":                   "from 100ms to 24h",
 		"MCP_TASKS_ROOT=~/absent":                       "a folder that exists",
+		"MCP_TASKS_DATA_DIR=${PROJECT}/x":               "${PROJECT}, which nothing has expanded",
+		"CONTRACTS_DIR=$PWD/rules":                      "$PWD, which nothing has expanded",
 		"MCP_TASKS_AGENT= ":                             "1 to 100 characters",
 		"MCP_TASKS_PROJECT=" + strings.Repeat("p", 101): "1 to 100 characters",
 	} {
 		name, _, _ := strings.Cut(env, "=")
-		if _, _, err := load(t, nil, ".", env); err == nil || !strings.Contains(err.Error(), name) || !strings.Contains(err.Error(), accepts) {
+		_, _, err := load(t, nil, ".", env)
+		if err == nil || !strings.Contains(err.Error(), name) || !strings.Contains(err.Error(), accepts) {
 			t.Errorf("%s gave %v", env, err)
 		}
 	}

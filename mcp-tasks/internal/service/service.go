@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -37,6 +38,7 @@ type Service struct {
 
 // Open makes the service. It touches the store only at the first call.
 func Open(settings config.Settings) (*Service, error) {
+	settings.DataDir = moveData(settings)
 	store, err := openStore(settings)
 	if err != nil {
 		return nil, err
@@ -47,6 +49,21 @@ func Open(settings config.Settings) (*Service, error) {
 		place:  fmt.Sprintf("%s, pid %d", domain.Clip(host, 64), os.Getpid()),
 		leases: leases{held: map[int64]bool{}}, notices: notices{told: map[int64]time.Time{}},
 	}, nil
+}
+
+// moveData brings the data folder to its place, and gives the folder to use.
+func moveData(s config.Settings) string {
+	if s.FormerDataDir == "" {
+		return s.DataDir
+	}
+	if err := datadir.Dir(s.DataDir).MoveFrom(s.FormerDataDir); err != nil {
+		if _, absent := os.Stat(s.DataDir); absent != nil {
+			slog.Warn("the data folder stays where git clean -x would delete it; stop every mcp-tasks and move it",
+				"from", s.FormerDataDir, "to", s.DataDir, "error", err)
+			return s.FormerDataDir
+		}
+	}
+	return s.DataDir
 }
 
 func openStore(s config.Settings) (*repository.Store, error) {

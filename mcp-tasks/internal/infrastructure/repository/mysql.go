@@ -3,7 +3,6 @@ package repository
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -23,32 +22,40 @@ import (
 
 // foldSQL does to %s what domain.Fold does. The comparison that follows is of
 // bytes, because collations equate letters with and without accents, and all emoji.
-const foldSQL = "CONVERT(LOWER(UPPER(CONVERT(%s USING utf8mb4) COLLATE utf8mb4_unicode_520_ci)) USING utf8mb4) COLLATE utf8mb4_bin"
+const foldSQL = "CONVERT(LOWER(UPPER(CONVERT(%s USING utf8mb4) COLLATE utf8mb4_unicode_520_ci)) " +
+	"USING utf8mb4) COLLATE utf8mb4_bin"
 
 func mysqlDialect() *dialect {
 	return &dialect{
 		contains: "INSTR(CAST(" + foldSQL + " AS BINARY), CAST(? AS BINARY)) > 0",
 		hasTitle: "t.title = ?",
 		equals:   foldSQL + " = ?",
-		hasLabel: "(JSON_VALID(t.labels) AND JSON_CONTAINS(" + fmt.Sprintf(foldSQL, "t.labels") + ", JSON_QUOTE(?)))",
+		hasLabel: "(JSON_VALID(t.labels) AND JSON_CONTAINS(" +
+			fmt.Sprintf(foldSQL, "t.labels") + ", JSON_QUOTE(?)))",
 
 		fromUnixTime: "FROM_UNIXTIME(?)",
 		// MySQL would answer from a cache that is a day old. MariaDB skips the comment.
 		highestID: `/*!80000 SET information_schema_stats_expiry = 0 */ /*M! DO 0 */;
-			SELECT COALESCE(auto_increment, 1) - 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?`,
+			SELECT COALESCE(auto_increment, 1) - 1 FROM information_schema.tables
+			WHERE table_schema = DATABASE() AND table_name = ?`,
 		namesItsType: "LOWER(a.assignee) = CONVERT(a.assignee_type USING utf8mb4) COLLATE utf8mb4_bin",
 		catalogue:    foreign.MySQL,
 	}
 }
 
-// migrationTimeout allows for copying a large adopted table.
-const migrationTimeout = 10 * time.Minute
+const (
+	// migrationTimeout allows for copying a large adopted table.
+	migrationTimeout = 10 * time.Minute
+	migrationPause   = 100 * time.Millisecond
+)
 
 type mysqlEngine struct {
 	settings dbpool.Settings
 	config   *mysql.Config
 	db       *sqlx.DB
 	clauses  *dialect
+	// clustered is set on a node of a Galera cluster.
+	clustered bool
 	// translated holds the server's spelling of each query.
 	translated sync.Map
 }
@@ -91,25 +98,46 @@ func (e *mysqlEngine) contended(err error) bool {
 }
 
 func (e *mysqlEngine) explain(err error) error {
-	const needsRowLogging = 1665
-	if dbpool.Number(err) == needsRowLogging {
-		return contracts.Errorf(contracts.Unavailable, "the database at %s has binlog_format=STATEMENT, which cannot log the READ COMMITTED transactions "+
-			"of mcp-tasks, so nothing was changed; set it to MIXED or ROW", e.settings.Address())
+	const needsRowLogging, nodeNotReady = 1665, 1047
+	switch dbpool.Number(err) {
+	case needsRowLogging:
+		return contracts.Errorf(contracts.Unavailable, "the database at %s has binlog_format=STATEMENT, which cannot "+
+			"log the READ COMMITTED transactions of mcp-tasks, so nothing was changed; set it to MIXED or ROW",
+			e.settings.Address())
+	case nodeNotReady:
+		return contracts.Errorf(contracts.Unavailable, "the database at %s is not part of a working cluster now (%w), "+
+			"so nothing was changed; try again shortly, or use another node", e.settings.Address(), err)
 	}
 	return e.settings.Explain(err)
 }
 
+// awaitCluster makes each transaction of a Galera node wait until the node has applied all that the others committed.
+const awaitCluster = "SET SESSION wsrep_sync_wait = 1"
+
 func (e *mysqlEngine) prepare(ctx context.Context) error {
+	var wsrep []struct {
+		Name  string `db:"Variable_name"`
+		Value string `db:"Value"`
+	}
+	if err := e.db.SelectContext(ctx, &wsrep, "SHOW GLOBAL VARIABLES LIKE 'wsrep_on'"); err != nil {
+		return err
+	}
+	e.clustered = len(wsrep) > 0 && wsrep[0].Value == "ON"
+
 	config := e.config.Clone()
 	config.ReadTimeout = migrationTimeout
 	config.Params = maps.Clone(config.Params)
-	config.Params["wait_timeout"], config.Params["lock_wait_timeout"] = seconds(migrationTimeout), seconds(e.config.ReadTimeout)
+	config.Params["wait_timeout"] = seconds(migrationTimeout)
+	config.Params["lock_wait_timeout"] = seconds(e.config.ReadTimeout)
+	if e.clustered {
+		config.Params["wsrep_sync_wait"] = "15" // for SHOW and INSERT too
+	}
 	patient, err := dbpool.Open(config)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = patient.Close() }()
-	return migrate(ctx, e.db, migration{
+	steps := migration{
 		dialect: goose.DialectMySQL, folder: "mysql", patient: patient,
 		countTables: "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?",
 		lock:        func(ctx context.Context) (func(), error) { return e.lock(ctx, patient) },
@@ -119,7 +147,24 @@ func (e *mysqlEngine) prepare(ctx context.Context) error {
 			goose.NewGoMigration(4, &goose.GoFunc{RunDB: foreign.Extend}, nil),
 			upgradeMigration(e.dialect()),
 		},
-	})
+	}
+	if !e.clustered {
+		return migrate(ctx, e.db, steps)
+	}
+	// The lock holds on one node only. Every step can be repeated, so one that met another node's is tried again.
+	for deadline := time.Now().Add(e.config.ReadTimeout); ; time.Sleep(migrationPause) {
+		err := migrate(ctx, patient, steps)
+		if !metOtherMigration(err) || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+func metOtherMigration(err error) bool {
+	const tableExists, columnExists, indexExists, definitionChanged = 1050, 1060, 1061, 1412
+	return slices.Contains([]uint16{
+		tableExists, columnExists, indexExists, definitionChanged, errInterrupted, dbpool.ErrDeadlock,
+	}, dbpool.Number(err))
 }
 
 // lock takes a named lock, which the server releases if the process dies.
@@ -132,7 +177,8 @@ func (e *mysqlEngine) lock(ctx context.Context, db *sqlx.DB) (unlock func(), err
 	err = conn.GetContext(ctx, &granted,
 		"SELECT COALESCE(GET_LOCK(LEFT(CONCAT('mcp-tasks:', DATABASE()), 64), ?), 0)", e.config.ReadTimeout.Seconds())
 	if err == nil && !granted {
-		err = contracts.Errorf(contracts.Unavailable, "another process is still updating the task tables of %s; try again shortly", e.settings.Name)
+		err = contracts.Errorf(contracts.Unavailable,
+			"another process is still updating the task tables of %s; try again shortly", e.settings.Name)
 	}
 	if err != nil {
 		discard(conn)
@@ -152,12 +198,17 @@ func (e *mysqlEngine) begin(ctx context.Context, project string, write bool) (se
 		return nil, err
 	}
 	session := &mysqlSession{ctx: ctx, engine: e, conn: conn, write: write}
+	if e.clustered {
+		session.statements = []string{awaitCluster}
+	}
 	if !write {
 		return session, session.send("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; START TRANSACTION READ ONLY", nil)
 	}
-	// The project's lock gives the isolation. Gap locks would only make projects deadlock each other.
+	// The lock on the project's row gives the isolation. Gap locks would only make projects deadlock each other.
+	// The row must really change: a cluster's locks are local to a node, and it finds a conflict only between
+	// transactions that changed the same row. The loser gets a deadlock error, and is run again.
 	return session, session.send(`SET TRANSACTION ISOLATION LEVEL READ COMMITTED; START TRANSACTION;
-		INSERT INTO mcp_task_projects (project) VALUES (?) ON DUPLICATE KEY UPDATE project = project`, []any{project})
+		INSERT INTO mcp_task_projects (project) VALUES (?) ON DUPLICATE KEY UPDATE writes = writes + 1`, []any{project})
 }
 
 func (e *mysqlEngine) translate(query string) string {
@@ -172,131 +223,4 @@ func (e *mysqlEngine) translate(query string) string {
 	).Replace(translated)
 	e.translated.Store(query, translated)
 	return translated
-}
-
-// batchBytes is how much is put off before it is sent anyway.
-const batchBytes = 256 << 10
-
-// mysqlSession saves round trips: statements whose effect nobody waits for travel
-// with the next one that somebody does, BEGIN and the writes before COMMIT included.
-// The server stops at the first statement that fails.
-type mysqlSession struct {
-	ctx    context.Context
-	engine *mysqlEngine
-	conn   *sqlx.Conn
-	write  bool
-
-	statements []string
-	args       []any
-	size       int
-	started    bool
-	ended      bool
-}
-
-func (s *mysqlSession) add(query string, args []any) (err error) {
-	query = s.engine.translate(query)
-	if strings.Contains(query, "IN (?)") {
-		if query, args, err = sqlx.In(query, args...); err != nil {
-			return err
-		}
-	}
-	s.statements, s.args, s.size = append(s.statements, query), append(s.args, args...), s.size+len(query)
-	for _, arg := range args {
-		s.size += sizeOf(arg)
-	}
-	return nil
-}
-
-func sizeOf(arg any) int {
-	switch arg := arg.(type) {
-	case string:
-		return len(arg)
-	case []byte:
-		return len(arg)
-	case *string:
-		if arg != nil {
-			return len(*arg)
-		}
-	}
-	return len("9223372036854775807")
-}
-
-// take empties the batch.
-func (s *mysqlSession) take() (string, []any) {
-	batch, args := strings.Join(s.statements, ";\n"), s.args
-	s.statements, s.args, s.size, s.started = s.statements[:0], nil, 0, true
-	return batch, args
-}
-
-func (s *mysqlSession) query(query string, args []any) (*sqlx.Rows, error) {
-	if err := s.add(query, args); err != nil {
-		return nil, err
-	}
-	batch, args := s.take()
-	return s.conn.QueryxContext(s.ctx, batch, args...)
-}
-
-func (s *mysqlSession) run(query string, args []any) (id int64, err error) {
-	if err := s.add(query, args); err != nil {
-		return 0, err
-	}
-	batch, args := s.take()
-	return generatedID(s.conn.ExecContext(s.ctx, batch, args...))
-}
-
-func (s *mysqlSession) send(query string, args []any) error {
-	if err := s.add(query, args); err != nil || s.size < batchBytes {
-		return err
-	}
-	return s.flush()
-}
-
-func (s *mysqlSession) flush() error {
-	if len(s.statements) == 0 {
-		return nil
-	}
-	batch, args := s.take()
-	_, err := s.conn.ExecContext(s.ctx, batch, args...)
-	return err
-}
-
-// Errors with which the server may answer a COMMIT that took effect.
-const errDuringCommit, errInterrupted = 1180, 1317
-
-func (s *mysqlSession) commit() error {
-	if !s.write {
-		return nil
-	}
-	s.statements = append(s.statements, "COMMIT")
-	batch, args := s.take()
-	// Abandoning a commit on its way would make its outcome unknown for no gain.
-	_, err := s.conn.ExecContext(context.WithoutCancel(s.ctx), batch, args...)
-	if s.ended = err == nil; s.ended {
-		return nil
-	}
-	number := dbpool.Number(err)
-	neverSent := errors.Is(err, driver.ErrBadConn)
-	refused := number != 0 && !dbpool.IsConnectionLost(err) && !slices.Contains([]uint16{errDuringCommit, errInterrupted}, number)
-	if neverSent || refused {
-		return err
-	}
-	return outcomeUnknown(err)
-}
-
-// rollback lets the caller of a read go on, since nothing depends on how that ends.
-func (s *mysqlSession) rollback() {
-	if s.write {
-		s.end()
-	} else {
-		go s.end()
-	}
-}
-
-func (s *mysqlSession) end() {
-	if s.started && !s.ended {
-		if _, err := s.conn.ExecContext(context.WithoutCancel(s.ctx), "ROLLBACK"); err != nil {
-			discard(s.conn)
-		}
-	}
-	_ = s.conn.Close()
 }

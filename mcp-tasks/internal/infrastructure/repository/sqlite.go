@@ -4,14 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -28,10 +26,11 @@ import (
 )
 
 var sqliteDialect = dialect{
-	contains:     "contains_folded(%s, ?)",
-	hasTitle:     "t.title = ? COLLATE NOCASE",
-	equals:       "fold(%s) = ?",
-	hasLabel:     "EXISTS (SELECT 1 FROM json_each(CASE WHEN json_valid(t.labels) THEN t.labels END) WHERE fold(value) = ?)",
+	contains: "contains_folded(%s, ?)",
+	hasTitle: "t.title = ? COLLATE NOCASE",
+	equals:   "fold(%s) = ?",
+	hasLabel: "EXISTS (SELECT 1 FROM json_each(CASE WHEN json_valid(t.labels) THEN t.labels END) " +
+		"WHERE fold(value) = ?)",
 	fromUnixTime: "datetime(?, 'unixepoch')",
 	highestID:    "SELECT seq FROM sqlite_sequence WHERE name = ?",
 	namesItsType: "fold(a.assignee) = a.assignee_type",
@@ -42,10 +41,11 @@ var configureDriver = sync.OnceFunc(func() {
 	// It is as durable as fsync and faster. The error says that this system has no choice.
 	_, _ = sqlite.Fdatasync(true)
 	// SQLite's own lower() knows only ASCII.
-	sqlite.MustRegisterDeterministicScalarFunction("fold", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
-		text, _ := args[0].(string)
-		return domain.Fold(text), nil
-	})
+	sqlite.MustRegisterDeterministicScalarFunction("fold", 1,
+		func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+			text, _ := args[0].(string)
+			return domain.Fold(text), nil
+		})
 	// A search reads every description, so this one copies none in or out.
 	sqlite.MustRegisterFunction("contains_folded", &sqlite.FunctionImpl{
 		NArgs: 2, Deterministic: true, VolatileArgs: true,
@@ -73,7 +73,8 @@ func OpenEmbedded(dir datadir.Dir, project string, timeout time.Duration) (*Stor
 	// SQLite's pauses for a lock grow to 100 ms, which starves a process that has waited long.
 	// So it gives up early, and the store starts over with short pauses.
 	// Without temp_store, every statement of a long transaction writes its undo pages to a temporary file.
-	db, err := openSQLite(dir.Database(), 8*time.Millisecond, "_synchronous=FULL&_foreign_keys=1&_txlock=immediate&_pragma=temp_store(MEMORY)")
+	db, err := openSQLite(dir.Database(), 8*time.Millisecond,
+		"_synchronous=FULL&_foreign_keys=1&_txlock=immediate&_pragma=temp_store(MEMORY)")
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +132,8 @@ func (e *sqliteEngine) initialize(ctx context.Context, db *sqlx.DB) error {
 	}
 	if tables > 0 {
 		return contracts.Errorf(contracts.Unavailable,
-			"%s has an unrelated table named tasks, and was left untouched; point MCP_TASKS_DATA_DIR at another folder", e.dir.Database())
+			"%s has an unrelated table named tasks, and was left untouched; "+
+				"point MCP_TASKS_DATA_DIR at another folder", e.dir.Database())
 	}
 	_, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
 	return err
@@ -157,10 +159,11 @@ func (e *sqliteEngine) lock(ctx context.Context) (unlock func(), err error) {
 
 func (e *sqliteEngine) begin(ctx context.Context, _ string, write bool) (session, error) {
 	if write {
-		// Writes to a deleted file, as after git clean, would succeed and then vanish.
+		// Writes to a deleted file would succeed and then vanish.
 		if current, err := os.Stat(e.dir.Database()); err != nil || !os.SameFile(current, e.file) {
 			return nil, contracts.Errorf(contracts.Unavailable,
-				"%s was deleted or replaced while this server ran, so nothing was changed; restart the server", e.dir.Database())
+				"%s was moved, deleted or replaced while this server ran, so nothing was changed; restart the server",
+				e.dir.Database())
 		}
 	}
 	if err := ctx.Err(); err != nil {
@@ -196,97 +199,18 @@ func (e *sqliteEngine) explain(err error) error {
 	path := e.dir.Database()
 	switch sqliteCode(err) & primaryCode {
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
-		return contracts.Errorf(contracts.Unavailable, "cannot write to %s (%w), so nothing was changed; check that its disk has room", path, err)
+		return contracts.Errorf(contracts.Unavailable,
+			"cannot write to %s (%w), so nothing was changed; check that its disk has room", path, err)
 	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM:
-		return contracts.Errorf(contracts.Unavailable, "cannot open %s for writing (%w); check its permissions, or set MCP_TASKS_DATA_DIR", path, err)
+		return contracts.Errorf(contracts.Unavailable,
+			"cannot open %s for writing (%w); check its permissions, or set MCP_TASKS_DATA_DIR", path, err)
 	case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
 		return contracts.Errorf(contracts.Unavailable,
-			"%s is damaged or is not a database (%w); move it away, then bring tasks back from a backup with mcp-tasks import", path, err)
+			"%s is damaged or is not a database (%w); "+
+				"move it away, then bring tasks back from a backup with mcp-tasks import", path, err)
 	case sqlite3.SQLITE_BUSY:
-		return contracts.Errorf(contracts.Unavailable, "another program kept %s busy for %s; try again", path, e.timeout)
+		return contracts.Errorf(contracts.Unavailable,
+			"another program kept %s busy for %s; try again", path, e.timeout)
 	}
 	return contracts.Errorf(contracts.Failed, "the task store %s failed: %w", path, err)
-}
-
-type sqliteSession struct {
-	ctx    context.Context
-	engine *sqliteEngine
-	tx     *sqlx.Tx
-	// bound holds the statements that this transaction has used.
-	bound map[string]*sqlx.Stmt
-}
-
-// bind gives the prepared statement and its arguments. A list travels as one
-// JSON argument, so that a statement serves lists of every length.
-func (s *sqliteSession) bind(query string, args []any) (*sqlx.Stmt, []any, error) {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		switch arg.(type) {
-		case []int64, []string:
-			list, err := json.Marshal(arg)
-			if err != nil {
-				return nil, nil, err
-			}
-			args[i] = string(list)
-		}
-	}
-	if statement := s.bound[query]; statement != nil {
-		return statement, args, nil
-	}
-	shared, ok := s.engine.statements.Load(query)
-	if !ok {
-		translated := strings.NewReplacer(" FOR UPDATE", "", "IN (?)", "IN (SELECT value FROM json_each(?))").Replace(query)
-		prepared, err := s.engine.db.PreparexContext(s.ctx, translated)
-		if err != nil {
-			return nil, nil, err
-		}
-		if shared, ok = s.engine.statements.LoadOrStore(query, prepared); ok {
-			_ = prepared.Close()
-		}
-	}
-	if s.bound == nil {
-		s.bound = map[string]*sqlx.Stmt{}
-	}
-	s.bound[query] = s.tx.StmtxContext(s.ctx, shared)
-	return s.bound[query], args, nil
-}
-
-func (s *sqliteSession) query(query string, args []any) (*sqlx.Rows, error) {
-	statement, args, err := s.bind(query, args)
-	if err != nil {
-		return nil, err
-	}
-	return statement.QueryxContext(s.ctx, args...)
-}
-
-func (s *sqliteSession) run(query string, args []any) (id int64, err error) {
-	statement, args, err := s.bind(query, args)
-	if err != nil {
-		return 0, err
-	}
-	return generatedID(statement.ExecContext(s.ctx, args...))
-}
-
-func (s *sqliteSession) send(query string, args []any) error {
-	_, err := s.run(query, args)
-	return err
-}
-
-func (s *sqliteSession) flush() error { return nil }
-
-func (s *sqliteSession) commit() error {
-	err := s.tx.Commit()
-	if sqliteCode(err) == sqlite3.SQLITE_IOERR_FSYNC {
-		return outcomeUnknown(err)
-	}
-	return err
-}
-
-func (s *sqliteSession) rollback() { _ = s.tx.Rollback() }
-
-func generatedID(result sql.Result, err error) (int64, error) {
-	if err != nil {
-		return 0, err
-	}
-	return result.LastInsertId()
 }

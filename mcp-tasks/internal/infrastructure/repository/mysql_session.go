@@ -1,0 +1,139 @@
+package repository
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+
+	"mcp-servers/shared/dbpool"
+)
+
+// batchBytes is how much is put off before it is sent anyway.
+const batchBytes = 256 << 10
+
+// mysqlSession saves round trips: statements whose effect nobody waits for travel
+// with the next one that somebody does, BEGIN and the writes before COMMIT included.
+// The server stops at the first statement that fails.
+type mysqlSession struct {
+	ctx    context.Context
+	engine *mysqlEngine
+	conn   *sqlx.Conn
+	write  bool
+
+	statements []string
+	args       []any
+	size       int
+	started    bool
+	ended      bool
+}
+
+func (s *mysqlSession) add(query string, args []any) (err error) {
+	query = s.engine.translate(query)
+	if strings.Contains(query, "IN (?)") {
+		if query, args, err = sqlx.In(query, args...); err != nil {
+			return err
+		}
+	}
+	s.statements, s.args, s.size = append(s.statements, query), append(s.args, args...), s.size+len(query)
+	for _, arg := range args {
+		s.size += sizeOf(arg)
+	}
+	return nil
+}
+
+func sizeOf(arg any) int {
+	switch arg := arg.(type) {
+	case string:
+		return len(arg)
+	case []byte:
+		return len(arg)
+	case *string:
+		if arg != nil {
+			return len(*arg)
+		}
+	}
+	return len("9223372036854775807")
+}
+
+// take empties the batch.
+func (s *mysqlSession) take() (string, []any) {
+	batch, args := strings.Join(s.statements, ";\n"), s.args
+	s.statements, s.args, s.size, s.started = s.statements[:0], nil, 0, true
+	return batch, args
+}
+
+func (s *mysqlSession) query(query string, args []any) (*sqlx.Rows, error) {
+	if err := s.add(query, args); err != nil {
+		return nil, err
+	}
+	batch, args := s.take()
+	return s.conn.QueryxContext(s.ctx, batch, args...)
+}
+
+func (s *mysqlSession) run(query string, args []any) (id int64, err error) {
+	if err := s.add(query, args); err != nil {
+		return 0, err
+	}
+	batch, args := s.take()
+	return generatedID(s.conn.ExecContext(s.ctx, batch, args...))
+}
+
+func (s *mysqlSession) send(query string, args []any) error {
+	if err := s.add(query, args); err != nil || s.size < batchBytes {
+		return err
+	}
+	return s.flush()
+}
+
+func (s *mysqlSession) flush() error {
+	if len(s.statements) == 0 {
+		return nil
+	}
+	batch, args := s.take()
+	_, err := s.conn.ExecContext(s.ctx, batch, args...)
+	return err
+}
+
+// Errors with which the server may answer a COMMIT that took effect.
+const errDuringCommit, errInterrupted = 1180, 1317
+
+func (s *mysqlSession) commit() error {
+	if !s.write {
+		return nil
+	}
+	s.statements = append(s.statements, "COMMIT")
+	batch, args := s.take()
+	// Abandoning a commit on its way would make its outcome unknown for no gain.
+	_, err := s.conn.ExecContext(context.WithoutCancel(s.ctx), batch, args...)
+	if s.ended = err == nil; s.ended {
+		return nil
+	}
+	number := dbpool.Number(err)
+	neverSent := errors.Is(err, driver.ErrBadConn)
+	refused := number != 0 && !dbpool.IsConnectionLost(err) && number != errDuringCommit && number != errInterrupted
+	if neverSent || refused {
+		return err
+	}
+	return outcomeUnknown(err)
+}
+
+// rollback lets the caller of a read go on, since nothing depends on how that ends.
+func (s *mysqlSession) rollback() {
+	if s.write {
+		s.end()
+	} else {
+		go s.end()
+	}
+}
+
+func (s *mysqlSession) end() {
+	if s.started && !s.ended {
+		if _, err := s.conn.ExecContext(context.WithoutCancel(s.ctx), "ROLLBACK"); err != nil {
+			discard(s.conn)
+		}
+	}
+	_ = s.conn.Close()
+}
