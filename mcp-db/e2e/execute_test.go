@@ -99,7 +99,6 @@ func TestDropAndTruncateAreUndoneWhole(t *testing.T) {
 	before := wholeState(t, db)
 	for _, sql := range []string{"DROP TABLE t", "TRUNCATE TABLE t", "DROP TABLE t, fired, parent"} {
 		r := c.OK(t, "db_execute", ddl(sql, true))
-		wantValue(t, db, "SELECT COUNT(*) FROM mcp_undo_"+r.Get("undo_id"), "2")
 		c.OK(t, "db_undo", undoOf(r)).Want(t, "restored_rows", r.Get("affected_rows"))
 		if after := wholeState(t, db); after != before {
 			t.Errorf("after %s and its undo:\n%s\nwant:\n%s", sql, after, before)
@@ -212,6 +211,7 @@ func killAt(t *testing.T, db *testkit.Database, proxy *testkit.Proxy, n int, too
 	proxy.SetRule(func(packet []byte) testkit.Fault {
 		text := string(packet)
 		changes := !strings.Contains(text, "mcp_log") && !strings.Contains(text, "SHOW ") &&
+			!strings.Contains(text, "mcp_undo_0") && !strings.Contains(text, "SELECT TRIGGER_NAME") &&
 			(strings.Contains(text, "TABLE") && !strings.Contains(text, "information_schema") || strings.Contains(text, "INSERT") ||
 				strings.Contains(text, "UPDATE `") || strings.Contains(text, "TRUNCATE"))
 		if n > 0 && changes {

@@ -158,8 +158,8 @@ func TestUndoOfASystemVersionedTable(t *testing.T) {
 		inserted := c.OK(t, "db_insert", `{"table":"h","data":{"id":3,"x":3}}`)
 		updated := c.OK(t, "db_update", `{"table":"h","where":{"id":[1,3]},"expressions":{"id":"id + 10","x":"0"}}`).Want(t, "affected_rows", "2")
 		deleted := c.OK(t, "db_delete", `{"table":"h","where":{"id":{">":0}}}`).Want(t, "deleted_rows", "3")
-		c.Refused(t, "db_execute", `{"statement":"DROP TABLE h"}`, "5 rows", "cannot be undone", "system-versioned")
-		for _, r := range []testkit.Reply{deleted, updated, inserted} {
+		dropped := c.OK(t, "db_execute", ddl("DROP TABLE h", true)).Want(t, "affected_rows", "5")
+		for _, r := range []testkit.Reply{dropped, deleted, updated, inserted} {
 			c.OK(t, "db_undo", undoOf(r))
 		}
 		wantValue(t, db, "SELECT GROUP_CONCAT(id, x ORDER BY id) FROM h", "11,22")
@@ -364,7 +364,7 @@ func TestExpiredRecordsAndCopiesAreRemoved(t *testing.T) {
 
 	// The sweep has to wait for this lock, and the call does not wait for the sweep.
 	holder := db.DB.MustBegin()
-	holder.MustExec("SELECT * FROM mcp_undo_2")
+	holder.MustExec("SELECT * FROM mcp_undo_2_1_1")
 	later := connect(t, db, "MCP_DB_UNDO_DAYS=2")
 	later.OK(t, "db_delete", `{"table":"d","where":{"id":2}}`)
 	later.OK(t, "db_undo", `{}`).Want(t, "changes.#", "2")

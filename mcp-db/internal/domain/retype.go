@@ -1,56 +1,11 @@
 package domain
 
 import (
+	"fmt"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
 )
-
-// WrittenType is a type as a statement writes it: any of its names, and what it has in brackets.
-func WrittenType(name string, arguments []string, mariaDB bool) Type {
-	const floatPrecision = 24
-	switch name {
-	case "integer", "int4":
-		name = "int"
-	case "bool", "boolean", "int1":
-		name = "tinyint"
-	case "int2":
-		name = "smallint"
-	case "int3", "middleint":
-		name = "mediumint"
-	case "int8", "serial":
-		name = "bigint"
-	case "dec", "numeric", "fixed":
-		name = "decimal"
-	case "real", "double precision", "float8":
-		name = "double"
-	case "float4":
-		name = "float"
-	case "character", "nchar", "national char", "national character":
-		name = "char"
-	case "character varying", "char varying", "nvarchar", "national varchar":
-		name = "varchar"
-	case "json":
-		if mariaDB {
-			name = "longtext"
-		}
-	}
-	if name == "float" && len(arguments) == 1 { // a precision in bits
-		if bits, _ := strconv.Atoi(arguments[0]); bits > floatPrecision {
-			name = "double"
-		}
-		arguments = nil
-	}
-	declared := name
-	if len(arguments) > 0 {
-		declared += "(" + strings.Join(arguments, ",") + ")"
-	}
-	t := ParseType(declared)
-	if t.Kind == Enum || t.Kind == Set {
-		t.Members = arguments
-	}
-	return t
-}
 
 // Keeps reports whether a strict server that converts values of an old type to this one keeps each or
 // else fails. If not, it may round or cut some without a word.
@@ -83,4 +38,52 @@ func (t Type) Keeps(old Type) bool {
 		return !approximate
 	}
 	return old.Kind == t.Kind
+}
+
+// IsString reports whether the type holds any text or bytes, unlike an ENUM, a UUID or a geometry.
+func (t Type) IsString() bool {
+	return slices.ContainsFunc([]string{"char", "text", "binary", "blob"}, func(family string) bool {
+		return strings.HasSuffix(t.Name, family)
+	})
+}
+
+// ConvertsBack reports, for a type that Keeps an old one, whether the server turns each value into the old one again.
+func (t Type) ConvertsBack(old Type) bool {
+	switch {
+	case t.IsString() && old.IsString():
+		return t.Charset == old.Charset || mapsToUnicode(t.Charset) && mapsToUnicode(old.Charset)
+	case old.Kind == Integer:
+		return t.Kind == Integer || t.Kind == Decimal || t.IsString()
+	}
+	return t.Name == old.Name
+}
+
+// mapsToUnicode is true for bytes, and for the character sets in which no two characters are the same in Unicode.
+func mapsToUnicode(charset string) bool {
+	return charset == "" || charset == "latin1" || strings.HasPrefix(charset, "utf")
+}
+
+// Misfit is the SQL condition that a value of an old type would not be the same as this one. It is known only among
+// integers and among texts.
+func (t Type) Misfit(value string, old Type) (condition string, known bool) {
+	if t.Kind == Integer && old.Kind == Integer {
+		bits := map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}[t.Name]
+		if t.Unsigned {
+			return fmt.Sprintf("%s NOT BETWEEN 0 AND %d", value, uint64(math.MaxUint64)>>(64-bits)), true
+		}
+		most := int64(math.MaxInt64) >> (64 - bits)
+		return fmt.Sprintf("%s NOT BETWEEN %d AND %d", value, -most-1, most), true
+	}
+	if t.Charset == "" || old.Charset == "" || !t.IsString() || !old.IsString() || !t.Keeps(old) {
+		return "", false
+	}
+	condition = "FALSE"
+	if room, _ := t.Room(); room > 0 {
+		condition = t.Overfills(value)
+	}
+	if t.Charset != old.Charset {
+		there := "CONVERT(" + value + " USING " + t.Charset + ")"
+		condition += fmt.Sprintf(" OR CAST(CONVERT(%s USING %s) AS BINARY)<>CAST(%s AS BINARY)", there, old.Charset, value)
+	}
+	return condition, true
 }

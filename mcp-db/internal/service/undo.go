@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/mcp-db/internal/infrastructure/ddl"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/shared/contracts"
@@ -61,7 +61,7 @@ func (s *Service) Undo(ctx context.Context, id int64, dryRun bool) (response con
 	}
 	in.database, response.Table = record.Database, record.Table
 	undo := s.undoRows
-	if len(record.Copies) > 0 {
+	if len(record.Steps) > 0 {
 		undo = s.undoTables
 	}
 	rows, note, err := undo(ctx, in, record, dryRun)
@@ -99,18 +99,22 @@ func (s *Service) undoRows(ctx context.Context, in scope, record *journal.Record
 }
 
 func (s *Service) undoTables(ctx context.Context, in scope, record *journal.Record, dryRun bool) (rows int64, note string, err error) {
-	var adopted []string
+	options := ddl.UndoOptions{DryRun: dryRun, Approve: func(loss string) error {
+		return contracts.Errorf(contracts.Denied, "the undo %s", loss)
+	}}
 	err = s.db.Batch(ctx, in.ddlCall(), func(ctx context.Context, session *mariadb.Session) (err error) {
-		adopted, err = record.BringBack(ctx, session, dryRun)
-		return err
+		for _, step := range slices.Backward(record.Steps) {
+			if step.State == journal.StepUndone {
+				return contracts.Errorf(contracts.Conflict, "it was already undone")
+			}
+			if note, err = s.schemaEngine().Undo(ctx, session, record, step, options); err != nil {
+				return err
+			}
+			rows += step.Rows
+		}
+		return s.schemaEngine().FinishUndo(ctx, session, record)
 	})
-	if len(adopted) > 0 {
-		note = "This account may not name another definer, so these triggers now run as it: " + strings.Join(adopted, ", ") + "."
-	}
-	if err != nil && record.Resumable() {
-		err = contracts.Errorf(contracts.Failed, "%w. The undo of change %d has begun, and no row is lost; call db_undo again to finish it", err, record.ID)
-	}
-	return record.Rows, note, err
+	return rows, note, err
 }
 
 func (in scope) explainUndo(id int64, err error) error {

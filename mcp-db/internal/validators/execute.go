@@ -18,7 +18,7 @@ type ddlWalker struct {
 }
 
 // CheckStatement checks a schema change that will run in a database with a number of params.
-// It returns a Denied or Invalid error with the reason.
+// It returns a Denied or Invalid error with the reason. To get its text with the params in place, use CheckScript.
 func CheckStatement(policy *config.Policy, database, sql string, params int) (*Statement, error) {
 	w, err := newWalker(policy, database, sql, params)
 	if err != nil {
@@ -29,8 +29,8 @@ func CheckStatement(policy *config.Policy, database, sql string, params int) (*S
 
 // schemaChange walks a whole statement of DDL, alone or in a script.
 func (w *walker) schemaChange() (*Statement, error) {
-	d := &ddlWalker{walker: *w, Statement: Statement{Checked: w.checked(), Verb: Verb(w.Peek(0).Key)}}
-	d.defining = true
+	d := &ddlWalker{walker: *w}
+	d.Verb, d.defining = domain.Verb(w.Peek(0).Key), true
 	switch {
 	case d.Accept("CREATE"):
 		d.create()
@@ -40,7 +40,7 @@ func (w *walker) schemaChange() (*Statement, error) {
 		d.drop()
 	case d.Accept("TRUNCATE"):
 		d.Accept("TABLE")
-		d.Object = TableObject
+		d.Object = domain.TableObject
 		d.target()
 	case d.Accept("RENAME"):
 		d.rename()
@@ -51,6 +51,7 @@ func (w *walker) schemaChange() (*Statement, error) {
 	if d.Reads = d.checkReads(); d.err != nil {
 		return nil, d.err
 	}
+	d.Statement.Text = d.text()
 	return &d.Statement, nil
 }
 
@@ -70,7 +71,8 @@ func (d *ddlWalker) target() domain.Name {
 func (d *ddlWalker) lockWait() {
 	if t := d.Peek(0); !d.Accept("NOWAIT") && d.Accept("WAIT") {
 		if seconds, err := strconv.ParseFloat(d.Name(d.Next()), 64); err != nil || !(seconds <= maxLockWait) {
-			d.refuse(t, "WAIT is allowed up to %d seconds, as other queries on the table queue behind it; remove it", maxLockWait)
+			d.refuse(t, "WAIT is allowed up to %d seconds, as other queries on the table queue behind it; remove it",
+				maxLockWait)
 		}
 	}
 }
@@ -87,16 +89,17 @@ func (d *ddlWalker) object() {
 		case d.At("DEFINER"), d.At("SQL", "SECURITY"):
 			d.refuse(t, "DEFINER is not allowed; leave the clause out, or use SQL SECURITY INVOKER")
 		case d.At("TEMPORARY"):
-			d.refuse(t, "TEMPORARY is not allowed, as the next call may get another connection; use an ordinary table and drop it afterwards")
+			d.refuse(t, "TEMPORARY is not allowed, as the next call may get another connection; "+
+				"use an ordinary table and drop it afterwards")
 		case d.AcceptAny("TABLE", "TABLES"):
-			d.Object = TableObject
+			d.Object = domain.TableObject
 			return
 		case d.AcceptAny("INDEX", "VIEW", "SEQUENCE"):
-			d.Object = Object(t.Key)
+			d.Object = domain.Object(t.Key)
 			return
 		default:
-			d.refuse(t, "%s %.40s is not allowed: db_execute works only on tables, indexes, views and sequences; ask the database's administrator",
-				d.Verb, d.UpperName(t))
+			d.refuse(t, "%s %.40s is not allowed: db_execute works only on tables, indexes, views and sequences; "+
+				"ask the database's administrator", d.Verb, d.UpperName(t))
 			return
 		}
 	}
@@ -106,13 +109,13 @@ func (d *ddlWalker) create() {
 	d.OrReplace = d.Accept("OR", "REPLACE")
 	d.object()
 	d.IfNotExists = d.Accept("IF", "NOT", "EXISTS")
-	if d.Object == IndexObject {
+	if d.Object == domain.IndexObject {
 		d.indexTarget()
 	} else {
 		d.target()
 	}
 	switch {
-	case d.Object == ViewObject:
+	case d.Object == domain.ViewObject:
 		d.view()
 	case d.Accept("LIKE"):
 		d.readTable()
@@ -122,7 +125,7 @@ func (d *ddlWalker) create() {
 			d.readTable()
 		})
 	default:
-		for !d.AtEnd() && (d.Object != TableObject || d.At("WITH", "SYSTEM", "VERSIONING") || !d.atQuery()) {
+		for !d.AtEnd() && (d.Object != domain.TableObject || d.At("WITH", "SYSTEM", "VERSIONING") || !d.atQuery()) {
 			d.option()
 		}
 		if !d.AtEnd() {
@@ -160,7 +163,7 @@ func (d *ddlWalker) query() {
 func (d *ddlWalker) drop() {
 	d.object()
 	d.IfExists = d.Accept("IF", "EXISTS")
-	if d.Object == IndexObject {
+	if d.Object == domain.IndexObject {
 		d.indexTarget()
 		for d.AcceptAny("ALGORITHM", "LOCK") {
 			d.Accept("=")
@@ -180,6 +183,6 @@ func (d *ddlWalker) rename() {
 	for more := true; more; more = d.Accept(",") {
 		from := d.target()
 		d.expect("TO")
-		d.Renames = append(d.Renames, Renaming{from, d.writableTable()})
+		d.Renamings = append(d.Renamings, domain.Renaming{From: from, To: d.writableTable()})
 	}
 }

@@ -13,6 +13,9 @@ func (d *ddlWalker) option() {
 	switch {
 	case name == "ENGINE" && d.Peek(-1).Key != "PARTITION" && d.Peek(-1).Key != "SUBPARTITION":
 		d.engine()
+	case t.Key == "AUTO_INCREMENT":
+		d.SetsCounter = true
+		d.Next()
 	case d.At("DATA", "DIRECTORY"), d.At("INDEX", "DIRECTORY"):
 		d.refuse(t, "%s DIRECTORY is not allowed, as it reaches the server's files; remove it", t.Key)
 	case t.Key == "UNION", assigned && reachesOutside(name):
@@ -44,7 +47,7 @@ func (d *ddlWalker) engine() {
 	d.Next()
 	d.Accept("=")
 	t := d.Next()
-	switch d.Engine = d.UpperName(t); d.Engine {
+	switch d.UpperName(t) {
 	case "INNODB", "INNOBASE", "ARIA", "MARIA", "MYISAM", "MEMORY", "HEAP", "ARCHIVE", "ROCKSDB":
 	default:
 		d.refuse(t, "the engine %.40q is not allowed, as it may reach files, other tables or other servers, or drop rows; "+

@@ -34,6 +34,8 @@ type Step struct {
 	Kind         StepKind
 	// SQL is the text to send, with its parameters in place.
 	SQL string
+	// Text is the same with the places of its tables, for a rehearsal.
+	Text domain.StatementText
 	// Tables are the stored tables that it reads or changes, but for the targets of a schema change.
 	Tables []domain.Name
 	// Functions are those that it may call, built in or stored.
@@ -175,7 +177,7 @@ func (w *walker) scriptStep(step *Step) (err error) {
 		step.Rows.With = with
 	case key == "CREATE", key == "ALTER", key == "DROP", key == "TRUNCATE", key == "RENAME":
 		if step.Schema, err = w.schemaChange(); err == nil {
-			step.Kind, step.Tables = SchemaStep, step.Schema.Reads
+			step.Kind, step.Tables, step.Text = SchemaStep, step.Schema.Reads, step.Schema.Text
 		}
 		return err
 	case w.Accept("SET"):
@@ -197,6 +199,9 @@ func (w *walker) scriptStep(step *Step) (err error) {
 	}
 	w.expectEnd()
 	step.Tables, step.Functions = w.checkReads(), w.calls
+	if w.err == nil {
+		step.Text = w.text()
+	}
 	return w.err
 }
 

@@ -26,6 +26,7 @@ type walker struct {
 	// recursing holds the members of RECURSIVE lists whose definitions the walker is in.
 	recursing []string
 	reads     []tableRead
+	mentions  []mention // of a script's statement
 	calls     []domain.Name
 	// defining is set in the column definitions of DDL, where a default may draw on a sequence.
 	defining bool
@@ -103,6 +104,15 @@ func (w *walker) identifier() string {
 
 // tableName reads name, .name or database.name.
 func (w *walker) tableName(database string) (table domain.Name, qualified bool) {
+	defer func(first int) {
+		m := mention{tableRead{Name: table}, first, w.Pos}
+		if !qualified {
+			m.ctes = w.ctes
+		}
+		if w.script {
+			w.mentions = append(w.mentions, m)
+		}
+	}(w.Pos)
 	w.Accept(".")
 	name := w.identifier()
 	if !w.Accept(".") {

@@ -2,13 +2,13 @@ package journal
 
 import (
 	"context"
-	"encoding/json"
 	"log/slog"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/shared/dbpool"
@@ -75,10 +75,16 @@ func (j *Journal) expire(ctx context.Context, s *mariadb.Session) error {
 		for i := range records {
 			r := &records[i]
 			r.journal = j
-			if json.Unmarshal(r.Manifest, &r.manifest) == nil && len(r.Copies) > 0 {
-				if err := r.dropCopies(ctx, s); err != nil {
-					return err
+			var copies []string
+			err := s.SelectContext(ctx, &copies, "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA=? AND TABLE_NAME REGEXP ?",
+				j.table.Database, "^mcp_undo_"+strconv.FormatInt(r.ID, 10)+"(_|$)")
+			for _, name := range copies {
+				if err == nil {
+					_, err = s.ExecContext(ctx, "DROP TABLE IF EXISTS "+domain.Name{Database: j.table.Database, Name: name}.Quoted())
 				}
+			}
+			if err != nil {
+				return err
 			}
 		}
 		ids := strings.Join(changes.BatchOf(records, func(r Record) string { return strconv.FormatInt(r.ID, 10) }), ",")

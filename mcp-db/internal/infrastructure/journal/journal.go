@@ -94,6 +94,12 @@ type manifest struct {
 	Copies []keptTable    `json:"copies,omitempty"`
 }
 
+// keptTable is a table that a record of format 1 has a copy of.
+type keptTable struct {
+	tableName
+	Copy int `json:"copy"`
+}
+
 // tableName lets a manifest embed a name and still have a Name of its own.
 type tableName = domain.Name
 
@@ -105,7 +111,19 @@ func (r *Record) Tables() (names []domain.Name) {
 	for _, kept := range r.Copies {
 		names = append(names, kept.tableName)
 	}
+	for _, step := range r.Steps {
+		names = append(names, step.Tables...)
+	}
 	return names
+}
+
+// Prepare creates the journal if it is missing, and returns its database. An Obstacle says that there can be none.
+func (j *Journal) Prepare(ctx context.Context, s *mariadb.Session) (string, error) {
+	err := j.explain(changes.Try(ctx, s, "INSERT INTO "+j.table.Quoted()+" (id,seq) VALUES (0,0)"))
+	if errors.Is(err, ErrMissing) {
+		err = j.Create(ctx, s)
+	}
+	return j.table.Database, err
 }
 
 // ErrMissing means that the journal's table did not exist when the transaction began.
@@ -224,7 +242,7 @@ func (r *Record) reload(ctx context.Context, s *mariadb.Session, lock string) er
 		return refusal("it was already undone, and a change is undone only once")
 	case r.State == stateCopying:
 		return refusal("it was interrupted before it changed anything")
-	case r.Expired && !r.Resumable():
+	case r.Expired && r.State != stateRestoring:
 		return refusal("it has expired, as records last %d days (MCP_DB_UNDO_DAYS)", r.journal.days)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -92,7 +93,7 @@ func (s *Session) isView(ctx context.Context, name domain.Name) (view bool, err 
 }
 
 // tableOptions starts the line that follows the columns and keys of a definition.
-const tableOptions = "\n) ENGINE="
+const tableOptions = "\n) "
 
 // WithoutCounter drops the next AUTO_INCREMENT value, which every insert changes.
 func WithoutCounter(definition string) string {
@@ -177,7 +178,9 @@ func (r indexRow) addTo(indexes []domain.Index) []domain.Index {
 func readDefinition(t *domain.Table, definition string) {
 	if at := strings.LastIndex(definition, tableOptions); at >= 0 {
 		options, _, _ := strings.Cut(definition[at+len(tableOptions):], "\n") // partitions follow
-		t.Engine = strings.Fields(options)[0]
+		if c := lexer.Read(options); c.Find("ENGINE", "=") {                  // on MySQL, a TABLESPACE comes first
+			t.Engine = c.Name(c.Next())
+		}
 		t.Versioned = strings.HasSuffix(options, " WITH SYSTEM VERSIONING")
 	}
 	t.ForeignKeys = ForeignKeysOf(definition, t.Database)

@@ -1,0 +1,116 @@
+package ddl
+
+import (
+	"context"
+	"fmt"
+
+	"mcp-servers/mcp-db/internal/definition"
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/journal"
+	"mcp-servers/shared/dbpool"
+)
+
+// creation is a table or sequence that a statement made.
+type creation struct {
+	Table      domain.Name `json:"table"`
+	Definition string      `json:"definition,omitempty"`
+	// Fingerprint is that of the rows that it was made with.
+	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+func (a *application) create(ctx context.Context) error {
+	name := a.Targets[0]
+	existing, err := a.kindOf(ctx, name)
+	switch {
+	case err != nil:
+		return err
+	case existing.isTable() && a.OrReplace:
+		a.Created = &creation{Table: name}
+		err = a.setAside(ctx, a.Targets)
+	case existing != nothing:
+		return a.runStatement(ctx) // it fails, or does nothing
+	default:
+		a.Created = &creation{Table: name}
+		err = a.save(ctx, journal.StepStarted)
+	}
+	if err != nil {
+		return err
+	}
+	if err := a.runStatement(ctx); err != nil {
+		return err
+	}
+	made, err := a.printed(ctx, name)
+	if err == nil {
+		a.Created.Definition = made.String()
+	}
+	if err == nil && (a.HasQuery || a.Object == domain.SequenceObject) {
+		a.Created.Fingerprint, err = a.fingerprint(ctx, name, stored(made))
+	}
+	if dbpool.LacksPrivilege(err) {
+		return nil // the undo will ask before it drops what it cannot compare
+	}
+	return err
+}
+
+func (u *undo) dropCreated(ctx context.Context) error {
+	if u.Created == nil {
+		return nil
+	}
+	name := u.Created.Table
+	if len(u.Copies) > 0 {
+		// Unless the table that it replaced is set aside, that is the one with the name.
+		if kept, err := u.kindOf(ctx, u.copyName(1)); err != nil || kept == nothing {
+			return err
+		}
+	}
+	if present, err := u.kindOf(ctx, name); err != nil || !present.isTable() {
+		return err
+	}
+	if u.options.DryRun {
+		return u.approveDrop(ctx, name)
+	}
+	if len(u.Copies) > 0 {
+		if err := u.checkReturn(ctx, &u.Copies[0]); err != nil {
+			return err
+		}
+	}
+	if err := u.begin(ctx); err != nil {
+		return err
+	}
+	return u.lockedIfAllowed(ctx, []domain.Name{name}, func() error {
+		if err := u.approveDrop(ctx, name); err != nil {
+			return err
+		}
+		err := u.checking(ctx, u.ChecksKeys && len(u.Copies) == 0, "DROP TABLE "+name.Quoted())
+		u.changed = err == nil
+		return err
+	})
+}
+
+// approveDrop asks if the created table has got anything since.
+func (u *undo) approveDrop(ctx context.Context, name domain.Name) error {
+	now, err := u.printed(ctx, name)
+	if err != nil {
+		return err
+	}
+	count, err := u.count(ctx, name, nil)
+	if err != nil {
+		return err
+	}
+	if count > 0 {
+		sum, err := u.fingerprint(ctx, name, stored(now))
+		if err != nil {
+			return err
+		}
+		if sum != u.Created.Fingerprint {
+			return u.options.Approve(fmt.Sprintf("drops table %q, which has been written to since and has %d rows",
+				name.Name, count))
+		}
+	}
+	triggers, err := u.triggerNames(ctx, name, onAny)
+	altered := u.Created.Definition != "" && !now.Equal(definition.Parse(u.Created.Definition, name.Database))
+	if err == nil && (altered || len(triggers) > 0) {
+		return u.options.Approve(fmt.Sprintf("drops table %q, which has been altered or given triggers since", name.Name))
+	}
+	return err
+}

@@ -1,0 +1,185 @@
+package ddl
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/shared/dbpool"
+)
+
+// Rehearsal runs a script's schema changes on empty copies of its tables, to learn what each does and whether it can
+// be taken back, before any of them runs for real.
+type Rehearsal struct {
+	lent    *mariadb.Session
+	scratch *scratchSpace
+	s       *session // during a statement
+	dryRun  bool
+
+	all               []*standIn
+	current, original map[domain.Name]*standIn // by their names now, and by the names of the real tables
+	constraints       map[domain.Name]string   // the masked names, by the real ones
+	realNames         []string                 // pairs of a masked and a real name
+	// written holds the names whose rows the script has changed, so that they are no longer those of the origin.
+	written map[domain.Name]bool
+	// redo makes again, when another statement follows, the change that was taken back as a trial.
+	redo func(context.Context) error
+}
+
+// Rehearse starts a rehearsal, which the caller closes. That of a dry run also tests changes against the real rows.
+func (e Engine) Rehearse(lent *mariadb.Session, dryRun bool) *Rehearsal {
+	return &Rehearsal{
+		lent: lent, scratch: &scratchSpace{journal: e.Journal}, dryRun: dryRun,
+		current: map[domain.Name]*standIn{}, original: map[domain.Name]*standIn{},
+		constraints: map[domain.Name]string{}, written: map[domain.Name]bool{},
+	}
+}
+
+// Close drops the copies.
+func (r *Rehearsal) Close(ctx context.Context) {
+	if r.redo = nil; len(r.scratch.tables) > 0 {
+		_ = r.during(ctx, func() error { // what is left is dropped by the next rehearsal
+			r.s.dropScratch(ctx)
+			return nil
+		})
+	}
+}
+
+func (r *Rehearsal) during(ctx context.Context, work func() error) (err error) {
+	if r.s, err = enter(ctx, r.lent, r.scratch); err != nil {
+		return err
+	}
+	defer r.s.leave(ctx)
+	if redo := r.redo; redo != nil {
+		r.redo = nil
+		if err := redo(ctx); err != nil {
+			return err
+		}
+	}
+	return work()
+}
+
+// Try rehearses the next schema change. An error is the one that the real statement would end in.
+func (r *Rehearsal) Try(ctx context.Context, statement *domain.SchemaChange) (*Plan, error) {
+	plan := &Plan{statement: statement}
+	return plan, r.during(ctx, func() error {
+		// The copies show neither the account's rights on the real tables, nor errors in what is not run on them.
+		if err := changes.Try(ctx, r.lent, statement.Text.SQL); dbpool.LacksPrivilege(err) || dbpool.Number(err) == errSyntax {
+			return err
+		}
+		var err error
+		switch target := statement.Object; {
+		case statement.Verb == domain.Rename:
+			err = r.rename(ctx, plan)
+		case target == domain.IndexObject || statement.Verb == domain.Alter && target != domain.ViewObject:
+			err = r.alter(ctx, plan)
+		case statement.Verb == domain.Drop || statement.Verb == domain.Truncate:
+			err = r.remove(ctx, plan)
+		default:
+			err = r.create(ctx, plan)
+		}
+		if err = plan.absorb(err); err == nil {
+			err = plan.absorb(r.s.openScratch(ctx))
+		}
+		return err
+	})
+}
+
+// TryRows notes a statement on rows, or a query. It reports whether earlier steps change a table that it names, so
+// that it cannot be tried on the real ones. A dry run then has the server check it against the copies.
+func (r *Rehearsal) TryRows(ctx context.Context, text domain.StatementText, writes bool) (rehearsed bool, err error) {
+	copies := map[domain.Name]*standIn{}
+	for _, mention := range text.Mentions {
+		t := r.current[r.key(mention.Table)]
+		if t != nil && t.changed {
+			copies[mention.Table] = t
+		}
+		r.written[r.key(mention.Table)] = r.written[r.key(mention.Table)] || writes
+	}
+	if len(copies) == 0 || !r.dryRun {
+		return len(copies) > 0, nil
+	}
+	return true, r.during(ctx, func() error {
+		for _, t := range copies {
+			if err := r.copy(ctx, t); err != nil {
+				return new(Impact).absorb(err)
+			}
+		}
+		if err := changes.Try(ctx, r.lent, r.mask(text, copies, nil)); !dbpool.LacksPrivilege(err) {
+			return r.unmaskError(err)
+		}
+		return nil
+	})
+}
+
+// Table describes a table as the statements so far leave it. It is nil if they leave it as it is, or leave none.
+func (r *Rehearsal) Table(ctx context.Context, name domain.Name) (table *domain.Table, err error) {
+	t := r.current[r.key(name)]
+	if t == nil || !t.changed || t.kind == nothing {
+		return nil, nil
+	}
+	err = r.during(ctx, func() error {
+		if err := r.copy(ctx, t); err != nil {
+			return new(Impact).absorb(err)
+		}
+		described, err := r.lent.Table(ctx, t.scratch.Database, t.scratch.Name)
+		if err == nil {
+			table = new(*described)
+			table.Database, table.Name, table.ForeignKeys = name.Database, name.Name, nil
+		}
+		return err
+	})
+	return table, err
+}
+
+// runOnCopies runs a statement with every table that it names replaced. The target must be among them.
+func (r *Rehearsal) runOnCopies(ctx context.Context, statement *domain.SchemaChange, target *standIn) (string, error) {
+	if err := r.copy(ctx, target); err != nil {
+		return "", err
+	}
+	copies := map[domain.Name]*standIn{}
+	for _, mention := range statement.Text.Mentions {
+		t, err := r.find(ctx, mention.Table)
+		if err != nil {
+			return "", err
+		}
+		switch {
+		case slices.ContainsFunc(statement.Renamings, func(to domain.Renaming) bool { return to.To == mention.Table }):
+			t = target // the copy keeps its name
+		case t != target && !t.changed && (t.kind == sequence || t.kind == "SYSTEM VIEW" ||
+			statement.Object == domain.ViewObject || t.kind == aView):
+			continue // it is only read
+		}
+		if err := r.copy(ctx, t); err != nil {
+			return "", err
+		}
+		copies[mention.Table] = t
+	}
+	if copies[statement.Targets[0]] != target {
+		return "", changes.Obstaclef("the statement could not be rehearsed")
+	}
+	masked := r.mask(statement.Text, copies, target)
+	_, err := r.s.run(ctx, masked)
+	if dbpool.LacksPrivilege(err) {
+		return "", changes.Obstaclef("the account lacks a right to rehearse it (%v); grant it that on %s.*",
+			r.unmaskError(err), domain.QuoteName(r.s.home))
+	}
+	if err != nil || statement.Object == domain.ViewObject {
+		return masked, r.unmaskError(err)
+	}
+	return masked, r.unmaskIndexes(ctx, target)
+}
+
+// unrehearsed notes an Obstacle to running a statement on a copy, after which later ones cannot run on it either.
+func (t *standIn) unrehearsed(plan *Plan, err error) error {
+	obstacle, found := errors.AsType[changes.Obstacle](err)
+	if !found {
+		return err
+	}
+	t.obstacle = obstacle
+	plan.Unchecked = append(plan.Unchecked, "the statement was not rehearsed, as "+string(obstacle))
+	return nil
+}

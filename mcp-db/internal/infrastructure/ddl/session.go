@@ -1,0 +1,147 @@
+package ddl
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/dbpool"
+)
+
+// ownMode lets every stored value be copied as it is, a zero id and an invalid date too. What a new type would cut
+// is looked for beforehand.
+const ownMode = "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION"
+
+// ownSettings are for our own statements, on the servers that have them. Constraints are checked by queries instead,
+// which can excuse the rows that broke one all along.
+var ownSettings = map[string]string{
+	"sql_mode":                        ownMode,
+	"foreign_key_checks":              "OFF",
+	"check_constraint_checks":         "OFF",
+	"restrict_fk_on_non_standard_key": "OFF",
+	"system_versioning_alter_history": "KEEP",
+	"sql_safe_updates":                "OFF",
+}
+
+// session is the caller's session under our settings.
+type session struct {
+	*mariadb.Session
+	*scratchSpace
+	own, callers string // the statements that switch between the settings
+	checksKeys   bool   // the caller has FOREIGN_KEY_CHECKS on
+}
+
+func enter(ctx context.Context, lent *mariadb.Session, scratch *scratchSpace) (*session, error) {
+	lent.Retire() // a query in a statement may run stored code
+	s := &session{Session: lent, scratchSpace: scratch}
+	var variables []struct {
+		Name  string `db:"Variable_name"`
+		Value string `db:"Value"`
+	}
+	names := append(slices.Collect(maps.Keys(ownSettings)), "time_zone", "collation_connection")
+	err := s.SelectContext(ctx, &variables, "SHOW VARIABLES WHERE Variable_name IN ('"+strings.Join(names, "','")+"')")
+	if err != nil {
+		return nil, err
+	}
+	var own, callers []string
+	for _, v := range variables {
+		own = append(own, v.Name+"="+string(values.Quote(cmp.Or(ownSettings[v.Name], v.Value))))
+		callers = append(callers, v.Name+"="+string(values.Quote(v.Value)))
+		s.checksKeys = s.checksKeys || v.Name == "foreign_key_checks" && v.Value == "ON"
+	}
+	s.own, s.callers = "SET "+strings.Join(own, ","), "SET "+strings.Join(callers, ",")
+	var database sql.NullString
+	if err := s.GetContext(ctx, &database, "SELECT DATABASE()"); err != nil {
+		return nil, err
+	}
+	if database.Valid {
+		s.callers += ";" + use(database.String)
+	}
+	return s, s.do(ctx, s.own)
+}
+
+// leave gives the session back. It can fail only with the connection, and then so does whatever comes next.
+func (s *session) leave(ctx context.Context) { _ = s.do(ctx, s.callers) }
+
+func use(database string) string { return "USE " + domain.QuoteName(database) }
+
+// do sends statements in one piece. The server stops at the first that fails.
+func (s *session) do(ctx context.Context, statements ...string) error {
+	if len(statements) == 0 {
+		return nil
+	}
+	_, err := s.ExecContext(ctx, strings.Join(statements, ";"))
+	return err
+}
+
+// checking is do with foreign keys checked or not.
+func (s *session) checking(ctx context.Context, keys bool, statements ...string) error {
+	if !keys || len(statements) == 0 {
+		return s.do(ctx, statements...)
+	}
+	err := s.do(ctx, append([]string{"SET foreign_key_checks=1"}, statements...)...)
+	return cmp.Or(err, s.do(ctx, s.own))
+}
+
+// run runs the caller's statement under the caller's settings, and returns how many rows the server wrote or copied.
+func (s *session) run(ctx context.Context, statement string) (rows int64, err error) {
+	if err := s.do(ctx, s.callers); err != nil {
+		return 0, err
+	}
+	result, err := s.ExecContext(ctx, statement)
+	if dbpool.IsConnectionLost(err) {
+		return 0, fmt.Errorf("%w: no answer came to the statement (%w)", changes.ErrOutcomeUnknown, err)
+	}
+	if err == nil {
+		rows, err = result.RowsAffected()
+	}
+	return rows, cmp.Or(err, s.do(ctx, s.own))
+}
+
+// alterTable is no statement if there are no clauses.
+func alterTable(table domain.Name, clauses string) []string {
+	if clauses == "" {
+		return nil
+	}
+	return []string{"ALTER TABLE " + table.Quoted() + " " + clauses}
+}
+
+// locked runs work while no other session can use the tables in write, or change those in read.
+func (s *session) locked(ctx context.Context, write, read []domain.Name, work func() error) error {
+	var locks []string
+	for i, table := range slices.Concat(write, read) {
+		mode := " WRITE"
+		if i >= len(write) {
+			mode = " READ"
+		}
+		if !slices.Contains(locks, table.Quoted()+" WRITE") && !slices.Contains(locks, table.Quoted()+mode) {
+			locks = append(locks, table.Quoted()+mode)
+		}
+	}
+	if err := s.do(ctx, "LOCK TABLES "+strings.Join(locks, ",")); err != nil {
+		return err
+	}
+	return cmp.Or(work(), s.do(ctx, "UNLOCK TABLES"))
+}
+
+// lockedIfAllowed is locked, but goes without the lock for an account that may take none.
+func (s *session) lockedIfAllowed(ctx context.Context, write []domain.Name, work func() error) error {
+	if s.mayLock(ctx, write[0].Database) != nil {
+		return work()
+	}
+	return s.locked(ctx, write, nil, work)
+}
+
+// any reports whether a query finds a row.
+func (s *session) any(ctx context.Context, query string) (found bool, err error) {
+	err = s.GetContext(ctx, &found, "SELECT EXISTS ("+query+")")
+	return found, err
+}

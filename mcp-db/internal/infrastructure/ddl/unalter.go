@@ -1,0 +1,249 @@
+package ddl
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/definition"
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/journal"
+	"mcp-servers/shared/dbpool"
+)
+
+// reversal is the undo of an ALTER TABLE on the table as it is now.
+type reversal struct {
+	definition.Reversal
+	table  domain.Name
+	change definition.Change
+	now    *definition.Table
+	values *keptValues // nil if none are left to put back
+	// doomed are the columns that go, and conversions those that get their old types.
+	doomed      []definition.Column
+	conversions []conversion
+}
+
+func newReversal(table domain.Name, change definition.Change, now *definition.Table) *reversal {
+	r := &reversal{Reversal: change.Reverse(now), table: table, change: change, now: now}
+	r.doomed = slices.Clone(now.Columns)
+	for _, wanted := range r.Want.Columns {
+		if source, found := r.Sources.Of(wanted, now); found {
+			r.doomed = slices.DeleteFunc(r.doomed, func(c definition.Column) bool { return c == source })
+			c := conversion{from: source, to: wanted}
+			if !source.Generated && (c.retypes() || wanted.NotNull && !source.NotNull) && r.Sources != nil {
+				r.conversions = append(r.conversions, c)
+			}
+		}
+	}
+	return r
+}
+
+// first is the statement that gives the table its old columns, and all else that need not wait for their values.
+func (r *reversal) first() []string {
+	var empty []string
+	if r.values != nil {
+		empty = r.values.Lost
+	}
+	return alterTable(r.table, definition.Alter(r.now, r.Interim(r.now, empty), r.Sources))
+}
+
+// rows shows the table's rows under the columns' old names.
+func (r *reversal) rows() rows {
+	var terms []string
+	for _, wanted := range r.Want.Columns {
+		if source, found := r.Sources.Of(wanted, r.now); found && (r.values == nil || !slices.Contains(r.values.Lost, wanted.Name)) {
+			terms = append(terms, inCollationOf(wanted, source, quoted(source))+" AS "+quoted(wanted))
+		}
+	}
+	return rowsOf(r.table).renamed(terms)
+}
+
+// inCollationOf makes a value of a column compare as it would in another.
+func inCollationOf(wanted, source definition.Column, value string) string {
+	if wanted.Collation == "" || wanted.Collation == source.Collation || wanted.Charset == "binary" {
+		return value
+	}
+	return "CONVERT(" + value + " USING " + wanted.Charset + ") COLLATE " + wanted.Collation
+}
+
+// planReversal checks all that needs no lock. The table may still have the name that the statement gave it.
+func (u *undo) planReversal(ctx context.Context, table domain.Name) (*reversal, error) {
+	altered := u.Altered
+	if present, err := u.kindOf(ctx, table); err != nil || !present.isTable() {
+		return nil, cmp.Or(err, tableGone(table))
+	}
+	now, err := u.exact(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	change := altered.change()
+	r := newReversal(table, change, now.Renamed(table, altered.Table))
+	if r.Conflict != "" && !u.resumed {
+		return nil, refusal("%s of table %q has been changed again since; take that back first", r.Conflict, table.Name)
+	}
+	if altered.SetsCounter || altered.Values != nil && slices.ContainsFunc(change.Before.Columns,
+		func(c definition.Column) bool { return c.AutoIncrement && change.Changed(c) }) {
+		r.Want.Counter = cmp.Or(change.Before.Counter, "1")
+	}
+	if err := u.findValues(ctx, r); err != nil {
+		return nil, err
+	}
+	returning := newConstraints(r.Want, r.now)
+	return r, cmp.Or(u.checkNamesFree(ctx, table, returning), u.checkConstraints(ctx, table, r.rows(), returning, altered.Broken))
+}
+
+// findValues decides whether kept values are still to be put back.
+func (u *undo) findValues(ctx context.Context, r *reversal) error {
+	values := u.Altered.Values
+	if values == nil {
+		return nil
+	}
+	held, err := u.any(ctx, "SELECT 1 FROM "+u.copyName(1).Quoted())
+	switch missing := dbpool.Number(err) == dbpool.ErrUnknownTable; {
+	case missing && !u.resumed:
+		return copyRemoved(r.table)
+	case err != nil && !missing:
+		return err
+	}
+	values.change = r.change
+	neverRan := u.step.State == journal.StepStarted && r.Sources == nil
+	if held && !neverRan {
+		r.values = values
+	} else if u.resumed && r.change.Before.SameColumns(r.change.After) {
+		// A column that is dropped and added alike holds its old values unless the kept table does.
+		r.Sources, r.doomed = nil, nil
+	}
+	if neverRan && !u.options.DryRun {
+		return u.dropCopies(ctx)
+	}
+	return nil
+}
+
+// checkAlterBack is the dry run of alterBack.
+func (u *undo) checkAlterBack(ctx context.Context, table domain.Name) error {
+	r, err := u.planReversal(ctx, table)
+	if err != nil {
+		return err
+	}
+	test, err := u.newLossTest(ctx, table, r.conversions)
+	if err != nil {
+		return err
+	}
+	return u.approveLosses(ctx, r, test)
+}
+
+// approveLosses asks if the table holds something newer than the change that its old definition has no place for.
+func (u *undo) approveLosses(ctx context.Context, r *reversal, test *lossTest) error {
+	var losses []string
+	for _, c := range r.doomed {
+		written, err := u.written(ctx, r.table, c)
+		if err != nil {
+			return err
+		}
+		if written {
+			losses = append(losses, fmt.Sprintf("drops the column %q, which has been written to since", c.Name))
+		}
+	}
+	lossy, err := test.run(ctx, u.session)
+	for _, c := range lossy {
+		old := c.to.Type
+		if c.to.NotNull {
+			old += " NOT NULL"
+		}
+		losses = append(losses, fmt.Sprintf("changes newer values of column %q that do not fit %.80s", c.from.Name, old))
+	}
+	if err != nil || len(losses) == 0 {
+		return err
+	}
+	return u.options.Approve(fmt.Sprintf("%s (%q)", strings.Join(losses, ", and "), r.table.Name))
+}
+
+// written reports whether an added column holds anything but what the server filled it with.
+func (u *undo) written(ctx context.Context, table domain.Name, c definition.Column) (bool, error) {
+	switch {
+	case c.Generated:
+		return false, nil
+	case c.ConstantDefault():
+		return u.any(ctx, rowsOf(table).find(differsFromDefault(c)))
+	}
+	sum, err := u.fingerprint(ctx, table, []definition.Column{c})
+	return sum != "0" && sum != u.Altered.Fingerprints[c.Name], err
+}
+
+// alterBack goes in three steps: the old columns, their values, and then the keys and constraints on them.
+func (u *undo) alterBack(ctx context.Context) error {
+	altered := u.Altered
+	if altered == nil || altered.rejected {
+		return nil
+	}
+	if u.options.DryRun {
+		table := altered.Table
+		if present, err := u.kindOf(ctx, table); err == nil && present == nothing && len(u.Renames) > 0 {
+			table = u.Renames[0].To
+		}
+		return u.checkAlterBack(ctx, table)
+	}
+	if err := u.ensureTriggers(ctx, altered.Table, altered.Triggers); err != nil {
+		return err
+	}
+	r, err := u.planReversal(ctx, altered.Table)
+	if err != nil {
+		return err
+	}
+	if err := u.restoreColumns(ctx, r); err != nil {
+		return err
+	}
+	now, err := u.exact(ctx, r.table)
+	if err != nil {
+		return err
+	}
+	err = u.checkConstraints(ctx, r.table, rowsOf(r.table), newConstraints(r.Want, now), altered.Broken)
+	if err != nil {
+		return err
+	}
+	return u.reshape(ctx, r.table, now, r.Want)
+}
+
+func (u *undo) restoreColumns(ctx context.Context, r *reversal) (err error) {
+	test, err := u.newLossTest(ctx, r.table, r.conversions)
+	if err != nil {
+		return err
+	}
+	kept, locks := u.copyName(1), slices.Concat(test.tables(), r.Want.Sequences(), r.now.Sequences())
+	if r.values != nil {
+		if u.Altered.Triggers, err = u.triggersToPause(ctx, r.table, onUpdate); err != nil {
+			return err
+		}
+		if err := r.values.prepare(ctx, u.session, kept); err != nil {
+			return err
+		}
+		locks = append(locks, kept)
+	}
+	if err := u.begin(ctx); err != nil {
+		return err
+	}
+	work := func() error {
+		if err := u.approveLosses(ctx, r, test); err != nil {
+			return err
+		}
+		if err := u.checking(ctx, u.ChecksKeys, r.first()...); err != nil {
+			return err
+		}
+		if u.changed = true; r.values == nil {
+			return nil
+		}
+		held, _ := r.values.layout()
+		move, err := u.zoneFor(ctx, kept, held)
+		if err != nil {
+			return err
+		}
+		move = append(move, r.values.restore(r.table, kept, r.Want), "COMMIT", "TRUNCATE "+kept.Quoted())
+		return u.emptyInto(ctx, r.table, kept, u.Altered.Triggers, move)
+	}
+	if r.values == nil && len(r.doomed)+len(r.conversions) == 0 {
+		return work() // the application can go on while an index is built
+	}
+	return u.lockedIfAllowed(ctx, locks, work)
+}

@@ -1,0 +1,119 @@
+package ddl
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/mcp-db/internal/infrastructure/journal"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/shared/caller"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/dbpool"
+)
+
+// UndoOptions say how to undo a step.
+type UndoOptions struct {
+	DryRun bool // only check
+	// Approve is asked before the undo destroys something newer than the change. Loss completes "the undo ...".
+	Approve func(loss string) error
+}
+
+// undo takes back one step. Each part first checks, then calls begin, and then changes what is not yet as it was.
+type undo struct {
+	change
+	options UndoOptions
+	// resumed says that the statement, or an earlier undo of it, was cut off.
+	resumed bool
+	changed bool     // this call has changed something
+	adopted []string // triggers that now run as this account
+}
+
+// Undo takes back a step that is done, or was cut off while it ran or was undone. An error with the code Conflict
+// means that this step is as it was. The note, if any, is for the caller.
+func (e Engine) Undo(
+	ctx context.Context, lent *mariadb.Session, record *journal.Record, step *journal.Step, options UndoOptions,
+) (note string, err error) {
+	s, err := enter(ctx, lent, &scratchSpace{journal: e.Journal})
+	if err != nil {
+		return "", err
+	}
+	defer s.leave(ctx)
+	defer s.dropScratch(ctx)
+	defer e.DB.Forget()
+	state := step.State
+	u := &undo{change: change{session: s, db: e.DB, record: record, step: step}, options: options}
+	if u.resumed = state != journal.StepDone; json.Unmarshal(step.Schema, &u.effects) != nil {
+		return "", contracts.Errorf(contracts.Failed, "the record of change %d is damaged", record.ID)
+	}
+	if err = u.all(ctx); err == nil && !options.DryRun {
+		if err = u.save(ctx, journal.StepUndone); err == nil {
+			_ = u.dropCopies(ctx) // they hold nothing that is needed, and expiry tries again
+		}
+	}
+	if len(u.adopted) > 0 {
+		note = "This account may not name another definer, so these triggers now run as it: " +
+			strings.Join(u.adopted, ", ") + "."
+	}
+	return note, u.explain(ctx, err, state)
+}
+
+func (u *undo) all(ctx context.Context) error {
+	if u.resumed {
+		// A table that was left half made could hold the name of a constraint.
+		if err := u.openScratch(ctx); err != nil {
+			return err
+		}
+	}
+	for _, part := range []func(context.Context) error{
+		u.dropCreated, u.renameBack, u.alterBack, u.restoreViews, u.restoreTables,
+	} {
+		if err := part(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// begin notes in the journal that changes follow, with all that it takes to finish them.
+func (u *undo) begin(ctx context.Context) error { return u.save(ctx, journal.StepUndoing) }
+
+// explain says whether the undo has changed anything, and so whether it is worth calling again as things are.
+func (u *undo) explain(ctx context.Context, err error, state journal.StepState) error {
+	if obstacle, found := errors.AsType[changes.Obstacle](err); found {
+		err = refusal("%s", string(obstacle))
+	}
+	_, coded := errors.AsType[*contracts.Error](err)
+	_, asking := errors.AsType[*caller.Question](err)
+	switch {
+	case err == nil || !coded && !asking && !rejected(err):
+		return err
+	case u.changed && !asking:
+		return contracts.Errorf(contracts.Failed, "the undo has begun, and no value is lost, but it stopped: %w. "+
+			"Once that is put right, db_undo finishes it", contracts.Private(err))
+	case !u.changed && u.step.State != state:
+		u.forgetPaused(state)
+		if saving := u.save(ctx, state); saving != nil {
+			return saving
+		}
+	}
+	if coded || asking || dbpool.Number(err) == dbpool.ErrLockWaitTimeout {
+		return err
+	}
+	return refusal("the server refuses it (%w); put that right first", contracts.Private(err))
+}
+
+// forgetPaused drops the note of triggers that were to be away for a moment, since they may change before the next try.
+func (u *undo) forgetPaused(state journal.StepState) {
+	if state != journal.StepDone {
+		return
+	}
+	if u.Altered != nil {
+		u.Altered.Triggers = nil
+	}
+	if u.truncated() {
+		u.Copies[0].Triggers = nil
+	}
+}
