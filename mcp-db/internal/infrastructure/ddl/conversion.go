@@ -37,7 +37,7 @@ func (s *session) newLossTest(ctx context.Context, table domain.Name, conversion
 	test := &lossTest{table: table, conversions: conversions}
 	var columns []definition.Column
 	for _, c := range conversions {
-		if _, known := c.misfit(""); !known {
+		if c.needsProbe() {
 			value := c.from
 			value.Name = fmt.Sprint("v", len(test.probed))
 			columns = append(columns, value, definition.Column{Name: fmt.Sprint("d", len(test.probed)), Type: "char(64)"})
@@ -52,6 +52,28 @@ func (s *session) newLossTest(ctx context.Context, table domain.Name, conversion
 		return nil, err
 	}
 	return test, s.do(ctx, createHolder(test.probe, columns))
+}
+
+func (c conversion) needsProbe() bool {
+	_, known := c.misfit("")
+	return !known
+}
+
+// lossy is a lossTest outside any lock.
+func (s *session) lossy(ctx context.Context, table domain.Name, conversions []conversion) (lossy []conversion, err error) {
+	run := func(s *session) error {
+		test, err := s.newLossTest(ctx, table, conversions)
+		if err == nil {
+			lossy, err = test.run(ctx, s)
+		}
+		return err
+	}
+	if slices.ContainsFunc(conversions, conversion.needsProbe) {
+		err = s.withDDL(ctx, run)
+	} else {
+		err = run(s)
+	}
+	return lossy, err
 }
 
 // tables are those that run uses.

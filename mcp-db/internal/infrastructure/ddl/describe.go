@@ -93,23 +93,27 @@ func asLiteral(c definition.Column, value string) string {
 }
 
 // sample stores rows in a scratch table that has one of a table's columns, and reads them back as literals.
-func (s *session) sample(ctx context.Context, table domain.Name, c definition.Column, cells []string) ([]string, error) {
-	scratch, err := s.newScratch(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (s *session) sample(
+	ctx context.Context, table domain.Name, c definition.Column, cells []string,
+) (literals []string, err error) {
 	rows := make([]string, len(cells))
 	for i, cell := range cells {
 		rows[i] = fmt.Sprintf("(%d,%s)", i, cell)
 	}
-	err = s.do(ctx,
-		fmt.Sprintf("CREATE TABLE %s (place INT PRIMARY KEY) SELECT %s AS cell FROM %s LIMIT 0",
-			scratch.Quoted(), quoted(c), table.Quoted()),
-		"INSERT INTO "+scratch.Quoted()+" (place,cell) VALUES "+strings.Join(rows, ","))
-	var literals []string
-	if err == nil {
-		err = s.SelectContext(ctx, &literals, "SELECT "+asLiteral(c, "cell")+" FROM "+scratch.Quoted()+" ORDER BY place")
-	}
+	err = s.withDDL(ctx, func(s *session) error {
+		scratch, err := s.newScratch(ctx)
+		if err != nil {
+			return err
+		}
+		err = s.do(ctx,
+			fmt.Sprintf("CREATE TABLE %s (place INT PRIMARY KEY) SELECT %s AS cell FROM %s LIMIT 0",
+				scratch.Quoted(), quoted(c), table.Quoted()),
+			"INSERT INTO "+scratch.Quoted()+" (place,cell) VALUES "+strings.Join(rows, ","))
+		if err != nil {
+			return err
+		}
+		return s.SelectContext(ctx, &literals, "SELECT "+asLiteral(c, "cell")+" FROM "+scratch.Quoted()+" ORDER BY place")
+	})
 	return literals, err
 }
 

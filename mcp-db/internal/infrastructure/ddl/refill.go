@@ -100,11 +100,7 @@ func (u *undo) checkRoom(ctx context.Context, k *keptTable, now *definition.Tabl
 			conversions = append(conversions, c)
 		}
 	}
-	test, err := u.newLossTest(ctx, kept, conversions)
-	if err != nil {
-		return err
-	}
-	lossy, err := test.run(ctx, u.session)
+	lossy, err := u.lossy(ctx, kept, conversions)
 	if err != nil {
 		return err
 	}

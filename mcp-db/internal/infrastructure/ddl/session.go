@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
@@ -37,6 +38,27 @@ type session struct {
 	*scratchSpace
 	own, callers string // the statements that switch between the settings
 	checksKeys   bool   // the caller has FOREIGN_KEY_CHECKS on
+	// others is set if the session may be in a transaction, which DDL would commit.
+	others *mariadb.DB
+}
+
+// sideTimeout bounds the work of a second session.
+const sideTimeout = 10 * time.Minute
+
+// withDDL runs work on a session that may send DDL, which is this one unless it may be in a transaction.
+func (s *session) withDDL(ctx context.Context, work func(*session) error) error {
+	if s.others == nil {
+		return work(s)
+	}
+	call := mariadb.Call{Timeout: sideTimeout}
+	return s.others.Batch(dbpool.Urgent(ctx), call, func(_ context.Context, lent *mariadb.Session) error {
+		side, err := enter(ctx, lent, &scratchSpace{journal: s.journal})
+		if err != nil {
+			return err
+		}
+		defer side.dropScratch(ctx)
+		return work(side)
+	})
 }
 
 func enter(ctx context.Context, lent *mariadb.Session, scratch *scratchSpace) (*session, error) {

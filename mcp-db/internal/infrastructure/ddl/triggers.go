@@ -63,7 +63,8 @@ func (s *session) triggers(ctx context.Context, table domain.Name, event string)
 func (s *session) triggerCaveat(ctx context.Context, table domain.Name, triggers []keptTrigger) string {
 	none := absent(table.Database).Quoted()
 	probe := "CREATE TRIGGER " + none + " BEFORE INSERT ON " + none + " FOR EACH ROW BEGIN END"
-	if len(triggers) == 0 || dbpool.Number(s.do(ctx, probe)) != errBinlogNeedsSuper {
+	try := func(s *session) error { return s.do(ctx, probe) }
+	if len(triggers) == 0 || dbpool.Number(s.withDDL(ctx, try)) != errBinlogNeedsSuper {
 		return ""
 	}
 	return fmt.Sprintf("it must create the triggers of table %q again, and %s", table.Name, binlogRemedy)

@@ -218,7 +218,7 @@ func (u *undo) swapIfEmpty(ctx context.Context, name, incoming, outgoing domain.
 		})
 	}
 	// MariaDB swaps no locked table. But a RENAME that waits for the lock goes before every writer that waits.
-	call := mariadb.Call{Timeout: swapTimeout}
+	call := mariadb.Call{Timeout: sideTimeout}
 	return u.db.Batch(dbpool.Urgent(ctx), call, func(_ context.Context, other *mariadb.Session) error {
 		other.Retire()
 		var id uint64
@@ -243,8 +243,6 @@ func (u *undo) swapIfEmpty(ctx context.Context, name, incoming, outgoing domain.
 		return err
 	})
 }
-
-const swapTimeout = time.Minute
 
 // awaitBlocked returns once a connection waits for a table's lock, or its statement has ended.
 func (s *session) awaitBlocked(ctx context.Context, connection uint64, ended chan error) error {

@@ -127,15 +127,19 @@ func (u *undo) checkAlterBack(ctx context.Context, table domain.Name) error {
 	if err != nil {
 		return err
 	}
-	test, err := u.newLossTest(ctx, table, r.conversions)
+	if u.options.DryRun && u.record.Steps[len(u.record.Steps)-1] != u.step {
+		// A probe would not see the later steps undone. The undo itself runs it.
+		r.conversions = slices.DeleteFunc(r.conversions, conversion.needsProbe)
+	}
+	lossy, err := u.lossy(ctx, table, r.conversions)
 	if err != nil {
 		return err
 	}
-	return u.approveLosses(ctx, r, test)
+	return u.approveLosses(ctx, r, lossy)
 }
 
 // approveLosses asks if the table holds something newer than the change that its old definition has no place for.
-func (u *undo) approveLosses(ctx context.Context, r *reversal, test *lossTest) error {
+func (u *undo) approveLosses(ctx context.Context, r *reversal, lossy []conversion) error {
 	var losses []string
 	for _, c := range r.doomed {
 		written, err := u.written(ctx, r.table, c)
@@ -146,7 +150,6 @@ func (u *undo) approveLosses(ctx context.Context, r *reversal, test *lossTest) e
 			losses = append(losses, fmt.Sprintf("drops the column %q, which has been written to since", c.Name))
 		}
 	}
-	lossy, err := test.run(ctx, u.session)
 	for _, c := range lossy {
 		old := c.to.Type
 		if c.to.NotNull {
@@ -154,8 +157,8 @@ func (u *undo) approveLosses(ctx context.Context, r *reversal, test *lossTest) e
 		}
 		losses = append(losses, fmt.Sprintf("changes newer values of column %q that do not fit %.80s", c.from.Name, old))
 	}
-	if err != nil || len(losses) == 0 {
-		return err
+	if len(losses) == 0 {
+		return nil
 	}
 	return u.options.Approve(fmt.Sprintf("%s (%q)", strings.Join(losses, ", and "), r.table.Name))
 }
@@ -225,7 +228,11 @@ func (u *undo) restoreColumns(ctx context.Context, r *reversal) (err error) {
 		return err
 	}
 	work := func() error {
-		if err := u.approveLosses(ctx, r, test); err != nil {
+		lossy, err := test.run(ctx, u.session)
+		if err != nil {
+			return err
+		}
+		if err := u.approveLosses(ctx, r, lossy); err != nil {
 			return err
 		}
 		if err := u.checking(ctx, u.ChecksKeys, r.first()...); err != nil {

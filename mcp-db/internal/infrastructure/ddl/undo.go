@@ -16,7 +16,8 @@ import (
 
 // UndoOptions say how to undo a step.
 type UndoOptions struct {
-	DryRun bool // only check
+	// DryRun only checks. It commits nothing, so the session may be in a transaction.
+	DryRun bool
 	// Approve is asked before the undo destroys something newer than the change. Loss completes "the undo ...".
 	Approve func(loss string) error
 }
@@ -43,6 +44,9 @@ func (e Engine) Undo(
 	defer s.leave(ctx)
 	defer s.dropScratch(ctx)
 	defer e.DB.Forget()
+	if options.DryRun {
+		s.others = e.DB
+	}
 	state := step.State
 	u := &undo{change: change{session: s, db: e.DB, record: record, step: step}, options: options}
 	if u.resumed = state != journal.StepDone; json.Unmarshal(step.Schema, &u.effects) != nil {
@@ -61,7 +65,7 @@ func (e Engine) Undo(
 }
 
 func (u *undo) all(ctx context.Context) error {
-	if u.resumed {
+	if u.resumed && !u.options.DryRun {
 		// A table that was left half made could hold the name of a constraint.
 		if err := u.openScratch(ctx); err != nil {
 			return err
