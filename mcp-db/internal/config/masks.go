@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -13,9 +14,8 @@ import (
 //
 // Where masked_columns and unmasked_columns both match, the pattern that spells out more decides.
 func (p *Policy) MaskOf(table domain.Name, column string, holdsText bool) domain.Mask {
-	database := strings.ToLower(table.Database)
-	opened := bestMatch(p.unmasked[database], table.Name, column, p.Server.FoldsCase)
-	masked := bestMatch(p.masked[database], table.Name, column, true)
+	opened := bestMatch(p.unmasked, table, column, p.Server.FoldsCase)
+	masked := bestMatch(p.masked, table, column, true)
 	switch {
 	case opened > masked:
 		return domain.Unmasked
@@ -49,10 +49,10 @@ func (p *Policy) MayMask(column string) bool {
 }
 
 // bestMatch returns the length without stars of the longest table.column pattern that matches, or 0.
-func bestMatch(patterns []string, table, column string, foldTable bool) (best int) {
-	for _, pattern := range patterns {
+func bestMatch(patterns map[string][]string, table domain.Name, column string, foldTable bool) (best int) {
+	for _, pattern := range patterns[strings.ToLower(table.Database)] {
 		tableGlob, columnGlob, _ := strings.Cut(pattern, ".")
-		if matchesAny([]string{tableGlob}, table, foldTable) && matchesAny([]string{columnGlob}, column, true) {
+		if matchesAny([]string{tableGlob}, table.Name, foldTable) && matchesAny([]string{columnGlob}, column, true) {
 			best = max(best, len(pattern)-strings.Count(pattern, "*"))
 		}
 	}
@@ -84,7 +84,7 @@ func NamesSecret(column string) bool {
 		if isSecretWord(before, word) {
 			return true
 		}
-		if !slices.Contains(formWords, word) {
+		if i == 0 || !slices.Contains(formWords, word) {
 			break
 		}
 	}
@@ -95,25 +95,28 @@ var formWords = strings.Fields("hash hashed digest md sha bcrypt crypt crypted e
 	"plain plaintext clear raw text value string str data blob bin hex base b pem json " +
 	"old new prev previous current temp tmp backup history confirm confirmation reset v")
 
-// secretKinds lists, for each word that alone says too little, the words before it that make a secret of it.
-var secretKinds = map[string][]string{
-	"key": strings.Fields("api secret private priv access auth authentication encryption decryption crypto signing " +
-		"hmac activation reset recovery session master client consumer app license licence webhook totp otp security"),
-	"code": strings.Fields("recovery backup reset auth authorization verification activation confirmation access " +
-		"security otp secret pin"),
-	"answer": {"secret", "security"},
-	"phrase": {"pass", "seed", "recovery", "secret"},
-	"string": {"authentication", "connection"},
-	"seed":   {"otp", "totp", "mfa"},
-	"hash":   {"auth", "key", "pin", "recovery", "reset", "session"},
+// secretKinds lists words that alone say too little, each with the words before it that make a secret of it.
+var secretKinds = []struct {
+	word  string
+	kinds []string
+}{
+	{"key", strings.Fields("api secret private priv access auth authentication encryption decryption crypto signing " +
+		"hmac activation reset recovery session master client consumer app license licence webhook totp otp security")},
+	{"code", strings.Fields("recovery backup reset auth authorization verification activation confirmation access " +
+		"security otp secret pin")},
+	{"answer", []string{"secret", "security"}},
+	{"phrase", []string{"pass", "seed", "recovery", "secret"}},
+	{"string", []string{"authentication", "connection"}},
+	{"seed", []string{"otp", "totp", "mfa"}},
+	{"hash", []string{"auth", "key", "pin", "recovery", "reset", "session", "pass", "pwd", "pw"}},
 }
 
 func isSecretWord(before, word string) bool {
-	if word == "pass" {
+	if word == "pass" || word == "userpass" {
 		return !slices.Contains([]string{"boarding", "season", "day", "first", "second", "render"}, before)
 	}
 	switch word = strings.TrimSuffix(word, "s"); word {
-	case "pw", "pwd", "psw", "pswd", "salt", "otp", "totp", "jwt", "cvv", "cvc", "credential", "userpas", "passhash":
+	case "pw", "pwd", "psw", "pswd", "salt", "otp", "totp", "jwt", "cvv", "cvc", "credential":
 		return true
 	}
 	// These also count where a name runs its words together, as in newpassword and passwordhash.
@@ -123,12 +126,12 @@ func isSecretWord(before, word string) bool {
 			return true
 		}
 	}
-	for last, kinds := range secretKinds {
-		if kind, found := strings.CutSuffix(word, last); found {
-			return slices.Contains(kinds, kind) || kind == "" && slices.Contains(kinds, before)
+	for _, last := range secretKinds {
+		if kind, found := strings.CutSuffix(word, last.word); found {
+			return slices.Contains(last.kinds, cmp.Or(kind, before))
 		}
 	}
-	return stem == "pwd" || stem == "pw"
+	return false
 }
 
 // appendWords cuts a name into lower-case words, at all that is not a letter and where camelCase has a hump.

@@ -18,7 +18,7 @@ func (l *scanner) atDashComment() bool {
 func (l *scanner) lineComment() error {
 	comment, _, _ := strings.Cut(l.Text[l.pos:], "\n")
 	if l.script && strings.Contains(strings.TrimSpace(comment), "\r") {
-		return l.Deny(l.pos, "a comment's line ends with a carriage return alone, so the server would take "+
+		return l.fault(l.pos, "a comment's line ends with a carriage return alone, so the server would take "+
 			"the next line for a part of it; save the script with LF or CRLF line ends")
 	}
 	l.dropComment(l.pos + len(comment))
@@ -31,22 +31,25 @@ func (l *scanner) dropComment(end int) {
 }
 
 func (l *scanner) blockComment() error {
+	executable := l.peek(2) == '!' || l.peek(2) == 'M' && l.peek(3) == '!'
+	if executable && l.opened {
+		return l.fault(l.pos, "an executable comment within another is not allowed; write its content as plain SQL")
+	}
 	body, _, closed := strings.Cut(l.upper[l.pos+2:], "*/")
 	end := l.pos + len(body) + len(emptyComment)
 	hint := strings.HasPrefix(body, "+")
-	executable := strings.HasPrefix(body, "!") || strings.HasPrefix(l.Text[l.pos+2:], "M!")
 	switch {
 	case executable && !l.script && !l.printed:
-		return l.Deny(l.pos, "an executable comment is not allowed; write its content as plain SQL, or remove it")
+		return l.fault(l.pos, "an executable comment is not allowed; write its content as plain SQL, or remove it")
 	case !closed:
-		return l.Deny(l.pos, "a comment is never closed")
+		return l.fault(l.pos, "a comment is never closed")
 	case executable:
 		l.executableComment(end)
 	case l.printed:
 		l.Comments = append(l.Comments, Token{Kind: Comment, Start: l.pos, End: end})
 		l.pos = end
 	case hint && changesSettings(body) && l.mode.MySQL:
-		return l.Deny(l.pos, "the hints SET_VAR, MAX_EXECUTION_TIME and RESOURCE_GROUP are not allowed, "+
+		return l.fault(l.pos, "the hints SET_VAR, MAX_EXECUTION_TIME and RESOURCE_GROUP are not allowed, "+
 			"as they override the limits; remove the hint")
 	case hint && isHarmless(body):
 		l.pos = end

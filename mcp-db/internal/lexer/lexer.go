@@ -122,13 +122,11 @@ func (s *Source) Deny(offset int, format string, args ...any) error {
 
 // Upper puts ASCII letters in upper case. Unlike strings.ToUpper, it turns no other letter into one of them.
 func Upper(text string) string {
-	var upper strings.Builder
-	upper.Grow(len(text))
-	for _, c := range []byte(text) {
+	upper := []byte(text)
+	for i, c := range upper {
 		if 'a' <= c && c <= 'z' {
-			c -= 'a' - 'A'
+			upper[i] -= 'a' - 'A'
 		}
-		upper.WriteByte(c)
 	}
-	return upper.String()
+	return string(upper)
 }

@@ -1,6 +1,7 @@
 package lexer
 
 import (
+	"errors"
 	"strings"
 )
 
@@ -10,11 +11,12 @@ const MaxNesting = 256
 // scanner cuts text into tokens where the server does, given utf8mb4 and the sql_mode that the pool pins.
 type scanner struct {
 	Source
-	printed  bool // see Printed
-	script   bool // see Statements
-	pos      int
-	brackets []int // where each open bracket is
-	opened   bool  // within an executable comment whose content counts as code
+	printed    bool // see Printed
+	script     bool // see Statements
+	mostTokens int  // of a statement of a script
+	pos        int
+	brackets   []int // where each open bracket is
+	opened     bool  // within an executable comment whose content counts as code
 }
 
 func newScanner(text string, mode Mode) scanner {
@@ -29,13 +31,15 @@ func (l *scanner) run() error {
 		}
 		if n := len(l.Tokens); l.script && n > 0 && l.Tokens[n-1].Key == ";" {
 			break
+		} else if l.script && n > l.mostTokens {
+			return nil
 		}
 	}
 	if l.opened {
-		return l.Deny(l.pos, "an executable comment must end before its statement does")
+		return l.fault(l.pos, "an executable comment must end before its statement does")
 	}
 	if n := len(l.brackets); n > 0 {
-		return l.Deny(l.brackets[n-1], "a bracket is never closed")
+		return l.fault(l.brackets[n-1], "a bracket is never closed")
 	}
 	return nil
 }
@@ -75,10 +79,20 @@ func (l *scanner) scan() error {
 	case strings.IndexByte(",;=<>!+-*/&|^~", c) >= 0:
 		l.operator()
 	default:
-		return l.Deny(l.pos, "the character %q has no meaning outside a string; "+
+		return l.fault(l.pos, "the character %q has no meaning outside a string; "+
 			"names are quoted with backticks, and placeholders are ? or %%s", c)
 	}
 	return nil
+}
+
+var errUnreadable = errors.New("the text is not SQL")
+
+// fault is Deny, but for text that is read on regardless, where finding the line of each fault would take too long.
+func (l *scanner) fault(offset int, format string, args ...any) error {
+	if l.printed {
+		return errUnreadable
+	}
+	return l.Deny(offset, format, args...)
 }
 
 // peek returns the byte n ahead, or 0 past the end.
@@ -189,7 +203,7 @@ func (l *scanner) fraction(dot int) error {
 	end := l.exponent(digits)
 	if end == digits && l.byteAt(end)|0x20 == 'e' {
 		// Some servers silently drop such a number, and so read the text around it as joined.
-		return l.Deny(l.pos, "a number's exponent has no digits; "+
+		return l.fault(l.pos, "a number's exponent has no digits; "+
 			"put a space between the number and the word after it")
 	}
 	l.emit(Number, end)
@@ -233,7 +247,7 @@ func (l *scanner) quoted(kind Kind) error {
 			return nil
 		}
 	}
-	return l.Deny(l.pos, "the quote %c is never closed; within quotes, write it twice", quote)
+	return l.fault(l.pos, "the quote %c is never closed; within quotes, write it twice", quote)
 }
 
 // respell has a quoted token sent as the session will read it.
@@ -262,11 +276,11 @@ func (l *scanner) bracket(c byte) error {
 	switch {
 	case c == '(' || c == '{':
 		if open == MaxNesting {
-			return l.Deny(l.pos, "brackets are nested more than %d deep", MaxNesting)
+			return l.fault(l.pos, "brackets are nested more than %d deep", MaxNesting)
 		}
 		l.brackets = append(l.brackets, l.pos)
 	case open == 0 || (c == ')') != (l.Text[l.brackets[open-1]] == '('):
-		return l.Deny(l.pos, "the bracket %c closes nothing", c)
+		return l.fault(l.pos, "the bracket %c closes nothing", c)
 	default:
 		l.brackets = l.brackets[:open-1]
 	}

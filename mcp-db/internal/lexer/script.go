@@ -7,21 +7,22 @@ import (
 )
 
 // Statements cuts a script at its semicolons, and yields each statement that has tokens. All of them share the
-// script's Text, so offsets count from its start. The first error ends the sequence.
+// script's Text, so offsets count from its start. The first error ends the sequence, and so does a statement with
+// more than mostTokens, of which only the start is yielded.
 //
 // Unlike Lex, it takes executable comments, which migration files are full of. One that the server would run is read
 // as code and sent without its comment marks, and any other is emptied, so the guard still judges what is sent.
-func Statements(script string, mode Mode) iter.Seq2[Source, error] {
+func Statements(script string, mode Mode, mostTokens int) iter.Seq2[Source, error] {
 	return func(yield func(Source, error) bool) {
 		l := newScanner(script, mode)
-		l.script = true
+		l.script, l.mostTokens = true, mostTokens
 		for l.pos < len(script) {
-			l.Tokens, l.edits = nil, nil
+			l.Tokens, l.edits = l.Tokens[len(l.Tokens):], nil
 			err := l.run()
 			if n := len(l.Tokens); n > 0 && l.Tokens[n-1].Key == ";" {
 				l.Tokens = l.Tokens[:n-1]
 			}
-			if (err != nil || len(l.Tokens) > 0) && !yield(l.Source, err) || err != nil {
+			if (err != nil || len(l.Tokens) > 0) && !yield(l.Source, err) || err != nil || len(l.Tokens) > mostTokens {
 				return
 			}
 		}

@@ -40,8 +40,8 @@ func holdsText(kind domain.Kind) bool {
 // column is a column of a table, or of a query's result.
 type column struct {
 	name   string // empty if the server makes one up
-	mask   domain.Mask
 	origin string // the masked table.column that its values come from
+	mask   domain.Mask
 	family family
 
 	invisible bool // left out of *

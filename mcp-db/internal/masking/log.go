@@ -18,7 +18,7 @@ func ForLog(policy *config.Policy, sql string) string {
 	tells := func(t lexer.Token) bool {
 		// The values of an INSERT need no names.
 		return t.Key == "INSERT" || t.Key == "REPLACE" && t == source.Tokens[0] ||
-			(t.IsName() || sql[t.Start] == '"' && t.Kind == lexer.String) && policy.MayMask(source.Name(t))
+			(t.IsName() && !lexer.IsReserved(t.Key) || sql[t.Start] == '"' && t.Kind == lexer.String) && policy.MayMask(source.Name(t))
 	}
 	if slices.ContainsFunc(source.Tokens, tells) {
 		return lexer.WithoutLiterals(sql)

@@ -1,6 +1,7 @@
 package masking
 
 import (
+	"slices"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -116,6 +117,7 @@ func (sc *scope) star(table string) {
 			if s.unknown != nil {
 				out.unknown = strongerOf(out.unknown, s.unknown)
 			}
+			out.columns = slices.Grow(out.columns, len(s.columns))
 			for _, c := range s.columns {
 				if c.from, c.field = s, c.name; !c.invisible {
 					out.columns = append(out.columns, c)

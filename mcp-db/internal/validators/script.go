@@ -1,6 +1,8 @@
 package validators
 
 import (
+	"cmp"
+	"iter"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
@@ -68,70 +70,59 @@ func CheckScript(policy *config.Policy, database, script string, params []string
 	if err := policy.CheckDatabase(database); err != nil {
 		return nil, err
 	}
-	mode, err := scriptMode(policy, script, len(params))
-	if err != nil {
-		return nil, err
-	}
+	statements := scriptStatements(policy, script, len(params))
 	var steps []Step
-	line, counted := 1, 0
-	for source, err := range lexer.Statements(script, mode) {
-		if len(source.Tokens) > 0 {
-			line += strings.Count(script[counted:source.Tokens[0].Start], "\n")
-			counted = source.Tokens[0].Start
+	line, counted, bound := 1, 0, 0
+	for source, err := range statements {
+		if len(steps) == MaxSteps {
+			return nil, contracts.Errorf(contracts.Denied,
+				"the script has more than %d statements; split it, or give each INSERT many rows", MaxSteps)
 		}
+		if len(source.Tokens) == 0 {
+			return nil, contracts.Errorf(contracts.CodeOf(err), "statement %d: %w", len(steps)+1, err)
+		}
+		line += strings.Count(script[counted:source.Tokens[0].Start], "\n")
+		counted = source.Tokens[0].Start
 		step := Step{Number: len(steps) + 1, Line: line}
-		if err != nil && len(source.Tokens) == 0 {
-			return nil, contracts.Errorf(contracts.CodeOf(err), "statement %d: %w", step.Number, err)
-		}
-		if err == nil {
-			questionMarks, percents := source.CountPlaceholders()
-			source.Bind(params)
-			params = params[questionMarks+percents:]
-			w := walker{Cursor: lexer.Cursor{Source: source}, policy: policy, database: database}
-			w.script, w.assigns = true, true
-			err = w.scriptStep(&step)
-		}
 		if err != nil {
+			return nil, step.Fail(err)
+		}
+		questionMarks, percents := source.CountPlaceholders()
+		if bound+questionMarks+percents > len(params) {
+			return nil, countPlaceholders(statements).check(len(params))
+		}
+		source.Bind(params[bound:])
+		bound += questionMarks + percents
+		w := walker{Cursor: lexer.Cursor{Source: source}, policy: policy, database: database, script: true, assigns: true}
+		if err := w.scriptStep(&step); err != nil {
 			return nil, step.Fail(err)
 		}
 		steps = append(steps, step)
 	}
-	return steps, checkTransactions(steps)
+	if len(steps) == 0 {
+		return nil, ErrEmpty
+	}
+	if len(params) > 0 {
+		err = countPlaceholders(statements).check(len(params))
+	}
+	return steps, cmp.Or(err, checkTransactions(steps))
 }
 
-// scriptMode finds the style of a script's placeholders, and checks their number and that of the statements.
-func scriptMode(policy *config.Policy, script string, params int) (lexer.Mode, error) {
-	mode := modeOf(policy.Server)
-	mode.Percent = params > 0 && strings.Contains(script, "%s")
-	total, whole := countScript(script, mode)
-	if mode.Percent && total.questionMarks > 0 {
-		mode.Percent = false
-		total, whole = countScript(script, mode)
+// scriptStatements cuts a script into statements, in the style of placeholders that it uses.
+func scriptStatements(policy *config.Policy, script string, params int) iter.Seq2[lexer.Source, error] {
+	mode, mostTokens := modeOf(policy.Server), policy.Limits.MaxQueryLength
+	if mode.Percent = params > 0 && strings.Contains(script, "%s"); mode.Percent {
+		mode.Percent = countPlaceholders(lexer.Statements(script, mode, mostTokens)).questionMarks == 0
 	}
-	switch {
-	case total.statements > MaxSteps:
-		return mode, contracts.Errorf(contracts.Denied,
-			"the script has more than %d statements; split it, or give each INSERT many rows", MaxSteps)
-	case !whole && total.questionMarks+total.percents <= params:
-		return mode, nil // the walk will come to the fault, and name its statement
-	case total.statements == 0:
-		return mode, errEmpty
-	}
-	return mode, checkPlaceholders(total.questionMarks, total.percents, params)
+	return lexer.Statements(script, mode, mostTokens)
 }
 
-type scriptCount struct{ statements, questionMarks, percents int }
-
-// countScript counts up to the first statement that cannot be read, and reports whether there was none.
-func countScript(script string, mode lexer.Mode) (total scriptCount, whole bool) {
-	for source, err := range lexer.Statements(script, mode) {
-		if err != nil || total.statements > MaxSteps {
-			return total, false
-		}
+func countPlaceholders(statements iter.Seq2[lexer.Source, error]) (total placeholders) {
+	for source := range statements {
 		questionMarks, percents := source.CountPlaceholders()
-		total = scriptCount{total.statements + 1, total.questionMarks + questionMarks, total.percents + percents}
+		total = placeholders{total.questionMarks + questionMarks, total.percents + percents}
 	}
-	return total, true
+	return total
 }
 
 // checkTransactions refuses a BEGIN or COMMIT that says that the script's author wants less than all of it kept, or
@@ -160,6 +151,10 @@ func checkTransactions(steps []Step) error {
 
 // scriptStep walks a whole statement of a script.
 func (w *walker) scriptStep(step *Step) (err error) {
+	if most := w.policy.Limits.MaxQueryLength; len(w.Tokens) > most { // only its start was read
+		return contracts.Errorf(contracts.Denied,
+			"the statement is longer than the policy's max_query_length of %d characters; split it", most)
+	}
 	if err := checkLength(w.policy, w.Text[w.Tokens[0].Start:w.Tokens[len(w.Tokens)-1].End]); err != nil {
 		return err
 	}

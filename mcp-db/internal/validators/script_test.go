@@ -91,13 +91,16 @@ func TestScriptLimits(t *testing.T) {
 		"SELECT 1; SELECT '" + strings.Repeat("x", 40) + "'": "statement 2 (line 1): the SQL has 49 characters",
 		strings.Repeat("SELECT 1;", MaxSteps+1):              "more than 10000 statements",
 		strings.Repeat(" ", MaxScriptBytes+1):                "the limit is 4194304",
+		"SELECT (" + strings.Repeat("1,", 99):                "longer than the policy's max_query_length",
 		"INSERT t SELECT 1 UNION SELECT 2":                   "blocked_keywords",
 		"DELETE FROM t -- old\rWHERE id = 1":                 "carriage return",
 	} {
 		_, err := CheckScript(policy, "app", script, nil)
 		wantRefusal(t, script, err, contracts.Denied, reason)
 	}
-	for script, reason := range map[string]string{"-- no\n;": "empty", "SELECT ?; SELECT ?": "2 placeholder(s)"} {
+	for script, reason := range map[string]string{
+		"-- no\n;": "empty", "SELECT ?; SELECT ?": "2 placeholder(s)", "SELECT 1": "0 placeholder(s)",
+	} {
 		_, err := CheckScript(policy, "app", script, []string{"1"})
 		wantRefusal(t, script, err, contracts.Invalid, reason)
 	}

@@ -39,7 +39,7 @@ func readSource(policy *config.Policy, text string, params int) (lexer.Source, e
 	}
 	if err == nil {
 		questionMarks, percents := s.CountPlaceholders()
-		err = checkPlaceholders(questionMarks, percents, params)
+		err = placeholders{questionMarks, percents}.check(params)
 	}
 	return s, err
 }
@@ -51,7 +51,8 @@ func modeOf(server config.Server) lexer.Mode {
 func checkLength(policy *config.Policy, statement string) error {
 	if most := policy.Limits.MaxQueryLength; len(statement) > most && utf8.RuneCountInString(statement) > most {
 		return contracts.Errorf(contracts.Denied,
-			"the SQL has %d characters, and the policy's max_query_length is %d; shorten it, or pass long values in params",
+			"the SQL has %d characters, and the policy's max_query_length is %d; "+
+				"shorten it, or pass long values in params",
 			utf8.RuneCountInString(statement), most)
 	}
 	return nil
@@ -66,7 +67,8 @@ func cleanText(text string) (string, error) {
 	return strings.TrimPrefix(text, "\ufeff"), nil
 }
 
-var errEmpty = contracts.Errorf(contracts.Invalid, "the SQL is empty, or only a comment")
+// ErrEmpty refuses SQL that has no statement.
+var ErrEmpty = contracts.Errorf(contracts.Invalid, "the SQL is empty, or only a comment")
 
 // checkSingleStatement also drops trailing semicolons.
 func checkSingleStatement(s *lexer.Source) error {
@@ -74,7 +76,7 @@ func checkSingleStatement(s *lexer.Source) error {
 		s.Tokens = s.Tokens[:len(s.Tokens)-1]
 	}
 	if len(s.Tokens) == 0 {
-		return errEmpty
+		return ErrEmpty
 	}
 	for _, t := range s.Tokens {
 		if t.Key == ";" {
@@ -85,11 +87,14 @@ func checkSingleStatement(s *lexer.Source) error {
 	return nil
 }
 
-func checkPlaceholders(questionMarks, percents, params int) error {
-	if questionMarks > 0 && percents > 0 {
+// placeholders counts those of each style.
+type placeholders struct{ questionMarks, percents int }
+
+func (p placeholders) check(params int) error {
+	if p.questionMarks > 0 && p.percents > 0 {
 		return contracts.Errorf(contracts.Invalid, "the SQL mixes the placeholders ? and %%s; use one kind")
 	}
-	if n := questionMarks + percents; n != params {
+	if n := p.questionMarks + p.percents; n != params {
 		return contracts.Errorf(contracts.Invalid, "the SQL has %d placeholder(s) but params has %d value(s); "+
 			"give one value for each ? or %%s, and put no quotes round a placeholder", n, params)
 	}

@@ -1,6 +1,10 @@
 package mariadb
 
-import "mcp-servers/mcp-db/internal/lexer"
+import (
+	"strings"
+
+	"mcp-servers/mcp-db/internal/lexer"
+)
 
 // mayBeCutSilently reports whether a query uses something that the server cuts short with only a warning.
 func mayBeCutSilently(query string) bool {
@@ -15,7 +19,9 @@ func mayBeCutSilently(query string) bool {
 }
 
 // assignsVariables reports whether a query sets a user variable.
-func assignsVariables(query string) bool { return hasWords(query, ":=") }
+func assignsVariables(query string) bool {
+	return strings.Contains(query, ":=") && hasWords(query, ":=")
+}
 
 // hasWords reports whether upper-case words follow each other somewhere in a query.
 func hasWords(query string, words ...string) bool { return lexer.Read(query).Find(words...) }
