@@ -108,7 +108,7 @@ func (s *Service) usesOf(
 	for _, percent := range []bool{false, true} { // the style of the placeholders
 		var script []lexer.Source
 		mode := lexer.Mode{MySQL: server.MySQL, Version: server.Version, ANSIQuotes: server.ANSIQuotes, Percent: percent}
-		for statement := range lexer.Statements(sql, mode) {
+		for statement := range lexer.Statements(sql, mode, in.policy.Limits.MaxQueryLength) {
 			script = append(script, statement)
 		}
 		if uses = params.Uses(script, tables); len(uses) == count {
