@@ -21,9 +21,13 @@ type runningBoard struct {
 	address, origin string
 }
 
-func (s *store) board(t *testing.T) *runningBoard {
+func (s *store) board(t *testing.T, env ...string) *runningBoard {
 	t.Helper()
-	options := s.options("USER=ada")
+	return startBoard(t, s.options(append(env, "USER=ada")...))
+}
+
+func startBoard(t *testing.T, options testkit.Options) *runningBoard {
+	t.Helper()
 	options.Args = []string{"board"}
 	process := testkit.Start(t, testkit.Binary(t, "mcp-tasks"), options)
 	t.Cleanup(func() { _ = process.Signal(os.Interrupt) })
@@ -145,10 +149,14 @@ func markupEverywhere(t *testing.T, s *store) []string {
 	client.OK(t, "tasks_assign", args{"id": 1, "assignee": markup, "assignee_type": "claude", "model_name": markup, "notes": markup})
 	client.OK(t, "execute_task", args{"taskId": 1})
 	client.OK(t, "tasks_result", args{"id": 1, "response": text, "executor": markup, "executor_type": "claude", "model_name": markup, "error_message": markup})
+	client.OK(t, "tasks_update", args{"id": 1, "notes": "new", "review": true})
+	client.OK(t, "complete_task", args{"taskId": 1, "summary": text})
+	client.OK(t, "tasks_comment", args{"id": 1, "text": text, "question": true})
 	client.Stop() // This flushes mcp_log.
 	query := url.QueryEscape(markup)
 	return []string{
-		"", "?search=" + query, "tasks/1", "tasks/2", "tasks/1/edit", "tasks/1/results/1", "graph", "usage", "documents", "document?id=" + query, "log",
+		"", "?search=" + query, "tasks/1", "tasks/2", "tasks/1/edit", "tasks/1/results/1", "graph", "usage",
+		"inbox", "tasks/1/review", "?label=" + query, "documents", "document?id=" + query, "log",
 	}
 }
 
@@ -185,7 +193,7 @@ func TestBoardChangesTasksByTheRules(t *testing.T) {
 		same(t, "the store after refusals", s.dump(t), before)
 
 		b.send(t, "", nil).want(t, http.StatusOK, "Held by mcp-tasks (testkit on", "Blocked by #1")
-		b.send(t, "tasks/1/status", url.Values{"status": {"completed"}}).want(t, http.StatusOK, "Closed by ada (board on", "from in_progress to completed")
+		b.send(t, "tasks/1/status", url.Values{"status": {"completed"}}).want(t, http.StatusOK, "Closed by ada (board on", "from in progress to completed")
 		b.send(t, "tasks/1/edit", url.Values{"depends_on": {"2"}}).want(t, http.StatusConflict, "can't be edited")
 		b.send(t, "tasks/2", nil).want(t, http.StatusOK, "Pending ready")
 	})

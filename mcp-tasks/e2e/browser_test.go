@@ -35,9 +35,9 @@ type tab struct {
 	requests, faults []string
 }
 
-func openTab(t *testing.T, s *store) *tab {
+func openTab(t *testing.T, s *store, env ...string) *tab {
 	t.Helper()
-	p := &tab{t: t, board: s.board(t)}
+	p := &tab{t: t, board: s.board(t, env...)}
 	ctx, expire := context.WithTimeout(context.Background(), 5*time.Minute)
 	ctx, quit := chromedp.NewExecAllocator(ctx, append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WindowSize(1360, 900))...)
@@ -51,7 +51,7 @@ func openTab(t *testing.T, s *store) *tab {
 		defer p.mu.Unlock()
 		same(t, "the page's faults", strings.Join(p.faults, "\n"), "")
 		same(t, "the requests to elsewhere", strings.Join(slices.DeleteFunc(p.requests, func(address string) bool {
-			return strings.HasPrefix(address, p.board.address) && !strings.HasSuffix(address, "planted.png") || strings.HasPrefix(address, "data:")
+			return strings.HasPrefix(address, p.board.origin+"/") && !strings.HasSuffix(address, "planted.png") || strings.HasPrefix(address, "data:")
 		}), "\n"), "")
 	})
 	p.do(chromedp.Navigate("about:blank"))
@@ -82,6 +82,12 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 func (p *tab) open(path string) {
 	p.t.Helper()
 	p.do(chromedp.Navigate(p.board.address + path))
+}
+
+func (p *tab) click(selector string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf("document.querySelector(%q)", selector))
+	p.do(chromedp.Click(css(selector)))
 }
 
 func (p *tab) press(keys string) {
@@ -154,6 +160,7 @@ func TestBrowserWorksThroughOneColumn(t *testing.T) {
 	p.open("?status=pending")
 	p.press("j" + kb.ArrowRight + "2")
 	p.sees("#notice", "Moved #2 to In progress")
+	p.press("j")
 	p.sees(".card:focus", "First")
 	p.search("#1" + kb.Enter)
 	p.sees("h1", "#1 First")
@@ -164,16 +171,21 @@ func TestBrowserStaysCurrentAfterARefusal(t *testing.T) {
 	agent, p := s.connect(t), openTab(t, s)
 	create(t, agent, "Second", args{"depends_on": []string{create(t, agent, "First", nil)}})
 	p.open("tasks/2")
-	p.do(chromedp.Click(css("#to-in_progress")))
+	p.click("#to-in_progress")
 	p.sees("#problem", "task 2 is blocked")
 	complete(t, agent, "1")
 	p.sees("#heading", "ready")
+	p.await("!document.querySelector('#problem').textContent")
 }
 
 func TestBrowserSendsADoubleClickOnce(t *testing.T) {
 	p := openTab(t, embeddedStore(t))
 	p.open("new")
-	same(t, "whether each click is sent", p.value(`[1, 2].map(() => document.forms[0].dispatchEvent(new Event('submit', {cancelable: true})))`), "true,false")
+	p.typeIn("[name=title]", "Once")
+	p.value("[1, 2].map(() => document.querySelector('#save').click())")
+	p.sees("h1", "#1 Once")
+	p.open("")
+	same(t, "the number of cards", p.value("document.querySelectorAll('.card').length"), "1")
 }
 
 func TestBrowserFollowsAgentsAndKeepsADraft(t *testing.T) {
@@ -190,7 +202,8 @@ func TestBrowserFollowsAgentsAndKeepsADraft(t *testing.T) {
 	agent.OK(t, "tasks_update", args{"id": 1, "description": "News"})
 	p.sees("#texts", "News")
 	p.press(", done")
-	p.do(chromedp.Click(css("#to-completed")))
+	p.click("#to-completed")
+	p.click("#override")
 	p.sees("#results", "Half typed, done")
 
 	testkit.Must(t, p.board.Signal(os.Interrupt))
@@ -211,11 +224,11 @@ func TestBrowserByMouse(t *testing.T) {
 	p.sees("[data-status=in_progress]", "First")
 
 	p.open("graph")
-	p.do(chromedp.Click(css("#task-1 rect")))
+	p.click("#task-1 rect")
 	p.sees("h1", "#1 First")
-	p.do(chromedp.Click(css("#assign")))
+	p.click("#assign")
 	p.sees("#heading", "@ada")
-	p.do(chromedp.Click(css("#edit")))
+	p.click("#edit")
 	p.sees("h1", "Edit #1")
 	p.do(chromedp.SetValue(css("[name=title]"), "Renamed"), chromedp.Click(css("#save")))
 	p.sees("#history", `Changed title of "Renamed"`)

@@ -8,6 +8,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"html/template"
 	"net"
 	"net/http"
@@ -37,7 +38,7 @@ func Serve(ctx context.Context, tasks *service.Service, calls *mcplog.Writer, po
 	if b.templates, err = template.New("").Funcs(b.functions()).ParseFS(files, "templates/*.html"); err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprintf("127.0.0.1:%d", port))
+	listener, err := b.listen(ctx, port)
 	if err != nil {
 		return contracts.Errorf(contracts.Unavailable, "%w; choose another --port, or leave it out to get a free one", err)
 	}
@@ -48,6 +49,22 @@ func Serve(ctx context.Context, tasks *service.Service, calls *mcplog.Writer, po
 		return err
 	}
 	return nil
+}
+
+// listen prefers the same free port for a project each time, because a browser keeps drafts by port.
+func (b *board) listen(ctx context.Context, port uint16) (net.Listener, error) {
+	on := func(port uint32) (net.Listener, error) {
+		return new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprintf("127.0.0.1:%d", port))
+	}
+	if port == 0 {
+		// Systems hand out ports above these by themselves.
+		const lowest, count = 20_000, 10_000
+		usual := lowest + crc32.ChecksumIEEE([]byte(b.tasks.StoreName()+b.tasks.Project()))%count
+		if listener, err := on(usual); err == nil {
+			return listener, nil
+		}
+	}
+	return on(uint32(port))
 }
 
 func (b *board) routes() http.Handler {
@@ -62,6 +79,13 @@ func (b *board) routes() http.Handler {
 		"POST /tasks/{id}/status":          b.move,
 		"POST /tasks/{id}/assign":          b.assign,
 		"GET /tasks/{id}/results/{result}": b.result,
+		"POST /tasks/{id}/comment":         b.comment,
+		"POST /tasks/{id}/delete":          b.remove,
+		"POST /restore":                    b.restore,
+		"GET /inbox":                       b.inbox,
+		"GET /tasks/{id}/review":           b.review,
+		"POST /tasks/{id}/review":          b.decide,
+		"GET /frame":                       frame,
 		"GET /graph":                       b.graph,
 		"GET /usage":                       b.usage,
 		"GET /documents":                   b.documents,

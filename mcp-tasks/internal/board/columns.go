@@ -2,6 +2,7 @@ package board
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -13,11 +14,17 @@ import (
 // A column shows its first cards beside the others, and pages through all of them when it is alone.
 const cardsBeside, cardsAlone = 25, 100
 
+// offeredLabels bounds the labels that the filter suggests.
+const offeredLabels = 200
+
 type columnsView struct {
 	Columns []service.Column
 	// Named is the task whose number was typed as the search.
-	Named *contracts.Task
-	Pager *pager
+	Named *service.Card
+	// Filtered is set when a filter hides some tasks.
+	Filtered bool
+	Labels   []string
+	Pager    *pager
 }
 
 func (b *board) columns(r *http.Request) (page, error) {
@@ -25,31 +32,61 @@ func (b *board) columns(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
+	view := columnsView{Filtered: filter != domain.Filter{}}
+	labels, err := b.tasks.Labels(r.Context())
+	if err != nil {
+		return page{}, err
+	}
+	view.Labels = matchLabel(&filter, labels)
 	shown := domain.Page{Limit: cardsBeside}
 	if filter.Status != "" {
 		shown = pageOf(r, cardsAlone)
 	}
-	var view columnsView
 	if view.Columns, err = b.tasks.Columns(r.Context(), filter, shown); err != nil {
 		return page{}, err
+	}
+	// Most searches name no task, which is no fault.
+	if glance, err := b.tasks.Glance(r.Context(), domain.Ref(filter.Search)); err == nil {
+		view.showNamed(glance.Card)
 	}
 	if filter.Status != "" {
 		view.Pager = new(pagerOf(r.Form, shown, view.Columns[0].Total))
 	}
-	// Most searches name no task, which is no fault.
-	view.Named, _ = b.tasks.Task(r.Context(), domain.Ref(filter.Search))
 	return page{Template: "columns", Title: "Board", Section: "Board", Data: view}, nil
 }
 
-func filterOf(r *http.Request) (filter domain.Filter, err error) {
-	filter = domain.Filter{
-		Search: strings.TrimSpace(r.Form.Get("search")), Label: r.Form.Get("label"), Assignee: strings.TrimSpace(r.Form.Get("assignee")),
-		Status: contracts.TaskStatus(r.Form.Get("status")), Type: contracts.TaskType(r.Form.Get("type")), Parent: domain.Ref(r.Form.Get("parent")),
+// matchLabel lets a typed text that is no whole label match a part of one. It gives the labels to suggest.
+func matchLabel(filter *domain.Filter, labels []string) []string {
+	typed := domain.Fold(filter.Label)
+	labels = slices.DeleteFunc(labels, func(label string) bool { return !strings.Contains(domain.Fold(label), typed) })
+	if !slices.ContainsFunc(labels, func(label string) bool { return domain.Fold(label) == typed }) {
+		filter.Label, filter.LabelPart = "", filter.Label
 	}
-	if ready := r.Form.Get("ready"); ready != "" {
+	return labels[:min(len(labels), offeredLabels)]
+}
+
+// showNamed puts a card first in its column, whether or not its text matches the search.
+func (v *columnsView) showNamed(card service.Card) {
+	v.Named = &card
+	for i, column := range v.Columns {
+		if column.Status == card.Status {
+			others := slices.DeleteFunc(column.Cards, func(other service.Card) bool { return other.ID == card.ID })
+			v.Columns[i].Total += 1 + len(others) - len(column.Cards)
+			v.Columns[i].Cards = slices.Insert(others, 0, card)
+		}
+	}
+}
+
+func filterOf(r *http.Request) (filter domain.Filter, err error) {
+	typed := func(name string) string { return strings.TrimSpace(r.Form.Get(name)) }
+	filter = domain.Filter{
+		Search: typed("search"), Label: typed("label"), Assignee: typed("assignee"), Parent: domain.Ref(typed("parent")),
+		Status: contracts.TaskStatus(typed("status")), Type: contracts.TaskType(typed("type")),
+	}
+	if ready := typed("ready"); ready != "" {
 		filter.Ready = new(ready == "yes")
 	}
-	if filter.Status != "" {
+	if filter.Status != "" && filter.Status != domain.UnknownStatus {
 		err = validators.OneOf("status", filter.Status)
 	}
 	return filter, err

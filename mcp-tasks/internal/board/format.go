@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -14,49 +17,73 @@ import (
 
 // functions are what the templates may call.
 func (b *board) functions() template.FuncMap {
-	return template.FuncMap{
-		"address":   b.address,
-		"queryWith": queryWith,
-		"project":   b.tasks.Project,
-		"store":     b.tasks.StoreName,
-		"person":    func() string { return b.person.Name },
-		"markdown":  newMarkdown().render,
-		"text":      domain.Text,
-		"forPerson": domain.ForPerson,
-		"clip":      domain.Clip,
-		"statuses":  domain.Statuses,
-		"moves":     domain.Moves,
-		"types":     contracts.TaskType("").Enum,
-		"executors": contracts.ExecutorType("").Enum,
-		"words":     words,
-		"verb":      verb,
-		"moment":    moment,
-		"day":       day,
-		"number":    number,
-		"dollars":   dollars,
-		"indented":  indented,
-		"value":     func(n *int64) int64 { return *n },
-		"minus":     func(a, b int) int { return a - b },
-		"list":      func(items ...any) []any { return items },
+	renderer, taskPrefix := newMarkdown(), b.address("/tasks/")
+	markdown := func(text string) (template.HTML, error) {
+		html, err := renderer.render(text)
+		return linkTasks(html, taskPrefix), err
 	}
+	linked := func(text string) template.HTML {
+		return linkTasks(template.HTML(template.HTMLEscapeString(text)), taskPrefix) //nolint:gosec // It is escaped.
+	}
+	return template.FuncMap{
+		"address":     b.address,
+		"queryWith":   queryWith,
+		"project":     b.tasks.Project,
+		"store":       b.tasks.StoreName,
+		"person":      func() string { return b.person.Name },
+		"markdown":    markdown,
+		"linked":      linked,
+		"plain":       domain.PlainSummary,
+		"excerpt":     domain.Excerpt,
+		"shortCommit": domain.ShortCommit,
+		"menu":        func() []menuEntry { return menu },
+		"formFields":  func() []string { return append(slices.Sorted(maps.Keys(fieldLabels)), dependsOnField) },
+		"oldestFirst": reversed[domain.Comment],
+		"fieldWords":  strings.NewReplacer("_", " ").Replace,
+		"text":        domain.Text,
+		"forPerson":   func(err error) string { return domain.PlainWords(domain.ForPerson(err)) },
+		"clip":        domain.Clip,
+		"statuses":    domain.Statuses,
+		"types":       contracts.TaskType("").Enum,
+		"executors":   contracts.ExecutorType("").Enum,
+		"words":       words,
+		"moment":      moment,
+		"instant":     instant,
+		"day":         day,
+		"number":      number,
+		"dollars":     dollars,
+		"indented":    indented,
+		"value":       func(n *int64) int64 { return *n },
+		"minus":       func(a, b int) int { return a - b },
+		"list":        func(items ...any) []any { return items },
+	}
+}
+
+type menuEntry struct{ Name, Path, Key string }
+
+var menu = []menuEntry{
+	{"Board", "/", "b"}, {"Inbox", "/inbox", "i"}, {"Graph", "/graph", "g"},
+	{"Usage", "/usage", "u"}, {"Documents", "/documents", "d"}, {"Log", "/log", "o"},
+}
+
+func reversed[Item any](list []Item) []Item {
+	list = slices.Clone(list)
+	slices.Reverse(list)
+	return list
 }
 
 // words gives the name of an enum's value as people read it.
 func words(value any) string {
 	name := fmt.Sprint(value)
 	return cmp.Or(map[string]string{
-		"pending": "Pending", "in_progress": "In progress", "completed": "Completed", "failed": "Failed", "cancelled": "Cancelled",
+		"pending": "Pending", "in_progress": "In progress", "completed": "Completed",
+		"failed": "Failed", "cancelled": "Cancelled", "unknown": "No status",
 		"ai_task": "For an agent", "human_task": "For a person", "mixed": "For both",
 		"human": "Person", "claude": "Claude", "ollama": "Ollama", "anthropic_api": "Anthropic API",
+		"agent": "Another agent", "timed_out": "timed out", "not_run": "not run",
+		"TO_MODIFY": "to modify", "REFERENCE": "reference", "DEPENDENCY": "dependency", "OUTPUT": "output",
+		"CREATE": "to create", "OTHER": "other",
 	}[name], name)
-}
-
-// verb names the move to a status.
-func verb(to contracts.TaskStatus) string {
-	return map[contracts.TaskStatus]string{
-		contracts.TaskPending: "Back to pending", contracts.TaskInProgress: "Start", contracts.TaskCompleted: "Complete",
-		contracts.TaskFailed: "Mark failed", contracts.TaskCancelled: "Cancel task",
-	}[to]
 }
 
 // day keeps the time's own zone, in which a due date ends.
@@ -68,6 +95,9 @@ func day(t time.Time) string {
 }
 
 func moment(t time.Time) string { return day(t.Local()) + t.Local().Format(", 15:04") }
+
+// instant is moment to the second, with the zone.
+func instant(t time.Time) string { return day(t.Local()) + t.Local().Format(", 15:04:05 MST") }
 
 // number groups the digits of an integer by thousands.
 func number(value any) string {

@@ -2,20 +2,21 @@ package board
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 )
 
-// More tasks or links than this make a picture that nobody can read.
-const drawnTasks, drawnLinks = 100, 400
+// More tasks or arrows than this make a picture that nobody can read.
+const drawnTasks, drawnArrows = 100, 400
 
 type graphView struct {
 	Width, Height         int
 	NodeWidth, NodeHeight int
 	Nodes                 []nodeView
-	Edges                 []edgeView
+	Arrows                []arrow
 	Cut                   bool
 }
 
@@ -25,47 +26,75 @@ type nodeView struct {
 	Focus bool
 }
 
-type edgeView struct {
-	domain.Link
-	Path string
+// arrow leads to the task that waits.
+type arrow struct {
+	From, To int64
+	// Kind is "dependency", "part" from a subtask to its parent, or "inherited" for a block through an ancestor.
+	Kind string
+	// Focus is set if it touches the chosen task.
+	Focus bool
+	Path  string
 }
 
 func (b *board) graph(r *http.Request) (page, error) {
-	focus := domain.Ref(strings.TrimSpace(r.Form.Get("task")))
 	p := page{Template: "graph", Title: "Graph", Section: "Graph", Data: graphView{}}
-	graph, err := b.tasks.Graph(r.Context(), focus, drawnTasks)
+	graph, err := b.tasks.Graph(r.Context(), domain.Ref(strings.TrimSpace(r.Form.Get("task"))), drawnTasks)
 	if err == nil {
-		id, _, _ := focus.Parse()
-		p.Data = draw(graph, id)
+		p.Data = draw(graph)
 	}
 	return p, err
 }
 
-// draw points each link at the task that waits: a dependent, or the parent of a subtask.
-func draw(graph *service.Graph, focus int64) graphView {
-	view := graphView{NodeWidth: nodeWidth, NodeHeight: nodeHeight, Cut: graph.Cut || len(graph.Links) > drawnLinks}
+func draw(graph *service.Graph) graphView {
 	places := map[int64]int{}
 	for i, card := range graph.Cards {
 		places[card.ID] = i
 	}
-	var edges []edge
-	for _, link := range graph.Links {
-		from, hasFrom := places[link.On]
-		to, hasTo := places[link.Task]
-		if link.Parent {
-			from, to = to, from
-		}
-		if hasFrom && hasTo && len(edges) < drawnLinks {
-			edges, view.Edges = append(edges, edge{from, to}), append(view.Edges, edgeView{Link: link})
-		}
+	arrows := slices.DeleteFunc(arrowsOf(graph), func(a arrow) bool {
+		_, hasFrom := places[a.From]
+		_, hasTo := places[a.To]
+		return !hasFrom || !hasTo
+	})
+	view := graphView{NodeWidth: nodeWidth, NodeHeight: nodeHeight, Cut: graph.Cut || len(arrows) > drawnArrows}
+	view.Arrows = arrows[:min(len(arrows), drawnArrows)]
+	edges := make([]edge, len(view.Arrows))
+	for i, a := range view.Arrows {
+		edges[i] = edge{places[a.From], places[a.To]}
 	}
 	d := layOut(len(graph.Cards), edges)
 	view.Width, view.Height = d.Width, d.Height
 	for i, card := range graph.Cards {
-		view.Nodes = append(view.Nodes, nodeView{card, d.Nodes[i], card.ID == focus})
+		view.Nodes = append(view.Nodes, nodeView{card, d.Nodes[i], card.ID == graph.Focus})
 	}
 	for i, path := range d.Paths {
-		view.Edges[i].Path = path
+		view.Arrows[i].Path = path
 	}
 	return view
+}
+
+// arrowsOf puts the chosen task's arrows first, so that they are never the ones left out.
+func arrowsOf(graph *service.Graph) []arrow {
+	var own, others []arrow
+	add := func(from, to int64, kind string) {
+		if from == graph.Focus || to == graph.Focus {
+			own = append(own, arrow{From: from, To: to, Kind: kind, Focus: true})
+		} else {
+			others = append(others, arrow{From: from, To: to, Kind: kind})
+		}
+	}
+	for _, link := range graph.Links {
+		if link.Parent {
+			add(link.Task, link.On, "part")
+		} else {
+			add(link.On, link.Task, "dependency")
+		}
+	}
+	for _, card := range graph.Cards {
+		for _, blocker := range card.Blockers {
+			if blocker.Via != 0 {
+				add(blocker.ID, card.ID, "inherited")
+			}
+		}
+	}
+	return append(own, others...)
 }

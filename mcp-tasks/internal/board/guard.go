@@ -29,9 +29,9 @@ func guard(token string, next http.Handler) http.Handler {
 		given, _, hasPage := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 		switch {
 		case !isLoopbackName(r.Host):
-			http.Error(w, "The board answers only as 127.0.0.1 or localhost. Open the address that `mcp-tasks board` printed.", http.StatusForbidden)
+			http.Error(w, "The board answers only as 127.0.0.1 or localhost. "+openPrinted, http.StatusForbidden)
 		case subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1:
-			http.Error(w, "This address lacks the board's token, which changes at each start. Open the address that `mcp-tasks board` printed.", http.StatusForbidden)
+			refuseOldAddress(w, r)
 		case !hasOwnOrigin(r):
 			http.Error(w, "The request's Origin is not this board. Use the board's own pages.", http.StatusForbidden)
 		case !hasPage:
@@ -40,6 +40,20 @@ func guard(token string, next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+const openPrinted = "Open the address that `mcp-tasks board` printed."
+
+// refuseOldAddress hands back the text of a form that was sent from a page of the board's last run.
+func refuseOldAddress(w http.ResponseWriter, r *http.Request) {
+	message := "This address lacks the board's token, which changes at each start. " + openPrinted
+	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+	if r.Header.Get("Prefer") != "" {
+		message += " What you typed is kept."
+	} else if typed := typedText(r); len(typed) > 0 && hasOwnOrigin(r) {
+		message += "\n\nNothing was saved. You typed:\n\n" + strings.Join(typed, "\n\n")
+	}
+	http.Error(w, message, http.StatusForbidden)
 }
 
 // isLoopbackName stops DNS rebinding. Any port passes, so that the board works through an SSH tunnel.

@@ -3,13 +3,11 @@ package board
 import (
 	"bytes"
 	"cmp"
-	"fmt"
-	"maps"
+	"errors"
 	"net/http"
 	"net/url"
-	"strconv"
+	"strings"
 
-	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
 )
 
@@ -19,10 +17,25 @@ type page struct {
 	// Section is the entry of the menu that the page belongs to.
 	Section string
 	Data    any
-	// Form holds the request's query and form, to fill the page's fields with.
+	// Fixed keeps live updates away from a page on which a person judges or edits one version.
+	Fixed bool
+
+	Redirect string
+	// Stay tells the board's script to update the page that it is on, and not to follow Redirect.
+	Stay bool
+
+	// The rest is filled in by respond. Form holds the request's query and form, to fill the page's fields with.
 	Form     url.Values
 	Problem  error
-	Redirect string
+	Override *override
+	// Waiting counts the inbox.
+	Waiting int
+}
+
+// override is a refused change that the person may send again, to take the task from its holder.
+type override struct {
+	Address, Holder string
+	Fields          url.Values
 }
 
 // handler may give a page with its error, so that a refused form comes back as it was typed.
@@ -33,29 +46,60 @@ func (b *board) respond(handle handler) http.HandlerFunc {
 		var p page
 		err := r.ParseForm()
 		if err != nil {
-			err = contracts.Errorf(contracts.Invalid, "the form could not be read (%w); go back and shorten it", err)
+			err = contracts.Errorf(contracts.Invalid, "the form could not be read (%w); shorten it", err)
 		} else {
 			p, err = handle(r)
 		}
-		if err == nil && p.Redirect != "" {
+		switch {
+		case err != nil || p.Redirect == "":
+			b.render(w, r, p, err)
+		case r.Header.Get("Prefer") != "return=minimal":
 			http.Redirect(w, r, p.Redirect, http.StatusSeeOther)
-			return
+		default:
+			if !p.Stay {
+				w.Header().Set("Location", p.Redirect)
+			}
+			w.WriteHeader(http.StatusNoContent)
 		}
-		if p.Template == "" {
-			p = page{Template: "problem", Title: "Problem"}
-		}
-		if p.Problem = err; p.Form == nil {
-			p.Form = r.Form
-		}
-		var html bytes.Buffer
-		if err := b.templates.ExecuteTemplate(&html, p.Template+".html", p); err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		w.WriteHeader(statusOf(err))
-		_, _ = html.WriteTo(w)
 	}
+}
+
+func (b *board) render(w http.ResponseWriter, r *http.Request, p page, problem error) {
+	if p.Template == "" {
+		p = page{Template: "problem", Title: "Problem", Data: typedText(r)}
+	}
+	if p.Problem = problem; p.Form == nil {
+		p.Form = r.Form
+	}
+	if held, ok := errors.AsType[heldError](problem); ok {
+		r.PostForm.Del("take_from")
+		p.Override = &override{b.address(r.URL.EscapedPath()), held.Holder, r.PostForm}
+	}
+	if contracts.CodeOf(problem) != contracts.Unavailable {
+		if inbox, err := b.tasks.Inbox(r.Context(), 0); err == nil {
+			p.Waiting = inbox.Total
+		} else {
+			p.Problem = cmp.Or(problem, err)
+		}
+	}
+	var html bytes.Buffer
+	if err := b.templates.ExecuteTemplate(&html, p.Template+".html", p); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(statusOf(p.Problem))
+	_, _ = html.WriteTo(w)
+}
+
+// typedText gives the free text of a posted form, so that an answer without that form can hand it back.
+func typedText(r *http.Request) (texts []string) {
+	for _, name := range []string{"title", "description", "notes", "criteria", "result", "text"} {
+		if text := r.PostFormValue(name); strings.TrimSpace(text) != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
 }
 
 func statusOf(err error) int {
@@ -71,32 +115,5 @@ func statusOf(err error) int {
 	}[contracts.CodeOf(err)], http.StatusInternalServerError)
 }
 
-func pageOf(r *http.Request, size int) domain.Page {
-	offset, _ := strconv.ParseInt(r.Form.Get("offset"), 10, 32)
-	return domain.Page{Limit: size, Offset: max(0, int(offset))}
-}
-
-// pager holds the links to the parts of a long list that come before and after the one shown.
-type pager struct {
-	First, Last, Total int
-	Previous, Next     string
-}
-
-func pagerOf(query url.Values, shown domain.Page, total int) pager {
-	p := pager{First: min(shown.Offset+1, total), Last: min(shown.Offset+shown.Limit, total), Total: total}
-	if shown.Offset > 0 {
-		p.Previous = queryWith(query, "offset", max(0, min(shown.Offset, total)-shown.Limit))
-	}
-	if p.Last < total {
-		p.Next = queryWith(query, "offset", p.Last)
-	}
-	return p
-}
-
-// queryWith gives the address of the same page with one parameter changed, from the start of its list.
-func queryWith(query url.Values, name string, value any) string {
-	changed := maps.Clone(query)
-	changed.Del("offset")
-	changed.Set(name, fmt.Sprint(value))
-	return "?" + changed.Encode()
-}
+// frame is a page with nothing on it. A fixed page fetches it to keep the inbox's count current.
+func frame(*http.Request) (page, error) { return page{Template: "problem"}, nil }

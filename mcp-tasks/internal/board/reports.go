@@ -3,6 +3,7 @@ package board
 import (
 	"fmt"
 	"net/http"
+	"strconv"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
@@ -60,7 +61,8 @@ func (b *board) documents(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	return page{Template: "documents", Title: "Documents", Section: "Documents", Data: documentsView{heads, pagerOf(r.Form, shown, total)}}, nil
+	view := documentsView{heads, pagerOf(r.Form, shown, total)}
+	return page{Template: "documents", Title: "Documents", Section: "Documents", Data: view}, nil
 }
 
 // document takes its id from the query, because a path would not keep one such as "a/../b".
@@ -72,10 +74,23 @@ func (b *board) document(r *http.Request) (page, error) {
 	return page{Template: "document", Title: document.ID, Section: "Documents", Data: document}, nil
 }
 
+type logView struct {
+	Rows []mcplog.Row
+	// Older is the address of the next page, if there is one.
+	Older string
+}
+
 func (b *board) log(r *http.Request) (page, error) {
-	rows, err := b.calls.Recent(r.Context(), mcplog.Filter{Limit: listedRows, Status: mcplog.Status(r.Form.Get("status"))})
+	before, _ := strconv.ParseInt(r.Form.Get("before"), 10, 64)
+	rows, err := b.calls.Recent(r.Context(), mcplog.Filter{
+		Limit: listedRows + 1, Status: mcplog.Status(r.Form.Get("status")), BeforeID: before,
+	})
 	if err != nil {
 		return page{}, err
 	}
-	return page{Template: "log", Title: "Log", Section: "Log", Data: rows}, nil
+	view := logView{Rows: rows[:min(len(rows), listedRows)]}
+	if len(rows) > listedRows {
+		view.Older = queryWith(r.Form, "before", rows[listedRows-1].ID)
+	}
+	return page{Template: "log", Title: "Log", Section: "Log", Data: view}, nil
 }

@@ -1,12 +1,10 @@
 package board
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
+	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
@@ -35,52 +33,30 @@ func (b *board) task(r *http.Request) (_ page, err error) {
 	if view.Glance, err = b.tasks.Glance(r.Context(), refOf(r)); err != nil {
 		return page{}, err
 	}
-	if view.History, view.Entries, err = b.tasks.Log(r.Context(), service.LogQuery{Task: refOf(r)}, domain.Page{Limit: listedRows}); err != nil {
+	history := service.LogQuery{Task: refOf(r)}
+	view.History, view.Entries, err = b.tasks.Log(r.Context(), history, domain.Page{Limit: listedRows})
+	if err != nil {
 		return page{}, err
 	}
 	if parent := view.Task.ParentTaskID; parent != nil {
 		// Another program may have left a parent that is gone, or in another project.
 		view.Parent, _ = b.tasks.Task(r.Context(), domain.RefTo(*parent))
 	}
-	return page{Template: "task", Title: fmt.Sprintf("#%d %s", view.Task.ID, view.Task.Title), Section: "Board", Data: view}, nil
-}
-
-func (b *board) move(r *http.Request) (page, error) {
-	to, result := contracts.TaskStatus(r.Form.Get("status")), unixLines(r.Form.Get("result"))
-	moved, err := b.tasks.SetStatus(r.Context(), b.person, refOf(r), to, result)
-	if err == nil && !moved.Changed && result != "" {
-		err = contracts.Errorf(contracts.Conflict, "the task is %s already, so your text was not stored; it is still in the form", to)
-	}
-	return b.backToTask(r, err)
-}
-
-func (b *board) assign(r *http.Request) (page, error) {
-	_, err := b.tasks.Assign(r.Context(), b.person, refOf(r), contracts.TaskAssignment{
-		Assignee: r.Form.Get("assignee"), AssigneeType: contracts.ExecutorType(r.Form.Get("assignee_type")),
-		ModelName: domain.Nullable(r.Form.Get("model_name")),
-	})
-	return b.backToTask(r, err)
-}
-
-// backToTask ends a change that was made on the task's page, or shows there why it was refused.
-func (b *board) backToTask(r *http.Request, refusal error) (page, error) {
-	if refusal == nil {
-		return page{Redirect: b.address("/tasks/", url.PathEscape(r.PathValue("id")))}, nil
-	}
-	p, err := b.task(r)
-	return p, cmp.Or(refusal, err)
+	title := fmt.Sprintf("#%d %s", view.Task.ID, view.Task.Title)
+	return page{Template: "task", Title: title, Section: "Board", Data: view}, nil
 }
 
 func (b *board) result(r *http.Request) (page, error) {
-	id, err := strconv.ParseInt(r.PathValue("result"), 10, 64)
+	id, err := numberIn("result", r.PathValue("result"))
 	if err != nil {
-		return page{}, contracts.Errorf(contracts.Invalid, "%.40q is not a result's number; open it from the task's page", r.PathValue("result"))
+		return page{}, err
 	}
 	result, err := b.tasks.Result(r.Context(), refOf(r), id)
 	if err != nil {
 		return page{}, err
 	}
-	return page{Template: "result", Title: fmt.Sprintf("Result of #%d", result.TaskID), Section: "Board", Data: result}, nil
+	title := fmt.Sprintf("Result of #%d", result.TaskID)
+	return page{Template: "result", Title: title, Section: "Board", Data: result}, nil
 }
 
 // relation is one list of linked tasks.
@@ -102,4 +78,42 @@ func (v taskView) Relations() []relation {
 		{"Needed by", v.Blocks, len(v.Blocks) == listedRows},
 		{"Subtasks", v.Subtasks, len(v.Subtasks) == listedRows},
 	}, func(r relation) bool { return len(r.Tasks) == 0 && !r.Cut })
+}
+
+// moveButton is a move from the task's page.
+type moveButton struct {
+	To      contracts.TaskStatus
+	Label   string
+	Allowed bool
+}
+
+// Moves gives a button for each status, allowed or not, so that a place on the page always means the same move.
+func (v taskView) Moves() []moveButton {
+	buttons := []moveButton{
+		{To: contracts.TaskInProgress, Label: "Start"},
+		{To: contracts.TaskCompleted, Label: "Complete"},
+		{To: contracts.TaskFailed, Label: "Mark failed"},
+		{To: contracts.TaskCancelled, Label: "Cancel task"},
+		{To: contracts.TaskPending, Label: "Back to pending"},
+	}
+	for i, button := range buttons {
+		buttons[i].Allowed = slices.Contains(domain.Moves(v.Task.Status), button.To)
+	}
+	if v.Card.Claim != nil {
+		buttons[0].Label, buttons[0].Allowed = "Take over", true
+	}
+	return buttons
+}
+
+// AssignmentState names the status of the task's i-th latest assignment. The stored "rejected" has three meanings.
+func (v taskView) AssignmentState(i int) string {
+	switch status := v.Assignments[i].Status; {
+	case status != contracts.AssignmentRejected:
+		return strings.ToLower(words(status))
+	case i > 0:
+		return "replaced"
+	case v.Task.Status == contracts.TaskFailed || v.Task.Status == contracts.TaskCancelled:
+		return "task " + string(v.Task.Status)
+	}
+	return "declined"
 }

@@ -13,8 +13,9 @@ type Page struct{ Limit, Offset int }
 type Filter struct {
 	Status contracts.TaskStatus
 	Type   contracts.TaskType
-	// Search is a part of the title or the description. It and Label match in any letter case.
-	Search, Label string
+	// Search is a part of any text of the task, or of one of its results or comments. Label is a whole label, and
+	// LabelPart a part of one. All three match in any letter case.
+	Search, Label, LabelPart string
 	// Assignee is the name or the type of the current assignee.
 	Assignee string
 	Parent   Ref

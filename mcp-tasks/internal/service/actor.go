@@ -38,8 +38,8 @@ type Actor struct {
 	// WithoutFiles marks an agent that changes no files there, so that what changes is not recorded as its work.
 	WithoutFiles bool
 	// Expect, if set, is shown the task inside the transaction that is about to change it, and may refuse. So a
-	// person's request applies only to the task as that person saw it. The claim may be nil.
-	Expect func(task *contracts.Task, claim *domain.Claim, dependsOn []int64) error
+	// person's request applies only to the task as that person saw it. The holder is "" without a live claim.
+	Expect func(task *contracts.Task, holder string) error
 }
 
 // ActorOf tells who is behind a tool call or a command. A caller that is not known to be a person is an agent.
@@ -63,11 +63,11 @@ func (c *change) task(ref domain.Ref) (*repository.ClaimedTask, error) {
 	if err != nil || c.by.Expect == nil {
 		return task, err
 	}
-	dependsOn, err := c.dependenciesOf(task.ID)
-	if err != nil {
-		return nil, err
+	holder := ""
+	if task.Claim.Live(c.tx.Now()) {
+		holder = task.Claim.Holder
 	}
-	return task, c.by.Expect(&task.Task, task.Claim, dependsOn)
+	return task, c.by.Expect(&task.Task, holder)
 }
 
 // author is the actor as created_by and assigned_by record it.

@@ -1,8 +1,10 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
@@ -17,6 +19,14 @@ type Card struct {
 	// Claim is nil unless an agent took the task. Held says whether it still does.
 	Claim                   *domain.Claim
 	Held, Overdue, Deferred bool
+	// Verdict is empty unless the task is completed or awaits review.
+	Verdict domain.Verdict
+}
+
+// ParkedByAncestor reports whether a deferred or cancelled ancestor is all that keeps the task from being ready.
+func (c Card) ParkedByAncestor() bool {
+	ownObstacle := c.Deferred || c.AwaitingReview || c.AwaitingAnswer || c.OpenSubtasks > 0
+	return c.Status == contracts.TaskPending && !c.Ready && !ownObstacle && len(c.Blockers) == 0
 }
 
 // cardsOf keeps the order of the ids.
@@ -29,11 +39,18 @@ func cardsOf(tx *repository.Tx, ids []int64) ([]Card, error) {
 	if err != nil {
 		return nil, err
 	}
-	var waiting []int64
+	var waiting, finished []int64
 	for _, task := range tasks {
 		if task.Status.Open() && !task.Ready {
 			waiting = append(waiting, task.ID)
 		}
+		if task.Status == contracts.TaskCompleted || task.InReview() {
+			finished = append(finished, task.ID)
+		}
+	}
+	verdicts, err := tx.Verdicts(finished)
+	if err != nil {
+		return nil, err
 	}
 	blockers, err := tx.BlockersOfEach(waiting, namedInRefusal)
 	cards := make([]Card, len(tasks))
@@ -42,6 +59,10 @@ func cardsOf(tx *repository.Tx, ids []int64) ([]Card, error) {
 			CardTask: task, Blockers: blockers[task.ID], Claim: claims[task.ID], Held: claims[task.ID].Live(tx.Now()),
 			Overdue:  task.Status.Open() && task.DueDate != nil && task.DueDate.Before(tx.Now()),
 			Deferred: task.Status.Open() && task.DeferUntil.InForce(tx.Now()),
+			Verdict:  verdicts[task.ID],
+		}
+		if task.Status == contracts.TaskCompleted {
+			cards[i].Verdict = cmp.Or(cards[i].Verdict, domain.Unchecked)
 		}
 	}
 	return cards, err
@@ -63,10 +84,11 @@ type Column struct {
 	Cards  []Card
 }
 
-// Columns gives a column for the filter's status, or one for each status if it has none.
+// Columns gives a column for the filter's status, or one for each status if it has none. Tasks that another program
+// left without a status get a column too.
 func (s *Service) Columns(ctx context.Context, filter domain.Filter, page domain.Page) ([]Column, error) {
 	return read(ctx, s, func(tx *repository.Tx) (columns []Column, _ error) {
-		for _, status := range domain.Statuses() {
+		for _, status := range append(domain.Statuses(), domain.UnknownStatus) {
 			if filter.Status != "" && filter.Status != status {
 				continue
 			}
@@ -80,9 +102,30 @@ func (s *Service) Columns(ctx context.Context, filter domain.Filter, page domain
 			if err != nil {
 				return nil, err
 			}
-			columns = append(columns, Column{status, total, cards})
+			if status != domain.UnknownStatus || total > 0 || filter.Status == status {
+				columns = append(columns, Column{status, total, cards})
+			}
 		}
 		return columns, nil
+	})
+}
+
+// Labels gives the project's labels, sorted.
+func (s *Service) Labels(ctx context.Context) ([]string, error) {
+	return read(ctx, s, (*repository.Tx).Labels)
+}
+
+// TakeOver makes a task in progress the actor's, from an agent that left it or still holds it. The note may be empty.
+func (s *Service) TakeOver(ctx context.Context, by Actor, ref domain.Ref, note string) error {
+	return s.write(ctx, by, func(c *change) error {
+		task, err := c.task(ref)
+		if err == nil {
+			err = c.start(task)
+		}
+		if err == nil && strings.TrimSpace(note) != "" {
+			_, err = c.comment(task, domain.PlainComment, note)
+		}
+		return err
 	})
 }
 
@@ -111,6 +154,8 @@ func (s *Service) Glance(ctx context.Context, ref domain.Ref) (*Glance, error) {
 type Graph struct {
 	Cards []Card
 	Links []domain.Link
+	// Focus is the task that was asked for, or 0.
+	Focus int64
 	// Cut is set if more tasks belong in it.
 	Cut bool
 }
@@ -123,9 +168,10 @@ func (s *Service) Graph(ctx context.Context, focus domain.Ref, limit int) (*Grap
 		if err != nil {
 			return nil, err
 		}
-		var starts []int64
+		graph := &Graph{}
+		var starts, ids []int64
 		if focus != "" {
-			starts, err = tx.IDs([]domain.Ref{focus})
+			starts, ids, err = focusWithBlockers(tx, focus)
 		} else {
 			starts, err = tx.OpenIDs()
 		}
@@ -133,12 +179,32 @@ func (s *Service) Graph(ctx context.Context, focus domain.Ref, limit int) (*Grap
 			return nil, err
 		}
 		open := domain.SetOf(starts)
-		ids := domain.Surroundings(links, starts, func(id int64) bool { return focus != "" || open[id] }, limit+1)
-		graph := &Graph{Cut: len(ids) > limit}
+		passable := func(id int64) bool { return focus != "" || open[id] }
+		for _, id := range domain.Surroundings(links, starts, passable, limit+1) {
+			if !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+		if graph.Cut = len(ids) > limit; focus != "" {
+			graph.Focus = starts[0]
+		}
 		ids = slices.Sorted(slices.Values(ids[:min(limit, len(ids))]))
 		graph.Cards, err = cardsOf(tx, ids)
 		shown := domain.SetOf(ids)
 		graph.Links = slices.DeleteFunc(links, func(l domain.Link) bool { return !shown[l.Task] || !shown[l.On] })
 		return graph, err
 	})
+}
+
+// focusWithBlockers gives a task's id and its first blockers, which may be far from it if they are an ancestor's.
+func focusWithBlockers(tx *repository.Tx, focus domain.Ref) (starts, blockerIDs []int64, _ error) {
+	task, err := tx.Task(focus)
+	if err != nil {
+		return nil, nil, err
+	}
+	blockers, err := tx.Blockers(task, namedInRefusal)
+	for _, blocker := range blockers {
+		blockerIDs = append(blockerIDs, blocker.ID)
+	}
+	return []int64{task.ID}, slices.Compact(slices.Sorted(slices.Values(blockerIDs))), err
 }

@@ -91,13 +91,13 @@ func (c *change) resultOf(text string, to contracts.TaskStatus) *contracts.TaskR
 	return result
 }
 
-// moveWithNote starts a task or returns it to pending. The note never counts as a result.
+// moveWithNote starts a task or returns it to pending. The note becomes a comment, and never counts as a result.
 func (c *change) moveWithNote(task *repository.ClaimedTask, to contracts.TaskStatus, note string) (*Moved, error) {
-	result := c.resultOf(note, to)
-	if result != nil {
-		result.Status, result.Superseded = contracts.ResultPartial, true
+	moved, err := c.move(task, to, nil)
+	if err == nil && strings.TrimSpace(note) != "" {
+		_, err = c.comment(task, domain.PlainComment, note)
 	}
-	return c.move(task, to, result)
+	return moved, err
 }
 
 // start puts a task in progress and claims it, or takes up one that is in progress and that nobody else holds.

@@ -71,3 +71,15 @@ func (tx *Tx) OpenIDs() ([]int64, error) {
 		WHERE t.project = ? AND t.status IN ('pending', 'in_progress', 'failed')
 		ORDER BY t.status <> 'in_progress', t.status <> 'failed', t.id`, tx.project)
 }
+
+// Labels gives the labels that the project's tasks have, sorted, in one spelling each.
+func (tx *Tx) Labels() ([]string, error) {
+	lists, err := selectAll[text](tx,
+		"SELECT DISTINCT t.labels COLLATE BINARY FROM tasks t WHERE t.project = ? AND t.labels IS NOT NULL", tx.project)
+	var labels []string
+	for _, list := range lists {
+		labels = append(labels, fromJSON[[]string](list, nil)...)
+	}
+	slices.Sort(labels)
+	return domain.CleanLabels(labels), err
+}

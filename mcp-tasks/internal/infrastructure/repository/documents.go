@@ -2,6 +2,7 @@ package repository
 
 import (
 	"fmt"
+	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
@@ -53,14 +54,14 @@ func (tx *Tx) UpdateDocument(document *domain.Document) error {
 		document.Content, tx.stamp(document.UpdatedAt), tx.project, document.ID)
 }
 
-// Documents gives a page of the documents whose id or content holds search, in any letter case,
+// Documents gives a page of the documents whose id or content holds each word of search, in any letter case,
 // the latest change first, and how many there are.
 func (tx *Tx) Documents(search string, page domain.Page) ([]domain.DocumentHead, int, error) {
 	where := &conditions{}
 	where.add("project = ?", tx.project)
-	if search = domain.Fold(search); search != "" {
+	for word := range strings.FieldsSeq(domain.Fold(search)) {
 		inID, inContent := fmt.Sprintf(tx.dialect.contains, "doc_id"), fmt.Sprintf(tx.dialect.contains, "content")
-		where.add("("+inID+" OR "+inContent+")", search, search)
+		where.add("("+inID+" OR "+inContent+")", word, word)
 	}
 	source := " FROM mcp_task_documents WHERE " + where.String()
 	total, err := value[int](tx, "SELECT COUNT(*)"+source, where.args...)

@@ -42,8 +42,13 @@ func (tx *Tx) conditionsOf(filter domain.Filter) (*conditions, error) {
 	} else {
 		where.add("t.project = ?", tx.project)
 	}
-	if filter.Status != "" {
+	if filter.Status == domain.UnknownStatus {
+		where.add("(t.status IS NULL OR t.status = '')")
+	} else if filter.Status != "" {
 		where.add("t.status = ?", string(filter.Status))
+	}
+	if filter.LabelPart != "" {
+		where.add(fmt.Sprintf(tx.dialect.contains, "t.labels"), foldName(filter.LabelPart))
 	}
 	if filter.Type != "" {
 		where.add("t.type = ?", string(filter.Type))

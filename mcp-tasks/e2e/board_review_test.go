@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"mcp-servers/shared/dev/testkit"
+)
+
+// projectInReview has task 1 handed in for review, with green checks and these files changed.
+func projectInReview(t *testing.T, s *store, files map[string]string) (checkedProject, *testkit.Client) {
+	p := newCheckedProject(t, s, stateCheck+"review: true\n")
+	p.person(t, "trust")
+	agent := p.agent(t)
+	create(t, agent, "Greet", args{"verification_criteria": "It says hello"})
+	agent.OK(t, "tasks_next", nil)
+	for name, content := range files {
+		p.write(t, name, content)
+	}
+	agent.OK(t, "tasks_result", args{"id": 1, "response": "r", "executor": "e", "executor_type": "agent", "cost_usd": 1.5})
+	agent.OK(t, "complete_task", args{"taskId": 1, "summary": "Added a greeting"}).Want(t, "awaiting_review", "true")
+	return p, agent
+}
+
+func TestBoardReview(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		p, agent := projectInReview(t, s, map[string]string{"hé llo.html": markup + "\ndiff --git a/x b/x\n"})
+		create(t, agent, "Sign", args{"type": "human_task"})
+		create(t, agent, "Sign later", args{"type": "human_task", "depends_on": 1})
+		agent.OK(t, "tasks_comment", args{"id": create(t, agent, "Paint", nil), "text": "Red?", "question": true})
+		b := startBoard(t, p.options("USER=ada"))
+		b.send(t, "inbox", nil).want(t, http.StatusOK, "(3) Inbox", "#1 Greet", "Added a greeting", "Red?", "#2 Sign")
+
+		page := b.send(t, "tasks/1/review", nil).want(t, http.StatusOK, "Added a greeting", "It says hello",
+			"passed test", "green", "hé llo.html added +2", "+diff --git a/x b/x", "Cost $1.50", "✓ checked")
+		if strings.Contains(page.body, "<img id=planted") {
+			t.Error("a file's content became markup")
+		}
+		form := page.inputs()
+		form.Set("verdict", "return")
+		b.send(t, "tasks/1/review", form).want(t, http.StatusBadRequest, "the note is empty")
+		form.Set("text", "Louder")
+		b.send(t, "tasks/1/review", form).want(t, http.StatusOK, "(2) Inbox")
+		form.Set("verdict", "approve")
+		b.send(t, "tasks/1/review", form).want(t, http.StatusConflict, "not awaiting review", "Louder")
+
+		agent.OK(t, "execute_task", args{"taskId": 1}).Want(t, "return_note.text", "Louder", "return_note.author", "ada")
+		p.write(t, "loud.txt", "HELLO\n")
+		agent.OK(t, "complete_task", args{"taskId": 1, "summary": "Louder now"})
+		b.send(t, "tasks/1/review", form).want(t, http.StatusConflict, "has changed since")
+
+		form = b.send(t, "tasks/1/review", nil).want(t, http.StatusOK, "Louder now", "hé llo.html", "+HELLO").inputs()
+		form.Set("verdict", "approve")
+		b.send(t, "tasks/1/review", form).want(t, http.StatusOK, "#3 Sign later")
+		agent.OK(t, "tasks_get", args{"id": 1}).Want(t, "task.status", "completed", "evidence.verdict", "checked")
+		p.wantRuns(t, 2)
+	})
+}
+
+func TestBoardShowsALargeDiffInParts(t *testing.T) {
+	t.Parallel()
+	p, _ := projectInReview(t, embeddedStore(t), map[string]string{
+		"a.lock": strings.Repeat("a generated line\n", 60_000) + "its end\n", "z.go": "package small\n",
+	})
+	b := startBoard(t, p.options())
+	page := b.send(t, "tasks/1/review", nil).want(t, http.StatusOK, "a.lock added +60,001", "z.go added +1")
+	if len(page.body) > 200_000 {
+		t.Errorf("the page has %d bytes", len(page.body))
+	}
+	b.send(t, "tasks/1/review?file=z.go", nil).want(t, http.StatusOK, "+package small")
+	b.send(t, "tasks/1/review?file=a.lock", nil).want(t, http.StatusOK, "+its end")
+}

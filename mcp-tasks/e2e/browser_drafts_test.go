@@ -1,0 +1,136 @@
+//go:build browser
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"mcp-servers/shared/dev/testkit"
+)
+
+func (p *tab) typeIn(selector, text string) {
+	p.t.Helper()
+	p.do(chromedp.SendKeys(css(selector), text))
+}
+
+func (p *tab) hasTyped(selector, text string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf("document.querySelector(%q)?.value === %q", selector, text))
+}
+
+func (p *tab) save() {
+	p.t.Helper()
+	p.do(chromedp.Focus(css("[name=notes]")), chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+}
+
+func TestBrowserEditAfterGoingBackKeepsAnAgentsChanges(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		agent, p := s.connect(t), openTab(t, s)
+		create(t, agent, "Task", args{"description": "Old"})
+		p.open("tasks/1/edit")
+		p.typeIn("[name=notes]", "Mine")
+		p.click("nav a")
+		p.sees("#task-1", "Task")
+		agent.OK(t, "tasks_update", args{"id": 1, "description": "New", "priority": 0, "notes": "Theirs"})
+		p.value("history.back()")
+		p.hasTyped("[name=notes]", "Mine")
+
+		for range 2 {
+			p.value("document.querySelector('#clashes').replaceChildren()")
+			p.save()
+			p.sees("#clashes", "Theirs")
+		}
+		agent.OK(t, "tasks_get", args{"id": 1}).Want(t, "task.notes", "Theirs")
+		p.click("[name=replace_notes]")
+		p.save()
+		p.sees("#texts", "Mine")
+		agent.OK(t, "tasks_get", args{"id": 1}).Want(t, "task.description", "New", "task.priority", "0")
+		same(t, "the drafts left", p.value("localStorage.length"), "0")
+	})
+}
+
+func TestBrowserDraftSurvives(t *testing.T) {
+	s := embeddedStore(t)
+	agent, p := s.connect(t), openTab(t, s)
+	create(t, agent, "Second", args{"depends_on": create(t, agent, "First", nil)})
+	const field, draft = "[name=result]", "Half typed"
+	p.open("tasks/2")
+	p.typeIn(field, draft)
+
+	t.Log("Assign, and a stray key")
+	p.click("#assign")
+	p.sees("#heading", "@ada")
+	p.press(kb.Escape + "b")
+	p.sees("#notice", "do not leave")
+	p.hasTyped(field, draft)
+
+	t.Log("a link in a refusal, and Back")
+	p.click("#to-completed")
+	p.click("#problem a")
+	p.sees("h1", "#1 First")
+	p.value("history.back()")
+	p.hasTyped(field, draft)
+
+	t.Log("the task's deletion")
+	backup := agent.OK(t, "tasks_delete", args{"id": 2}).Get("backup")
+	p.click("#to-failed")
+	p.sees("#problem", "not found")
+	p.hasTyped(field, draft)
+	p.open("tasks/2")
+	p.sees("#typed", draft)
+	agent.OK(t, "tasks_restore", args{"backup": backup})
+	p.open("tasks/2")
+
+	t.Log("a restart")
+	testkit.Must(t, p.board.Signal(os.Interrupt))
+	p.board.Wait()
+	p.click("#to-cancelled")
+	p.sees("#problem", "has stopped")
+	p.board = s.board(t)
+	p.click("#to-failed")
+	p.sees("#problem", "token")
+	p.hasTyped(field, draft)
+	p.open("tasks/2")
+	p.hasTyped(field, draft)
+	p.click("#to-cancelled")
+	p.sees("#results", draft)
+	p.hasTyped(field, "")
+}
+
+func TestBrowserDiscardDropsTheDraft(t *testing.T) {
+	p := openTab(t, embeddedStore(t))
+	p.open("new")
+	p.typeIn("[name=title]", "Never mind")
+	p.open("new")
+	p.hasTyped("[name=title]", "Never mind")
+	p.click("#discard")
+	p.sees("h1", "Board")
+	p.open("new")
+	p.hasTyped("[name=title]", "")
+}
+
+func TestBrowserOutlivesABusyStore(t *testing.T) {
+	s := serverStore(t)
+	agent, p := s.connect(t), openTab(t, s, "MCP_TASKS_STORE_TIMEOUT=5s")
+	create(t, agent, "Task", nil)
+	p.open("tasks/1")
+	p.typeIn("[name=result]", "My words")
+	locker, err := s.sql(t).Conn(t.Context())
+	testkit.Must(t, err)
+	defer func() { _ = locker.Close() }()
+	_, err = locker.ExecContext(t.Context(), "LOCK TABLES tasks WRITE")
+	testkit.Must(t, err)
+	p.click("#to-failed")
+	p.sees("#stale", "Not up to date")
+	p.await("document.querySelector('#problem').textContent")
+	_, err = locker.ExecContext(t.Context(), "UNLOCK TABLES")
+	testkit.Must(t, err)
+	p.await("!document.querySelector('.alerts').textContent.trim()")
+	p.click("#to-cancelled")
+	p.sees("#results", "My words")
+}

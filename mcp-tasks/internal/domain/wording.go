@@ -1,0 +1,40 @@
+package domain
+
+import (
+	"regexp"
+	"strconv"
+)
+
+// plainNames are the words that people use for the API's names.
+var plainNames = map[string]string{
+	"in_progress": "in progress", "ai_task": "task for an agent", "human_task": "task for a person",
+	"anthropic_api": "Anthropic API", "parent_task_id": "the parent", "depends_on": "the dependencies",
+	"add_depends_on": "the dependencies", "remove_depends_on": "the dependencies", "due_date": "the due date",
+	"defer_until": "the deferral", "verificationCriteria": "the verification criteria",
+	"verification_criteria": "the verification criteria", "relatedFiles": "the related files",
+	"assignee_type": "the kind of assignee", "model_name": "the model", "doc_id": "the document's name",
+}
+
+var quotedOrName = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+`)
+
+// PlainWords rewrites one of our messages for a person: the API's names become words, and a quoted value loses
+// its escapes and is otherwise left alone.
+func PlainWords(message string) string {
+	return quotedOrName.ReplaceAllStringFunc(message, func(match string) string {
+		if plain, known := plainNames[match]; known {
+			return plain
+		}
+		if value, err := strconv.Unquote(match); err == nil {
+			return `"` + value + `"`
+		}
+		return match
+	})
+}
+
+// historyHead is the part of a history entry that is ours. After a colon comes an excerpt of someone's text.
+var historyHead = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|[^:"])*`)
+
+// PlainSummary is PlainWords for an entry of the history.
+func PlainSummary(summary string) string {
+	return historyHead.ReplaceAllStringFunc(summary, PlainWords)
+}
