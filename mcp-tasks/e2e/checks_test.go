@@ -264,3 +264,17 @@ func TestTheConfigurationCanBeCommitted(t *testing.T) {
 	projecttest.Write(t, root, projecttest.Files{configFile: stateCheck})
 	same(t, "git status", gittest.Run(t, root, "status", "--porcelain", "--untracked-files=all"), "?? "+configFile)
 }
+
+func TestTheProjectsReviewFollowsGreenChecks(t *testing.T) {
+	t.Parallel()
+	p := newCheckedProject(t, embeddedStore(t), stateCheck+"review: true\n")
+	p.person(t, "trust")
+	client := p.agent(t)
+	task := claimNew(t, client, "Reviewed")
+	p.write(t, configFile, stateCheck+"review: false\n")
+	client.OK(t, "complete_task", task).Want(t, "task.awaiting_review", "true", "evidence.verdict", "checked")
+	p.write(t, "state", "red, after the work was handed in\n")
+	p.person(t, "call", "tasks_status", "id=1", "status=completed")
+	client.OK(t, "tasks_get", args{"id": 1}).Want(t, "task.status", "completed", "evidence.verdict", "checked")
+	p.wantRuns(t, 1)
+}

@@ -44,18 +44,33 @@ func TestACompletionRecordsWhatChangedSinceTheClaim(t *testing.T) {
 	})
 }
 
-func TestATaskThatWasPutAsideStartsAfresh(t *testing.T) {
+func TestATaskKeepsItsOwnChangesAndNoOthers(t *testing.T) {
 	t.Parallel()
 	p := plainProject(t, embeddedStore(t))
 	client := p.agent(t)
-	first := claimNew(t, client, "First")
-	client.OK(t, "tasks_status", args{"id": 1, "status": "pending"})
-	second := claimNew(t, client, "Second")
-	p.write(t, "b.py", "2\n")
-	client.OK(t, "complete_task", second).Want(t, "evidence.verdict", "unchecked", "evidence.files.0.path", "b.py")
+	complete := func(task args, file, want string) {
+		t.Helper()
+		p.write(t, file, "changed for "+want)
+		done := client.OK(t, "complete_task", task).Want(t, "evidence.verdict", "unchecked")
+		same(t, "the files", each(done, "evidence.files", "path"), want)
+	}
+	first := args{"taskId": create(t, client, "First", args{"review": true})}
 	client.OK(t, "execute_task", first)
-	p.write(t, "a.py", "3\n")
-	same(t, "the files", each(client.OK(t, "complete_task", first), "evidence.files", "path"), "a.py")
+	testkit.Must(t, os.Rename(filepath.Join(p.root, "a.py"), filepath.Join(p.root, "begun.py")))
+	client.OK(t, "tasks_status", args{"id": 1, "status": "pending"})
+	complete(claimNew(t, client, "In between"), "b.py", "b.py")
+	client.OK(t, "execute_task", first)
+	complete(first, "finished.py", "begun.py,finished.py")
+
+	p.person(t, "call", "tasks_status", "id=1", "status=pending", "result=Add a test")
+	complete(claimNew(t, client, "During the review"), "c.py", "c.py")
+	client.OK(t, "execute_task", first).Want(t, "earlier_work.files.0.from", "a.py")
+	complete(first, "test.py", "begun.py,finished.py,test.py")
+
+	p.person(t, "call", "tasks_status", "id=1", "status=completed")
+	client.OK(t, "tasks_status", args{"id": 1, "status": "pending"})
+	client.OK(t, "execute_task", first).Want(t, "earlier_work.reopened", "true")
+	complete(first, "later.py", "later.py")
 }
 
 func TestEachWorkTreeGetsItsOwnTaskBack(t *testing.T) {

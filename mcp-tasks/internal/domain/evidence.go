@@ -32,6 +32,8 @@ type Evidence struct {
 	Files        []FileChange   `json:"files,omitempty"`
 	Checks       []CheckOutcome `json:"checks,omitempty"`
 	CompletedBy  string         `json:"completed_by,omitempty"`
+	// Reopened says that the task was completed or cancelled after this work, and then opened again.
+	Reopened bool `json:"reopened,omitempty"`
 }
 
 // MaxListedFiles is how many changed files a completion records by name.

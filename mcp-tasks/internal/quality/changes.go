@@ -100,14 +100,15 @@ func (c *comparison) validate(
 		}
 	}
 	validation.Structure(under, func(dir string) bool { return c.removed(ctx, dir) })
+	var reader project.TextReader
 	err := git.ReadFiles(ctx, earlier, git.Before, func(change git.Change, content io.Reader) {
-		if text, _ := project.ReadText(content); text != nil { // What can't be read excuses nothing.
+		if text, _ := reader.Read(content); text != nil { // What can't be read excuses nothing.
 			validation.Earlier(ctx, change.Path, cmp.Or(change.From, change.Path), text)
 		}
 	})
 	if err == nil {
 		err = git.ReadFiles(ctx, staged, git.After, func(change git.Change, content io.Reader) {
-			validation.File(ctx, change.Path, func() ([]byte, error) { return project.ReadText(content) })
+			validation.File(ctx, change.Path, func() ([]byte, error) { return reader.Read(content) })
 		})
 	}
 	if err != nil {

@@ -197,7 +197,7 @@ func (o *overwriter) followStatus(task *repository.ClaimedTask, to contracts.Tas
 		err = o.tx.SupersedeResults(task.ID)
 	}
 	if err == nil {
-		err = o.tx.MarkUnfinished(task, to.Open())
+		err = o.tx.MoveEvidence(task, task.Status, to)
 	}
 	if err == nil {
 		_, err = o.followDependents(task, task.Status, to)

@@ -231,10 +231,8 @@ func (c *change) storeStatus(task *repository.ClaimedTask, to contracts.TaskStat
 	if err := c.tx.UpdateTask(&before, &task.Task); err != nil {
 		return err
 	}
-	if to.Open() != before.Status.Open() {
-		if err := c.tx.MarkUnfinished(task, to.Open()); err != nil {
-			return err
-		}
+	if err := c.tx.MoveEvidence(task, before.Status, to); err != nil {
+		return err
 	}
 	if assignment != nil {
 		if err := c.tx.MoveAssignment(assignment, to); err != nil {

@@ -75,7 +75,7 @@ func (s *Service) beginVerifying(ctx context.Context, by Actor, ref domain.Ref) 
 		if v.BlockedBy, err = c.tx.Blockers(task, briefedLinks); err != nil {
 			return nil, err
 		}
-		if begun, err := c.tx.Evidence(task); err != nil {
+		if begun, err := c.ongoingWork(task); err != nil {
 			return nil, err
 		} else if begun != nil {
 			v.Work = *begun

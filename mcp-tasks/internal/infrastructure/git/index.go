@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -31,17 +32,43 @@ func (r Repo) StagedTree(ctx context.Context) (string, error) {
 	return output(ctx, index.command(r.Top, "write-tree"))
 }
 
+// Revert gives a tree with the files that changed from one tree to another put back as they were in the first.
+func (r Repo) Revert(ctx context.Context, tree, from, to string) (string, error) {
+	if tree == to {
+		return from, nil
+	}
+	changes, err := r.Whole().Changes(ctx, from, to)
+	if err != nil || len(changes) == 0 {
+		return tree, err
+	}
+	var removed, restored []string
+	for _, change := range changes {
+		if change.New.ID != "" {
+			removed = append(removed, "0 "+change.New.ID+"\t"+change.Path)
+		}
+		if change.Old.ID != "" {
+			restored = append(restored, change.Old.Mode+" "+change.Old.ID+"\t"+cmp.Or(change.From, change.Path))
+		}
+	}
+	index, err := r.indexOf(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	defer index.remove()
+	if err := index.set(ctx, r.Top, append(removed, restored...)); err != nil {
+		return "", err
+	}
+	return output(ctx, index.command(r.Top, "write-tree"))
+}
+
 // Export writes the files of a tree into a folder outside the work tree. So that programs can run there,
 // it links to the work tree's submodules and to what git ignores, such as installed packages.
 func (r Repo) Export(ctx context.Context, tree, folder string) error {
-	index, err := newIndex()
+	index, err := r.indexOf(ctx, tree)
 	if err != nil {
 		return err
 	}
 	defer index.remove()
-	if _, err := output(ctx, index.command(r.Top, "read-tree", tree)); err != nil {
-		return err
-	}
 	prefix := "--prefix=" + filepath.ToSlash(folder) + "/"
 	if _, err := output(ctx, index.command(r.Top, "checkout-index", "--all", prefix)); err != nil {
 		return err
@@ -70,6 +97,17 @@ type privateIndex string
 func newIndex() (privateIndex, error) {
 	folder, err := os.MkdirTemp("", "mcp-tasks-index-")
 	return privateIndex(filepath.Join(folder, "index")), err
+}
+
+func (r Repo) indexOf(ctx context.Context, tree string) (privateIndex, error) {
+	index, err := newIndex()
+	if err != nil {
+		return "", err
+	}
+	if _, err = output(ctx, index.command(r.Top, "read-tree", tree)); err != nil {
+		index.remove()
+	}
+	return index, err
 }
 
 // copyIndex keeps the file's time, by which git tells which of the entries may be out of date.
@@ -104,6 +142,11 @@ func (i privateIndex) command(dir string, args ...string) process.Command {
 	cmd := command(dir, args...)
 	cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+string(i))
 	return cmd
+}
+
+// set takes entries of the form "MODE ID\tPATH". The mode 0 removes the path.
+func (i privateIndex) set(ctx context.Context, dir string, entries []string) error {
+	return i.update(ctx, dir, entries, "--add", "--replace", "-z", "--index-info")
 }
 
 func (i privateIndex) update(ctx context.Context, dir string, entries []string, options ...string) error {

@@ -190,7 +190,7 @@ func (s *snapshotter) writeTree(ctx context.Context) (string, error) {
 	if err := index.update(ctx, s.repo.Top, s.copied, "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 		return "", err
 	}
-	if err := index.update(ctx, s.repo.Top, s.links, "--add", "--replace", "-z", "--index-info"); err != nil {
+	if err := index.set(ctx, s.repo.Top, s.links); err != nil {
 		return "", err
 	}
 	return output(ctx, index.command(s.repo.Top, "write-tree"))

@@ -4,11 +4,12 @@ import (
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/shared/contracts"
 )
 
 const (
 	evidenceColumns = "task_id, work_tree, branch, base_commit, base_tree, end_commit, end_tree, verdict, " +
-		"files_changed, lines_added, lines_removed, files, checks, completed_by"
+		"files_changed, lines_added, lines_removed, files, checks, completed_by, reopened"
 	evidenceOfTask = " FROM mcp_task_evidence INDEXED BY mcp_evidence_of_task WHERE task_id = ?" +
 		" ORDER BY created_at DESC, id DESC LIMIT 1"
 )
@@ -29,6 +30,7 @@ type evidenceRow struct {
 	Files        text           `db:"files"`
 	Checks       text           `db:"checks"`
 	CompletedBy  string         `db:"completed_by"`
+	Reopened     bool           `db:"reopened"`
 }
 
 // Evidence gives the record of the latest work on a task, or nil.
@@ -50,7 +52,7 @@ func (tx *Tx) EvidenceOf(taskID int64) (*domain.Evidence, error) {
 		BaseTree: r.BaseTree, Commit: r.Commit, Tree: r.Tree, Uncommitted: r.Tree != r.Commit, Verdict: r.Verdict,
 		FilesChanged: r.FilesChanged, LinesAdded: r.LinesAdded, LinesRemoved: r.LinesRemoved,
 		Files: fromJSON[[]domain.FileChange](r.Files, nil), Checks: fromJSON[[]domain.CheckOutcome](r.Checks, nil),
-		CompletedBy: r.CompletedBy,
+		CompletedBy: r.CompletedBy, Reopened: r.Reopened,
 	}, nil
 }
 
@@ -58,7 +60,7 @@ func (tx *Tx) EvidenceOf(taskID int64) (*domain.Evidence, error) {
 func (tx *Tx) PutEvidence(task *ClaimedTask, e *domain.Evidence) error {
 	row := newRecord(evidenceColumns, task.ID, e.WorkTree, e.Branch, e.BaseCommit, e.BaseTree, e.Commit, e.Tree,
 		string(e.Verdict), e.FilesChanged, e.LinesAdded, e.LinesRemoved, toJSON(tx, e.Files), toJSON(tx, e.Checks),
-		e.CompletedBy)
+		e.CompletedBy, e.Reopened)
 	if e.ID != 0 {
 		var set conditions
 		for i, column := range row.columns {
@@ -66,7 +68,7 @@ func (tx *Tx) PutEvidence(task *ClaimedTask, e *domain.Evidence) error {
 		}
 		return tx.send("UPDATE mcp_task_evidence SET "+set.list()+" WHERE id = ?", set.with(e.ID)...)
 	}
-	if err := tx.MarkUnfinished(task, false); err != nil {
+	if err := tx.finishEvidence(task); err != nil {
 		return err
 	}
 	row.set("created_at", tx.stamp(tx.Now()))
@@ -75,27 +77,35 @@ func (tx *Tx) PutEvidence(task *ClaimedTask, e *domain.Evidence) error {
 	return tx.send(row.insertInto("mcp_task_evidence"), row.values...)
 }
 
-// MarkUnfinished notes whether the latest work on a task is still to be finished.
-func (tx *Tx) MarkUnfinished(task *ClaimedTask, unfinished bool) error {
+func (tx *Tx) finishEvidence(task *ClaimedTask) error {
 	if !task.Has.Evidence {
 		return nil
 	}
-	if !unfinished {
-		return tx.send("UPDATE mcp_task_evidence INDEXED BY mcp_evidence_of_task SET unfinished = 0 WHERE task_id = ?",
-			task.ID)
+	return tx.send("UPDATE mcp_task_evidence INDEXED BY mcp_evidence_of_task SET unfinished = 0 WHERE task_id = ?",
+		task.ID)
+}
+
+// MoveEvidence follows a task's move: a closed task has no half-done work, and a reopened one may have.
+func (tx *Tx) MoveEvidence(task *ClaimedTask, from, to contracts.TaskStatus) error {
+	if !task.Has.Evidence || from.Open() == to.Open() {
+		return nil
+	}
+	if !to.Open() {
+		return tx.finishEvidence(task)
 	}
 	latest, err := value[int64](tx, "SELECT id"+evidenceOfTask, task.ID)
 	if err != nil {
 		return err
 	}
-	return tx.send("UPDATE mcp_task_evidence SET unfinished = 1 WHERE id = ?", latest)
+	return tx.send("UPDATE mcp_task_evidence SET unfinished = 1, reopened = 1 WHERE id = ?", latest)
 }
 
-// IsLatestIn reports whether no work has begun in a record's work tree after it.
-func (tx *Tx) IsLatestIn(e *domain.Evidence) (bool, error) {
-	later, err := value[bool](tx, "SELECT 1 FROM mcp_task_evidence WHERE id > ? AND work_tree = ? LIMIT 1",
+// NextBaseTree gives the files with which the next work in a record's work tree began, or "" if none has.
+func (tx *Tx) NextBaseTree(e *domain.Evidence) (string, error) {
+	return value[string](tx,
+		"SELECT base_tree FROM mcp_task_evidence WHERE id > ? AND work_tree = ? AND base_tree <> '' ORDER BY id "+
+			"LIMIT 1",
 		e.ID, e.WorkTree)
-	return !later, err
 }
 
 // Verdicts gives the verdict of the latest work on each of the tasks that have one.

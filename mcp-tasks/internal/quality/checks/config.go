@@ -128,12 +128,15 @@ func visibleText(top *yamlfile.Mapping, node *yaml.Node, what string) string {
 		top.Fail(node.Line, "%s is empty", what)
 	}
 	for _, r := range node.Value {
-		if !unicode.IsPrint(r) && r != '\n' && r != '\t' {
+		if !isVisible(r) {
 			top.Fail(node.Line, "%s holds the invisible character %U; remove it", what, r)
 		}
 	}
 	return strings.TrimSpace(node.Value)
 }
+
+// isVisible allows for the joiners that emoji and some scripts need, which can hide nothing.
+func isVisible(r rune) bool { return unicode.IsPrint(r) || strings.ContainsRune("\n\t\u200c\u200d", r) }
 
 // String shows a person everything that the configuration would run.
 func (c Config) String() string {

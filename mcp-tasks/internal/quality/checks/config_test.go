@@ -3,7 +3,6 @@ package checks
 import (
 	"strings"
 	"testing"
-	"unicode"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -86,7 +85,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		shown := config.String()
-		if strings.ContainsFunc(shown, func(r rune) bool { return !unicode.IsPrint(r) && r != '\n' && r != '\t' }) {
+		if strings.ContainsFunc(shown, func(r rune) bool { return !isVisible(r) }) {
 			t.Fatalf("a character is hidden in %q", shown)
 		}
 		for _, check := range config.Checks {

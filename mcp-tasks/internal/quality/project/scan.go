@@ -1,12 +1,8 @@
 package project
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -15,21 +11,16 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
 	"mcp-servers/shared/contracts"
 )
-
-// MaxFileBytes is the size of the largest text file that a scan reads.
-const MaxFileBytes = 16 << 20
 
 // Visitor receives the files of a scan, from several goroutines at once.
 type Visitor struct {
 	// Enters chooses the folders to look into.
 	Enters func(dir string) bool
-	// File gets each file's path, and a function that reads it as ReadText does.
+	// File gets each file's path, and a function that reads it as a TextReader does.
+	// The text is valid until File returns.
 	File func(ctx context.Context, path string, read func() ([]byte, error))
 	// Unlisted gets each folder that couldn't be listed.
 	Unlisted func(dir string, err error)
@@ -57,9 +48,10 @@ func (t Tree) Scan(ctx context.Context, paths []string, visitor Visitor) error {
 	})
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
+			var reader TextReader
 			for file := range files {
 				if ctx.Err() == nil {
-					visitor.File(ctx, file, func() ([]byte, error) { return t.ReadText(file) })
+					visitor.File(ctx, file, func() ([]byte, error) { return reader.readFile(t.Abs(file)) })
 				}
 			}
 		})
@@ -155,37 +147,6 @@ func outermost(paths []string) []string {
 		}
 		return false
 	})
-}
-
-// ReadText reads one of the project's files: see the function of that name.
-func (t Tree) ReadText(path string) ([]byte, error) {
-	file, err := os.Open(t.Abs(path))
-	if err != nil {
-		return nil, withoutPath(err)
-	}
-	defer func() { _ = file.Close() }()
-	text, err := ReadText(file)
-	return text, withoutPath(err)
-}
-
-// ReadText gives a file's text as UTF-8, or nil if the file is binary.
-func ReadText(file io.Reader) ([]byte, error) {
-	const probedBytes = 8_000 // Git takes a file for binary if there is a NUL among these.
-	reader := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), probedBytes)
-	start, err := reader.Peek(probedBytes)
-	switch {
-	case bytes.IndexByte(start, 0) >= 0:
-		return nil, nil
-	case errors.Is(err, io.EOF):
-		return start, nil
-	case err != nil:
-		return nil, err
-	}
-	text, err := io.ReadAll(io.LimitReader(reader, MaxFileBytes+1))
-	if len(text) > MaxFileBytes {
-		return nil, fmt.Errorf("it is larger than %d MB", MaxFileBytes>>20)
-	}
-	return text, err
 }
 
 func withoutPath(err error) error {

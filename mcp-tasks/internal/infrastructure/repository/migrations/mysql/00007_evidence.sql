@@ -7,6 +7,7 @@ CREATE TABLE IF NOT EXISTS mcp_task_evidence (
     created_at    DATETIME(6) NOT NULL,
     -- Set on the latest row of an open task, so that the queue finds half-done work without reading finished work.
     unfinished    BOOLEAN NOT NULL,
+    reopened      BOOLEAN NOT NULL,
     work_tree     TEXT NOT NULL,
     branch        TEXT NOT NULL,
     base_commit   VARCHAR(64) NOT NULL,

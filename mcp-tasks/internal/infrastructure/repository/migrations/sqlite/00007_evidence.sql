@@ -6,6 +6,7 @@ CREATE TABLE mcp_task_evidence (
     created_at    TEXT NOT NULL,
     -- Set on the latest row of an open task, so that the queue finds half-done work without reading finished work.
     unfinished    INTEGER NOT NULL,
+    reopened      INTEGER NOT NULL,
     work_tree     TEXT NOT NULL,
     branch        TEXT NOT NULL,
     base_commit   TEXT NOT NULL,
