@@ -19,7 +19,8 @@ const (
 
 	readingGuide = " Start with db_schema, then query with db_select, passing values in params. " +
 		"A denial names the rule; do not work around it."
-	writingGuide = " Change rows with db_insert, db_update and db_delete, and the schema with db_execute. " +
+	writingGuide = " Change rows with db_insert, db_update and db_delete, and the schema with db_execute; " +
+		"db_apply runs any such SQL, or a whole script. " +
 		"dry_run previews a write, and db_undo takes it back by its undo_id. " +
 		"A write that cannot be undone needs confirm: true; ask the user first."
 )
@@ -27,7 +28,9 @@ const (
 func main() {
 	// A call spends its time waiting for the database. On one processor its goroutines hand over without waking a thread.
 	runtime.GOMAXPROCS(1)
-	cli.Main(cli.Program{Name: name, Summary: summary, Open: open})
+	program := cli.Program{Name: name, Summary: summary, Open: open}
+	program.Commands = append(program.Commands, applyCommand(program), forgetCommand())
+	cli.Main(program)
 }
 
 func open() (*cli.App, error) {

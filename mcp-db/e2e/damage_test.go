@@ -18,7 +18,7 @@ func TestDamagedArgumentsAreRefused(t *testing.T) {
 			testkit.Must(t, err)
 			return map[string]string{
 				"table": `"items"`, "query": `"SELECT 1"`, "statement": `"CREATE TABLE other (id INT)"`,
-				"where": `{"id":1}`, "data": `{"id":2}`,
+				"where": `{"id":1}`, "data": `{"id":2}`, "sql": `"DELETE FROM items"`,
 			}
 		},
 		Companions: map[string][]string{"db_insert": {"data"}, "db_update": {"data"}},

@@ -47,6 +47,7 @@ var (
 		{"db_update", testkit.Args{"table": "salaries", "where": firstRow, "data": testkit.Args{"n": 0}, "confirm": true}},
 		{"db_delete", testkit.Args{"table": "salaries", "where": firstRow, "confirm": true}},
 		{"db_execute", testkit.Args{"statement": "TRUNCATE salaries", "confirm": true}},
+		{"db_apply", testkit.Args{"sql": "UPDATE salaries SET n = 0", "confirm": true}},
 	}
 )
 

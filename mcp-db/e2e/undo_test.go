@@ -195,7 +195,7 @@ func TestUndoRefusesWhatHasChangedSince(t *testing.T) {
 		`db_insert "table":"a","data":{"id":4,"code":"four"}`
 	for _, c := range []struct{ call, since, reason string }{
 		{update, "UPDATE a SET n = 6 WHERE id = 2", `row id=2 of table "a" has changed since`},
-		{update, "UPDATE a SET code = 'One' WHERE id = 1", `row id=1 of table "a" has changed since`},
+		{update, "UPDATE a SET n = NULL WHERE id = 1", `[n: old 0, written 5, present null]`},
 		{update, "DELETE FROM a WHERE id = 2", "it was deleted"},
 		{update, "ALTER TABLE a DROP n", `column "n" of table "a" is gone`},
 		{update, "ALTER TABLE a MODIFY n DECIMAL(5,2)", "is now decimal(5,2)"},
@@ -206,7 +206,7 @@ func TestUndoRefusesWhatHasChangedSince(t *testing.T) {
 		{remove, "INSERT INTO a VALUES (8, 'one', 0)", "unique value"},
 		{remove, "UPDATE d SET code = 'two' WHERE id = 1", `row id=1 of table "d" has changed since`},
 		{remove, "CREATE TRIGGER x BEFORE INSERT ON c FOR EACH ROW SET NEW.id = NEW.id + 5", `trigger "x" would alter`},
-		{add, "INSERT INTO b (a, k) VALUES (4, 1)", `rows of table "b" have come to refer to its rows (a=4)`},
+		{add, "INSERT INTO b (a, k) VALUES (4, 1)", `rows of table "b" have come to refer to it (a=4)`},
 		{add, "INSERT INTO d VALUES (4, 'FOUR')", `rows of table "d"`},
 		{`db_update "table":"a","where":{"id":1},"data":{"id":7}`, "INSERT INTO b (a, k) VALUES (7, 9)", `rows of table "b"`},
 		{`db_delete "table":"c","where":{"a":2}`, "DELETE FROM a WHERE id = 2", "a row that is gone (a=2, k=1)"},
@@ -222,9 +222,9 @@ func TestUndoRefusesWhatHasChangedSince(t *testing.T) {
 		client := connect(t, db)
 		tool, args, _ := strings.Cut(c.call, " ")
 		r := client.OK(t, tool, "{"+args+"}")
-		db.Exec(t, c.since)
+		db.Exec(t, strings.ReplaceAll(c.since, "mcp_undo", db.Own("mcp_undo")))
 		refusedWhole(t, db, client, "db_undo", undoOf(r), c.reason)
-		wantValue(t, db, "SELECT COUNT(*) FROM mcp_undo WHERE state <> 'done'", "0")
+		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_undo")+" WHERE state <> 'done'", "0")
 		client.Stop()
 	}
 }
@@ -262,14 +262,16 @@ func TestAWriteThatCannotBeUndoneAsksFirst(t *testing.T) {
 			reason: "would alter", calls: []string{remove}},
 		{schema: keyed + "CREATE TRIGGER x BEFORE DELETE ON t FOR EACH ROW SIGNAL SQLSTATE '45000'", reason: "rejects the undo", calls: []string{add}},
 		{schema: keyed + "CREATE TABLE k (t INT, FOREIGN KEY (t) REFERENCES t (id) ON DELETE CASCADE); INSERT INTO k VALUES (1)", reason: `table "k" has no primary key`, calls: []string{remove}},
-		{schema: keyed + "CREATE TABLE k (id INT PRIMARY KEY, t INT, FOREIGN KEY (t) REFERENCES t (id) ON DELETE CASCADE); INSERT INTO k SELECT n, 1 FROM " + numbers(10000),
-			reason: "more than 10000 rows", calls: []string{remove}},
+		{schema: keyed + "CREATE TABLE k (id INT PRIMARY KEY, t INT, FOREIGN KEY (t) REFERENCES t (id) ON DELETE CASCADE); INSERT INTO k SELECT n, 1 FROM " + numbers(100000),
+			reason: "more than 100000 rows", calls: []string{remove}},
 		{schema: keyed + "CREATE TRIGGER x AFTER UPDATE ON t FOR EACH ROW INSERT INTO other VALUES (1)",
 			grants: []string{"SELECT, INSERT, UPDATE, DELETE, CREATE ON *"}, reason: "trigger", calls: []string{update}},
 		{schema: keyed, grants: []string{"INSERT ON t"}, reason: "may not read", calls: []string{add}},
 		{schema: keyed, grants: []string{"INSERT, SELECT (id) ON t"}, reason: "may not read", calls: []string{add}},
-		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE ON t"}, reason: "no right to write the journal", calls: []string{add, update, remove}},
-		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE ON *"}, reason: "no right to write the journal", calls: []string{add}},
+		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE, TRIGGER ON t"}, reason: "no right to write the journal", calls: []string{add, update}},
+		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE, TRIGGER ON t"}, reason: "SELECT on `", calls: []string{remove}},
+		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, CREATE, TRIGGER ON *"}, reason: "a right that the undo needs", calls: []string{add}},
+		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE, TRIGGER ON *"}, reason: "no right to write the journal", calls: []string{add}},
 	} {
 		db := newDatabase(t, c.schema)
 		var env []string
@@ -332,7 +334,7 @@ func TestCascadesAndUndoObeyThePolicy(t *testing.T) {
 	hiding.OK(t, "db_undo", `{}`).Want(t, "changes.0.table", "a")
 
 	// Past the cap, rows are no longer followed, but the tables beyond them are still protected.
-	db.Exec(t, "INSERT INTO b (a, k) SELECT 3, n FROM "+numbers(10001)+"; INSERT INTO c VALUES (3, 10001, 1)")
+	db.Exec(t, "INSERT INTO b (a, k) SELECT 3, n FROM "+numbers(100000)+"; INSERT INTO c VALUES (3, 100000, 1)")
 	refusedWhole(t, db, readOnly, "db_delete", `{"table":"a","where":{"id":3},"confirm":true}`, "protected table")
 }
 
@@ -346,7 +348,7 @@ func TestCascadesAreFoundInOtherDatabasesAndWithoutProcess(t *testing.T) {
 	both.OK(t, "db_undo", undoOf(both.OK(t, "db_delete", `{"table":"a","where":{"id":2}}`))).Want(t, "restored_rows", "5")
 	after := checksums(t, other)
 	db.Exec(t, "DROP TABLE "+other.Name+".e")
-	modest := connect(t, db, accountWith(t, db, "SELECT, INSERT, UPDATE, DELETE ON *")...)
+	modest := connect(t, db, accountWith(t, db, "SELECT, INSERT, UPDATE, DELETE, CREATE, TRIGGER ON *")...)
 	modest.OK(t, "db_undo", undoOf(modest.OK(t, "db_delete", `{"table":"a","where":{"id":1}}`))).Want(t, "restored_rows", "7")
 	if after = checksums(t, db) + after; after != before {
 		t.Errorf("%s became %s", before, after)
@@ -360,16 +362,16 @@ func TestExpiredRecordsAndCopiesAreRemoved(t *testing.T) {
 	c.OK(t, "db_execute", `{"statement":"DROP TABLE t, c","confirm":true}`).Want(t, "undo_id", "2")
 	c.OK(t, "db_delete", `{"table":"d","where":{"id":1}}`)
 	c.Stop()
-	db.Exec(t, "UPDATE mcp_undo SET created_at = created_at - INTERVAL IF(id < 3, 49, 47) HOUR")
+	db.Exec(t, "UPDATE "+db.Own("mcp_undo")+" SET created_at = created_at - INTERVAL IF(id < 3, 49, 47) HOUR")
 
 	// The sweep has to wait for this lock, and the call does not wait for the sweep.
 	holder := db.DB.MustBegin()
-	holder.MustExec("SELECT * FROM mcp_undo_2_1_1")
+	holder.MustExec("SELECT * FROM " + db.Own("mcp_undo_2_1_1"))
 	later := connect(t, db, "MCP_DB_UNDO_DAYS=2")
 	later.OK(t, "db_delete", `{"table":"d","where":{"id":2}}`)
 	later.OK(t, "db_undo", `{}`).Want(t, "changes.#", "2")
 	testkit.Must(t, holder.Rollback())
-	testkit.Eventually(t, "expiry", func() bool { return testkit.Value[int](t, db.DB, "SELECT MIN(id) FROM mcp_undo") == 3 })
-	wantValue(t, db, "SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME LIKE 'mcp_undo_%'", "0")
+	testkit.Eventually(t, "expiry", func() bool { return testkit.Value[int](t, db.DB, "SELECT MIN(id) FROM "+db.Own("mcp_undo")) == 3 })
+	wantValue(t, db, "SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA = CONCAT(DATABASE(), '_mcp') AND TABLE_NAME LIKE 'mcp_undo_%'", "0")
 	later.OK(t, "db_undo", `{"undo_id":3}`).Want(t, "restored_rows", "1")
 }

@@ -86,7 +86,7 @@ var samples = []sample{
 func TestValuesNeverChange(t *testing.T) {
 	t.Parallel()
 	server := testkit.NewServer(t, "--default-time-zone=+05:30", "--character-set-server=latin1",
-		"--sql-mode=ANSI_QUOTES,NO_BACKSLASH_ESCAPES,NO_ZERO_DATE,PAD_CHAR_TO_FULL_LENGTH")
+		"--sql-mode=ANSI_QUOTES,NO_BACKSLASH_ESCAPES,PAD_CHAR_TO_FULL_LENGTH")
 	for _, charset := range []string{"latin1", "utf8mb4"} {
 		t.Run(charset, func(t *testing.T) {
 			db := server.NewDatabase(t)

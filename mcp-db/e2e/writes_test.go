@@ -111,11 +111,12 @@ func TestEveryWriteToolOnEachProtocol(t *testing.T) {
 			Want(t, "affected_rows", "1", "remaining", "0", "undo_id", "2")
 		wantValue(t, db, "SELECT CONCAT(qty, ' ', price) FROM item WHERE id = 5", "8 2.50")
 		c.OK(t, "db_delete", `{"table":"item","where":{"id":[1,2,99]}}`).Want(t, "deleted_rows", "2", "remaining", "0", "undo_id", "3")
-		c.OK(t, "db_execute", `{"statement":"ALTER TABLE item ADD note VARCHAR(9) DEFAULT ?","params":["it's"]}`).Want(t, "undo_id", "")
+		c.OK(t, "db_execute", `{"statement":"ALTER TABLE item ADD note VARCHAR(9) DEFAULT ?","params":["it's"]}`).Want(t, "undo_id", "4")
 		c.OK(t, "db_undo", `{"undo_id":3}`).Want(t, "restored_rows", "2")
 		wantValue(t, db, "SELECT GROUP_CONCAT(name, note ORDER BY id) FROM item WHERE id < 3", "ait's,bit's")
-		c.OK(t, "db_undo", `{}`).Want(t, "changes.#", "3", "changes.0.operation", "delete", "changes.0.undone", "true",
-			"changes.0.rows", "2", "changes.1.undone", "false", "changes.2.table", "item")
+		c.OK(t, "db_undo", `{}`).Want(t, "changes.#", "4", "changes.1.operation", "delete", "changes.1.undone", "true",
+			"changes.1.rows", "2", "changes.2.undone", "false", "changes.2.columns", `["qty","price"]`, "changes.3.table", "item",
+			"changes.3.by", "testkit")
 		c.Refused(t, "db_insert", `{"table":"item","data":{"name":"Xyzzy"}}`, "Duplicate", "Xyzzy", "Nothing was changed")
 		c.Stop()
 		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log"), "8")
@@ -171,7 +172,7 @@ func TestBadWritesAreRefusedWhole(t *testing.T) {
 		{"db_delete", `"where":{"id":{">":3},"id":{"<":9}}`, "twice"},
 		{"db_delete", `"where":{"nmae":"a"}`, "nearest names: name"},
 		{"db_delete", `"where":{"id":1},"limit":0`, "limit"},
-		{"db_delete", `"where":{"id":1},"limit":10001`, "limit"},
+		{"db_delete", `"where":{"id":1},"limit":100001`, "limit"},
 		{"db_delete", `"where":{"id":1},"dryrun":true`, "dry_run"},
 		{"db_update", `"where":{"id":1}`, "nothing to set"},
 		{"db_update", `"where":{"id":1},"data":{"qty":1.5}`, "round"},
@@ -318,12 +319,12 @@ func TestDryRunChangesAndFiresNothing(t *testing.T) {
 		}
 	}
 	c.OK(t, "db_execute", `{"statement":"DROP TABLE line","dry_run":true}`).Want(t, "matched_rows", "150", "undoable", "true", "needs_confirm", "true")
-	c.OK(t, "db_execute", `{"statement":"CREATE TABLE more AS SELECT * FROM line","dry_run":true}`).Want(t, "matched_rows", "0", "undoable", "false")
+	c.OK(t, "db_execute", `{"statement":"CREATE TABLE more AS SELECT * FROM line","dry_run":true}`).Want(t, "matched_rows", "0", "undoable", "true")
 	c.Refused(t, "db_execute", `{"statement":"CREATE TABLE more (id INTT)","dry_run":true}`, "INTT")
 	if after := checksums(t, db); after != before {
 		t.Errorf("%s became %s", before, after)
 	}
-	wantValue(t, db, "SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME LIKE 'mcp_undo%'", "0")
+	wantValue(t, db, "SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA LIKE CONCAT(DATABASE(), '\\_mcp') AND TABLE_NAME LIKE 'mcp_undo_%'", "0")
 	c.OK(t, "db_insert", `{"table":"item","data":{"qty":1}}`).Want(t, "inserted_id", "5")
 }
 
@@ -337,7 +338,7 @@ func TestAMigrationOf50000Rows(t *testing.T) {
 	for remaining := 40000; remaining >= 0; remaining -= 10000 {
 		last = c.OK(t, "db_update", backfill).Want(t, "affected_rows", "10000", "remaining", fmt.Sprint(remaining))
 	}
-	refusedWhole(t, db, c, "db_execute", `{"statement":"ALTER TABLE sale DROP price"}`, "50000 rows", "cannot be undone", "confirm")
+	refusedWhole(t, db, c, "db_execute", `{"statement":"ALTER TABLE sale DROP price"}`, "50000 rows", "can be undone", "confirm")
 	c.OK(t, "db_execute", `{"statement":"ALTER TABLE sale DROP price","confirm":true}`)
 	wantValue(t, db, "SELECT COUNT(*) FROM sale WHERE cents = id", "50000")
 	refusedWhole(t, db, c, "db_undo", undoOf(last), `column "price" of table "sale" is gone`)

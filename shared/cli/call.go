@@ -22,23 +22,28 @@ func (p Program) callCommand() *cobra.Command {
 Exit codes: 0 success, 1 failed or a check did not pass, 2 bad arguments or settings,
 3 refused by a rule, 4 not found, 5 a database or service is unreachable.`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: p.withApp(func(ctx context.Context, app *App, args []string) error {
-			tool, err := p.findTool(app, args[0])
-			if err != nil {
-				return err
-			}
-			arguments, err := encodePairs(args[1:])
-			if err != nil {
-				return usage(err)
-			}
-			result := app.Server.Call(ctx, tool, arguments)
-			fmt.Printf("%s\n", result.Text)
-			if result.Negative {
-				return errors.New(tool.Name + " did not pass")
-			}
-			return result.Err
+		RunE: p.WithApp(func(ctx context.Context, app *App, args []string) error {
+			return p.Call(ctx, app, args[0], args[1:])
 		}),
 	}
+}
+
+// Call runs a tool on key=value pairs, and prints its reply.
+func (p Program) Call(ctx context.Context, app *App, name string, pairs []string) error {
+	tool, err := p.findTool(app, name)
+	if err != nil {
+		return err
+	}
+	arguments, err := encodePairs(pairs)
+	if err != nil {
+		return usage(err)
+	}
+	result := app.Server.Call(ctx, tool, arguments)
+	fmt.Printf("%s\n", result.Text)
+	if result.Negative {
+		return errors.New(tool.Name + " did not pass")
+	}
+	return result.Err
 }
 
 func (p Program) findTool(app *App, name string) (toolkit.Tool, error) {

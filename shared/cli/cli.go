@@ -99,7 +99,7 @@ func (p Program) command() *cobra.Command {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRunE: func(*cobra.Command, []string) error { return usage(settings.LoadEnvFile(envFile)) },
-		RunE: p.withApp(func(ctx context.Context, app *App, _ []string) error {
+		RunE: p.WithApp(func(ctx context.Context, app *App, _ []string) error {
 			return app.Server.Serve(ctx, pollableStdin(), os.Stdout)
 		}),
 	}
@@ -131,7 +131,8 @@ const minReplyBytes, maxReplyBytes = 2_000, 10_000_000
 
 type appCommand func(ctx context.Context, app *App, args []string) error
 
-func (p Program) withApp(run appCommand) func(*cobra.Command, []string) error {
+// WithApp gives a command the wired server, and flushes and closes it afterwards.
+func (p Program) WithApp(run appCommand) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		var replies replySettings
 		if err := settings.Parse(&replies); err != nil {

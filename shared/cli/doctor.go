@@ -30,7 +30,7 @@ func (p Program) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Show the settings in force, check what the server needs, and say how to fix each problem",
 		Args:  cobra.NoArgs,
-		RunE: p.withApp(func(ctx context.Context, app *App, _ []string) error {
+		RunE: p.WithApp(func(ctx context.Context, app *App, _ []string) error {
 			fmt.Printf("%s %s\n\nSettings\n", p.Name, Version)
 			for _, variable := range append(settings.Describe(app.Settings), settings.Describe(replySettings{})...) {
 				fmt.Printf("  %-26s %s\n", variable.Name, shown(variable))

@@ -17,7 +17,7 @@ func (p Program) toolsCommand() *cobra.Command {
 		Use:   "tools [TOOL]",
 		Short: "List the tools, or show one with its parameters",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: p.withApp(func(_ context.Context, app *App, args []string) error {
+		RunE: p.WithApp(func(_ context.Context, app *App, args []string) error {
 			if len(args) == 1 {
 				tool, err := p.findTool(app, args[0])
 				if err == nil {

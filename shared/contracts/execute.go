@@ -61,6 +61,22 @@ type StatementRequest struct {
 	Params    []json.RawMessage
 }
 
+// ScriptRequest runs statements as a caller wrote them, all or none.
+type ScriptRequest struct {
+	ExecuteContract
+	SQL     string
+	Params  []json.RawMessage
+	MaxRows int // that any one statement may change
+}
+
+// UndoRequest takes a change back.
+type UndoRequest struct {
+	ID            int64
+	DryRun        bool
+	Confirm       bool // go ahead although newer data is destroyed
+	SkipConflicts bool // restore the rows that can be, and leave the others undoable
+}
+
 // WriteResponse is the result of a write or its dry run. What does not apply to the call is nil or empty.
 type WriteResponse struct {
 	Table        string          `json:"table,omitempty"`
@@ -68,12 +84,46 @@ type WriteResponse struct {
 	AffectedRows *int64          `json:"affected_rows,omitempty"`
 	DeletedRows  *int64          `json:"deleted_rows,omitempty"`
 	RestoredRows *int64          `json:"restored_rows,omitempty"`
+	SkippedRows  *int64          `json:"skipped_rows,omitempty"`
+	Conflicts    []RowConflict   `json:"conflicts,omitempty"` // the first few of the skipped rows
+	Steps        []StepResult    `json:"steps,omitempty"`
+	MoreSteps    int             `json:"more_steps,omitempty"` // that did not fit the reply
 	*Preview
 	Remaining   *int64    `json:"remaining,omitempty"`
 	Cascades    []Cascade `json:"cascades,omitempty"`
 	UndoID      int64     `json:"undo_id,omitempty"`
 	Note        string    `json:"note,omitempty"`
 	ExecutionMS float64   `json:"execution_ms"`
+}
+
+// StepResult is what one statement of a script did, or would do.
+type StepResult struct {
+	Step         int             `json:"step"`
+	Operation    string          `json:"operation"`
+	Table        string          `json:"table,omitempty"`
+	AffectedRows *int64          `json:"affected_rows,omitempty"`
+	InsertedID   json.RawMessage `json:"inserted_id,omitempty"`
+	Cascades     []Cascade       `json:"cascades,omitempty"`
+	Sample       *Sample         `json:"sample,omitempty"`
+	RowCount     *int            `json:"row_count,omitempty"` // of a query
+	Data         json.RawMessage `json:"data,omitempty"`
+	Note         string          `json:"note,omitempty"`
+}
+
+// RowConflict is a row that an undo cannot put back.
+type RowConflict struct {
+	Table   string           `json:"table"`
+	Key     json.RawMessage  `json:"key"`
+	Reason  string           `json:"reason"`
+	Columns []ColumnConflict `json:"columns,omitempty"`
+}
+
+// ColumnConflict is a value that someone has changed since it was written. An inserted row has no Old.
+type ColumnConflict struct {
+	Column  string          `json:"column"`
+	Old     json.RawMessage `json:"old,omitempty"`
+	Written json.RawMessage `json:"written"`
+	Present json.RawMessage `json:"present"`
 }
 
 // Preview is what a dry run finds.
@@ -110,4 +160,11 @@ type Change struct {
 	Table     string `json:"table"`
 	Rows      int64  `json:"rows"`
 	Undone    bool   `json:"undone"`
+	By        string `json:"by,omitempty"`    // the client or person that made it
+	Where     string `json:"where,omitempty"` // the host and folder of the process
+	// Columns are those that it updated, with their table if it wrote several.
+	Columns []string `json:"columns,omitempty"`
+	Tables  []string `json:"tables,omitempty"` // if it wrote several
+	// Standing says what is left of a change that was interrupted, or is partly undone.
+	Standing string `json:"standing,omitempty"`
 }

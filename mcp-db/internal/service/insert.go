@@ -15,56 +15,70 @@ import (
 
 // Insert adds rows, all or none.
 func (s *Service) Insert(ctx context.Context, request contracts.InsertRequest) (contracts.WriteResponse, error) {
-	w, err := s.startWrite(ctx, request.ExecuteContract, request.Table, changes.Insert)
+	w, st, err := s.startToolWrite(ctx, request.ExecuteContract, request.Table, domain.Insert)
 	if err != nil {
 		return contracts.WriteResponse{}, err
 	}
-	rowsFor := func(table *domain.Table) ([]changes.NewRow, error) { return givenRows(table, request.Rows) }
+	st.build = func(table *changes.Table) (*domain.RowStatement, error) { return givenRows(table.Table, request.Rows) }
 	if request.Select != "" {
-		if rowsFor, err = s.selectedRows(ctx, w.scope, request.Select); err != nil {
+		statement, err := w.selectedRows(ctx, st.table, request.Select)
+		if err != nil {
 			return contracts.WriteResponse{}, err
 		}
+		w.text = "INSERT INTO " + st.table.Quoted() + " " + request.Select
+		st.build = func(*changes.Table) (*domain.RowStatement, error) { return statement, nil }
 	}
-	w.choose = func(ctx context.Context, tx *changes.Tx, plan *changes.Plan) error {
-		rows, err := rowsFor(plan.Target().Table.Table)
-		if err != nil {
-			return err
-		}
-		return plan.Add(ctx, tx, rows)
-	}
-	return s.write(ctx, w)
+	return w.finishToolWrite(ctx)
 }
 
-func givenRows(table *domain.Table, given []contracts.Cells) ([]changes.NewRow, error) {
-	rows := make([]changes.NewRow, len(given))
+// givenRows makes one statement of the rows. A row gets the default of each column that only others name.
+func givenRows(table *domain.Table, given []contracts.Cells) (*domain.RowStatement, error) {
+	statement := &domain.RowStatement{Verb: domain.Insert, Table: table.ID()}
 	for i, cells := range given {
-		var err error
-		if rows[i], err = storedValues(table, cells); err != nil && len(given) > 1 {
-			err = contracts.Errorf(contracts.CodeOf(err), "row %d of %d: %w", i+1, len(given), err)
-		}
-		if err != nil {
+		if err := addRow(statement, table, cells); err != nil && len(given) > 1 {
+			return nil, contracts.Errorf(contracts.CodeOf(err), "row %d of %d: %w", i+1, len(given), err)
+		} else if err != nil {
 			return nil, err
 		}
 	}
-	return rows, nil
+	for i, row := range statement.Values {
+		statement.Values[i] = withDefaults(row, len(statement.Columns))
+	}
+	return statement, nil
 }
 
-// storedValues converts a caller's cells by the types of their columns.
-func storedValues(table *domain.Table, cells contracts.Cells) (row changes.NewRow, err error) {
+func withDefaults(row []domain.Fragment, length int) []domain.Fragment {
+	for len(row) < length {
+		row = append(row, changes.Default)
+	}
+	return row
+}
+
+// addRow converts a caller's cells by the types of their columns.
+func addRow(statement *domain.RowStatement, table *domain.Table, cells contracts.Cells) error {
 	if len(cells) == 0 {
-		return row, contracts.Errorf(contracts.Invalid, "the row is empty; give at least one column a value")
+		return contracts.Errorf(contracts.Invalid, "the row is empty; give at least one column a value")
 	}
 	names := slices.Sorted(maps.Keys(cells))
-	if row.Columns, err = writableColumns(table, names); err != nil {
-		return row, err
+	columns, err := writableColumns(table, names)
+	if err != nil {
+		return err
 	}
-	row.Values = make([]values.Literal, len(names))
-	for i, column := range row.Columns {
-		if row.Values[i], err = values.Stored(column.Type, column.Name, cells[names[i]]); err != nil {
-			return row, err
+	var row []domain.Fragment
+	for i, column := range columns {
+		value, err := values.Stored(column.Type, column.Name, cells[names[i]])
+		if err != nil {
+			return err
 		}
+		at := slices.Index(statement.Columns, column.Name)
+		if at < 0 {
+			at, statement.Columns = len(statement.Columns), append(statement.Columns, column.Name)
+		}
+		row = withDefaults(row, at+1)
+		row[at] = changes.Constant(value)
 	}
-	return row, nil
+	statement.Values = append(statement.Values, row)
+	return nil
 }
 
 func writableColumns(table *domain.Table, names []string) ([]*domain.Column, error) {
@@ -75,7 +89,8 @@ func writableColumns(table *domain.Table, names []string) ([]*domain.Column, err
 		case err != nil:
 			return nil, err
 		case column.Generated():
-			return nil, contracts.Errorf(contracts.Invalid, "column %q is generated, so only the server can set it; leave it out", column.Name)
+			return nil, contracts.Errorf(contracts.Invalid,
+				"column %q is generated, so only the server can set it; leave it out", column.Name)
 		case slices.Contains(columns, column):
 			return nil, contracts.Errorf(contracts.Invalid, "column %q is given twice; give it once", column.Name)
 		}
@@ -84,26 +99,28 @@ func writableColumns(table *domain.Table, names []string) ([]*domain.Column, err
 	return columns, nil
 }
 
-// selectedRows checks a query, and returns the function that reads its rows for a table.
-func (s *Service) selectedRows(ctx context.Context, in scope, sql string) (func(*domain.Table) ([]changes.NewRow, error), error) {
-	checked, err := validators.CheckSelect(in.policy, in.database, sql, 0)
+// selectedRows checks and runs a query, and makes a statement of its rows.
+func (w *write) selectedRows(ctx context.Context, name domain.Name, sql string) (*domain.RowStatement, error) {
+	checked, err := validators.CheckSelect(w.policy, w.database, sql, 0)
 	if err != nil {
-		return nil, s.withAllowedNames(ctx, in, err)
+		return nil, w.withAllowedNames(ctx, w.scope, err)
 	}
-	query := mariadb.Query{Call: in.call(), Reach: reach(checked.Tables, checked.Functions), SQL: checked.SQL}
-	sources, err := changes.Probe(ctx, s.db, query)
-	if err != nil {
-		return nil, s.withSuggestions(ctx, in, err, checked.Tables)
+	var table *domain.Table
+	err = w.db.Inspect(ctx, w.call(), func(ctx context.Context, session *mariadb.Session) (err error) {
+		table, err = session.Table(ctx, name.Database, name.Name)
+		return err
+	})
+	statement := &domain.RowStatement{Verb: domain.Insert, Table: name}
+	if err == nil {
+		query := mariadb.Query{Call: w.call(), Reach: reach(checked.Tables, checked.Functions), SQL: checked.SQL}
+		statement.Values, err = changes.SelectRows(ctx, w.db, query, func(names []string) ([]*domain.Column, error) {
+			columns, err := writableColumns(table, names)
+			if statement.Columns = names; err != nil {
+				return nil, contracts.Errorf(contracts.CodeOf(err),
+					"select must name its results as the table's columns, with AS: %w", err)
+			}
+			return columns, nil
+		})
 	}
-	names := make([]string, len(sources))
-	for i, source := range sources {
-		names[i] = source.Name
-	}
-	return func(table *domain.Table) ([]changes.NewRow, error) {
-		columns, err := writableColumns(table, names)
-		if err != nil {
-			return nil, contracts.Errorf(contracts.CodeOf(err), "select must name its results as the table's columns, with AS: %w", err)
-		}
-		return changes.SelectRows(ctx, s.db, query, sources, columns)
-	}, nil
+	return statement, w.withSuggestions(ctx, w.scope, err, append(checked.Tables, name))
 }

@@ -43,7 +43,7 @@ func New(settings config.Settings) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	undo := journal.New(db, settings.Name, settings.UndoDays)
+	undo := journal.New(db, journalOptions(settings))
 	s := &Service{settings: settings, policies: config.NewSource(settings), db: db, journal: undo, log: log}
 	log.Redact(s.forLog)
 	return s, nil

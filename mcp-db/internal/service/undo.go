@@ -3,134 +3,302 @@ package service
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/ddl"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/shared/caller"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/reply"
+	"mcp-servers/shared/dbpool"
+	"mcp-servers/shared/mcplog"
 )
 
-const (
-	changesListed = 20
-	// changesSearched leaves room for changes to tables that the policy hides.
-	changesSearched = 500
-)
+// undoing is the undo of one record.
+type undoing struct {
+	*Service
+	scope
+	contracts.UndoRequest
+	// automatic marks a failed script that takes itself back. Nobody is asked, so it destroys nothing newer.
+	automatic bool
+	record    *journal.Record
 
-// Changes lists the latest changes to tables that the policy shows, newest first.
-func (s *Service) Changes(ctx context.Context) (latest []contracts.Change, err error) {
-	in, err := s.serverScope(ctx)
-	if err != nil {
-		return nil, err
-	}
-	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) (err error) {
-		latest, err = s.journal.Latest(ctx, session, changesSearched)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	s.journal.Sweep()
-	latest = slices.DeleteFunc(latest, func(c contracts.Change) bool { return !in.policy.CanRead(c.Database, c.Table) })
-	latest = latest[:min(len(latest), changesListed)]
-	return latest[:reply.Fit(latest, reply.Budget(ctx)-len(`{"changes":}`))], nil
+	undoResult
+}
+
+type undoResult struct {
+	restored, skipped int64
+	conflicts         []journal.Conflict
+	samples           []changes.Sample
+	losses, notes     []string
+	committed         bool // some of it has been undone for good
 }
 
 // Undo takes back a recorded change, if today's policy allows writing to all its tables.
-func (s *Service) Undo(ctx context.Context, id int64, dryRun bool) (response contracts.WriteResponse, err error) {
+func (s *Service) Undo(ctx context.Context, request contracts.UndoRequest) (response contracts.WriteResponse, err error) {
 	start := time.Now()
-	in, err := s.serverScope(ctx)
-	if err != nil {
-		return response, err
+	u := &undoing{Service: s, UndoRequest: request}
+	if u.scope, err = s.serverScope(ctx); err == nil {
+		err = u.find(ctx)
 	}
-	var record *journal.Record
-	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) (err error) {
-		record, err = s.journal.Find(ctx, session, id)
-		return err
-	})
 	if err != nil {
-		return response, err
+		return response, u.explain(err)
 	}
-	for _, table := range record.Tables() {
-		if err := in.checkReached(table); err != nil {
-			return response, contracts.Errorf(contracts.Denied, "change %d cannot be undone under today's policy: %w", id, err)
+	for _, table := range u.record.Tables() {
+		if err := u.checkReached(table); err != nil {
+			return response, contracts.Errorf(contracts.Denied,
+				"change %d cannot be undone under today's policy: %w", u.ID, err)
 		}
 	}
-	in.database, response.Table = record.Database, record.Table
-	undo := s.undoRows
-	if len(record.Steps) > 0 {
-		undo = s.undoTables
+	if err := u.run(ctx); err != nil {
+		return response, u.explain(err)
 	}
-	rows, note, err := undo(ctx, in, record, dryRun)
-	if err != nil {
-		return response, in.explainUndo(id, err)
+	if response.RestoredRows = &u.restored; len(u.record.Steps) > 0 {
+		response.Table = u.record.Steps[0].Table.Name
 	}
-	if response.RestoredRows, response.Note = &rows, note; dryRun {
-		response.Preview = &contracts.Preview{DryRun: true, MatchedRows: rows, Undoable: true}
+	if u.SkipConflicts {
+		response.SkippedRows = &u.skipped
 	}
-	response.ExecutionMS = milliseconds(start)
+	for _, conflict := range u.conflicts {
+		response.Conflicts = append(response.Conflicts, u.showConflict(conflict))
+	}
+	if u.DryRun {
+		response.Preview = u.preview(ctx)
+	} else {
+		mcplog.Note(ctx, "rows", strconv.FormatInt(u.restored, 10))
+	}
+	response.Note, response.ExecutionMS = sentences(u.notes...), milliseconds(start)
 	return response, nil
 }
 
-// undoRows, in a dry run, restores the rows and rolls back, unless that would fire a trigger.
-func (s *Service) undoRows(ctx context.Context, in scope, record *journal.Record, dryRun bool) (rows int64, note string, err error) {
-	err = changes.Transact(ctx, s.db, in.call(), false, func(ctx context.Context, tx *changes.Tx) error {
-		undo, err := record.Open(ctx, tx)
+func (u *undoing) preview(ctx context.Context) *contracts.Preview {
+	preview := &contracts.Preview{
+		DryRun: true, MatchedRows: u.restored, Undoable: true, NeedsConfirm: u.needsApproval(u.proposal()),
+	}
+	if len(u.samples) > 0 { // that of the table which the change named, if there is one
+		at := slices.IndexFunc(u.samples, func(s changes.Sample) bool { return s.Table == u.record.Steps[0].Table })
+		preview.Sample = u.showSample(ctx, u.samples[max(at, 0)])
+	}
+	for _, loss := range u.losses {
+		u.notes = append(u.notes, "If it runs, "+loss+".")
+	}
+	return preview
+}
+
+func (u *undoing) find(ctx context.Context) error {
+	return u.db.Inspect(ctx, mariadb.Call{Timeout: u.call().Timeout}, func(ctx context.Context, s *mariadb.Session) (err error) {
+		if u.record, err = u.journal.Find(ctx, s, u.ID); err == nil {
+			u.database = u.record.Database
+		}
+		return err
+	})
+}
+
+func (u *undoing) proposal() proposal {
+	return proposal{
+		statement: fmt.Sprintf("UNDO change %d: the %s of %s UTC", u.ID, u.record.Operation, u.record.CreatedAt),
+		rows:      u.record.Rows, reasons: u.losses, confirmed: u.Confirm,
+	}
+}
+
+// approveLoss is asked before the undo of a schema change destroys something newer.
+func (u *undoing) approveLoss(ctx context.Context) func(string) error {
+	return func(loss string) error {
+		if loss = "the undo " + loss; u.automatic {
+			return contracts.Errorf(contracts.Conflict, "%s", loss)
+		}
+		if !slices.Contains(u.losses, loss) {
+			u.losses = append(u.losses, loss)
+		}
+		return u.seekApproval(ctx)
+	}
+}
+
+func (u *undoing) seekApproval(ctx context.Context) error {
+	if u.DryRun || u.automatic {
+		return nil
+	}
+	if err := u.approve(ctx, u.scope, u.proposal()); err != nil {
+		return notApproved{err}
+	}
+	return nil
+}
+
+// segments cuts the steps that are left to undo, newest first, into single schema changes and runs of steps on rows.
+// Each run is undone in one transaction.
+func (u *undoing) segments() (segments [][]*journal.Step) {
+	for _, st := range u.record.Steps {
+		last := len(segments) - 1
+		switch onRows := func(st *journal.Step) bool { return st.Schema == nil && st.Irreversible == "" }; {
+		case st.State == journal.StepUndone:
+		case last >= 0 && onRows(st) && onRows(segments[last][0]):
+			segments[last] = append(segments[last], st)
+		default:
+			segments = append(segments, []*journal.Step{st})
+		}
+	}
+	slices.Reverse(segments)
+	return segments
+}
+
+func (u *undoing) run(ctx context.Context) error {
+	call := u.call()
+	if u.record.ChangesSchema() {
+		call = u.ddlCall()
+	}
+	return changes.Transact(ctx, u.db, call, false, func(ctx context.Context, tx *changes.Tx) error {
+		u.undoResult = undoResult{}
+		if err := u.record.Claim(ctx, tx); err != nil {
+			return err
+		}
+		segments := u.segments()
+		if u.DryRun || len(segments) > 1 && !u.automatic {
+			if err := u.rehearse(ctx, tx, segments); err != nil || u.DryRun {
+				return err
+			}
+			tx.Close(ctx)
+			u.undoResult = undoResult{losses: u.losses}
+		}
+		if err := u.seekApproval(ctx); err != nil {
+			return err
+		}
+		for _, steps := range segments {
+			if err := u.undoSegment(ctx, tx, steps); err != nil {
+				return err
+			}
+		}
+		if len(segments) > 0 && !u.record.ChangesSchema() {
+			return nil
+		}
+		if err := u.schemaEngine().FinishUndo(ctx, tx.Session, u.record); err != nil {
+			return err
+		}
+		return u.record.Commit(ctx, tx, u.record.Progress())
+	})
+}
+
+func (u *undoing) undoSegment(ctx context.Context, tx *changes.Tx, steps []*journal.Step) error {
+	if reason := steps[0].Irreversible; reason != "" {
+		return contracts.Errorf(contracts.Conflict, "statement %d cannot be undone: %s", steps[0].Statement, reason)
+	}
+	if steps[0].Schema != nil {
+		tx.Lasting = true
+		options := ddl.UndoOptions{Approve: u.approveLoss(ctx)}
+		note, err := u.schemaEngine().Undo(ctx, tx.Session, u.record, steps[0], options)
 		if err != nil {
 			return err
 		}
-		if err := in.checkTriggers(ctx, tx.Session, undo.Triggers()); err != nil {
+		u.restored, u.notes, u.committed = u.restored+steps[0].Rows, append(u.notes, note), true
+	} else {
+		outcome, err := u.restoreRows(ctx, tx, steps, false)
+		if err == nil {
+			err = u.record.SaveOutcome(ctx, tx, steps, outcome)
+		}
+		if err != nil {
 			return err
 		}
-		if rows = undo.Size(); dryRun && len(undo.Triggers()) > 0 {
-			note = "No row has changed since. Triggers and foreign keys were not tried, as a dry run fires nothing."
-			return nil
+	}
+	state := u.record.Progress()
+	if state == journal.Undone && u.record.ChangesSchema() { // its views come last
+		state = journal.Restoring
+	}
+	err := u.record.Commit(ctx, tx, state)
+	u.committed = u.committed || err == nil
+	tx.Lasting = tx.Lasting || u.committed
+	return err
+}
+
+func (u *undoing) restoreRows(
+	ctx context.Context, tx *changes.Tx, steps []*journal.Step, rehearsing bool,
+) (journal.Outcome, error) {
+	outcome, err := u.record.UndoRows(ctx, tx, steps, journal.UndoOptions{
+		SkipConflicts: u.SkipConflicts, DryRun: rehearsing,
+		Admit: func(triggers []changes.Trigger) error { return u.checkTriggers(ctx, tx.Session, triggers) },
+	})
+	if err == nil && outcome.Skipped > 0 && !u.SkipConflicts {
+		return outcome, u.conflictError(outcome)
+	}
+	u.restored, u.skipped = u.restored+outcome.Restored, u.skipped+outcome.Skipped
+	u.conflicts, u.samples = append(u.conflicts, outcome.Conflicts...), append(u.samples, outcome.Samples...)
+	return outcome, err
+}
+
+// rehearse goes through the undo in a transaction that the caller rolls back, so that what stands in its way is found
+// before anything changes. Schema changes are only checked, so what comes before one may not find its tables as it
+// left them. There only a changed row or a loss counts.
+func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*journal.Step) error {
+	altered, unknown := map[domain.Name]bool{}, map[domain.Name]bool{}
+	certain := true
+	for _, steps := range segments {
+		var tables []domain.Name
+		for _, st := range steps {
+			tables = append(tables, st.Tables...)
 		}
-		if err := undo.Restore(ctx); err != nil || dryRun {
+		among := func(set map[domain.Name]bool) bool {
+			return slices.ContainsFunc(tables, func(name domain.Name) bool { return set[name] })
+		}
+		first, checked := steps[0], false
+		var err error
+		switch {
+		case first.Irreversible != "" && u.record.State == journal.Done:
+			return u.undoSegment(ctx, tx, steps)
+		case first.Irreversible != "" || among(unknown):
+		case first.Schema == nil:
+			var outcome journal.Outcome
+			outcome, err = u.restoreRows(ctx, tx, steps, true)
+			if checked = err == nil && !outcome.Untried; len(outcome.Conflicts) > 0 && outcome.Conflicts[0].Overwritten() {
+				certain = certain || err != nil
+			}
+		case !among(altered) && (first.State == journal.StepDone || certain && len(segments) == 1):
+			options := ddl.UndoOptions{DryRun: true, Approve: u.approveLoss(ctx)}
+			_, err = u.schemaEngine().Undo(ctx, tx.Session, u.record, first, options)
+			checked = err == nil
+		}
+		_, asking := errors.AsType[notApproved](err)
+		if err != nil && (certain || asking || dbpool.IsConnectionLost(err)) {
 			return err
 		}
-		_, err = tx.Commit(ctx, "")
-		return err
-	})
-	return rows, note, err
-}
-
-func (s *Service) undoTables(ctx context.Context, in scope, record *journal.Record, dryRun bool) (rows int64, note string, err error) {
-	options := ddl.UndoOptions{DryRun: dryRun, Approve: func(loss string) error {
-		return contracts.Errorf(contracts.Denied, "the undo %s", loss)
-	}}
-	err = s.db.Batch(ctx, in.ddlCall(), func(ctx context.Context, session *mariadb.Session) (err error) {
-		for _, step := range slices.Backward(record.Steps) {
-			if step.State == journal.StepUndone {
-				return contracts.Errorf(contracts.Conflict, "it was already undone")
-			}
-			if note, err = s.schemaEngine().Undo(ctx, session, record, step, options); err != nil {
-				return err
-			}
-			rows += step.Rows
+		if first.Schema != nil {
+			u.restored, certain = u.restored+first.Rows, false
 		}
-		return s.schemaEngine().FinishUndo(ctx, session, record)
-	})
-	return rows, note, err
+		for _, name := range tables {
+			altered[name] = altered[name] || first.Schema != nil
+			unknown[name] = unknown[name] || first.Schema == nil && !checked || first.Schema != nil && first.Operation != "alter"
+		}
+		if !checked {
+			certain, u.notes = false, []string{"Not all could be checked: a dry run fires no trigger and changes no schema."}
+		}
+	}
+	return nil
 }
 
-func (in scope) explainUndo(id int64, err error) error {
-	const refused = "change %d cannot be undone: %w. Nothing was changed"
-	orphan, orphaned := errors.AsType[*journal.OrphanError](err)
+func (u *undoing) explain(err error) error {
+	fate := "Nothing was changed"
+	if u.committed {
+		fate = "The later statements are undone; now " + standingOf(u.record)
+	}
+	refusal, asking := errors.AsType[notApproved](err)
+	_, isQuestion := errors.AsType[*caller.Question](err)
 	obstacle, obstructed := errors.AsType[changes.Obstacle](err)
 	switch {
+	case asking && (isQuestion || !u.committed):
+		return refusal.error
+	case asking:
+		return contracts.Errorf(contracts.Denied, "%s, and needs approval. %s; pass confirm: true to go on",
+			u.losses[len(u.losses)-1], fate)
 	case errors.Is(err, changes.ErrOutcomeUnknown):
-		return outcomeUnknown("undo", "It was made if, and only if, db_undo lists the change %d as undone", id)
-	case orphaned && in.policy.CanRead(orphan.Child.Database, orphan.Child.Name):
-		return contracts.Errorf(contracts.Conflict, "change %d cannot be undone: since then, rows of table %q have come to refer to its rows (%s); "+
-			"change or delete those first. Nothing was changed", id, in.show(orphan.Child), contracts.Private(orphan.Value))
+		return outcomeUnknown("undo", "It was made if, and only if, db_undo lists the change %d as undone", u.ID)
 	case obstructed:
-		return contracts.Errorf(contracts.Conflict, refused, id, obstacle)
+		return contracts.Errorf(contracts.Conflict, "change %d cannot be undone: %s. %s", u.ID, string(obstacle), fate)
 	case contracts.CodeOf(err) == contracts.Conflict:
-		return contracts.Errorf(contracts.Conflict, refused, id, err)
+		return contracts.Errorf(contracts.Conflict, "change %d cannot be undone: %w. %s", u.ID, err, fate)
+	case u.committed:
+		return contracts.Errorf(contracts.CodeOf(err), "%w. %s", err, fate)
 	}
 	return err
 }

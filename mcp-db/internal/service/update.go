@@ -1,17 +1,16 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+	"strconv"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
 )
@@ -19,106 +18,155 @@ import (
 // maxUnlimitedRows is the most rows that an update or delete changes when it has no limit.
 const maxUnlimitedRows = 100
 
+// startToolWrite starts a write whose one statement the caller describes with parameters. Its step has yet to get build.
+func (s *Service) startToolWrite(
+	ctx context.Context, terms contracts.ExecuteContract, table string, verb domain.RowVerb,
+) (*write, *step, error) {
+	w, err := s.newWrite(ctx, terms)
+	if err != nil {
+		return nil, nil, err
+	}
+	st := &step{
+		Step:  validators.Step{Number: 1, Kind: validators.RowsStep, Rows: &domain.RowStatement{Verb: verb}},
+		table: domain.Name{Database: w.database, Name: table},
+	}
+	w.steps, w.maxRows = []*step{st}, changes.MaxRows
+	return w, st, s.withAllowedNames(ctx, w.scope, w.policy.CheckWrite(w.database, table))
+}
+
+// finishToolWrite runs such a write, and gives the reply of its tool.
+func (w *write) finishToolWrite(ctx context.Context) (contracts.WriteResponse, error) {
+	if err := w.run(ctx); err != nil {
+		return contracts.WriteResponse{}, err
+	}
+	st := w.steps[0]
+	var denial string
+	if w.DryRun && st.matched > int64(w.maxRows) && w.maxRows == maxUnlimitedRows {
+		denial = "The real call would be denied: " + needsLimit(st.matched, st.operation()) + "."
+	}
+	response := w.response(denial, st.result.Note)
+	response.Table, response.Remaining, response.Cascades = st.table.Name, st.remaining, st.result.Cascades
+	switch {
+	case w.DryRun:
+		response.MatchedRows, response.Sample = st.matched, st.result.Sample
+	case st.Rows.Verb == domain.Delete:
+		response.DeletedRows = st.result.AffectedRows
+	default:
+		response.AffectedRows, response.InsertedID = st.result.AffectedRows, st.result.InsertedID
+		if st.Rows.Verb == domain.Insert && response.InsertedID == nil {
+			response.InsertedID = []byte("null")
+		}
+	}
+	return response, nil
+}
+
+func needsLimit(matched int64, operation string) string {
+	return fmt.Sprintf("where matches %d rows, and without limit a call changes at most %d; narrow it, "+
+		"or pass limit (up to %d) to %s that many in key order", matched, maxUnlimitedRows, changes.MaxRows, operation)
+}
+
 // Delete removes the rows that match.
 func (s *Service) Delete(ctx context.Context, request contracts.MatchRequest) (contracts.WriteResponse, error) {
-	w, err := s.startWrite(ctx, request.ExecuteContract, request.Table, changes.Delete)
+	w, st, err := s.startToolWrite(ctx, request.ExecuteContract, request.Table, domain.Delete)
 	if err != nil {
 		return contracts.WriteResponse{}, err
 	}
-	w.choose = func(ctx context.Context, tx *changes.Tx, _ *changes.Plan) error { return w.match(ctx, tx, request) }
-	return s.write(ctx, w)
+	st.build = func(table *changes.Table) (*domain.RowStatement, error) {
+		return w.matching(domain.Delete, table, request)
+	}
+	return w.finishToolWrite(ctx)
 }
 
 // Update sets columns in the rows that match.
 func (s *Service) Update(ctx context.Context, request contracts.UpdateRequest) (contracts.WriteResponse, error) {
-	w, err := s.startWrite(ctx, request.ExecuteContract, request.Table, changes.Update)
+	w, st, err := s.startToolWrite(ctx, request.ExecuteContract, request.Table, domain.Update)
+	if err == nil && len(request.Data)+len(request.Expressions) == 0 {
+		err = contracts.Errorf(contracts.Invalid, "there is nothing to set; pass data, expressions or both")
+	}
 	if err != nil {
 		return contracts.WriteResponse{}, err
 	}
-	if len(request.Data)+len(request.Expressions) == 0 {
-		return contracts.WriteResponse{}, contracts.Errorf(contracts.Invalid, "there is nothing to set; pass data, expressions or both")
-	}
+	// The server assigns from left to right, so expressions go before constants.
 	names := slices.Concat(slices.Sorted(maps.Keys(request.Expressions)), slices.Sorted(maps.Keys(request.Data)))
-	computed, err := s.checkExpressions(ctx, w, names[:len(request.Expressions)], request.Expressions)
-	if err != nil {
-		return contracts.WriteResponse{}, err
-	}
-	w.choose = func(ctx context.Context, tx *changes.Tx, plan *changes.Plan) error {
-		columns, err := writableColumns(plan.Target().Table.Table, names)
-		if err != nil {
-			return err
+	set := make([]domain.Assignment, len(names))
+	for i, name := range names[:len(request.Expressions)] {
+		if set[i].Value, err = w.checkExpression(st, request.Expressions[name]); err != nil {
+			return contracts.WriteResponse{}, contracts.Errorf(contracts.CodeOf(err), "the expression for %.70q: %w",
+				name, s.withAllowedNames(ctx, w.scope, err))
 		}
-		assignments := slices.Concat(computed, make([]changes.Assignment, len(request.Data)))
+	}
+	st.build = func(table *changes.Table) (*domain.RowStatement, error) {
+		columns, err := writableColumns(table.Table, names)
+		if err != nil {
+			return nil, err
+		}
 		for i, column := range columns {
-			if assignments[i].Column = column; i < len(computed) {
+			if set[i].Column = column.Name; i < len(request.Expressions) {
 				continue
 			}
-			if assignments[i].Value, err = values.Stored(column.Type, column.Name, request.Data[names[i]]); err != nil {
-				return err
+			value, err := values.Stored(column.Type, column.Name, request.Data[names[i]])
+			if err != nil {
+				return nil, err
 			}
+			set[i].Value = changes.Constant(value)
 		}
-		if err := w.match(ctx, tx, request.MatchRequest); err != nil {
-			return err
+		statement, err := w.matching(domain.Update, table, request.MatchRequest)
+		if err == nil {
+			statement.Set = set
 		}
-		return plan.Assign(ctx, tx, assignments)
+		return statement, err
 	}
-	return s.write(ctx, w)
+	return w.finishToolWrite(ctx)
 }
 
-// checkExpressions passes each column's expression through the guard, and then through the server's read-only mode.
-func (s *Service) checkExpressions(ctx context.Context, w *rowWrite, columns []string, expressions map[string]string) ([]changes.Assignment, error) {
-	assignments := make([]changes.Assignment, len(columns))
-	var probed []*changes.Assignment
-	var tables, functions []domain.Name
-	for i, column := range columns {
-		checked, err := validators.CheckExpression(w.policy, w.database, expressions[column])
-		if err != nil {
-			return nil, contracts.Errorf(contracts.CodeOf(err), "the expression for %.70q: %w", column, s.withAllowedNames(ctx, w.scope, err))
-		}
-		if strings.EqualFold(checked.SQL, string(changes.Default)) {
-			assignments[i].Value = changes.Default
-			continue
-		}
-		assignments[i] = changes.Assignment{Expression: checked.SQL, Subquery: len(checked.Tables) > 0}
-		probed, tables, functions = append(probed, &assignments[i]), append(tables, checked.Tables...), append(functions, checked.Functions...)
+// checkExpression passes an expression through the guard, and adds what it names to its step.
+func (w *write) checkExpression(st *step, expression string) (domain.Fragment, error) {
+	checked, err := validators.CheckExpression(w.policy, w.database, expression)
+	if err != nil {
+		return domain.Fragment{}, err
 	}
-	w.reach = reach(tables, functions)
-	err := changes.ProbeExpressions(ctx, s.db, mariadb.Query{Call: w.call(), Reach: w.reach}, w.table, probed)
-	return assignments, s.withSuggestions(ctx, w.scope, err, append(tables, w.table))
+	st.Tables, st.Functions = append(st.Tables, checked.Tables...), append(st.Functions, checked.Functions...)
+	fragment := domain.Fragment{SQL: checked.SQL, Tables: checked.Tables}
+	for c := lexer.Read(checked.SQL); !c.AtEnd(); {
+		if token := c.Next(); token.IsName() {
+			fragment.Names = append(fragment.Names, c.Name(token))
+		}
+	}
+	return fragment, nil
 }
 
-// match applies the rules for where and limit.
-func (w *rowWrite) match(ctx context.Context, tx *changes.Tx, request contracts.MatchRequest) error {
+// matching applies the rules for where and limit.
+func (w *write) matching(
+	verb domain.RowVerb, table *changes.Table, request contracts.MatchRequest,
+) (*domain.RowStatement, error) {
 	if len(request.Where) == 0 {
-		return contracts.Errorf(contracts.Denied, `where is empty, which would %s every row; name at least one column, as in {"id": {">": 0}}`, w.operation)
+		return nil, contracts.Errorf(contracts.Denied,
+			`where is empty, which would %s every row; name at least one column, as in {"id": {">": 0}}`,
+			w.steps[0].operation())
 	}
-	var conditions []string
+	statement := &domain.RowStatement{
+		Verb: verb, From: domain.Fragment{SQL: table.Quoted(), Tables: []domain.Name{table.ID()}},
+		Sources: []domain.RowSource{{Table: table.ID()}}, Targets: []int{0},
+	}
 	for _, name := range slices.Sorted(maps.Keys(request.Where)) {
-		column, err := findColumn(w.plan.Target().Table.Table, name)
+		column, err := findColumn(table.Table, name)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		condition, err := changes.Condition(column, request.Where[name])
 		if err != nil {
-			return err
+			return nil, err
 		}
-		conditions = append(conditions, condition)
+		statement.Where = append(statement.Where, domain.Fragment{SQL: condition, Names: []string{column.Name}})
 	}
-	unlimited := maxUnlimitedRows
-	if w.DryRun { // show all that a call with a limit could do
-		unlimited = changes.MaxRows
+	limit := request.Limit
+	if limit == 0 {
+		if w.maxRows = maxUnlimitedRows; w.DryRun {
+			limit = changes.MaxRows
+		}
 	}
-	if err := w.plan.Match(ctx, tx, conditions, cmp.Or(request.Limit, unlimited)); err != nil {
-		return err
+	if limit > 0 {
+		statement.OrderBy.SQL, statement.Limit = table.KeyOrder(), strconv.Itoa(limit)
 	}
-	if request.Limit > 0 || w.plan.Matched <= maxUnlimitedRows {
-		return nil
-	}
-	tooMany := fmt.Sprintf("where matches %d rows, and without limit a call changes at most %d; narrow it, or pass limit (up to %d) to %s that many in key order",
-		w.plan.Matched, maxUnlimitedRows, changes.MaxRows, w.operation)
-	if !w.DryRun {
-		return contracts.Errorf(contracts.Denied, "%s. Nothing was changed", tooMany)
-	}
-	w.response.Note = "The real call would be denied: " + tooMany + "."
-	return nil
+	return statement, nil
 }

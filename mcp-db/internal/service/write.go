@@ -1,239 +1,370 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
+	"strconv"
+	"strings"
+	"sync"
 	"time"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/mcp-db/internal/infrastructure/ddl"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/validators"
+	"mcp-servers/shared/caller"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/dbpool"
+	"mcp-servers/shared/mcplog"
 )
 
-// rowWrite is one insert, update or delete on its way through the pipeline: plan, preview, apply, journal.
-type rowWrite struct {
-	contracts.ExecuteContract
+// write is one call on its way through the pipeline: check, plan, approve, apply, journal.
+// db_apply gives it a script. Each of the other write tools gives it one step.
+type write struct {
+	*Service
 	scope
-	table     domain.Name
-	operation changes.Operation
-	// choose fills the plan with the caller's rows and values.
-	choose func(ctx context.Context, tx *changes.Tx, plan *changes.Plan) error
-	// reach is what the caller's own SQL names, if it runs in the transaction.
-	reach mariadb.Reach
-	start time.Time
+	contracts.ExecuteContract
+	steps    []*step
+	isScript bool
+	maxRows  int
+	text     string // the call's SQL, for whoever approves it
+	start    time.Time
 
-	obstacle changes.Obstacle // found by an earlier attempt
-	plan     *changes.Plan
-	applying bool
-	response contracts.WriteResponse
+	// What one attempt has learnt for the next.
+	pinSource bool
+	noJournal changes.Obstacle
+
+	attempt
 }
 
-// startWrite checks that the policy lets a table be changed.
-func (s *Service) startWrite(ctx context.Context, terms contracts.ExecuteContract, table string, operation changes.Operation) (*rowWrite, error) {
-	start := time.Now()
-	in, err := s.scope(ctx, terms.Database)
-	if err != nil {
-		return nil, err
+// attempt is the state of one run through the steps.
+type attempt struct {
+	record        *journal.Record
+	failed        *step
+	noForeignKeys bool
+	applying      *changes.Plan // the latest that has begun to change rows
+	lasting       bool          // something may have been changed that no rollback takes back
+	// untriedFrom is the first statement that a dry run has only counted. Later ones cannot see its changes.
+	untriedFrom int
+}
+
+// step is a statement, and what has become of it.
+type step struct {
+	validators.Step
+	// build, for a tool's one step, makes the statement once its table is known.
+	build func(table *changes.Table) (*domain.RowStatement, error)
+	table domain.Name // that build needs
+
+	schemaPlan *ddl.Plan
+	rehearsed  bool // it names a table that earlier statements create or alter
+	risk
+
+	matched   int64
+	remaining *int64
+	result    contracts.StepResult
+}
+
+// risk is what a step gives reason to ask about.
+type risk struct {
+	rows     int64
+	loss     string
+	obstacle changes.Obstacle
+	caveat   string // why its undo would not work yet
+}
+
+func (s *Service) newWrite(ctx context.Context, terms contracts.ExecuteContract) (*write, error) {
+	w := &write{Service: s, ExecuteContract: terms, start: time.Now()}
+	var err error
+	w.scope, err = s.scope(ctx, terms.Database)
+	return w, err
+}
+
+func (w *write) changesSchema() bool {
+	return slices.ContainsFunc(w.steps, func(st *step) bool { return st.Kind == validators.SchemaStep })
+}
+
+func (w *write) call() mariadb.Call {
+	if w.changesSchema() {
+		return w.ddlCall()
 	}
-	w := &rowWrite{ExecuteContract: terms, scope: in, table: domain.Name{Database: in.database, Name: table}, operation: operation, start: start}
-	return w, s.withAllowedNames(ctx, in, in.policy.CheckWrite(in.database, table))
+	return w.scope.call()
 }
 
-// write runs the pipeline. It rolls back and starts again when it has to create the journal, or
-// finds late that a confirmed change cannot be recorded.
-func (s *Service) write(ctx context.Context, w *rowWrite) (contracts.WriteResponse, error) {
-	attempt := func() error {
-		return changes.Transact(ctx, s.db, w.call(), w.DryRun, func(steady context.Context, tx *changes.Tx) error {
-			return s.attempt(steady, tx, w, ctx.Err)
+// run takes the write through the pipeline. It starts again, once each, if it has to create the journal
+// or to pin the rows of a SELECT.
+func (w *write) run(ctx context.Context) error {
+	err := w.preflight(ctx)
+	for created := false; err == nil; {
+		cancelled := ctx.Err
+		err = changes.Transact(ctx, w.db, w.call(), w.DryRun && !w.isScript, func(ctx context.Context, tx *changes.Tx) error {
+			defer func() { w.lasting = tx.Lasting }()
+			return w.runSteps(ctx, tx, cancelled)
 		})
-	}
-	err := attempt()
-	if errors.Is(err, journal.ErrMissing) {
-		if err = s.db.Run(ctx, w.call(), s.journal.Create); err == nil {
-			err = attempt()
+		if err != nil && w.changesSchema() && !w.DryRun {
+			if standing := w.takeBack(ctx, err); standing != nil {
+				return standing
+			}
+		}
+		switch {
+		case err == nil:
+			w.note(ctx)
+			return nil
+		case w.lasting:
+		case errors.Is(err, journal.ErrMissing) && !created:
+			created, err = true, w.createJournal(ctx)
+		case errors.Is(err, changes.ErrSourceChanged) && !w.pinSource:
+			w.pinSource, err = true, nil
 		}
 	}
-	if obstacle, found := errors.AsType[changes.Obstacle](err); found {
-		if w.obstacle = obstacle; !w.Confirm {
-			return contracts.WriteResponse{}, needsConfirm(w.operation, obstacle)
-		}
-		err = attempt()
-	}
-	if err == nil && w.DryRun {
-		w.response.Sample, err = s.sample(ctx, w)
-	}
-	if err != nil {
-		return contracts.WriteResponse{}, w.explain(err)
-	}
-	if w.response.UndoID != 0 {
-		s.journal.Sweep()
-	}
-	w.response.ExecutionMS = milliseconds(w.start)
-	return w.response, nil
+	return w.explain(ctx, err)
 }
 
-func (s *Service) attempt(ctx context.Context, tx *changes.Tx, w *rowWrite, cancelled func() error) error {
-	w.response, w.applying = contracts.WriteResponse{Table: w.table.Name}, false
-	rehearse, err := w.makePlan(ctx, tx)
-	if err != nil {
+func (w *write) createJournal(ctx context.Context) error {
+	err := w.db.Run(ctx, w.call(), func(ctx context.Context, session *mariadb.Session) error {
+		_, err := w.journal.Prepare(ctx, session)
 		return err
-	}
-	plan := w.plan
-	if w.DryRun {
-		return s.preview(ctx, tx, w, rehearse)
-	}
-	if plan.Taken == 0 {
-		w.count(0)
-		return nil
-	}
-	var record *journal.Recording
-	if plan.Undoable() {
-		if record, err = s.journal.Begin(ctx, tx, plan, rehearse); err != nil {
-			return err
-		}
-	} else if !w.Confirm {
-		return plan.Obstacle
-	} else {
-		w.response.Note = "This change cannot be undone: " + string(plan.Obstacle) + "."
-	}
-	w.applying = true
-	changed, id, err := plan.Apply(ctx, tx, record != nil)
-	if err = errors.Join(err, cancelled()); err != nil {
-		return err
-	}
-	w.response.InsertedID = id
-	w.count(changed)
-	if record == nil {
-		_, err = tx.Commit(ctx, "")
-		return err
-	}
-	err = record.Commit(ctx)
-	w.response.UndoID = record.ID
+	})
+	w.noJournal, err = splitObstacle(err)
 	return err
 }
 
-// makePlan finds and locks every row that the write reaches, and checks them against the policy.
-// It reports whether the undo would fire triggers, so that only a rehearsal can tell if it works.
-func (w *rowWrite) makePlan(ctx context.Context, tx *changes.Tx) (rehearse bool, err error) {
-	table, err := tx.Open(ctx, w.table)
-	if dbpool.Number(err) == dbpool.ErrUnknownTable {
-		return false, w.unknownTable(ctx, tx.Session, w.table)
-	} else if err != nil {
-		return false, err
+func splitObstacle(err error) (changes.Obstacle, error) {
+	if obstacle, found := errors.AsType[changes.Obstacle](err); found {
+		return obstacle, nil
 	}
-	if table.View {
-		return false, contracts.Errorf(contracts.Denied, "%q is a view, and the write tools refuse views; write to its table instead", table.Name)
-	}
-	tx.RetireIfCode(ctx, w.reach)
-	plan := changes.NewPlan(w.operation, table)
-	w.plan = plan
-	plan.Obstruct(w.obstacle)
-	for _, trigger := range table.TriggersOn(w.operation) {
-		tx.Retire()
-		plan.Target().Moved = append(plan.Target().Moved, validators.EffectsOf(w.policy.Server, table.Database, trigger.Body).Sets...)
-	}
-	if err := w.choose(ctx, tx, plan); err != nil {
-		return false, err
-	}
-	if err := plan.Cascade(ctx, tx); err != nil {
-		return false, err
-	}
-	if err := w.checkCascades(); err != nil {
-		return false, err
-	}
-	return w.findObstacles(ctx, tx)
+	return "", err
 }
 
-// checkCascades denies a write that reaches a protected table, confirmed or not.
-func (w *rowWrite) checkCascades() error {
-	reached := slices.Clone(w.plan.Unfollowed)
-	for _, part := range w.plan.Parts {
-		cascade := contracts.Cascade{Table: w.show(part.ID())}
-		for _, row := range w.plan.Cascaded(part) {
-			if row.Operation == changes.Delete {
-				cascade.Deleted++
-			} else {
-				cascade.Updated++
-			}
-		}
-		if cascade.Deleted+cascade.Updated > 0 {
-			reached, w.response.Cascades = append(reached, part.ID()), append(w.response.Cascades, cascade)
+func (w *write) runSteps(ctx context.Context, tx *changes.Tx, cancelled func() error) error {
+	w.attempt = attempt{record: w.journal.NewRecord(w.summary(ctx))}
+	if w.changesSchema() && !w.DryRun {
+		if err := w.startRecord(ctx, tx); err != nil {
+			return err
 		}
 	}
-	for _, name := range reached {
-		if err := w.checkReached(name); err != nil {
-			return contracts.Errorf(contracts.Denied, "a foreign key would cascade the %s into a protected table: %w", w.operation, err)
+	if w.isScript {
+		tx.Retire() // no variable or setting outlives the call
+		if err := tx.Outside(ctx, "DO LAST_INSERT_ID(0)"); err != nil {
+			return err
 		}
+	}
+	for _, st := range w.steps {
+		w.record.Statement = st.Number
+		st.result = contracts.StepResult{Step: st.Number, Operation: st.operation()}
+		if err := cmp.Or(w.runStep(ctx, tx, st), cancelled()); err != nil {
+			return w.fail(st, err)
+		}
+	}
+	if w.DryRun {
+		return nil
+	}
+	if err := w.commit(ctx, tx); err != nil {
+		return err
+	}
+	w.analyze(ctx, tx)
+	return nil
+}
+
+func (w *write) runStep(ctx context.Context, tx *changes.Tx, st *step) error {
+	if st.Kind == validators.SchemaStep {
+		return w.runSchemaChange(ctx, tx, st)
+	}
+	if w.DryRun && st.rehearsed {
+		st.result.Note = "It was checked against the rehearsed schema, which has no rows to count."
+		return nil
+	}
+	if err := w.checkStoredCode(ctx, tx, st); err != nil {
+		return err
+	}
+	switch st.Kind {
+	case validators.RowsStep:
+		return w.runRows(ctx, tx, st)
+	case validators.SelectStep:
+		return w.runQuery(ctx, tx, st)
+	case validators.SetStep:
+		return w.runSet(ctx, tx, st)
 	}
 	return nil
 }
 
-// checkReached is CheckWrite for a table that the caller did not name, and so may not learn of.
-func (in scope) checkReached(table domain.Name) error {
-	if !in.policy.CanRead(table.Database, table.Name) {
-		return contracts.Errorf(contracts.Denied, "the table is not allowed by the policy; ask the policy's owner")
+// commit ends the write. One that cannot be undone as a whole keeps no record.
+func (w *write) commit(ctx context.Context, tx *changes.Tx) error {
+	if w.obstacle() == "" && len(w.record.Steps) > 0 {
+		obstacle, err := splitObstacle(w.record.Commit(ctx, tx, journal.Done))
+		if obstacle == "" {
+			return err
+		}
+		if err := w.obstruct(ctx, w.steps[len(w.steps)-1], obstacle); err != nil {
+			return err
+		}
 	}
-	return in.policy.CheckWrite(table.Database, table.Name)
+	if !w.changesSchema() {
+		if err := w.record.Discard(ctx, tx); err != nil {
+			return err
+		}
+	}
+	_, err := tx.Commit(ctx, "")
+	if err == nil && w.record.ID != 0 {
+		_ = w.record.Erase(ctx, tx.Session) // what is left is listed as interrupted, and its undo says why it cannot work
+		w.record.ID = 0
+	}
+	return err
 }
 
-// show names a table for a reply, unless the policy hides it.
-func (in scope) show(table domain.Name) string {
+// obstacle is the first reason why the write cannot be undone, if there is one.
+func (w *write) obstacle() changes.Obstacle {
+	for _, st := range w.steps {
+		if st.obstacle != "" {
+			return changes.Obstacle(w.place(st)) + st.obstacle
+		}
+	}
+	return ""
+}
+
+// obstruct notes that a step cannot be undone, and returns nil if it may go ahead all the same.
+func (w *write) obstruct(ctx context.Context, st *step, obstacle changes.Obstacle) error {
+	if st.obstacle != "" && w.isScript { // it has been asked about
+		return nil
+	}
+	st.obstacle = cmp.Or(st.obstacle, obstacle)
+	return w.seekApproval(ctx)
+}
+
+func (w *write) proposal() proposal {
+	const mostReasons = 10
+	p := proposal{statement: w.text, undoable: true, confirmed: w.Confirm}
+	for _, st := range w.steps {
+		p.rows, p.undoable = p.rows+st.rows, p.undoable && st.obstacle == "" && st.caveat == ""
+		for _, reason := range []string{st.loss, string(st.obstacle), st.caveat} {
+			if reason != "" {
+				p.reasons = append(p.reasons, w.place(st)+reason)
+			}
+		}
+	}
+	if more := len(p.reasons) - mostReasons; more > 0 {
+		p.reasons = append(p.reasons[:mostReasons], "and "+strconv.Itoa(more)+" more")
+	}
+	return p
+}
+
+// seekApproval puts the whole write, as far as it is known, before whoever must agree.
+func (w *write) seekApproval(ctx context.Context) error {
+	if w.DryRun {
+		return nil
+	}
+	if err := w.approve(ctx, w.scope, w.proposal()); err != nil {
+		return notApproved{err}
+	}
+	return nil
+}
+
+// notApproved is a denial or a question. It is about the whole call, and says all that there is to say.
+type notApproved struct{ error }
+
+func (e notApproved) Unwrap() error { return e.error }
+
+// place starts a clause about one of several statements.
+func (w *write) place(st *step) string {
+	if len(w.steps) == 1 {
+		return ""
+	}
+	return "statement " + strconv.Itoa(st.Number) + " (line " + strconv.Itoa(st.Line) + "): "
+}
+
+func (st *step) operation() string {
 	switch {
-	case !in.policy.CanRead(table.Database, table.Name):
-		return "a table that the policy hides"
-	case table.Database == in.database:
-		return table.Name
+	case st.Rows != nil:
+		return strings.ToLower(string(st.Rows.Verb))
+	case st.Schema != nil:
+		return strings.ToLower(string(st.Schema.Verb))
+	case st.Kind == validators.SelectStep:
+		return "select"
+	case st.Kind == validators.SetStep:
+		return "set"
+	case st.Kind == validators.AnalyzeStep:
+		return "analyze"
 	}
-	return table.Database + "." + table.Name
+	return strings.ToLower(st.SQL)
 }
 
-func (w *rowWrite) count(changed int64) {
-	if w.operation == changes.Delete {
-		w.response.DeletedRows = &changed
-	} else {
-		w.response.AffectedRows = &changed
+// workplace says where this process runs, so that the list of changes can tell agents apart.
+var workplace = sync.OnceValue(func() string {
+	host, _ := os.Hostname()
+	folder, _ := os.Getwd()
+	return host + ":" + folder
+})
+
+func (w *write) summary(ctx context.Context) journal.Summary {
+	summary := journal.Summary{
+		Operation: "apply", Database: w.database, By: caller.From(ctx).Name, Where: workplace(), Statements: len(w.steps),
 	}
-	if w.operation != changes.Insert {
-		w.response.Remaining = new(w.plan.Matched - w.plan.Taken)
-	} else if w.response.InsertedID == nil {
-		w.response.InsertedID = []byte("null")
+	if !w.isScript {
+		summary.Operation = w.steps[0].operation()
+	}
+	return summary
+}
+
+// note completes the call's row in the log.
+func (w *write) note(ctx context.Context) {
+	if w.DryRun {
+		return
+	}
+	var columns []string
+	for _, st := range w.steps {
+		if st.Rows == nil {
+			continue
+		}
+		assigned := changes.BatchOf(slices.Concat(st.Rows.Set, st.Rows.OnDuplicate),
+			func(a domain.Assignment) string { return a.Column })
+		columns = append(append(columns, st.Rows.Columns...), assigned...)
+	}
+	if slices.Sort(columns); len(columns) > 0 {
+		mcplog.Note(ctx, "columns", strings.Join(slices.Compact(columns), ","))
+	}
+	mcplog.Note(ctx, "rows", strconv.FormatInt(w.affectedRows(), 10))
+	if w.record.ID != 0 {
+		mcplog.Note(ctx, "undo_id", strconv.FormatInt(w.record.ID, 10))
+		w.journal.Sweep()
 	}
 }
 
-func needsConfirm(operation changes.Operation, obstacle changes.Obstacle) error {
-	return contracts.Errorf(contracts.Denied, "this %s cannot be undone: %s. Nothing was changed; pass confirm: true to go ahead without an undo",
-		operation, string(obstacle))
+func (w *write) affectedRows() (rows int64) {
+	for _, st := range w.steps {
+		if st.result.AffectedRows != nil {
+			rows += *st.result.AffectedRows
+		}
+	}
+	return rows
 }
 
-// explain says what became of a write that failed.
-func (w *rowWrite) explain(err error) error {
-	tables, brokenKey := changes.TablesNamedBy(err)
-	if brokenKey && slices.ContainsFunc(tables, func(t domain.Name) bool { return !w.policy.CanRead(t.Database, t.Name) }) {
-		err = contracts.Errorf(contracts.Failed, "a foreign key constraint fails, between this table and one that the policy hides")
+// response holds what every write's reply says of the whole.
+func (w *write) response(notes ...string) contracts.WriteResponse {
+	var response contracts.WriteResponse
+	p := w.proposal()
+	reason := string(w.obstacle())
+	for _, st := range w.steps {
+		if st.caveat != "" {
+			notes = append(notes, "A copy is kept, but db_undo cannot finish as the server is set now: "+st.caveat+".")
+			reason = cmp.Or(reason, st.caveat)
+		}
 	}
-	switch unknown := errors.Is(err, changes.ErrOutcomeUnknown); {
-	case unknown && w.response.UndoID != 0:
-		return outcomeUnknown(string(w.operation), "It was made if, and only if, db_undo lists the undo_id %d", w.response.UndoID)
-	case unknown:
-		return outcomeUnknown(string(w.operation), "Look at the rows with db_select")
-	case !w.applying && !dbpool.IsConnectionLost(err):
-		return err
-	case w.applying && !w.plan.Target().Transactional():
-		return contracts.Errorf(contracts.CodeOf(err), "%w. The table has no transactions, so it is unknown how many rows were changed; look with db_select", err)
-	case w.applying && w.plan.FiresUnchecked():
-		return contracts.Errorf(contracts.CodeOf(err), "%w. It was rolled back, apart from anything that a trigger wrote to a table without transactions", err)
+	if w.DryRun {
+		response.Preview = &contracts.Preview{
+			DryRun: true, Undoable: p.undoable, NeedsConfirm: w.needsApproval(p), Reason: reason,
+		}
+	} else if response.UndoID = w.record.ID; w.obstacle() != "" {
+		notes = append(notes, "This change cannot be undone: "+reason+".")
 	}
-	return contracts.Errorf(contracts.CodeOf(err), "%w. Nothing was changed", err)
+	response.Note, response.ExecutionMS = sentences(notes...), milliseconds(w.start)
+	return response
 }
 
-func outcomeUnknown(what, check string, args ...any) error {
-	return contracts.Errorf(contracts.Unavailable, "the outcome is unknown: the connection was lost while the %s was being committed, "+
-		"and it was not sent again. "+check+"; check that before you repeat it", append([]any{what}, args...)...)
+func sentences(all ...string) string {
+	return strings.Join(slices.DeleteFunc(all, func(sentence string) bool { return sentence == "" }), " ")
 }
 
 func milliseconds(since time.Time) float64 { return float64(time.Since(since).Microseconds()) / 1000 }

@@ -5,12 +5,15 @@ import (
 
 	"mcp-servers/mcp-db/internal/service"
 	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
 type undoArgs struct {
-	UndoID int64 `json:"undo_id" desc:"The change to take back. Leave it out to list the latest changes." min:"1" arg:"audit"`
-	DryRun bool  `json:"dry_run" desc:"Check that it can be undone, and change nothing." arg:"audit"`
+	UndoID        int64 `json:"undo_id" desc:"Leave it out to list the latest changes." min:"1" arg:"audit"`
+	SkipConflicts bool  `json:"skip_conflicts" desc:"Restore the other rows; the skipped stay undoable." arg:"audit"`
+	DryRun        bool  `json:"dry_run" desc:"Show what would come back, and change nothing." arg:"audit"`
+	Confirm       bool  `json:"confirm" desc:"Go ahead after a denial that asks for it. Ask the user first." arg:"audit"`
 }
 
 // undoReply holds the list, or else the result of an undo.
@@ -22,16 +25,21 @@ type undoReply struct {
 func dbUndo(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "db_undo",
-		Description: "Take back an insert, update, delete, DROP TABLE or TRUNCATE exactly, or list the latest ones. " +
-			"It refuses if the rows have changed since, so undo newer changes first.",
+		Description: "Take back a write, script or schema change exactly, or list the latest ones. " +
+			"It refuses if what was written has changed since, so undo newer changes first.",
 		Effect: toolkit.Destructive, Idempotent: true,
 	}, func(ctx context.Context, args undoArgs) (undoReply, error) {
 		if args.UndoID == 0 {
 			latest, err := s.Changes(ctx)
-			return undoReply{Changes: latest}, err
+			if err != nil {
+				return undoReply{}, err
+			}
+			return reply.Fitted(ctx, func(size reply.Size) undoReply { return undoReply{Changes: reply.First(size, latest)} })
 		}
 		defer reportProgress(ctx, "The undo")()
-		response, err := s.Undo(ctx, args.UndoID, args.DryRun)
+		response, err := s.Undo(ctx, contracts.UndoRequest{
+			ID: args.UndoID, DryRun: args.DryRun, Confirm: args.Confirm, SkipConflicts: args.SkipConflicts,
+		})
 		return undoReply{WriteResponse: &response}, err
 	})
 }

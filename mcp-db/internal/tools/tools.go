@@ -19,6 +19,7 @@ func declare(s *service.Service) []toolkit.Tool {
 		dbUpdate(s),
 		dbDelete(s),
 		dbExecute(s),
+		dbApply(s),
 		dbUndo(s),
 		dbHealth(s),
 		dbStats(s),

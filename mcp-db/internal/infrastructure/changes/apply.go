@@ -2,110 +2,174 @@ package changes
 
 import (
 	"context"
-	"database/sql"
-	"slices"
 	"strconv"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/domain"
 )
 
-// Apply makes the change. It returns the number of rows changed, and an insert's first id as JSON.
-// With observe, it also learns each row's key and digest afterwards, or else returns an Obstacle.
-func (p *Plan) Apply(ctx context.Context, tx *Tx, observe bool) (changed int64, id []byte, err error) {
-	tx.lasting = !p.Target().Transactional() || p.FiresUnchecked()
-	if tx.MariaDB || !observe {
-		return p.apply(ctx, tx, observe)
+// Apply runs the statement on the planned rows, and returns how many it changed, without cascades.
+// If it finds that they cannot be recorded after all, it still finishes, and notes the Obstacle in the plan.
+func (p *Plan) Apply(ctx context.Context, tx *Tx) (changed int64, err error) {
+	tx.Lasting = tx.Lasting || !p.Transactional() || !p.Undoable() && len(p.Fires()) > 0
+	first := p.targets[0]
+	switch {
+	case p.inserts():
+		changed, err = p.insert(ctx, tx)
+	case p.asWritten && !p.Exact:
+		changed, err = p.exec(ctx, tx, p.Written())
+	case p.asWritten:
+		changed, err = p.exec(ctx, tx, p.statement(conditions(p.Where))+" LIMIT "+strconv.FormatInt(p.Matched, 10))
+	case p.Matched == 0:
+		_, err = p.exec(ctx, tx, p.statement([]string{matchesNothing})) // the server may still have an objection
+	case first.pins:
+		changed, err = p.updatePinned(ctx, tx)
+	case !p.readsOtherRows() || p.From.Volatile:
+		changed, err = p.applyByKey(ctx, tx)
+	default:
+		changed, err = p.exec(ctx, tx, p.statement(append(p.stableConditions(), p.foundRows()...))+p.stableOrder())
 	}
-	// MySQL hides triggers from an account without the TRIGGER privilege, but counts their statements.
-	before, err := countWrites(ctx, tx)
+	if err == nil && changed > int64(p.MaxRows) {
+		err = &TooManyError{Rows: changed}
+	}
+	return changed, err
+}
+
+func (p *Plan) exec(ctx context.Context, tx *Tx, statement string) (int64, error) {
+	changed, _, err := tx.Exec(ctx, statement)
 	if err == nil {
-		changed, id, err = p.apply(ctx, tx, observe)
+		err = p.checkWarnings(ctx, tx)
 	}
-	if err != nil {
-		return 0, nil, err
-	}
-	after, err := countWrites(ctx, tx)
-	if err == nil && after-before > p.sent {
-		err = Obstaclef("a trigger of table %q, which the account may not see, changes other rows", p.Target().Name)
-	}
-	return changed, id, err
+	return changed, err
 }
 
-func countWrites(ctx context.Context, tx *Tx) (statements int, err error) {
-	const query = "SHOW SESSION STATUS WHERE Variable_name IN ('Com_insert','Com_insert_select','Com_replace','Com_replace_select'," +
-		"'Com_update','Com_update_multi','Com_delete','Com_delete_multi')"
-	err = tx.Each(ctx, query, func(row []sql.RawBytes) error {
-		n, err := strconv.Atoi(string(row[1]))
-		statements += n
-		return err
+// Written is the statement as its caller gave it.
+func (p *Plan) Written() string {
+	if p.inserts() {
+		return p.given.insertStatement(p.given.Values)
+	}
+	return p.statement(conditions(p.Where)) + clause("ORDER BY", p.OrderBy.SQL) + clause("LIMIT", p.Limit)
+}
+
+func (p *Plan) verb() string {
+	if p.Ignore {
+		return string(p.Verb) + " IGNORE "
+	}
+	return string(p.Verb) + " "
+}
+
+// statement is the UPDATE or DELETE up to the end of its WHERE.
+func (p *Plan) statement(terms []string) string {
+	sql := p.With + " " + p.verb()
+	switch {
+	case p.Verb == domain.Update:
+		sql += p.From.SQL + "\nSET " + assignmentsOf(p.Set)
+	case p.joins() || p.Sources[0].Alias != "" && p.OrderBy.SQL == "" && p.Limit == "":
+		sql += strings.Join(BatchOf(p.targets, func(t *target) string { return t.qualifier }), ",") + " FROM " + p.From.SQL
+	default:
+		sql += "FROM " + p.From.SQL
+	}
+	return sql + "\n" + where(terms...)
+}
+
+func assignmentsOf(set []domain.Assignment) string {
+	return strings.Join(BatchOf(set, func(a domain.Assignment) string {
+		column := domain.QuoteName(a.Column)
+		if a.Qualifier != "" {
+			column = domain.QuoteName(a.Qualifier) + "." + column
+		}
+		return column + "=" + a.Value.SQL + "\n"
+	}), ",")
+}
+
+// stableOrder keeps the order in which rows are changed, which unique keys and variables can tell.
+func (p *Plan) stableOrder() string {
+	if p.Exact { // its order is that of the key
+		return ""
+	}
+	return clause("ORDER BY", p.OrderBy.SQL)
+}
+
+// foundRows are the conditions that hold each target to its planned rows.
+func (p *Plan) foundRows() []string {
+	return BatchOf(p.targets, func(t *target) string {
+		found := t.span.Any(t.key, keysOf(t.rows))
+		if len(p.targets) > 1 { // an outer join may give it no row
+			return Batch{found, t.key[0].Quoted() + " IS NULL"}.Any()
+		}
+		return found
 	})
-	return statements, err
 }
 
-func (p *Plan) apply(ctx context.Context, tx *Tx, observe bool) (changed int64, id []byte, err error) {
-	switch p.Operation {
-	case Insert:
-		id, err = p.insert(ctx, tx, observe)
-		return p.Taken, id, err
-	case Update:
-		changed, err = p.update(ctx, tx)
-	case Delete:
-		// The server would not count a named row that a cascade within the table reached first.
-		changed = p.Taken
-		_, err = p.onNamed(ctx, tx, "DELETE FROM "+p.Target().Quoted())
-	}
-	for _, part := range p.Parts {
-		if err == nil && observe {
-			err = part.observe(ctx, tx)
+// applyByKey changes rows whose conditions have been checked under their locks.
+func (p *Plan) applyByKey(ctx context.Context, tx *Tx) (changed int64, err error) {
+	for _, t := range p.targets {
+		for rows := range t.batches(t.rows, nil) {
+			statement := p.verb() + t.Quoted() + " FROM " + t.By(t.Key) + where(t.Any(rows))
+			if p.Verb == domain.Update {
+				statement = t.update(p, nil) + where(t.Any(rows)) + p.stableOrder()
+			} else if order := p.stableOrder(); order != "" {
+				statement = p.statement([]string{t.Any(rows)}) + order
+			}
+			n, err := p.exec(ctx, tx, statement)
+			if err != nil {
+				return 0, err
+			}
+			changed += n
 		}
 	}
-	return changed, nil, err
-}
-
-// onNamed runs an UPDATE or DELETE on the rows that the caller named.
-func (p *Plan) onNamed(ctx context.Context, tx *Tx, statement string) (changed int64, err error) {
-	if len(p.Target().Key) == 0 {
-		changed, _, err = tx.Exec(ctx, statement+" WHERE "+p.where+" LIMIT "+strconv.FormatInt(p.Taken, 10))
-		return changed, err
-	}
-	for rows := range slices.Chunk(p.named(), BatchSize) {
-		p.sent++
-		n, _, err := tx.Exec(ctx, statement+" WHERE "+BatchOf(rows, p.Target().Before).Any()+p.order())
-		if err != nil {
-			return 0, err
-		}
-		changed += n
+	if p.Verb == domain.Delete && p.Exact {
+		return p.Matched, nil // the server does not count a row that a cascade within the table reached first
 	}
 	return changed, nil
 }
 
-// observe looks for deleted rows too: what the server did counts, not what was foreseen.
-func (p *Part) observe(ctx context.Context, tx *Tx) error {
-	after := func(r *Row) string { return p.Key.equalAfter(r.Key, r.set) }
-	err := Lookup(ctx, tx, p.ID(), p.Rows, after, p.state(), func(r *Row, row []sql.RawBytes) error { return p.learn(r, row) })
-	if err == nil && slices.ContainsFunc(p.Rows, func(r *Row) bool { return (r.NewKey == "") != (r.Operation == Delete) }) {
-		return p.lostTrack()
+// update is an UPDATE of the target alone, without its WHERE. Given a row, it uses that row's pinned values.
+func (t *target) update(p *Plan, row *Row) string {
+	table := t.Quoted()
+	if t.qualifier != table {
+		table += " " + t.qualifier
 	}
-	return err
+	return p.verb() + table + t.Using(t.Key.Names()) + " SET " + strings.Join(BatchOf(t.set, func(a *assignment) string {
+		if a.pinned {
+			return domain.QuoteName(a.column.Name) + "=" + string(row.set[a.column.Name])
+		}
+		return domain.QuoteName(a.column.Name) + "=" + a.value.SQL + "\n"
+	}), ",")
 }
 
-// state selects what learn reads.
-func (p *Part) state() string { return p.Key.Image() + "," + Digest(p.Fields.Image()) }
-
-func (p *Part) learn(r *Row, state []sql.RawBytes) error {
-	switch {
-	case r.NewKey != "":
-		return p.lostTrack()
-	case state[1] == nil:
-		return TooLarge(p.Name)
+// updatePinned gives each row a statement of its own, and sends them in batches.
+func (p *Plan) updatePinned(ctx context.Context, tx *Tx) (changed int64, err error) {
+	perTrip := BatchSize
+	if !p.Exact && !p.Ignore && p.mayWarn() {
+		perTrip = 1 // the server keeps only the last statement's warnings
 	}
-	r.NewKey, r.Digest = Image(state[0]), string(state[1])
-	return nil
+	for _, t := range p.targets {
+		statement := func(row *Row) string { return t.update(p, row) + where(t.Key.Equal(row.Key)) }
+		for rows := range Chunks(t.rows, perTrip, func(row *Row) int { return len(statement(row)) }) {
+			counts, _, err := tx.execEach(ctx, strings.Join(BatchOf(rows, statement), ";"))
+			if err == nil {
+				err = p.checkWarnings(ctx, tx)
+			}
+			if err != nil {
+				return 0, err
+			}
+			for i, n := range counts {
+				changed, rows[i].skipped = changed+n, n == 0
+			}
+		}
+	}
+	return changed, nil
 }
 
-func (p *Part) lostTrack() Obstacle {
-	return Obstaclef("the server itself sets the key of table %q, so the changed rows cannot be found again", p.Name)
-}
-
-// TooLarge is the obstacle of a row that the server cannot pack.
-func TooLarge(table string) Obstacle {
-	return Obstaclef("a row of table %q is larger than the server's max_allowed_packet", table)
+// mayWarn reports whether a strict server could store a value of the update with a mere warning.
+func (p *Plan) mayWarn() bool {
+	for _, t := range p.targets {
+		for _, a := range t.set {
+			if a.column.Type.Kind != domain.Integer && !a.value.Constant {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -5,25 +5,25 @@ import (
 	"strings"
 )
 
-// BatchSize is how many rows one statement names.
+// BatchSize is how many rows one statement names, if each has a condition of its own.
 const BatchSize = 200
 
-// Batch names rows by a condition each.
+// Batch is pieces of SQL, one for each of some rows or columns.
 type Batch []string
 
-// BatchOf gives each item its condition.
-func BatchOf[Item any](items []Item, condition func(Item) string) Batch {
+// BatchOf gives each item its piece.
+func BatchOf[Item any](items []Item, piece func(Item) string) Batch {
 	batch := make(Batch, len(items))
 	for i, item := range items {
-		batch[i] = condition(item)
+		batch[i] = piece(item)
 	}
 	return batch
 }
 
-// Any is the condition that a row is in the batch.
+// Any is the condition that one of the batch's conditions holds.
 func (b Batch) Any() string { return "(" + strings.Join(b, " OR ") + ")" }
 
-// Place is SQL for a row's index in the batch.
+// Place is SQL for the index of the first condition that holds.
 func (b Batch) Place() string {
 	sql := []byte("CASE")
 	for i, condition := range b {

@@ -13,29 +13,41 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 )
 
-// step is rows whose children have yet to be found.
-type step struct {
+// generation is rows of one table whose children have yet to be found.
+type generation struct {
 	part *Part
 	rows []*Row
 }
 
-// Cascade locks and adds the rows that foreign keys will delete or update, level by level.
+// cascade locks and adds the rows that foreign keys will delete or update, level by level.
 // The server does the cascading; the plan only has to know every row beforehand.
-func (p *Plan) Cascade(ctx context.Context, tx *Tx) error {
-	target := p.Target()
-	if p.Operation == Insert || p.Taken == 0 {
-		return nil
-	}
-	if p.Operation == Update {
-		if err := p.unforeseen(ctx, tx); err != nil || !target.Indexed(target.Changed) {
+func (p *Plan) cascade(ctx context.Context, tx *Tx) error {
+	var queue []generation
+	for _, t := range p.targets {
+		if len(t.rows) == 0 && !p.asWritten {
+			continue
+		}
+		deletes := slices.Contains(t.Operations, Delete)
+		if !deletes {
+			if err := p.followServerSetColumns(ctx, tx, t); err != nil {
+				return err
+			}
+		}
+		if !deletes && !t.Indexed(t.Changed) {
+			continue
+		}
+		hidden, err := hiddenTables(ctx, tx.Session, t.Database)
+		if p.Obstruct(hidden); err == nil && p.asWritten {
+			err = p.addReachable(ctx, tx, t.ID(), deletes, t.Changed)
+		} else {
+			queue = append(queue, generation{t.Part, t.rows})
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if len(target.Key) == 0 {
-		return p.beyond(ctx, tx, target.ID(), p.Operation == Delete, target.Changed)
-	}
-	for queue := []step{{target, p.named()}}; len(queue) > 0; queue = queue[1:] {
-		references, err := p.referencesTo(ctx, tx, queue[0].part.ID())
+	for ; len(queue) > 0; queue = queue[1:] {
+		references, err := tx.ReferencesTo(ctx, queue[0].part.ID())
 		if err != nil {
 			return err
 		}
@@ -54,54 +66,40 @@ func (p *Plan) Cascade(ctx context.Context, tx *Tx) error {
 	return nil
 }
 
-// Indexed reports whether any of the columns is in an index, as the target of a foreign key must be.
-func (t *Table) Indexed(columns []string) bool {
-	return slices.ContainsFunc(t.Indexes, func(index domain.Index) bool {
-		return slices.ContainsFunc(index.Parts, func(part domain.IndexPart) bool { return domain.HasName(columns, part.Column) })
-	})
-}
-
-func (p *Plan) referencesTo(ctx context.Context, tx *Tx, table domain.Name) (references []Reference, err error) {
-	references, known := p.references[table]
-	if !known {
-		references, err = References(ctx, tx.Session, table)
-		if p.references == nil {
-			p.references = map[domain.Name][]Reference{}
-		}
-		p.references[table] = references
-	}
-	return references, err
-}
+var errTooManyCascades = Obstaclef("with its cascades it reaches more than %d rows", MaxRows)
 
 // follow adds the children that one foreign key ties to the parents with one operation.
 // It returns those that the plan now changes in a new way.
-func (p *Plan) follow(ctx context.Context, tx *Tx, r Reference, from step, operation Operation) (next step, err error) {
+func (p *Plan) follow(ctx context.Context, tx *Tx, r Reference, parents generation, operation Operation,
+) (next generation, err error) {
 	rule := r.OnUpdate
 	if operation == Delete {
 		rule = r.OnDelete
 	}
-	parents := slices.DeleteFunc(slices.Clone(from.rows), func(row *Row) bool {
+	parents.rows = slices.DeleteFunc(slices.Clone(parents.rows), func(row *Row) bool {
 		return row.Operation != operation || operation == Update && !r.Touches(slices.Collect(maps.Keys(row.set)))
 	})
-	if len(parents) == 0 || !acts(rule) && (!tx.dry || r.Hidden) {
+	if len(parents.rows) == 0 || !acts(rule) && (!tx.dry || r.Hidden) {
 		return next, nil
 	}
 	if !acts(rule) {
-		return next, p.findBlocker(ctx, tx, r, from.part, parents)
+		return next, p.findBlocker(ctx, tx, r, parents)
 	}
 	deletes := operation == Delete && rule == ruleCascade
 	if r.Hidden {
-		return next, p.giveUp(ctx, tx, r, deletes, "a foreign key cascades into a table that the account may not read")
+		return next, p.giveUp(ctx, tx, r, deletes, Obstaclef(
+			"a foreign key cascades into a table that the account may not read; grant it SELECT on %s.*",
+			domain.QuoteName(r.Child.Database)))
 	}
-	if next.part, err = p.partFor(ctx, tx, r.Child); err != nil {
+	if next.part, err = p.partFor(ctx, tx.Open, r.Child); err != nil {
 		return next, err
 	}
-	err = p.eachChild(ctx, tx, r, step{from.part, parents}, next.part.Table, func(parent *Row, key Image) error {
+	err = eachChild(ctx, tx, r, parents, next.part.Table, func(parent *Row, key Image) error {
 		if obstacle := next.part.Obstacle(); obstacle != "" {
 			return obstacle
 		}
-		if p.Size() >= MaxRows && next.part.byKey[key] == nil {
-			return Obstaclef("with its cascades it reaches more than %d rows", MaxRows)
+		if p.size() >= MaxRows && next.part.byKey[key] == nil {
+			return errTooManyCascades
 		}
 		if row := next.part.row(key); next.part.inherit(row, parent, r, rule) {
 			next.rows = append(next.rows, row)
@@ -109,48 +107,50 @@ func (p *Plan) follow(ctx context.Context, tx *Tx, r Reference, from step, opera
 		return nil
 	})
 	if obstacle, ok := errors.AsType[Obstacle](err); ok {
-		return step{}, p.giveUp(ctx, tx, r, deletes, obstacle)
+		return generation{}, p.giveUp(ctx, tx, r, deletes, obstacle)
 	}
 	return next, err
 }
 
-func (p *Plan) partFor(ctx context.Context, tx *Tx, name domain.Name) (*Part, error) {
-	if i := slices.IndexFunc(p.Parts, func(part *Part) bool { return SameTable(tx.Session, part.ID(), name) }); i >= 0 {
-		return p.Parts[i], nil
-	}
-	table, err := tx.Open(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	p.Parts = append(p.Parts, &Part{Table: table})
-	return p.Parts[len(p.Parts)-1], nil
-}
-
 // eachChild visits the rows that refer to the parents. The server joins them, so its collations decide.
-func (p *Plan) eachChild(ctx context.Context, tx *Tx, r Reference, parents step, child *Table, visit func(parent *Row, key Image) error) error {
+// The locks cover the gaps in the child's index, so no further child can be added.
+func eachChild(ctx context.Context, tx *Tx, r Reference, parents generation, child *Table,
+	visit func(parent *Row, key Image) error,
+) error {
+	const mostPairs = 2 * MaxRows
 	if child.partial {
 		return child.Obstacle()
 	}
-	key := "''"
-	if len(child.Key) > 0 {
-		key = child.Key.Image()
-	}
-	var columns, joins []string
+	part := parents.part
+	parentKey := part.Key.Of("parent")
+	var joins []string
 	for i, column := range r.ParentColumns {
-		columns = append(columns, fmt.Sprintf("%s AS `mcp parent %d`", domain.QuoteName(column), i))
-		joins = append(joins, fmt.Sprintf("%s=`mcp parent %d`", domain.QuoteName(r.Columns[i]), i))
+		joins = append(joins, "child."+domain.QuoteName(r.Columns[i])+"=parent."+domain.QuoteName(column))
 	}
-	for rows := range slices.Chunk(parents.rows, BatchSize) {
-		batch := BatchOf(rows, func(row *Row) string { return parents.part.Before(row) + parents.part.differs(row, r.ParentColumns) })
-		query := fmt.Sprintf("SELECT `mcp place`,%s FROM (SELECT %s AS `mcp place`,%s FROM %s WHERE %s LIMIT %d%s) `mcp parents` STRAIGHT_JOIN %s ON %s LIMIT %d%[7]s",
-			key, batch.Place(), strings.Join(columns, ","), parents.part.Quoted(), batch.Any(), len(batch), tx.ForUpdate(),
-			child.Quoted(), strings.Join(joins, " AND "), maxPairs)
+	query := fmt.Sprintf("SELECT %s FROM %s parent%s STRAIGHT_JOIN %s child%s ON %s",
+		slices.Concat(parentKey, child.Key.Of("child")).Select(), part.Quoted(), part.Using(part.Key.Names()),
+		child.Quoted(), child.Using(r.Columns), strings.Join(joins, " AND "))
+	batches := part.batches(parents.rows, nil)
+	if parents.rows[0].Operation == Update {
+		batches = slices.Chunk(parents.rows, BatchSize)
+	}
+	for rows := range batches {
+		condition := part.span.Any(parentKey, keysOf(rows))
+		if rows[0].Operation == Update {
+			condition = BatchOf(rows, func(row *Row) string {
+				return parentKey.Equal(row.Key) + part.differs(row, r.ParentColumns)
+			}).Any()
+		}
 		pairs := 0
-		err := tx.Each(ctx, query, func(row []sql.RawBytes) error {
-			if pairs++; pairs == maxPairs {
-				return Obstaclef("with its cascades it reaches more than %d rows", MaxRows)
+		limited := fmt.Sprintf("%s WHERE %s LIMIT %d%s", query, condition, mostPairs, tx.ForUpdate())
+		err := tx.Each(ctx, limited, func(cells []sql.RawBytes) error {
+			parent := part.byKey[part.Key.PackKey(cells)]
+			if pairs++; pairs == mostPairs {
+				return errTooManyCascades
+			} else if parent == nil {
+				return part.lostTrack()
 			}
-			return visitPlace(rows, row, func(parent *Row, row []sql.RawBytes) error { return visit(parent, Image(row[0])) })
+			return visit(parent, child.Key.PackKey(cells[len(parentKey):]))
 		})
 		if err != nil {
 			return err
@@ -159,21 +159,19 @@ func (p *Plan) eachChild(ctx context.Context, tx *Tx, r Reference, parents step,
 	return nil
 }
 
-// maxPairs bounds the result of one join of parents and children.
-const maxPairs = 2 * MaxRows
-
-// differs narrows a row's condition to the case that its update really changes one of the columns.
+// differs narrows a parent's condition to the case that its update really changes one of the columns.
 // As in InnoDB, a change of letter case counts.
 func (p *Part) differs(row *Row, columns []string) string {
 	var same []string
-	for _, f := range FieldsOf(p.Table.Table, columns) {
+	for _, f := range FieldsOf(p.Table.Table, columns).Of("parent") {
 		value, assigned := row.set[f.Name]
 		switch {
-		case row.Operation == Delete || assigned && f.Form == formInstant:
+		case !assigned:
+		case value == unknown || f.Form == formInstant:
 			return ""
-		case assigned && f.Form == formText:
+		case f.Form == formText:
 			same = append(same, f.bytes()+"<=>CAST("+f.inCharset(string(value))+" AS BINARY)")
-		case assigned:
+		default:
 			same = append(same, f.Quoted()+"<=>"+string(value))
 		}
 	}
@@ -189,7 +187,7 @@ func (p *Part) inherit(row, parent *Row, r Reference, rule string) (news bool) {
 		row.Operation = Delete
 		return true
 	}
-	set := map[string]values.Literal{} // rows may share a map
+	set := map[string]values.Literal{}
 	maps.Copy(set, row.set)
 	for i, name := range r.Columns {
 		name = p.Column(name).Name
@@ -202,26 +200,24 @@ func (p *Part) inherit(row, parent *Row, r Reference, rule string) (news bool) {
 		}
 		if _, known := set[name]; changes && !known {
 			set[name], news = value, true
+			p.keyUnknown = p.keyUnknown || value == unknown && domain.HasName(p.Key.Names(), name)
 		}
+	}
+	if row.set == nil && !row.Named {
+		row.parent = parent
 	}
 	row.set = set
 	return news
 }
 
-func (p *Part) change(column string) {
-	if !domain.HasName(p.Changed, column) {
-		p.Changed = append(p.Changed, column)
-	}
-}
-
 // findBlocker notes a child table with a row that forbids the change, unless the plan deletes that row too.
-func (p *Plan) findBlocker(ctx context.Context, tx *Tx, r Reference, part *Part, parents []*Row) error {
-	child, err := p.partFor(ctx, tx, r.Child)
+func (p *Plan) findBlocker(ctx context.Context, tx *Tx, r Reference, parents generation) error {
+	child, err := p.partFor(ctx, tx.Open, r.Child)
 	if err != nil {
 		return err
 	}
 	const found = Obstacle("found")
-	err = p.eachChild(ctx, tx, r, step{part, parents}, child.Table, func(_ *Row, key Image) error {
+	err = eachChild(ctx, tx, r, parents, child.Table, func(_ *Row, key Image) error {
 		if row := child.byKey[key]; row == nil || row.Operation != Delete {
 			return found
 		}
@@ -240,11 +236,11 @@ func (p *Plan) findBlocker(ctx context.Context, tx *Tx, r Reference, part *Part,
 func (p *Plan) giveUp(ctx context.Context, tx *Tx, r Reference, deletes bool, why Obstacle) error {
 	p.Obstruct(why)
 	p.Unfollowed = append(p.Unfollowed, r.Child)
-	return p.beyond(ctx, tx, r.Child, deletes || r.Hidden, r.Columns)
+	return p.addReachable(ctx, tx, r.Child, deletes || r.Hidden, r.Columns)
 }
 
-// beyond adds to Unfollowed every table that could be reached from deleted rows, or changed columns, of a table.
-func (p *Plan) beyond(ctx context.Context, tx *Tx, table domain.Name, deletes bool, columns []string) error {
+// addReachable adds to Unfollowed every table that deleted rows, or changed columns, of a table could cascade into.
+func (p *Plan) addReachable(ctx context.Context, tx *Tx, table domain.Name, deletes bool, columns []string) error {
 	type visit struct {
 		table   domain.Name
 		key     string
@@ -253,7 +249,7 @@ func (p *Plan) beyond(ctx context.Context, tx *Tx, table domain.Name, deletes bo
 	seen := map[visit]bool{}
 	var walk func(table domain.Name, deletes bool, columns []string) error
 	walk = func(table domain.Name, deletes bool, columns []string) error {
-		references, err := p.referencesTo(ctx, tx, table)
+		references, err := tx.ReferencesTo(ctx, table)
 		for _, r := range references {
 			next := visit{r.Child, r.Name, r.Hidden || deletes && r.OnDelete == ruleCascade}
 			reached := deletes && acts(r.OnDelete) || !deletes && acts(r.OnUpdate) && r.Touches(columns)
@@ -268,23 +264,22 @@ func (p *Plan) beyond(ctx context.Context, tx *Tx, table domain.Name, deletes bo
 	return walk(table, deletes, columns)
 }
 
-// unforeseen handles the columns of an updated row that the server or a trigger sets. Their new
-// values are unknown, so a cascade from them cannot be followed.
-func (p *Plan) unforeseen(ctx context.Context, tx *Tx) error {
-	target := p.Target()
-	columns := slices.Clone(target.Moved)
-	for i := range target.Columns {
-		if c := &target.Columns[i]; c.Generated() && !target.Versioned || c.OnUpdate() && !p.assigns(c.Name) {
+// followServerSetColumns handles the columns of an updated row that the server or a trigger sets.
+// Their new values are unknown, so a cascade from them cannot be followed.
+func (p *Plan) followServerSetColumns(ctx context.Context, tx *Tx, t *target) error {
+	columns := slices.Clone(t.setByTriggers)
+	for i := range t.Columns {
+		if c := &t.Columns[i]; c.Generated() && !t.Versioned || c.OnUpdate() && !domain.HasName(t.Changed, c.Name) {
 			columns = append(columns, c.Name)
 		}
 	}
-	if !target.Indexed(columns) {
+	if !t.Indexed(columns) {
 		return nil
 	}
 	before := len(p.Unfollowed)
-	err := p.beyond(ctx, tx, target.ID(), false, columns)
+	err := p.addReachable(ctx, tx, t.ID(), false, columns)
 	if len(p.Unfollowed) > before {
-		p.Obstruct(Obstaclef("a foreign key cascades from a column of table %q that the server or a trigger sets", target.Name))
+		p.Obstruct(Obstaclef("a foreign key cascades from a column of table %q that the server or a trigger sets", t.Name))
 	}
 	return err
 }

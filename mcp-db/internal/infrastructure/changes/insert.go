@@ -3,179 +3,220 @@ package changes
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
-	"mcp-servers/shared/dbpool"
+	"mcp-servers/shared/contracts"
 )
 
-// NewRow is a row to insert. The columns that it leaves out get their defaults.
-type NewRow struct {
-	Columns []*domain.Column
-	Values  []values.Literal
+// insertion is the part of a plan that only an INSERT or REPLACE has.
+type insertion struct {
+	columns []*domain.Column
+	given   *Plan // the statement before any value was pinned
+	// InsertedID is the first new row's AUTO_INCREMENT value, else its key if that is one column, as JSON.
+	InsertedID []byte
+	foresight
 }
 
-func (r NewRow) value(column string) values.Literal {
-	if i := slices.IndexFunc(r.Columns, func(c *domain.Column) bool { return c.Name == column }); i >= 0 {
-		return r.Values[i]
-	}
-	return Default
-}
+var errColumnCount = contracts.Errorf(contracts.Invalid,
+	"the number of values does not match the number of columns; db_describe lists the table's")
 
-func (r NewRow) columnList() string {
-	names := make([]string, len(r.Columns))
-	for i, c := range r.Columns {
-		names[i] = c.Name
-	}
-	return domain.QuoteAll(names)
-}
+func (p *Plan) upserts() bool { return p.Verb == domain.Replace || len(p.OnDuplicate) > 0 }
 
-func (r NewRow) appendValues(sql []byte) []byte {
-	sql = append(sql, '(')
-	for i, value := range r.Values {
-		if i > 0 {
-			sql = append(sql, ',')
-		}
-		sql = append(sql, value...)
+func (p *Plan) prepareInsert(ctx context.Context, tx *Tx) error {
+	if err := p.resolveColumns(); err != nil {
+		return err
 	}
-	return append(sql, ')')
-}
-
-// Add gives an insert its rows.
-func (p *Plan) Add(ctx context.Context, tx *Tx, rows []NewRow) error {
-	p.inserts, p.Matched, p.Taken = rows, int64(len(rows)), int64(len(rows))
-	target := p.Target()
-	for range rows {
-		target.Rows = append(target.Rows, &Row{Operation: Insert})
-	}
-	if tx.MariaDB || !p.Undoable() {
-		return nil
-	}
-	// MySQL has no RETURNING, so each key must be known beforehand, or be the next AUTO_INCREMENT.
-	for _, f := range target.Key {
-		if f.Computed || domain.HasName(target.Moved, f.Name) {
-			p.Obstruct(target.lostTrack())
-		} else if err := p.computeDefaults(ctx, tx, target.Column(f.Name)); err != nil {
+	p.given = &Plan{Request: p.Request, insertion: insertion{columns: slices.Clone(p.columns)}}
+	p.RowStatement = new(*p.RowStatement) // values may be pinned in it
+	// MariaDB's RETURNING tells the keys of new rows, but nothing tells which rows an upsert has overwritten.
+	if p.foresees = p.upserts() || !tx.MariaDB; p.foresees && p.Undoable() {
+		if err := p.foresee(ctx, tx); err != nil {
 			return err
 		}
+	}
+	p.asWritten = p.upserts() && !p.Undoable()
+	if err := p.countSource(ctx, tx); err != nil {
+		return err
+	}
+	if p.Matched > MaxRows || p.Matched > int64(p.MaxRows) && !p.Ignore && len(p.OnDuplicate) == 0 {
+		return &TooManyError{Rows: p.Matched}
 	}
 	return nil
 }
 
-// computeDefaults gives the rows that leave out a column the result of its default expression.
-func (p *Plan) computeDefaults(ctx context.Context, tx *Tx, column *domain.Column) error {
-	var lacking []*NewRow
-	for i := range p.inserts {
-		if p.inserts[i].value(column.Name) == Default {
-			lacking = append(lacking, &p.inserts[i])
+func (p *Plan) resolveColumns() error {
+	table := p.Target()
+	for _, name := range p.Columns {
+		if p.columns = append(p.columns, table.Column(name)); table.Column(name) == nil {
+			return &UnknownColumnError{Table: table.Table.Table, Column: name}
 		}
 	}
-	if len(lacking) == 0 || column.Default == nil || !strings.Contains(column.Extra, "DEFAULT_GENERATED") {
-		return nil
+	if len(p.Columns) == 0 && (len(p.Values) == 0 || len(p.Values[0]) > 0) {
+		for i := range table.Columns {
+			if c := &table.Columns[i]; !strings.Contains(strings.ToUpper(c.Extra), "INVISIBLE") {
+				p.columns = append(p.columns, c)
+			}
+		}
 	}
-	expression := strings.NewReplacer(`\'`, `'`, `\\`, `\`).Replace(*column.Default)
-	query := fmt.Sprintf("WITH RECURSIVE n(`mcp n`) AS (SELECT 1 UNION ALL SELECT `mcp n`+1 FROM n WHERE `mcp n`<%d) SELECT %s FROM n", len(lacking), expression)
-	err := tx.Each(ctx, query, func(raw []sql.RawBytes) error {
-		row := lacking[0]
-		row.Columns, row.Values = append(slices.Clip(row.Columns), column), append(row.Values, values.Restored(column.Type, raw[0]))
-		lacking = lacking[1:]
-		return nil
-	})
-	if dbpool.Number(err) == dbpool.ErrUnknownColumn { // the default uses other columns of the row
-		p.Obstruct(p.Target().lostTrack())
-		return nil
+	if slices.ContainsFunc(p.Values, func(row []domain.Fragment) bool { return len(row) != len(p.columns) }) {
+		return errColumnCount
 	}
-	return err
+	return nil
 }
 
-// insert sends the rows in batches. A statement takes the neighbours that have the same columns.
-func (p *Plan) insert(ctx context.Context, tx *Tx, observe bool) (id []byte, err error) {
-	target := p.Target()
-	idColumn := target.idColumn()
-	var learnt string
-	if observe {
-		learnt = target.state()
-		if idColumn != nil {
-			learnt += "," + idColumn.Type.Select(domain.QuoteName(idColumn.Name))
+// fromSource selects from the statement's SELECT, whose columns are c0, c1 and so on.
+func (p *Plan) fromSource(columns string) string {
+	names := make([]string, len(p.columns))
+	for i := range names {
+		names[i] = sourceColumn(i)
+	}
+	return "WITH mcp_source (" + strings.Join(names, ",") + ") AS (" + p.Select.SQL + "\n) SELECT " + columns +
+		" FROM mcp_source"
+}
+
+func sourceColumn(i int) string { return "c" + strconv.Itoa(i) }
+
+// countSource leaves a volatile query alone, unless nothing will be written: running it twice could change its result.
+func (p *Plan) countSource(ctx context.Context, tx *Tx) error {
+	switch {
+	case p.Select.SQL == "":
+		p.Matched = int64(len(p.Values))
+	case p.offered > 0:
+		p.Matched = p.offered
+	case p.Select.Volatile && !tx.dry:
+		p.Matched = 1
+	default:
+		return explainSource(tx.GetContext(ctx, &p.Matched, p.fromSource("COUNT(*)")))
+	}
+	return nil
+}
+
+func (p *Plan) insertStatement(rows [][]domain.Fragment) string {
+	var sql strings.Builder
+	names := BatchOf(p.columns, func(c *domain.Column) string { return c.Name })
+	sql.WriteString(p.verb() + "INTO " + p.Table.Quoted() + " " + p.Partition + " (" + domain.QuoteAll(names) + ") ")
+	sql.WriteString(p.Select.SQL)
+	for i, row := range rows {
+		separator := ",("
+		if i == 0 {
+			separator = "VALUES ("
+		}
+		sql.WriteString(separator)
+		for j, value := range row {
+			if j > 0 {
+				sql.WriteByte(',')
+			}
+			sql.WriteString(value.SQL)
+		}
+		sql.WriteByte(')')
+	}
+	sql.WriteString("\n" + p.RowAlias + clause("ON DUPLICATE KEY UPDATE", assignmentsOf(p.OnDuplicate)))
+	return sql.String()
+}
+
+// insertStatements keeps a caller's statement whole. Rows that were written out here go in pieces that fit a packet.
+func (p *Plan) insertStatements(yield func(string) bool) {
+	if p.Select.SQL != "" || !p.Exact && !p.materialized {
+		yield(p.insertStatement(p.Values))
+		return
+	}
+	size := func(row []domain.Fragment) (bytes int) {
+		for _, value := range row {
+			bytes += len(value.SQL) + len(",")
+		}
+		return bytes
+	}
+	for rows := range Chunks(p.Values, MaxRows, size) {
+		if !yield(p.insertStatement(rows)) {
+			return
 		}
 	}
-	for sent, seen := 0, 0; sent < len(p.inserts); {
-		var statements []byte
-		for ; sent < len(p.inserts) && len(statements) < maxStatementBytes; statements = append(statements, ';') {
-			statements, sent = p.appendInsert(statements, sent, learnt, tx.MariaDB)
-		}
-		if !observe {
-			_, first, err := tx.Exec(ctx, string(statements))
-			if err != nil {
-				return nil, err
-			}
-			if id == nil && first != 0 {
-				id = values.AppendJSON(domain.Integer, nil, strconv.AppendUint(nil, uint64(first), 10)) //nolint:gosec // the driver passes the unsigned id's bits
-			}
-			continue
-		}
-		err := tx.Each(ctx, string(statements), func(row []sql.RawBytes) error {
-			if seen++; seen > sent {
-				return target.lostTrack()
-			}
-			if seen == 1 && idColumn != nil {
-				id = values.AppendJSON(idColumn.Type.Kind, nil, []byte(row[2]))
-			}
-			return target.learn(target.Rows[seen-1], row)
-		})
-		if err == nil && seen != sent {
-			err = target.lostTrack()
+}
+
+func (p *Plan) insert(ctx context.Context, tx *Tx) (changed int64, err error) {
+	if !p.foresees && p.Undoable() {
+		return p.insertReturning(ctx, tx)
+	}
+	var affected, firstID int64
+	for statement := range p.insertStatements {
+		n, id, err := tx.Exec(ctx, statement)
+		if err == nil {
+			err = p.checkWarnings(ctx, tx)
 		}
 		if err != nil {
-			return nil, err
+			return 0, err
+		}
+		if affected += n; firstID == 0 {
+			firstID = id
 		}
 	}
-	return id, nil
+	if firstID != 0 {
+		unsigned := strconv.AppendUint(nil, uint64(firstID), 10) //nolint:gosec // the driver passes its bits
+		p.InsertedID = values.AppendJSON(domain.Integer, nil, unsigned)
+	}
+	if !p.Undoable() {
+		return min(affected, max(p.Matched, affected/2)), nil // the server counts an overwritten row twice
+	}
+	return p.findInserted(ctx, tx, affected)
+}
+
+func (p *Plan) insertReturning(ctx context.Context, tx *Tx) (inserted int64, err error) {
+	part, idColumn := p.Target(), p.Target().idColumn()
+	if p.Matched <= int64(part.Key.batchLimit(part.Fields)) && !p.Select.Volatile {
+		part.cached = part.Fields
+	}
+	returned := strings.TrimSuffix(part.Key.Select()+","+part.cached.Select(), ",")
+	if idColumn != nil {
+		returned += "," + idColumn.Type.Select(domain.QuoteName(idColumn.Name))
+	}
+	for statement := range p.insertStatements {
+		err := tx.Each(ctx, statement+" RETURNING "+returned, func(cells []sql.RawBytes) error {
+			if inserted++; inserted > int64(p.MaxRows) {
+				return nil // Apply fails with the count
+			}
+			if inserted == 1 && idColumn != nil {
+				p.InsertedID = values.AppendJSON(idColumn.Type.Kind, nil, []byte(cells[len(cells)-1]))
+			}
+			row := &Row{Operation: Insert, Key: part.Key.PackKey(cells), Named: true}
+			part.Rows = append(part.Rows, row)
+			p.cache(row, part.cached, cells[len(part.Key):])
+			return nil
+		})
+		if err == nil {
+			err = p.checkWarnings(ctx, tx)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return inserted, nil
+}
+
+func (t *Table) autoIncrement() *domain.Column {
+	if i := slices.IndexFunc(t.Columns, func(c domain.Column) bool { return c.AutoIncrement() }); i >= 0 {
+		return &t.Columns[i]
+	}
+	return nil
 }
 
 // idColumn is the AUTO_INCREMENT column, else the key if that is one column.
 func (t *Table) idColumn() *domain.Column {
-	if i := slices.IndexFunc(t.Columns, func(c domain.Column) bool { return c.AutoIncrement() }); i >= 0 {
-		return &t.Columns[i]
+	if column := t.autoIncrement(); column != nil || len(t.Key) != 1 {
+		return column
 	}
-	if len(t.Key) == 1 {
-		return t.Column(t.Key[0].Name)
-	}
-	return nil
+	return t.Column(t.Key[0].Name)
 }
 
-// appendInsert inserts from the row at next, selects learnt from the new rows, and returns the index of the row after them.
-func (p *Plan) appendInsert(sql []byte, next int, learnt string, returning bool) (_ []byte, end int) {
-	target, first := p.Target(), p.inserts[next]
-	p.sent++
-	sql = first.appendValues(append(sql, "INSERT INTO "+target.Quoted()+" ("+first.columnList()+") VALUES "...))
-	if learnt != "" && !returning {
-		return append(sql, ";SELECT "+learnt+" FROM "+target.Quoted()+" WHERE "+target.justInserted(first)...), next + 1
-	}
-	for next++; next < len(p.inserts) && len(sql) < maxStatementBytes && slices.Equal(p.inserts[next].Columns, first.Columns); next++ {
-		sql = p.inserts[next].appendValues(append(sql, ','))
-	}
-	if learnt != "" {
-		sql = append(sql, " RETURNING "+learnt...)
-	}
-	return sql, next
-}
-
-// justInserted is the condition that finds the row that the previous statement inserted.
-func (t *Table) justInserted(row NewRow) string {
-	terms := make([]string, len(t.Key))
-	for i, f := range t.Key {
-		value := row.value(f.Name)
-		if t.Column(f.Name).AutoIncrement() && (value == Default || value == values.Null || value == "0") {
-			value = "LAST_INSERT_ID()"
-		} else if value == Default {
-			value = values.Literal("DEFAULT(" + f.Quoted() + ")")
-		}
-		terms[i] = f.Quoted() + "=" + string(value)
-	}
-	return strings.Join(terms, " AND ")
+// UsesCounter reports whether the statement could move an AUTO_INCREMENT counter or a sequence,
+// which no rollback takes back.
+func (p *Plan) UsesCounter() bool {
+	return slices.ContainsFunc(p.targets, func(t *target) bool {
+		counter := t.autoIncrement()
+		return strings.Contains(t.definition, "nextval(") ||
+			counter != nil && (p.inserts() || domain.HasName(t.Changed, counter.Name))
+	})
 }

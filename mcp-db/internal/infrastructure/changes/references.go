@@ -1,15 +1,15 @@
 package changes
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -31,7 +31,7 @@ func acts(rule string) bool { return rule == ruleCascade || rule == ruleSetNull 
 
 // Touches reports whether the key refers to any of the parent's columns.
 func (r Reference) Touches(columns []string) bool {
-	return slices.ContainsFunc(columns, func(column string) bool { return r.Hidden || domain.HasName(r.ParentColumns, column) })
+	return r.Hidden && len(columns) > 0 || Overlap(columns, r.ParentColumns)
 }
 
 // child is a table that may have a foreign key to a parent.
@@ -84,27 +84,45 @@ func SameTable(s *mariadb.Session, a, b domain.Name) bool {
 // childrenOf asks InnoDB, which answers at once and for every table, but only to an account with PROCESS.
 // The standard view shows only tables that the account has rights to, and MariaDB opens each to fill it.
 func childrenOf(ctx context.Context, s *mariadb.Session, parent domain.Name) (children []child, err error) {
-	query := `SELECT SUBSTRING_INDEX(FOR_NAME, '/', 1) AS db, SUBSTRING(FOR_NAME, LOCATE('/', FOR_NAME) + 1) AS name, BIT_OR(TYPE) AS rules
-		FROM information_schema.INNODB_FOREIGN WHERE LOWER(REF_NAME) = LOWER(CONCAT(?, '/', ?)) GROUP BY BINARY FOR_NAME, FOR_NAME`
+	query := `SELECT SUBSTRING_INDEX(FOR_NAME, '/', 1) AS db, SUBSTRING(FOR_NAME, LOCATE('/', FOR_NAME) + 1) AS name,
+			BIT_OR(TYPE) AS rules
+		FROM information_schema.INNODB_FOREIGN WHERE LOWER(REF_NAME) = LOWER(CONCAT(?, '/', ?))
+		GROUP BY BINARY FOR_NAME, FOR_NAME`
 	if s.MariaDB { // it gives names as they are spelt on disk
 		query = `SELECT CONVERT(BINARY SUBSTRING_INDEX(FOR_NAME, '/', 1) USING filename) AS db,
 				CONVERT(BINARY SUBSTRING_INDEX(FOR_NAME, '/', -1) USING filename) AS name, BIT_OR(TYPE) AS rules
 			FROM information_schema.INNODB_SYS_FOREIGN
-			WHERE LOWER(REF_NAME) = LOWER(CONVERT(CONCAT(BINARY CONVERT(? USING filename), '/', BINARY CONVERT(? USING filename)) USING ascii))
+			WHERE LOWER(REF_NAME) = LOWER(CONVERT(
+				CONCAT(BINARY CONVERT(? USING filename), '/', BINARY CONVERT(? USING filename)) USING ascii))
 			GROUP BY BINARY FOR_NAME`
 	}
 	if err = s.SelectContext(ctx, &children, query, parent.Database, parent.Name); !dbpool.LacksPrivilege(err) {
 		return children, err
 	}
-	err = s.SelectContext(ctx, &children, `SELECT DISTINCT BINARY TABLE_SCHEMA AS db, BINARY TABLE_NAME AS name, 15 AS rules
+	err = s.SelectContext(ctx, &children, `
+		SELECT DISTINCT BINARY TABLE_SCHEMA AS db, BINARY TABLE_NAME AS name, 15 AS rules
 		FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_SCHEMA = ? AND REFERENCED_TABLE_NAME = ?
-			AND TABLE_SCHEMA NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`, parent.Database, parent.Name)
+			AND TABLE_SCHEMA NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`,
+		parent.Database, parent.Name)
 	return children, err
 }
 
-// Orphan looks among the child's rows that satisfy a condition for one whose parent is missing, and
-// returns its foreign key as words, or "". The parents that it finds stay locked.
-func (r Reference) Orphan(ctx context.Context, tx *Tx, child *domain.Table, condition string) (orphan string, err error) {
+// ReferencesTo is References, once for each transaction.
+func (tx *Tx) ReferencesTo(ctx context.Context, parent domain.Name) (references []Reference, err error) {
+	references, known := tx.references[parent]
+	if !known {
+		if references, err = References(ctx, tx.Session, parent); err == nil {
+			tx.references[parent] = references
+		}
+	}
+	return references, err
+}
+
+// Orphans selects from the child's rows that satisfy a condition and whose parent is missing, at most limit of them.
+// The parents that it finds stay locked. Hint is an index hint for the child, or "".
+func (r Reference) Orphans(ctx context.Context, tx *Tx, columns, hint, condition string, limit int,
+	visit func(row []sql.RawBytes) error,
+) error {
 	var lock string
 	if !tx.dry {
 		lock = " LOCK IN SHARE MODE"
@@ -114,42 +132,54 @@ func (r Reference) Orphan(ctx context.Context, tx *Tx, child *domain.Table, cond
 		condition += " AND " + domain.QuoteName(column) + " IS NOT NULL"
 		joins = append(joins, "parent."+domain.QuoteName(r.ParentColumns[i])+"=child."+domain.QuoteName(column))
 	}
-	fields := FieldsOf(child, r.Columns)
-	query := "SELECT " + fields.Image() + " FROM " + r.Child.Quoted() + " child WHERE " + condition
-	visit := func(row []sql.RawBytes) error {
-		orphan = fields.Show(Image(row[0]))
-		return nil
-	}
-	err = tx.Each(ctx, query+" AND NOT EXISTS (SELECT 1 FROM "+r.Parent.Quoted()+" parent WHERE "+strings.Join(joins, " AND ")+lock+") LIMIT 1"+lock, visit)
+	query := "SELECT " + columns + " FROM " + r.Child.Quoted() + " child" + hint + " WHERE " + condition
+	// As a value, unlike NOT EXISTS, the subquery is never turned into a scan of the parent.
+	parent := "(SELECT 1 FROM " + r.Parent.Quoted() + " parent WHERE " + strings.Join(joins, " AND ") +
+		" LIMIT 1" + lock + ")"
+	end := " LIMIT " + strconv.Itoa(limit) + lock
+	err := tx.Each(ctx, query+" AND "+parent+" IS NULL"+end, visit)
 	if dbpool.Number(err) == dbpool.ErrUnknownTable {
-		err = tx.Each(ctx, query+" LIMIT 1"+lock, visit)
+		err = tx.Each(ctx, query+end, visit)
 	}
-	return orphan, err
+	return err
 }
 
-// OrphanAmong is Orphan for the rows that the items name.
-func OrphanAmong[Item any](ctx context.Context, tx *Tx, r Reference, child *domain.Table, items []Item, condition func(Item) string) (string, error) {
-	for some := range slices.Chunk(items, BatchSize) {
-		if orphan, err := r.Orphan(ctx, tx, child, BatchOf(some, condition).Any()); orphan != "" || err != nil {
-			return orphan, err
-		}
-	}
-	return "", nil
+// Orphan returns the foreign key of one of the Orphans in words, or "" if there is none.
+func (r Reference) Orphan(ctx context.Context, tx *Tx, child *domain.Table, condition string) (string, error) {
+	var orphan string
+	fields := FieldsOf(child, r.Columns)
+	err := r.Orphans(ctx, tx, fields.Select(), "", condition, 1, func(row []sql.RawBytes) error {
+		orphan = fields.Show(fields.PackKey(row))
+		return nil
+	})
+	return orphan, err
 }
 
 // TablesNamedBy returns the child and the parent of the foreign key that the server's error reports as broken.
 func TablesNamedBy(err error) (tables []domain.Name, broken bool) {
 	const rowIsReferenced, noReferencedRow = 1451, 1452
-	const name = "`((?:[^`]|``)+)`"
 	if number := dbpool.Number(err); number != rowIsReferenced && number != noReferencedRow {
 		return nil, false
 	}
-	m := regexp.MustCompile(`\(` + name + `\.` + name + `, CONSTRAINT .* REFERENCES (?:` + name + `\.)?` + name).FindStringSubmatch(err.Error())
-	if m == nil {
+	// The message holds the child, and then the key's definition: (`db`.`child`, CONSTRAINT ... REFERENCES `parent`
+	_, details, _ := strings.Cut(err.Error(), " fails (")
+	c := lexer.Read(details)
+	child := c.Names(".")
+	c.Find("REFERENCES")
+	parent := slices.Concat(child[:min(len(child), 1)], c.Names("."))
+	if len(child) != 2 || len(parent) < 2 {
 		return nil, true
 	}
-	for i := range m {
-		m[i] = strings.ReplaceAll(m[i], "``", "`")
+	return []domain.Name{
+		{Database: child[0], Name: child[1]}, {Database: parent[len(parent)-2], Name: parent[len(parent)-1]},
+	}, true
+}
+
+// WithoutValues is the server's objection to a row. Of a duplicate it names only the index.
+func WithoutValues(objection error) string {
+	text := objection.Error()
+	if at := strings.LastIndex(text, " for key "); at >= 0 && dbpool.Number(objection) == dbpool.ErrDuplicateKey {
+		return text[at+len(" for "):]
 	}
-	return []domain.Name{{Database: m[1], Name: m[2]}, {Database: cmp.Or(m[3], m[1]), Name: m[4]}}, true
+	return text
 }

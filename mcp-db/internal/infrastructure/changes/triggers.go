@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
@@ -11,7 +12,7 @@ import (
 	"mcp-servers/shared/dbpool"
 )
 
-// Trigger is a trigger of a table.
+// Trigger is a trigger of a table, on one event.
 type Trigger struct {
 	Table  domain.Name
 	Name   string
@@ -23,18 +24,25 @@ type Trigger struct {
 // triggersQuery has three columns, by which Open tells its rows from those of SHOW CREATE TABLE.
 // It is the slowest step of a small write, but nothing else on the server shows that a trigger was added.
 func triggersQuery(table domain.Name) string {
-	return "SELECT TRIGGER_NAME,LOWER(EVENT_MANIPULATION),ACTION_STATEMENT FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA=" +
-		string(values.Quote(table.Database)) + " AND EVENT_OBJECT_TABLE=" + string(values.Quote(table.Name))
+	return "SELECT TRIGGER_NAME,LOWER(EVENT_MANIPULATION),ACTION_STATEMENT FROM information_schema.TRIGGERS" +
+		" WHERE EVENT_OBJECT_SCHEMA=" + string(values.Quote(table.Database)) +
+		" AND EVENT_OBJECT_TABLE=" + string(values.Quote(table.Name))
 }
 
-func scanTrigger(table domain.Name, row []sql.RawBytes) Trigger {
-	return Trigger{Table: table, Name: string(row[0]), Event: Operation(row[1]), Body: string(row[2]), Hidden: len(row[2]) == 0}
+// scanTriggers gives a Trigger for each event of a row. MariaDB 12 lets one trigger have several.
+func scanTriggers(table domain.Name, row []sql.RawBytes) (triggers []Trigger) {
+	for event := range strings.SplitSeq(string(row[1]), ",") {
+		triggers = append(triggers, Trigger{
+			Table: table, Name: string(row[0]), Event: Operation(event), Body: string(row[2]), Hidden: len(row[2]) == 0,
+		})
+	}
+	return triggers
 }
 
 // Triggers lists a table's triggers in the order that they fire.
 func Triggers(ctx context.Context, s *mariadb.Session, table domain.Name) (triggers []Trigger, err error) {
 	err = each(ctx, s, triggersQuery(table)+" ORDER BY ACTION_ORDER,TRIGGER_NAME", func(row []sql.RawBytes) error {
-		triggers = append(triggers, scanTrigger(table, row))
+		triggers = append(triggers, scanTriggers(table, row)...)
 		return nil
 	})
 	return triggers, err
@@ -42,7 +50,9 @@ func Triggers(ctx context.Context, s *mariadb.Session, table domain.Name) (trigg
 
 // TriggersOn returns the triggers that any of the operations fires.
 func (t *Table) TriggersOn(operations ...Operation) []Trigger {
-	return slices.DeleteFunc(slices.Clone(t.Triggers), func(trigger Trigger) bool { return !slices.Contains(operations, trigger.Event) })
+	return slices.DeleteFunc(slices.Clone(t.Triggers), func(trigger Trigger) bool {
+		return !slices.Contains(operations, trigger.Event)
+	})
 }
 
 // StoredFunction returns the body of a stored function. It is empty if the account may not see it.
@@ -60,5 +70,7 @@ func StoredFunction(ctx context.Context, s *mariadb.Session, name domain.Name) (
 }
 
 func isName(text string) bool {
-	return !slices.ContainsFunc([]byte(text), func(c byte) bool { return c != '_' && c < 0x80 && !isWord(string(c|0x20)) })
+	return !slices.ContainsFunc([]byte(text), func(c byte) bool {
+		return c != '_' && c < 0x80 && !isWord(string(c|0x20))
+	})
 }

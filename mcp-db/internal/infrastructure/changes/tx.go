@@ -3,17 +3,21 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -25,18 +29,24 @@ func (o Obstacle) Error() string { return string(o) }
 // Obstaclef formats an Obstacle.
 func Obstaclef(format string, args ...any) Obstacle { return Obstacle(fmt.Sprintf(format, args...)) }
 
-// Tx is a transaction on a session of DB.Batch. It begins with its first statement.
+// Tx is a transaction on a session of DB.Batch. It begins with its first statement, and can begin again after its end.
 type Tx struct {
 	*mariadb.Session
-	dry  bool // nothing will be written, so no row is locked
-	open bool
-	// lasting says that it may have changed something that no rollback takes back.
-	lasting bool
+	dry      bool // nothing will be written, so no row is locked
+	open     bool
+	settings string // for the session, sent with the first statement
+	// Lasting says that it may have changed something that no rollback takes back.
+	Lasting bool
+
+	tables     map[domain.Name]*Table
+	references map[domain.Name][]Reference
 }
 
-// Transact runs work in a transaction, and rolls back what work does not commit. When the server ends the
+// Transact runs work with a transaction, and rolls back what work does not commit. When the server ends the
 // transaction in favour of another, it starts again, within the call's one timeout.
-func Transact(ctx context.Context, db *mariadb.DB, call mariadb.Call, dry bool, work func(context.Context, *Tx) error) error {
+func Transact(ctx context.Context, db *mariadb.DB, call mariadb.Call, dry bool,
+	work func(context.Context, *Tx) error,
+) error {
 	const staleSnapshot = 1020 // under MariaDB's innodb_snapshot_isolation
 	const longestPause = 100 * time.Millisecond
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout)
@@ -45,10 +55,12 @@ func Transact(ctx context.Context, db *mariadb.DB, call mariadb.Call, dry bool, 
 		var tx *Tx
 		err := db.Batch(ctx, call, func(ctx context.Context, s *mariadb.Session) error {
 			tx = NewTx(s, dry)
+			tx.settings = sessionSettings(s, call.Timeout)
 			defer tx.Close(ctx)
 			return work(ctx, tx)
 		})
-		if number := dbpool.Number(err); number != dbpool.ErrDeadlock && number != staleSnapshot || tx == nil || tx.lasting {
+		number := dbpool.Number(err)
+		if number != dbpool.ErrDeadlock && number != staleSnapshot || tx == nil || tx.Lasting {
 			return err
 		}
 		select {
@@ -59,15 +71,55 @@ func Transact(ctx context.Context, db *mariadb.DB, call mariadb.Call, dry bool, 
 	}
 }
 
-// NewTx prepares a transaction. The caller defers Close.
-func NewTx(s *mariadb.Session, dry bool) *Tx { return &Tx{Session: s, dry: dry} }
+// sessionSettings have the server end the session, and so free its locks, if this process is frozen for longer than
+// its own timeout. They also keep the server from answering a long list of keys with a scan, which locks every row.
+func sessionSettings(s *mariadb.Session, timeout time.Duration) string {
+	const grace = 2
+	own := "range_optimizer_max_mem_size=0"
+	if s.MariaDB { // rows are checked again under their lock, so one that changed after the snapshot is no error
+		own = "in_predicate_conversion_threshold=0/*M!110602 ,innodb_snapshot_isolation=0*/"
+	}
+	return fmt.Sprintf("SET wait_timeout=%[1]d,net_read_timeout=%[1]d,net_write_timeout=%[1]d,%s;",
+		int(timeout.Seconds())+grace, own)
+}
 
+// NewTx prepares a transaction. The caller defers Close.
+func NewTx(s *mariadb.Session, dry bool) *Tx {
+	return &Tx{Session: s, dry: dry, tables: map[domain.Name]*Table{}, references: map[domain.Name][]Reference{}}
+}
+
+// begun pins the isolation level: only with its gap locks can no row join those that a change was found to reach.
 func (tx *Tx) begun(statements string) string {
 	if tx.open {
 		return statements
 	}
-	tx.open = true
-	return "BEGIN;" + statements
+	statements = tx.settings + "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;BEGIN;" + statements
+	tx.open, tx.settings = true, ""
+	return statements
+}
+
+// StopLocking makes the rest of the transaction a dry run.
+func (tx *Tx) StopLocking() { tx.dry = true }
+
+// Outside runs statements between transactions.
+func (tx *Tx) Outside(ctx context.Context, statements string) error {
+	_, err := tx.ExecContext(ctx, tx.settings+statements)
+	tx.settings = ""
+	return err
+}
+
+// Begin begins the transaction, for a caller that goes on with the session's own methods.
+func (tx *Tx) Begin(ctx context.Context) error {
+	if tx.open {
+		return nil
+	}
+	return tx.Do(ctx, "DO 0")
+}
+
+func (tx *Tx) ended() {
+	tx.open = false
+	clear(tx.tables)
+	clear(tx.references)
 }
 
 // ForUpdate is the clause that locks the rows of a query until the transaction ends.
@@ -80,20 +132,23 @@ func (tx *Tx) ForUpdate() string {
 
 // Exec runs statements, and returns how many rows they changed and the first id that they generated.
 func (tx *Tx) Exec(ctx context.Context, statements string) (changed, id int64, err error) {
+	counts, ids, err := tx.execEach(ctx, statements)
+	for i, rows := range counts {
+		changed, id = changed+rows, cmp.Or(id, ids[i])
+	}
+	return changed, id, err
+}
+
+// execEach returns the count and the id of every statement.
+func (tx *Tx) execEach(ctx context.Context, statements string) (counts, ids []int64, err error) {
 	err = tx.Raw(func(conn any) error {
 		result, err := conn.(driver.ExecerContext).ExecContext(ctx, tx.begun(statements), nil)
-		if err != nil {
-			return err
+		if err == nil {
+			counts, ids = result.(mysql.Result).AllRowsAffected(), result.(mysql.Result).AllLastInsertIds()
 		}
-		ids := result.(mysql.Result).AllLastInsertIds()
-		for i, rows := range result.(mysql.Result).AllRowsAffected() {
-			if changed += rows; id == 0 {
-				id = ids[i]
-			}
-		}
-		return nil
+		return err
 	})
-	return changed, id, err
+	return counts, ids, err
 }
 
 // Do is Exec for statements whose counts do not matter.
@@ -114,24 +169,28 @@ func each(ctx context.Context, s *mariadb.Session, statements string, visit func
 	}
 	defer rows.Close()
 	for more := true; more; more = rows.NextResultSet() {
-		var row []sql.RawBytes
-		var targets []any
-		for rows.Next() {
-			if row == nil {
-				columns, _ := rows.Columns() // it fails only on closed rows
-				row = make([]sql.RawBytes, len(columns))
-				for i := range row {
-					targets = append(targets, &row[i])
-				}
-			}
-			if err := rows.Scan(targets...); err != nil {
-				return err
-			}
-			if err := visit(row); err != nil {
-				return err
+		if err := eachRow(rows, visit); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func eachRow(rows *sql.Rows, visit func(row []sql.RawBytes) error) error {
+	var row []sql.RawBytes
+	var targets []any
+	for rows.Next() {
+		if row == nil {
+			columns, _ := rows.Columns() // it fails only on closed rows
+			row = make([]sql.RawBytes, len(columns))
+			for i := range row {
+				targets = append(targets, &row[i])
 			}
 		}
-		if err := rows.Err(); err != nil {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		if err := visit(row); err != nil {
 			return err
 		}
 	}
@@ -148,7 +207,7 @@ func (tx *Tx) Commit(ctx context.Context, last string) (id int64, err error) {
 	_, id, err = tx.Exec(ctx, last+"COMMIT")
 	switch number := dbpool.Number(err); {
 	case err == nil:
-		tx.open = false
+		tx.ended()
 	case number == 0 || number == interrupted || number == duringCommit || dbpool.IsConnectionLost(err):
 		return 0, fmt.Errorf("%w: no answer came to COMMIT (%w)", ErrOutcomeUnknown, err)
 	}
@@ -160,7 +219,7 @@ func (tx *Tx) Close(ctx context.Context) {
 	if tx.open && tx.Do(ctx, "ROLLBACK") != nil {
 		tx.Retire()
 	}
-	tx.open = false
+	tx.ended()
 }
 
 // Try has the server parse a statement and check the account's rights, without running it.
@@ -174,4 +233,23 @@ func Try(ctx context.Context, s *mariadb.Session, statement string) error {
 		return nil
 	}
 	return err
+}
+
+// ErrSyntax is the server's number for SQL that it cannot parse.
+const ErrSyntax = 1064
+
+// cutOrRounded lists the warnings by which the server says that it changed or guessed a value.
+var cutOrRounded = []string{"1260", "1264", "1265", "1292", "1301", "1365", "1366", "1406", "1411", "1441", "1931"}
+
+// checkWarnings fails if the last statement got a value only by guessing or cutting. Even a strict server merely
+// warns of that in a query, and of a rounded DECIMAL in a write.
+func checkWarnings(ctx context.Context, s *mariadb.Session) error {
+	return each(ctx, s, "SHOW WARNINGS", func(row []sql.RawBytes) error {
+		if !slices.Contains(cutOrRounded, string(row[1])) {
+			return nil
+		}
+		s.Retire() // MariaDB keeps a warning until a statement reads a table
+		return contracts.Errorf(contracts.Invalid, "a value could not be computed exactly, or would be cut or rounded: "+
+			"%s; make the SQL handle that case", contracts.Private(string(row[2])))
+	})
 }

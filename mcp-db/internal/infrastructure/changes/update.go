@@ -9,127 +9,140 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/contracts"
 )
 
 // Default is the value that gives a column its default.
-const Default values.Literal = "DEFAULT"
+var Default = domain.Fragment{SQL: "DEFAULT"}
 
-// Assignment gives a column a Value, or else the result of an Expression.
-type Assignment struct {
-	Column     *domain.Column
-	Value      values.Literal
-	Expression string // in brackets, and passed by the guard
-	Source     Source // the expression's type
-	Subquery   bool
-}
+func isDefault(f domain.Fragment) bool { return strings.EqualFold(f.SQL, Default.SQL) }
 
-// ProbeExpressions learns the types of expressions on a table's rows, as Probe does. They stand in a
-// WHERE too, where the server refuses an aggregate or a window function as it would in an UPDATE.
-func ProbeExpressions(ctx context.Context, db *mariadb.DB, query mariadb.Query, table domain.Name, assignments []*Assignment) error {
-	if len(assignments) == 0 {
-		return nil
-	}
-	var columns, tests []string
-	for i, a := range assignments {
-		columns = append(columns, a.Expression+" AS `mcp "+strconv.Itoa(i)+"`")
-		tests = append(tests, a.Expression+" IS NULL")
-	}
-	query.SQL = "SELECT " + strings.Join(columns, ",") + " FROM " + table.Quoted() + " WHERE " + strings.Join(tests, " AND ")
-	sources, err := Probe(ctx, db, query)
-	for i, source := range sources {
-		assignments[i].Source = source
-	}
-	return err
-}
-
-// Assign says what an update sets in the matched rows, and checks that each computed value will be
-// stored unchanged. Every expression sees the row as it was before.
-func (p *Plan) Assign(ctx context.Context, tx *Tx, assignments []Assignment) (err error) {
-	target := p.Target()
-	constants := map[string]values.Literal{}
-	for i := range assignments {
-		a := &assignments[i]
-		if a.Value == Default && target.Indexed([]string{a.Column.Name}) { // the row must be found by it
-			a.Value, a.Expression, a.Source.kind = "", "DEFAULT("+domain.QuoteName(a.Column.Name)+")", a.Column.Type.Kind
+// foreseeValues learns the new values by which rows will be found after an update: those of keys, and of the
+// columns that foreign keys follow. Computed ones are pinned: worked out now, and written as literals.
+func (p *Plan) foreseeValues(ctx context.Context, tx *Tx) error {
+	tracked := map[*assignment]bool{}
+	pins := p.From.Volatile || p.Exact && p.seesOwnWrites(p.targets[0])
+	for _, t := range p.targets {
+		constants := map[string]values.Literal{}
+		for _, a := range t.set {
+			var err error
+			if tracked[a], err = p.tracks(ctx, tx, t, a.column.Name); err != nil {
+				return err
+			}
+			if tracked[a] && a.value.Constant {
+				constants[a.column.Name] = comparable(a.column, a.value.SQL)
+			}
+			// Only row by row can it be known which of them the statement passes over.
+			pins = pins || tracked[a] && (!a.value.Constant || p.Ignore || p.readsOtherRows())
 		}
-		if target.change(a.Column.Name); a.Expression == "" {
-			constants[a.Column.Name] = a.Value
+		for _, row := range t.rows {
+			row.set = constants
 		}
 	}
-	for _, row := range p.named() {
-		row.set = constants
+	if !pins {
+		return p.checkRounding(ctx, tx, p.targets[0])
 	}
-	// The server assigns from left to right, so expressions go before constants.
-	slices.SortStableFunc(assignments, func(a, b Assignment) int { return min(len(a.Value), 1) - min(len(b.Value), 1) })
-	p.assignments = assignments
-	computed := assignments[:len(assignments)-len(constants)]
-	if p.pinned, err = p.mustPin(ctx, tx, computed); err != nil {
-		return err
+	for _, t := range p.targets {
+		for i, a := range t.set {
+			a.pinned = !a.value.Constant && (tracked[a] || !isDefault(a.value) && (p.Exact || p.readsOtherRows()))
+			if a.pinned && !p.Exact && !p.joins() && t.usesEarlier(i) || len(p.targets) > len(p.Parts) {
+				p.asWritten = true
+				p.Obstruct(Obstaclef("the new value of column %q, by which the changed rows must be found again, "+
+					"depends on another assignment; set it in a statement of its own", a.column.Name))
+				return nil
+			}
+		}
 	}
-	return p.compute(ctx, tx, computed)
+	for _, t := range p.targets {
+		if err := p.pin(ctx, tx, t); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (p *Plan) assigns(column string) bool {
-	return slices.ContainsFunc(p.assignments, func(a Assignment) bool { return a.Column.Name == column })
-}
-
-// mustPin reports whether the new values must be computed before any is written: because rows are
-// found by them afterwards, or because an expression could see the result of another.
-func (p *Plan) mustPin(ctx context.Context, tx *Tx, computed []Assignment) (bool, error) {
-	target := p.Target()
-	var columns []string
-	for _, a := range computed {
-		chained := slices.ContainsFunc(columns, func(earlier string) bool { return mentions(a.Expression, earlier) }) ||
-			len(columns) > 0 && slices.ContainsFunc(target.Columns, func(c domain.Column) bool { return c.Generated() && mentions(a.Expression, c.Name) })
-		if chained && len(target.Key) == 0 {
-			return false, contracts.Errorf(contracts.Invalid, "the expression for %q may use a column that another expression sets, "+
-				"which needs a table with a key; set them in separate calls", a.Column.Name)
-		}
-		if len(target.Key) > 0 && (chained || a.Subquery || domain.HasName(target.Key.Names(), a.Column.Name)) {
-			return true, nil
-		}
-		columns = append(columns, a.Column.Name)
+func (p *Plan) tracks(ctx context.Context, tx *Tx, t *target, column string) (bool, error) {
+	columns := []string{column}
+	if Overlap(t.Key.Names(), columns) {
+		return true, nil
 	}
-	if len(target.Key) == 0 || !target.Indexed(columns) {
+	if p.NoForeignKeys || !t.Indexed(columns) {
 		return false, nil
 	}
-	references, err := p.referencesTo(ctx, tx, target.ID())
+	references, err := tx.ReferencesTo(ctx, t.ID())
 	return slices.ContainsFunc(references, func(r Reference) bool { return r.Touches(columns) }), err
 }
 
-// mentions errs towards yes.
-func mentions(expression, column string) bool {
-	return strings.Contains(strings.ToLower(expression), strings.ToLower(strings.ReplaceAll(column, "`", "``")))
+// comparable writes a literal so that it equals what it becomes in a column. A number beside text would not.
+func comparable(column *domain.Column, literal string) values.Literal {
+	isText := column.Type.Kind == domain.Text || column.Type.Kind == domain.Binary
+	if isText && !strings.ContainsFunc(literal, isNotInNumber) {
+		return values.Literal("CONCAT(" + literal + ")")
+	}
+	return values.Literal(literal)
 }
 
-// compute evaluates expressions for the rows. Unless they are pinned, the server will evaluate them
-// again, so only those that it might round or cut are fetched, and none is kept.
-func (p *Plan) compute(ctx context.Context, tx *Tx, computed []Assignment) error {
-	var reads []string
-	var fetched []Assignment
-	for _, a := range computed {
-		if p.pinned || mayRound(a.Column.Type) {
-			a.Source.instant = a.Source.instant && (p.pinned || !tx.MariaDB) // MariaDB itself copies an instant exactly
-			fetched, reads = append(fetched, a), append(reads, a.Source.read(a.Expression, a.Column))
-		} else if room, _ := a.Column.Type.Room(); room > 0 {
-			fetched, reads = append(fetched, a), append(reads, "IF("+a.Column.Type.Overfills(a.Expression)+","+a.Expression+",NULL)")
+// usesEarlier reports whether an assignment may see the result of one before it, as the server works left to right.
+func (t *target) usesEarlier(i int) bool {
+	names := t.set[i].value.Names
+	isGenerated := func(name string) bool { return t.Column(name) != nil && t.Column(name).Generated() }
+	return i > 0 && slices.ContainsFunc(names, isGenerated) ||
+		slices.ContainsFunc(t.set[:i], func(earlier *assignment) bool { return domain.HasName(names, earlier.column.Name) })
+}
+
+// seesOwnWrites reports whether an expression could see what the same statement has written.
+func (p *Plan) seesOwnWrites(t *target) bool {
+	for i, a := range t.set {
+		if t.usesEarlier(i) || slices.Contains(a.value.Tables, t.ID()) {
+			return true
 		}
 	}
-	if len(fetched) == 0 || p.Taken == 0 {
-		return nil
+	return false
+}
+
+func (t *target) expression(a *assignment) string {
+	if isDefault(a.value) {
+		return "DEFAULT(" + t.qualifier + "." + domain.QuoteName(a.column.Name) + ")"
+	}
+	return "(" + a.value.SQL + "\n)"
+}
+
+// probe learns the types of assignments' values. They stand in a WHERE too, where the server refuses an aggregate
+// or a window function as it would in an UPDATE.
+func (p *Plan) probe(ctx context.Context, tx *Tx, t *target, set []*assignment) ([]source, error) {
+	if len(set) == 0 {
+		return nil, nil
+	}
+	expressions := BatchOf(set, t.expression)
+	tests := BatchOf(expressions, func(expression string) string { return expression + " IS NULL" })
+	return sourcesOf(ctx, tx.Session, p.query(strings.Join(expressions, ","), append(tests, "FALSE"))+" LIMIT 0")
+}
+
+// pin computes the values of a target's rows, and drops those that no longer match.
+func (p *Plan) pin(ctx context.Context, tx *Tx, t *target) error {
+	t.pins = true
+	set := slices.DeleteFunc(slices.Clone(t.set), func(a *assignment) bool { return !a.pinned })
+	sources, err := p.probe(ctx, tx, t, set)
+	if err != nil {
+		return err
+	}
+	columns := t.key.Select()
+	for i, a := range set {
+		columns += "," + sources[i].read(t.expression(a), a.column)
 	}
 	var held allowance
-	visit := func(row *Row, raw []sql.RawBytes) error {
-		if p.pinned {
-			row.set = maps.Clone(row.set)
+	computed := make(map[*Row]bool, len(t.rows))
+	visit := func(cells []sql.RawBytes) (err error) {
+		row := t.byKey[t.Key.PackKey(cells)]
+		if row == nil || computed[row] { // a join gives a row its first partner's values
+			return nil
 		}
-		for i, a := range fetched {
-			value, err := a.Source.literal(raw[i], a.Column)
-			if err == nil && p.pinned {
-				row.set[a.Column.Name], err = value, held.spend(value)
+		computed[row], row.set = true, maps.Clone(row.set)
+		for i, a := range set {
+			value, err := sources[i].literal(cells[len(t.Key)+i], a.column, p.Exact)
+			if err == nil {
+				row.set[a.column.Name], err = value, held.spend(value)
 			}
 			if err != nil {
 				return err
@@ -137,56 +150,73 @@ func (p *Plan) compute(ctx context.Context, tx *Tx, computed []Assignment) error
 		}
 		return nil
 	}
-	if !p.pinned {
-		return tx.Each(ctx, p.first(strings.Join(reads, ","), p.Taken)+tx.ForUpdate(), func(raw []sql.RawBytes) error { return visit(nil, raw) })
-	}
-	for rows := range slices.Chunk(p.named(), BatchSize) {
-		if err := Lookup(ctx, tx, p.Target().ID(), rows, p.Target().Before, strings.Join(reads, ","), visit); err != nil {
+	lock := tx.ForUpdate()
+	for rows := range t.batches(t.rows, nil) {
+		terms := append(p.stableConditions(), t.span.Any(t.key, keysOf(rows)))
+		query := p.query(columns, terms)
+		if !p.OrderBy.Volatile {
+			query += clause("ORDER BY", p.OrderBy.SQL)
+		}
+		if err := tx.Each(ctx, query+lock, visit); err != nil {
 			return err
 		}
-		if err := checkWarnings(ctx, tx.Session); err != nil {
+		if !p.Ignore {
+			if err := checkWarnings(ctx, tx.Session); err != nil {
+				return err
+			}
+		}
+	}
+	t.keep(func(row *Row) bool { return computed[row] })
+	return nil
+}
+
+// checkRounding, for an Exact update, refuses a computed value that the server would store in another form.
+// It fetches only those for which that is possible, and keeps none.
+func (p *Plan) checkRounding(ctx context.Context, tx *Tx, t *target) error {
+	if !p.Exact {
+		return nil
+	}
+	if len(t.Key) == 0 && p.seesOwnWrites(t) {
+		return contracts.Errorf(contracts.Invalid, "an expression may use a column that another one sets, "+
+			"which needs a table with a key; set them in separate calls")
+	}
+	set := slices.DeleteFunc(slices.Clone(t.set), func(a *assignment) bool {
+		return a.value.Constant || isDefault(a.value)
+	})
+	sources, err := p.probe(ctx, tx, t, set)
+	var reads []string
+	var checks []func(sql.RawBytes) error
+	for i, source := range sources {
+		column, read := set[i].column, t.expression(set[i])
+		source.instant = source.instant && !tx.MariaDB // which copies an instant exactly
+		if room, _ := column.Type.Room(); room > 0 && source.kind == domain.Text && column.Type.Name != "char" {
+			read = "IF(" + column.Type.Overfills(read) + "," + read + ",NULL)"
+		} else if !source.mayRound(column.Type) {
+			continue
+		}
+		reads = append(reads, source.read(read, column))
+		checks = append(checks, func(raw sql.RawBytes) error {
+			_, err := source.literal(raw, column, true)
+			return err
+		})
+	}
+	if len(reads) == 0 {
+		return err
+	}
+	visit := func(cells []sql.RawBytes) (err error) {
+		for i := 0; i < len(checks) && err == nil; i++ {
+			err = checks[i](cells[i])
+		}
+		return err
+	}
+	columns := strings.Join(reads, ",")
+	if p.asWritten {
+		return tx.Each(ctx, p.query(columns, conditions(p.Where))+" LIMIT "+strconv.FormatInt(p.Matched, 10), visit)
+	}
+	for rows := range t.batches(t.rows, nil) {
+		if err := tx.Each(ctx, "SELECT "+columns+" FROM "+t.By(t.Key)+where(t.Any(rows))+tx.ForUpdate(), visit); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// mayRound reports whether the server could store a value that fits in another form, without an error.
-func mayRound(t domain.Type) bool {
-	return t.Kind != domain.Binary && t.Kind != domain.JSON && !strings.HasSuffix(t.Name, "text")
-}
-
-// maxStatementBytes is the size at which a batch of statements is sent.
-const maxStatementBytes = 512 << 10
-
-func (p *Plan) update(ctx context.Context, tx *Tx) (changed int64, err error) {
-	if !p.pinned {
-		return p.onNamed(ctx, tx, p.updateStatement(nil))
-	}
-	var statements []byte
-	p.sent += len(p.named())
-	for i, row := range p.named() {
-		statements = append(statements, p.updateStatement(row)+" WHERE "+p.Target().Before(row)+";"...)
-		if len(statements) >= maxStatementBytes || (i+1)%BatchSize == 0 || i == len(p.named())-1 {
-			n, _, err := tx.Exec(ctx, string(statements))
-			if err != nil {
-				return 0, err
-			}
-			changed, statements = changed+n, statements[:0]
-		}
-	}
-	return changed, nil
-}
-
-// updateStatement has no WHERE. Given a row, it uses that row's pinned values.
-func (p *Plan) updateStatement(row *Row) string {
-	terms := make([]string, len(p.assignments))
-	for i, a := range p.assignments {
-		value := a.Expression + string(a.Value)
-		if row != nil {
-			value = string(row.set[a.Column.Name])
-		}
-		terms[i] = domain.QuoteName(a.Column.Name) + "=" + value
-	}
-	return "UPDATE " + p.Target().Quoted() + " SET " + strings.Join(terms, ",")
 }

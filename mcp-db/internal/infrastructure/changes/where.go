@@ -9,6 +9,7 @@ import (
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
@@ -44,8 +45,9 @@ func explainWhere(err error) error {
 	const mixOfTwo, mixOfThree, mixOfMany, cannotConvert, impossibleConversion = 1267, 1270, 1271, 3854, 3988
 	switch dbpool.Number(err) {
 	case mixOfTwo, mixOfThree, mixOfMany, cannotConvert, impossibleConversion:
-		return contracts.Errorf(contracts.Invalid, "a value in where has a character that its column's character set lacks, as latin1 and utf8mb3 lack emoji, "+
-			"so no row holds it; leave that value out. db_describe with show_create shows the character sets. Nothing was changed")
+		return contracts.Errorf(contracts.Invalid, "a value in where has a character that its column's character set "+
+			"lacks, as latin1 and utf8mb3 lack emoji, so no row holds it; leave that value out. "+
+			"db_describe with show_create shows the character sets")
 	}
 	return err
 }
@@ -60,7 +62,11 @@ func (c comparer) invalid(why string) error {
 }
 
 func (c comparer) compare(operator string, operand json.RawMessage) (string, error) {
-	switch word := strings.Join(strings.Fields(strings.ToUpper(strings.ReplaceAll(operator, "_", " "))), " "); word {
+	word := strings.Join(strings.Fields(strings.ToUpper(strings.ReplaceAll(operator, "_", " "))), " ")
+	if (word == "IN" || word == "NOT IN") && !startsWith(operand, '[') {
+		return "", c.invalid(operator + ` takes a list of values, such as ["a", "b"]; ` + useApply)
+	}
+	switch word {
 	case "=", "IN", "IS":
 		return c.equal(operand)
 	case "!=", "<>", "NOT IN", "IS NOT":
@@ -81,7 +87,8 @@ func (c comparer) compare(operator string, operand json.RawMessage) (string, err
 		pattern, err := values.Compared(domain.Type{Declared: c.column.Type.Declared}, c.column.Name, operand)
 		return c.quoted + " " + word + " " + string(pattern), err
 	}
-	return "", contracts.Errorf(contracts.Invalid, "where, column %q: unknown operator '%.40s'; use one of %s", c.column.Name, contracts.Private(operator), operators)
+	return "", contracts.Errorf(contracts.Invalid, "where, column %q: unknown operator '%.40s'; use one of %s",
+		c.column.Name, contracts.Private(operator), operators)
 }
 
 const matchesNothing = "FALSE"
@@ -107,6 +114,9 @@ func (c comparer) equal(operand json.RawMessage) (string, error) {
 			literals = append(literals, c.quoted+"="+string(literal))
 		default:
 			literals = append(literals, string(literal))
+			if other, found := values.AlsoEqual(c.column.Type, item); found {
+				literals = append(literals, string(other))
+			}
 		}
 	}
 	if c.column.Type.Kind == domain.JSON {
@@ -142,6 +152,10 @@ func (c comparer) bound(operand json.RawMessage) (string, error) {
 }
 
 func (c comparer) scalar(value json.RawMessage) (values.Literal, error) {
+	var text string
+	if json.Unmarshal(value, &text) == nil && isSubquery(text) {
+		return "", c.invalid("a value is compared as it is, and never run as SQL; " + useApply)
+	}
 	literal, err := values.Compared(c.column.Type, c.column.Name, value)
 	if err == nil && (startsWith(value, '[') || startsWith(value, '{')) {
 		return "", c.invalid("a list or an object stands where one value must; write JSON as a string")
@@ -151,4 +165,17 @@ func (c comparer) scalar(value json.RawMessage) (values.Literal, error) {
 
 func startsWith(value json.RawMessage, first byte) bool {
 	return bytes.HasPrefix(bytes.TrimSpace(value), []byte{first})
+}
+
+const useApply = "for a subquery, pass the whole statement to db_apply"
+
+// isSubquery reports whether text reads as a query in brackets, which nobody means as a value.
+func isSubquery(text string) bool {
+	if !strings.HasPrefix(strings.TrimSpace(text), "(") {
+		return false
+	}
+	c := lexer.Read(text)
+	for c.Accept("(") {
+	}
+	return c.At("SELECT") && c.Peek(1).Key != ")" || c.At("WITH") && c.Find("SELECT")
 }

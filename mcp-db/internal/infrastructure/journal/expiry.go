@@ -2,7 +2,9 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -11,7 +13,6 @@ import (
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/shared/dbpool"
 )
 
 const (
@@ -46,7 +47,7 @@ func (j *Journal) Sweep() {
 		defer close(done)
 		defer cancel()
 		err := j.db.Run(ctx, mariadb.Call{Timeout: sweepTimeout}, j.expire)
-		if err != nil && ctx.Err() == nil && dbpool.Number(err) != dbpool.ErrUnknownTable {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrMissing) {
 			slog.Warn("expired undo records were not removed", "error", err)
 		}
 	}()
@@ -62,41 +63,47 @@ func (j *Journal) Close() {
 	}
 }
 
-// expire removes each head last, so that an interrupted sweep leaves nothing that the next cannot find.
-// It spares a table whose undo is half done, since the copy may hold its only rows.
+// expire spares a record whose script or undo was interrupted, since a table that it keeps may hold the only rows.
 func (j *Journal) expire(ctx context.Context, s *mariadb.Session) error {
-	for {
-		var records []Record
-		err := s.SelectContext(ctx, &records, j.heads(",manifest")+"created_at < "+j.cutoff()+" AND format_version<=? AND state<>? ORDER BY created_at LIMIT ?",
-			formatVersion, stateRestoring, recordsPerSweep)
-		if err != nil || len(records) == 0 {
-			return err
+	table, err := j.Locate(ctx, s)
+	for err == nil {
+		var ids []int64
+		err = s.SelectContext(ctx, &ids, "SELECT id FROM "+table.Quoted()+" WHERE created_at < "+j.cutoff()+
+			" AND format_version<=? AND state NOT IN (?,?) ORDER BY created_at LIMIT ?",
+			formatVersion, string(Running), string(Restoring), recordsPerSweep)
+		if err != nil || len(ids) == 0 {
+			break
 		}
-		for i := range records {
-			r := &records[i]
-			r.journal = j
-			var copies []string
-			err := s.SelectContext(ctx, &copies, "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA=? AND TABLE_NAME REGEXP ?",
-				j.table.Database, "^mcp_undo_"+strconv.FormatInt(r.ID, 10)+"(_|$)")
-			for _, name := range copies {
-				if err == nil {
-					_, err = s.ExecContext(ctx, "DROP TABLE IF EXISTS "+domain.Name{Database: j.table.Database, Name: name}.Quoted())
-				}
-			}
-			if err != nil {
-				return err
-			}
-		}
-		ids := strings.Join(changes.BatchOf(records, func(r Record) string { return strconv.FormatInt(r.ID, 10) }), ",")
-		if err := j.remove(ctx, s, ids); err != nil {
-			return err
-		}
+		err = remove(ctx, s, table, ids)
 	}
+	return j.explain(err, table)
 }
 
-// remove deletes the records with a list of ids.
-func (j *Journal) remove(ctx context.Context, s *mariadb.Session, ids string) error {
-	statement := "DELETE FROM " + j.table.Quoted() + " WHERE id IN (" + ids + ")"
+// Forget erases a record for good, with the tables that it keeps, whatever its state or format.
+// It returns the record's head.
+func (j *Journal) Forget(ctx context.Context, s *mariadb.Session, id int64) (*Record, error) {
+	r, err := j.findHead(ctx, s, id, "")
+	if err == nil && (r.State == Running || r.State == Restoring) {
+		err = r.claim(ctx, s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, r.Erase(ctx, s)
+}
+
+// Erase removes the record, outside any transaction.
+func (r *Record) Erase(ctx context.Context, s *mariadb.Session) error {
+	return remove(ctx, s, r.table, []int64{r.ID})
+}
+
+// remove deletes each head last, so that an interruption leaves nothing that a later sweep cannot find.
+func remove(ctx context.Context, s *mariadb.Session, table domain.Name, ids []int64) error {
+	numbers := changes.BatchOf(ids, func(id int64) string { return strconv.FormatInt(id, 10) })
+	if err := dropCopies(ctx, s, table, numbers); err != nil {
+		return err
+	}
+	statement := "DELETE FROM " + table.Quoted() + " WHERE id IN (" + strings.Join(numbers, ",") + ")"
 	for deleted := int64(rowsPerDelete); deleted == rowsPerDelete; {
 		result, err := s.ExecContext(ctx, statement+" AND seq>0 ORDER BY id,seq LIMIT ?", rowsPerDelete)
 		if err != nil {
@@ -105,5 +112,24 @@ func (j *Journal) remove(ctx context.Context, s *mariadb.Session, ids string) er
 		deleted, _ = result.RowsAffected() // this driver never fails here
 	}
 	_, err := s.ExecContext(ctx, statement+" AND seq=0")
+	return err
+}
+
+func dropCopies(ctx context.Context, s *mariadb.Session, table domain.Name, ids []string) error {
+	names, err := s.TableNames(ctx, table.Database)
+	var copies []string
+	for _, name := range names {
+		suffix, isCopy := strings.CutPrefix(name, table.Name+"_")
+		if id, _, _ := strings.Cut(suffix, "_"); isCopy && slices.Contains(ids, id) {
+			copies = append(copies, domain.Name{Database: table.Database, Name: name}.Quoted())
+		}
+	}
+	if err != nil || len(copies) == 0 {
+		return err
+	}
+	s.Retire()
+	if _, err = s.ExecContext(ctx, "SET foreign_key_checks=0"); err == nil { // they may refer to each other
+		_, err = s.ExecContext(ctx, "DROP TABLE IF EXISTS "+strings.Join(copies, ","))
+	}
 	return err
 }

@@ -4,100 +4,216 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strconv"
+	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
-	"mcp-servers/shared/contracts"
 )
 
-// vanishing is the values that an undo takes away from the parent of a foreign key.
-type vanishing struct {
-	changes.Reference
-	values []changes.Image
+// foreignKeys is what a set's undo gathers, to check afterwards what the server was told not to.
+type foreignKeys struct {
+	// returned are the rows that were updated or inserted again, by their old key. Each may now lack its parent.
+	returned []rowValue
+	// vanished holds, for each foreign key that points to the table, the values that rows had before the undo.
+	vanished map[string][]rowValue
+	// displaced are the deleted rows whose key another row has taken. Their children must not return to that one.
+	displaced []*entry
 }
 
-// vanishingParents must run before the rows are restored.
-func (u *Undo) vanishingParents(ctx context.Context) (all []vanishing, err error) {
-	for _, p := range u.parts {
-		if len(p.deletes) == 0 && !p.table.Indexed(p.Changed) {
+type rowValue struct {
+	number     int
+	key, value changes.Image
+}
+
+func (u *setUndo) noteRestored(e *entry) {
+	marks := u.restored[u.step]
+	marks.add(e.number)
+	u.restored[u.step], u.Restored = marks, u.Restored+1
+	if e.oldKey != "" && len(u.table.ForeignKeys) > 0 {
+		u.returned = append(u.returned, rowValue{number: e.number, key: changes.Image(strings.Clone(string(e.oldKey)))})
+	}
+}
+
+// written names the columns that the set's undo may write.
+func (u *setUndo) written() []string {
+	if u.format1 != nil && u.Operation == changes.Update {
+		return u.format1.Changed
+	}
+	return u.Fields.Names()
+}
+
+// references are the foreign keys whose parents the set's undo may take away.
+func (u *setUndo) references(ctx context.Context) ([]changes.Reference, error) {
+	if u.Operation == changes.Delete || !u.table.Indexed(u.written()) {
+		return nil, nil
+	}
+	references, err := u.tx.ReferencesTo(ctx, u.table.ID())
+	return slices.DeleteFunc(slices.Clone(references), func(r changes.Reference) bool { return !r.Touches(u.written()) }), err
+}
+
+func nameOf(r changes.Reference) string { return r.Child.Quoted() + r.Name }
+
+// noteParentValues must run before the rows are restored.
+func (u *setUndo) noteParentValues(ctx context.Context, entries []*entry) error {
+	references, err := u.references(ctx)
+	if err != nil || len(references) == 0 || len(entries) == 0 || entries[0].failure != nil { // a later pass
+		return err
+	}
+	numbers := make(map[changes.Image]int, len(entries))
+	for _, e := range entries {
+		numbers[e.newKey] = e.number
+	}
+	if u.vanished == nil {
+		u.vanished = map[string][]rowValue{}
+	}
+	for _, r := range references {
+		if r.Hidden {
+			return refusal("a table that the account may not read refers to table %q, and may depend on the rows; "+
+				"grant SELECT on it", u.table.Name)
+		}
+		fields := changes.FieldsOf(u.table.Table, r.ParentColumns)
+		condition := u.span.Any(u.Key, keysOf(entries, (*entry).place))
+		err := u.table.Lock(ctx, u.tx, u.Key, condition, fields.Select(), func(key changes.Image, row []sql.RawBytes) error {
+			if !slices.ContainsFunc(row, func(cell sql.RawBytes) bool { return cell == nil }) {
+				u.vanished[nameOf(r)] = append(u.vanished[nameOf(r)], rowValue{numbers[key], key, fields.PackKey(row)})
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkForeignKeys excludes the restored rows that break a foreign key, and counts them.
+func (u *rowUndo) checkForeignKeys(ctx context.Context) (broken int64, err error) {
+	for _, set := range u.sets {
+		exclude := func(row rowValue, c Conflict, fields changes.Fields, value changes.Image) (err error) {
+			marks := u.excluded[set.step]
+			if marks.has(row.number) || !u.restored[set.step].has(row.number) {
+				return nil
+			}
+			marks.add(row.number)
+			if u.excluded[set.step], broken = marks, broken+1; len(u.Conflicts) >= maxConflicts {
+				return nil
+			}
+			if c.Values, err = changes.ShowRow(ctx, u.tx, fields, value, nil, nil, nil); err != nil {
+				return err
+			}
+			return set.describe(ctx, row.key, c)
+		}
+		if err := set.checkChildren(ctx, exclude); err != nil {
+			return 0, err
+		}
+		if err := set.checkParents(ctx, exclude); err != nil {
+			return 0, err
+		}
+	}
+	return broken, nil
+}
+
+// excluder takes a row, and the value of the foreign key that it breaks.
+type excluder func(row rowValue, c Conflict, fields changes.Fields, value changes.Image) error
+
+const rowsPerCheck = 1000
+
+// checkChildren finds the rows that others have come to refer to.
+func (u *setUndo) checkChildren(ctx context.Context, exclude excluder) error {
+	references, err := u.references(ctx)
+	for _, r := range references {
+		if len(u.vanished[nameOf(r)]) == 0 {
 			continue
 		}
-		references, err := changes.References(ctx, u.tx.Session, p.tableName)
-		if err != nil {
-			return nil, err
-		}
-		for _, r := range references {
-			entries := p.deletes
-			if r.Touches(p.Changed) {
-				entries = slices.Concat(entries, p.updates)
-			}
-			if len(entries) == 0 {
-				continue
-			}
-			if r.Hidden {
-				return nil, refusal("a table that the account may not read refers to table %q, and may depend on the rows; grant SELECT on it", p.Name)
-			}
-			v := vanishing{Reference: r}
-			err := changes.Lookup(ctx, u.tx, p.tableName, entries, p.after, changes.FieldsOf(p.table.Table, r.ParentColumns).Image(),
-				func(_ *entry, row []sql.RawBytes) error {
-					v.values = append(v.values, changes.Image(row[0]))
-					return nil
-				})
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, v)
-		}
-	}
-	return all, nil
-}
-
-// checkForeignKeys does, after the restore, what the server was told not to.
-func (u *Undo) checkForeignKeys(ctx context.Context, all []vanishing) error {
-	for _, v := range all {
-		child, err := u.tx.Table(ctx, v.Child.Database, v.Child.Name)
+		child, err := u.tx.Open(ctx, r.Child)
 		if err != nil {
 			return err
 		}
-		orphan, err := changes.OrphanAmong(ctx, u.tx, v.Reference, child, v.values, changes.FieldsOf(child, v.Columns).Equal)
-		if err != nil {
-			return err
-		}
-		if orphan != "" {
-			return refusal("%w", &OrphanError{Reference: v.Reference, Value: orphan})
-		}
-	}
-	for _, p := range u.parts {
-		for _, key := range p.table.ForeignKeys {
-			entries := p.inserts
-			if overlap(key.Columns, p.Changed) {
-				entries = slices.Concat(entries, p.updates)
+		fields := changes.FieldsOf(child.Table, r.Columns)
+		for rows := range changes.Chunks(u.vanished[nameOf(r)], rowsPerCheck, func(row rowValue) int { return 3 * len(row.value) }) {
+			values := make([]changes.Image, len(rows))
+			for i, row := range rows {
+				values[i] = row.value
 			}
-			if slices.Contains(p.Dangling, key.Name) {
-				continue
+			var places []int
+			place := "DISTINCT " + changes.BatchOf(values, fields.Equal).Place()
+			err := r.Orphans(ctx, u.tx, place, child.Using(r.Columns), fields.Any(values), len(rows), func(row []sql.RawBytes) error {
+				at, err := strconv.Atoi(string(row[0]))
+				places = append(places, at)
+				return err
+			})
+			for _, at := range places {
+				if err == nil {
+					c := Conflict{Reason: "cannot go back: other rows have come to refer to it", Child: r.Child}
+					err = exclude(rows[at], c, fields, values[at])
+				}
 			}
-			orphan, err := changes.OrphanAmong(ctx, u.tx, changes.Reference{ForeignKey: key, Child: p.tableName}, p.table.Table, entries, p.before)
 			if err != nil {
 				return err
 			}
-			if orphan != "" {
-				return parentGone(p.Name, orphan)
+		}
+	}
+	return err
+}
+
+// checkParents finds the restored rows whose parent is gone, or is another row now.
+func (u *setUndo) checkParents(ctx context.Context, exclude excluder) error {
+	for _, key := range u.table.ForeignKeys {
+		if !changes.Overlap(key.Columns, u.written()) || slices.ContainsFunc(u.sets, func(other *setUndo) bool {
+			return other.rowSet.Name == u.rowSet.Name && slices.Contains(other.Dangling, key.Name)
+		}) {
+			continue
+		}
+		fields := changes.FieldsOf(u.table.Table, key.Columns)
+		for rows := range changes.Chunks(u.returned, rowsPerCheck, func(row rowValue) int { return 2 * len(row.key) }) {
+			keys := make([]changes.Image, len(rows))
+			for i, row := range rows {
+				keys[i] = row.key
+			}
+			orphans := map[changes.Image]changes.Image{}
+			note := func(key changes.Image, row []sql.RawBytes) error {
+				orphans[key] = fields.PackKey(row)
+				return nil
+			}
+			r := changes.Reference{ForeignKey: key, Child: u.table.ID()}
+			err := r.Orphans(ctx, u.tx, slices.Concat(u.Key, fields).Select(), u.table.Using(u.Key.Names()), u.Key.Any(keys),
+				len(rows), func(row []sql.RawBytes) error { return note(u.Key.PackKey(row), row[len(u.Key):]) })
+			for some := range slices.Chunk(u.displacedParents(key), changes.BatchSize) {
+				if err == nil {
+					err = u.table.Lock(ctx, u.tx, u.Key, u.Key.Any(keys)+" AND "+some.Any(), fields.Select(), note)
+				}
+			}
+			for _, row := range rows {
+				if value, found := orphans[row.key]; found && err == nil {
+					err = exclude(row, Conflict{Reason: "cannot return: it would refer to a row that is gone"}, fields, value)
+				}
+			}
+			if err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-// OrphanError means that rows added since depend on what an undo would take away. Its own message
-// names neither them nor their table, which the policy may hide.
-type OrphanError struct {
-	changes.Reference
-	Value string // of the foreign key, in words
-}
-
-func (e *OrphanError) Error() string {
-	return "rows of another table have come to refer to its rows since, and would be left without a parent"
-}
-
-func parentGone(table, value string) error {
-	return refusal("a restored row of table %q would refer to a row that is gone (%s); bring that row back first", table, contracts.Private(value))
+// displacedParents are the conditions that a foreign key refers to a deleted row whose key another row has taken.
+func (u *setUndo) displacedParents(key domain.ForeignKey) (conditions changes.Batch) {
+	for _, parents := range u.sets {
+		if !changes.SameTable(u.tx.Session, parents.rowSet.Name, key.Parent) {
+			continue
+		}
+		for _, e := range parents.displaced {
+			var terms []string
+			for i, f := range parents.Fields {
+				if at := slices.Index(key.ParentColumns, f.Name); at >= 0 {
+					terms = append(terms, domain.QuoteName(key.Columns[at])+"="+f.Literal(e.old[i]))
+				}
+			}
+			if len(terms) == len(key.Columns) {
+				conditions = append(conditions, strings.Join(terms, " AND "))
+			}
+		}
+	}
+	return conditions
 }

@@ -1,185 +1,295 @@
 package journal
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
-	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/dbpool"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
 )
 
-// recordedPart is one table of a change to rows, as it was then.
-type recordedPart struct {
-	tableName
-	Key    changes.Fields `json:"key"`
-	Fields changes.Fields `json:"fields"`
-	// Changed are the columns that may differ in an updated row.
-	Changed []string `json:"changed,omitempty"`
-	// Dangling are the foreign keys that some of the rows already broke, which the undo therefore does not enforce.
-	Dangling []string `json:"dangling,omitempty"`
+// State says how far a record's change, or its undo, has come.
+type State string
+
+// The states of a record.
+const (
+	Running   State = "running" // its script has not ended, or was interrupted
+	Done      State = "done"
+	Restoring State = "restoring" // the undo of a schema change has begun, and can be resumed
+	Partial   State = "partial"   // some of it is undone
+	Undone    State = "undone"
+	copying   State = "copying" // format 1: the copy of a table is incomplete, and the table untouched
+)
+
+// Record is one change, with one undo_id.
+type Record struct {
+	ID        int64  `db:"id"`
+	Version   int    `db:"format_version"`
+	CreatedAt string `db:"created_at"`
+	Expired   bool   `db:"expired"`
+	State     State  `db:"state"`
+	Operation string `db:"operation"`
+	Database  string `db:"database_name"`
+	Table     string `db:"table_name"`
+	Rows      int64  `db:"row_count"`
+	Manifest  []byte `db:"manifest"`
+
+	Head  `db:"-"`
+	Steps []*Step `db:"-"`
+	// Statement is the number that the next step gets.
+	Statement int `db:"-"`
+
+	journal      *Journal
+	table        domain.Name // the journal's
+	lastSeq      int
+	pending      []pendingRow
+	pendingBytes int
 }
 
-// Recording is the record of a change whose transaction is still open.
-type Recording struct {
-	Record
-	tx        *changes.Tx
-	parts     []*changes.Part
-	rehearses bool
+// Head is the manifest of a record's head.
+type Head struct {
+	By    string `json:"by,omitempty"`
+	Where string `json:"where,omitempty"`
+	// Journal and Application are the databases of the journal and of DB_NAME. In a copy made elsewhere, both differ.
+	Journal     string `json:"journal,omitempty"`
+	Application string `json:"application,omitempty"`
+	// Written are the tables that the statements name, with the columns that they update.
+	Written    []Written `json:"written,omitempty"`
+	Statements int       `json:"statements,omitempty"`
+	StepCount  int       `json:"steps,omitempty"`
 }
 
-// Begin records the rows of a plan as they are. Like Commit, it may return ErrMissing or an Obstacle.
-//
-// With rehearse, Commit first undoes the change and takes that back. Only so can it tell whether
-// triggers will let the rows be restored as they were.
-func (j *Journal) Begin(ctx context.Context, tx *changes.Tx, plan *changes.Plan, rehearse bool) (*Recording, error) {
-	target := plan.Target()
-	r := &Recording{tx: tx, rehearses: rehearse, Record: Record{
-		journal: j, State: stateDone, Operation: plan.Operation, Database: target.Database, Table: target.Name, Rows: int64(plan.Size()),
-	}}
-	for _, part := range plan.Parts {
-		if len(part.Rows) == 0 {
-			continue
-		}
-		recorded, err := describePart(ctx, tx, part)
-		if err != nil {
-			return nil, err
-		}
-		r.parts, r.Parts = append(r.parts, part), append(r.Parts, recorded)
-	}
-	// The commonest write saves a round trip: its whole record goes with the COMMIT. Until the
-	// journal has proved writable it does not, as a rollback would waste an AUTO_INCREMENT value.
-	if plan.Operation == changes.Insert && r.Rows == 1 && !rehearse && j.writable.Load() {
-		return r, nil
-	}
-	if err := r.insert(ctx, tx.Session); err != nil || plan.Operation == changes.Insert {
-		return r, err
-	}
-	return r, r.writeImages(ctx)
+// Written is a table that a record's statements name.
+type Written struct {
+	domain.Name
+	Columns []string `json:"columns,omitempty"`
 }
 
-func describePart(ctx context.Context, tx *changes.Tx, part *changes.Part) (recordedPart, error) {
-	recorded := recordedPart{tableName: part.ID(), Key: part.Key, Fields: part.Fields}
-	if part.Has(changes.Update) {
-		for _, f := range part.Fields {
-			if domain.HasName(part.Changed, f.Name) || domain.HasName(part.Moved, f.Name) || part.Column(f.Name).OnUpdate() {
-				recorded.Changed = append(recorded.Changed, f.Name)
+// Summary is what is known of a record before its first step.
+type Summary struct {
+	Operation, Database string
+	By, Where           string
+	Statements          int
+}
+
+// NewRecord starts a record. It writes nothing yet.
+func (j *Journal) NewRecord(summary Summary) *Record {
+	return &Record{
+		journal: j, Version: formatVersion, State: Running,
+		Operation: summary.Operation, Database: summary.Database,
+		Head: Head{By: summary.By, Where: summary.Where, Application: j.Home.Application, Statements: summary.Statements},
+	}
+}
+
+// Tables lists the tables that undoing the record changes.
+func (r *Record) Tables() (names []domain.Name) {
+	for _, step := range r.Steps {
+		for _, name := range step.Tables {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
 			}
 		}
 	}
-	for _, key := range part.ForeignKeys {
-		if !part.Has(changes.Delete) && !overlap(key.Columns, recorded.Changed) {
-			continue
-		}
-		orphan, err := changes.OrphanAmong(ctx, tx, changes.Reference{ForeignKey: key, Child: part.ID()}, part.Table.Table, part.Rows, part.Before)
-		switch {
-		case dbpool.LacksPrivilege(err):
-			return recorded, changes.Obstaclef("the account may not read the table that foreign key %q refers to", key.Name)
-		case err != nil:
-			return recorded, err
-		case orphan != "":
-			recorded.Dangling = append(recorded.Dangling, key.Name)
-		}
-	}
-	return recorded, nil
+	return names
 }
 
-func overlap(columns, others []string) bool {
-	return slices.ContainsFunc(columns, func(column string) bool { return domain.HasName(others, column) })
+// ChangesSchema reports whether any step is a schema change.
+func (r *Record) ChangesSchema() bool {
+	return slices.ContainsFunc(r.Steps, func(step *Step) bool { return step.Schema != nil })
 }
 
-// writeImages has the server copy the rows into the journal.
-func (r *Recording) writeImages(ctx context.Context) error {
-	const packetOverflow = 1301
-	seq := 1
-	for i, part := range r.parts {
-		images := part.Key.Image() + "," + part.Fields.Image()
-		for rows := range slices.Chunk(part.Rows, changes.BatchSize) {
-			batch := changes.BatchOf(rows, part.Before)
-			written, _, err := r.tx.Exec(ctx, fmt.Sprintf("INSERT INTO %s (id,seq,part,before_key,before_image) SELECT %d,%d+%s,%d,%s FROM %s WHERE %s",
-				r.journal.table.Quoted(), r.ID, seq, batch.Place(), i, images, part.Quoted(), batch.Any()))
-			switch {
-			case dbpool.Number(err) == packetOverflow:
-				return changes.TooLarge(part.Name)
-			case dbpool.Number(err) == dbpool.ErrDuplicateKey, err == nil && written != int64(len(rows)):
-				return changes.Obstaclef("the key of table %q does not tell its rows apart", part.Name)
-			case err != nil:
-				return r.journal.explain(err)
-			}
-			seq += len(rows)
-		}
+func (r *Record) locate(ctx context.Context, s *mariadb.Session) (err error) {
+	if r.table.Name == "" {
+		r.table, err = r.journal.Locate(ctx, s)
+		r.Journal = r.table.Database
 	}
-	return nil
+	return err
 }
 
-// Commit records what the rows have become, and commits the change with its record.
-func (r *Recording) Commit(ctx context.Context) error {
-	if r.ID == 0 {
-		row := r.parts[0].Rows[0]
-		head, err := r.insertStatement(fmt.Sprintf("0,x'%x',x'%x'", string(row.NewKey), row.Digest))
-		if err == nil {
-			r.ID, err = r.tx.Commit(ctx, head)
-		}
-		return r.journal.explain(err)
-	}
-	var last string
-	for _, statement := range r.outcomes() {
-		if last != "" {
-			if err := r.tx.Do(ctx, last); err != nil {
-				return r.journal.explain(err)
-			}
-		}
-		last = statement
-	}
-	if r.rehearses {
-		if err := r.rehearse(ctx, last); err != nil {
-			return err
-		}
-		last = ""
-	}
-	_, err := r.tx.Commit(ctx, last)
-	return r.journal.explain(err)
+func (r *Record) explain(err error) error { return r.journal.explain(err, r.table) }
+
+// quoteJSON is for this package's own manifests, whose encoding cannot fail.
+func quoteJSON(manifest any) values.Literal {
+	text, _ := json.Marshal(manifest)
+	return values.Quote(string(text))
 }
 
-// outcomes are the statements that write the key and digest of each row that exists after the change.
-func (r *Recording) outcomes() (statements []string) {
-	const rowsPerStatement = 1000
-	var tuples []string
-	seq := 0
-	for i, part := range r.parts {
-		for _, row := range part.Rows {
-			if seq++; row.NewKey != "" {
-				tuples = append(tuples, fmt.Sprintf("(%d,%d,%d,x'%x',x'%x')", r.ID, seq, i, string(row.NewKey), row.Digest))
-			}
-		}
-	}
-	for some := range slices.Chunk(tuples, rowsPerStatement) {
-		statements = append(statements, "INSERT INTO "+r.journal.table.Quoted()+" (id,seq,part,after_key,after_digest) VALUES "+
-			strings.Join(some, ",")+" ON DUPLICATE KEY UPDATE after_key=VALUES(after_key),after_digest=VALUES(after_digest);")
-	}
-	return statements
+func (r *Record) insertHead() string {
+	return fmt.Sprintf("INSERT INTO %s (seq,format_version,created_at,state,operation,database_name,table_name,"+
+		"row_count,manifest) VALUES (0,%d,UTC_TIMESTAMP(),'%s',%s,%s,%s,%d,%s);",
+		r.table.Quoted(), r.Version, r.State, values.Quote(r.Operation), values.Quote(r.Database), values.Quote(r.Table),
+		r.Rows, quoteJSON(r.Head))
 }
 
-func (r *Recording) rehearse(ctx context.Context, first string) error {
-	if err := r.tx.Do(ctx, first+"SAVEPOINT rehearsal"); err != nil {
-		return r.journal.explain(err)
+func (r *Record) updateHead() string {
+	manifest := ""
+	if r.Version == formatVersion {
+		manifest = fmt.Sprintf(",table_name=%s,row_count=%d,manifest=%s", values.Quote(r.Table), r.Rows, quoteJSON(r.Head))
 	}
-	// The real undo comes later, when NOW() differs in every part. A server may forbid moving the clock.
-	if err := r.tx.Do(ctx, "SET timestamp = UNIX_TIMESTAMP() + 34567891"); err != nil && dbpool.IsConnectionLost(err) {
+	return fmt.Sprintf("UPDATE %s SET state='%s'%s WHERE id=%d AND seq=0;", r.table.Quoted(), r.State, manifest, r.ID)
+}
+
+// begin writes the head within a transaction, and leaves LAST_INSERT_ID() as a script expects it.
+func (r *Record) begin(ctx context.Context, tx *changes.Tx) (err error) {
+	if err := r.locate(ctx, tx.Session); err != nil || r.ID != 0 {
 		return err
 	}
-	undo, err := r.open(ctx, r.tx)
-	if err == nil {
-		err = undo.restore(ctx)
+	_, r.ID, err = tx.Exec(ctx, "SET @mcp_id=LAST_INSERT_ID();"+r.insertHead()+"DO LAST_INSERT_ID(@mcp_id)")
+	r.journal.writable.Store(err == nil)
+	return r.explain(err)
+}
+
+// Start writes the head at once, outside any transaction, for a script that cannot be rolled back.
+// It creates the journal if need be, and claims the record for the session.
+func (r *Record) Start(ctx context.Context, s *mariadb.Session) error {
+	insert := func() error {
+		if _, err := r.journal.Prepare(ctx, s); err != nil {
+			return err
+		}
+		r.table = domain.Name{}
+		if err := r.locate(ctx, s); err != nil {
+			return err
+		}
+		result, err := s.ExecContext(ctx, strings.TrimSuffix(r.insertHead(), ";"))
+		if err == nil {
+			r.ID, err = result.LastInsertId()
+		}
+		return r.explain(err)
 	}
-	if contracts.CodeOf(err) == contracts.Conflict {
-		return changes.Obstacle(strings.ReplaceAll(contracts.Redacted(err), " (?)", "")) // an obstacle is logged, so it holds no values
+	err := insert()
+	if errors.Is(err, ErrMissing) { // it was dropped after it was found
+		err = insert()
 	}
 	if err != nil {
 		return err
 	}
-	return r.tx.Do(ctx, "ROLLBACK TO SAVEPOINT rehearsal")
+	return r.claim(ctx, s)
+}
+
+// lockName is SQL for the name of the lock that is held while a record's script, or its undo, runs.
+func (r *Record) lockName() string {
+	return "LEFT(SHA2(" + string(values.Quote(r.table.Quoted()+strconv.FormatInt(r.ID, 10))) + ",256),60)"
+}
+
+// claim waits a while, as the server may still be running the statement of a process that was killed.
+func (r *Record) claim(ctx context.Context, s *mariadb.Session) error {
+	const seconds = 20
+	s.Retire()
+	var claimed bool
+	if err := s.GetContext(ctx, &claimed, "SELECT GET_LOCK("+r.lockName()+",?) <=> 1", seconds); err != nil {
+		return err
+	}
+	if !claimed {
+		return refusal("another call is still working on it; wait for that one to end")
+	}
+	return nil
+}
+
+// pendingRow is a row of the journal that has yet to be sent: a step, or a piece of packed images.
+type pendingRow struct {
+	seq    int
+	step   *Step
+	images []byte
+}
+
+// pieceBytes is the size of a piece, and that at which pending rows are sent.
+const pieceBytes = changes.MaxStatementBytes / 2
+
+func (r *Record) add(ctx context.Context, tx *changes.Tx, row pendingRow) error {
+	const stepBytes = 4 << 10 // a guess that suits all but the widest tables
+	r.lastSeq++
+	if row.seq = r.lastSeq; row.step != nil {
+		r.pendingBytes += stepBytes
+	}
+	r.pending, r.pendingBytes = append(r.pending, row), r.pendingBytes+len(row.images)
+	if r.pendingBytes < pieceBytes {
+		return nil
+	}
+	return r.flush(ctx, tx)
+}
+
+func (r *Record) flush(ctx context.Context, tx *changes.Tx) error {
+	if err := r.begin(ctx, tx); err != nil || len(r.pending) == 0 {
+		return err
+	}
+	return r.explain(tx.Do(ctx, r.takePending(strconv.FormatInt(r.ID, 10))))
+}
+
+// takePending returns the statement that writes the pending rows under an id, given as SQL.
+func (r *Record) takePending(id string) string {
+	if len(r.pending) == 0 {
+		return ""
+	}
+	tuples := changes.BatchOf(r.pending, func(row pendingRow) string {
+		if row.step != nil {
+			return fmt.Sprintf("(%s,%d,%s,NULL)", id, row.seq, quoteJSON(row.step))
+		}
+		return fmt.Sprintf("(%s,%d,NULL,_binary%s)", id, row.seq, values.Quote(string(row.images)))
+	})
+	r.pending, r.pendingBytes = nil, 0
+	return "INSERT INTO " + r.table.Quoted() + " (id,seq,manifest,before_image) VALUES " + strings.Join(tuples, ",") + ";"
+}
+
+// Commit commits the transaction together with what is left to write of the record, whose state it sets.
+// Like every write to the journal, it may return ErrMissing or an Obstacle; the transaction is then still open.
+func (r *Record) Commit(ctx context.Context, tx *changes.Tx, state State) (err error) {
+	r.State = state
+	r.sumUp()
+	if r.ID == 0 {
+		r.ID, err = tx.Commit(ctx, r.insertHead()+r.takePending("LAST_INSERT_ID()"))
+	} else {
+		_, err = tx.Commit(ctx, r.takePending(strconv.FormatInt(r.ID, 10))+r.updateHead())
+	}
+	return r.explain(err)
+}
+
+// sumUp fills in the head from the steps.
+func (r *Record) sumUp() {
+	r.Rows, r.Written, r.StepCount = 0, nil, len(r.Steps)
+	for _, step := range r.Steps {
+		r.Rows += step.Rows
+		r.Table = cmp.Or(r.Table, step.Table.Name)
+		at := slices.IndexFunc(r.Written, func(w Written) bool { return w.Name == step.Table })
+		if at < 0 {
+			at, r.Written = len(r.Written), append(r.Written, Written{Name: step.Table})
+		}
+		for _, column := range step.Columns {
+			if !slices.Contains(r.Written[at].Columns, column) {
+				r.Written[at].Columns = append(r.Written[at].Columns, column)
+			}
+		}
+	}
+}
+
+// Progress is the state that the steps give a record whose undo has been at work.
+func (r *Record) Progress() State {
+	count := func(test func(*Step) bool) int {
+		return len(r.Steps) - len(slices.DeleteFunc(slices.Clone(r.Steps), test))
+	}
+	switch undone := count(func(s *Step) bool { return s.State == StepUndone }); {
+	case undone == len(r.Steps):
+		return Undone
+	case count(func(s *Step) bool { return s.State == StepUndoing || s.State == StepStarted }) > 0:
+		return Restoring
+	case undone > 0 || count(func(s *Step) bool { return len(s.Restored) > 0 }) > 0 || r.State == Partial:
+		return Partial
+	}
+	return r.State
+}
+
+// Discard erases, within the open transaction, a record that has kept no tables.
+func (r *Record) Discard(ctx context.Context, tx *changes.Tx) error {
+	id := r.ID
+	if r.ID, r.Steps, r.pending = 0, nil, nil; id == 0 {
+		return nil
+	}
+	return tx.Do(ctx, fmt.Sprintf("DELETE FROM %s WHERE id=%d", r.table.Quoted(), id))
 }

@@ -2,182 +2,311 @@ package journal
 
 import (
 	"context"
-	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
-	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
 
-// asFound has the server take back whatever a table once held, such as id 0 or an invalid date.
-const asFound = "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION"
+// errDiffers means that a row was written, but did not read back as it once was.
+var errDiffers = errors.New("the restored row differs")
 
-// restore writes each row by itself with foreign keys off, so that nothing cascades and order does not
-// matter, and then checks the rows and the keys. That check also stands in for strict mode.
-func (u *Undo) restore(ctx context.Context) error {
-	u.tx.Retire()
-	vanishing, err := u.vanishingParents(ctx)
-	if err != nil {
-		return err
+// isRejection reports whether the server objects to a row, as opposed to failing.
+func isRejection(err error) bool {
+	const notNull, badGeometry, noPartition, signal, mySQLCheck, mariaDBCheck = 1048, 1416, 1526, 1644, 3819, 4025
+	return slices.Contains([]uint16{
+		dbpool.ErrDuplicateKey, notNull, badGeometry, noPartition, signal, mySQLCheck, mariaDBCheck,
+	}, dbpool.Number(err))
+}
+
+// restore puts rows back. It returns the updated ones whose old unique value another row still holds.
+func (u *setUndo) restore(ctx context.Context, entries []*entry) (waiting []*entry, err error) {
+	if err := u.noteParentValues(ctx, entries); err != nil {
+		return nil, err
 	}
-	if err := u.tx.Do(ctx, "SET foreign_key_checks=0,sql_mode='"+asFound+"';SAVEPOINT restoring"); err != nil {
-		return err
+	if !u.Untried {
+		if err := u.writeInSomeZone(ctx, entries); err != nil {
+			return nil, err
+		}
 	}
-	for _, part := range u.parts {
-		err := u.restorePart(ctx, part)
-		// A TIMESTAMP from the hour that repeats can only be written in UTC. The session's own zone
-		// comes first, since defaults, generated columns and triggers may depend on it.
-		if contracts.CodeOf(err) == contracts.Conflict && slices.ContainsFunc(part.Fields, changes.Field.IsInstant) {
-			if err = u.tx.Do(ctx, "ROLLBACK TO SAVEPOINT restoring;SET time_zone='+00:00'"); err == nil {
-				err = u.restorePart(ctx, part)
+	for _, e := range entries {
+		switch {
+		case e.failure == nil:
+			u.noteRestored(e)
+		case dbpool.Number(e.failure) == dbpool.ErrDuplicateKey && e.newKey != "":
+			waiting = append(waiting, e)
+		default:
+			if err := u.refuse(ctx, e); err != nil {
+				return nil, err
 			}
 		}
-		if err == nil {
-			err = u.tx.Do(ctx, "SET time_zone=DEFAULT;SAVEPOINT restoring")
-		}
-		if err != nil {
-			return err
-		}
 	}
-	return u.checkForeignKeys(ctx, vanishing)
+	return waiting, nil
 }
 
-func (u *Undo) restorePart(ctx context.Context, p *undoPart) error {
-	for _, step := range []func(context.Context, *undoPart) error{u.deleteRows, u.updateRows, u.insertRows} {
-		if err := step(ctx, p); err != nil {
-			return rejected(err, p.Name)
-		}
-	}
-	differing, _, err := u.compare(ctx, p, slices.Concat(p.updates, p.inserts), p.before, func(e *entry) string { return e.beforeDigest })
-	if differing == nil {
-		return err
-	}
-	row := contracts.Private(p.Key.Show(differing.beforeKey))
-	if triggers := p.triggers(); len(triggers) > 0 {
-		return refusal("trigger %q would alter a restored row (%s) of table %q", triggers[0].Name, row, p.Name)
-	}
-	return refusal("table %q would not hold a restored row (%s) exactly%s", p.Name, row, p.retyped())
-}
-
-// rejected turns the server's objection to restored rows into a refusal.
-func rejected(err error, table string) error {
-	const notNull, signal, mySQLCheck, mariaDBCheck = 1048, 1644, 3819, 4025
-	switch dbpool.Number(err) {
-	case dbpool.ErrDuplicateKey:
-		return refusal("table %q has changed since: another row now has a restored row's unique value (%w); change that row first", table, contracts.Private(err))
-	case notNull, signal, mySQLCheck, mariaDBCheck:
-		return refusal("a trigger or constraint of table %q rejects the undo (%w)", table, contracts.Private(err))
-	}
-	return err
-}
-
-func (u *Undo) deleteRows(ctx context.Context, p *undoPart) error {
-	for entries := range slices.Chunk(p.deletes, changes.BatchSize) {
-		if err := u.tx.Do(ctx, "DELETE FROM "+p.tableName.Quoted()+" WHERE "+changes.BatchOf(entries, p.after).Any()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (u *Undo) insertRows(ctx context.Context, p *undoPart) error {
-	written := func(f changes.Field) bool { return !f.Computed }
-	columns := slices.DeleteFunc(slices.Clone(p.Fields), func(f changes.Field) bool { return !written(f) }).Names()
-	for entries := range slices.Chunk(p.inserts, changes.BatchSize) {
-		rows, err := u.beforeValues(ctx, p, entries, written)
-		if err != nil {
-			return err
-		}
-		tuples := changes.BatchOf(entries, func(e *entry) string { return "(" + strings.Join(rows[e.seq], ",") + ")" })
-		if err := u.tx.Do(ctx, "INSERT INTO "+p.tableName.Quoted()+" ("+domain.QuoteAll(columns)+") VALUES "+strings.Join(tuples, ",")); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// updateRows goes from the last row to the first. A row whose old unique value another row still
-// holds waits for the next pass, which runs the other way.
-func (u *Undo) updateRows(ctx context.Context, p *undoPart) error {
-	for todo := p.updates; len(todo) > 0; {
-		var waiting []*entry
-		var duplicate error
-		for entries := range slices.Chunk(todo, changes.BatchSize) {
-			statements, err := u.updateStatements(ctx, p, entries)
+// restoreWaiting goes back and forth over rows that wait for each other, for as long as any gets through.
+func (u *setUndo) restoreWaiting(ctx context.Context, waiting []*entry) error {
+	u.span = nil
+	for before := -1; len(waiting) != before && len(waiting) > 0; {
+		before = len(waiting)
+		slices.Reverse(waiting)
+		var still []*entry
+		for entries := range slices.Chunk(waiting, changes.BatchSize) {
+			some, err := u.restore(ctx, entries)
 			if err != nil {
 				return err
 			}
-			if err = u.tx.Do(ctx, "SAVEPOINT batch;"+strings.Join(statements, ";")); err == nil {
-				continue
-			}
-			if dbpool.Number(err) != dbpool.ErrDuplicateKey {
-				return err
-			}
-			if err := u.tx.Do(ctx, "ROLLBACK TO SAVEPOINT batch"); err != nil {
-				return err
-			}
-			for i, statement := range statements {
-				if err := u.tx.Do(ctx, statement); dbpool.Number(err) == dbpool.ErrDuplicateKey {
-					waiting, duplicate = append(waiting, entries[i]), err
-				} else if err != nil {
-					return err
-				}
-			}
+			still = append(still, some...)
 		}
-		if len(waiting) == len(todo) {
-			return duplicate
+		waiting = still
+	}
+	for _, e := range waiting {
+		if err := u.refuse(ctx, e); err != nil {
+			return err
 		}
-		slices.Reverse(waiting)
-		todo = waiting
 	}
 	return nil
 }
 
-func (u *Undo) updateStatements(ctx context.Context, p *undoPart, entries []*entry) ([]string, error) {
-	written := func(f changes.Field) bool { return !f.Computed && domain.HasName(p.Changed, f.Name) }
-	columns := slices.DeleteFunc(slices.Clone(p.Fields), func(f changes.Field) bool { return !written(f) })
-	var kept []string // left out, these would take the present time
-	for i := range p.table.Columns {
-		if c := &p.table.Columns[i]; c.OnUpdate() && !domain.HasName(p.Changed, c.Name) {
-			kept = append(kept, domain.QuoteName(c.Name)+"="+domain.QuoteName(c.Name))
-		}
+func (u *setUndo) refuse(ctx context.Context, e *entry) error {
+	c := Conflict{Cause: e.failure}
+	switch triggers := u.table.TriggersOn(u.Operation.Inverse()); {
+	case dbpool.Number(e.failure) == dbpool.ErrDuplicateKey:
+		c.Reason = "cannot return: another row now has its unique value"
+	case !errors.Is(e.failure, errDiffers):
+		c.Reason = fmt.Sprintf("cannot go back: a trigger or constraint of table %q rejects the undo", u.table.Name)
+	case len(triggers) > 0:
+		c.Reason, c.Cause = fmt.Sprintf("cannot return: trigger %q would alter a restored row of table %q",
+			triggers[0].Name, u.table.Name), nil
+	default:
+		c.Reason, c.Cause = "cannot return: the table would not hold it exactly"+u.retyped(), nil
 	}
-	rows, err := u.beforeValues(ctx, p, entries, written)
-	return changes.BatchOf(entries, func(e *entry) string {
-		terms := slices.Clone(kept)
-		for i, value := range rows[e.seq] {
-			terms = append(terms, columns[i].Quoted()+"="+value)
-		}
-		return "UPDATE " + p.tableName.Quoted() + " SET " + strings.Join(terms, ",") + " WHERE " + p.after(e)
-	}), err
+	return u.conflict(ctx, e, c)
 }
 
-// beforeValues returns SQL for the wanted fields of each entry's image, by seq. It fetches only the
-// start of an image. What lies beyond, the server takes from the journal itself.
-func (u *Undo) beforeValues(ctx context.Context, p *undoPart, entries []*entry, wanted func(changes.Field) bool) (map[int][]string, error) {
-	const fetched = 2 << 10
-	from := fmt.Sprintf("FROM %s WHERE id=%d AND seq", u.journal.table.Quoted(), u.ID)
-	seqs := strings.Join(changes.BatchOf(entries, func(e *entry) string { return strconv.Itoa(e.seq) }), ",")
-	rows := make(map[int][]string, len(entries))
-	query := fmt.Sprintf("SELECT seq,LEFT(before_image,%d) %s IN (%s)", fetched+changes.MaxShortBytes*len(p.Fields), from, seqs)
-	err := u.tx.Each(ctx, query, func(row []sql.RawBytes) error {
-		seq, _ := strconv.Atoi(string(row[0])) // an INT NOT NULL
-		cells, err := p.Fields.Cells(changes.Image(row[1]))
-		for i, cell := range cells {
-			switch f := p.Fields[i]; {
-			case !wanted(f):
-			case len(cell.Bytes) == cell.Length:
-				rows[seq] = append(rows[seq], f.Literal(cell))
-			default:
-				rows[seq] = append(rows[seq], f.FromBytes(fmt.Sprintf("(SELECT SUBSTRING(before_image,%d,%d) %s=%d)", cell.Offset+1, cell.Length, from, seq)))
+// zones are the time zones to write rows in, as SQL. The session's own comes first, since defaults and triggers may
+// depend on it. A TIMESTAMP from the hour that repeats can only be written in UTC. A stored column that was computed
+// from a TIMESTAMP comes back only in the zone of whoever last wrote the row, which may be any.
+func zones() []string {
+	zones := []string{"DEFAULT", "'+00:00'"}
+	for _, minutes := range []int{0, 30, 45} {
+		for hours := 0; hours <= 14; hours++ {
+			zones = append(zones, fmt.Sprintf("'+%d:%02d'", hours, minutes), fmt.Sprintf("'-%d:%02d'", hours, minutes))
+		}
+	}
+	return zones
+}
+
+// writeInSomeZone writes rows, and leaves a failure in those that it could not.
+func (u *setUndo) writeInSomeZone(ctx context.Context, entries []*entry) error {
+	const unknownZone = 1298 // the servers' ranges differ
+	failed, err := u.writeExactly(ctx, entries)
+	if err != nil || len(failed) == 0 || !slices.ContainsFunc(u.table.Fields, changes.Field.IsInstant) {
+		return err
+	}
+	for _, zone := range zones()[1:] {
+		if err = u.tx.Do(ctx, "SET time_zone="+zone); dbpool.Number(err) == unknownZone {
+			continue
+		}
+		if err == nil {
+			failed, err = u.writeExactly(ctx, failed)
+		}
+		if err != nil {
+			return err
+		}
+		if failed = slices.DeleteFunc(failed, func(e *entry) bool { return !e.onlyComputed }); len(failed) == 0 {
+			break
+		}
+	}
+	if err := u.tx.Do(ctx, "SET time_zone=DEFAULT"); err != nil || u.format1 != nil {
+		return err
+	}
+	// An updated row's generated columns may also follow from values that others have changed since.
+	failed = slices.DeleteFunc(failed, func(e *entry) bool { return e.newKey == "" })
+	for _, e := range failed {
+		restores := []byte(e.restores)
+		for i, f := range u.compared {
+			if f.Computed {
+				restores[i] = 0
 			}
 		}
+		e.restores = string(restores)
+	}
+	_, err = u.writeExactly(ctx, failed)
+	return err
+}
+
+// writeExactly writes rows and reads them back. It returns those that it left as they were.
+func (u *setUndo) writeExactly(ctx context.Context, entries []*entry) (failed []*entry, err error) {
+	for len(entries) > 0 {
+		if err := u.write(ctx, entries); err != nil {
+			return nil, err
+		}
+		differs, err := u.verify(ctx, entries)
+		if err != nil {
+			return nil, err
+		}
+		var good []*entry
+		for _, e := range entries {
+			if e.failure == nil {
+				good = append(good, e)
+			} else {
+				failed = append(failed, e)
+			}
+		}
+		if !differs {
+			break
+		}
+		if err := u.tx.Do(ctx, "ROLLBACK TO SAVEPOINT writing"); err != nil {
+			return nil, err
+		}
+		entries = good
+	}
+	return failed, nil
+}
+
+// write sends rows in bulk. If the server objects, it sends them one by one, to learn to which.
+func (u *setUndo) write(ctx context.Context, entries []*entry) error {
+	for _, e := range entries {
+		e.failure, e.onlyComputed = nil, false
+	}
+	err := u.tx.Do(ctx, "SAVEPOINT writing")
+	for _, alike := range groupAlike(entries) {
+		limit := u.Key.ChooseLimit(keysOf(alike, (*entry).place))
+		if alike[0].oldKey == "" || alike[0].newKey == "" || alike[0].moves() {
+			limit = len(alike)
+		}
+		for some := range changes.Chunks(alike, limit, u.size) {
+			if statements := u.statements(some); err == nil && statements != "" {
+				err = u.tx.Do(ctx, statements)
+			}
+		}
+	}
+	if !isRejection(err) {
 		return err
+	}
+	if err := u.tx.Do(ctx, "ROLLBACK TO SAVEPOINT writing"); err != nil {
+		return err
+	}
+	for i, e := range entries {
+		if statement := u.statements(entries[i : i+1]); statement != "" {
+			if e.failure = u.tx.Do(ctx, statement); e.failure != nil && !isRejection(e.failure) {
+				return e.failure
+			}
+		}
+	}
+	return nil
+}
+
+func (e *entry) moves() bool { return e.oldKey != "" && e.newKey != "" && e.oldKey != e.newKey }
+
+// groupAlike gathers the rows that one statement can restore. Those whose key moves stay together, and in order.
+func groupAlike(entries []*entry) (groups [][]*entry) {
+	type kind struct {
+		restores          string
+		returning, moving bool
+	}
+	places := map[kind]int{}
+	for _, e := range entries {
+		k := kind{restores: e.restores, returning: e.newKey == ""}
+		if e.moves() {
+			k = kind{moving: true}
+		}
+		at, known := places[k]
+		if !known {
+			at, places[k], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[at] = append(groups[at], e)
+	}
+	return groups
+}
+
+// size is about half the bytes that a row takes in a statement. A large value counts in full,
+// as the server holds each one that a statement names until its end.
+func (u *setUndo) size(e *entry) int {
+	const perValue, perStatement = 6, 150
+	bytes := len(e.place())
+	if e.moves() {
+		bytes += perStatement
+	}
+	for i, cell := range e.old {
+		if !u.writes(e, i) {
+			continue
+		}
+		if bytes += cell.Length + perValue; e.newKey != "" {
+			bytes += len(e.newKey)
+		}
+	}
+	return bytes
+}
+
+// statements restore rows that are alike. They are empty if there is nothing to write.
+func (u *setUndo) statements(entries []*entry) string {
+	first := entries[0]
+	keys := keysOf(entries, (*entry).place)
+	if first.oldKey == "" {
+		return "DELETE " + u.table.Quoted() + " FROM " + u.table.By(u.Key) + " WHERE " + u.span.Any(u.Key, keys)
+	}
+	if first.moves() && len(entries) > 1 {
+		return strings.Join(changes.BatchOf(entries, func(e *entry) string { return u.statements([]*entry{e}) }), ";")
+	}
+	var fields []int
+	for i := range u.Fields {
+		if u.writes(first, i) {
+			fields = append(fields, i)
+		}
+	}
+	names := changes.BatchOf(fields, func(i int) string { return u.Fields[i].Name })
+	if first.newKey == "" {
+		tuples := changes.BatchOf(entries, func(e *entry) string {
+			return strings.Join(changes.BatchOf(fields, func(i int) string { return u.Fields[i].Literal(e.old[i]) }), ",")
+		})
+		slices.Reverse(tuples) // the server adds rows faster in the order of their key
+		return "INSERT INTO " + u.table.Quoted() + " (" + domain.QuoteAll(names) + ") VALUES (" +
+			strings.Join(tuples, "),(") + ")"
+	}
+	if len(fields) == 0 {
+		return ""
+	}
+	terms := changes.BatchOf(fields, func(i int) string {
+		cells := make([]changes.Cell, len(entries))
+		for j, e := range entries {
+			cells[j] = e.old[i]
+		}
+		return u.Fields[i].Quoted() + "=" + u.Key.ChooseValue(keys, u.Fields[i], cells)
 	})
-	return rows, err
+	for i := range u.table.Columns { // left out, these would take the present time
+		if c := &u.table.Columns[i]; c.OnUpdate() && !domain.HasName(names, c.Name) {
+			terms = append(terms, domain.QuoteName(c.Name)+"="+domain.QuoteName(c.Name))
+		}
+	}
+	return "UPDATE " + u.table.By(u.Key) + " SET " + strings.Join(terms, ",") + " WHERE " + u.span.Any(u.Key, keys)
+}
+
+// verify reads back the rows that were written, and marks those that differ.
+func (u *setUndo) verify(ctx context.Context, entries []*entry) (differs bool, err error) {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.oldKey == "" || e.failure != nil })
+	images, err := u.read(ctx, keysOf(entries, func(e *entry) changes.Image { return e.oldKey }))
+	if err != nil {
+		return false, err
+	}
+	for _, e := range entries {
+		cells, err := u.compared.Cells(images[e.oldKey])
+		e.onlyComputed = err == nil
+		if err != nil { // it is not there
+			e.failure = errDiffers
+		}
+		for i, cell := range cells {
+			if e.restores[i] == 1 && !cell.Same(e.expected[i]) {
+				e.failure = errDiffers
+				e.onlyComputed = e.onlyComputed && (u.compared[i].Computed || u.format1 != nil)
+			}
+		}
+		differs = differs || e.failure != nil
+	}
+	return differs, nil
 }

@@ -3,15 +3,12 @@ package journal
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"mcp-servers/mcp-db/internal/domain"
-	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/mcp-db/internal/infrastructure/values"
 )
 
 // StepState says how far a step, or its undo, has come.
@@ -34,6 +31,7 @@ type Step struct {
 	State     StepState   `json:"state"`
 	Operation string      `json:"operation"`
 	Table     domain.Name `json:"table"`
+	Columns   []string    `json:"columns,omitempty"` // those of Table that it updates
 	// Tables are all those that its undo changes.
 	Tables []domain.Name `json:"tables"`
 	Rows   int64         `json:"rows"`
@@ -41,35 +39,34 @@ type Step struct {
 	Irreversible string `json:"irreversible,omitempty"`
 	// Schema is what it takes to undo a schema change. The journal only keeps it.
 	Schema json.RawMessage `json:"schema,omitempty"`
+
+	// Sets are the rows that it changed.
+	Sets []*rowSet `json:"sets,omitempty"`
+	// Restored marks those that an undo with skipped rows has put back.
+	Restored rowMarks `json:"restored,omitempty"`
 }
 
-// Summary is what the list of changes says of a record.
-type Summary struct {
-	Operation, Database, Table, By string
+// rowMarks has a bit for each row of a step.
+type rowMarks []byte
+
+func (m rowMarks) has(row int) bool { return row/8 < len(m) && m[row/8]&(1<<(row%8)) != 0 }
+
+func (m *rowMarks) add(row int) {
+	for row/8 >= len(*m) {
+		*m = append(*m, 0)
+	}
+	(*m)[row/8] |= 1 << (row % 8)
 }
 
-// NewRecord starts a record. Nothing is written before its first step.
-func (j *Journal) NewRecord(summary Summary) *Record {
-	r := &Record{journal: j, Version: 2, State: stateDone, Database: summary.Database, Table: summary.Table}
-	r.Operation = changes.Operation(summary.Operation)
-	return r
-}
-
-// AddStep writes a step at once, outside any transaction. It creates the journal's table if need be.
+// AddStep writes a step at once, outside any transaction. It starts the record if need be.
 func (r *Record) AddStep(ctx context.Context, s *mariadb.Session, step *Step) error {
 	if r.ID == 0 {
-		err := r.insert(ctx, s)
-		if errors.Is(err, ErrMissing) {
-			if err = r.journal.Create(ctx, s); err == nil {
-				err = r.insert(ctx, s)
-			}
-		}
-		if err != nil {
+		if err := r.Start(ctx, s); err != nil {
 			return err
 		}
 	}
 	r.lastSeq++
-	step.Seq, step.Format = r.lastSeq, r.Version
+	step.Seq, step.Format, step.Statement = r.lastSeq, r.Version, r.Statement
 	r.Steps = append(r.Steps, step)
 	return r.SaveStep(ctx, s, step)
 }
@@ -77,24 +74,22 @@ func (r *Record) AddStep(ctx context.Context, s *mariadb.Session, step *Step) er
 // SaveStep writes a step again. Any session will do.
 func (r *Record) SaveStep(ctx context.Context, s *mariadb.Session, step *Step) error {
 	if step.Format == 1 {
-		states := map[StepState]string{StepDone: stateDone, StepUndoing: stateRestoring, StepUndone: stateUndone}
-		_, err := s.ExecContext(ctx, "UPDATE "+r.journal.table.Quoted()+" SET state=?,manifest=? WHERE id=? AND seq=0",
-			states[step.State], string(step.Schema), r.ID)
-		return err
+		return r.saveFormat1(ctx, s, step)
 	}
-	manifest, err := json.Marshal(step)
-	if err != nil {
-		return err
+	if step.State == StepUndoing { // so that it does not expire half way
+		_, err := s.ExecContext(ctx, "UPDATE "+r.table.Quoted()+" SET state=? WHERE id=? AND seq=0", string(Restoring), r.ID)
+		if err != nil {
+			return r.explain(err)
+		}
 	}
-	_, err = s.ExecContext(ctx, fmt.Sprintf("INSERT INTO %s (id,seq,manifest) VALUES (%d,%d,%s) "+
-		"ON DUPLICATE KEY UPDATE manifest=VALUES(manifest)",
-		r.journal.table.Quoted(), r.ID, step.Seq, values.Quote(string(manifest))))
-	return r.journal.explain(err)
+	_, err := s.ExecContext(ctx, fmt.Sprintf("INSERT INTO %s (id,seq,manifest) VALUES (%d,%d,%s) "+
+		"ON DUPLICATE KEY UPDATE manifest=VALUES(manifest)", r.table.Quoted(), r.ID, step.Seq, quoteJSON(step)))
+	return r.explain(err)
 }
 
 // RemoveStep erases a step whose statement changed nothing.
 func (r *Record) RemoveStep(ctx context.Context, s *mariadb.Session, step *Step) error {
-	_, err := s.ExecContext(ctx, "DELETE FROM "+r.journal.table.Quoted()+" WHERE id=? AND seq=?", r.ID, step.Seq)
+	_, err := s.ExecContext(ctx, "DELETE FROM "+r.table.Quoted()+" WHERE id=? AND seq=?", r.ID, step.Seq)
 	if err == nil {
 		r.Steps = slices.DeleteFunc(r.Steps, func(other *Step) bool { return other == step })
 	}
@@ -103,7 +98,7 @@ func (r *Record) RemoveStep(ctx context.Context, s *mariadb.Session, step *Step)
 
 // CopyName names the nth table, from 1, that a step keeps. Such tables go when the record does.
 func (r *Record) CopyName(step *Step, n int) domain.Name {
-	name := r.journal.table
+	name := r.table
 	name.Name += "_" + strconv.FormatInt(r.ID, 10)
 	if step.Format > 1 {
 		name.Name += "_" + strconv.Itoa(step.Seq)
@@ -114,29 +109,28 @@ func (r *Record) CopyName(step *Step, n int) domain.Name {
 	return name
 }
 
-// Database is where the journal and its copies are.
-func (j *Journal) Database() string { return j.table.Database }
-
-func (r *Record) loadSteps(ctx context.Context, s *mariadb.Session) error {
+func (r *Record) loadSteps(ctx context.Context, s *mariadb.Session, lock string) error {
 	if r.Version == 1 {
-		if len(r.Copies) > 0 {
-			states := map[string]StepState{stateDone: StepDone, stateRestoring: StepUndoing, stateUndone: StepUndone}
-			r.Steps = []*Step{{
-				Format: 1, State: states[r.State], Operation: string(r.Operation), Tables: r.Tables(), Rows: r.Rows,
-				Table: domain.Name{Database: r.Database, Name: r.Table}, Schema: r.Manifest,
-			}}
-		}
-		return nil
+		return r.loadFormat1()
 	}
 	var rows []struct {
 		Seq      int
 		Manifest []byte
 	}
-	err := s.SelectContext(ctx, &rows, "SELECT seq,manifest FROM "+r.journal.table.Quoted()+
-		" WHERE id=? AND seq>0 AND manifest IS NOT NULL ORDER BY seq", r.ID)
+	err := s.SelectContext(ctx, &rows, "SELECT seq,manifest FROM "+r.table.Quoted()+
+		" WHERE id=? AND seq>0 AND manifest IS NOT NULL ORDER BY seq"+lock, r.ID)
+	if err != nil {
+		return err
+	}
 	for _, row := range rows {
 		step := &Step{Seq: row.Seq, Format: r.Version}
-		r.Steps, err = append(r.Steps, step), errors.Join(err, json.Unmarshal(row.Manifest, step))
+		if err := json.Unmarshal(row.Manifest, step); err != nil {
+			return r.damaged()
+		}
+		r.Steps = append(r.Steps, step)
 	}
-	return err
+	if len(r.Steps) < r.StepCount {
+		return r.damaged()
+	}
+	return nil
 }

@@ -2,185 +2,190 @@ package journal
 
 import (
 	"context"
-	"database/sql"
-	"fmt"
+	"errors"
 	"slices"
-	"strconv"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
-	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
 
-// Undo takes back a change to rows, within a transaction that holds them all locked.
-type Undo struct {
-	*Record
-	tx    *changes.Tx
-	parts []*undoPart
+// UndoOptions say how to undo steps that changed rows.
+type UndoOptions struct {
+	// SkipConflicts also finds the rows that must stay because others do.
+	SkipConflicts bool
+	// DryRun takes samples, and fires no trigger.
+	DryRun bool
+	// Admit may refuse the triggers that the undo would fire.
+	Admit func([]changes.Trigger) error
 }
 
-type undoPart struct {
-	recordedPart
-	table *changes.Table // as it is now
-	// The rows, by what the undo does to them. It leaves out those that the change left as they were.
-	inserts, updates, deletes []*entry
+// Outcome is what UndoRows has done.
+type Outcome struct {
+	Restored, Skipped int64
+	Conflicts         []Conflict // the first few
+	Samples           []changes.Sample
+	// Untried says that a dry run only compared the newest step's rows, since restoring them would fire a trigger.
+	Untried bool
+
+	restored map[*Step]rowMarks
+	skipped  map[*Step]bool
 }
 
-// entry is a row of the journal, without its image.
-type entry struct {
-	seq                       int
-	beforeKey, afterKey       changes.Image
-	beforeDigest, afterDigest string
+// asFound has the server take back whatever a table once held, such as id 0 or an invalid date.
+const asFound = "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION"
+
+// rowUndo is one attempt at undoing some steps.
+type rowUndo struct {
+	UndoOptions
+	Outcome
+	record *Record
+	tx     *changes.Tx
+	// excluded are the rows that an earlier attempt could not restore without breaking a foreign key.
+	excluded map[*Step]rowMarks
+	sets     []*setUndo
 }
 
-func (p *undoPart) before(e *entry) string { return p.Key.Equal(e.beforeKey) }
-func (p *undoPart) after(e *entry) string  { return p.Key.Equal(e.afterKey) }
-
-// Open locks the record and its rows, and refuses if any is not as the change left it.
-func (r *Record) Open(ctx context.Context, tx *changes.Tx) (*Undo, error) {
-	if err := tx.Do(ctx, "DO 0"); err != nil { // begins the transaction
-		return nil, err
+// UndoRows puts back every row of the steps that has no conflict, the newest step first. The caller then either
+// rolls back, or calls SaveOutcome and commits.
+//
+// Rows are written with foreign keys off, so that nothing cascades and their order does not matter, and without
+// strict mode. Reading them back, and checking the keys afterwards, stands in for both.
+func (r *Record) UndoRows(ctx context.Context, tx *changes.Tx, steps []*Step, options UndoOptions) (Outcome, error) {
+	tx.Retire()
+	err := tx.Do(ctx, "SET @mcp_mode=@@sql_mode,@mcp_keys=@@foreign_key_checks,foreign_key_checks=0,sql_mode='"+
+		asFound+"';SAVEPOINT attempt")
+	if err == nil && r.Version == 1 {
+		err = r.checkFormat1(ctx, tx)
 	}
-	if err := r.reload(ctx, tx.Session, " FOR UPDATE"); err != nil {
-		return nil, err
-	}
-	return r.open(ctx, tx)
-}
-
-func (r *Record) open(ctx context.Context, tx *changes.Tx) (*Undo, error) {
-	u := &Undo{Record: r, tx: tx}
-	for _, recorded := range r.Parts {
-		table, err := openTable(ctx, tx, recorded.tableName, slices.Concat(recorded.Key, recorded.Fields))
-		if err != nil {
-			return nil, err
+	excluded := map[*Step]rowMarks{}
+	var earlier []Conflict
+	for err == nil {
+		u := &rowUndo{UndoOptions: options, record: r, tx: tx, excluded: excluded}
+		u.Conflicts, u.restored, u.skipped = earlier, map[*Step]rowMarks{}, map[*Step]bool{}
+		if err = u.run(ctx, steps); err != nil {
+			break
 		}
-		if !table.Transactional() {
-			return nil, refusal("%q is no longer a table with transactions; convert it back to InnoDB first", table.Name)
+		var broken int64
+		known := len(u.Conflicts)
+		if !u.Untried && (u.Skipped == 0 || options.SkipConflicts) {
+			broken, err = u.checkForeignKeys(ctx)
 		}
-		u.parts = append(u.parts, &undoPart{recordedPart: recorded, table: table})
-	}
-	if err := u.load(ctx); err != nil {
-		return nil, err
-	}
-	for _, part := range u.parts {
-		if err := u.checkUnchanged(ctx, part); err != nil {
-			return nil, err
+		if err == nil && (broken == 0 || !options.SkipConflicts) {
+			u.Skipped += broken
+			return u.Outcome, tx.Do(ctx, "SET sql_mode=@mcp_mode,foreign_key_checks=@mcp_keys")
+		}
+		if earlier = slices.Concat(earlier, u.Conflicts[known:]); err == nil {
+			err = tx.Do(ctx, "ROLLBACK TO SAVEPOINT attempt")
 		}
 	}
-	return u, nil
+	if errors.Is(err, changes.ErrDamaged) {
+		err = r.damaged()
+	}
+	return Outcome{}, err
 }
 
-// openTable opens a table that must still have some columns.
-func openTable(ctx context.Context, tx *changes.Tx, name tableName, fields changes.Fields) (*changes.Table, error) {
-	table, err := tx.Open(ctx, name)
+func (u *rowUndo) run(ctx context.Context, steps []*Step) error {
+	var triggers []changes.Trigger
+	for _, step := range slices.Backward(steps) {
+		// New rows go first and old ones return last, so that neither holds a unique value that an update needs.
+		for _, operation := range []changes.Operation{changes.Insert, changes.Update, changes.Delete} {
+			for _, set := range step.Sets {
+				if set.Operation != operation {
+					continue
+				}
+				table, err := u.open(ctx, set)
+				if err != nil {
+					return err
+				}
+				u.sets = append(u.sets, newSetUndo(u, step, set, table))
+				triggers = append(triggers, table.TriggersOn(operation.Inverse())...)
+			}
+		}
+	}
+	if u.Admit != nil {
+		if err := u.Admit(triggers); err != nil {
+			return err
+		}
+	}
+	u.Untried = u.DryRun && len(triggers) > 0
+	for _, set := range u.sets {
+		if u.Untried && set.step != steps[len(steps)-1] {
+			for _, batch := range set.Batches {
+				u.Restored += int64(batch.Rows)
+			}
+		} else if err := set.run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// open opens a table that must still have the set's columns.
+func (u *rowUndo) open(ctx context.Context, set *rowSet) (*changes.Table, error) {
+	table, err := u.tx.Open(ctx, set.Name)
 	if dbpool.Number(err) == dbpool.ErrUnknownTable || err == nil && table.View {
-		return nil, refusal("table %q is gone; undo its drop, or give it its name back, first", name.Name)
+		return nil, refusal("table %q is gone; undo its drop, or give it its name back, first", set.Name.Name)
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range fields {
+	if len(set.Key) == 0 || len(set.Fields) == 0 {
+		return nil, changes.ErrDamaged
+	}
+	for _, f := range slices.Concat(set.Key, set.Fields) {
 		if c := table.Column(f.Name); c == nil || c.Generated() && !f.Computed {
-			return nil, refusal("column %q of table %q is gone, so its values have no place to go", f.Name, name.Name)
+			return nil, refusal("column %q of table %q is gone, so its values have no place to go", f.Name, table.Name)
 		}
+	}
+	if !table.Transactional() {
+		return nil, refusal("%q is no longer a table with transactions; convert it back to InnoDB first", table.Name)
 	}
 	return table, nil
 }
 
-func (u *Undo) load(ctx context.Context) error {
-	var rows int64
-	query := fmt.Sprintf("SELECT seq,part,before_key,after_key,%s,after_digest FROM %s WHERE id=%d AND part IS NOT NULL ORDER BY seq DESC",
-		changes.Digest("before_image"), u.journal.table.Quoted(), u.ID)
-	err := u.tx.Each(ctx, query, func(row []sql.RawBytes) error {
-		e := &entry{beforeKey: changes.Image(row[2]), afterKey: changes.Image(row[3]), beforeDigest: string(row[4]), afterDigest: string(row[5])}
-		e.seq, _ = strconv.Atoi(string(row[0])) // an INT NOT NULL
-		at, err := strconv.Atoi(string(row[1]))
-		if err != nil || at < 0 || at >= len(u.parts) || (e.beforeKey == "") != (e.beforeDigest == "") {
-			return changes.ErrDamaged
+// SaveOutcome notes in the steps, within the transaction, which of their rows are back.
+func (r *Record) SaveOutcome(ctx context.Context, tx *changes.Tx, steps []*Step, outcome Outcome) error {
+	for _, step := range steps {
+		if outcome.skipped[step] {
+			step.Restored = outcome.restored[step]
+		} else {
+			step.State, step.Restored = StepUndone, nil
 		}
-		switch part := u.parts[at]; {
-		case e.afterKey == "":
-			part.inserts = append(part.inserts, e)
-		case e.beforeKey == "":
-			part.deletes = append(part.deletes, e)
-		case e.beforeDigest != e.afterDigest:
-			part.updates = append(part.updates, e)
-		}
-		rows++
+	}
+	if r.Progress() == Undone && !r.ChangesSchema() { // then nothing reads the steps again
 		return nil
-	})
-	if err == nil && rows != u.Rows {
-		return contracts.Errorf(contracts.Failed, "the record of change %d is damaged: it has %d of its %d rows", u.ID, rows, u.Rows)
 	}
-	return err
-}
-
-func (u *Undo) checkUnchanged(ctx context.Context, p *undoPart) error {
-	const next = "; undo the later change first, or put the row right with a new write"
-	differing, found, err := u.compare(ctx, p, slices.Concat(p.deletes, p.updates), p.after, func(e *entry) string { return e.afterDigest })
-	switch {
-	case err != nil:
-		return err
-	case differing != nil && found:
-		return refusal("row %s of table %q has changed since%s%s", contracts.Private(p.Key.Show(differing.afterKey)), p.Name, p.retyped(), next)
-	case differing != nil:
-		return refusal("row %s of table %q has changed since: it was deleted%s", contracts.Private(p.Key.Show(differing.afterKey)), p.Name, next)
-	}
-	return changes.Lookup(ctx, u.tx, p.tableName, p.inserts, p.before, "1", func(e *entry, _ []sql.RawBytes) error {
-		return refusal("row %s of table %q has changed since: another row has taken its key%s", contracts.Private(p.Key.Show(e.beforeKey)), p.Name, next)
-	})
-}
-
-// compare returns the first entry that has not exactly one row with the wanted digest, and whether it has any row.
-func (u *Undo) compare(ctx context.Context, p *undoPart, entries []*entry, condition, wanted func(*entry) string) (_ *entry, found bool, err error) {
-	digests := make(map[*entry]string, len(entries))
-	err = changes.Lookup(ctx, u.tx, p.tableName, entries, condition, changes.Digest(p.Fields.Image()), func(e *entry, row []sql.RawBytes) error {
-		digests[e] += string(row[0])
-		return nil
-	})
-	for _, e := range slices.Backward(entries) {
-		if digest, found := digests[e]; err == nil && digest != wanted(e) {
-			return e, found, nil
+	for _, step := range steps {
+		if err := r.SaveStep(ctx, tx.Session, step); err != nil {
+			return err
 		}
 	}
-	return nil, false, err
+	return nil
 }
 
-// retyped names the columns whose type has changed, as likely causes of a difference.
-func (p *undoPart) retyped() (causes string) {
-	for _, f := range p.Fields {
-		if now := p.table.Column(f.Name).Type.Declared; now != f.Type {
-			causes += fmt.Sprintf(" (column %q was %.60s, and is now %.60s)", f.Name, f.Type, now)
-		}
-	}
-	return causes
+// Conflict is a row that cannot be put back.
+type Conflict struct {
+	Table domain.Name
+	Key   []changes.Value
+	// Reason follows the words "row id=7 of table t", and holds no values.
+	Reason  string
+	Columns []ColumnConflict
+	// Child is the table whose rows now refer to this one, if that is the reason.
+	Child domain.Name
+	// Values are those of the foreign key that would break, in Child if there is one.
+	Values []changes.Value
+	// Cause is the server's objection, if any.
+	Cause error
 }
 
-// Size is the number of rows that the undo changes.
-func (u *Undo) Size() (rows int64) {
-	for _, p := range u.parts {
-		rows += int64(len(p.inserts) + len(p.updates) + len(p.deletes))
-	}
-	return rows
-}
+// Overwritten reports whether someone has changed the values that were written, in columns of the same type.
+func (c Conflict) Overwritten() bool { return c.Reason == changedSince }
 
-// Triggers lists the triggers that the undo fires.
-func (u *Undo) Triggers() (triggers []changes.Trigger) {
-	for _, p := range u.parts {
-		triggers = append(triggers, p.triggers()...)
-	}
-	return triggers
-}
+const changedSince = "has changed since"
 
-func (p *undoPart) triggers() []changes.Trigger {
-	rows := map[changes.Operation][]*entry{changes.Insert: p.inserts, changes.Update: p.updates, changes.Delete: p.deletes}
-	return slices.DeleteFunc(slices.Clone(p.table.Triggers), func(t changes.Trigger) bool { return len(rows[t.Event]) == 0 })
-}
+// ColumnConflict is a value that someone has changed since. Old is absent for an inserted row.
+type ColumnConflict struct{ Old, Written, Present changes.Value }
 
-// Restore puts the rows back and marks the record, without committing.
-func (u *Undo) Restore(ctx context.Context) error {
-	if err := u.restore(ctx); err != nil {
-		return err
-	}
-	return u.save(ctx, u.tx.Session, stateUndone)
-}
+// maxConflicts is how many are described.
+const maxConflicts = 5

@@ -92,6 +92,19 @@ func (db *DB) Select(ctx context.Context, q Query, paging Paging) (Result, error
 	}
 }
 
+// SelectWithin is Select for a query that must see the session's transaction and variables.
+func (s *Session) SelectWithin(ctx context.Context, q Query, paging Paging) (Result, error) {
+	r := reader{Query: q, Paging: paging, keepsSession: true, again: true}
+	for r.again {
+		r.again = false
+		if err := r.read(ctx, s); err != nil {
+			return Result{}, err
+		}
+	}
+	_, err := s.conn.confine(ctx, "", limits{}) // MySQL would keep them for the statements that follow
+	return r.result, err
+}
+
 func (db *DB) rememberFloats(r *reader) {
 	if slices.ContainsFunc(r.columns, func(c values.Column) bool { return c.Kind == domain.Float }) {
 		db.floats.Store(r.Tables[0], nil)
@@ -114,6 +127,8 @@ type reader struct {
 	wrapped  bool // see wrap
 	again    bool // one of the two was just turned on
 	bits     unsureBits
+	// keepsSession says that the session has a transaction, so a result is read to its end however large it is.
+	keepsSession bool
 }
 
 func (r *reader) read(ctx context.Context, s *Session) error {
@@ -157,7 +172,7 @@ func (r *reader) fetch(ctx context.Context, s *Session, query string) error {
 		return err
 	}
 	err = r.encode(rows, s.conn.wire)
-	if err == nil && (r.again || r.result.MoreRows) {
+	if err == nil && !r.keepsSession && (r.again || r.result.MoreRows) {
 		s.abandon(rows)
 	} else {
 		err = cmp.Or(err, rows.Close())
@@ -182,7 +197,7 @@ func (r *reader) encode(rows driver.Rows, socket *wire) error {
 		}
 	}
 	for {
-		if !r.wrapped && !r.Report {
+		if !r.wrapped && !r.Report && !r.keepsSession {
 			socket.allowance = maxRowBytes + r.Budget
 		}
 		switch err := rows.Next(row); {

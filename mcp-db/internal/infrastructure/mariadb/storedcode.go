@@ -111,16 +111,16 @@ func (db *DB) recheck() {
 	}
 }
 
-// RetireIfCode retires the session if statements with this reach may run stored code.
-func (s *Session) RetireIfCode(ctx context.Context, reach Reach) {
+// RetireIfCode retires the session if statements with this reach may run stored code, and reports that.
+func (s *Session) RetireIfCode(ctx context.Context, reach Reach) (retired bool) {
 	unknown := s.unproven(reach)
 	if len(unknown) == 0 {
-		return
+		return false
 	}
 	proven := s.provePlain(ctx, unknown)
 	if proven == nil {
 		s.Retire()
-		return
+		return true
 	}
 	c := &s.db.code
 	c.mu.Lock()
@@ -132,6 +132,7 @@ func (s *Session) RetireIfCode(ctx context.Context, reach Reach) {
 		c.plain[o] = found
 		s.mayBeCut = s.mayBeCut || found.mayBeCutSilently
 	}
+	return false
 }
 
 // provePlain returns nil unless the server confirms that no name is a stored function, or a view that leads to one.

@@ -1,6 +1,7 @@
 package values
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"regexp"
@@ -32,6 +33,9 @@ func Hexadecimal(value json.RawMessage) (digits string, prefixed, found bool) {
 // short to hold it would silently match nothing, so there bare hexadecimal is taken as that, and a UUID is refused.
 func bytesLiteral(t domain.Type, text string, use purpose) (Literal, error) {
 	digits, isHex := strings.CutPrefix(text, "0x")
+	if t.Name == "vector" && !isHex {
+		return vectorLiteral(text)
+	}
 	tooLong := use == comparing && strings.HasSuffix(t.Name, "binary") && len(text) > t.Size
 	if !isHex && (!tooLong || !bareID().MatchString(text)) {
 		return binaryLiteral([]byte(text)), nil
@@ -45,6 +49,16 @@ func bytesLiteral(t domain.Type, text string, use purpose) (Literal, error) {
 		return "", mismatch("after 0x, write two hexadecimal digits for each byte")
 	}
 	return binaryLiteral(raw), nil
+}
+
+// vectorLiteral takes a VECTOR's text form. The server would store the bytes of the text itself.
+func vectorLiteral(text string) (Literal, error) {
+	var numbers []float32
+	if json.Unmarshal([]byte(text), &numbers) != nil || len(numbers) == 0 || strings.Contains(text, "null") {
+		return "", mismatch("pass a list of numbers, such as [0.5, 1], or 0x and its bytes")
+	}
+	raw, err := binary.Append(nil, binary.LittleEndian, numbers)
+	return binaryLiteral(raw), err
 }
 
 // AlsoEqual returns the other literal that a value may mean when a column is tested for it. Bare hexadecimal that

@@ -1,0 +1,346 @@
+package changes
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/mcp-db/internal/lexer"
+	"mcp-servers/shared/dbpool"
+)
+
+// foresight is what an insert learns beforehand, where the server will not say which rows it has written: the values
+// that the new rows have in unique indexes. They lead to the rows in the way, and later to the new ones.
+// The server's count then shows whether that was all.
+type foresight struct {
+	foresees     bool
+	keys         []string // the key of each offered row that has one, as a list of literals
+	highest      string   // the highest AUTO_INCREMENT value before the statement
+	offered      int64    // rows
+	repeats      int64    // of them, those that may overwrite an earlier one
+	affected     int64    // as the server counts
+	inserted     int64
+	materialized bool // the SELECT has been replaced by its rows
+}
+
+// ErrSourceChanged means that an INSERT ... SELECT wrote other rows than were foreseen, as it does when its tables
+// change in between. After a rollback, it succeeds with Request.PinSource.
+var ErrSourceChanged = errors.New("the rows of the SELECT changed while they were being inserted")
+
+func explainSource(err error) error {
+	const mySQLColumnCount, mariaDBColumnCount = 1353, 4002
+	if number := dbpool.Number(err); number == mySQLColumnCount || number == mariaDBColumnCount {
+		return errColumnCount
+	}
+	return err
+}
+
+func (p *Plan) foresee(ctx context.Context, tx *Tx) error {
+	part := p.Target()
+	indexes, needed := p.uniqueIndexes()
+	if !p.Undoable() || tx.dry && !p.upserts() {
+		return nil
+	}
+	offered, err := p.offeredValues(ctx, tx, needed)
+	if dbpool.Number(err) == dbpool.ErrUnknownColumn && Try(ctx, tx.Session, p.Written()) == nil {
+		p.Obstruct(part.lostTrack()) // a value uses another column of its row
+		return nil
+	}
+	if err != nil {
+		return explainSource(err)
+	}
+	for i, index := range indexes {
+		tuples := p.tuples(index, needed, offered)
+		if i == 0 {
+			p.keys = tuples
+		}
+		if !p.upserts() && !p.Ignore {
+			break
+		}
+		if err := p.lookUp(ctx, tx, index, tuples, p.inTheWay); err != nil {
+			return err
+		}
+	}
+	p.foreseeUpdates()
+	if counter := part.autoIncrement(); counter != nil {
+		return tx.GetContext(ctx, &p.highest,
+			"SELECT GREATEST(IFNULL(MAX("+domain.QuoteName(counter.Name)+"),0),0) FROM "+part.Quoted())
+	}
+	return nil
+}
+
+// uniqueIndexes returns the key, and for an upsert the other unique indexes, with all their columns.
+func (p *Plan) uniqueIndexes() (indexes []Fields, columns []*domain.Column) {
+	part := p.Target()
+	indexes = []Fields{part.Key}
+	for _, index := range part.Indexes {
+		if !index.Unique || !p.upserts() {
+			continue
+		}
+		if slices.ContainsFunc(index.Parts, func(part domain.IndexPart) bool { return part.Prefix > 0 || part.Column == "" }) {
+			p.Obstruct(Obstaclef("unique index %q is on a prefix or an expression, "+
+				"so the rows that would be overwritten cannot be found beforehand", index.Name))
+			return nil, nil
+		}
+		fields := FieldsOf(part.Table.Table, columnsOf(index))
+		if part.Versioned {
+			fields = fields.Where(func(f Field) bool { return !f.Computed })
+		}
+		if !slices.Equal(fields, part.Key) {
+			indexes = append(indexes, fields)
+		}
+	}
+	for _, f := range slices.Concat(indexes...) {
+		if f.Computed || domain.HasName(part.setByTriggers, f.Name) {
+			p.Obstruct(part.lostTrack())
+		}
+		if column := part.Column(f.Name); !slices.Contains(columns, column) {
+			columns = append(columns, column)
+		}
+	}
+	return indexes, columns
+}
+
+// defaultOf returns the default of a column. An expression counts as volatile.
+func (t *Table) defaultOf(column *domain.Column) domain.Fragment {
+	switch value := column.Default; {
+	case value == nil:
+		return Constant(values.Null)
+	case strings.Contains(column.Extra, "DEFAULT_GENERATED"): // MySQL, which escapes the text
+		return domain.Fragment{SQL: strings.NewReplacer(`\'`, `'`, `\\`, `\`).Replace(*value), Volatile: true}
+	case strings.HasSuffix(*value, ")") && strings.Contains(t.definition, " DEFAULT "+*value):
+		return domain.Fragment{SQL: *value, Volatile: true}
+	case column.Type.Kind == domain.Bit:
+		return Constant(values.Literal(*value))
+	}
+	return Constant(values.Quote(*column.Default))
+}
+
+// offeredValues returns what each offered row has in some columns. What is volatile it pins in the statement.
+func (p *Plan) offeredValues(ctx context.Context, tx *Tx, needed []*domain.Column) ([][]domain.Fragment, error) {
+	var given []*domain.Column
+	var selected []string
+	pins := false
+	for _, column := range needed {
+		if at := slices.Index(p.columns, column); at >= 0 {
+			given, selected = append(given, column), append(selected, sourceColumn(at))
+			pins = pins || p.Select.Volatile || p.PinSource
+		} else {
+			pins = pins || p.Target().defaultOf(column).Volatile
+		}
+	}
+	if p.Select.SQL == "" || pins {
+		return p.offeredInValues(ctx, tx, needed)
+	}
+	if len(given) == 0 && (!p.upserts() || p.Select.Volatile) {
+		return p.withDefaults(needed, nil, [][]domain.Fragment{nil}), nil
+	}
+	if len(given) == 0 {
+		given, selected = p.columns[:1], []string{"NULL"}
+	}
+	rows, err := tx.literals(ctx, p.fromSource(strings.Join(selected, ",")), given)
+	p.offered = int64(len(rows))
+	return p.withDefaults(needed, given, rows), err
+}
+
+// withDefaults turns rows of the given columns into rows of the needed ones.
+func (p *Plan) withDefaults(needed, given []*domain.Column, rows [][]domain.Fragment) [][]domain.Fragment {
+	whole := make([][]domain.Fragment, len(rows))
+	for i, row := range rows {
+		for _, column := range needed {
+			if at := slices.Index(given, column); at >= 0 && !isDefault(row[at]) {
+				whole[i] = append(whole[i], row[at])
+			} else {
+				whole[i] = append(whole[i], p.Target().defaultOf(column))
+			}
+		}
+	}
+	return whole
+}
+
+func (p *Plan) offeredInValues(ctx context.Context, tx *Tx, needed []*domain.Column) (_ [][]domain.Fragment, err error) {
+	if p.Select.SQL != "" {
+		if p.Values, err = tx.literals(ctx, p.Select.SQL, p.columns); err == nil && !p.Ignore {
+			err = checkWarnings(ctx, tx.Session)
+		}
+		if err != nil {
+			return nil, err
+		}
+		p.Select, p.materialized = domain.Fragment{}, true
+	}
+	p.offered, p.Values = int64(len(p.Values)), slices.Clone(p.Values)
+	offered := p.withDefaults(needed, p.columns, p.Values)
+	for i, row := range offered {
+		for j, value := range row {
+			if value.Constant {
+				continue
+			}
+			computed, err := tx.literals(ctx, "SELECT "+value.SQL, needed[j:j+1])
+			if err != nil {
+				return nil, err
+			}
+			// A variable may be set by another value of the row, and must then be read in its turn.
+			if row[j] = computed[0][0]; value.Volatile || !strings.Contains(value.SQL, "@") {
+				p.pinValue(i, needed[j], row[j])
+			}
+		}
+	}
+	return offered, nil
+}
+
+func (p *Plan) pinValue(row int, column *domain.Column, value domain.Fragment) {
+	if !slices.Contains(p.columns, column) {
+		p.columns = append(p.columns, column)
+		for i := range p.Values {
+			p.Values[i] = append(slices.Clip(p.Values[i]), Default)
+		}
+	}
+	p.Values[row] = slices.Clone(p.Values[row])
+	p.Values[row][slices.Index(p.columns, column)] = value
+}
+
+// tuples lists the distinct values that the offered rows have in an index. NULL collides with nothing.
+func (p *Plan) tuples(index Fields, needed []*domain.Column, offered [][]domain.Fragment) (tuples []string) {
+	places := make([]int, len(index))
+	for i, f := range index {
+		places[i] = slices.Index(needed, p.Target().Column(f.Name))
+	}
+	seen := make(map[string]bool, len(offered))
+	for _, row := range offered {
+		literals := BatchOf(places, func(at int) string { return string(comparable(needed[at], row[at].SQL)) })
+		tuple := strings.Join(literals, ",")
+		switch {
+		case slices.ContainsFunc(literals, func(l string) bool { return strings.EqualFold(l, string(values.Null)) }):
+		case seen[tuple]:
+			p.repeats++
+		default:
+			seen[tuple], tuples = true, append(tuples, tuple)
+		}
+	}
+	return tuples
+}
+
+// lookUp locks the rows that have one of the tuples in an index, and the gaps where there is none.
+func (p *Plan) lookUp(ctx context.Context, tx *Tx, index Fields, tuples []string, visit func(key Image)) error {
+	part := p.Target()
+	for some := range Chunks(tuples, index.batchLimit(nil), func(tuple string) int { return len(tuple) }) {
+		query := "SELECT " + part.Key.Select() + " FROM " + part.By(index) + where(index.in(some)) + tx.ForUpdate()
+		err := tx.Each(ctx, query, func(cells []sql.RawBytes) error {
+			visit(part.Key.PackKey(cells))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inTheWay adds a row that has an offered row's unique value.
+func (p *Plan) inTheWay(key Image) {
+	t := p.targets[0]
+	if !p.upserts() { // IGNORE leaves it alone; it only must not be taken for a new row
+		t.byKey[key] = &Row{}
+		return
+	}
+	if row := t.row(key); !row.Named {
+		row.Operation, row.Named, t.rows = t.Operations[1], true, append(t.rows, row)
+	}
+}
+
+// foreseeUpdates notes that the values which ON DUPLICATE KEY UPDATE sets are unknown.
+func (p *Plan) foreseeUpdates() {
+	t := p.targets[0]
+	set := map[string]values.Literal{}
+	for _, a := range t.set {
+		if !keepsValue(a) {
+			set[a.column.Name] = unknown
+			t.keyUnknown = t.keyUnknown || domain.HasName(t.Key.Names(), a.column.Name)
+		}
+	}
+	for _, row := range t.rows {
+		row.set = set
+	}
+}
+
+// keepsValue knows the idioms id = id and id = LAST_INSERT_ID(id).
+func keepsValue(a *assignment) bool {
+	c := lexer.Read(a.value.SQL)
+	wrapped := c.Accept("LAST_INSERT_ID", "(")
+	names := c.Names(".")
+	return len(names) == 1 && strings.EqualFold(names[0], a.column.Name) && (!wrapped || c.Accept(")")) && c.AtEnd()
+}
+
+// findInserted adds the new rows to the plan, and returns how many rows the statement changed.
+func (p *Plan) findInserted(ctx context.Context, tx *Tx, affected int64) (changed int64, err error) {
+	part := p.Target()
+	old := int64(len(p.targets[0].rows))
+	added := map[Image]bool{}
+	add := func(key Image) {
+		earlier := part.byKey[key]
+		if added[key] || earlier != nil && p.Verb != domain.Replace {
+			return
+		}
+		if earlier != nil {
+			earlier.replaced = true
+		}
+		added[key], part.Rows = true, append(part.Rows, &Row{Operation: Insert, Key: key, Named: true})
+	}
+	err = p.lookUp(ctx, tx, part.Key, p.keys, add)
+	if counter := part.autoIncrement(); counter != nil && err == nil {
+		// Without a lock this reads the transaction's snapshot, in which the only higher ids are its own.
+		above := domain.QuoteName(counter.Name) + ">" + p.highest
+		err = tx.Each(ctx, "SELECT "+part.Key.Select()+" FROM "+part.Quoted()+where(above), func(cells []sql.RawBytes) error {
+			add(part.Key.PackKey(cells))
+			return nil
+		})
+	}
+	if err == nil && p.Exact {
+		err = p.findFirstID(ctx, tx)
+	}
+	p.affected, p.inserted = affected, int64(len(added))
+	if len(p.OnDuplicate) > 0 {
+		return p.inserted + min((affected-p.inserted)/2, old), err
+	}
+	return p.inserted, err
+}
+
+// findFirstID replaces the id that the server reports, if every row brought its own key.
+func (p *Plan) findFirstID(ctx context.Context, tx *Tx) error {
+	part := p.Target()
+	column := part.idColumn()
+	if column == nil || len(p.keys) == 0 || len(p.keys) < len(p.Values) && part.autoIncrement() != nil {
+		return nil
+	}
+	query := "SELECT " + column.Type.Select(domain.QuoteName(column.Name)) + " FROM " + part.Quoted()
+	return tx.Each(ctx, query+where(part.Key.in(p.keys[:1])), func(cells []sql.RawBytes) error {
+		p.InsertedID = values.AppendJSON(column.Type.Kind, nil, []byte(cells[0]))
+		return nil
+	})
+}
+
+// CheckCount fails if the server wrote more rows than were recorded, given how many of the old ones have changed.
+func (p *Plan) CheckCount(changed int64) error {
+	counted := p.inserted + 2*p.repeats
+	switch {
+	case !p.foresees:
+		return nil
+	case p.Verb == domain.Replace:
+		counted += changed
+	case p.upserts():
+		counted += 2 * changed
+	default:
+		counted = p.inserted
+	}
+	switch {
+	case p.affected <= counted:
+		return nil
+	case p.Select.SQL != "" && !p.PinSource:
+		return ErrSourceChanged
+	}
+	return Obstaclef("it writes rows of table %q that could not be foreseen from its values", p.Target().Name)
+}

@@ -1,0 +1,169 @@
+package changes
+
+import (
+	"context"
+	"database/sql"
+	"hash/maphash"
+	"iter"
+	"slices"
+
+	"mcp-servers/mcp-db/internal/domain"
+)
+
+// Group is the rows of one table to which a plan does the same thing, and the fields that are recorded of them.
+type Group struct {
+	*Part
+	Operation Operation
+	Fields    Fields
+	Rows      []*Row
+	// Differing counts the rows that After has found changed or gone.
+	Differing int64
+}
+
+// Groups returns the plan's rows for some operations. Inserted rows are known only after Apply.
+func (p *Plan) Groups(operations ...Operation) (groups []*Group) {
+	for _, part := range p.Parts {
+		for _, operation := range operations {
+			if !part.Has(operation) {
+				continue
+			}
+			rows := slices.DeleteFunc(slices.Clone(part.Rows), func(r *Row) bool { return r.Operation != operation })
+			groups = append(groups, &Group{Part: part, Operation: operation, Fields: part.fieldsFor(operation), Rows: rows})
+		}
+	}
+	return groups
+}
+
+// fieldsFor gives an update only the columns that it may change. Among those are stored generated columns of a
+// table with a TIMESTAMP, as any update computes them again, under a time zone that may be another.
+func (p *Part) fieldsFor(operation Operation) Fields {
+	if operation != Update || p.keyUnknown {
+		return p.Table.Fields
+	}
+	zoned := slices.ContainsFunc(p.Table.Fields, Field.IsInstant)
+	return p.Table.Fields.Where(func(f Field) bool {
+		return domain.HasName(p.Changed, f.Name) || domain.HasName(p.setByTriggers, f.Name) ||
+			f.OnUpdate || f.Computed && zoned
+	})
+}
+
+// Batches cuts the rows into as many as Before and After take at once.
+func (g *Group) Batches() iter.Seq[[]*Row] { return g.batches(g.Rows, g.Fields) }
+
+// State is a row at one moment. Both parts are empty if the row did not exist.
+type State struct{ Key, Image Image }
+
+var hashSeed = maphash.MakeSeed()
+
+// Before returns the rows as they are, before Apply.
+func (g *Group) Before(ctx context.Context, tx *Tx, rows []*Row) ([]State, error) {
+	states, err := g.read(ctx, tx, rows, func(*Row) bool { return false })
+	for i, state := range states {
+		if err == nil && state.Key == "" {
+			return nil, Obstaclef("the key of table %q does not tell its rows apart", g.Name)
+		}
+		rows[i].hash = maphash.String(hashSeed, string(state.Image))
+	}
+	return states, err
+}
+
+// read looks rows up by the key that the plan has for them, unless it has their image already.
+func (g *Group) read(ctx context.Context, tx *Tx, rows []*Row, leaveOut func(*Row) bool) ([]State, error) {
+	states := make([]State, len(rows))
+	usable := slices.Equal(g.cached, g.Fields)
+	var wanted []*Row
+	for i, row := range rows {
+		if usable && row.image != "" {
+			states[i] = State{row.Key, row.image}
+		} else if !leaveOut(row) {
+			wanted = append(wanted, row)
+		}
+		row.image = ""
+	}
+	if len(wanted) == 0 {
+		return states, nil
+	}
+	images, err := g.Images(ctx, tx, g.Key, g.Fields, g.Any(wanted), len(wanted))
+	for i, row := range rows {
+		if image := images[row.Key]; image != "" && !leaveOut(row) {
+			states[i] = State{row.Key, image}
+		}
+	}
+	return states, err
+}
+
+// Images locks the rows that satisfy a condition on their key, about count of them, and returns their images by key.
+func (t *Table) Images(ctx context.Context, tx *Tx, key, fields Fields, where string, count int) (map[Image]Image, error) {
+	images := make(map[Image]Image, count)
+	err := t.Lock(ctx, tx, key, where, fields.Select(), func(found Image, cells []sql.RawBytes) (err error) {
+		if images[found] != "" {
+			return Obstaclef("the key of table %q does not tell its rows apart", t.Name)
+		}
+		images[found], err = fields.Pack(cells)
+		return err
+	})
+	return images, err
+}
+
+// moves reports whether the row, now that it has been updated, is at a foreseen new key.
+func (r *Row) moves(key Fields) bool {
+	if r.Operation != Update || len(r.set) == 0 {
+		return false
+	}
+	for row := r; row != nil; row = row.parent {
+		if row.skipped {
+			return false
+		}
+	}
+	return slices.ContainsFunc(key, func(f Field) bool { return r.set[f.Name] != unknown })
+}
+
+// After returns what has become of the rows. What the server did counts, not what was foreseen: a row that it
+// spared is still there.
+func (g *Group) After(ctx context.Context, tx *Tx, rows []*Row) ([]State, error) {
+	states, err := g.read(ctx, tx, rows, func(row *Row) bool { return row.replaced || row.moves(g.Key) })
+	if err != nil {
+		return nil, err
+	}
+	var moved []int
+	for i, row := range rows {
+		if row.moves(g.Key) {
+			moved = append(moved, i)
+		}
+	}
+	newKey := func(i int) string { return g.Key.equalAfter(rows[i].Key, rows[i].set) }
+	columns := g.Key.Select() + "," + g.Fields.Select()
+	err = Lookup(ctx, tx, g.By(g.Key), moved, newKey, columns, func(i int, cells []sql.RawBytes) (err error) {
+		if states[i].Key != "" {
+			return g.lostTrack()
+		}
+		states[i].Key = g.Key.PackKey(cells)
+		states[i].Image, err = g.Fields.Pack(cells[len(g.Key):])
+		return err
+	})
+	for i, state := range states {
+		if err == nil && state.Key == "" && g.Operation != Delete {
+			err = g.lostTrack()
+		}
+		if maphash.String(hashSeed, string(state.Image)) != rows[i].hash {
+			g.Differing++
+		} else {
+			rows[i].skipped = rows[i].skipped || g.Operation == Delete
+		}
+	}
+	return states, err
+}
+
+// Cascades counts the rows of a part that foreign keys delete and update.
+func (p *Part) Cascades() (deleted, updated int) {
+	for _, row := range p.Rows {
+		switch {
+		case row.Named || row.skipped:
+		case row.Operation == Delete:
+			deleted++
+		default:
+			updated++
+		}
+	}
+	return deleted, updated
+}

@@ -1,0 +1,316 @@
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
+)
+
+// setUndo undoes one set of rows.
+type setUndo struct {
+	*rowUndo
+	*rowSet
+	step  *Step
+	table *changes.Table // as it is now
+	// compared are the fields by which a row is found unchanged, and later found restored.
+	compared changes.Fields
+	span     changes.Span
+
+	foreignKeys
+}
+
+func newSetUndo(u *rowUndo, step *Step, set *rowSet, table *changes.Table) *setUndo {
+	s := &setUndo{rowUndo: u, rowSet: set, step: step, table: table, compared: set.Fields}
+	if set.format1 != nil {
+		s.compared = changes.Fields{set.Fields.Digest()}
+	}
+	if _, begun := u.restored[step]; !begun {
+		u.restored[step] = slices.Clone(step.Restored)
+	}
+	return s
+}
+
+// entry is one row of a set. A row that the change inserted has no old key, and one that it deleted no new key.
+type entry struct {
+	number         int
+	oldKey, newKey changes.Image
+	old            []changes.Cell // of the set's fields
+	// Of the compared fields: before the change, after it, and now.
+	expected, written, present []changes.Cell
+	// restores has a 1 for each compared field that goes back.
+	restores string
+	// failure says why the last try did not restore it. It is errDiffers or the server's error.
+	failure error
+	// onlyComputed says that it differed only in generated columns.
+	onlyComputed bool
+}
+
+func (u *setUndo) run(ctx context.Context) error {
+	if u.BrokeCheck {
+		if err := u.tx.Do(ctx, "SET check_constraint_checks=0"); err != nil {
+			return err
+		}
+	}
+	var waiting []*entry
+	for _, batch := range slices.Backward(u.Batches) {
+		entries, err := u.load(ctx, batch)
+		if err == nil {
+			entries, err = u.check(ctx, entries)
+		}
+		if err == nil {
+			entries, err = u.restore(ctx, entries)
+		}
+		if err != nil {
+			return err
+		}
+		waiting = append(waiting, entries...)
+	}
+	if err := u.restoreWaiting(ctx, waiting); err != nil || !u.BrokeCheck {
+		return err
+	}
+	return u.tx.Do(ctx, "SET check_constraint_checks=1")
+}
+
+// load returns the rows of a batch that are left to undo, the last one first.
+func (u *setUndo) load(ctx context.Context, batch rowBatch) (entries []*entry, err error) {
+	if u.format1 != nil {
+		entries, err = u.loadFormat1(ctx, batch)
+	} else {
+		entries, err = u.loadBatch(ctx, batch)
+	}
+	slices.Reverse(entries)
+	return slices.DeleteFunc(entries, func(e *entry) bool {
+		if u.excluded[u.step].has(e.number) {
+			u.Skipped, u.skipped[u.step] = u.Skipped+1, true
+			return true
+		}
+		unchanged := e.oldKey == e.newKey && slices.EqualFunc(e.expected, e.written, changes.Cell.Same)
+		return unchanged || u.step.Restored.has(e.number)
+	}), err
+}
+
+func (u *setUndo) loadBatch(ctx context.Context, batch rowBatch) ([]*entry, error) {
+	after, err := u.loadStates(ctx, batch.After, batch.Rows)
+	before := make([]changes.State, len(after))
+	if err == nil && u.Operation != changes.Insert {
+		before, err = u.loadStates(ctx, batch.Before, batch.Rows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	all, entries := make([]entry, batch.Rows), make([]*entry, batch.Rows)
+	for i := range all {
+		e := &all[i]
+		e.number, e.oldKey, e.newKey, entries[i] = batch.First+i, before[i].Key, after[i].Key, e
+		if e.oldKey != "" {
+			e.old, err = u.Fields.Cells(before[i].Image)
+		}
+		if e.expected = e.old; err == nil && e.newKey != "" {
+			e.written, err = u.Fields.Cells(after[i].Image)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	seq := batch.Large
+	for field := 0; field < len(u.Fields) && batch.Large > 0; field++ {
+		for _, e := range entries {
+			if e.old != nil && !e.old[field].Whole() {
+				e.old[field].Stored = fmt.Sprintf("(SELECT before_image FROM %s WHERE id=%d AND seq=%d)",
+					u.record.table.Quoted(), u.record.ID, seq)
+				seq++
+			}
+		}
+	}
+	return entries, nil
+}
+
+func (u *setUndo) loadStates(ctx context.Context, span seqSpan, count int) ([]changes.State, error) {
+	var packed []byte
+	query := fmt.Sprintf("SELECT before_image FROM %s WHERE id=%d AND seq BETWEEN %d AND %d ORDER BY seq",
+		u.record.table.Quoted(), u.record.ID, span.From, span.From+span.Count-1)
+	err := u.tx.Each(ctx, query, func(row []sql.RawBytes) error {
+		packed = append(packed, row[0]...)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return unpackStates(packed, count)
+}
+
+// place is the key at which a row is now, or at which it will return.
+func (e *entry) place() changes.Image {
+	if e.newKey == "" {
+		return e.oldKey
+	}
+	return e.newKey
+}
+
+func keysOf(entries []*entry, key func(*entry) changes.Image) []changes.Image {
+	keys := make([]changes.Image, len(entries))
+	for i, e := range entries {
+		keys[i] = key(e)
+	}
+	return keys
+}
+
+// read locks the rows with some keys, and returns the images of their compared fields.
+func (u *setUndo) read(ctx context.Context, keys []changes.Image) (map[changes.Image]changes.Image, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	return u.table.Images(ctx, u.tx, u.Key, u.compared, u.span.Any(u.Key, keys), len(keys))
+}
+
+// check locks the rows, notes their conflicts, and returns those that can go back.
+func (u *setUndo) check(ctx context.Context, entries []*entry) (sound []*entry, err error) {
+	keys := keysOf(entries, (*entry).place)
+	if u.span = nil; u.Operation != changes.Delete {
+		if u.span, err = u.table.LockSpan(ctx, u.tx, u.Key, keys); err != nil {
+			return nil, err
+		}
+	}
+	images, err := u.read(ctx, keys)
+	for _, e := range entries {
+		image, found := images[e.place()]
+		if found && err == nil {
+			e.present, err = u.compared.Cells(image)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case e.newKey == "" && found:
+			u.displaced = append(u.displaced, e)
+			err = u.conflict(ctx, e, Conflict{Reason: "has changed since: another row has taken its key"})
+		case e.newKey != "" && !found:
+			err = u.conflict(ctx, e, Conflict{Reason: "has changed since: it was deleted"})
+		case e.newKey != "" && len(u.overwritten(e)) > 0:
+			err = u.conflict(ctx, e, Conflict{Reason: changedSince + u.retyped()})
+		default:
+			u.chooseFields(e)
+			sound = append(sound, e)
+		}
+	}
+	if err == nil {
+		err = u.sample(ctx, sound)
+	}
+	return sound, err
+}
+
+// overwritten returns the compared fields that the change wrote, and that someone has changed since.
+// The server's own columns follow the others, and are no conflict.
+func (u *setUndo) overwritten(e *entry) (fields []int) {
+	for i, present := range e.present {
+		if f := &u.compared[i]; !f.Computed && !f.OnUpdate && !present.Same(e.written[i]) &&
+			(e.oldKey == "" || !e.expected[i].Same(e.written[i])) {
+			fields = append(fields, i)
+		}
+	}
+	return fields
+}
+
+// chooseFields gives a deleted row all its values back, and an updated one those that are still as it wrote them.
+func (u *setUndo) chooseFields(e *entry) {
+	if e.oldKey == "" {
+		return
+	}
+	restores := make([]byte, len(u.compared))
+	for i := range restores {
+		if e.newKey == "" || !e.expected[i].Same(e.written[i]) && e.present[i].Same(e.written[i]) {
+			restores[i] = 1
+		}
+	}
+	e.restores = string(restores)
+}
+
+// writes reports whether restoring a row writes one of the set's fields.
+func (u *setUndo) writes(e *entry, field int) bool {
+	f := &u.Fields[field]
+	if u.format1 != nil {
+		return !f.Computed && (e.newKey == "" || domain.HasName(u.format1.Changed, f.Name))
+	}
+	return !f.Computed && e.restores[field] == 1
+}
+
+// retyped names the columns whose type has changed, as likely causes of a difference.
+func (u *setUndo) retyped() (causes string) {
+	for _, f := range u.Fields {
+		if now := u.table.Column(f.Name).Type.Declared; now != f.Type {
+			causes += fmt.Sprintf(" (column %q was %.60s, and is now %.60s)", f.Name, f.Type, now)
+		}
+	}
+	return causes
+}
+
+// conflict skips a row, and describes it if it is among the first.
+func (u *setUndo) conflict(ctx context.Context, e *entry, c Conflict) error {
+	u.Skipped, u.skipped[u.step] = u.Skipped+1, true
+	if len(u.Conflicts) >= maxConflicts {
+		return nil
+	}
+	if e.newKey != "" && u.format1 == nil {
+		for _, i := range u.overwritten(e) {
+			f, cells := u.Fields[i], []changes.Cell{{Null: true}, e.written[i], e.present[i]}
+			if e.old != nil {
+				cells[0] = e.old[i]
+			}
+			shown, err := changes.Show(ctx, u.tx, changes.Fields{f, f, f}, cells)
+			if err != nil {
+				return err
+			}
+			if e.old == nil {
+				shown[0].JSON = nil
+			}
+			c.Columns = append(c.Columns, ColumnConflict{Old: shown[0], Written: shown[1], Present: shown[2]})
+		}
+	}
+	return u.describe(ctx, e.place(), c)
+}
+
+func (u *setUndo) describe(ctx context.Context, key changes.Image, c Conflict) (err error) {
+	if len(u.Conflicts) < maxConflicts {
+		c.Table = u.rowSet.Name
+		c.Key, err = changes.ShowRow(ctx, u.tx, u.Key, key, nil, nil, nil)
+		u.Conflicts = append(u.Conflicts, c)
+	}
+	return err
+}
+
+// sample shows a set's first rows as they are, and as they would come back.
+func (u *setUndo) sample(ctx context.Context, entries []*entry) error {
+	const mostRows = 5
+	if !u.DryRun || len(entries) == 0 || slices.ContainsFunc(u.Samples, func(s changes.Sample) bool {
+		return s.Table == u.rowSet.Name
+	}) {
+		return nil
+	}
+	sample := changes.Sample{Table: u.rowSet.Name}
+	for _, e := range slices.Backward(entries[max(len(entries)-mostRows, 0):]) {
+		changed := func(field int) bool { return e.oldKey == "" || u.writes(e, field) }
+		if e.newKey != "" {
+			fields := u.Fields
+			if u.format1 != nil {
+				fields = nil
+			}
+			now, err := changes.ShowRow(ctx, u.tx, u.Key, e.newKey, fields, e.present, changed)
+			if err != nil {
+				return err
+			}
+			sample.Before = append(sample.Before, now)
+		}
+		if e.oldKey != "" {
+			then, err := changes.ShowRow(ctx, u.tx, u.Key, e.oldKey, u.Fields, e.old, changed)
+			if err != nil {
+				return err
+			}
+			sample.After = append(sample.After, then)
+		}
+	}
+	u.Samples = append(u.Samples, sample)
+	return nil
+}

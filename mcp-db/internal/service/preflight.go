@@ -1,0 +1,113 @@
+package service
+
+import (
+	"context"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/mcp-db/internal/infrastructure/ddl"
+	"mcp-servers/mcp-db/internal/validators"
+	"mcp-servers/shared/dbpool"
+)
+
+// preflight looks at every step before the first one runs, so that whoever must agree is asked beforehand, and once.
+// It rehearses schema changes on empty copies. A lone statement on rows needs none of this: its plan says it all.
+func (w *write) preflight(ctx context.Context) error {
+	if len(w.steps) == 1 && !w.changesSchema() {
+		return nil
+	}
+	err := changes.Transact(ctx, w.db, w.call(), true, func(ctx context.Context, tx *changes.Tx) error {
+		var rehearsal *ddl.Rehearsal
+		if w.changesSchema() {
+			rehearsal = w.schemaEngine().Rehearse(tx.Session, w.DryRun)
+			defer rehearsal.Close(ctx)
+		}
+		for _, st := range w.steps {
+			err := w.preflightStep(ctx, tx, rehearsal, st)
+			if rehearsal != nil {
+				tx.Close(ctx)
+			}
+			if err != nil {
+				return w.fail(st, err)
+			}
+		}
+		if !w.DryRun && w.needsApproval(w.proposal()) {
+			w.estimateRows(ctx, tx)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return w.seekApproval(ctx)
+}
+
+func (w *write) preflightStep(ctx context.Context, tx *changes.Tx, rehearsal *ddl.Rehearsal, st *step) (err error) {
+	if st.Kind == validators.SchemaStep {
+		if st.schemaPlan, err = rehearsal.Try(ctx, &st.Schema.SchemaChange); err == nil {
+			st.risk = riskOf(st.schemaPlan.Impact)
+		}
+		return err
+	}
+	if rehearsal != nil && st.Kind == validators.SetStep && len(st.Tables) == 0 {
+		// It may switch foreign keys off for the rehearsal. If it fails here, it is judged in its turn.
+		if tx.Retire(); !tx.RetireIfCode(ctx, reach(nil, st.Functions)) {
+			_ = tx.Outside(ctx, st.SQL)
+		}
+	}
+	if rehearsal != nil {
+		if st.rehearsed, err = rehearsal.TryRows(ctx, st.Text, st.Kind == validators.RowsStep); err != nil {
+			return err
+		}
+	}
+	if st.Kind != validators.RowsStep {
+		return nil
+	}
+	// Every rehearsed table is described first, as that may end the transaction.
+	rehearsed := map[domain.Name]*domain.Table{}
+	for _, name := range st.Tables {
+		if st.rehearsed {
+			if rehearsed[name], err = rehearsal.Table(ctx, name); err != nil {
+				return err
+			}
+		}
+	}
+	plan := &changes.Plan{Request: w.request(tx, st)}
+	err = plan.Resolve(ctx, func(ctx context.Context, name domain.Name) (*changes.Table, error) {
+		table, err := tx.Open(ctx, name)
+		if rehearsed[name] == nil {
+			return table, err
+		}
+		then := changes.Described(rehearsed[name])
+		if err == nil {
+			then.Triggers = table.Triggers
+		}
+		return then, nil
+	})
+	if st.rehearsed && dbpool.Number(err) == dbpool.ErrUnknownTable { // its creation could not be rehearsed
+		return nil
+	}
+	if err == nil {
+		err = w.checkTriggers(ctx, tx.Session, plan.MayFire())
+	}
+	if st.obstacle, err = splitObstacle(err); plan.Obstacle != "" {
+		st.obstacle = plan.Obstacle
+	}
+	return err
+}
+
+// estimateRows counts what each statement matches now. One that depends on earlier ones may change more, or fail here.
+func (w *write) estimateRows(ctx context.Context, tx *changes.Tx) {
+	for _, st := range w.steps {
+		if st.Kind != validators.RowsStep || tx.RetireIfCode(ctx, reach(st.Tables, st.Functions)) {
+			continue
+		}
+		if strings.Contains(st.SQL, ":=") {
+			tx.Retire()
+		}
+		if plan, err := changes.Prepare(ctx, tx, w.request(tx, st)); err == nil {
+			st.rows = plan.Matched
+		}
+	}
+}
