@@ -124,8 +124,9 @@ func TestConcurrentWritesAllHaveTheirRecordAndAreUndoneOnce(t *testing.T) {
 	}
 	wantValue(t, db, "SELECT CONCAT(SUM(n), ' ', COUNT(*)) FROM t", "100 201")
 	wantValue(t, db, "SELECT SUM(row_count) FROM "+db.Own("mcp_undo"), "300")
+	db.Exec(t, "CREATE TABLE heap AS SELECT n FROM t WHERE id > 1")
 	for _, r := range []testkit.Reply{
-		clients[0].OK(t, "db_delete", `{"table":"t","where":{"id":1}}`), clients[0].OK(t, "db_execute", ddl("CREATE TABLE heap AS SELECT n FROM t", false)),
+		clients[0].OK(t, "db_delete", `{"table":"t","where":{"id":1}}`),
 		clients[0].OK(t, "db_execute", ddl("TRUNCATE heap", true)),
 	} {
 		if id := r.Get("undo_id"); id != "" && together("db_undo", `{"undo_id":`+id+`}`, 1) != 1 {

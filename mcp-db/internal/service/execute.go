@@ -59,14 +59,17 @@ func (w *write) startRecord(ctx context.Context, tx *changes.Tx) error {
 	return err
 }
 
+// checkSchemaQuery refuses a stored function that writes in the query of CREATE TABLE, which even a rehearsal may run,
+// and in a view that a later statement could read.
+func (w *write) checkSchemaQuery(ctx context.Context, tx *changes.Tx, st *step) error {
+	if !st.Schema.HasQuery || st.Schema.Object != domain.TableObject && len(w.steps) == 1 {
+		return nil
+	}
+	return w.checkStoredCode(ctx, tx, st)
+}
+
 func (w *write) runSchemaChange(ctx context.Context, tx *changes.Tx, st *step) error {
 	st.result.Table = w.show(st.Schema.Targets[0])
-	// The query of CREATE TABLE runs where writing is allowed, so a stored function in it must not write.
-	if st.Schema.HasQuery && st.Schema.Object == domain.TableObject {
-		if err := w.checkReadOnly(ctx, st.Schema.Query.SQL); err != nil {
-			return err
-		}
-	}
 	if w.DryRun {
 		w.leaveUntried(tx, st)
 		st.result.AffectedRows, st.result.Note = &st.rows, w.previewSchemaChange(st.schemaPlan.Impact)

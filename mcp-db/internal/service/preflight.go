@@ -45,6 +45,9 @@ func (w *write) preflight(ctx context.Context) error {
 
 func (w *write) preflightStep(ctx context.Context, tx *changes.Tx, rehearsal *ddl.Rehearsal, st *step) (err error) {
 	if st.Kind == validators.SchemaStep {
+		if err := w.checkSchemaQuery(ctx, tx, st); err != nil {
+			return err
+		}
 		if st.schemaPlan, err = rehearsal.Try(ctx, &st.Schema.SchemaChange); err == nil {
 			st.risk = riskOf(st.schemaPlan.Impact)
 		}

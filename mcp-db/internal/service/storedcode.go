@@ -2,13 +2,12 @@ package service
 
 import (
 	"context"
-	"strings"
+	"slices"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/validators"
-	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -18,21 +17,13 @@ func (w *write) checkStoredCode(ctx context.Context, tx *changes.Tx, st *step) e
 		return nil
 	}
 	// A read-only session refuses such a function as it opens the statement, before it looks at the arguments.
-	uses := changes.BatchOf(st.Tables, func(name domain.Name) string { return "(SELECT 1 FROM " + name.Quoted() + ")" })
+	// Each name is tried alone, so that one which does not exist hides no other.
+	queries := changes.BatchOf(st.Tables, func(name domain.Name) string { return "SELECT 1 FROM " + name.Quoted() })
 	for _, function := range st.Functions {
-		uses = append(uses, function.Quoted()+"()")
+		queries = append(queries, "SELECT "+function.Quoted()+"()")
 	}
-	return w.checkReadOnly(ctx, "SELECT "+strings.Join(uses, ","))
-}
-
-// checkReadOnly leaves every other objection to the statement itself.
-func (w *write) checkReadOnly(ctx context.Context, query string) error {
-	err := changes.CheckReadOnly(dbpool.Urgent(ctx), w.db, mariadb.Query{Call: w.scope.call(), SQL: query})
-	if dbpool.Number(err) != 0 && contracts.CodeOf(err) != contracts.Denied && !dbpool.IsConnectionLost(err) &&
-		contracts.CodeOf(err) != contracts.Unavailable && dbpool.Number(err) != dbpool.ErrLockWaitTimeout {
-		return nil
-	}
-	return err
+	slices.Sort(queries)
+	return changes.CheckReadOnly(dbpool.Urgent(ctx), w.db, w.scope.call(), slices.Compact(queries))
 }
 
 // checkTriggers returns an Obstacle if any of the triggers may do more than check or set its own row.

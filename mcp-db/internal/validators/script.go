@@ -173,6 +173,7 @@ func (w *walker) scriptStep(step *Step) (err error) {
 	case key == "CREATE", key == "ALTER", key == "DROP", key == "TRUNCATE", key == "RENAME":
 		if step.Schema, err = w.schemaChange(); err == nil {
 			step.Kind, step.Tables, step.Text = SchemaStep, step.Schema.Reads, step.Schema.Text
+			step.Functions = w.calls
 		}
 		return err
 	case w.Accept("SET"):

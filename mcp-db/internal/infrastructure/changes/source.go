@@ -49,14 +49,26 @@ func describe(rows *sql.Rows) ([]source, error) {
 	return sources, err
 }
 
-// CheckReadOnly has the server refuse a query that could reach a stored function that writes, without running it.
-func CheckReadOnly(ctx context.Context, db *mariadb.DB, query mariadb.Query) error {
-	query.SQL = "SELECT 1 FROM DUAL WHERE FALSE AND EXISTS (" + query.SQL + "\n)"
-	return db.Read(ctx, query, func(ctx context.Context, s *mariadb.Session, statement string) error {
-		s.Retire() // the server may still work out a constant part of it, such as a view of one row
-		_, err := s.ExecContext(ctx, statement)
-		return err
+// CheckReadOnly has the server refuse the queries that could reach a stored function that writes, without running
+// them. A name that is missing, or a wrong number of arguments, is left to the statement that they stand for.
+func CheckReadOnly(ctx context.Context, db *mariadb.DB, call mariadb.Call, queries []string) error {
+	const noSuchFunction, argumentCount, builtIn = 1305, 1318, 1630
+	harmless := []uint16{dbpool.ErrUnknownTable, noSuchFunction, argumentCount, builtIn}
+	return db.Read(ctx, mariadb.Query{Call: call}, func(ctx context.Context, s *mariadb.Session, prefix string) error {
+		s.Retire() // the server may still work out a constant part of one, such as a view of one row
+		for _, query := range queries {
+			_, err := s.ExecContext(ctx, prefix+"SELECT 1 FROM DUAL WHERE FALSE AND EXISTS ("+query+")")
+			if err != nil && !slices.Contains(harmless, dbpool.Number(err)) && !lacksRight(err) {
+				return err
+			}
+		}
+		return nil
 	})
+}
+
+// lacksRight is also true of a function that the account may not call, as it may not call one that does not exist.
+func lacksRight(err error) bool {
+	return dbpool.LacksPrivilege(err) || dbpool.Number(err) == errExecuteDenied
 }
 
 // InRepeatedHour is the condition that a TIMESTAMP's local time would be read back as another instant.

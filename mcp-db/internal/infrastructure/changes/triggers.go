@@ -55,10 +55,11 @@ func (t *Table) TriggersOn(operations ...Operation) []Trigger {
 	})
 }
 
+const errExecuteDenied = 1370
+
 // StoredFunction returns the body of a stored function. It is empty if the account may not see it.
 // For a built-in function, stored is false.
 func StoredFunction(ctx context.Context, s *mariadb.Session, name domain.Name) (body string, stored bool, err error) {
-	const executeDenied = 1370
 	var bodies []string
 	err = s.SelectContext(ctx, &bodies, `SELECT COALESCE(ROUTINE_DEFINITION, '') FROM information_schema.ROUTINES
 		WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ? AND ROUTINE_TYPE = 'FUNCTION'`, name.Database, name.Name)
@@ -66,7 +67,7 @@ func StoredFunction(ctx context.Context, s *mariadb.Session, name domain.Name) (
 		return append(bodies, "")[0], true, err
 	}
 	// The catalogue leaves out functions that the account has no right to, but the parser knows them.
-	return "", isName(name.Name) && dbpool.Number(Try(ctx, s, "SELECT "+name.Name+"()")) == executeDenied, nil
+	return "", isName(name.Name) && dbpool.Number(Try(ctx, s, "SELECT "+name.Name+"()")) == errExecuteDenied, nil
 }
 
 func isName(text string) bool {
