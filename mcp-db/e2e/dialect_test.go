@@ -8,7 +8,8 @@ import (
 
 func TestSQLIsReadInTheServersOwnMode(t *testing.T) {
 	db := testkit.NewServer(t, "--sql-mode=ANSI").NewDatabase(t)
-	db.Exec(t, `CREATE TABLE people (id INT PRIMARY KEY, name VARCHAR(20), password TEXT); CREATE TABLE salaries (n INT);
+	db.Exec(t, `CREATE TABLE people (id INT PRIMARY KEY, name VARCHAR(20), password TEXT);
+		CREATE TABLE salaries (n INT);
 		INSERT INTO people VALUES (1, 'Ann', 'CANARY')`)
 	client := connect(t, db, policyVariable(t, `{"denied_tables": {"`+db.Name+`": ["salaries"]}}`))
 	read := func(query string) testkit.Args { return testkit.Args{"query": query, "format": "table"} }

@@ -15,7 +15,8 @@ func BenchmarkMaskedRead(b *testing.B) {
 	columns := []string{"plain", "password", "email"}
 	db := testkit.NewDatabase(b)
 	for _, column := range columns {
-		db.Exec(b, fmt.Sprintf(`CREATE TABLE t_%s (id INT PRIMARY KEY, name VARCHAR(60), price DECIMAL(9,2), %[1]s CHAR(32));
+		db.Exec(b, fmt.Sprintf(`CREATE TABLE t_%s (id INT PRIMARY KEY, name VARCHAR(60), price DECIMAL(9,2),
+			%[1]s CHAR(32));
 			INSERT INTO t_%[1]s WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 900)
 			SELECT n, CONCAT('name ', n), n / 100, LPAD(n, 32, 'x') FROM s`, column))
 	}

@@ -45,7 +45,8 @@ var maskingGrammar = map[string][]string{
 	},
 	"join": {"JOIN", "LEFT JOIN", "RIGHT JOIN"},
 	"item": {
-		"<column>", "<column> AS <name>", "*", "a.*", "<column> <name>", "<value> AS <name>", "<test>", "COUNT( <value> )",
+		"<column>", "<column> AS <name>", "*", "a.*", "<column> <name>", "<value> AS <name>", "<test>",
+		"COUNT( <value> )",
 		"COUNT( DISTINCT <value> )", "MAX( <value> )", "RANK() OVER ( <by> BY <value> )", "( <column> )",
 	},
 	"by":     {"ORDER", "PARTITION"},
@@ -111,7 +112,8 @@ const sameColumns = `
 	ALTER TABLE users ADD note VARCHAR(200) DEFAULT 'n';
 	ALTER TABLE orders ADD login VARCHAR(200) DEFAULT 'o', ADD password VARCHAR(200) DEFAULT 'm';
 	ALTER TABLE posts ADD login VARCHAR(200) DEFAULT 'p', ADD password VARCHAR(200) DEFAULT 'm';
-	CREATE VIEW shown AS SELECT id, password AS note, email AS login, login AS email, UPPER(email) AS password FROM users`
+	CREATE VIEW shown AS SELECT id, password AS note, email AS login, login AS email,
+		UPPER(email) AS password FROM users`
 
 const twinPolicy = `{
 	"masked_columns": {"DB": ["users.email", "orders.email"]},
@@ -162,7 +164,8 @@ func (pair twins) call(t *testing.T, tool string, args testkit.Args, see func(te
 	return replies[0]
 }
 
-// rowsSeen gives the rows of a reply. The order in which the server happens to find groups and ties is no part of an answer.
+// rowsSeen gives the rows of a reply. The order in which the server happens to find groups and ties is no part of an
+// answer.
 func rowsSeen(t *testing.T, query string) func(testkit.Reply) string {
 	return func(reply testkit.Reply) string {
 		if reply.Get("status") != "success" {

@@ -29,7 +29,8 @@ func maskingVariable(t testing.TB, db *testkit.Database) string {
 
 func wantNoCanary(t testing.TB, about, text string) {
 	t.Helper()
-	if strings.Contains(text, "CANARY") || strings.Contains(strings.ToLower(text), hex.EncodeToString([]byte("CANARY"))) {
+	if strings.Contains(text, "CANARY") ||
+		strings.Contains(strings.ToLower(text), hex.EncodeToString([]byte("CANARY"))) {
 		t.Errorf("%s\nshows a masked value: %s", about, text)
 	}
 }
@@ -46,6 +47,8 @@ func shortMarkers(text string) string {
 		return fmt.Sprintf("#%d", slices.Index(seen, marker)+1)
 	})
 }
+
+var scenarioStatus = map[string]string{"runs": "success", "denied": "denied", "fails": "error"}
 
 // maskingScenarios calls run with each line of a file, and the outcome and the reason in the heading above it.
 func maskingScenarios(t *testing.T, file, database string, run func(line, outcome, reason string)) {
@@ -70,7 +73,7 @@ func TestMaskedReads(t *testing.T) {
 		reply, err := client.Call(context.Background(), "db_select", testkit.Args{"query": query, "format": "table"})
 		testkit.Must(t, err)
 		wantNoCanary(t, query, reply.Text)
-		status := map[string]string{"runs": "success", "denied": "denied", "fails": "error"}[outcome]
+		status := scenarioStatus[outcome]
 		if reply.Get("status") != status || !strings.Contains(reply.Text, reason) ||
 			outcome == "runs" && shortMarkers(reply.Raw("rows")) != want {
 			t.Errorf("%s\n got: %s\nwant: %s %s%s", query, shortMarkers(reply.Text), status, reason, want)
@@ -126,7 +129,8 @@ func TestAViewThatCannotBeTracedIsRefused(t *testing.T) {
 	db.Exec(t, "GRANT SELECT ON users TO "+user)
 	connect(t, db, account...).Refused(t, "db_select", query, "grant SHOW VIEW")
 	db.Exec(t, "GRANT SHOW VIEW ON logins TO "+user)
-	connect(t, db, account...).OK(t, "db_select", testkit.Args{"query": "SELECT p FROM logins"}).Want(t, "data.0.p", "[masked]")
+	connect(t, db, account...).OK(t, "db_select", testkit.Args{"query": "SELECT p FROM logins"}).Want(t, "data.0.p",
+		"[masked]")
 }
 
 func TestPlansAndTheLogHoldNoMaskedValue(t *testing.T) {
@@ -134,7 +138,8 @@ func TestPlansAndTheLogHoldNoMaskedValue(t *testing.T) {
 	client := connect(t, db, maskingVariable(t, db))
 	const join = "SELECT o.id FROM users u JOIN orders o ON o.email = u.email WHERE u.id = 1"
 	wantNoCanary(t, "db_explain", client.OK(t, "db_explain", testkit.Args{"query": join}).Text)
-	wantNoCanary(t, "EXPLAIN", client.OK(t, "db_select", testkit.Args{"query": "EXPLAIN FORMAT=TRADITIONAL " + join}).Text)
+	wantNoCanary(t, "EXPLAIN",
+		client.OK(t, "db_select", testkit.Args{"query": "EXPLAIN FORMAT=TRADITIONAL " + join}).Text)
 	client.Refused(t, "db_explain", testkit.Args{"query": "SELECT id FROM users WHERE password = 'CANARY'"}, "masked")
 
 	client.OK(t, "db_select", testkit.Args{"query": "SELECT id FROM logins WHERE contact = 'ann@CANARY.example'"})

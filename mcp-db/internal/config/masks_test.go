@@ -50,8 +50,9 @@ func TestMaskRules(t *testing.T) {
 }
 
 func TestDeniedTables(t *testing.T) {
-	policy, err := ParsePolicy(`{"allowed_tables": {"app": ["wp_*"]}, "denied_tables": {"app": ["WP_user*"], "b": ["x"]}}`,
-		"app", "b")
+	policy, err := ParsePolicy(`{
+		"allowed_tables": {"app": ["wp_*"]}, "denied_tables": {"app": ["WP_user*"], "b": ["x"]}
+	}`, "app", "b")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -54,7 +54,8 @@ type Policy struct {
 func NewPolicy(databases ...string) *Policy {
 	return &Policy{
 		databases: databases,
-		Limits:    Limits{MaxRows: 1000, MaxQueryLength: 20000, QueryTimeout: 30 * time.Second, DDLTimeout: 30 * time.Minute},
+		Limits: Limits{MaxRows: 1000, MaxQueryLength: 20000, QueryTimeout: 30 * time.Second,
+			DDLTimeout: 30 * time.Minute},
 	}
 }
 
@@ -116,7 +117,8 @@ func (p *Policy) CheckDatabase(database string) error {
 		allowed = "Allowed databases: " + strings.Join(names, ", ")
 	}
 	if isSystemDatabase(database) {
-		return contracts.Errorf(contracts.Denied, "database %q is not allowed: it belongs to the server. %s", database, allowed)
+		return contracts.Errorf(contracts.Denied, "database %q is not allowed: it belongs to the server. %s", database,
+			allowed)
 	}
 	return contracts.Errorf(contracts.Denied, "database %q is not allowed by the policy. %s", database, allowed)
 }
@@ -134,14 +136,17 @@ func (p *Policy) CheckRead(database, table string) error {
 		return err
 	}
 	if isUndoTable(table) {
-		return contracts.Errorf(contracts.Denied, "table %q is protected: it belongs to the undo journal, which only db_undo uses", table)
+		return contracts.Errorf(contracts.Denied,
+			"table %q is protected: it belongs to the undo journal, which only db_undo uses", table)
 	}
 	if p.deniesTable(database, table) {
-		return contracts.Errorf(contracts.Denied, "table %q of database %q is not allowed by the policy (denied_tables); "+
-			"db_tables lists the allowed ones", table, database)
+		return contracts.Errorf(contracts.Denied,
+			"table %q of database %q is not allowed by the policy (denied_tables); "+
+				"db_tables lists the allowed ones", table, database)
 	}
 	if !p.listsTable(database, table) {
-		return contracts.Errorf(contracts.Denied, "%w; db_tables lists the allowed ones", UnlistedError{database, table})
+		return contracts.Errorf(contracts.Denied, "%w; db_tables lists the allowed ones",
+			UnlistedError{database, table})
 	}
 	return nil
 }
@@ -152,12 +157,14 @@ func (p *Policy) CheckWrite(database, table string) error {
 		return err
 	}
 	if strings.EqualFold(table, LogTable) {
-		return contracts.Errorf(contracts.Denied, "table %q is protected: it is the audit log, which no tool may change; db_stats reads it", table)
+		return contracts.Errorf(contracts.Denied,
+			"table %q is protected: it is the audit log, which no tool may change; db_stats reads it", table)
 	}
 	// A protection ignores letter case on every server, so that a slip in the file can't leave a table open.
 	if matchesAny(p.readOnly[strings.ToLower(database)], table, true) {
 		return contracts.Errorf(contracts.Denied,
-			"table %q of database %q is read-only by the policy (read_only_tables); ask the policy's owner if it must change", table, database)
+			"table %q of database %q is read-only by the policy (read_only_tables); "+
+				"ask the policy's owner if it must change", table, database)
 	}
 	return nil
 }

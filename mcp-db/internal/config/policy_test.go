@@ -15,7 +15,8 @@ func TestAccess(t *testing.T) {
 	policy, err := ParsePolicy(`{
 		"_comment": ["anything", {"at": "all"}],
 		"allowed_databases": ["shop", "blog", "empty", "mysql"],
-		"allowed_tables": {"_comment": "x", "Shop": ["orders", "log_*", "y[0-9]?", "mcp_*", "a[b]"], "empty": [], "vault": ["*"]},
+		"allowed_tables": {"_comment": "x", "Shop": ["orders", "log_*", "y[0-9]?", "mcp_*", "a[b]"], "empty": [],
+			"vault": ["*"]},
 		"read_only_tables": {"shop": ["LOG_*"], "blog": ["old*", "`+"cafe\u0301"+`"]}
 	}`, "ignored")
 	testkit.Must(t, err)
@@ -48,7 +49,8 @@ func TestAccess(t *testing.T) {
 	} {
 		wantDenial(t, c.policy.CheckRead(c.database, c.table), c.read)
 		wantDenial(t, c.policy.CheckWrite(c.database, c.table), c.write)
-		if c.policy.CanRead(c.database, c.table) != (c.read == "") || c.policy.CanWrite(c.database, c.table) != (c.write == "") {
+		if c.policy.CanRead(c.database, c.table) != (c.read == "") ||
+			c.policy.CanWrite(c.database, c.table) != (c.write == "") {
 			t.Errorf("CanRead or CanWrite is wrong for %s.%s", c.database, c.table)
 		}
 	}
@@ -59,7 +61,8 @@ func wantDenial(t *testing.T, err error, reason string) {
 	if reason == "" && err == nil {
 		return
 	}
-	if reason == "" || err == nil || contracts.CodeOf(err) != contracts.Denied || !strings.Contains(err.Error(), reason) {
+	if reason == "" || err == nil || contracts.CodeOf(err) != contracts.Denied ||
+		!strings.Contains(err.Error(), reason) {
 		t.Errorf("got %v, want the denial %q", err, reason)
 	}
 }

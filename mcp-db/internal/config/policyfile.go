@@ -122,7 +122,8 @@ func (f policyFile) limit(key string) (err error) {
 	case "ddl_timeout_sec":
 		limits.DDLTimeout, err = f.seconds(key, 7*day)
 	default:
-		err = fmt.Errorf("unknown limit %q; the limits are max_rows, max_query_length, query_timeout_sec and ddl_timeout_sec", key)
+		err = fmt.Errorf("unknown limit %q; the limits are max_rows, max_query_length, query_timeout_sec and "+
+			"ddl_timeout_sec", key)
 	}
 	return err
 }
@@ -241,7 +242,8 @@ func checkDatabaseName(name string) error {
 
 func checkPattern(pattern string) error {
 	if strings.ContainsAny(pattern, "%,.") {
-		return errors.New("holds %, a comma or a dot; list each table by itself, without its database, with * for any text and ? for any one character")
+		return errors.New("holds %, a comma or a dot; list each table by itself, without its database, " +
+			"with * for any text and ? for any one character")
 	}
 	if strings.HasPrefix(pattern, "^") || strings.ContainsAny(pattern, "|{") {
 		return errors.New("looks like a regular expression; list each name by itself, with * for any text")

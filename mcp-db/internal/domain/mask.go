@@ -11,3 +11,10 @@ const (
 	// Secret values come as one marker, and can be tested only for NULL.
 	Secret
 )
+
+// Renames are new names for tables and then for the columns of one table. A name decides a column's mask.
+type Renames struct {
+	Tables  []Renaming // in order
+	Altered Name
+	Columns []ColumnChange
+}

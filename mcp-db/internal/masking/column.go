@@ -128,7 +128,8 @@ func (t *trace) renamed(r *relation, names []string) *relation {
 // note remembers the names of masked columns.
 func (t *trace) note(columns ...column) {
 	for _, c := range columns {
-		if c.mask != domain.Unmasked && !slices.ContainsFunc(t.masked, func(m column) bool { return m.name == c.name }) {
+		if c.mask != domain.Unmasked &&
+			!slices.ContainsFunc(t.masked, func(m column) bool { return m.name == c.name }) {
 			t.masked = append(t.masked, c)
 		}
 	}

@@ -41,24 +41,33 @@ func placeOf(message string) (name string, at int, found bool) {
 	return name[strings.LastIndexAny(name, ".'`")+1:], at + 1, true
 }
 
-// MayQuote reports whether the message of a server's error, from a statement on these tables, could quote a masked value.
-func (c Checker) MayQuote(message string, tables []domain.Name) bool {
-	name, _, hasPlace := placeOf(message)
-	masked, placed := false, false
-	for _, table := range tables {
-		masks, err := c.Table(table)
-		if err != nil {
-			return true
+// Redactor returns WithoutValues for the errors of statements on these tables, unless none of them has a masked column.
+// A message keeps its value if it names a key or column that is not masked, unless values may have moved there.
+func (c Checker) Redactor(tables []domain.Name, moved bool) func(number uint16, message string) string {
+	t := &trace{Checker: c}
+	for _, name := range tables {
+		t.stored(name)
+	}
+	return func(number uint16, message string) string {
+		if t.err == nil && (len(t.masked) == 0 || !moved && t.isOpenPlace(message)) {
+			return message
 		}
-		masked = masked || masks.HasMasks()
-		for _, columns := range masks.relation.columnsOf(name) {
-			if slices.ContainsFunc(columns, func(column string) bool { return masks.Mask(column) != domain.Unmasked }) {
-				return true
+		return WithoutValues(number, message)
+	}
+}
+
+// isOpenPlace reports whether a message names a key or column that the tables have, and have only without masks.
+func (t *trace) isOpenPlace(message string) (open bool) {
+	place, _, found := placeOf(message)
+	for name, r := range t.relations {
+		for _, columns := range r.columnsOf(place) {
+			isMasked := func(column string) bool { return t.table(name).column(column).mask != domain.Unmasked }
+			if open = found; slices.ContainsFunc(columns, isMasked) {
+				return false
 			}
-			placed = hasPlace
 		}
 	}
-	return masked && !placed
+	return open
 }
 
 // columnsOf returns the columns of each index and column that has a name.

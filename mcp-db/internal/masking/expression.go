@@ -148,9 +148,9 @@ func (t *tracer) use(o operand, l *level, sc *scope) int {
 			return end
 		}
 	}
-	isEntry := l.starts && t.isAny(o.first-1, "BY", ",") && (next == l.last || t.isAny(next, ",", "WITH") || t.startsClause(next))
+	endsEntry := next == l.last || t.isAny(next, ",", "WITH") || t.startsClause(next)
 	switch {
-	case l.list == groupList && isEntry && c.mask == domain.Personal:
+	case l.list == groupList && t.isAny(o.first-1, "BY", ",") && endsEntry && c.mask == domain.Personal:
 	case l.list == groupList:
 		t.misuse(c, "used to group rows")
 	case l.list == orderList:

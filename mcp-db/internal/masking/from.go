@@ -14,7 +14,7 @@ func (t *tracer) tables(s span, sc *scope) (rest []span) {
 		case t.key(i) == "(" && !t.isQuery(i):
 			rest, i = append(rest, t.tables(t.inside(i), sc)...), t.after(i)
 		default:
-			i = t.table(i, sc)
+			i = t.addSource(i, sc)
 		}
 		for start := i; ; i = t.after(i) {
 			natural = natural || t.key(i) == "NATURAL"
@@ -40,11 +40,12 @@ func (t *tracer) leadsToTable(i int) bool {
 
 // endsHint reports whether the list of an index hint follows the token at i.
 func (t *tracer) endsHint(i int) bool {
-	return t.isAny(i, "INDEX", "KEY") || t.key(i) == "JOIN" && t.key(i-1) == "FOR" || t.key(i) == "BY" && t.key(i-2) == "FOR"
+	return t.isAny(i, "INDEX", "KEY") || t.key(i) == "JOIN" && t.key(i-1) == "FOR" ||
+		t.key(i) == "BY" && t.key(i-2) == "FOR"
 }
 
-// table adds the table, subquery or table function at i to a scope, and returns the index after its alias.
-func (t *tracer) table(i int, sc *scope) int {
+// addSource adds the table, subquery or table function at i to a scope, and returns the index after its alias.
+func (t *tracer) addSource(i int, sc *scope) int {
 	s := &source{}
 	switch {
 	case t.key(i) == "DUAL":

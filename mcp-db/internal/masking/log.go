@@ -16,9 +16,11 @@ func ForLog(policy *config.Policy, sql string) string {
 	}
 	source := lexer.Printed(sql)
 	tells := func(t lexer.Token) bool {
-		// The values of an INSERT need no names.
-		return t.Key == "INSERT" || t.Key == "REPLACE" && t == source.Tokens[0] ||
-			(t.IsName() && !lexer.IsReserved(t.Key) || sql[t.Start] == '"' && t.Kind == lexer.String) && policy.MayMask(source.Name(t))
+		if t.Key == "INSERT" || t.Key == "REPLACE" && t == source.Tokens[0] { // their values need no names
+			return true
+		}
+		isName := t.IsName() && !lexer.IsReserved(t.Key) || sql[t.Start] == '"'
+		return isName && policy.MayMask(source.Name(t))
 	}
 	if slices.ContainsFunc(source.Tokens, tells) {
 		return lexer.WithoutLiterals(sql)

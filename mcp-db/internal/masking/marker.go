@@ -48,7 +48,8 @@ func hiderFor(mask domain.Mask) Hider {
 
 // IsMarker reports whether a text is the marker of a secret, or holds a pseudonym.
 func IsMarker(text string) bool {
-	return strings.TrimSpace(text) == Marker || strings.Contains(text, pseudonymStart) && pseudonymForm().MatchString(text)
+	return strings.TrimSpace(text) == Marker ||
+		strings.Contains(text, pseudonymStart) && pseudonymForm().MatchString(text)
 }
 
 // MarkerError refuses to store a marker in a column.

@@ -22,7 +22,7 @@ import (
 type Catalog interface {
 	// Describe may answer from a recent description, unless it is asked for a fresh one.
 	Describe(table domain.Name, fresh bool) (domain.Description, error)
-	// FunctionBody returns the code of a stored function. It is empty for a built-in one, or if the account can't see it.
+	// FunctionBody returns the code of a stored function. It is empty for any other, or if it is hidden.
 	FunctionBody(function domain.Name) (string, error)
 	// Outline returns the columns of every table of a database that the account can see.
 	Outline(database string) ([]*domain.Table, error)
@@ -151,6 +151,8 @@ func (m misuse) refusal() error {
 type Change struct {
 	// Exposure says how it would bring masked values to where they can be seen. Only a person may allow that.
 	Exposure string
+	// CopiesMasked says, for Copy, that some of the values are masked.
+	CopiesMasked bool
 }
 
 // change turns the misuses that a person may allow into an exposure, and refuses any other.

@@ -63,7 +63,7 @@ func (t *tracer) term(s span, outer *scope) *relation {
 		t.expression(span{t.after(s.first), s.last}, &scope{outputs: unnamed(result)})
 		return result
 	case "TABLE":
-		rest := t.table(s.first+1, sc)
+		rest := t.addSource(s.first+1, sc)
 		sc.star("")
 		t.expression(span{rest, s.last}, sc)
 	default: // VALUES
@@ -83,7 +83,8 @@ func opaque(like column) *relation {
 
 // combine returns the result of UNION, EXCEPT or INTERSECT. One that is distinct compares the rows.
 func (t *tracer) combine(left, right *relation, distinct bool) *relation {
-	if known := []bool{t.byPlace(left), t.byPlace(right)}; !known[0] || !known[1] || len(left.columns) != len(right.columns) {
+	leftKnown, rightKnown := t.byPlace(left), t.byPlace(right)
+	if !leftKnown || !rightKnown || len(left.columns) != len(right.columns) {
 		c := stronger(left.strongest(), right.strongest())
 		t.misuse(c, "combined with columns that can't be matched by their places; list as many on each side")
 		return opaque(c)

@@ -77,7 +77,8 @@ func (r Read) Hiders(names []string) ([]Hider, error) {
 	case !expected && r.remembered:
 		return nil, ErrStale
 	case !expected:
-		return nil, misuse{column: masked, how: "in a result whose columns are not the expected ones; list them"}.refusal()
+		const how = "in a result whose columns are not the expected ones; list them"
+		return nil, misuse{column: masked, how: how}.refusal()
 	case masked.mask == domain.Unmasked:
 		return nil, nil
 	}
@@ -125,32 +126,3 @@ func (r Read) byName(names []string) (masks []domain.Mask, expected bool) {
 	}
 	return masks, unnamed >= 0 || !r.remembered
 }
-
-// Table gives the masks of one table's columns, for values that come from elsewhere than a query, such as the journal.
-type Table struct {
-	trace    *trace
-	name     domain.Name
-	relation *relation
-}
-
-// Table looks up the masks of a table as it is now.
-func (c Checker) Table(name domain.Name) (Table, error) {
-	t := &trace{Checker: c}
-	return Table{t, name, t.stored(name)}, t.err
-}
-
-// Mask returns the mask of a column. One that the table doesn't have, or no longer has, is judged by its name.
-func (t Table) Mask(name string) domain.Mask { return t.column(name).mask }
-
-func (t Table) column(name string) column {
-	if i := slices.IndexFunc(t.relation.columns, func(c column) bool { return c.answersTo(name) }); i >= 0 {
-		return t.relation.columns[i]
-	}
-	return t.trace.byName(t.name, name)
-}
-
-// Hider returns nil for a column that is not masked.
-func (t Table) Hider(column string) Hider { return hiderFor(t.Mask(column)) }
-
-// HasMasks reports whether any of the table's columns is masked.
-func (t Table) HasMasks() bool { return t.relation.strongest().mask != domain.Unmasked }

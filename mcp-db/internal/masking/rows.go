@@ -25,9 +25,26 @@ func (c Checker) Rows(statement *domain.RowStatement) (Change, error) {
 	return t.change(func(m misuse) bool { return m.inValue })
 }
 
+// Copy is Rows for the insertion of a query's rows into the columns that have the names of its own.
+func (c Checker) Copy(target domain.Name, query domain.Fragment) (Change, error) {
+	c.Fresh = true
+	reaches := false
+	t := c.run(func(t *trace) {
+		tr, all := t.readFragment(query)
+		for _, value := range tr.query(all, nil).columns {
+			t.store(t.table(target).column(value.name), value)
+			reaches = reaches || value.mask != domain.Unmasked
+		}
+	})
+	change, err := t.change(func(m misuse) bool { return m.inValue })
+	change.CopiesMasked = reaches
+	return change, err
+}
+
 // Setting checks a SET of a script. A variable is masked nowhere.
 func (c Checker) Setting(sql string) error {
 	return c.run(func(t *trace) {
+		t.refuseMarkers("", sql)
 		tr, all := t.read(sql)
 		tr.expression(all, &scope{})
 	}).refusal()
@@ -53,6 +70,9 @@ func (t *trace) updateOrDelete(statement *domain.RowStatement) {
 		tr, all := t.read("ORDER BY " + statement.OrderBy.SQL)
 		tr.expression(all, sc)
 	}
+	for i := range t.misuses {
+		t.misuses[i].inValue = false // any value so far, such as a subquery's, only chooses rows
+	}
 	for _, a := range statement.Set {
 		t.assign(t.assigned(statement, a), a.Value, sc, false)
 	}
@@ -65,7 +85,7 @@ func (t *trace) assigned(statement *domain.RowStatement, a domain.Assignment) (t
 		if s.Table.Name == "" || a.Source >= 0 && a.Source != i {
 			continue
 		}
-		table := Table{t, s.Table, t.stored(s.Table)}
+		table := t.table(s.Table)
 		if target = table.column(a.Column); (&source{relation: table.relation}).find(a.Column, func(column) {}) {
 			break
 		}
@@ -107,7 +127,7 @@ func (t *trace) refuseMarkers(column, sql string) {
 }
 
 func (t *trace) insert(statement *domain.RowStatement) {
-	table := Table{t, statement.Table, t.stored(statement.Table)}
+	table := t.table(statement.Table)
 	var targets []column
 	for _, name := range statement.Columns {
 		targets = append(targets, table.column(name))

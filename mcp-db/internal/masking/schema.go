@@ -19,7 +19,25 @@ func (c Checker) Schema(change *domain.SchemaChange) (Change, error) {
 		case change.Verb == domain.Alter, change.Verb == domain.Create && change.Object == domain.IndexObject:
 			tr.alter(change, all)
 		}
-		t.moveTables(change)
+		t.moveTables(change.Renamings)
+		for _, partner := range change.Partners { // they trade rows
+			t.moveRows(change.Targets[0], partner)
+			t.moveRows(partner, change.Targets[0])
+		}
+	})
+	return t.change(func(misuse) bool { return true })
+}
+
+// Renames is Schema for the names that an undo gives back.
+func (c Checker) Renames(renames domain.Renames) (Change, error) {
+	c.Fresh = true
+	t := c.run(func(t *trace) {
+		t.moveTables(renames.Tables)
+		for _, column := range renames.Columns {
+			if column.Name != column.NewName {
+				t.carry(t.table(renames.Altered).column(column.Name), renames.Altered, column.NewName, true)
+			}
+		}
 	})
 	return t.change(func(misuse) bool { return true })
 }
@@ -70,16 +88,15 @@ func (t *trace) carry(c column, table domain.Name, name string, isText bool) {
 }
 
 func (t *tracer) isTextType(i int) bool {
-	word := t.key(i)
-	return slices.ContainsFunc([]string{"CHAR", "CHARACTER", "TEXT", "BLOB", "BINARY", "JSON", "NATIONAL", "LONG", "UUID"},
-		func(ending string) bool { return strings.HasSuffix(word, ending) })
+	endings := []string{"CHAR", "CHARACTER", "TEXT", "BLOB", "BINARY", "JSON", "NATIONAL", "LONG", "UUID"}
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(t.key(i), ending) })
 }
 
 // alter checks the clauses of ALTER TABLE, or CREATE INDEX.
 func (t *tracer) alter(change *domain.SchemaChange, all span) {
 	name := change.Targets[0]
-	table := Table{t.trace, name, t.stored(name)}
-	if !table.HasMasks() {
+	table := t.table(name)
+	if table.Masked() == nil {
 		return
 	}
 	if len(change.Renamings) > 0 {
@@ -144,10 +161,10 @@ func (t *tracer) definition(s span, sc *scope) {
 	}
 }
 
-// moveTables checks the tables that get another name, and those that trade rows.
-func (t *trace) moveTables(change *domain.SchemaChange) {
+// moveTables checks the tables that get another name.
+func (t *trace) moveTables(renamings []domain.Renaming) {
 	origins := map[domain.Name]domain.Name{} // one statement can rename a table several times
-	for _, renaming := range change.Renamings {
+	for _, renaming := range renamings {
 		origin, moved := origins[renaming.From]
 		if !moved {
 			origin = renaming.From
@@ -157,10 +174,6 @@ func (t *trace) moveTables(change *domain.SchemaChange) {
 	}
 	for to, from := range origins {
 		t.moveRows(from, to)
-	}
-	for _, partner := range change.Partners {
-		t.moveRows(change.Targets[0], partner)
-		t.moveRows(partner, change.Targets[0])
 	}
 }
 

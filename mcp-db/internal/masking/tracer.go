@@ -110,7 +110,7 @@ func (t *tracer) objectName(i int) (name domain.Name, end int) {
 	return domain.Name{Database: ref.table, Name: ref.name}, end
 }
 
-// isQuery reports whether the brackets that open at i hold a query, and not an expression or a join that starts with one.
+// isQuery reports whether the brackets that open at i hold a query, and not just start with one.
 func (t *tracer) isQuery(i int) bool {
 	if t.key(i) != "(" {
 		return false

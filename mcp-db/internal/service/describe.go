@@ -21,6 +21,7 @@ type Description struct {
 	ForeignKeys     []ForeignKeyDetail      `json:"foreign_keys,omitzero"`
 	ReferencedBy    []ReferenceDetail       `json:"referenced_by,omitempty"`
 	Triggers        []domain.TriggerOutline `json:"triggers,omitempty"`
+	Masked          []string                `json:"masked,omitempty"`
 	CreateStatement string                  `json:"create_statement,omitempty"`
 	Truncated       bool                    `json:"truncated,omitempty"`
 	Note            string                  `json:"truncated_note,omitempty"`
@@ -112,6 +113,9 @@ func (in scope) describeTable(ctx context.Context, session *mariadb.Session, nam
 		return Description{}, err
 	}
 	d := in.describe(&table)
+	if masks, err := in.masksOn(ctx, session).Table(table.ID()); err == nil { // else reading it will say why not
+		d.Masked = masks.Masked()
+	}
 	if table.View {
 		return d, nil
 	}

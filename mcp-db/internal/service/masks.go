@@ -15,7 +15,13 @@ import (
 
 // masks returns the checker of masked columns for a call that holds no session.
 func (s *Service) masks(ctx context.Context, in scope) masking.Checker {
-	return masking.Checker{Policy: in.policy, Database: in.database, Catalog: s.db.Names(ctx, in.policy.Limits.QueryTimeout)}
+	return masking.Checker{Policy: in.policy, Database: in.database,
+		Catalog: s.db.Names(ctx, in.policy.Limits.QueryTimeout)}
+}
+
+// masksOn is masks for a call that holds a session.
+func (in scope) masksOn(ctx context.Context, session *mariadb.Session) masking.Checker {
+	return masking.Checker{Policy: in.policy, Database: in.database, Catalog: session.Names(ctx)}
 }
 
 // checkRead refuses a caller's query if it misuses a masked column.

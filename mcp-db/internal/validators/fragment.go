@@ -71,7 +71,8 @@ func (w *walker) expressionUntil(atEnd func() bool) domain.Fragment {
 			case "SELECT", "WITH", "TABLE", "FROM", "JOIN", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "SET",
 				"UNION", "EXCEPT", "INTERSECT", "PROCEDURE", "FETCH", "INSERT", "UPDATE", "DELETE":
 				if t.Key != "INSERT" || w.Peek(1).Key != "(" { // the function
-					w.refuse(t, "%s is not expected here; a subquery needs brackets, and a statement ends with ;", t.Key)
+					w.refuse(t, "%s is not expected here; a subquery needs brackets, and a statement ends with ;",
+						t.Key)
 				}
 			}
 		}

@@ -36,8 +36,9 @@ func (d *ddlWalker) option() {
 // reachesOutside knows the options by which an existing FEDERATED, CONNECT or SPIDER table is pointed elsewhere.
 func reachesOutside(option string) bool {
 	switch option {
-	case "CONNECTION", "FILE_NAME", "XFILE_NAME", "TABLE_TYPE", "TABLE_LIST", "TABNAME", "DBNAME", "SRCDEF", "OPTION_LIST", "MODULE",
-		"HTTP", "URI", "REMOTE_SERVER", "REMOTE_DATABASE", "REMOTE_TABLE", "REMOTE_HOST", "SECONDARY_ENGINE", "ENGINE_ATTRIBUTE":
+	case "CONNECTION", "FILE_NAME", "XFILE_NAME", "TABLE_TYPE", "TABLE_LIST", "TABNAME", "DBNAME", "SRCDEF",
+		"OPTION_LIST", "MODULE", "HTTP", "URI", "REMOTE_SERVER", "REMOTE_DATABASE", "REMOTE_TABLE", "REMOTE_HOST",
+		"SECONDARY_ENGINE", "ENGINE_ATTRIBUTE":
 		return true
 	}
 	return false
@@ -50,8 +51,8 @@ func (d *ddlWalker) engine() {
 	switch d.UpperName(t) {
 	case "INNODB", "INNOBASE", "ARIA", "MARIA", "MYISAM", "MEMORY", "HEAP", "ARCHIVE", "ROCKSDB":
 	default:
-		d.refuse(t, "the engine %.40q is not allowed, as it may reach files, other tables or other servers, or drop rows; "+
-			"use InnoDB, Aria, MyISAM, MEMORY, ARCHIVE or RocksDB", d.Name(t))
+		d.refuse(t, "the engine %.40q is not allowed, as it may reach files, other tables or other servers, "+
+			"or drop rows; use InnoDB, Aria, MyISAM, MEMORY, ARCHIVE or RocksDB", d.Name(t))
 	}
 }
 

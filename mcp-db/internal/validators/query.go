@@ -56,11 +56,13 @@ func CheckQuery(policy *config.Policy, database, sql string, params int) (*Query
 	return query, nil
 }
 
-// CheckSelect is CheckQuery for a query that will be part of another statement, so it refuses SHOW, DESCRIBE and EXPLAIN.
+// CheckSelect is CheckQuery for a query that will be part of another statement, so it refuses SHOW, DESCRIBE and
+// EXPLAIN.
 func CheckSelect(policy *config.Policy, database, sql string, params int) (*Query, error) {
 	query, err := CheckQuery(policy, database, sql, params)
 	if err == nil && query.Kind != Select {
-		return nil, contracts.Errorf(contracts.Denied, "only a SELECT, WITH or VALUES query is allowed here, without SHOW, DESCRIBE, EXPLAIN or ANALYZE")
+		return nil, contracts.Errorf(contracts.Denied,
+			"only a SELECT, WITH or VALUES query is allowed here, without SHOW, DESCRIBE, EXPLAIN or ANALYZE")
 	}
 	return query, err
 }
@@ -110,7 +112,8 @@ func (w *walker) finishRead() ([]domain.Name, error) {
 // explain walks what follows EXPLAIN or DESCRIBE, which are synonyms.
 func (w *walker) explain() QueryKind {
 	start := w.Pos
-	for w.AcceptAny("ANALYZE", "EXTENDED", "ALL", "PARTITIONS") || w.Accept("FORMAT", "=") && w.Next().Kind != lexer.End {
+	for w.AcceptAny("ANALYZE", "EXTENDED", "ALL", "PARTITIONS") ||
+		w.Accept("FORMAT", "=") && w.Next().Kind != lexer.End {
 	}
 	if w.atQuery() && (w.Tokens[0].Key != "ANALYZE" || !w.At("TABLE")) { // ANALYZE TABLE writes statistics
 		w.body()
@@ -125,7 +128,8 @@ func (w *walker) explain() QueryKind {
 		w.Next() // a column, or a pattern
 	}
 	if !w.AtEnd() {
-		w.refuse(w.Peek(0), "only a table can be described, and only a read explained; try a write with its tool's dry_run")
+		w.refuse(w.Peek(0),
+			"only a table can be described, and only a read explained; try a write with its tool's dry_run")
 	}
 	return Describe
 }

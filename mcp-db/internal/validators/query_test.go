@@ -37,7 +37,8 @@ func TestTextThatIsSent(t *testing.T) {
 		{"SELECT /*+ NO_ICP(u) */ /*+ SET_VAR(a=1) */ 1", 0, "SELECT /*+ NO_ICP(u) */ /**/ 1"},
 		{"SELECT ?, (?) = ?", 3, "SELECT ?, (?) = ?"},
 		{"SELECT %s, '%s', '100%' LIMIT %s;", 2, "SELECT ?, '%s', '100%' LIMIT ?"},
-		{"SELECT DATE_FORMAT(%s, '%%Y-%m'), 7 %% 2, 7%%s, 7%size, `a%%`", 1, "SELECT DATE_FORMAT(?, '%Y-%m'), 7 % 2, 7%s, 7%size, `a%`"},
+		{"SELECT DATE_FORMAT(%s, '%%Y-%m'), 7 %% 2, 7%%s, 7%size, `a%%`", 1,
+			"SELECT DATE_FORMAT(?, '%Y-%m'), 7 % 2, 7%s, 7%size, `a%`"},
 		{"SELECT '%%s', n%s, ?", 1, "SELECT '%%s', n%s, ?"},
 		{"SELECT '%%'", 0, "SELECT '%%'"},
 		{"SELECT ?e0, --?, x?", 3, "SELECT ?/**/e0, --/**/?, x/**/?"},
@@ -93,7 +94,8 @@ func TestQueryDescription(t *testing.T) {
 		kind   QueryKind
 		tables []domain.Name
 	}{
-		{"WITH c AS (SELECT * FROM a LIMIT 1) SELECT * FROM c, other.`b``c`", Select, []domain.Name{{Database: "app", Name: "a"}, {Database: "other", Name: "b`c"}}},
+		{"WITH c AS (SELECT * FROM a LIMIT 1) SELECT * FROM c, other.`b``c`", Select,
+			[]domain.Name{{Database: "app", Name: "a"}, {Database: "other", Name: "b`c"}}},
 		{"(SELECT 1 FROM DUAL)", Select, nil},
 		{"EXPLAIN SELECT 1", Explain, nil},
 		{"EXPLAIN extended", Describe, []domain.Name{{Database: "app", Name: "extended"}}},
@@ -142,7 +144,8 @@ func TestServerThatFoldsCase(t *testing.T) {
 }
 
 func TestBlockedKeywords(t *testing.T) {
-	policy := parsePolicy(t, `{"blocked_keywords": ["DROP", "DELETE", "INSERT", "UPDATE", "TRUNCATE", "ALTER", "CREATE", "RENAME",
+	policy := parsePolicy(t, `{"blocked_keywords": ["DROP", "DELETE", "INSERT", "UPDATE", "TRUNCATE", "ALTER",
+		"CREATE", "RENAME",
 		"GRANT", "REVOKE", "LOAD_FILE", "INTO OUTFILE", "INTO DUMPFILE", "BENCHMARK", "SLEEP", "md5", "union  all"]}`)
 	for _, sql := range []string{
 		"SELECT 'DROP', `update`, u.update, updated_at, sleep, md5 FROM u -- DELETE",
@@ -164,11 +167,13 @@ func TestBlockedKeywords(t *testing.T) {
 func TestExpressions(t *testing.T) {
 	policy := parsePolicy(t, fixturePolicy)
 	for sql, want := range map[string]Expression{
-		"n + 1 -- more":                     {SQL: "(n + 1)"},
-		"default":                           {SQL: "DEFAULT"},
-		"CONCAT(a, ')')":                    {SQL: "(CONCAT(a, ')'))", Functions: []domain.Name{{Database: "app", Name: "CONCAT"}}},
-		"SELECT o.id FROM o, u;":            {SQL: "(SELECT o.id FROM o, u)", Tables: []domain.Name{{Database: "app", Name: "o"}, {Database: "app", Name: "u"}}},
-		"(SELECT other.f() FROM other.pub)": {SQL: "((SELECT other.f() FROM other.pub))", Tables: []domain.Name{{Database: "other", Name: "pub"}}, Functions: []domain.Name{{Database: "other", Name: "f"}}},
+		"n + 1 -- more":  {SQL: "(n + 1)"},
+		"default":        {SQL: "DEFAULT"},
+		"CONCAT(a, ')')": {SQL: "(CONCAT(a, ')'))", Functions: []domain.Name{{Database: "app", Name: "CONCAT"}}},
+		"SELECT o.id FROM o, u;": {SQL: "(SELECT o.id FROM o, u)",
+			Tables: []domain.Name{{Database: "app", Name: "o"}, {Database: "app", Name: "u"}}},
+		"(SELECT other.f() FROM other.pub)": {SQL: "((SELECT other.f() FROM other.pub))", Tables: []domain.Name{{Database: "other", Name: "pub"}},
+			Functions: []domain.Name{{Database: "other", Name: "f"}}},
 	} {
 		got, err := CheckExpression(policy, "app", sql)
 		testkit.Must(t, err)

@@ -126,7 +126,8 @@ func (r rowWalker) target(ref reference) int {
 		}
 	}
 	if len(found) != 1 {
-		r.refuse(ref.at, "%.70q must name exactly one of the statement's tables; if the table has an alias, use that", name)
+		r.refuse(ref.at, "%.70q must name exactly one of the statement's tables; if the table has an alias, use that",
+			name)
 		return -1
 	}
 	r.checkTarget(ref.at, found[0])
@@ -143,7 +144,8 @@ func (r rowWalker) checkTarget(at lexer.Token, source int) {
 
 func (r rowWalker) delete() {
 	if r.At("HISTORY", "FROM") {
-		r.refuse(r.Peek(0), "DELETE HISTORY is not allowed, as no undo can bring it back; ask the database's administrator")
+		r.refuse(r.Peek(0),
+			"DELETE HISTORY is not allowed, as no undo can bring it back; ask the database's administrator")
 	}
 	var targets []reference
 	first := r.Peek(0)
@@ -251,69 +253,4 @@ func (s Step) CheckAssigned(policy *config.Policy, columnsOf func(domain.Name) (
 		}
 	}
 	return nil
-}
-
-func (r rowWalker) insert() {
-	r.Accept("INTO")
-	r.Table = r.writableTable()
-	r.reads = append(r.reads, tableRead{Name: r.Table})
-	if first := r.Pos; r.Accept("PARTITION") {
-		r.list(func() { r.identifier() })
-		r.Partition = r.span(first, r.Pos).SQL
-	}
-	if r.At("(") && !r.atQuery() {
-		r.list(func() { r.Columns = append(r.Columns, r.insertedColumn()) })
-	}
-	switch {
-	case r.AcceptAny("VALUES", "VALUE"):
-		for more := true; more; more = r.Accept(",") {
-			var row []domain.Fragment
-			r.Accept("ROW")
-			r.list(func() { row = append(row, r.expression(",")) })
-			r.Values = append(r.Values, row)
-		}
-	case r.Columns == nil && r.Accept("SET"):
-		r.Values = make([][]domain.Fragment, 1)
-		for _, a := range r.assignments("AS", "ON") {
-			r.Columns, r.Values[0] = append(r.Columns, a.Column), append(r.Values[0], a.Value)
-		}
-	case r.atQuery():
-		r.Select = r.fragment(r.insertedQuery)
-	default:
-		r.refuse(r.Peek(0), "expected VALUES, SET or a query")
-	}
-	if first := r.Pos; r.Accept("AS") {
-		if r.identifier(); r.At("(") {
-			r.list(func() { r.identifier() })
-		}
-		r.RowAlias = r.span(first, r.Pos).SQL
-	}
-	if r.Verb == domain.Insert && r.Accept("ON", "DUPLICATE", "KEY", "UPDATE") {
-		r.OnDuplicate = r.assignments()
-	}
-}
-
-func (r rowWalker) insertedColumn() string {
-	parts := r.dotted(3).parts
-	return parts[len(parts)-1]
-}
-
-func (r rowWalker) insertedQuery() {
-	outer := r.ctes
-	if r.At("WITH") {
-		r.with()
-	}
-	for l := (level{}); !r.atClose() && !r.At("ON", "DUPLICATE", "KEY"); r.step(&l) {
-		r.refuseReturning()
-	}
-	r.ctes = outer
-}
-
-// list walks items with commas between them, in brackets that may be empty.
-func (w *walker) list(item func()) {
-	w.expect("(")
-	for more := !w.At(")"); more; more = w.Accept(",") {
-		item()
-	}
-	w.expect(")")
 }

@@ -61,7 +61,8 @@ func (s Step) Fail(err error) error {
 func CheckScript(policy *config.Policy, database, script string, params []string) ([]Step, error) {
 	if len(script) > MaxScriptBytes {
 		return nil, contracts.Errorf(contracts.Denied,
-			"the script has %d bytes, and the limit is %d; split it, and apply the parts in turn", len(script), MaxScriptBytes)
+			"the script has %d bytes, and the limit is %d; split it, and apply the parts in turn", len(script),
+			MaxScriptBytes)
 	}
 	script, err := cleanText(script)
 	if err != nil {
@@ -93,7 +94,8 @@ func CheckScript(policy *config.Policy, database, script string, params []string
 		}
 		source.Bind(params[bound:])
 		bound += questionMarks + percents
-		w := walker{Cursor: lexer.Cursor{Source: source}, policy: policy, database: database, script: true, assigns: true}
+		w := walker{Cursor: lexer.Cursor{Source: source}, policy: policy, database: database, script: true,
+			assigns: true}
 		if err := w.scriptStep(&step); err != nil {
 			return nil, step.Fail(err)
 		}
@@ -239,7 +241,8 @@ func (w *walker) setting(step *Step) {
 	case t.Kind != lexer.String && isForeignKeyChecks(name):
 		step.SetsForeignKeyChecks = true
 	default:
-		w.refuse(t, "SET %.40s is not allowed: a script may set only @variables, FOREIGN_KEY_CHECKS and NAMES utf8mb4; "+
+		w.refuse(t, "SET %.40s is not allowed: a script may set only @variables, FOREIGN_KEY_CHECKS and NAMES "+
+			"utf8mb4; "+
 			"remove it", name)
 	}
 	if !w.AcceptAny("=", ":=") {

@@ -43,7 +43,8 @@ func TestScriptScenarios(t *testing.T) {
 }
 
 func TestScriptIsCutIntoBoundSteps(t *testing.T) {
-	const script = "\ufeff-- Merge two rows\r\nBEGIN;\r\n\r\nUPDATE t200 a JOIN (SELECT id FROM u) d ON d.id = a.id\r\n" +
+	const script = "\ufeff-- Merge two rows\r\nBEGIN;\r\n\r\nUPDATE t200 a JOIN (SELECT id FROM u) d ON d.id = " +
+		"a.id\r\n" +
 		"SET a.n = %s, n = RAND() WHERE a.id BETWEEN 1 AND %s AND n IN (SELECT 1 FROM o);\r\n" +
 		"INSERT t200 SET id = -1, n = '5%%'; COMMIT"
 	steps, err := CheckScript(parsePolicy(t, fixturePolicy), "app", script, []string{"'a?b'", "9"})

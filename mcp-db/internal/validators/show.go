@@ -83,7 +83,8 @@ func (w *walker) showCreate() {
 		program, _ := w.tableName(w.database)
 		w.fail(w.policy.CheckDatabase(program.Database))
 		if !w.policy.AllowsEveryTable(program.Database) {
-			w.refuse(t, "SHOW CREATE %s is not allowed where the policy hides tables (allowed_tables), as the code may be about them", t.Key)
+			w.refuse(t, "SHOW CREATE %s is not allowed where the policy hides tables, as the code may be about them",
+				t.Key)
 		}
 	default:
 		w.refuseShow()
@@ -91,6 +92,8 @@ func (w *walker) showCreate() {
 }
 
 func (w *walker) refuseShow() {
-	w.refuse(w.Peek(0), "this form of SHOW is not allowed: only those that describe allowed objects or server settings are, "+
-		"such as TABLES, COLUMNS, INDEX, CREATE TABLE, TABLE STATUS, VARIABLES and STATUS; db_health reports on connections and locks")
+	w.refuse(w.Peek(0),
+		"this form of SHOW is not allowed: only those that describe allowed objects or server settings are, "+
+			"such as TABLES, COLUMNS, INDEX, CREATE TABLE, TABLE STATUS, VARIABLES and STATUS; "+
+			"db_health reports on connections and locks")
 }

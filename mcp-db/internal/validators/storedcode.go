@@ -24,7 +24,8 @@ func EffectsOf(server config.Server, database, body string) Effects {
 	for ; err == nil && !w.AtEnd(); w.Pos++ {
 		t, before, after := w.Peek(0), w.Peek(-1).Key, w.Peek(1).Key
 		switch {
-		case t.Key == "DELETE", t.Key == "CALL", t.Key == "OUTFILE", t.Key == "DUMPFILE", t.Key == "UPDATE" && before != "FOR",
+		case t.Key == "DELETE", t.Key == "CALL", t.Key == "OUTFILE", t.Key == "DUMPFILE", t.Key == "UPDATE" &&
+			before != "FOR",
 			(t.Key == "INSERT" || t.Key == "REPLACE") && after != "(":
 			effects.Writes = true
 		case !t.IsName():
@@ -32,7 +33,8 @@ func EffectsOf(server config.Server, database, body string) Effects {
 			effects.Calls = append(effects.Calls, domain.Name{Database: w.Name(w.Peek(-2)), Name: w.Name(t)})
 		case after == "(":
 			effects.Calls = append(effects.Calls, domain.Name{Database: database, Name: w.Name(t)})
-		case w.UpperName(t) == "NEW" && after == "." && (before == "SET" || before == ",") && (w.Peek(3).Key == "=" || w.Peek(3).Key == ":="):
+		case w.UpperName(t) == "NEW" && after == "." && (before == "SET" || before == ",") && (w.Peek(3).Key == "=" ||
+			w.Peek(3).Key == ":="):
 			effects.Sets = append(effects.Sets, w.Name(w.Peek(2)))
 		}
 	}

@@ -10,9 +10,10 @@ import (
 
 func TestEffectsOfStoredCode(t *testing.T) {
 	for body, want := range map[string]Effects{
-		"SET NEW.a = 'delete', new.`b c` := NEW.d /* UPDATE */":            {Sets: []string{"a", "b c"}},
-		"IF NEW.a = 1 THEN SIGNAL SQLSTATE '45000'; END IF":                {},
-		"SET @n = REPLACE(other.f(NEW.update), 1, 2)":                      {Calls: []domain.Name{{Database: "app", Name: "REPLACE"}, {Database: "other", Name: "f"}}},
+		"SET NEW.a = 'delete', new.`b c` := NEW.d /* UPDATE */": {Sets: []string{"a", "b c"}},
+		"IF NEW.a = 1 THEN SIGNAL SQLSTATE '45000'; END IF":     {},
+		"SET @n = REPLACE(other.f(NEW.update), 1, 2)": {Calls: []domain.Name{{Database: "app",
+			Name: "REPLACE"}, {Database: "other", Name: "f"}}},
 		"BEGIN DECLARE n INT; SELECT 1 INTO n FROM t FOR UPDATE; END":      {},
 		"BEGIN SET NEW.a = 1; insert into log SET n = 1; END":              {Writes: true, Sets: []string{"a"}},
 		"REPLACE log SET n = 1":                                            {Writes: true},

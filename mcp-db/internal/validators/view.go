@@ -19,14 +19,16 @@ type View struct {
 // ReadView reads what SHOW CREATE VIEW prints for a view of a database.
 func ReadView(server config.Server, database, definition string) View {
 	source, err := lexer.Lex(definition, lexer.Mode{MySQL: server.MySQL})
-	w := walker{Cursor: lexer.Cursor{Source: source}, policy: config.NewPolicy().On(server), database: database, lenient: true}
+	w := walker{Cursor: lexer.Cursor{Source: source}, policy: config.NewPolicy().On(server), database: database,
+		lenient: true}
 	for !w.AtEnd() && !w.Accept("AS") {
 		w.Next()
 	}
 	view := View{Head: definition[:w.Peek(0).Start], Inert: err == nil && !w.AtEnd()}
 	for n := 0; w.Peek(n).Kind != lexer.End; n++ {
 		// The server prints a stored function's name in backticks, and a built-in one's bare.
-		view.Inert = view.Inert && (w.Peek(n).Kind != lexer.Quoted || w.Peek(n+1).Start > w.Peek(n).End || w.Peek(n+1).Key != "(")
+		name, next := w.Peek(n), w.Peek(n+1)
+		view.Inert = view.Inert && (name.Kind != lexer.Quoted || next.Start > name.End || next.Key != "(")
 	}
 	w.body()
 	for _, read := range w.reads {

@@ -36,7 +36,8 @@ type walker struct {
 	assigns bool
 	// sources, if set, collects the tables that an UPDATE or DELETE joins.
 	sources *[]domain.RowSource
-	// lenient is set for text that the server has printed. The walker then takes any database, and goes on after a refusal.
+	// lenient is set for text that the server has printed. The walker then takes any database, and goes on after a
+	// refusal.
 	lenient bool
 }
 

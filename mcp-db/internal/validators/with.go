@@ -49,7 +49,8 @@ func (w *walker) with() {
 		t, enclosing := w.Peek(0), w.recursing
 		key := w.cteKey(w.identifier())
 		if slices.Contains(enclosing, key) && !w.policy.Server.MySQL {
-			w.refuse(t, "a CTE can't have the name of the WITH RECURSIVE member that it is part of, as that can crash MariaDB; rename one")
+			w.refuse(t, "a CTE can't have the name of the WITH RECURSIVE member that it is part of, "+
+				"as that can crash MariaDB; rename one")
 		}
 		if recursive {
 			w.recursing = append(enclosing, key)

@@ -76,7 +76,8 @@ func rebuild(r *domain.RowStatement) string {
 		sql += strings.Join(targets, ", ") + " FROM " + r.From.SQL
 	default:
 		sql += r.Table.Quoted() + " (" + domain.QuoteAll(r.Columns) + ") " +
-			cmp.Or(r.Select.SQL, "VALUES "+strings.Join(rows, ", ")) + clause("ON DUPLICATE KEY UPDATE", strings.Join(set, ", "))
+			cmp.Or(r.Select.SQL, "VALUES "+strings.Join(rows, ", ")) +
+			clause("ON DUPLICATE KEY UPDATE", strings.Join(set, ", "))
 	}
 	return sql + clause("WHERE", list(r.Where, " AND ")) + clause("ORDER BY", r.OrderBy.SQL) + clause("LIMIT", r.Limit)
 }

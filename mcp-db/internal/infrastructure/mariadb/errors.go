@@ -1,7 +1,6 @@
 package mariadb
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
@@ -9,13 +8,22 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-// Reword returns an error with other words in the place of the server's message. Any other error passes through.
+// Reword returns an error with other words in the place of each message of the server in it.
 func Reword(err error, reword func(number uint16, message string) string) error {
-	serverErr, found := errors.AsType[*mysql.MySQLError](err)
-	if !found {
-		return err
+	if err == nil {
+		return nil
 	}
-	text := strings.ReplaceAll(err.Error(), serverErr.Message, reword(serverErr.Number, serverErr.Message))
+	text := err.Error()
+	for causes := []error{err}; len(causes) > 0; causes = causes[1:] {
+		switch cause := causes[0].(type) { //nolint:errorlint // This is the walk that errors.As makes, to every match.
+		case *mysql.MySQLError:
+			text = strings.ReplaceAll(text, cause.Message, reword(cause.Number, cause.Message))
+		case interface{ Unwrap() error }:
+			causes = append(causes, cause.Unwrap())
+		case interface{ Unwrap() []error }:
+			causes = append(causes, cause.Unwrap()...)
+		}
+	}
 	if text == err.Error() {
 		return err
 	}
