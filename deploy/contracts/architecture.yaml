@@ -57,7 +57,7 @@ contract:
       check_type: dependency_check
       severity: critical
       description: the layers below know nothing of tools, board or command line
-      in_files: [internal/service, internal/validators, internal/domain, internal/infrastructure]
+      in_files: [internal/service, internal/quality, internal/validators, internal/domain, internal/infrastructure]
       exclude_files: [_test.go]
       forbidden_imports:
         - mcp-servers/shared/toolkit
@@ -69,16 +69,16 @@ contract:
     - id: only-faces-call-the-service
       check_type: dependency_check
       severity: critical
-      description: validators, domain and infrastructure lie below the service
-      in_files: [internal/validators, internal/domain, internal/infrastructure]
+      description: quality, validators, domain and infrastructure lie below the service
+      in_files: [internal/quality, internal/validators, internal/domain, internal/infrastructure]
       exclude_files: [_test.go]
       forbidden_imports: [mcp-servers/mcp-db/internal/service, mcp-servers/mcp-tasks/internal/service]
 
     - id: pure-rules
       check_type: dependency_check
       severity: critical
-      description: validators and domain reach no database, program or network
-      in_files: [internal/validators, internal/domain]
+      description: validators, domain and the contract engine reach no database, program or network
+      in_files: [internal/validators, internal/domain, internal/quality/contract, internal/quality/yamlfile]
       exclude_files: [_test.go]
       forbidden_imports: [mcp-servers/mcp-db/internal/infrastructure, mcp-servers/mcp-tasks/internal/infrastructure, os/exec, net/http]
 

@@ -278,3 +278,16 @@ func TestTheProjectsReviewFollowsGreenChecks(t *testing.T) {
 	client.OK(t, "tasks_get", args{"id": 1}).Want(t, "task.status", "completed", "evidence.verdict", "checked")
 	p.wantRuns(t, 1)
 }
+
+func TestRemovingAFileThatWasNeverAcceptedIsNoWayRound(t *testing.T) {
+	t.Parallel()
+	p := newCheckedProject(t, embeddedStore(t), stateCheck)
+	client := p.agent(t)
+	task := claimNew(t, client, "Get past it")
+	gittest.Run(t, p.root, "rm", "--quiet", configFile)
+	client.Refused(t, "complete_task", task, "was removed", "mcp-tasks trust")
+	gittest.Run(t, p.root, "reset", "--quiet", "--hard")
+	p.person(t, "trust")
+	p.write(t, "not UTF-8 \xff", "1")
+	client.OK(t, "complete_task", task).Want(t, "evidence.files.0.path", "not UTF-8 \uFFFD")
+}

@@ -179,5 +179,8 @@ func TestTheGateJudgesWhatChangedSinceTheClaim(t *testing.T) {
 	client.Refused(t, "complete_task", task, "src/unlisted.php line 2")
 
 	p.write(t, "src/unlisted.php", "<?php\n")
+	p.write(t, ".git/index", "damaged")
+	client.Refused(t, "complete_task", task, "git fails")
+	testkit.Must(t, os.Remove(filepath.Join(p.root, ".git/index")))
 	client.OK(t, "complete_task", task).Want(t, "task.status", "completed")
 }

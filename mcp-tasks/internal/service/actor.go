@@ -110,7 +110,7 @@ func (c *change) who() string {
 
 // agentName tells agents apart by their work trees, since most share one configuration.
 func (c *change) agentName() string {
-	folder := c.workTree(c.by)
+	folder := strings.ToValidUTF8(c.workTree(c.by), "\uFFFD")
 	switch {
 	case folder == "":
 		return c.settings.Agent

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/git"
 	"mcp-servers/mcp-tasks/internal/quality"
 	"mcp-servers/mcp-tasks/internal/quality/contract"
 	"mcp-servers/shared/contracts"
@@ -44,6 +45,10 @@ func (i *inspection) violations(ctx context.Context, e *domain.Evidence) (*contr
 // passGate applies MCP_TASKS_GATE.
 func (i *inspection) passGate(ctx context.Context, e *domain.Evidence) error {
 	const refusal = "task %d can't be completed: MCP_TASKS_GATE is on, and its "
+	if _, inRepository := git.Find(i.quality.Root); inRepository && e.Tree == "" {
+		return contracts.Errorf(contracts.Denied, refusal+"changes can't be found, because git fails in %s. "+
+			"Repair what `git status` reports there, and try again", i.task.ID, i.quality.Root)
+	}
 	switch report, err := i.violations(ctx, e); {
 	case err != nil || report == nil:
 		return err

@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
@@ -51,10 +52,19 @@ func (i *inspection) prove(ctx context.Context) (*proof, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	if !i.byPerson && !state.Accepted && slices.ContainsFunc(p.Files, removesConfig) {
+		return nil, contracts.Errorf(contracts.Denied, "task %d can't be completed: %s was removed before a person "+
+			"had accepted it. Put it back, and ask the user to read it and run `mcp-tasks trust`", i.task.ID,
+			checks.File)
+	}
 	if i.gate {
 		err = i.passGate(ctx, &p.Evidence)
 	}
 	return p, err
+}
+
+func removesConfig(file domain.FileChange) bool {
+	return file.From == checks.File || file.Path == checks.File && file.Status == domain.FileDeleted
 }
 
 // check runs the project's checks for an agent. A person does not wait for them: it only looks up how they ended.

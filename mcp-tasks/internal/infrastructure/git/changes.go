@@ -89,11 +89,14 @@ func (r Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	return changes, nil
 }
 
-// Files gives the changes without git's entries.
+func asText(bytes string) string { return strings.ToValidUTF8(bytes, "\uFFFD") }
+
+// Files gives the changes as text to store and show. A file's name may be any bytes.
 func Files(changes []Change) []domain.FileChange {
 	files := make([]domain.FileChange, len(changes))
 	for i, change := range changes {
 		files[i] = change.FileChange
+		files[i].Path, files[i].From = asText(change.Path), asText(change.From)
 	}
 	return files
 }
@@ -149,7 +152,7 @@ func (r Repo) Diff(
 		if cut = len(text) > maxBytes; cut {
 			text = text[:bytes.LastIndexByte(text[:maxBytes], '\n')+1]
 		}
-		patch = strings.ToValidUTF8(string(text), "\uFFFD")
+		patch = asText(string(text))
 		return err
 	})
 	return patch, cut, err

@@ -78,7 +78,7 @@ func (s *snapshotter) read(ctx context.Context, record string) error {
 		case key == "branch.oid" && value != "(initial)":
 			s.Commit = value
 		case key == "branch.head" && value != "(detached)":
-			s.Branch = value
+			s.Branch = asText(value)
 		}
 	case "?":
 		if !slices.Contains(generatedFolders, path.Base(rest)) {

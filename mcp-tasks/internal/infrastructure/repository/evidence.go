@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"strings"
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -58,7 +59,8 @@ func (tx *Tx) EvidenceOf(taskID int64) (*domain.Evidence, error) {
 
 // PutEvidence stores the latest record of a task. One that has an ID replaces that row.
 func (tx *Tx) PutEvidence(task *ClaimedTask, e *domain.Evidence) error {
-	row := newRecord(evidenceColumns, task.ID, e.WorkTree, e.Branch, e.BaseCommit, e.BaseTree, e.Commit, e.Tree,
+	workTree := strings.ToValidUTF8(e.WorkTree, "\uFFFD")
+	row := newRecord(evidenceColumns, task.ID, workTree, e.Branch, e.BaseCommit, e.BaseTree, e.Commit, e.Tree,
 		string(e.Verdict), e.FilesChanged, e.LinesAdded, e.LinesRemoved, toJSON(tx, e.Files), toJSON(tx, e.Checks),
 		e.CompletedBy, e.Reopened)
 	if e.ID != 0 {
