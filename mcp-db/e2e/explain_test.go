@@ -48,7 +48,7 @@ func TestExplainSuggestionsImproveThePlan(t *testing.T) {
 		{"SELECT * FROM orders WHERE customer = 1 OR customer IN (2, 3)", "full scan of orders", []string{"`orders` (`customer`)"}},
 		{"SELECT * FROM customers c LEFT JOIN orders o ON o.customer = c.id WHERE c.id < 9", "full scan of orders", []string{"`orders` (`customer`)"}},
 		{"SELECT * FROM orders o JOIN customers c ON c.id = o.customer WHERE c.email = 'e7'", "full scan of orders",
-			[]string{"`customers` (`email`)", "`orders` (`customer`)"}},
+			[]string{"`orders` (`customer`)", "`customers` (`email`)"}},
 		{"SELECT (SELECT SUM(total) FROM orders WHERE customer = c.id) FROM customers c WHERE id < 9", "full scan of orders", []string{"`orders` (`customer`)"}},
 		{"SELECT id FROM orders WHERE total = 7 UNION SELECT id FROM orders WHERE customer = 7 UNION SELECT id FROM orders WHERE total = 8",
 			"full scan of orders", []string{"`orders` (`total`)", "`orders` (`customer`)"}},

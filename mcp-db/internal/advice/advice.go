@@ -24,48 +24,62 @@ type step struct {
 	block  *block
 	table  *domain.Table // nil for the server's own temporary tables, and for hidden ones
 	hidden bool          // a view leads to a table that the policy hides
-	// before and after are the other steps of its join.
-	before, after []step
+	join   join
+	size   float64 // the rows of its table, once the join has been measured
 }
 
-// Advise judges a plan. It calls describe only for tables that the policy shows.
-func Advise(plan domain.Plan, policy *config.Policy, describe func(domain.Name) (*domain.Table, error)) (Advice, error) {
-	blocks := readBlocks(parse(plan.Rewritten))
-	steps := make([]step, len(plan.Steps))
-	for i, row := range plan.Steps {
-		s := step{PlanStep: row, block: blockOf(row, blocks)}
-		if name, stored := s.block.tables[row.Alias]; stored && policy.CanRead(name.Database, name.Name) {
-			var err error
-			if s.table, err = describe(name); err != nil {
-				return Advice{}, err
-			}
-		} else {
-			s.hidden = stored && !strings.EqualFold(name.Database, "information_schema")
-		}
-		steps[i] = s
+// Advise judges a plan. It asks only about tables that the policy shows.
+func Advise(plan domain.Plan, policy *config.Policy, tables Tables) (Advice, error) {
+	joins, err := readJoins(plan, policy, tables)
+	if err != nil {
+		return Advice{}, err
 	}
 	a := Advice{Plan: []string{}, Findings: []string{}, Suggestions: []string{}}
-	for start, end := 0, 0; start < len(steps); start = end {
-		for end < len(steps) && steps[end].Select == steps[start].Select {
-			end++
-		}
-		for i := start; i < end; i++ {
-			steps[i].before, steps[i].after = steps[start:i], steps[i+1:end]
-		}
+	m, optimizers := &sampler{Tables: tables}, mariaDBPrices
+	if policy.Server.MySQL {
+		optimizers = mySQLPrices
 	}
-	var indexes []index
-	for _, s := range steps {
-		a.Plan = append(a.Plan, s.line())
-		if s.table != nil {
-			a.Findings = append(a.Findings, s.findings()...)
-			indexes = append(indexes, s.helpfulIndexes()...)
+	var helpful []index
+	for _, j := range joins {
+		for _, s := range j {
+			a.Plan = append(a.Plan, s.line())
+			if s.table != nil {
+				a.Findings = append(a.Findings, s.findings()...)
+			}
 		}
+		helpful = append(helpful, j.helpfulIndexes(m, optimizers)...)
 	}
-	a.suggest(indexes, policy)
+	a.suggest(helpful, policy)
 	return a, nil
 }
 
-// blockOf finds the SELECT of a step. A subquery that became a join has its own number in the plan, but not in the text.
+func readJoins(plan domain.Plan, policy *config.Policy, tables Tables) (joins []join, err error) {
+	blocks := readBlocks(parse(plan.Rewritten))
+	for i, row := range plan.Steps {
+		s := &step{PlanStep: row, block: blockOf(row, blocks)}
+		if name, stored := s.block.tables[row.Alias]; !stored || !policy.CanRead(name.Database, name.Name) {
+			s.hidden = stored && !strings.EqualFold(name.Database, "information_schema")
+		} else if s.table, err = tables.Describe(name); err != nil {
+			return nil, err
+		}
+		if i == 0 || row.Select != plan.Steps[i-1].Select {
+			joins = append(joins, nil)
+		}
+		joins[len(joins)-1] = append(joins[len(joins)-1], s)
+	}
+	for _, j := range joins {
+		for _, s := range j {
+			s.join = j
+		}
+	}
+	return joins, nil
+}
+
+// before returns the steps of its join that are read before it.
+func (s *step) before() join { return s.join[:slices.Index(s.join, s)] }
+
+// blockOf finds the SELECT of a step.
+// A subquery that became a join has its own number in the plan, but not in the text.
 func blockOf(row domain.PlanStep, blocks []*block) *block {
 	found := &block{}
 	for _, b := range slices.Backward(blocks) {
@@ -78,18 +92,21 @@ func blockOf(row domain.PlanStep, blocks []*block) *block {
 	return found
 }
 
-func (s step) scansTable() bool { return s.Access == "ALL" || s.Access == "hash_ALL" }
+func (s *step) scansTable() bool { return s.Access == "ALL" || s.Access == "hash_ALL" }
 
-// scansIndex is false for a scan in the order of an index that a LIMIT soon ends.
-func (s step) scansIndex() bool {
-	return s.Access == "index" && (!s.block.limited || s.notes("Using where") || s.notes("Using filesort"))
+// scansIndex is false for a scan in the order of an index that a LIMIT soon ends, as no table of the join drops rows.
+func (s *step) scansIndex() bool {
+	dropsRows := func(s *step) bool {
+		return s.notes("Using filesort") || s.notes("Using where") && len(s.filters()) > 0
+	}
+	return s.Access == "index" && (!s.block.limited || slices.ContainsFunc(s.join, dropsRows))
 }
 
-func (s step) notes(text string) bool { return strings.Contains(s.Extra, text) }
+func (s *step) notes(text string) bool { return strings.Contains(s.Extra, text) }
 
-func (s step) rows() int64 { return *cmp.Or(s.Rows, new(int64)) }
+func (s *step) rows() int64 { return *cmp.Or(s.Rows, new(int64)) }
 
-func (s step) name() string {
+func (s *step) name() string {
 	if s.table != nil && s.table.Name != s.Alias {
 		return s.table.Name + " (as " + s.Alias + ")"
 	}
@@ -97,7 +114,7 @@ func (s step) name() string {
 }
 
 // line is the step as one line of the plan.
-func (s step) line() string {
+func (s *step) line() string {
 	prefix := ""
 	if kind := s.SelectType; kind != "SIMPLE" {
 		prefix = strings.ToLower(kind) + ": "

@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,11 +13,16 @@ import (
 type block struct {
 	id         int64                  // as in the plan
 	tables     map[string]domain.Name // by alias
+	optional   map[string]bool        // the aliases on the inner side of an outer join
+	fixed      bool                   // STRAIGHT_JOIN fixes the order of the tables
+	columns    []column               // all that it names
+	terms      []*term
 	conditions []condition
 	selected   [][]node
 	order      []sortKey // of GROUP BY if there is one, else of ORDER BY
 	grouped    bool
 	limited    bool
+	wanted     float64 // the rows after which its join can stop, or 0 if all are needed
 }
 
 // sortKey has no column if it is an expression.
@@ -45,7 +51,7 @@ func readBlocks(nodes []node) []*block {
 			current.readClause(nodes[start].text, nodes[start+1:i])
 		}
 		if start = i; n.text == "select" {
-			current = &block{id: id, tables: map[string]domain.Name{}}
+			current = &block{id: id, tables: map[string]domain.Name{}, optional: map[string]bool{}}
 			blocks = append(blocks, current)
 		}
 	}
@@ -54,20 +60,23 @@ func readBlocks(nodes []node) []*block {
 
 func startsClause(word string) bool {
 	switch word {
-	case "select", "from", "where", "group", "having", "window", "order", "limit", "fetch", "union", "except", "intersect":
+	case "select", "from", "where", "group", "having", "window", "order", "limit", "fetch",
+		"union", "except", "intersect":
 		return true
 	}
 	return false
 }
 
 func (b *block) readClause(keyword string, nodes []node) {
+	b.columns = append(b.columns, columnsIn(nodes)...)
+	b.fixed = b.fixed || slices.ContainsFunc(nodes, func(n node) bool { return n.text == "straight_join" })
 	switch keyword {
 	case "select":
 		b.selected = split(nodes, ",")
 	case "from":
 		b.readTables(nodes)
 	case "where":
-		b.conditions = append(b.conditions, readConditions(nodes, false)...)
+		b.readTerms(nodes, "")
 	case "group", "order":
 		if !b.grouped && len(nodes) > 0 {
 			b.grouped = keyword == "group"
@@ -77,27 +86,57 @@ func (b *block) readClause(keyword string, nodes []node) {
 		}
 	case "limit", "fetch":
 		b.limited = true
+		if b.grouped || slices.ContainsFunc(b.selected, needsEveryRow) {
+			return
+		}
+		for _, n := range nodes { // the count, and any offset
+			number, _ := strconv.ParseFloat(n.text, 64)
+			b.wanted += number
+		}
 	}
 }
 
-func (b *block) readTables(nodes []node) {
+// needsEveryRow reports whether an entry of the select list sums rows up.
+func needsEveryRow(entry []node) bool {
+	return slices.ContainsFunc(entry, func(n node) bool {
+		switch n.text {
+		case "distinct", "count", "sum", "avg", "min", "max", "group_concat", "over", "sql_calc_found_rows":
+			return true
+		}
+		return needsEveryRow(n.children)
+	})
+}
+
+// readTables reads a FROM clause or a part of one, and returns the last alias in it.
+func (b *block) readTables(nodes []node) (last string) {
+	isOuter := false
 	for i, n := range nodes {
 		switch {
+		case n.text == "join":
+			isOuter = i > 0 && nodes[i-1].text == "left"
+		case i > 0 && nodes[i-1].text == "on" && isOuter:
+			b.optional[last] = true
+			b.readTerms(n.children, last)
 		case i > 0 && nodes[i-1].text == "on":
-			b.conditions = append(b.conditions, readConditions(n.children, true)...)
+			b.readTerms(n.children, "")
+		case len(n.names) == 1:
+			last = n.names[0]
 		case len(n.names) == 2:
 			alias, rest := n.names[1], nodes[i+1:]
-			for len(rest) > 0 && slices.Contains([]string{"partition", "(", "for", "system_time", "all"}, rest[0].text) {
+			beforeAlias := []string{"partition", "(", "for", "system_time", "all"}
+			for len(rest) > 0 && slices.Contains(beforeAlias, rest[0].text) {
 				rest = rest[1:]
 			}
 			if len(rest) > 0 && len(rest[0].names) == 1 {
 				alias = rest[0].names[0]
 			}
 			b.tables[alias] = domain.Name{Database: n.names[0], Name: n.names[1]}
+			last = alias
 		case !slices.ContainsFunc(n.children, func(n node) bool { return n.text == "select" }):
-			b.readTables(n.children)
+			last = cmp.Or(b.readTables(n.children), last)
 		}
 	}
+	return last
 }
 
 func (b *block) readSortKey(nodes []node) sortKey {

@@ -3,12 +3,14 @@ package advice
 import (
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 )
 
 // node is a token of the server's rewritten query, or a pair of brackets with its content.
 type node struct {
 	text     string   // "(" for brackets; in lower case
+	raw      string   // as it is written
 	names    []string // the parts of a quoted name
 	children []node
 }
@@ -43,7 +45,8 @@ func parse(text string) []node {
 		default:
 			c.Next()
 		}
-		add(node{text: strings.ToLower(text[start:c.Peek(-1).End]), names: names})
+		raw := text[start:c.Peek(-1).End]
+		add(node{text: strings.ToLower(raw), raw: raw, names: names})
 	}
 	return open[0]
 }
@@ -102,4 +105,37 @@ func columnsIn(nodes []node) []column {
 		}
 	}
 	return columns
+}
+
+// asFilter returns a condition on one table as SQL that a query of that table alone can test. It is not ok
+// for one that has a subquery, a stored function, a variable or one of the optimizer's own functions.
+func asFilter(nodes []node) (sql string, ok bool) {
+	var text strings.Builder
+	for i, n := range nodes {
+		if i > 0 && !isGlued(nodes[i-1], n) {
+			text.WriteByte(' ')
+		}
+		isCall := i+1 < len(nodes) && nodes[i+1].text == "("
+		switch {
+		case n.text == "<cache>":
+		case n.text == "(":
+			inner, ok := asFilter(n.children)
+			if !ok {
+				return "", false
+			}
+			text.WriteString("(" + inner + ")")
+		case n.text == "select", n.text[0] == '@', isCall && (n.names != nil || len(n.text) > 3 && n.text[0] == '<'):
+			return "", false
+		case n.names != nil:
+			text.WriteString(domain.QuoteName(n.names[len(n.names)-1]))
+		default:
+			text.WriteString(n.raw)
+		}
+	}
+	return text.String(), true
+}
+
+// isGlued reports whether no space may come between two nodes, as in count(*) and x'00'.
+func isGlued(before, n node) bool {
+	return n.text == "(" || n.text[0] == '\'' && (before.text == "x" || before.text == "b")
 }

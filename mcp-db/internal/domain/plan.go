@@ -16,7 +16,14 @@ type PlanStep struct {
 	Access       string
 	PossibleKeys string
 	Key          string
-	KeyReference string // what each used column of the key is compared with, separated by commas
 	Rows         *int64
 	Extra        string
+}
+
+// Sample is what some of a table's rows say about the rest.
+type Sample struct {
+	TableRows float64            // exact, or the server's estimate
+	Rows      float64            // how many were looked at
+	Matches   map[string]float64 // how many of those meet each condition
+	Distinct  map[string]float64 // how many values each column has among them
 }

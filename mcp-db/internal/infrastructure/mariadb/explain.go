@@ -17,7 +17,6 @@ type planRow struct {
 	Access       sql.NullString `db:"type"`
 	PossibleKeys sql.NullString `db:"possible_keys"`
 	Key          sql.NullString `db:"key"`
-	KeyReference sql.NullString `db:"ref"`
 	Rows         sql.NullString `db:"rows"` // not always a number: MariaDB adds the share that a filter keeps
 	Extra        sql.NullString `db:"Extra"`
 }
@@ -25,7 +24,7 @@ type planRow struct {
 func (r planRow) step() domain.PlanStep {
 	step := domain.PlanStep{
 		Select: r.Select.Int64, SelectType: r.SelectType.String, Alias: r.Alias.String, Access: r.Access.String,
-		PossibleKeys: r.PossibleKeys.String, Key: r.Key.String, KeyReference: r.KeyReference.String, Extra: r.Extra.String,
+		PossibleKeys: r.PossibleKeys.String, Key: r.Key.String, Extra: r.Extra.String,
 	}
 	number, _, _ := strings.Cut(r.Rows.String, " ")
 	if rows, err := strconv.ParseInt(number, 10, 64); err == nil {

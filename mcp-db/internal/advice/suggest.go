@@ -1,0 +1,82 @@
+package advice
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
+)
+
+const (
+	// An index is worth its upkeep if it leaves at most this share of a join's cost, and saves at least leastGain.
+	worthwhile = 0.7
+	leastGain  = 50
+)
+
+// helpfulIndexes returns the index that would lower the cost of a join most, then the best one to add to that,
+// and so on while they are worth it.
+func (j join) helpfulIndexes(m *sampler, optimizers prices) (chosen []index) {
+	lacksIndex := func(s *step) bool { return len(s.candidates())+len(s.indexesToMerge()) > 0 }
+	if !slices.ContainsFunc(j, (*step).readsMany) || !slices.ContainsFunc(j, lacksIndex) {
+		return nil
+	}
+	measured := m.measure(j)
+	var candidates []index
+	for _, s := range j {
+		candidates = append(candidates, s.candidates()...)
+	}
+	for current := j.currentCost(); len(chosen) < len(j) && len(candidates) > 0; {
+		for n := range candidates {
+			candidates[n].before = current
+			candidates[n].after = j.costWith(slices.Concat(chosen, candidates[n:n+1]), optimizers)
+		}
+		best := slices.MinFunc(candidates, func(a, b index) int { return cmp.Compare(a.after.effort, b.after.effort) })
+		if best.after.effort > min(worthwhile*current.effort, current.effort-leastGain) {
+			break
+		}
+		if current = best.after; !measured {
+			best.before, best.after = cost{}, cost{}
+		}
+		chosen = append(chosen, best)
+	}
+	if len(chosen) == 0 && (j[0].scansTable() || j[0].scansIndex()) {
+		return j[0].indexesToMerge()
+	}
+	return chosen
+}
+
+// readsMany is false for a step that the plan shows to find a few rows through an index, and to keep them as they are.
+func (s *step) readsMany() bool {
+	const few = 10
+	return s.scansTable() || s.Access == "index" || s.rows() > few || s.notes("Using filesort")
+}
+
+// suggest turns indexes into statements, the most helpful first, leaving out any that another makes needless.
+func (a *Advice) suggest(indexes []index, policy *config.Policy) {
+	slices.SortStableFunc(indexes, func(a, b index) int { return cmp.Compare(b.before.effort, a.before.effort) })
+	suggested := map[domain.Name][]domain.Index{}
+	for _, i := range indexes {
+		table := i.table.ID()
+		if slices.ContainsFunc(suggested[table], func(other domain.Index) bool { return i.servedBy(other.Parts) }) ||
+			slices.ContainsFunc(indexes, func(other index) bool {
+				return other.table.ID() == table && len(other.parts) > len(i.parts) && i.servedBy(other.parts)
+			}) {
+			continue
+		}
+		definition := i.definition(slices.Concat(i.table.Indexes, suggested[table]))
+		suggested[table] = append(suggested[table], definition)
+		finding := fmt.Sprintf("an index on %s (%s) would help", table.Name, strings.Join(definition.PartNames(), ", "))
+		if i.after.rows < worthwhile*i.before.rows {
+			finding += fmt.Sprintf(": about %.0f rows would be read in place of %.0f", max(i.after.rows, 1), i.before.rows)
+		}
+		if policy.CanWrite(table.Database, table.Name) {
+			a.Suggestions = append(a.Suggestions, i.table.CreateIndex(definition))
+		} else {
+			finding += ", but the policy lets no tool change that table"
+		}
+		a.Findings = append(a.Findings, finding)
+	}
+}

@@ -1,0 +1,94 @@
+package mariadb
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/domain"
+)
+
+// A sample is sampleParts runs of rows, spread over a table's primary key, or all of a table that is no larger.
+const (
+	sampleParts = 20
+	sampleRows  = 20_000
+)
+
+// Sample counts, among some rows of a table, those that meet each condition and the values of each column.
+// Conditions maps a name to SQL that the guard has passed, and that calls no stored function.
+func (db *DB) Sample(
+	ctx context.Context, call Call, table *domain.Table, conditions map[string]string, columns []string,
+) (sample domain.Sample, err error) {
+	values, counts := []string{"1 AS one"}, []string{"COUNT(*)"}
+	names := slices.Collect(maps.Keys(conditions))
+	for i, name := range names {
+		values = append(values, fmt.Sprintf("%s IS TRUE AS m%d", conditions[name], i))
+		counts = append(counts, fmt.Sprintf("COALESCE(SUM(m%d), 0)", i))
+	}
+	for i, column := range columns {
+		values = append(values, fmt.Sprintf("CRC32(%s) AS d%d", domain.QuoteName(column), i))
+		counts = append(counts, fmt.Sprintf("COUNT(DISTINCT d%d)", i))
+	}
+	found, targets := make([]float64, len(counts)), make([]any, len(counts))
+	for i := range found {
+		targets[i] = &found[i]
+	}
+	err = db.lend(ctx, db.guest, call, true, func(ctx context.Context, s *Session) error {
+		statuses, err := s.Statuses(ctx, table.Database, []string{table.Name})
+		if err != nil {
+			return err
+		}
+		sample.TableRows = float64(*cmp.Or(statuses[table.Name].Rows, new(int64)))
+		parts, err := s.sampledParts(ctx, table, sample.TableRows)
+		if err != nil {
+			return err
+		}
+		for i, part := range parts {
+			parts[i] = "(SELECT " + strings.Join(values, ", ") + " FROM " + table.Quoted() + part + ")"
+		}
+		query, err := s.conn.confine(ctx, "SELECT "+strings.Join(counts, ", ")+
+			" FROM ("+strings.Join(parts, " UNION ALL ")+") AS sample", limits{timeout: call.Timeout})
+		if err != nil {
+			return err
+		}
+		return s.QueryRowContext(ctx, query).Scan(targets...)
+	})
+	if sample.Rows = found[0]; sample.TableRows <= sampleRows && sample.Rows < sampleRows {
+		sample.TableRows = sample.Rows
+	}
+	sample.TableRows = max(sample.TableRows, sample.Rows)
+	sample.Matches, sample.Distinct = map[string]float64{}, map[string]float64{}
+	for i, name := range names {
+		sample.Matches[name] = found[1+i]
+	}
+	for i, column := range columns {
+		sample.Distinct[column] = found[1+len(conditions)+i]
+	}
+	return sample, err
+}
+
+// sampledParts returns the clauses that pick each part of a sample. Old and new rows often differ, so both are in it.
+func (s *Session) sampledParts(ctx context.Context, table *domain.Table, rows float64) ([]string, error) {
+	if rows <= sampleRows || len(table.Indexes) == 0 || table.Indexes[0].Name != "PRIMARY" {
+		return []string{fmt.Sprint(" LIMIT ", sampleRows)}, nil
+	}
+	column := table.Column(table.Indexes[0].Parts[0].Column)
+	key := domain.QuoteName(column.Name)
+	if column.Type.Kind != domain.Integer {
+		return []string{
+			fmt.Sprint(" ORDER BY ", key, " LIMIT ", sampleRows/2), fmt.Sprint(" ORDER BY ", key, " DESC LIMIT ", sampleRows/2),
+		}, nil
+	}
+	var lowest, highest float64
+	err := s.QueryRowContext(ctx, "SELECT MIN("+key+"), MAX("+key+") FROM "+table.Quoted()).Scan(&lowest, &highest)
+	parts, stride := make([]string, sampleParts), (highest+1-lowest)/sampleParts
+	for i := range parts {
+		start := lowest + float64(i)*stride
+		parts[i] = fmt.Sprintf(" WHERE %s >= %.0f AND %[1]s < %.0[3]f ORDER BY %[1]s LIMIT %[4]d",
+			key, start, start+stride, sampleRows/sampleParts)
+	}
+	return parts, err
+}
