@@ -64,8 +64,5 @@ function listDrafts(list) {
 document.addEventListener('input', ({ target }) => forms().includes(target.form) && keep(target.form));
 $('#discard')?.addEventListener('click', ({ target }) => localStorage.removeItem(keyOf(target.closest('form').action)));
 
-// A page that comes back from the browser's cache would show an old version.
-addEventListener('pageshow', (event) => event.persisted && location.reload());
-
 if ($('#typed')?.hidden) listDrafts($('#typed'));
 restoreDrafts();

@@ -7,16 +7,27 @@ const DOUBLE_CLICK_MS = 600;
 const DOUBLE_CLICK_PX = 6;
 
 let sending = false;
-// The refusal on show: a function that describes the task that it is about, and what that gave at the time.
+// The refusal on show: the address that refused, whether an outage was the cause, and how its task stood then.
 let refusal = null;
+
+// A page that was left by a change, and comes back from the browser's cache, would show the task before it.
+addEventListener('pageshow', (event) => event.persisted && sending && location.reload());
 
 export function dismissRefusal() {
   $('#problem').replaceChildren();
   refusal = null;
 }
 
+// A refusal goes when its cause may have: the outage has ended, or its task has changed.
 document.addEventListener('refreshed', ({ detail }) => {
-  if (refusal && (detail.recovered || refusal.describe() !== refusal.described)) dismissRefusal();
+  if (!refusal) return;
+  refusal.task ??= describeTask(refusal.address);
+  if (refusal.outage && detail.recovered) {
+    dismissRefusal();
+    notify('The store answers again. Your last change was not confirmed, so look before you send it again.');
+  } else if (!refusal.outage && refusal.task !== describeTask(refusal.address)) {
+    dismissRefusal();
+  }
 });
 
 function describeTask(address) {
@@ -26,12 +37,11 @@ function describeTask(address) {
 
 async function showRefusal(address, response) {
   const page = parse(response ? await response.text() : `${STOPPED} What you typed is kept.`);
-  refusal = null;
+  refusal = { address, outage: !response || response.status >= 500 };
   $('#problem').replaceChildren(...($('#problem', page) ?? page.body).childNodes);
   if ($('#clashes', page)) $('#clashes').replaceWith($('#clashes', page));
   $('#clashes:not([hidden])')?.scrollIntoView({ block: 'center' });
   await refresh({ byPerson: true });
-  refusal = { describe: () => describeTask(address), described: describeTask(address) };
 }
 
 // send posts a change, and reports whether it was made. While one is on its way, others are dropped.
