@@ -204,3 +204,29 @@ func TestManyLongCommentsAreReadInParts(t *testing.T) {
 	})
 	same(t, "the number of comments", fmt.Sprint(strings.Count(ids.String(), ",")), "25")
 }
+
+func TestSearchCoversEveryText(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		agent, elsewhere := s.connect(t), s.connect(t, "MCP_TASKS_PROJECT=elsewhere")
+		create(t, agent, "Noted", args{"notes": "A NEEDLE here"})
+		create(t, agent, "Verified", args{"verification_criteria": "needle"})
+		agent.OK(t, "tasks_status", args{"id": create(t, agent, "Done", nil), "status": "completed", "result": "Needles"})
+		agent.OK(t, "tasks_comment", args{"id": create(t, agent, "Discussed", nil), "text": "İĞNE, or needle [.*]"})
+		create(t, agent, "Hay", args{"description": "nee", "notes": "dle " + strings.Repeat("iksİ", 250)})
+		elsewhere.OK(t, "tasks_comment", args{"id": create(t, elsewhere, "Other", nil), "text": "needle"})
+		for _, c := range []struct {
+			query args
+			want  string
+		}{
+			{args{"search": "Needle"}, "4,3,2,1"},
+			{args{"search": "needle", "status": "completed"}, "3"},
+			{args{"search": "needle", "limit": 2, "offset": 1}, "3,2"},
+			{args{"search": "needle", "offset": 9}, ""},
+			{args{"search": "iğne"}, "4"},
+			{args{"search": "[.*]"}, "4"},
+			{args{"search": strings.Repeat("IKSI", 250)}, "5"},
+		} {
+			same(t, fmt.Sprint(c.query), each(agent.OK(t, "tasks_list", c.query), "tasks", "id"), c.want)
+		}
+	})
+}

@@ -3,8 +3,6 @@ package domain
 import (
 	"fmt"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // Text reads a nullable column, with "" for NULL.
@@ -38,21 +36,6 @@ func Clip(text string, limit int) string {
 // Excerpt is Clip on one line.
 func Excerpt(text string, limit int) string {
 	return Clip(strings.Join(strings.Fields(Clip(text, 4*limit)), " "), limit)
-}
-
-// Fold maps the letter cases of every script to one. Going through upper case
-// joins letters that have two lower forms, such as Greek sigma.
-func Fold(text string) string {
-	folded := make([]byte, 0, len(text))
-	for _, letter := range text {
-		if letter >= utf8.RuneSelf {
-			letter = unicode.ToLower(unicode.ToUpper(letter))
-		} else if 'A' <= letter && letter <= 'Z' {
-			letter += 'a' - 'A'
-		}
-		folded = utf8.AppendRune(folded, letter)
-	}
-	return string(folded)
 }
 
 // Enumerate names the first few items in a message, and says if there are more.

@@ -8,6 +8,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
+	"mcp-servers/mcp-tasks/internal/validators"
 	"mcp-servers/shared/contracts"
 )
 
@@ -87,6 +88,9 @@ type Column struct {
 // Columns gives a column for the filter's status, or one for each status if it has none. Tasks that another program
 // left without a status get a column too.
 func (s *Service) Columns(ctx context.Context, filter domain.Filter, page domain.Page) ([]Column, error) {
+	if err := validators.Criteria(filter.Search, filter.Label+filter.LabelPart, filter.Assignee); err != nil {
+		return nil, err
+	}
 	return read(ctx, s, func(tx *repository.Tx) (columns []Column, _ error) {
 		for _, status := range append(domain.Statuses(), domain.UnknownStatus) {
 			if filter.Status != "" && filter.Status != status {

@@ -25,6 +25,9 @@ func (s *Service) Document(ctx context.Context, id string) (*domain.Document, er
 // Documents gives a page of the documents whose id or content holds search, the latest change first, and how many
 // there are. It makes no embedded store, because clients list resources at every start, in any folder.
 func (s *Service) Documents(ctx context.Context, search string, page domain.Page) (heads []domain.DocumentHead, total int, err error) {
+	if err := validators.Criteria(search, "", ""); err != nil {
+		return nil, 0, err
+	}
 	if s.settings.Store == config.Embedded {
 		if _, err := os.Stat(datadir.Dir(s.settings.DataDir).Database()); errors.Is(err, fs.ErrNotExist) {
 			return []domain.DocumentHead{}, 0, nil

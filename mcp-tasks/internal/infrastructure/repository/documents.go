@@ -1,7 +1,6 @@
 package repository
 
 import (
-	"fmt"
 	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -59,9 +58,8 @@ func (tx *Tx) UpdateDocument(document *domain.Document) error {
 func (tx *Tx) Documents(search string, page domain.Page) ([]domain.DocumentHead, int, error) {
 	where := &conditions{}
 	where.add("project = ?", tx.project)
-	for word := range strings.FieldsSeq(domain.Fold(search)) {
-		inID, inContent := fmt.Sprintf(tx.dialect.contains, "doc_id"), fmt.Sprintf(tx.dialect.contains, "content")
-		where.add("("+inID+" OR "+inContent+")", word, word)
+	for word := range strings.FieldsSeq(search) {
+		tx.addMatch(where, word, "doc_id", "content")
 	}
 	source := " FROM mcp_task_documents WHERE " + where.String()
 	total, err := value[int](tx, "SELECT COUNT(*)"+source, where.args...)

@@ -25,12 +25,6 @@ func (tx *Tx) addLabelAndAssignee(where *conditions, label, assignee string) {
 	}
 }
 
-func (tx *Tx) addSearch(where *conditions, text string) {
-	text = domain.Fold(text)
-	inTitle, inBody := fmt.Sprintf(tx.dialect.contains, "t.title"), fmt.Sprintf(tx.dialect.contains, "t.description")
-	where.add("("+inTitle+" OR "+inBody+")", text, text)
-}
-
 func (tx *Tx) conditionsOf(filter domain.Filter) (*conditions, error) {
 	where := &conditions{}
 	if filter.Parent != "" {
@@ -48,14 +42,14 @@ func (tx *Tx) conditionsOf(filter domain.Filter) (*conditions, error) {
 		where.add("t.status = ?", string(filter.Status))
 	}
 	if filter.LabelPart != "" {
-		where.add(fmt.Sprintf(tx.dialect.contains, "t.labels"), foldName(filter.LabelPart))
+		tx.addMatch(where, filter.LabelPart, "t.labels")
 	}
 	if filter.Type != "" {
 		where.add("t.type = ?", string(filter.Type))
 	}
 	tx.addLabelAndAssignee(where, filter.Label, filter.Assignee)
 	if filter.Search != "" {
-		tx.addSearch(where, filter.Search)
+		tx.addSearch(where, filter)
 	}
 	if filter.Ready == nil {
 		return where, nil
@@ -69,6 +63,8 @@ func (tx *Tx) conditionsOf(filter domain.Filter) (*conditions, error) {
 	return where, err
 }
 
+const newestTasksFirst = " ORDER BY t.created_at DESC, t.id DESC"
+
 // List gives a page of the matching tasks, newest first, and how many match. Compact
 // tasks have the start of their description, and no notes, criteria, files or metadata.
 func (tx *Tx) List(filter domain.Filter, page domain.Page, compact bool) ([]contracts.Task, int, error) {
@@ -76,20 +72,24 @@ func (tx *Tx) List(filter domain.Filter, page domain.Page, compact bool) ([]cont
 	if err != nil {
 		return nil, 0, err
 	}
-	total, err := value[int](tx, "SELECT COUNT(*) FROM tasks t WHERE "+where.String(), where.args...)
-	if err != nil || page.Offset >= total {
-		return []contracts.Task{}, total, err
-	}
 	columns, index := taskColumns, " INDEXED BY mcp_newest"
 	if compact {
 		columns = compactColumns
+	}
+	if filter.Search != "" {
+		rows, total, err := tx.listFound(where, page, columns)
+		return convert(rows, tx.taskOf), total, err
+	}
+	total, err := value[int](tx, "SELECT COUNT(*) FROM tasks t WHERE "+where.String(), where.args...)
+	if err != nil || page.Offset >= total {
+		return []contracts.Task{}, total, err
 	}
 	// Sorting a few matches is cheaper than walking the whole project in order to meet them.
 	if filter.Parent != "" || (filter.Status != "" && total <= page.Limit) {
 		index = ""
 	}
 	rows, err := selectAll[taskRow](tx, "SELECT "+columns+" FROM tasks t"+index+" WHERE "+where.String()+
-		" ORDER BY t.created_at DESC, t.id DESC LIMIT ? OFFSET ?",
+		newestTasksFirst+" LIMIT ? OFFSET ?",
 		where.with(min(page.Limit, total-page.Offset), page.Offset)...)
 	return convert(rows, tx.taskOf), total, err
 }

@@ -27,7 +27,7 @@ const foldSQL = "CONVERT(LOWER(UPPER(CONVERT(%s USING utf8mb4) COLLATE utf8mb4_u
 
 func mysqlDialect() *dialect {
 	return &dialect{
-		contains: "INSTR(CAST(" + foldSQL + " AS BINARY), CAST(? AS BINARY)) > 0",
+		match:    matchInMySQL,
 		hasTitle: "t.title = ?",
 		equals:   foldSQL + " = ?",
 		hasLabel: "(JSON_VALID(t.labels) AND JSON_CONTAINS(" +
@@ -123,6 +123,13 @@ func (e *mysqlEngine) prepare(ctx context.Context) error {
 		return err
 	}
 	e.clustered = len(wsrep) > 0 && wsrep[0].Value == "ON"
+	var version string
+	if err := e.db.GetContext(ctx, &version, "SELECT VERSION()"); err != nil {
+		return err
+	}
+	if dbpool.IsMariaDB(version) {
+		e.clauses.match = matchInMariaDB
+	}
 
 	config := e.config.Clone()
 	config.ReadTimeout = migrationTimeout

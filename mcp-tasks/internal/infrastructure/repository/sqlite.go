@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,7 +26,7 @@ import (
 )
 
 var sqliteDialect = dialect{
-	contains: "contains_folded(%s, ?)",
+	match:    matchInSQLite,
 	hasTitle: "t.title = ? COLLATE NOCASE",
 	equals:   "fold(%s) = ?",
 	hasLabel: "EXISTS (SELECT 1 FROM json_each(CASE WHEN json_valid(t.labels) THEN t.labels END) " +
@@ -46,13 +46,15 @@ var configureDriver = sync.OnceFunc(func() {
 			text, _ := args[0].(string)
 			return domain.Fold(text), nil
 		})
-	// A search reads every description, so this one copies none in or out.
+	// contains_folded(part, text...) reads every text in a search, so it copies none in or out.
 	sqlite.MustRegisterFunction("contains_folded", &sqlite.FunctionImpl{
-		NArgs: 2, Deterministic: true, VolatileArgs: true,
+		NArgs: -1, Deterministic: true, VolatileArgs: true,
 		Scalar: func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
-			text, _ := args[0].(string)
-			part, _ := args[1].(string)
-			return strings.Contains(domain.Fold(text), part), nil
+			part, _ := args[0].(string)
+			return slices.ContainsFunc(args[1:], func(value driver.Value) bool {
+				text, _ := value.(string)
+				return text != "" && domain.ContainsFolded(text, part)
+			}), nil
 		},
 	})
 })

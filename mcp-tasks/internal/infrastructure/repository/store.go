@@ -50,8 +50,9 @@ type session interface {
 
 // dialect holds the clauses and catalogue queries that no plain translation gives.
 type dialect struct {
-	// contains and equals compare the column %s with a folded text. hasLabel looks for one in t.labels.
-	contains, equals, hasLabel string
+	match matcher
+	// equals compares the column %s with a folded text. hasLabel looks for one in t.labels.
+	equals, hasLabel string
 	// hasTitle compares t.title with a text in the way that the index of titles does.
 	hasTitle string
 	// namesItsType is the condition that the assignee of an assignment a is just the name of its type.
