@@ -6,7 +6,9 @@ import (
 
 	"mcp-servers/mcp-db/internal/definition"
 	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
+	"mcp-servers/shared/dbpool"
 )
 
 // alteration is a table whose definition a statement changed.
@@ -21,6 +23,7 @@ type alteration struct {
 	Values      *keptValues `json:"values,omitempty"`
 	// Fingerprints are those of the added columns that the server filled with a value for each row.
 	Fingerprints map[string]string `json:"fingerprints,omitempty"`
+	Floats       floatDefaults     `json:"floats,omitempty"`
 	// Broken names the dropped constraints that some row broke all along.
 	Broken []string `json:"broken,omitempty"`
 	// Triggers are those that an undo takes away for a moment.
@@ -57,6 +60,9 @@ func (a *application) alter(ctx context.Context, rehearsed definition.Change) er
 		SetsCounter: a.SetsCounter, Values: planValues(change, risks), rejected: true,
 	}
 	if altered.Broken, err = a.alreadyBroken(ctx, name, newConstraints(before, change.After)); err != nil {
+		return err
+	}
+	if altered.Floats, err = a.floatDefaults(ctx, name, before); err != nil {
 		return err
 	}
 	a.Altered = altered
@@ -117,9 +123,14 @@ func (a *application) alterLocked(
 			}
 		}
 		a.Altered.rejected = false
-		return a.runStatement(ctx)
+		if err := a.runStatement(ctx); dbpool.Number(err) != errNotLocked {
+			return err
+		}
+		return changes.Obstaclef("the server cannot rebuild a table that draws on a sequence while it is locked")
 	})
 }
+
+const errNotLocked = 1100
 
 // noteResult replaces the rehearsed definition with the real one, and notes what the server put into new columns.
 func (a *application) noteResult(ctx context.Context, change definition.Change) error {

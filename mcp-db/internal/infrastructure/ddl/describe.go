@@ -3,7 +3,6 @@ package ddl
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -49,8 +48,8 @@ func (s *session) printed(ctx context.Context, name domain.Name) (*definition.Ta
 	return definition.Parse(text, name.Database), nil
 }
 
-// exact returns a table's definition with the true defaults and ENUM members. The server prints a FLOAT to six
-// digits, and garbles binary data and characters such as emoji. It must run before any table is locked.
+// exact returns a table's definition with the true defaults and ENUM members. The server garbles binary data
+// and characters such as emoji when it prints them. It must run before any table is locked.
 func (s *session) exact(ctx context.Context, name domain.Name) (*definition.Table, error) {
 	t, err := s.printed(ctx, name)
 	if err != nil {
@@ -63,8 +62,7 @@ func (s *session) exact(ctx context.Context, name domain.Name) (*definition.Tabl
 				return nil, err
 			}
 		}
-		isFloat := c.DataType().Kind == domain.Float && !slices.Contains([]string{"", "NULL", "0", "'0'"}, c.Default)
-		if c.ConstantDefault() && (isFloat || mayBeGarbled(*c, c.Default)) {
+		if c.ConstantDefault() && mayBeGarbled(*c, c.Default) {
 			literals, err := s.sample(ctx, name, *c, []string{"DEFAULT"})
 			if err != nil {
 				return nil, err
@@ -82,10 +80,7 @@ func mayBeGarbled(c definition.Column, text string) bool {
 
 // asLiteral is SQL that gives the literal for a value of a column.
 func asLiteral(c definition.Column, value string) string {
-	switch {
-	case c.DataType().Kind == domain.Float:
-		return "CONCAT(" + value + "+0e0)"
-	case c.Charset == "" || c.Charset == "binary":
+	if c.Charset == "" || c.Charset == "binary" {
 		return "CONCAT('x''',HEX(CONCAT(" + value + ")),'''')"
 	}
 	// ParseType reads a doubled quote, which QUOTE does not write.

@@ -25,7 +25,8 @@ type keptTable struct {
 	// Triggers are those that the table must have when the undo ends.
 	Triggers []keptTrigger `json:"triggers,omitempty"`
 	// Dangling names the foreign keys that some row broke all along.
-	Dangling []string `json:"dangling,omitempty"`
+	Dangling []string      `json:"dangling,omitempty"`
+	Floats   floatDefaults `json:"floats,omitempty"`
 	// Children are the tables whose foreign keys go on naming a dropped table, with those keys' definitions.
 	Children []keptChild `json:"children,omitempty"`
 }
@@ -112,6 +113,9 @@ func (a *application) keep(ctx context.Context, name domain.Name) (k keptTable, 
 		return k, nil, err
 	}
 	k.Definition = t.String()
+	if k.Floats, err = a.floatDefaults(ctx, name, t); err != nil {
+		return k, nil, err
+	}
 	k.Dangling, err = a.alreadyBroken(ctx, name, constraints{keys: t.ForeignKeys})
 	return k, children, err
 }

@@ -79,7 +79,7 @@ func (a *application) swapTwinIn(ctx context.Context, twin domain.Name, printed 
 		_ = a.dropTables(ctx, twin) // it has the names of the constraints
 		return err
 	}
-	return a.checkUnreferenced(ctx, kept, printed)
+	return cmp.Or(a.checkUnreferenced(ctx, kept, printed), a.Copies[0].Floats.restore(ctx, a.session, name, printed))
 }
 
 // moveConstraints takes a table's constraints to the one that is about to take its place, as a name can be used once.

@@ -252,5 +252,8 @@ func (u *undo) restoreColumns(ctx context.Context, r *reversal) (err error) {
 	if r.values == nil && len(r.doomed)+len(r.conversions) == 0 {
 		return work() // the application can go on while an index is built
 	}
+	if len(r.Want.Sequences())+len(r.now.Sequences()) > 0 && len(u.Altered.Triggers) == 0 {
+		return work() // the server cannot rebuild such a table while it is locked
+	}
 	return u.lockedIfAllowed(ctx, locks, work)
 }

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -72,13 +73,26 @@ func (u *undo) all(ctx context.Context) error {
 		}
 	}
 	for _, part := range []func(context.Context) error{
-		u.dropCreated, u.renameBack, u.alterBack, u.restoreViews, u.restoreTables,
+		u.dropCreated, u.renameBack, u.alterBack, u.restoreViews, u.restoreTables, u.restoreFloats,
 	} {
 		if err := part(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (u *undo) restoreFloats(ctx context.Context) (err error) {
+	if u.options.DryRun {
+		return nil
+	}
+	if u.Altered != nil && !u.Altered.rejected {
+		err = u.Altered.Floats.restore(ctx, u.session, u.Altered.Table, u.Altered.change().Before)
+	}
+	for _, k := range u.Copies {
+		err = cmp.Or(err, k.Floats.restore(ctx, u.session, k.Name, k.table()))
+	}
+	return err
 }
 
 // begin notes in the journal that changes follow, with all that it takes to finish them.
