@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"context"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -199,66 +197,5 @@ func TestABlockedSchemaChangeReportsProgressAndGivesUp(t *testing.T) {
 	testkit.Must(t, holder.Rollback())
 	if len(c.Progress()) == 0 {
 		t.Error("no progress was reported")
-	}
-}
-
-// killAt makes a call and kills the process at its nth statement that changes anything, which the
-// server still runs. It returns false if the call ends before that.
-func killAt(t *testing.T, db *testkit.Database, proxy *testkit.Proxy, n int, tool string, args any) bool {
-	c := connect(t, db, proxy.Env()...)
-	ctx, reached := context.WithCancel(t.Context())
-	defer reached()
-	proxy.SetRule(func(packet []byte) testkit.Fault {
-		text := string(packet)
-		changes := !strings.Contains(text, "mcp_log") && !strings.Contains(text, "SHOW ") &&
-			!strings.Contains(text, "mcp_undo_0") && !strings.Contains(text, "SELECT TRIGGER_NAME") &&
-			(strings.Contains(text, "TABLE") && !strings.Contains(text, "information_schema") || strings.Contains(text, "INSERT") ||
-				strings.Contains(text, "UPDATE `") || strings.Contains(text, "TRUNCATE"))
-		if n > 0 && changes {
-			if n--; n == 0 {
-				return testkit.CutAfter
-			}
-		} else if n == 0 {
-			reached()
-			return testkit.Stall
-		}
-		return testkit.Pass
-	})
-	_, _ = c.Call(ctx, tool, args) // whatever it says, the process dies before anyone hears it
-	c.Kill()
-	proxy.Cut()
-	proxy.SetRule(nil)
-	return n == 0
-}
-
-func TestAKillDuringDropTruncateOrTheirUndoLosesNothing(t *testing.T) {
-	db := newDatabase(t, watched)
-	proxy := testkit.NewProxy(t, db.Server)
-	survivor := connect(t, db)
-	before := wholeState(t, db)
-	recoverAll := func(what string) {
-		latest := survivor.OK(t, "db_undo", `{}`)
-		if latest.Get("changes.0.undone") == "false" {
-			// It refuses if the kill came between the record and the statement.
-			_, err := survivor.Call(t.Context(), "db_undo", testkit.Args{"undo_id": latest.Get("changes.0.undo_id")})
-			testkit.Must(t, err)
-		}
-		if after := wholeState(t, db); after != before {
-			t.Fatalf("after a kill in %s:\n%s\nwant:\n%s", what, after, before)
-		}
-	}
-	for _, sql := range []string{"DROP TABLE t", "TRUNCATE t"} {
-		n := 1
-		for ; killAt(t, db, proxy, n, "db_execute", ddl(sql, true)); n++ {
-			recoverAll(fmt.Sprint(sql, " at ", n))
-		}
-		recoverAll(sql)
-		m := 1
-		for ; killAt(t, db, proxy, m, "db_undo", undoOf(survivor.OK(t, "db_execute", ddl(sql, true)))); m++ {
-			recoverAll(fmt.Sprint("the undo of ", sql, " at ", m))
-		}
-		if recoverAll("nothing"); n < 6 || m < 5 {
-			t.Errorf("%s was killed at only %d points, and its undo at %d", sql, n-1, m-1)
-		}
 	}
 }

@@ -1,8 +1,18 @@
 package e2e
 
 import (
-"math/rand/v2"
-"github.com/jmoiron/sqlx"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"mcp-servers/shared/dev/testkit"
 )
 
 // migrator writes random migrations. It runs each statement on a twin database, and builds on those that work there.

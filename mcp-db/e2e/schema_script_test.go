@@ -1,5 +1,17 @@
 package e2e
 
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/shared/dev/testkit"
+)
+
 // migrations are in the styles that frameworks write. Each is run on store.
 var migrations = map[string]string{
 	"move a column": `ALTER TABLE item ADD cents INT NULL AFTER price;
@@ -46,11 +58,11 @@ func TestADryRunChecksEachStepAgainstTheSchemaSoFar(t *testing.T) {
 	db := newDatabase(t, ledger)
 	c := connect(t, db)
 	for script, reason := range map[string]string{
-		"ALTER TABLE t ADD email TEXT; ALTER TABLE t ADD email TEXT": "Duplicate column name 'email'",
-		"ALTER TABLE t CHANGE s title TEXT; UPDATE t SET n = 9 WHERE s = 'b'": "Unknown column 's'",
-		"RENAME TABLE t TO u; DELETE FROM t WHERE id = 1": "exist",
+		"ALTER TABLE t ADD email TEXT; ALTER TABLE t ADD email TEXT":                                      "Duplicate column name 'email'",
+		"ALTER TABLE t CHANGE s title TEXT; UPDATE t SET n = 9 WHERE s = 'b'":                             "Unknown column 's'",
+		"RENAME TABLE t TO u; DELETE FROM t WHERE id = 1":                                                 "exist",
 		"ALTER TABLE t ADD z INT DEFAULT 1; ALTER TABLE t CHANGE z y INT; CREATE UNIQUE INDEX i ON t (y)": "duplicate",
-		"CREATE TABLE u (t INT, FOREIGN KEY (t) REFERENCES t (id)); DROP TABLE t": "foreign key of u",
+		"CREATE TABLE u (t INT, FOREIGN KEY (t) REFERENCES t (id)); DROP TABLE t":                         "foreign key of u",
 	} {
 		refusedWhole(t, db, c, "db_apply", testkit.Args{"sql": script, "dry_run": true}, reason, "statement ")
 	}
@@ -76,7 +88,7 @@ func TestAnUndoThatDestroysNewerDataAsksBeforeItChangesAnything(t *testing.T) {
 // killAtChange makes a call and kills the process at its nth statement that changes a real or kept table, which the
 // server still runs. It returns false if the call ends before that.
 func killAtChange(t *testing.T, db *testkit.Database, proxy *testkit.Proxy, n int, tool string, args any) bool {
-	changes := regexp.MustCompile(`\b(ALTER|CREATE|DROP|RENAME) (TABLE|TRIGGER|VIEW|DEFINER)|INSERT INTO|UPDATE \S+ (SET|JOIN)|TRUNCATE `)
+	changing := regexp.MustCompile(`\b(ALTER|CREATE|DROP|RENAME) (TABLE|TRIGGER|VIEW|DEFINER)|INSERT INTO|UPDATE \S+ (SET|JOIN)|TRUNCATE `)
 	harmless := regexp.MustCompile("mcp_log|mcp_undo_0|SHOW |^.{0,40}(TABLE|EXISTS|INTO) \\S+mcp_undo_try")
 	c := connect(t, db, proxy.Env()...)
 	ctx, reached := context.WithCancel(t.Context())
@@ -88,7 +100,7 @@ func killAtChange(t *testing.T, db *testkit.Database, proxy *testkit.Proxy, n in
 		case left.Load() <= 0:
 			reached()
 			return testkit.Stall
-		case changes.Match(packet) && !harmless.Match(packet) && left.Add(-1) == 0:
+		case changing.Match(packet) && !harmless.Match(packet) && left.Add(-1) == 0:
 			return testkit.CutAfter
 		}
 		return testkit.Pass

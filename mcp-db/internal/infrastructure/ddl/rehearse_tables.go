@@ -92,7 +92,7 @@ func (r *Rehearsal) discard(ctx context.Context, plan *Plan, t *standIn) (err er
 		}
 	}
 	if verb == domain.Truncate {
-		t.emptied, r.written[r.key(t.name)] = true, false
+		t.emptied, t.changed, r.written[r.key(t.name)] = true, true, false
 		return err
 	}
 	if t.made {

@@ -148,11 +148,16 @@ func (s *session) locked(ctx context.Context, write, read []domain.Name, work fu
 			locks = append(locks, table.Quoted()+mode)
 		}
 	}
-	if err := s.do(ctx, "LOCK TABLES "+strings.Join(locks, ",")); err != nil {
-		return err
+	err := s.do(ctx, "SET @mcp_wait=@@wait_timeout", "SET wait_timeout=LEAST(@mcp_wait,"+maxIdleLockSeconds+")",
+		"LOCK TABLES "+strings.Join(locks, ","))
+	if err == nil {
+		err = work()
 	}
-	return cmp.Or(work(), s.do(ctx, "UNLOCK TABLES"))
+	return cmp.Or(err, s.do(ctx, "UNLOCK TABLES", "SET wait_timeout=@mcp_wait"))
 }
+
+// maxIdleLockSeconds is how long the server keeps tables locked for a process that has gone silent.
+const maxIdleLockSeconds = "15"
 
 // lockedIfAllowed is locked, but goes without the lock for an account that may take none.
 func (s *session) lockedIfAllowed(ctx context.Context, write []domain.Name, work func() error) error {
