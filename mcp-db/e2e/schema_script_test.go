@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/shared/dev/testkit"
 )
 
