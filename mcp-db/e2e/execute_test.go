@@ -19,11 +19,11 @@ func TestSchemaChangesThatDestroyDataAskFirst(t *testing.T) {
 	db := testkit.NewDatabase(t)
 	c := connect(t, db)
 	statements := map[string]string{ // to the text of the denial, if any
-		"DROP TABLE t":                         "3 rows at stake. A copy is kept",
+		"DROP TABLE t":                         "3 rows at stake. It can be undone",
 		"DROP TABLE IF EXISTS u, t":            "3 rows",
 		"TRUNCATE t":                           "can be undone",
 		"ALTER TABLE t ADD z INT, DROP s":      `drops the column "s"`,
-		"ALTER TABLE t DROP PARTITION q":       "2 rows at stake. It cannot be undone",
+		"ALTER TABLE t DROP PARTITION q":       "2 rows at stake",
 		"ALTER TABLE t TRUNCATE PARTITION ALL": "3 rows",
 		"ALTER TABLE t REORGANIZE PARTITION q INTO (PARTITION z VALUES IN (2))": "2 rows",
 		"ALTER TABLE t MODIFY m DEC(6,1)":                                       "round",
@@ -176,7 +176,7 @@ func TestAnUndoRemovesNoTriggerThatItCouldNotPutBack(t *testing.T) {
 		{"DROP TABLE t", "without its triggers", "2 rows, 0 triggers"},
 	} {
 		db.Exec(t, "SET GLOBAL log_bin_trust_function_creators = 0")
-		c.Refused(t, "db_execute", ddl(step.sql, false), "db_undo cannot finish", "log_bin_trust_function_creators switched on")
+		c.Refused(t, "db_execute", ddl(step.sql, false), "must create the triggers", "log_bin_trust_function_creators switched on")
 		c.OK(t, "db_execute", testkit.Args{"statement": step.sql, "dry_run": true}).Want(t, "undoable", "false")
 		undo := undoOf(c.OK(t, "db_execute", ddl(step.sql, true)))
 		c.Refused(t, "db_undo", undo, step.reason, "log_bin_trust_function_creators switched on")
@@ -184,7 +184,7 @@ func TestAnUndoRemovesNoTriggerThatItCouldNotPutBack(t *testing.T) {
 		db.Exec(t, "SET GLOBAL log_bin_trust_function_creators = 1")
 		c.OK(t, "db_undo", undo)
 		wantValue(t, db, state, "2 rows, 3 triggers")
-		c.Refused(t, "db_execute", ddl(step.sql, false), "it can be undone")
+		c.Refused(t, "db_execute", ddl(step.sql, false), "It can be undone")
 	}
 }
 

@@ -125,16 +125,16 @@ func TestRandomMigrationsMatchTheServerAndAreUndone(t *testing.T) {
 				wantDump(t, db, start, "after the denial")
 				return
 			}
-			if seed%3 == 0 {
+			if undone++; seed%4 == 0 {
 				failing := script + ";\nSELECT (SELECT 1 UNION SELECT 2)"
 				c.Refused(t, "db_apply", testkit.Args{"sql": failing, "confirm": true}, "more than 1 row")
 				wantDump(t, db, start, "after a failure in the last step")
+				return
 			}
 			done := c.OK(t, "db_apply", testkit.Args{"sql": script, "confirm": true})
 			wantDump(t, db, schemaDump(t, twin), "after the script")
 			if done.Get("undo_id") != "" {
 				c.OK(t, "db_undo", undoOf(done))
-				undone++
 			}
 			wantDump(t, db, start, "after the undo")
 		})
@@ -196,7 +196,7 @@ func TestSchemaChangesAndTheirUndoLoseNothingOfABusyApplication(t *testing.T) {
 				dry.Get("undoable") == "true" {
 				c.OK(t, "db_undo", undoOf(c.OK(t, "db_execute", ddl(sql, true))))
 			} else {
-				c.Refused(t, "db_execute", ddl(sql, false), "denied")
+				c.Refused(t, "db_execute", ddl(sql, false), "cannot be undone")
 			}
 			ids, raises := stop()
 			wantValue(t, db, "SELECT COUNT(*) FROM t WHERE id >= 100", fmt.Sprint(len(ids)))

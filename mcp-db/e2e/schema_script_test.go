@@ -36,12 +36,10 @@ var migrations = map[string]string{
 		DELETE maker FROM maker JOIN doomed ON doomed.id = maker.id; DROP TABLE doomed`,
 }
 
-var steadyStore = strings.Replace(migrated, "CREATE TRIGGER", "-- ", 1)
-
 func TestAMigrationDoesWhatTheServerWouldAndIsUndone(t *testing.T) {
 	for name, script := range migrations {
 		t.Run(name, func(t *testing.T) {
-			twin, db := newDatabase(t, steadyStore+"\n;"+script), newDatabase(t, steadyStore+"\nDO 0")
+			twin, db := newDatabase(t, migrated+script), newDatabase(t, migrated)
 			c, start := connect(t, db), schemaDump(t, db)
 			c.OK(t, "db_apply", testkit.Args{"sql": script, "dry_run": true}).Want(t, "undoable", "true")
 			wantDump(t, db, start, "after the dry run")

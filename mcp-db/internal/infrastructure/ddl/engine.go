@@ -36,12 +36,6 @@ type Impact struct {
 	Unchecked []string
 }
 
-// NeedsApproval reports whether the statement must be asked about.
-func (i Impact) NeedsApproval() bool { return i.Rows > 0 || !i.Undoable() }
-
-// Undoable reports whether an undo would work now.
-func (i Impact) Undoable() bool { return i.Obstacle == "" && i.Caveat == "" }
-
 // Summary says what is lost, as a clause.
 func (i Impact) Summary() string {
 	count := strconv.FormatInt(i.Rows, 10)
@@ -52,17 +46,6 @@ func (i Impact) Summary() string {
 		count = "at least " + count
 	}
 	return fmt.Sprintf("the statement %s, with %s rows at stake", strings.Join(i.Losses, ", and "), count)
-}
-
-// Outlook says in a sentence whether the statement can be undone.
-func (i Impact) Outlook() string {
-	switch {
-	case i.Obstacle != "":
-		return "It cannot be undone: " + string(i.Obstacle) + "."
-	case i.Caveat != "":
-		return "A copy is kept, but db_undo cannot finish as the server is set now: " + i.Caveat + "."
-	}
-	return "A copy is kept first, so it can be undone with db_undo."
 }
 
 // absorb notes an error if it is the first Obstacle, and returns any other error.

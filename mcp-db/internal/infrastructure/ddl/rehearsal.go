@@ -149,8 +149,7 @@ func (r *Rehearsal) runOnCopies(ctx context.Context, statement *domain.SchemaCha
 		switch {
 		case slices.ContainsFunc(statement.Renamings, func(to domain.Renaming) bool { return to.To == mention.Table }):
 			t = target // the copy keeps its name
-		case t != target && !t.changed && (t.kind == sequence || t.kind == "SYSTEM VIEW" ||
-			statement.Object == domain.ViewObject || t.kind == aView):
+		case t != target && !t.changed && (t.kind == sequence || t.kind == "SYSTEM VIEW" || statement.Object == domain.ViewObject):
 			continue // it is only read
 		}
 		if err := r.copy(ctx, t); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -30,6 +31,7 @@ var ownSettings = map[string]string{
 	"restrict_fk_on_non_standard_key": "OFF",
 	"system_versioning_alter_history": "KEEP",
 	"sql_safe_updates":                "OFF",
+	"sql_select_limit":                "18446744073709551615", // a stored function may lower it
 }
 
 // session is the caller's session under our settings.
@@ -75,8 +77,8 @@ func enter(ctx context.Context, lent *mariadb.Session, scratch *scratchSpace) (*
 	}
 	var own, callers []string
 	for _, v := range variables {
-		own = append(own, v.Name+"="+string(values.Quote(cmp.Or(ownSettings[v.Name], v.Value))))
-		callers = append(callers, v.Name+"="+string(values.Quote(v.Value)))
+		own = append(own, setting(v.Name, cmp.Or(ownSettings[v.Name], v.Value)))
+		callers = append(callers, setting(v.Name, v.Value))
 		s.checksKeys = s.checksKeys || v.Name == "foreign_key_checks" && v.Value == "ON"
 	}
 	s.own, s.callers = "SET "+strings.Join(own, ","), "SET "+strings.Join(callers, ",")
@@ -88,6 +90,13 @@ func enter(ctx context.Context, lent *mariadb.Session, scratch *scratchSpace) (*
 		s.callers += ";" + use(database.String)
 	}
 	return s, s.do(ctx, s.own)
+}
+
+func setting(name, value string) string {
+	if _, err := strconv.ParseUint(value, 10, 64); err == nil {
+		return name + "=" + value
+	}
+	return name + "=" + string(values.Quote(value))
 }
 
 // leave gives the session back. It can fail only with the connection, and then so does whatever comes next.

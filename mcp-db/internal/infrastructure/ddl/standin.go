@@ -116,7 +116,7 @@ func (r *Rehearsal) copy(ctx context.Context, t *standIn) (err error) {
 	}
 	statement := "CREATE TABLE " + t.scratch.Quoted() + " LIKE " + t.origin.Quoted()
 	if t.kind == aView {
-		statement = "CREATE VIEW " + t.scratch.Quoted() + " AS SELECT * FROM " + t.origin.Quoted()
+		statement = "CREATE VIEW " + t.scratch.Quoted() + " AS SELECT * FROM " + t.origin.Quoted() + " LIMIT 0"
 	}
 	err = r.s.do(ctx, statement)
 	t.made = err == nil
