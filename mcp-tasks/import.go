@@ -12,6 +12,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/archive"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/mcp-tasks/internal/worker/console"
 	"mcp-servers/shared/mcplog"
 )
 
@@ -106,6 +107,8 @@ func reportDifferences(added *service.Restoration, options service.ImportOptions
 		say("What was replaced is in backup %d: `mcp-tasks call tasks_restore backup=%[1]d` puts it back.", added.Backup)
 	}
 }
+
+func say(format string, args ...any) { fmt.Println(console.OneLine(format, args...)) }
 
 func count(n int, noun string) string {
 	if n != 1 {

@@ -11,6 +11,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/mcp-tasks/internal/tools"
 	"mcp-servers/mcp-tasks/internal/worker"
+	"mcp-servers/shared/caller"
 	"mcp-servers/shared/cli"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/mcplog"
@@ -23,7 +24,15 @@ const (
 )
 
 func main() {
-	cli.Main(cli.Program{Name: name, Summary: summary, Open: open, Commands: []*cobra.Command{boardCommand(), importCommand(), exportCommand(), workCommand(), trustCommand()}})
+	cli.Main(cli.Program{Name: name, Summary: summary, Open: open, Caller: commandCaller, Commands: []*cobra.Command{boardCommand(), importCommand(), exportCommand(), workCommand(), transcriptCommand(), trustCommand()}})
+}
+
+// commandCaller is the person who is logged in, unless the command comes from an agent that `work` has started.
+func commandCaller() caller.Caller {
+	if worker.InheritSettings() {
+		return caller.Caller{Kind: caller.Agent, Name: "command line"}
+	}
+	return cli.LoggedInPerson()
 }
 
 func open() (*cli.App, error) {

@@ -113,5 +113,8 @@ func (c *change) finishApproved(task *repository.ClaimedTask) (*Moved, error) {
 	if err := cmp.Or(err, validators.Completion(&task.Task, subtasks, true)); err != nil {
 		return nil, err
 	}
+	if moved, err := c.approveForMerge(task); err != nil || moved != nil {
+		return moved, err
+	}
 	return c.storeMove(task, contracts.TaskCompleted, nil)
 }

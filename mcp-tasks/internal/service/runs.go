@@ -9,9 +9,11 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-// Run is a task that this process has claimed for an executor. Every run must be ended with EndRun.
+// Run is a task that this process has claimed for an executor. Every run must be ended, with EndRun or
+// Conclude.
 type Run struct {
 	*Briefing
+	id int64
 	by Actor
 	// forPerson ends the claim with the run. The queue would take a claim that ran out for a crash,
 	// and run the task again.
@@ -70,7 +72,7 @@ func (s *Service) beginRun(
 		}
 		marked = task.ID
 		briefing, err := c.startAndBrief(task)
-		return &Run{Briefing: briefing, by: c.by}, err
+		return &Run{Briefing: briefing, id: task.ID, by: c.by}, err
 	})
 	if err != nil {
 		s.running.Delete(marked)

@@ -24,6 +24,8 @@ type Moved struct {
 	// Evidence is what a completion recorded. ConfigNote says if the project's configuration file was not in force.
 	Evidence   *domain.Evidence
 	ConfigNote string
+	// AwaitsMerge is set if approved work stays in progress until `mcp-tasks work` has merged it.
+	AwaitsMerge bool
 }
 
 // SetStatus moves a task. A text that comes with a start or a return to pending is a note, and any other the result.

@@ -75,9 +75,9 @@ func (o *Ollama) ExecuteOne(
 
 // Executor does the tasks that are assigned to ollama, and have the label if one is given. A task that its answer
 // does not complete fails, since nobody is there to judge it.
-func (o *Ollama) Executor(label string, options OllamaOptions) (Executor, error) {
+func (o *Ollama) Executor(label string, options OllamaOptions) Executor {
 	options.AutoComplete = true
-	return &ollamaExecutor{o, label, options}, validators.Text("model", options.Model, validators.MaxName)
+	return &ollamaExecutor{o, label, options}
 }
 
 type ollamaExecutor struct {
@@ -100,6 +100,8 @@ func (e *ollamaExecutor) Execute(ctx context.Context, run *service.Run) Report {
 		report.State, report.Fault = Pending, err
 	case execution.Task.Status == contracts.TaskCompleted:
 		report.State = Completed
+	case execution.Task.InReview():
+		report.State, execution.Note = Waiting, "it awaits review"
 	case execution.Task.Status == contracts.TaskFailed:
 		report.State = Failed
 	}
@@ -160,13 +162,8 @@ func (o *Ollama) execute(
 // prompt writes out a task for a model, with the whole results that it builds on.
 func (o *Ollama) prompt(ctx context.Context, run *service.Run, model string) (string, error) {
 	task := run.Task
-	prompt := "Do the task below. Answer with the result itself.\n" +
-		domain.Section("# Task", task.Title+"\n\n"+domain.Text(task.Description)) +
-		domain.Section("## Notes", domain.Text(task.Notes))
-	if run.Assignment != nil {
-		prompt += domain.Section("## Notes for you", domain.Text(run.Assignment.Notes))
-	}
-	prompt += domain.Section("## The result must meet these criteria", domain.Text(task.VerificationCriteria))
+	prompt := "Do the task below. Answer with the result itself.\n" + returnNote(run.Briefing) +
+		domain.Section("# Task", task.Title+"\n\n"+domain.Text(task.Description)) + instructionsIn(run.Briefing)
 	earlier, err := o.service.EarlierResults(ctx, task.ID, maxPromptBytes)
 	if prompt += earlier; err == nil && len(prompt) > maxPromptBytes {
 		err = contracts.Errorf(contracts.Invalid, "the task and the results that it builds on exceed %d bytes, "+

@@ -17,13 +17,20 @@ func Shell(script string) Command {
 	return Command{Program: "/bin/sh", Args: []string{"-c", script}}
 }
 
-func runAsGroup(cmd *exec.Cmd) error {
+func runAsGroup(cmd *exec.Cmd, tethered bool) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	killGroup := func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	if cmd.Cancel = killGroup; tethered {
+		release, err := tether(cmd)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	err := cmd.Wait()
-	_ = cmd.Cancel() // This fails if the program left no child behind.
+	_ = killGroup() // This fails if the program left no child behind.
 	return err
 }

@@ -16,7 +16,7 @@ func Shell(script string) Command {
 	return Command{Program: shell, Args: []string{"/D", "/S", "/C", `"` + strings.Join(lines, " && ") + `"`}}
 }
 
-func runAsGroup(cmd *exec.Cmd) error {
+func runAsGroup(cmd *exec.Cmd, _ bool) error {
 	if cmd.Args[0] == shell { // It does not understand the quoting that other programs expect.
 		cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: strings.Join(cmd.Args, " ")}
 	}

@@ -25,6 +25,9 @@ type Command struct {
 	// The streams may be nil. If Stdout and Stderr are the same writer, it gets their text in order.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Tethered is for a program that runs long. On Unix it ends even if this process is killed, and when ctx ends so
+	// do the children that have left its group.
+	Tethered bool
 }
 
 // Run runs the command and gives its exit code, which is -1 if a signal ended it. A code other than 0 is no error.
@@ -34,7 +37,7 @@ func (c Command) Run(ctx context.Context) (int, error) {
 	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
 	cmd.WaitDelay = 2 * time.Second // for a child in the background that still holds the pipes
-	err := runAsGroup(cmd)
+	err := runAsGroup(cmd, c.Tethered)
 	if ctx.Err() != nil {
 		return -1, context.Cause(ctx)
 	}

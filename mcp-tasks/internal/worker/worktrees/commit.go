@@ -1,0 +1,169 @@
+package worktrees
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/infrastructure/git"
+)
+
+// change is a file that differs from HEAD.
+type change struct {
+	path      string
+	untracked bool
+}
+
+type status struct {
+	branch, commit string
+	changes        []change
+}
+
+func (t *Tree) status(ctx context.Context) (status, error) {
+	listed, err := t.git(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--untracked-files=all", "--ignore-submodules=dirty")
+	// The fields before the path, for an untracked, a changed and an unmerged file.
+	fieldsBefore := map[string]int{"?": 1, "1": 8, "u": 10}
+	var s status
+	for record := range strings.SplitSeq(listed, "\x00") {
+		kind, _, _ := strings.Cut(record, " ")
+		if commit, ok := strings.CutPrefix(record, "# branch.oid "); ok {
+			s.commit = commit
+		} else if branch, ok := strings.CutPrefix(record, "# branch.head "); ok {
+			s.branch = branch
+		} else if before := fieldsBefore[kind]; before > 0 {
+			s.changes = append(s.changes, change{strings.SplitN(record, " ", before+1)[before], kind == "?"})
+		}
+	}
+	return s, err
+}
+
+// stamp changes whenever a file does.
+func (t *Tree) stamp(path string) string {
+	info, err := os.Lstat(filepath.Join(t.Folder, path))
+	if err != nil {
+		return "missing"
+	}
+	return fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())
+}
+
+// exclusion gives the path that keeps a byproduct out of a commit, or "" for a change that is work.
+func (t *Tree) exclusion(c change) string {
+	folders := strings.Split(c.path, "/")
+	if i := slices.IndexFunc(folders, git.IsGenerated); i >= 0 && c.untracked {
+		return strings.Join(folders[:i+1], "/")
+	}
+	if stamp, noted := t.state.Byproducts[c.path]; noted && stamp == t.stamp(c.path) {
+		return c.path
+	}
+	return ""
+}
+
+// work gives the changes that are not byproducts.
+func (t *Tree) work(s status) []change {
+	return slices.DeleteFunc(slices.Clone(s.changes), func(c change) bool { return t.exclusion(c) != "" })
+}
+
+// noteByproducts notes some of the changes as such, and commits the others.
+func (t *Tree) noteByproducts(ctx context.Context, isByproduct func(change) bool) (committed bool, _ error) {
+	s, err := t.status(ctx)
+	if err != nil {
+		return false, err
+	}
+	if t.state.Byproducts == nil {
+		t.state.Byproducts = map[string]string{}
+	}
+	for _, c := range t.work(s) {
+		if isByproduct(c) {
+			t.state.Byproducts[c.path] = t.stamp(c.path)
+		}
+	}
+	t.state.Checking = false
+	if err := t.saveState(); err != nil {
+		return false, err
+	}
+	return len(t.work(s)) > 0, t.commit(ctx, s, "Keep what the checks reformatted")
+}
+
+// WhileChecking runs the checks on a tree whose work is committed. The files that they add are byproducts.
+// Those that they change, as a formatter does, are committed, since the checks passed with them.
+func (t *Tree) WhileChecking(ctx context.Context, check func() error) (committed bool, _ error) {
+	t.state.Checking = true
+	if err := t.saveState(); err != nil {
+		return false, err
+	}
+	failure := check()
+	committed, err := t.finishChecks(ctx)
+	return committed, cmp.Or(failure, err)
+}
+
+func (t *Tree) finishChecks(ctx context.Context) (committed bool, _ error) {
+	if !t.state.Checking {
+		return false, nil
+	}
+	return t.noteByproducts(ctx, func(c change) bool { return c.untracked })
+}
+
+// Commit commits whatever work the tree holds, and so concludes a merge. While files of that merge still have
+// conflict markers, it commits nothing and gives those.
+func (t *Tree) Commit(ctx context.Context, message string) (conflicts []string, err error) {
+	s, err := t.status(ctx)
+	if err == nil && s.branch != t.Branch {
+		// The agent has switched to a branch of its own. Its files count, as they are.
+		if _, err = t.git(ctx, "symbolic-ref", "HEAD", heads+t.Branch); err == nil {
+			s, err = t.status(ctx)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The changes cover a merge whose conflicts were not yet noted when the worker was killed.
+	suspects := slices.Clone(t.state.Conflicts)
+	if t.isMerging() && len(suspects) == 0 {
+		for _, c := range s.changes {
+			suspects = append(suspects, c.path)
+		}
+	}
+	if conflicts = slices.DeleteFunc(suspects, t.lacksMarkers); len(conflicts) > 0 {
+		return conflicts, nil
+	}
+	if err := t.commit(ctx, s, message); err != nil || t.state.Conflicts == nil {
+		return nil, err
+	}
+	t.state.Conflicts = nil
+	return nil, t.saveState()
+}
+
+func (t *Tree) isMerging() bool { return exists(filepath.Join(t.gitDir, "MERGE_HEAD")) }
+
+func (t *Tree) lacksMarkers(path string) bool {
+	content, _ := os.ReadFile(filepath.Join(t.Folder, path)) //nolint:gosec // a file of the task's own work tree
+	text := "\n" + string(content)
+	return !strings.Contains(text, "\n<<<<<<< HEAD") && !strings.Contains(text, "\n>>>>>>> "+workRef)
+}
+
+func (t *Tree) commit(ctx context.Context, s status, message string) error {
+	if len(t.work(s)) == 0 && !t.isMerging() {
+		return nil
+	}
+	paths := []string{"."}
+	for _, c := range s.changes {
+		if excluded := t.exclusion(c); excluded != "" {
+			paths = append(paths, ":(exclude,literal)"+excluded)
+		}
+	}
+	list := filepath.Join(t.gitDir, "mcp-tasks-paths")
+	if err := os.WriteFile(list, []byte(strings.Join(slices.Compact(paths), "\x00")), 0o600); err != nil {
+		return err
+	}
+	if _, err := t.git(ctx, "add", "--all", "--pathspec-from-file="+list, "--pathspec-file-nul"); err != nil {
+		return err
+	}
+	// Nobody is there to unlock a signing key.
+	_, err := t.git(ctx, "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "-m", message)
+	return err
+}

@@ -1,0 +1,85 @@
+package worktrees
+
+import (
+	"context"
+	"strings"
+
+	"mcp-servers/mcp-tasks/internal/infrastructure/git"
+	"mcp-servers/shared/contracts"
+)
+
+// Position is where a task's branch stands.
+type Position struct {
+	Commit string
+	// Base is the latest commit of the work branch that it has.
+	Base string
+}
+
+// Position compares the branch with the work branch.
+func (t *Tree) Position(ctx context.Context) (Position, error) {
+	// For A...B git prints B, A and then each merge base after a caret.
+	listed, err := t.git(ctx, "rev-parse", workRef+"...HEAD", "--")
+	if err != nil {
+		return Position{}, err
+	}
+	commits := strings.Fields(listed)
+	if len(commits) < 3 || !strings.HasPrefix(commits[2], "^") {
+		return Position{}, contracts.Errorf(contracts.Conflict,
+			"its branch %s has no commit in common with %s; delete that branch to start anew", t.Branch, WorkBranch)
+	}
+	return Position{Commit: commits[0], Base: commits[2][1:]}, nil
+}
+
+// Changes reports whether merging the branch would change any file.
+func (t *Tree) Changes(ctx context.Context, at Position) (bool, error) {
+	if at.Commit == at.Base {
+		return false, nil
+	}
+	_, err := t.git(ctx, "diff-tree", "--quiet", at.Base, at.Commit)
+	if git.ExitedWith(err, 1) {
+		return true, nil
+	}
+	return false, err
+}
+
+// CatchUp merges the work branch into a tree whose work is committed. It leaves conflicts in the files, and gives
+// their paths. Commit concludes such a merge.
+func (t *Tree) CatchUp(ctx context.Context) (conflicts []string, _ error) {
+	_, failure := t.git(ctx, "merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-gpg-sign",
+		"--no-verify-signatures", "--no-autostash", "-m", "Catch up with "+WorkBranch, workRef)
+	if failure == nil {
+		return nil, nil
+	}
+	listed, err := t.git(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U")
+	if err != nil || listed == "" {
+		return nil, failure
+	}
+	t.state.Conflicts = strings.Split(strings.TrimSuffix(listed, "\x00"), "\x00")
+	return t.state.Conflicts, t.saveState()
+}
+
+// Merge adds the branch to the work branch, as one commit with the branch's own files. The caller has the merge
+// lock, and the work branch is at the position's base.
+func (t *Tree) Merge(ctx context.Context, at Position, message string) error {
+	merge, err := t.git(ctx, "commit-tree", "--no-gpg-sign", "-p", at.Base, "-p", at.Commit, "-m", message,
+		at.Commit+"^{tree}")
+	if err != nil {
+		return err
+	}
+	return t.repository.moveWorkBranch(ctx, at.Base, merge)
+}
+
+// MergedAt gives the position that a merged branch had when it was merged.
+func (t *Tree) MergedAt(ctx context.Context) (Position, error) {
+	head, err := t.git(ctx, "rev-parse", "HEAD")
+	if err != nil {
+		return Position{}, err
+	}
+	merges, err := t.git(ctx, "rev-list", "--first-parent", "--parents", "HEAD.."+workRef, "--")
+	for line := range strings.Lines(merges) {
+		if commits := strings.Fields(line); len(commits) == 3 && commits[2] == head {
+			return Position{Commit: head, Base: commits[1]}, err
+		}
+	}
+	return Position{Commit: head, Base: head}, err
+}
