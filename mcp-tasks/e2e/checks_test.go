@@ -291,3 +291,14 @@ func TestRemovingAFileThatWasNeverAcceptedIsNoWayRound(t *testing.T) {
 	p.write(t, "not UTF-8 \xff", "1")
 	client.OK(t, "complete_task", task).Want(t, "evidence.files.0.path", "not UTF-8 \uFFFD")
 }
+
+func TestACheckMayBeTheQualityReport(t *testing.T) {
+	t.Parallel()
+	p := newCheckedProject(t, embeddedStore(t),
+		"checks:\n  all: echo >>$SCRATCH/runs; "+testkit.Binary(t, "mcp-tasks")+" call quality_report\n")
+	projecttest.Write(t, p.root, projecttest.Files{"contracts/a.yaml": noDumpContract, "src/a.txt": "clean"})
+	p.person(t, "trust")
+	client := p.agent(t)
+	client.OK(t, "complete_task", claimNew(t, client, "Report")).Want(t, "evidence.verdict", "checked")
+	p.wantRuns(t, 1)
+}

@@ -42,6 +42,10 @@ func TestSinceCountsOnlyNewViolations(t *testing.T) {
 	gittest.Commit(t, root, nil)
 	client.OK(t, "contracts_validate", since).Want(t, "outcome", "approved")
 	client.OK(t, "contracts_validate", args{"since": first}).Want(t, "critical", "1")
+	gittest.Run(t, root, "switch", "--quiet", "--create", "repaired")
+	gittest.Commit(t, root, projecttest.Files{"src/moved.php": "<?php\n"})
+	gittest.Run(t, root, "switch", "--quiet", "main")
+	client.OK(t, "contracts_validate", args{"since": "repaired"}).Want(t, "outcome", "approved")
 	for _, ref := range []string{"absent", "--output=x"} {
 		client.Refused(t, "contracts_validate", args{"since": ref}, ref, "no commit, branch or tag")
 	}

@@ -33,7 +33,11 @@ func (s *Service) compare(ctx context.Context, since string, staged bool) (*comp
 		return nil, contracts.Errorf(contracts.Invalid,
 			"%s is in no git repository, so there is nothing to compare with; leave out since and staged", s.Root)
 	}
-	from, err := repo.TreeOf(ctx, cmp.Or(since, "HEAD"))
+	base := "HEAD"
+	if since != "" { // What the other branch has repaired since the two parted is no new violation here.
+		base = repo.ForkPoint(ctx, since)
+	}
+	from, err := repo.TreeOf(ctx, base)
 	switch {
 	case err != nil || from != "":
 	case since == "" || since == "HEAD": // Nothing is committed yet.

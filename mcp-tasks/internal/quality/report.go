@@ -78,6 +78,9 @@ func (s *Service) Report(ctx context.Context, scope Scope) (Report, error) {
 		return Report{}, err
 	}
 	r.Scope, r.Note, r.config = scope, state.Note(), state.Config
+	if checks.Inside() {
+		r.config.Checks = nil
+	}
 	if scope == Staged {
 		err = r.judgeStaged(ctx)
 	} else {

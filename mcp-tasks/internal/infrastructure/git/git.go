@@ -150,6 +150,14 @@ func (r Repo) TreeOf(ctx context.Context, name string) (string, error) {
 	return id, err
 }
 
+// ForkPoint gives the last commit that a branch shares with HEAD, or else the name as it is.
+func (r Repo) ForkPoint(ctx context.Context, name string) string {
+	if shared, err := Run(ctx, r.Dir, "merge-base", "--end-of-options", name, "HEAD"); err == nil {
+		return shared
+	}
+	return name
+}
+
 // EmptyTree gives the id of the tree without files, which stands for HEAD before the first commit.
 func (r Repo) EmptyTree(ctx context.Context) (string, error) {
 	return Run(ctx, r.Dir, "hash-object", "-t", "tree", "--stdin")

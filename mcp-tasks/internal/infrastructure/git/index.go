@@ -136,7 +136,9 @@ func copyIndex(file string) (privateIndex, error) {
 	return index, err
 }
 
-func (i privateIndex) remove() { _ = os.RemoveAll(filepath.Dir(string(i))) }
+func (i privateIndex) remove() {
+	_ = os.RemoveAll(filepath.Dir(string(i))) //nolint:gosec // a temporary folder of our own
+}
 
 func (i privateIndex) command(dir string, args ...string) process.Command {
 	cmd := command(dir, args...)

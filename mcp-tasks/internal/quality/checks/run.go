@@ -174,11 +174,18 @@ func (p Project) Shell(script string) process.Command {
 	return command
 }
 
+// insideVariable is set for a check, which may itself be `mcp-tasks call quality_report`.
+const insideVariable = "MCP_TASKS_INSIDE_CHECK"
+
+// Inside reports whether a check started this process. Running the checks from it would never end.
+func Inside() bool { return os.Getenv(insideVariable) != "" }
+
 var errTimeout = errors.New("the check timed out")
 
 func (p Project) execute(ctx context.Context, check Check, dir string, progress Progress) (domain.CheckOutcome, error) {
 	output := &process.Tail{Limit: maxOutputBytes}
 	command := p.Shell(check.Command)
+	command.Env = append(command.Env, insideVariable+"=1")
 	command.Dir, command.Stdout, command.Stderr = dir, output, output
 
 	var reporting sync.WaitGroup
