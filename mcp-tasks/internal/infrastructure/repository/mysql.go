@@ -223,7 +223,7 @@ func (e *mysqlEngine) translate(query string) string {
 		return known.(string)
 	}
 	translated := regexp.MustCompile(`INDEXED BY (\w+)`).ReplaceAllString(query, "FORCE INDEX ($1)")
-	translated = regexp.MustCompile(`(\S+) COLLATE BINARY`).
+	translated = regexp.MustCompile(`([\w.]+) COLLATE BINARY`).
 		ReplaceAllString(translated, "CONVERT($1 USING utf8mb4) COLLATE utf8mb4_bin")
 	translated = strings.NewReplacer(
 		"CROSS JOIN", "STRAIGHT_JOIN", "NOT INDEXED", "FORCE INDEX (PRIMARY)", "AS INTEGER)", "AS SIGNED)",
