@@ -107,6 +107,7 @@ type StepResult struct {
 	Sample       *Sample         `json:"sample,omitempty"`
 	RowCount     *int            `json:"row_count,omitempty"` // of a query
 	Data         json.RawMessage `json:"data,omitempty"`
+	Masked       []string        `json:"masked,omitempty"` // the columns of Data that hold markers
 	Note         string          `json:"note,omitempty"`
 }
 

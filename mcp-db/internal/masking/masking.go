@@ -54,6 +54,8 @@ type trace struct {
 	misuses    []misuse
 	compares   bool // a masked column is compared with something
 	computes   bool // a view or a generated column computes with one
+	moves      bool // a write copies one
+	setsSecret bool
 	// named is a masked column that is named or compared, here or in a view, and not just passed on by a *.
 	named column
 	// expected are the stored tables that the guard has found in the statement.
@@ -151,13 +153,15 @@ func (m misuse) refusal() error {
 type Change struct {
 	// Exposure says how it would bring masked values to where they can be seen. Only a person may allow that.
 	Exposure string
-	// CopiesMasked says, for Copy, that some of the values are masked.
-	CopiesMasked bool
+	// Moves says that masked values are copied or computed with, so that any error could quote one.
+	Moves bool
+	// SetsSecret says that it assigns a secret, so that its count of changed rows tells whether that was a right guess.
+	SetsSecret bool
 }
 
 // change turns the misuses that a person may allow into an exposure, and refuses any other.
 func (t *trace) change(mayAllow func(misuse) bool) (Change, error) {
-	var change Change
+	change := Change{Moves: t.moves || t.computes || len(t.misuses) > 0, SetsSecret: t.setsSecret}
 	for _, m := range t.misuses {
 		if !mayAllow(m) {
 			return Change{}, cmp.Or(t.err, m.refusal())

@@ -28,17 +28,13 @@ func (c Checker) Rows(statement *domain.RowStatement) (Change, error) {
 // Copy is Rows for the insertion of a query's rows into the columns that have the names of its own.
 func (c Checker) Copy(target domain.Name, query domain.Fragment) (Change, error) {
 	c.Fresh = true
-	reaches := false
 	t := c.run(func(t *trace) {
 		tr, all := t.readFragment(query)
 		for _, value := range tr.query(all, nil).columns {
 			t.store(t.table(target).column(value.name), value)
-			reaches = reaches || value.mask != domain.Unmasked
 		}
 	})
-	change, err := t.change(func(m misuse) bool { return m.inValue })
-	change.CopiesMasked = reaches
-	return change, err
+	return t.change(func(m misuse) bool { return m.inValue })
 }
 
 // Setting checks a SET of a script. A variable is masked nowhere.
@@ -74,7 +70,9 @@ func (t *trace) updateOrDelete(statement *domain.RowStatement) {
 		t.misuses[i].inValue = false // any value so far, such as a subquery's, only chooses rows
 	}
 	for _, a := range statement.Set {
-		t.assign(t.assigned(statement, a), a.Value, sc, false)
+		target := t.assigned(statement, a)
+		t.setsSecret = t.setsSecret || target.mask == domain.Secret
+		t.assign(target, a.Value, sc, false)
 	}
 }
 
@@ -105,7 +103,9 @@ func (t *trace) assign(target column, value domain.Fragment, sc *scope, upsert b
 
 // store notes a masked value that goes into a column with a weaker mask.
 func (t *trace) store(target, value column) {
-	t.doubtful = t.doubtful || value.mask != domain.Unmasked
+	if value.mask != domain.Unmasked {
+		t.moves, t.doubtful = true, true
+	}
 	if value.mask > target.mask {
 		t.computing(func() {
 			t.misuse(value, "copied into "+domain.QuoteName(target.name)+", which is not masked alike")

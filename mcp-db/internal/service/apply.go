@@ -112,6 +112,7 @@ func (w *write) runQuery(ctx context.Context, tx *changes.Tx, st *step) error {
 	}
 	paging := mariadb.Paging{
 		MaxRows: min(mostRows, w.policy.Limits.MaxRows), Budget: reply.Budget(ctx) * 2 / 3 / queries, Objects: true,
+		Hide: st.read.Hiders,
 	}
 	if err := tx.Begin(ctx); err != nil {
 		return err
@@ -121,7 +122,7 @@ func (w *write) runQuery(ctx context.Context, tx *changes.Tx, st *step) error {
 		return err
 	}
 	rows, shortened := result.Finish()
-	st.result.Data, st.result.RowCount = rows, new(result.Len())
+	st.result.Data, st.result.RowCount, st.result.Masked = rows, new(result.Len()), result.Hidden()
 	st.result.Note = cutNote(result, shortened, paging.MaxRows, paging.MaxRows)
 	return nil
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
 )
@@ -21,11 +21,11 @@ func (s *Service) Insert(ctx context.Context, request contracts.InsertRequest) (
 	}
 	st.build = func(table *changes.Table) (*domain.RowStatement, error) { return givenRows(table.Table, request.Rows) }
 	if request.Select != "" {
-		statement, err := w.selectedRows(ctx, st.table, request.Select)
-		if err != nil {
-			return contracts.WriteResponse{}, err
-		}
 		w.text = "INSERT INTO " + st.table.Quoted() + " " + request.Select
+		statement, err := w.selectedRows(ctx, st, request.Select)
+		if err != nil {
+			return contracts.WriteResponse{}, w.withoutMaskedValues(ctx, err)
+		}
 		st.build = func(*changes.Table) (*domain.RowStatement, error) { return statement, nil }
 	}
 	return w.finishToolWrite(ctx)
@@ -66,7 +66,7 @@ func addRow(statement *domain.RowStatement, table *domain.Table, cells contracts
 	}
 	var row []domain.Fragment
 	for i, column := range columns {
-		value, err := values.Stored(column.Type, column.Name, cells[names[i]])
+		value, err := storedValue(column, cells[names[i]])
 		if err != nil {
 			return err
 		}
@@ -100,10 +100,16 @@ func writableColumns(table *domain.Table, names []string) ([]*domain.Column, err
 }
 
 // selectedRows checks and runs a query, and makes a statement of its rows.
-func (w *write) selectedRows(ctx context.Context, name domain.Name, sql string) (*domain.RowStatement, error) {
+func (w *write) selectedRows(ctx context.Context, st *step, sql string) (*domain.RowStatement, error) {
 	checked, err := validators.CheckSelect(w.policy, w.database, sql, 0)
 	if err != nil {
 		return nil, w.withAllowedNames(ctx, w.scope, err)
+	}
+	name := st.table
+	st.Tables = checked.Tables
+	change, err := w.masks(ctx, w.scope).Copy(name, domain.Fragment{SQL: checked.SQL, Tables: checked.Tables})
+	if err = cmp.Or(err, w.expose(st, change)); err != nil {
+		return nil, err
 	}
 	var table *domain.Table
 	err = w.db.Inspect(ctx, w.call(), func(ctx context.Context, session *mariadb.Session) (err error) {
@@ -121,6 +127,9 @@ func (w *write) selectedRows(ctx context.Context, name domain.Name, sql string) 
 			}
 			return columns, nil
 		})
+	}
+	if st.masks.Exposure != "" && err != nil { // even a failure can tell of a masked value
+		err = cmp.Or(w.approve(ctx, w.scope, w.proposal()), err)
 	}
 	return statement, w.withSuggestions(ctx, w.scope, err, append(checked.Tables, name))
 }

@@ -23,8 +23,12 @@ func (w *write) preflight(ctx context.Context) error {
 			rehearsal = w.schemaEngine().Rehearse(tx.Session, w.DryRun)
 			defer rehearsal.Close(ctx)
 		}
+		masks := w.masksOn(ctx, tx.Session)
 		for _, st := range w.steps {
-			err := w.preflightStep(ctx, tx, rehearsal, st)
+			err := w.checkMasksAhead(ctx, masks, rehearsal, st)
+			if masks.Provisional = masks.Provisional || st.Kind == validators.SchemaStep; err == nil {
+				err = w.preflightStep(ctx, tx, rehearsal, st)
+			}
 			if rehearsal != nil {
 				tx.Close(ctx)
 			}

@@ -68,8 +68,14 @@ func (w *write) planRows(ctx context.Context, tx *changes.Tx, st *step) (*change
 			return nil, err
 		}
 		st.Rows = built
+		if err := w.checkMasksInTurn(ctx, tx, st); err != nil {
+			return nil, err
+		}
 	}
 	plan, err := changes.Prepare(ctx, tx, w.request(tx, st))
+	if st.masks.Exposure != "" && len(w.steps) == 1 {
+		err = cmp.Or(w.approveExposure(ctx, st, plan, err), err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +98,18 @@ func (w *write) planRows(ctx context.Context, tx *changes.Tx, st *step) (*change
 	plan.Obstruct(cmp.Or(w.noJournal, obstacle))
 	return plan, err
 }
+
+// approveExposure asks whether or not the plan could be made or found rows, since that too can tell of a masked value.
+func (w *write) approveExposure(ctx context.Context, st *step, plan *changes.Plan, planning error) error {
+	if planning == nil {
+		st.rows = plan.Matched
+		w.text = cmp.Or(w.text, inOneLine(plan.Written()))
+	}
+	w.text = cmp.Or(w.text, string(st.Rows.Verb)+" "+st.table.Quoted())
+	return w.seekApproval(ctx)
+}
+
+func inOneLine(sql string) string { return strings.ReplaceAll(strings.TrimSpace(sql), "\n", " ") }
 
 // checkCascades denies a write that reaches a protected table, confirmed or not.
 func (w *write) checkCascades(plan *changes.Plan) error {
@@ -160,7 +178,7 @@ func (w *write) approveRows(ctx context.Context, st *step, plan *changes.Plan) e
 		return nil
 	}
 	if w.text == "" && (!plan.Undoable() || w.needsApproval(w.proposal())) {
-		w.text = strings.Join(strings.Split(strings.TrimSpace(plan.Written()), "\n"), " ")
+		w.text = inOneLine(plan.Written())
 	}
 	if !plan.Undoable() {
 		return w.obstruct(ctx, st, plan.Obstacle)
@@ -199,7 +217,11 @@ func (w *write) previewRows(ctx context.Context, tx *changes.Tx, st *step, plan 
 	if _, err = splitObstacle(err); err != nil {
 		return err
 	}
-	st.result.AffectedRows, st.result.Sample = &count, w.showSample(ctx, sample)
+	if st.masks.SetsSecret {
+		count = plan.Matched
+	}
+	st.result.AffectedRows = &count
+	st.result.Sample = w.display(w.masksOn(ctx, tx.Session)).showSample(ctx, sample)
 	var notes []string
 	if w.isScript && count > int64(w.maxRows) {
 		notes = append(notes, fmt.Sprintf("The real call needs max_rows: %d.", count))

@@ -27,6 +27,7 @@ type undoing struct {
 	// automatic marks a failed script that takes itself back. Nobody is asked, so it destroys nothing newer.
 	automatic bool
 	record    *journal.Record
+	exposure  string // how it would unmask a column
 
 	undoResult
 }
@@ -56,7 +57,7 @@ func (s *Service) Undo(ctx context.Context, request contracts.UndoRequest) (resp
 		}
 	}
 	if err := u.run(ctx); err != nil {
-		return response, u.explain(err)
+		return response, u.withoutMaskedValues(ctx, u.explain(err))
 	}
 	if response.RestoredRows = &u.restored; len(u.record.Steps) > 0 {
 		response.Table = u.record.Steps[0].Table.Name
@@ -64,8 +65,9 @@ func (s *Service) Undo(ctx context.Context, request contracts.UndoRequest) (resp
 	if u.SkipConflicts {
 		response.SkippedRows = &u.skipped
 	}
+	shown := u.display(u.masks(ctx, u.scope))
 	for _, conflict := range u.conflicts {
-		response.Conflicts = append(response.Conflicts, u.showConflict(conflict))
+		response.Conflicts = append(response.Conflicts, shown.showConflict(conflict))
 	}
 	if u.DryRun {
 		response.Preview = u.preview(ctx)
@@ -82,7 +84,7 @@ func (u *undoing) preview(ctx context.Context) *contracts.Preview {
 	}
 	if len(u.samples) > 0 { // that of the table which the change named, if there is one
 		at := slices.IndexFunc(u.samples, func(s changes.Sample) bool { return s.Table == u.record.Steps[0].Table })
-		preview.Sample = u.showSample(ctx, u.samples[max(at, 0)])
+		preview.Sample = u.display(u.masks(ctx, u.scope)).showSample(ctx, u.samples[max(at, 0)])
 	}
 	for _, loss := range u.losses {
 		u.notes = append(u.notes, "If it runs, "+loss+".")
@@ -100,10 +102,14 @@ func (u *undoing) find(ctx context.Context) error {
 }
 
 func (u *undoing) proposal() proposal {
-	return proposal{
+	p := proposal{
 		statement: fmt.Sprintf("UNDO change %d: the %s of %s UTC", u.ID, u.record.Operation, u.record.CreatedAt),
 		rows:      u.record.Rows, reasons: u.losses, confirmed: u.Confirm,
 	}
+	if p.needsPerson = u.exposure != ""; p.needsPerson {
+		p.reasons = append([]string{u.exposure}, p.reasons...)
+	}
+	return p
 }
 
 // approveLoss is asked before the undo of a schema change destroys something newer.
@@ -154,6 +160,9 @@ func (u *undoing) run(ctx context.Context) error {
 	return changes.Transact(ctx, u.db, call, false, func(ctx context.Context, tx *changes.Tx) error {
 		u.undoResult = undoResult{}
 		if err := u.record.Claim(ctx, tx); err != nil {
+			return err
+		}
+		if err := u.checkExposure(ctx, tx); err != nil {
 			return err
 		}
 		segments := u.segments()
@@ -221,7 +230,7 @@ func (u *undoing) restoreRows(
 		Admit: func(triggers []changes.Trigger) error { return u.checkTriggers(ctx, tx.Session, triggers) },
 	})
 	if err == nil && outcome.Skipped > 0 && !u.SkipConflicts {
-		return outcome, u.conflictError(outcome)
+		return outcome, u.display(u.masksOn(ctx, tx.Session)).conflictError(outcome)
 	}
 	u.restored, u.skipped = u.restored+outcome.Restored, u.skipped+outcome.Skipped
 	u.conflicts, u.samples = append(u.conflicts, outcome.Conflicts...), append(u.samples, outcome.Samples...)

@@ -9,7 +9,6 @@ import (
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
-	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
@@ -104,7 +103,7 @@ func (s *Service) Update(ctx context.Context, request contracts.UpdateRequest) (
 			if set[i].Column = column.Name; i < len(request.Expressions) {
 				continue
 			}
-			value, err := values.Stored(column.Type, column.Name, request.Data[names[i]])
+			value, err := storedValue(column, request.Data[names[i]])
 			if err != nil {
 				return nil, err
 			}

@@ -16,6 +16,7 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/ddl"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/masking"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/caller"
 	"mcp-servers/shared/contracts"
@@ -62,6 +63,8 @@ type step struct {
 	schemaPlan *ddl.Plan
 	rehearsed  bool // it names a table that earlier statements create or alter
 	risk
+	masks masking.Change
+	read  masking.Read // of a query
 
 	matched   int64
 	remaining *int64
@@ -106,7 +109,7 @@ func (w *write) run(ctx context.Context) error {
 		})
 		if err != nil && w.changesSchema() && !w.DryRun {
 			if standing := w.takeBack(ctx, err); standing != nil {
-				return standing
+				return w.withoutMaskedValues(ctx, standing)
 			}
 		}
 		switch {
@@ -120,7 +123,7 @@ func (w *write) run(ctx context.Context) error {
 			w.pinSource, err = true, nil
 		}
 	}
-	return w.explain(ctx, err)
+	return w.withoutMaskedValues(ctx, w.explain(ctx, err))
 }
 
 func (w *write) createJournal(ctx context.Context) error {
@@ -170,6 +173,12 @@ func (w *write) runSteps(ctx context.Context, tx *changes.Tx, cancelled func() e
 }
 
 func (w *write) runStep(ctx context.Context, tx *changes.Tx, st *step) error {
+	// A tool's statement is not built yet, and a dry run does not have the tables that it has only rehearsed.
+	if st.build == nil && (!w.DryRun || !st.rehearsed && st.Kind != validators.SchemaStep) {
+		if err := w.checkMasksInTurn(ctx, tx, st); err != nil {
+			return err
+		}
+	}
 	if st.Kind == validators.SchemaStep {
 		return w.runSchemaChange(ctx, tx, st)
 	}
@@ -239,7 +248,8 @@ func (w *write) proposal() proposal {
 	p := proposal{statement: w.text, undoable: true, confirmed: w.Confirm}
 	for _, st := range w.steps {
 		p.rows, p.undoable = p.rows+st.rows, p.undoable && st.obstacle == "" && st.caveat == ""
-		for _, reason := range []string{st.loss, string(st.obstacle), st.caveat} {
+		p.needsPerson = p.needsPerson || st.masks.Exposure != ""
+		for _, reason := range []string{st.masks.Exposure, st.loss, string(st.obstacle), st.caveat} {
 			if reason != "" {
 				p.reasons = append(p.reasons, w.place(st)+reason)
 			}

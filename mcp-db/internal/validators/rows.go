@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 )
@@ -229,28 +228,4 @@ func (r rowWalker) assignedSource(table reference) int {
 		return stored[0]
 	}
 	return -1
-}
-
-// CheckAssigned denies a step that assigns, without naming its table, a column of a protected table that it joins.
-// The text can't tell that, so it asks for the columns of such tables. No earlier step can have changed them.
-func (s Step) CheckAssigned(policy *config.Policy, columnsOf func(domain.Name) ([]string, error)) error {
-	if s.Rows == nil || !slices.ContainsFunc(s.Rows.Set, func(a domain.Assignment) bool { return a.Source < 0 }) {
-		return nil
-	}
-	for _, source := range s.Rows.Sources {
-		denial := policy.CheckWrite(source.Table.Database, source.Table.Name)
-		if denial == nil || source.Table.Name == "" {
-			continue
-		}
-		columns, err := columnsOf(source.Table)
-		if err != nil {
-			return s.Fail(err)
-		}
-		for _, a := range s.Rows.Set {
-			if a.Source < 0 && domain.HasName(columns, a.Column) {
-				return s.Fail(denial)
-			}
-		}
-	}
-	return nil
 }

@@ -12,17 +12,28 @@ import (
 	"mcp-servers/shared/dev/testkit"
 )
 
-// checkScript is all that the guard does before a script runs on the fixture.
+// checkScript is CheckScript, with the check that it leaves to the write pipeline: that of the table whose column an
+// UPDATE assigns without naming it.
 func (f fixture) checkScript(script string) ([]Step, error) {
 	steps, err := CheckScript(f.policy, "app", script, nil)
 	for _, step := range steps {
-		err = cmp.Or(err, step.CheckAssigned(f.policy, func(table domain.Name) (columns []string, err error) {
-			err = f.admin.Select(&columns, "SELECT COLUMN_NAME FROM information_schema.COLUMNS "+
-				"WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?", table.Database, table.Name)
-			return columns, err
-		}))
+		if step.Rows == nil {
+			continue
+		}
+		for _, a := range step.Rows.Set {
+			for _, source := range step.Rows.Sources {
+				if a.Source < 0 && f.hasColumn(source.Table, a.Column) {
+					err = cmp.Or(err, f.policy.CheckWrite(source.Table.Database, source.Table.Name))
+				}
+			}
+		}
 	}
 	return steps, err
+}
+
+func (f fixture) hasColumn(table domain.Name, column string) bool {
+	_, err := f.admin.Exec("SELECT " + domain.QuoteName(column) + " FROM " + table.Quoted() + " LIMIT 0")
+	return err == nil
 }
 
 func TestScriptScenarios(t *testing.T) {
