@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/spf13/cobra"
-
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/mcp-tasks/internal/terminal"
 	"mcp-servers/mcp-tasks/internal/tools"
 	"mcp-servers/mcp-tasks/internal/worker"
 	"mcp-servers/shared/caller"
@@ -24,7 +23,12 @@ const (
 )
 
 func main() {
-	cli.Main(cli.Program{Name: name, Summary: summary, Open: open, Caller: commandCaller, Commands: []*cobra.Command{boardCommand(), importCommand(), exportCommand(), workCommand(), transcriptCommand(), trustCommand()}})
+	commands := terminal.Commands(func(use func(*service.Service) error) error {
+		return withService(func(s *service.Service, _ *mcplog.Writer) error { return use(s) })
+	})
+	commands = append(commands,
+		boardCommand(), importCommand(), exportCommand(), workCommand(), transcriptCommand(), trustCommand())
+	cli.Main(cli.Program{Name: name, Summary: summary, Open: open, Caller: commandCaller, Commands: commands})
 }
 
 // commandCaller is the person who is logged in, unless the command comes from an agent that `work` has started.

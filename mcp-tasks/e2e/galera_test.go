@@ -31,7 +31,7 @@ func startCluster(t *testing.T, size int) (nodes []*testkit.Server) {
 		address := fmt.Sprint("127.0.0.1:", group)
 		nodes = append(nodes, testkit.NewServer(t,
 			"--wsrep-on=ON", "--wsrep-provider="+provider, "--binlog-format=ROW", "--innodb-autoinc-lock-mode=2",
-			"--wsrep-sst-method=empty", "--wsrep-node-address="+address,
+			"--wsrep-sst-method=copy", "--wsrep-node-address="+address,
 			"--wsrep-cluster-address=gcomm://"+strings.Join(members, ","),
 			fmt.Sprintf("--wsrep-provider-options=gmcast.listen_addr=tcp://%s;ist.recv_addr=127.0.0.1:%d;gcache.size=16M",
 				address, catchUp)))

@@ -25,6 +25,15 @@ func (d Date) EndOfDay() Date {
 	return d
 }
 
+// In gives the moment, taking a date without a zone to be in the given one.
+func (d Date) In(zone *time.Location) time.Time {
+	if d.Zoned {
+		return d.Time.In(zone)
+	}
+	t := d.Time
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
+}
+
 // ParseDate reads ISO 8601 with T or a space, with or without a zone, and
 // day.month.year. The field's name is for the error.
 func ParseDate(field, text string) (Date, error) {

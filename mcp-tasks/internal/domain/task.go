@@ -43,7 +43,7 @@ func (r Ref) Parse() (id int64, uuidText string, err error) {
 		return 0, parsed.String(), nil
 	}
 	return 0, "", contracts.Errorf(contracts.Invalid, "%.80q is not a task's number or UUID; %w", text,
-		NextStep{ForAgent: "tasks_list shows the ids", ForPerson: "each card shows its number"})
+		NextStep{ForAgent: "tasks_list shows the ids", ForPerson: "each card shows its number, as does mcp-tasks list"})
 }
 
 // Brief is as much of a task as a list of links shows.

@@ -24,6 +24,8 @@ const (
 	Agent Face = iota
 	CommandLine
 	Board
+	// Terminal is a person who uses the commands made for people. CommandLine is one who calls a tool.
+	Terminal
 	// ClientForm is a person who answers a question that an agent's client shows.
 	ClientForm
 )
@@ -73,7 +75,7 @@ func (c *change) task(ref domain.Ref) (*repository.ClaimedTask, error) {
 // author is the actor as created_by and assigned_by record it.
 func (c *change) author() (string, contracts.AuthorType) {
 	switch c.by.Face {
-	case Board:
+	case Board, Terminal:
 		return domain.Clip(c.by.Name, 100), contracts.ByHuman
 	case CommandLine:
 		return c.settings.Agent, contracts.ByHuman
@@ -99,7 +101,7 @@ func (c *change) who() string {
 	switch c.by.Face {
 	case Board:
 		return fmt.Sprintf("%s (board on %s)", name, c.place)
-	case CommandLine:
+	case CommandLine, Terminal:
 		return fmt.Sprintf("%s (command line on %s)", name, c.place)
 	case ClientForm:
 		return fmt.Sprintf("%s (asked by a client on %s)", name, c.place)

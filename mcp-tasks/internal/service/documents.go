@@ -3,15 +3,10 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"strings"
 	"unicode/utf8"
 
-	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
-	"mcp-servers/mcp-tasks/internal/infrastructure/datadir"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
 	"mcp-servers/mcp-tasks/internal/validators"
 	"mcp-servers/shared/contracts"
@@ -28,10 +23,8 @@ func (s *Service) Documents(ctx context.Context, search string, page domain.Page
 	if err := validators.Criteria(search, "", ""); err != nil {
 		return nil, 0, err
 	}
-	if s.settings.Store == config.Embedded {
-		if _, err := os.Stat(datadir.Dir(s.settings.DataDir).Database()); errors.Is(err, fs.ErrNotExist) {
-			return []domain.DocumentHead{}, 0, nil
-		}
+	if !s.HasStore() {
+		return []domain.DocumentHead{}, 0, nil
 	}
 	err = s.store.Read(ctx, func(tx *repository.Tx) (err error) {
 		heads, total, err = tx.Documents(search, page)

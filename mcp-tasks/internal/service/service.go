@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"sync"
@@ -78,6 +79,12 @@ func (s *Service) Project() string { return s.settings.Project }
 
 // StoreName says which store holds the tasks, and where.
 func (s *Service) StoreName() string { return s.store.String() }
+
+// HasStore is false while the embedded store is yet to be made. What runs at every start, in any folder, makes none.
+func (s *Service) HasStore() bool {
+	_, err := os.Stat(datadir.Dir(s.settings.DataDir).Database())
+	return s.settings.Store != config.Embedded || !errors.Is(err, fs.ErrNotExist)
+}
 
 // OpenLog gives the mcp_log that goes with the store. It shares the store's connections where it can.
 func (s *Service) OpenLog(client string) (*mcplog.Writer, error) {

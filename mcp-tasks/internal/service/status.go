@@ -212,7 +212,8 @@ func (c *change) checkCompletion(task *repository.ClaimedTask, result *contracts
 			return nil, err
 		}
 	}
-	if !hasResult && result == nil && (task.Type == contracts.HumanTask || c.by.Face == Board) {
+	needsNone := task.Type == contracts.HumanTask || c.by.Face == Board || c.by.Face == Terminal
+	if !hasResult && result == nil && needsNone {
 		if !c.byPerson() {
 			return nil, validators.HumanTaskResult(&task.Task)
 		}

@@ -101,8 +101,7 @@ func (tx *Tx) Place(date domain.Date) time.Time {
 	case date.Zoned:
 		return tx.Local(wall)
 	case tx.clock.server == nil:
-		return time.Date(wall.Year(), wall.Month(), wall.Day(),
-			wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), time.Local)
+		return date.In(time.Local)
 	}
 	offset := tx.offsetAt(wall.Unix() - tx.offsetAt(wall.Unix()))
 	return wall.Add(-time.Duration(offset) * time.Second).In(time.FixedZone("", int(offset)))
