@@ -212,10 +212,18 @@ func (e *mysqlEngine) begin(ctx context.Context, project string, write bool) (se
 		return session, session.send("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; START TRANSACTION READ ONLY", nil)
 	}
 	// The lock on the project's row gives the isolation. Gap locks would only make projects deadlock each other.
-	// The row must really change: a cluster's locks are local to a node, and it finds a conflict only between
-	// transactions that changed the same row. The loser gets a deadlock error, and is run again.
-	return session, session.send(`SET TRANSACTION ISOLATION LEVEL READ COMMITTED; START TRANSACTION;
-		INSERT INTO mcp_task_projects (project) VALUES (?) ON DUPLICATE KEY UPDATE writes = writes + 1`, []any{project})
+	err = session.send("SET TRANSACTION ISOLATION LEVEL READ COMMITTED; START TRANSACTION", nil)
+	if err == nil {
+		// The row must really change: a cluster's locks are local to a node, and it finds a conflict only between
+		// transactions that changed the same row. The loser gets a deadlock error, and is run again.
+		err = session.send("INSERT INTO mcp_task_projects (project) VALUES (?) "+
+			"ON DUPLICATE KEY UPDATE writes = writes + 1", []any{project})
+	}
+	if err != nil {
+		session.end()
+		return nil, err
+	}
+	return session, nil
 }
 
 func (e *mysqlEngine) translate(query string) string {

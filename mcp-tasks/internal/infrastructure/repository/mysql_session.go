@@ -82,7 +82,10 @@ func (s *mysqlSession) run(query string, args []any) (id int64, err error) {
 }
 
 func (s *mysqlSession) send(query string, args []any) error {
-	if err := s.add(query, args); err != nil || s.size < batchBytes {
+	// A cluster may roll a transaction back between two statements of a batch without reporting it, and the rest
+	// would then commit one by one.
+	alone := s.write && s.engine.clustered
+	if err := s.add(query, args); err != nil || s.size < batchBytes && !alone {
 		return err
 	}
 	return s.flush()
