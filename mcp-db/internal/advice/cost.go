@@ -22,7 +22,11 @@ const (
 type join []*step
 
 // cost is what running a join takes.
-type cost struct{ effort, rows float64 }
+type cost struct {
+	effort, rows float64
+	// byChance is the part of the effort that depends on how soon enough matching rows turn up.
+	byChance float64
+}
 
 // currentCost is the true cost of the plan as it is.
 func (j join) currentCost() cost {
@@ -42,13 +46,18 @@ func (j join) notes(text string) bool {
 func (j join) costWith(added []index, optimizers prices) (worst cost) {
 	optimizer, truth := view{optimizers, added, true}, view{truePrices, added, false}
 	orders := j.orders(optimizer)
-	believed := make([]float64, len(orders))
+	// The present plan shows what the optimizer prefers today. So another order counts only by what the indexes gain it.
+	without := view{optimizers, nil, true}
+	relativeCost := slices.Repeat([]float64{math.Inf(1)}, len(orders))
+	relativeCost[0] = 1
 	for i, order := range orders {
-		// It chooses an order for the whole result, and only then looks for a way to stop early.
-		believed[i] = optimizer.cost(order, optimizer.paths(order, optimizer.cheapest(order[0], nil)), false).effort
+		before := without.wholeEffort(order) / without.wholeEffort(j)
+		if after := optimizer.wholeEffort(order) / optimizer.wholeEffort(j); after < before {
+			relativeCost[i] = after / min(before, 1)
+		}
 	}
 	for i, order := range orders {
-		if believed[i] > doubt*slices.Min(believed) {
+		if relativeCost[i] > doubt*slices.Min(relativeCost) {
 			continue
 		}
 		costFrom := func(v view, first path) cost {
@@ -63,6 +72,11 @@ func (j join) costWith(added []index, optimizers prices) (worst cost) {
 		}
 	}
 	return worst
+}
+
+// wholeEffort is what an optimizer chooses an order by. Only afterwards does it look for a way to stop early.
+func (v view) wholeEffort(order join) float64 {
+	return v.cost(order, v.paths(order, v.cheapest(order[0], nil)), false).effort
 }
 
 // orders lists the present order, and one that starts at each table and goes on to the one that is cheapest to add.
@@ -142,7 +156,7 @@ func (v view) cost(order join, paths []path, streams bool) cost {
 		if p.scans && i > 0 {
 			times = 1 + flow/v.bufferedRows
 		}
-		all = cost{all.effort + times*v.effort(p), all.rows + times*p.rows}
+		all = cost{effort: all.effort + times*v.effort(p), rows: all.rows + times*p.rows}
 		if flow *= v.fanOut(s, order[:i], p); i == 0 {
 			first = all
 		}
@@ -154,7 +168,8 @@ func (v view) cost(order join, paths []path, streams bool) cost {
 			first = cost{}
 		}
 		share := b.wanted / flow
-		all = cost{first.effort + (all.effort-first.effort)*share, first.rows + (all.rows-first.rows)*share}
+		byChance := (all.effort - first.effort) * share
+		all = cost{first.effort + byChance, first.rows + (all.rows-first.rows)*share, byChance}
 		flow = first.rows
 	}
 	if sorts && b.grouped {

@@ -10,6 +10,8 @@ import (
 
 const (
 	maxIndexColumns = 5
+	// commonShare is the share of rows above which a filter is not worth a column of an index.
+	commonShare = 0.6
 	// prefixLength keeps maxIndexColumns long strings within the smallest limit on a key, which is 1,000 bytes.
 	prefixLength = 48
 )
@@ -56,6 +58,9 @@ func (s *step) indexesToMerge() (indexes []index) {
 func (s *step) indexFor(earlier join, sorted bool) index {
 	i, joined := index{table: s.table}, false
 	for _, c := range s.usableConditions(earlier) {
+		if c.term.share > commonShare && !c.joins() {
+			continue
+		}
 		if joined = joined || c.joins(); c.comparison > isNull && (sorted || joined) {
 			break
 		}

@@ -14,6 +14,8 @@ const (
 	// An index is worth its upkeep if it leaves at most this share of a join's cost, and saves at least leastGain.
 	worthwhile = 0.7
 	leastGain  = 50
+	// luck is the share of the expected rows after which a plan that stops early may well have its result.
+	luck = 0.2
 )
 
 // helpfulIndexes returns the index that would lower the cost of a join most, then the best one to add to that,
@@ -34,7 +36,7 @@ func (j join) helpfulIndexes(m *sampler, optimizers prices) (chosen []index) {
 			candidates[n].after = j.costWith(slices.Concat(chosen, candidates[n:n+1]), optimizers)
 		}
 		best := slices.MinFunc(candidates, func(a, b index) int { return cmp.Compare(a.after.effort, b.after.effort) })
-		if best.after.effort > min(worthwhile*current.effort, current.effort-leastGain) {
+		if !best.after.improvesOn(current) {
 			break
 		}
 		if current = best.after; !measured {
@@ -46,6 +48,12 @@ func (j join) helpfulIndexes(m *sampler, optimizers prices) (chosen []index) {
 		return j[0].indexesToMerge()
 	}
 	return chosen
+}
+
+// improvesOn holds even if the other plan is lucky.
+func (c cost) improvesOn(other cost) bool {
+	effort := other.effort - other.byChance*(1-luck)
+	return c.effort <= min(worthwhile*effort, effort-leastGain)
 }
 
 // readsMany is false for a step that the plan shows to find a few rows through an index, and to keep them as they are.

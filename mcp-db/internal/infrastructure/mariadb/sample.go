@@ -90,5 +90,7 @@ func (s *Session) sampledParts(ctx context.Context, table *domain.Table, rows fl
 		parts[i] = fmt.Sprintf(" WHERE %s >= %.0f AND %[1]s < %.0[3]f ORDER BY %[1]s LIMIT %[4]d",
 			key, start, start+stride, sampleRows/sampleParts)
 	}
+	// Many queries ask for the newest rows.
+	parts[sampleParts-1] = strings.Replace(parts[sampleParts-1], key+" LIMIT", key+" DESC LIMIT", 1)
 	return parts, err
 }
