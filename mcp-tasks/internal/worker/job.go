@@ -200,7 +200,7 @@ func (j *job) setUp(ctx context.Context, tree *worktrees.Tree) error {
 	for _, script := range j.config.Setup {
 		output := &process.Tail{Limit: 2_000}
 		command := j.projectIn(tree).Shell(script)
-		command.Stdout, command.Stderr, command.Tethered = output, output, true
+		command.Stdout, command.Stderr = output, output
 		code, err := command.Run(ctx)
 		if err == nil && code != 0 {
 			err = fmt.Errorf("exit code %d", code)

@@ -28,6 +28,7 @@ var suites = []struct {
 	{"tasks", (*lab).compareTaskServers},
 	{"tasks-scale", (*lab).scaleTasks},
 	{"evidence", (*lab).evidence},
+	{"work", (*lab).work},
 	{"crowd", (*lab).crowd},
 	// Last, because its thousands of tables slow every look-up of foreign keys on the server.
 	{"db-scale", (*lab).scaleDatabase},

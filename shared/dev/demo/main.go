@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"mcp-servers/shared/dev/testkit"
@@ -51,6 +52,7 @@ func run(ctx context.Context) error {
 	first.leave()
 	second.leave()
 	showLog(db)
+	workOvernight(s, filepath.Join(server.Dir, "work"))
 	if s.err == nil {
 		fmt.Println("\nDone. Removing the private MariaDB.")
 	}

@@ -17,6 +17,7 @@ func main() {
 	flag.Uint64Var(&p.seed, "seed", 1, "seed of the load and the faults")
 	flag.Int64Var(&p.calls, "calls", 100_000, "least number of calls")
 	flag.IntVar(&p.faults, "faults", 1_000, "least number of faults")
+	flag.IntVar(&p.workTasks, "tasks", 200, "number of tasks for mcp-tasks work")
 	flag.Parse()
 	if err == nil {
 		err = p.run(os.Stdout)

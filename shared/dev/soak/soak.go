@@ -33,6 +33,7 @@ type plan struct {
 	seed      uint64
 	calls     int64
 	faults    int
+	workTasks int
 }
 
 // load is one kind of work. It remembers what its agents were told, and holds the stored data to that.
@@ -103,8 +104,9 @@ func (p plan) run(out io.Writer) error {
 	for team := range slices.Chunk(s.agents, agentsPerLoad) {
 		report += fmt.Sprintf("%s: %s\n  %s\n", team[0].name, team[0].load.verify(team[0]), s.compareUse(team[0], team[1]))
 	}
-	_, err = io.WriteString(out, report)
-	return errors.Join(append(s.violations, err)...)
+	worked, failure := s.soakWork(filepath.Join(server.Dir, "work"))
+	_, err = io.WriteString(out, report+worked)
+	return errors.Join(append(s.violations, failure, err)...)
 }
 
 func (s *soak) prepare(server *testkit.Server) (err error) {

@@ -168,7 +168,7 @@ func (p Project) Shell(script string) process.Command {
 	}
 	path = append(path, os.Getenv("PATH"))
 	command := process.Shell(script)
-	command.Dir = p.Root
+	command.Dir, command.Tethered = p.Root, true
 	command.Env = append(process.UserEnvironment(), "PATH="+strings.Join(path, string(os.PathListSeparator)),
 		"NO_COLOR=1")
 	return command
