@@ -44,10 +44,21 @@ func TestBareHexadecimalInAWritesWhere(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, binaryIDs)
 	c := connect(t, db)
-	for _, where := range []testkit.Args{{"id": binaryID}} {
+	for _, where := range []testkit.Args{{"id": binaryID}, {"tag": binaryID}} {
 		increase := testkit.Args{"table": "customer", "where": where, "expressions": testkit.Args{"n": "n + 10"}}
 		c.OK(t, "db_update", increase).Want(t, "affected_rows", "1")
 	}
 	others := testkit.Args{"customer_id": testkit.Args{"not in": []string{binaryID}}}
 	c.OK(t, "db_delete", testkit.Args{"table": "purchase", "where": others}).Want(t, "deleted_rows", "0")
+}
+
+func TestBinaryIDsInAScriptsParams(t *testing.T) {
+	t.Parallel()
+	db, id := newDatabase(t, binaryIDs), "0x"+binaryID
+	connect(t, db).OK(t, "db_apply", testkit.Args{"params": []string{id, id, id}, "sql": `
+		INSERT INTO purchase VALUES (3, ?); UPDATE customer SET wallet = ? WHERE id = ?`}).Want(t, "affected_rows", "2")
+	const joined = "SELECT wallet FROM customer c JOIN purchase p ON p.customer_id = c.id WHERE p.id = 3"
+	if wallet := testkit.Value[string](t, db.DB, joined); wallet != id {
+		t.Errorf("the wallet is %q", wallet)
+	}
 }

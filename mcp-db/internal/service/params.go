@@ -25,22 +25,18 @@ func (s *Service) bindQuery(
 	if err != nil {
 		return "", err
 	}
-	return withLiterals(query.Checked, literals), nil
-}
-
-func withLiterals(checked validators.Checked, literals []string) string {
 	if len(literals) == 0 {
-		return checked.SQL
+		return query.SQL, nil
 	}
 	var sql strings.Builder
 	from := 0
-	for i, at := range checked.Placeholders {
-		sql.WriteString(checked.SQL[from:at])
+	for i, at := range query.Placeholders {
+		sql.WriteString(query.SQL[from:at])
 		sql.WriteString(literals[i])
 		from = at + len("?")
 	}
-	sql.WriteString(checked.SQL[from:])
-	return sql.String()
+	sql.WriteString(query.SQL[from:])
+	return sql.String(), nil
 }
 
 // literals returns the parameters as SQL, for a statement or script that the guard has passed and that names tables.

@@ -4,7 +4,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 
 	"mcp-servers/mcp-db/internal/config"
@@ -12,7 +11,6 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/tunnel"
-	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/mcplog"
@@ -117,19 +115,6 @@ func (s *Service) queryScope(ctx context.Context, database string) (scope, error
 // call runs in the scope's database, under the query timeout.
 func (in scope) call() mariadb.Call {
 	return mariadb.Call{Database: in.database, Timeout: in.policy.Limits.QueryTimeout}
-}
-
-// bind writes each parameter into the place of its placeholder. The guard has compared their numbers.
-func bind(checked validators.Checked, params []json.RawMessage) (string, error) {
-	literals := make([]string, len(params))
-	for i, value := range params {
-		literal, err := values.Param(value)
-		if err != nil {
-			return "", err
-		}
-		literals[i] = string(literal)
-	}
-	return withLiterals(checked, literals), nil
 }
 
 // reach lists what checked SQL names, for the connection that will run it.

@@ -11,8 +11,8 @@ import (
 
 type applyArgs struct {
 	SQL     string            `json:"sql" desc:"One statement, or a script." arg:"required,audit"`
-	Params  []json.RawMessage `json:"params" desc:"Values for its ? placeholders, in order." max:"65535"`
-	MaxRows int               `json:"max_rows" desc:"Most rows that one statement may change; default 100." default:"100" min:"1" max:"100000" arg:"keepzero,audit"`
+	Params  []json.RawMessage `json:"params" desc:"Values for the ?s, in order." max:"65535"`
+	MaxRows int               `json:"max_rows" desc:"Most rows that one statement may change." default:"100" min:"1" max:"100000" arg:"keepzero,audit"`
 	writeTerms
 }
 

@@ -17,7 +17,7 @@ type databaseLister interface {
 func dbDatabases(s databaseLister) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name:        databasesTool,
-		Description: "List the databases that the policy allows, with the number of tables in each.",
+		Description: "List the allowed databases, on every connection.",
 		Effect:      toolkit.ReadOnly,
 	}, func(ctx context.Context, _ struct{}) (service.DatabaseList, error) {
 		return s.Databases(ctx)

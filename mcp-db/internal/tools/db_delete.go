@@ -15,9 +15,10 @@ type deleteArgs struct {
 
 func dbDelete(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name:        "db_delete",
-		Description: "Delete the rows that match where. dry_run shows what would cascade. db_undo brings the rows back, cascaded ones too, by its undo_id.",
-		Effect:      toolkit.Destructive,
+		Name: "db_delete",
+		Description: "Delete the rows that match where. dry_run shows what would cascade. " +
+			"db_undo brings all back by its undo_id.",
+		Effect: toolkit.Destructive,
 	}, func(ctx context.Context, args deleteArgs) (contracts.WriteResponse, error) {
 		return s.Delete(ctx, args.request(args.writeTerms))
 	})

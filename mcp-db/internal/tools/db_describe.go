@@ -8,7 +8,7 @@ import (
 )
 
 type describeArgs struct {
-	Table      string `json:"table" desc:"Name of a table or view, unquoted." arg:"required,audit" max:"64"`
+	Table      string `json:"table" desc:"Its name, unquoted." arg:"required,audit" max:"64"`
 	ShowCreate bool   `json:"show_create" desc:"Return the CREATE statement instead."`
 	inDatabase
 }

@@ -11,7 +11,7 @@ import (
 
 type executeArgs struct {
 	Statement string            `json:"statement" desc:"One statement." arg:"required,audit"`
-	Params    []json.RawMessage `json:"params" desc:"Values for its ? placeholders, in order."`
+	Params    []json.RawMessage `json:"params" desc:"Values for the ?s, in order."`
 	writeTerms
 }
 

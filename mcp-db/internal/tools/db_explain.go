@@ -10,16 +10,16 @@ import (
 )
 
 type explainArgs struct {
-	Query  string            `json:"query" desc:"One SELECT or WITH query, without EXPLAIN. Write ? for each value in params." arg:"required,audit"`
-	Params []json.RawMessage `json:"params" desc:"Values for the placeholders, in order."`
+	Query  string            `json:"query" desc:"One SELECT or WITH, without EXPLAIN." arg:"required,audit"`
+	Params []json.RawMessage `json:"params" desc:"Values for the ?s, in order."`
 	inDatabase
 }
 
 func dbExplain(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "db_explain",
-		Description: "Show why a query is slow, without running it: its plan, findings (full scans, filesorts, unused indexes) " +
-			"and suggestions, each a CREATE INDEX statement ready for db_execute.",
+		Description: "Show why a query is slow, without running it: its plan, findings, " +
+			"and CREATE INDEX statements for db_execute, the best first.",
 		Effect: toolkit.ReadOnly,
 	}, func(ctx context.Context, args explainArgs) (advice.Advice, error) {
 		return s.Explain(ctx, args.Database, args.Query, args.Params)

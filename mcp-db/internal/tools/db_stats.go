@@ -17,7 +17,7 @@ type statsArgs struct {
 func dbStats(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name:        "db_stats",
-		Description: "Show the audit log of tool calls, newest first, with a summary of the last 24 hours by status and tool.",
+		Description: "Show the audit log of calls, newest first, and a summary of the last 24 hours.",
 		Effect:      toolkit.ReadOnly,
 	}, func(ctx context.Context, args statsArgs) (service.Stats, error) {
 		return s.Stats(ctx, mcplog.Filter{Limit: args.Limit, Status: args.Status, BeforeID: args.Before})

@@ -8,8 +8,8 @@ import (
 )
 
 type tablesArgs struct {
-	IncludeRowCount bool `json:"include_row_count" desc:"Add each table's row_count. A large table's is marked estimated."`
-	Offset          int  `json:"offset" desc:"Tables to skip: the next_offset of the page before." min:"0"`
+	IncludeRowCount bool `json:"include_row_count" desc:"Exact, unless marked estimated."`
+	Offset          int  `json:"offset" desc:"The last next_offset." min:"0"`
 	inDatabase
 }
 

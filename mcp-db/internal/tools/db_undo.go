@@ -12,8 +12,8 @@ import (
 type undoArgs struct {
 	UndoID        int64 `json:"undo_id" desc:"Leave it out to list the latest changes." min:"1" arg:"audit"`
 	SkipConflicts bool  `json:"skip_conflicts" desc:"Restore the other rows; the skipped stay undoable." arg:"audit"`
-	DryRun        bool  `json:"dry_run" desc:"Show what would come back, and change nothing." arg:"audit"`
-	Confirm       bool  `json:"confirm" desc:"Go ahead after a denial that asks for it. Ask the user first." arg:"audit"`
+	DryRun        bool  `json:"dry_run" desc:"Preview, and change nothing." arg:"audit"`
+	Confirm       bool  `json:"confirm" desc:"After a denial that asks for it. Ask the user first." arg:"audit"`
 }
 
 // undoReply holds the list, or else the result of an undo.

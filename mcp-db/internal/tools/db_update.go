@@ -10,7 +10,7 @@ import (
 
 type updateArgs struct {
 	matching
-	Data        contracts.Cells   `json:"data" desc:"Column to new value, in the forms that db_select returns."`
+	Data        contracts.Cells   `json:"data" desc:"Column to new value, as db_select gives it."`
 	Expressions map[string]string `json:"expressions" desc:"Column to SQL, such as \"n + 1\". Each sees the row as it was." arg:"audit"`
 	writeTerms
 }
@@ -18,8 +18,8 @@ type updateArgs struct {
 func dbUpdate(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "db_update",
-		Description: "Update the rows that match where, with data, expressions or both. To backfill, pass limit and a where that leaves out " +
-			"finished rows, and repeat until remaining is 0. db_undo takes it back by its undo_id.",
+		Description: "Update the rows that match where, with data, expressions or both. To backfill, pass limit " +
+			"and a where that skips finished rows, until remaining is 0. db_undo takes it back.",
 		Effect: toolkit.Destructive,
 	}, func(ctx context.Context, args updateArgs) (contracts.WriteResponse, error) {
 		return s.Update(ctx, contracts.UpdateRequest{MatchRequest: args.request(args.writeTerms), Data: args.Data, Expressions: args.Expressions})

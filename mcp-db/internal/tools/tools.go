@@ -32,5 +32,5 @@ func declare(s *service.Service) []toolkit.Tool {
 
 // inDatabase is the parameter of every tool that works on one database.
 type inDatabase struct {
-	Database string `json:"database" desc:"Database to use instead of the default one." arg:"audit"`
+	Database string `json:"database" desc:"If not the default one." arg:"audit"`
 }

@@ -11,8 +11,8 @@ import (
 
 // writeTerms are the parameters of every tool that changes a database.
 type writeTerms struct {
-	DryRun  bool `json:"dry_run" desc:"Report what would happen, and change nothing." arg:"audit"`
-	Confirm bool `json:"confirm" desc:"Go ahead after a denial that asks for it. Ask the user first." arg:"audit"`
+	DryRun  bool `json:"dry_run" desc:"Preview, and change nothing." arg:"audit"`
+	Confirm bool `json:"confirm" desc:"After a denial that asks for it. Ask the user first." arg:"audit"`
 	inDatabase
 }
 
@@ -24,7 +24,7 @@ func (t writeTerms) contract() contracts.ExecuteContract {
 type matching struct {
 	Table string          `json:"table" desc:"The table's name." arg:"required,audit"`
 	Where contracts.Cells `json:"where" desc:"Column to value, joined by AND. null is IS NULL, a list is IN, and an object compares: {\">=\": 5}, {\"!=\": null}, {\"like\": \"a%\"}, {\"not in\": [1]}." arg:"required"`
-	Limit int             `json:"limit" desc:"Change this many matches, in key order. Needed when more than 100 rows match." min:"1" max:"100000" arg:"keepzero,audit"`
+	Limit int             `json:"limit" desc:"Change this many matches, in key order. Needed above 100." min:"1" max:"100000" arg:"keepzero,audit"`
 }
 
 func (m matching) request(terms writeTerms) contracts.MatchRequest {
