@@ -17,6 +17,9 @@ func (p *Plan) find(ctx context.Context, tx *Tx) error {
 	if slices.ContainsFunc(p.targets, func(t *target) bool { return len(t.Key) == 0 }) {
 		return p.countOnly(ctx, tx)
 	}
+	if p.Verb == domain.Update && p.From.Volatile {
+		return p.findOnce(ctx, tx)
+	}
 	terms := conditions(p.Where)
 	err := p.search(ctx, tx, terms)
 	if errors.Is(err, errTooMany) && p.mayLeaveOutUnchanged() {
@@ -46,6 +49,21 @@ func (p *Plan) find(ctx context.Context, tx *Tx) error {
 		})
 	}
 	p.Matched = int64(p.size())
+	return err
+}
+
+// findOnce plans an update whose join would give other rows the second time. One query must lock the rows and
+// compute their values.
+func (p *Plan) findOnce(ctx context.Context, tx *Tx) error {
+	if len(p.targets) > 1 {
+		p.asWritten, p.Matched = true, 1
+		p.Obstruct(Obstaclef("it updates several tables through a join that gives other rows each time"))
+		return nil
+	}
+	err := p.foreseeValues(ctx, tx)
+	if p.Matched = int64(p.size()); err == nil && p.Matched > int64(p.MaxRows) {
+		return &TooManyError{Rows: p.Matched}
+	}
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/contracts"
 )
 
@@ -15,6 +16,7 @@ type target struct {
 	key       Fields // with the qualifier
 	set       []*assignment
 	rows      []*Row // in the order found
+	constants map[string]values.Literal // the new values that every row gets, of those by which rows are found
 	pins      bool   // its rows are updated one by one, with values that were computed beforehand
 }
 

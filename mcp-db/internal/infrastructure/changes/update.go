@@ -36,6 +36,7 @@ func (p *Plan) foreseeValues(ctx context.Context, tx *Tx) error {
 			// Only row by row can it be known which of them the statement passes over.
 			pins = pins || tracked[a] && (!a.value.Constant || p.Ignore || p.readsOtherRows())
 		}
+		t.constants = constants
 		for _, row := range t.rows {
 			row.set = constants
 		}
@@ -135,10 +136,16 @@ func (p *Plan) pin(ctx context.Context, tx *Tx, t *target) error {
 	computed := make(map[*Row]bool, len(t.rows))
 	visit := func(cells []sql.RawBytes) (err error) {
 		row := t.byKey[t.Key.PackKey(cells)]
+		if row == nil && p.From.Volatile && cells[0] != nil {
+			if row = t.row(t.Key.PackKey(cells)); len(t.rows) > MaxRows {
+				return &TooManyError{Rows: MaxRows + 1, AtLeast: true}
+			}
+			t.rows = append(t.rows, row)
+		}
 		if row == nil || computed[row] { // a join gives a row its first partner's values
 			return nil
 		}
-		computed[row], row.set = true, maps.Clone(row.set)
+		computed[row], row.set = true, maps.Clone(t.constants)
 		for i, a := range set {
 			value, err := sources[i].literal(cells[len(t.Key)+i], a.column, p.Exact)
 			if err == nil {
@@ -150,14 +157,19 @@ func (p *Plan) pin(ctx context.Context, tx *Tx, t *target) error {
 		}
 		return nil
 	}
-	lock := tx.ForUpdate()
+	var queries []string
 	for rows := range t.batches(t.rows, nil) {
-		terms := append(p.stableConditions(), t.span.Any(t.key, keysOf(rows)))
-		query := p.query(columns, terms)
+		query := p.query(columns, append(p.stableConditions(), t.span.Any(t.key, keysOf(rows))))
 		if !p.OrderBy.Volatile {
 			query += clause("ORDER BY", p.OrderBy.SQL)
 		}
-		if err := tx.Each(ctx, query+lock, visit); err != nil {
+		queries = append(queries, query)
+	}
+	if p.From.Volatile {
+		queries = []string{p.query(columns, conditions(p.Where))}
+	}
+	for _, query := range queries {
+		if err := tx.Each(ctx, query+tx.ForUpdate(), visit); err != nil {
 			return err
 		}
 		if !p.Ignore {

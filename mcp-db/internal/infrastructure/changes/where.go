@@ -63,8 +63,16 @@ func (c comparer) invalid(why string) error {
 
 func (c comparer) compare(operator string, operand json.RawMessage) (string, error) {
 	word := strings.Join(strings.Fields(strings.ToUpper(strings.ReplaceAll(operator, "_", " "))), " ")
-	if (word == "IN" || word == "NOT IN") && !startsWith(operand, '[') {
+	if (word == "IN" || word == "NOT IN") && startsWith(operand, '"') && bytes.ContainsAny(operand, "(, ") {
 		return "", c.invalid(operator + ` takes a list of values, such as ["a", "b"]; ` + useApply)
+	}
+	var texts []string
+	if json.Unmarshal(operand, &texts) != nil {
+		texts = []string{""}
+		_ = json.Unmarshal(operand, &texts[0]) // any other value is no SQL
+	}
+	if word != "=" && word != "LIKE" && slices.ContainsFunc(texts, isSubquery) {
+		return "", c.invalid("a value is compared as it is, and never run as SQL; " + useApply)
 	}
 	switch word {
 	case "=", "IN", "IS":
@@ -152,10 +160,6 @@ func (c comparer) bound(operand json.RawMessage) (string, error) {
 }
 
 func (c comparer) scalar(value json.RawMessage) (values.Literal, error) {
-	var text string
-	if json.Unmarshal(value, &text) == nil && isSubquery(text) {
-		return "", c.invalid("a value is compared as it is, and never run as SQL; " + useApply)
-	}
 	literal, err := values.Compared(c.column.Type, c.column.Name, value)
 	if err == nil && (startsWith(value, '[') || startsWith(value, '{')) {
 		return "", c.invalid("a list or an object stands where one value must; write JSON as a string")
@@ -169,13 +173,14 @@ func startsWith(value json.RawMessage, first byte) bool {
 
 const useApply = "for a subquery, pass the whole statement to db_apply"
 
-// isSubquery reports whether text reads as a query in brackets, which nobody means as a value.
+// isSubquery reports whether text reads as a query. Compared as a value it would equal no row, and differ from all.
 func isSubquery(text string) bool {
-	if !strings.HasPrefix(strings.TrimSpace(text), "(") {
-		return false
-	}
 	c := lexer.Read(text)
+	bracketed := c.At("(")
 	for c.Accept("(") {
 	}
-	return c.At("SELECT") && c.Peek(1).Key != ")" || c.At("WITH") && c.Find("SELECT")
+	if c.Accept("SELECT") {
+		return bracketed && !c.At(")") || c.Find("FROM")
+	}
+	return c.At("WITH") && c.Find("AS", "(", "SELECT")
 }

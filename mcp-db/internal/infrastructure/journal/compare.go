@@ -185,7 +185,6 @@ func (u *setUndo) check(ctx context.Context, entries []*entry) (sound []*entry, 
 		case err != nil:
 			return nil, err
 		case e.newKey == "" && found:
-			u.displaced = append(u.displaced, e)
 			err = u.conflict(ctx, e, Conflict{Reason: "has changed since: another row has taken its key"})
 		case e.newKey != "" && !found:
 			err = u.conflict(ctx, e, Conflict{Reason: "has changed since: it was deleted"})
@@ -249,7 +248,9 @@ func (u *setUndo) retyped() (causes string) {
 
 // conflict skips a row, and describes it if it is among the first.
 func (u *setUndo) conflict(ctx context.Context, e *entry, c Conflict) error {
-	u.Skipped, u.skipped[u.step] = u.Skipped+1, true
+	if u.Skipped, u.skipped[u.step] = u.Skipped+1, true; e.newKey == "" {
+		u.displaced = append(u.displaced, e)
+	}
 	if len(u.Conflicts) >= maxConflicts {
 		return nil
 	}

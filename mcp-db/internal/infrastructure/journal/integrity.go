@@ -17,7 +17,7 @@ type foreignKeys struct {
 	returned []rowValue
 	// vanished holds, for each foreign key that points to the table, the values that rows had before the undo.
 	vanished map[string][]rowValue
-	// displaced are the deleted rows whose key another row has taken. Their children must not return to that one.
+	// displaced are the deleted rows that cannot return. Their children must not return to a row in their place.
 	displaced []*entry
 }
 
@@ -197,7 +197,7 @@ func (u *setUndo) checkParents(ctx context.Context, exclude excluder) error {
 	return nil
 }
 
-// displacedParents are the conditions that a foreign key refers to a deleted row whose key another row has taken.
+// displacedParents are the conditions that a foreign key refers to a deleted row that cannot return.
 func (u *setUndo) displacedParents(key domain.ForeignKey) (conditions changes.Batch) {
 	for _, parents := range u.sets {
 		if !changes.SameTable(u.tx.Session, parents.rowSet.Name, key.Parent) {

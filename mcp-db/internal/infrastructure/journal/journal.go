@@ -10,9 +10,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
@@ -61,8 +59,7 @@ type Journal struct {
 	database atomic.Pointer[string] // where the table was last found
 	// writable says that the latest record was written without trouble.
 	writable atomic.Bool
-	// permitted holds statements for which the account lately had the rights.
-	permitted sync.Map
+	permits changes.Permits
 	sweeper
 }
 
@@ -135,22 +132,8 @@ func (j *Journal) CheckRights(ctx context.Context, s *mariadb.Session) error {
 }
 
 // CheckUndoRights returns an Obstacle if the account may make a change, but not take it back.
-func (j *Journal) CheckUndoRights(ctx context.Context, s *mariadb.Session, plan *changes.Plan) error {
-	const remembered = time.Minute // a right can be revoked at any time before the undo anyway
-	for _, statement := range plan.UndoStatements() {
-		if _, known := j.permitted.Load(statement); known {
-			continue
-		}
-		if err := changes.Try(ctx, s, statement); dbpool.LacksPrivilege(err) {
-			return changes.Obstaclef("the account lacks a right that the undo needs; grant it INSERT, UPDATE and DELETE on "+
-				"table %q, and on those that its foreign keys cascade into", plan.Target().Name)
-		} else if dbpool.IsConnectionLost(err) {
-			return err
-		}
-		j.permitted.Store(statement, nil)
-		time.AfterFunc(remembered, func() { j.permitted.Delete(statement) })
-	}
-	return nil
+func (j *Journal) CheckUndoRights(ctx context.Context, tx *changes.Tx, plan *changes.Plan) error {
+	return plan.CheckUndoRights(ctx, tx, &j.permits)
 }
 
 // explain turns the errors of a statement on the journal into ErrMissing or an Obstacle, where they are.

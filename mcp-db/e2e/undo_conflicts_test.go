@@ -1,0 +1,110 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"mcp-servers/shared/dev/testkit"
+)
+
+const posts = `CREATE TABLE post (id INT PRIMARY KEY, body VARCHAR(9), views INT DEFAULT 0, picture LONGBLOB,
+		touched TIMESTAMP(6) NOT NULL DEFAULT '2001-01-01' ON UPDATE CURRENT_TIMESTAMP(6));
+	INSERT INTO post (id, body) VALUES (1, 'a'), (2, 'b'), (3, 'c');`
+
+const rewritePosts = `{"table":"post","where":{"id":[1,2,3]},"data":{"body":"new"}}`
+
+func TestAnUndoRestoresOnlyTheColumnsThatWereWritten(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, posts+"UPDATE post SET picture = REPEAT('x', 1000000), touched = touched")
+	c := connect(t, db)
+	updated := c.OK(t, "db_update", rewritePosts)
+	wantValue(t, db, "SELECT SUM(LENGTH(before_image)) < 1000 FROM "+db.Own("mcp_undo"), "1")
+	db.Exec(t, "UPDATE post SET views = views + 1, touched = '2030-01-01' WHERE id = 2")
+	c.OK(t, "db_undo", `{"undo_id":1,"dry_run":true}`).Want(t, "sample.before.1", `{"id":2,"body":"new"}`,
+		"sample.after.1", `{"id":2,"body":"b"}`, "sample.after.0.touched", "2001-01-01 00:00:00.000000")
+	c.OK(t, "db_undo", undoOf(updated)).Want(t, "restored_rows", "3")
+	wantValue(t, db, "SELECT GROUP_CONCAT(body, views, YEAR(touched) ORDER BY id) FROM post", "a02001,b12030,c02001")
+}
+
+func TestSkippedRowsStayUndoable(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, posts)
+	c := connect(t, db)
+	updated := c.OK(t, "db_update", rewritePosts)
+	db.Exec(t, "UPDATE post SET body = 'theirs' WHERE id = 2")
+	refusedWhole(t, db, c, "db_undo", undoOf(updated),
+		`row id=2 of table "post"`, `body: old "b", written "new", present "theirs"`, "skip_conflicts")
+	c.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true,"dry_run":true}`).Want(t, "skipped_rows", "1")
+	c.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true}`).Want(t, "restored_rows", "2", "skipped_rows", "1",
+		"conflicts.0.key", `{"id":2}`, "conflicts.0.columns", `[{"column":"body","old":"b","written":"new","present":"theirs"}]`)
+	wantValue(t, db, "SELECT GROUP_CONCAT(body ORDER BY id) FROM post", "a,theirs,c")
+	listed := c.OK(t, "db_undo", `{}`).Want(t, "changes.0.undone", "false", "changes.0.columns", `["body"]`)
+	if !strings.Contains(listed.Get("changes.0.standing"), "partly undone") || listed.Get("changes.0.where") == "" {
+		t.Errorf("the list is %s", listed.Text)
+	}
+	db.Exec(t, "UPDATE post SET body = 'new'")
+	c.OK(t, "db_undo", undoOf(updated)).Want(t, "restored_rows", "1")
+	wantValue(t, db, "SELECT GROUP_CONCAT(body ORDER BY id) FROM post", "new,b,new")
+	c.Refused(t, "db_undo", undoOf(updated), "already undone")
+	c.Stop()
+	wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE error_message LIKE '%theirs%'", "0")
+}
+
+// Each case's change is undone as far as it can be, and wholly once what came between has been taken away.
+func TestSkippingARowBreaksNoForeignKey(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ sql, since, restored, skipped, until string }{
+		{"DELETE FROM a WHERE id < 3", "INSERT INTO a VALUES (1, 'other', 0)", "4", "7", "DELETE FROM a WHERE id = 1"},
+		{"DELETE FROM a WHERE id < 3", "INSERT INTO a VALUES (9, 'two', 0)", "7", "4", "DELETE FROM a WHERE id = 9"},
+		{"INSERT INTO a VALUES (4, '4', 0), (5, '5', 0); INSERT INTO b (a, k) VALUES (4, 1), (5, 1)",
+			"INSERT INTO c VALUES (4, 1, 1)", "2", "2", "DELETE FROM c WHERE a = 4"},
+		{"UPDATE a SET id = id + 10", "INSERT INTO b (a, k) VALUES (12, 9)", "7", "3", "DELETE FROM b WHERE k = 9"},
+	} {
+		db := newDatabase(t, family)
+		client := connect(t, db)
+		before := checksums(t, db)
+		applied := client.OK(t, "db_apply", script(c.sql))
+		db.Exec(t, c.since)
+		client.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true}`).
+			Want(t, "restored_rows", c.restored, "skipped_rows", c.skipped)
+		wantValue(t, db, "SELECT COUNT(*) FROM b WHERE a NOT IN (SELECT id FROM a WHERE code <> 'other')", "0")
+		wantValue(t, db, "SELECT COUNT(*) FROM c WHERE (a, k) NOT IN (SELECT a, k FROM b)", "0")
+		db.Exec(t, c.until)
+		if client.OK(t, "db_undo", undoOf(applied)); checksums(t, db) != before {
+			t.Errorf("after %s and %s, the undo was not exact", c.sql, c.since)
+		}
+		client.Stop()
+	}
+}
+
+func TestAScriptWithSchemaChangesIsCheckedBeforeAnyOfItIsUndone(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, posts)
+	c := connect(t, db)
+	added := c.OK(t, "db_apply", script("ALTER TABLE post ADD slug VARCHAR(9); UPDATE post SET slug = body"))
+	db.Exec(t, "INSERT INTO post (id, slug) VALUES (4, 'theirs')")
+	refusedWhole(t, db, c, "db_undo", undoOf(added), "slug", "confirm: true")
+	c.OK(t, "db_undo", testkit.Args{"undo_id": added.Get("undo_id"), "confirm": true})
+
+	changed := c.OK(t, "db_apply", script("UPDATE post SET body = 'x'; ALTER TABLE post ADD KEY (body), ADD n INT"))
+	db.Exec(t, "UPDATE post SET body = 'theirs' WHERE id = 1")
+	refusedWhole(t, db, c, "db_undo", undoOf(changed), "row id=1")
+	c.OK(t, "db_undo", testkit.Args{"undo_id": changed.Get("undo_id"), "skip_conflicts": true}).Want(t, "skipped_rows", "1")
+	wantValue(t, db, "SELECT GROUP_CONCAT(body ORDER BY id) FROM post", "theirs,b,c")
+}
+
+func TestARecordInACopyOfTheDatabaseDoesNotChangeTheOriginal(t *testing.T) {
+	t.Parallel()
+	format1 := testkit.NewDatabase(t)
+	format1.Exec(t, strings.ReplaceAll(readFile(t, "testdata/journal-1.sql"), "fixture_database", format1.Name))
+	format1.Exec(t, "UPDATE mcp_undo SET created_at = UTC_TIMESTAMP() WHERE seq = 0")
+	current := newDatabase(t, posts)
+	connect(t, current, "MCP_DB_UNDO_DATABASE="+current.Name).OK(t, "db_update", rewritePosts)
+	for _, original := range []*testkit.Database{format1, current} {
+		staging := newDatabase(t, "CREATE TABLE mcp_undo LIKE "+original.Name+".mcp_undo; "+
+			"INSERT INTO mcp_undo SELECT * FROM "+original.Name+".mcp_undo")
+		c := connect(t, staging, "MCP_DB_DATABASES="+staging.Name+","+original.Name)
+		refusedWhole(t, original, c, "db_undo", `{"undo_id":1}`, "copy of another database", original.Name)
+	}
+	connect(t, current).OK(t, "db_undo", `{"undo_id":1}`)
+}
