@@ -29,7 +29,7 @@ func TestAWriteWaitsForNoRowButItsOwn(t *testing.T) {
 	db := newDatabase(t, `CREATE TABLE t (id INT PRIMARY KEY, kind INT, n INT); CREATE TABLE few LIKE t;
 		CREATE TABLE child (id INT PRIMARY KEY, t INT, FOREIGN KEY (t) REFERENCES t (id) ON DELETE CASCADE);
 		INSERT INTO t SELECT n, n DIV 700, 0 FROM `+numbers(3000)+` WHERE n % 50 <> 7;
-		INSERT INTO few VALUES (1, 0, 0), (2, 1, 0), (3, 1, 0), (4, 1, 0); INSERT INTO child VALUES (1, 5), (2, 800)`)
+		INSERT INTO few SELECT n, n IN (2, 3, 4), 0 FROM `+numbers(30)+`; INSERT INTO child VALUES (1, 5), (2, 800)`)
 	c := connect(t, db, policyVariable(t, `{"limits":{"query_timeout_sec":20}}`))
 	application := db.DB.MustBegin()
 	defer func() { _ = application.Rollback() }()

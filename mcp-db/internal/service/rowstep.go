@@ -92,7 +92,7 @@ func (w *write) planRows(ctx context.Context, tx *changes.Tx, st *step) (*change
 	// A cascade fires no triggers, but its undo does.
 	err = w.checkTriggers(ctx, tx.Session, slices.Concat(plan.Fires(), plan.UndoFires()))
 	if err == nil {
-		err = w.journal.CheckUndoRights(ctx, tx.Session, plan)
+		err = w.journal.CheckUndoRights(ctx, tx, plan)
 	}
 	obstacle, err := splitObstacle(err)
 	plan.Obstruct(cmp.Or(w.noJournal, obstacle))

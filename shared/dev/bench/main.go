@@ -25,6 +25,7 @@ var suites = []struct {
 	run  func(*lab) error
 }{
 	{"db", (*lab).compareDatabaseServers},
+	{"writes", (*lab).compareWrites},
 	{"tasks", (*lab).compareTaskServers},
 	{"tasks-scale", (*lab).scaleTasks},
 	{"evidence", (*lab).evidence},

@@ -47,6 +47,7 @@ func run(ctx context.Context) error {
 	db, first, second := s.connect("mcp-db", "agent"), s.connect("mcp-tasks", "agent-a"), s.connect("mcp-tasks", "agent-b")
 	readAndWrite(db)
 	undoAMistake(db)
+	mergeCustomers(db)
 	oneTask(first)
 	planForTwo(first, second)
 	first.leave()

@@ -29,6 +29,13 @@ func (p *Plan) Apply(ctx context.Context, tx *Tx) (changed int64, err error) {
 	default:
 		changed, err = p.exec(ctx, tx, p.statement(append(p.stableConditions(), p.foundRows()...))+p.stableOrder())
 	}
+	if p.Verb == domain.Delete && changed == p.Matched {
+		for _, t := range p.targets {
+			for _, row := range t.rows {
+				row.gone = true
+			}
+		}
+	}
 	if err == nil && changed > int64(p.MaxRows) {
 		err = &TooManyError{Rows: changed}
 	}
@@ -105,11 +112,11 @@ func (p *Plan) foundRows() []string {
 func (p *Plan) applyByKey(ctx context.Context, tx *Tx) (changed int64, err error) {
 	for _, t := range p.targets {
 		for rows := range t.batches(t.rows, nil) {
-			statement := p.verb() + t.Quoted() + " FROM " + t.By(t.Key) + where(t.Any(rows))
+			statement := p.verb() + "FROM " + t.Quoted() + where(t.Any(rows)) + ForceRange(len(rows))
 			if p.Verb == domain.Update {
 				statement = t.update(p, nil) + where(t.Any(rows)) + p.stableOrder()
 			} else if order := p.stableOrder(); order != "" {
-				statement = p.statement([]string{t.Any(rows)}) + order
+				statement = p.statement([]string{t.Any(rows)}) + order + ForceRange(len(rows))
 			}
 			n, err := p.exec(ctx, tx, statement)
 			if err != nil {
@@ -123,6 +130,9 @@ func (p *Plan) applyByKey(ctx context.Context, tx *Tx) (changed int64, err error
 	}
 	return changed, nil
 }
+
+// ForceRange ends a DELETE of so many rows by key. It takes no index hint, but with a LIMIT the server avoids a scan.
+func ForceRange(rows int) string { return " LIMIT " + strconv.Itoa(rows) }
 
 // update is an UPDATE of the target alone, without its WHERE. Given a row, it uses that row's pinned values.
 func (t *target) update(p *Plan, row *Row) string {

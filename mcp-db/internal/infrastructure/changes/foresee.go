@@ -286,7 +286,7 @@ func (p *Plan) findInserted(ctx context.Context, tx *Tx, affected int64) (change
 			return
 		}
 		if earlier != nil {
-			earlier.replaced = true
+			earlier.gone = true
 		}
 		added[key], part.Rows = true, append(part.Rows, &Row{Operation: Insert, Key: key, Named: true})
 	}

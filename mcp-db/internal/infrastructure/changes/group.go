@@ -83,7 +83,11 @@ func (g *Group) read(ctx context.Context, tx *Tx, rows []*Row, leaveOut func(*Ro
 	if len(wanted) == 0 {
 		return states, nil
 	}
-	images, err := g.Images(ctx, tx, g.Key, g.Fields, g.Any(wanted), len(wanted))
+	condition := g.Any(wanted)
+	if g.Operation == Delete && wanted[0].hash != 0 { // Before has read them
+		condition = g.Key.Listed(keysOf(wanted))
+	}
+	images, err := g.Images(ctx, tx, g.Key, g.Fields, condition, len(wanted))
 	for i, row := range rows {
 		if image := images[row.Key]; image != "" && !leaveOut(row) {
 			states[i] = State{row.Key, image}
@@ -121,7 +125,7 @@ func (r *Row) moves(key Fields) bool {
 // After returns what has become of the rows. What the server did counts, not what was foreseen: a row that it
 // spared is still there.
 func (g *Group) After(ctx context.Context, tx *Tx, rows []*Row) ([]State, error) {
-	states, err := g.read(ctx, tx, rows, func(row *Row) bool { return row.replaced || row.moves(g.Key) })
+	states, err := g.read(ctx, tx, rows, func(row *Row) bool { return row.gone || row.moves(g.Key) })
 	if err != nil {
 		return nil, err
 	}

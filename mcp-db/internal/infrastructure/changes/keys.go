@@ -41,6 +41,11 @@ func (fields Fields) anyAmong(keys []Image, span []int64) string {
 	if numbers := fields.integers(keys); numbers != nil {
 		return anyInteger(fields[0].Quoted(), numbers, span)
 	}
+	return fields.Listed(keys)
+}
+
+// Listed is Any for keys that may well be absent. It uses no range, which would then lock the next row that is there.
+func (fields Fields) Listed(keys []Image) string {
 	if len(keys) == 1 || slices.ContainsFunc(fields, Field.IsInstant) {
 		return BatchOf(keys, fields.Equal).Any()
 	}

@@ -97,4 +97,3 @@ func (g *Group) DanglingKeys(ctx context.Context, tx *Tx) (names []string, err e
 	}
 	return slices.Compact(names), nil
 }
-

@@ -90,12 +90,12 @@ type Row struct {
 	Key       Image // before the change; of an inserted row, after it
 	Named     bool  // by the statement itself, not reached by a cascade
 
-	image    Image                     // read along with its lock or its insert, to save a round trip
-	set      map[string]values.Literal // the new values that are known beforehand; rows may share a map
-	parent   *Row                      // whose update it follows
-	skipped  bool                      // by IGNORE
-	replaced bool                      // by a new row with the same key
-	hash     uint64                    // of the image before the change
+	image   Image                     // read along with its lock or its insert, to save a round trip
+	set     map[string]values.Literal // the new values that are known beforehand; rows may share a map
+	parent  *Row                      // whose update it follows
+	skipped bool                      // by IGNORE
+	gone    bool                      // for certain, so that whatever has its key is another row
+	hash    uint64                    // of the image before the change
 }
 
 // unknown stands in Row.set for a value that only the server will know.

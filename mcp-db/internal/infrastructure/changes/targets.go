@@ -15,9 +15,9 @@ type target struct {
 	qualifier string // the alias or the name, as SQL
 	key       Fields // with the qualifier
 	set       []*assignment
-	rows      []*Row // in the order found
+	rows      []*Row                    // in the order found
 	constants map[string]values.Literal // the new values that every row gets, of those by which rows are found
-	pins      bool   // its rows are updated one by one, with values that were computed beforehand
+	pins      bool                      // its rows are updated one by one, with values that were computed beforehand
 }
 
 type assignment struct {

@@ -175,7 +175,12 @@ func (u *setUndo) check(ctx context.Context, entries []*entry) (sound []*entry, 
 			return nil, err
 		}
 	}
-	images, err := u.read(ctx, keys)
+	var images map[changes.Image]changes.Image
+	if u.Operation == changes.Delete && len(keys) > 0 {
+		images, err = u.table.Images(ctx, u.tx, u.Key, u.compared, u.Key.Listed(keys), 0)
+	} else {
+		images, err = u.read(ctx, keys)
+	}
 	for _, e := range entries {
 		image, found := images[e.place()]
 		if found && err == nil {

@@ -59,7 +59,7 @@ type Journal struct {
 	database atomic.Pointer[string] // where the table was last found
 	// writable says that the latest record was written without trouble.
 	writable atomic.Bool
-	permits changes.Permits
+	permits  changes.Permits
 	sweeper
 }
 

@@ -249,7 +249,7 @@ func (u *setUndo) statements(entries []*entry) string {
 	first := entries[0]
 	keys := keysOf(entries, (*entry).place)
 	if first.oldKey == "" {
-		return "DELETE " + u.table.Quoted() + " FROM " + u.table.By(u.Key) + " WHERE " + u.span.Any(u.Key, keys)
+		return "DELETE FROM " + u.table.Quoted() + " WHERE " + u.span.Any(u.Key, keys) + changes.ForceRange(len(keys))
 	}
 	if first.moves() && len(entries) > 1 {
 		return strings.Join(changes.BatchOf(entries, func(e *entry) string { return u.statements([]*entry{e}) }), ";")
