@@ -52,7 +52,7 @@ func (i *inspection) prove(ctx context.Context) (*proof, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if !i.byPerson && !state.Accepted && slices.ContainsFunc(p.Files, removesConfig) {
+	if !i.byPerson && !state.Accepted && !state.Withdrawn && slices.ContainsFunc(p.Files, removesConfig) {
 		return nil, contracts.Errorf(contracts.Denied, "task %d can't be completed: %s was removed before a person "+
 			"had accepted it. Put it back, and ask the user to read it and run `mcp-tasks trust`", i.task.ID,
 			checks.File)

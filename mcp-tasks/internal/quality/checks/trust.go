@@ -34,7 +34,12 @@ type State struct {
 	Accepted bool
 	// Pending says that the file is not what was accepted: it is new, edited or deleted.
 	Pending bool
+	// Withdrawn says that the last thing a person accepted was that the file is gone.
+	Withdrawn bool
 }
+
+// withdrawn stands in for the accepted text once a person has accepted the file's removal. It is no valid file.
+const withdrawn = "withdrawn"
 
 // Note tells an agent that the file is not in force, or is "".
 func (s State) Note() string {
@@ -52,8 +57,8 @@ func (p Project) Load() (State, error) {
 	}
 	text, fileErr := p.readFile()
 	accepted, err := p.readAccepted()
-	if errors.Is(err, fs.ErrNotExist) {
-		return State{Pending: !errors.Is(fileErr, fs.ErrNotExist)}, nil
+	if errors.Is(err, fs.ErrNotExist) || accepted == withdrawn {
+		return State{Pending: !errors.Is(fileErr, fs.ErrNotExist), Withdrawn: accepted == withdrawn}, nil
 	}
 	state := State{Accepted: true, Pending: fileErr != nil || text != accepted}
 	if err == nil {
@@ -104,15 +109,11 @@ func (p Project) Trust() (State, error) {
 		return State{}, contracts.Errorf(contracts.NotFound, "this is no project's folder; run the command in one")
 	}
 	if _, err := p.readFile(); errors.Is(err, fs.ErrNotExist) {
-		path, err := p.acceptedPath()
-		if err == nil {
-			err = os.Remove(path)
+		if _, err := p.readAccepted(); errors.Is(err, fs.ErrNotExist) {
+			return State{}, contracts.Errorf(contracts.NotFound,
+				"there is no %s in %s; `mcp-tasks init` writes one", File, p.Root)
 		}
-		if errors.Is(err, fs.ErrNotExist) {
-			err = contracts.Errorf(contracts.NotFound, "there is no %s in %s; `mcp-tasks init` writes one", File,
-				p.Root)
-		}
-		return State{}, err
+		return State{Withdrawn: true}, p.writeAccepted(withdrawn)
 	}
 	text, config, err := p.parseFile()
 	if err != nil {
