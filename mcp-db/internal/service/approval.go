@@ -74,25 +74,31 @@ func (s *Service) askPerson(ctx context.Context, in scope, p proposal) error {
 		return err
 	}
 	if !yes {
-		return p.denied("a person was asked and did not approve it. Do not try another way; ask the user what they want")
+		return p.denied("the user did not approve it, or the client declined for them. " +
+			"Do not try another way; ask the user what they want")
 	}
 	mcplog.Note(ctx, "approved_by", "person:"+caller.From(ctx).Name)
 	return nil
 }
 
-// question puts the facts first, so that a long statement cannot push them out of sight.
+// question takes three lines, since Claude Code folds away the rest, and cuts each at the terminal's edge.
+// The facts come first, so that a long statement cannot push them out of sight.
 func (s *Service) question(in scope, p proposal) string {
 	const shownChars = 4000
 	statement := reply.CutChars(p.statement, shownChars)
 	if rest := utf8.RuneCountInString(p.statement[len(statement):]); rest > 0 {
-		statement += fmt.Sprintf("\n… and %d more characters", rest)
+		statement += fmt.Sprintf(" … and %d more characters", rest)
+	}
+	var lines []string
+	for line := range strings.Lines(statement) {
+		lines = append(lines, strings.TrimSpace(line))
 	}
 	place := s.settings.Place()
 	if s.settings.Connection != "" {
 		place = fmt.Sprintf("connection %s, %s", s.Connection(), place)
 	}
-	return fmt.Sprintf("Change the database %s (%s)?\nRows at stake: %d. %s\nWhy you are asked: %s.\n\n%s",
-		in.database, place, p.rows, p.undoSentence(), strings.Join(p.reasons, "; "), statement)
+	return fmt.Sprintf("Change the database %s? Rows at stake: %d. %s (%s)\nWhy: %s.\n%s",
+		in.database, p.rows, p.undoSentence(), place, strings.Join(p.reasons, "; "), strings.Join(lines, " ↵ "))
 }
 
 func (p proposal) undoSentence() string {
