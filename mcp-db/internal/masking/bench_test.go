@@ -13,9 +13,11 @@ type oneTable struct {
 	table *domain.Table
 }
 
-func (c oneTable) Describe(domain.Name, bool) (domain.Description, error) {
-	return domain.Description{Table: c.table, Remembered: true}, nil
+func (c oneTable) Describe(_ domain.Name, fresh bool) (domain.Description, error) {
+	return domain.Description{Table: c.table, Remembered: !fresh}, nil
 }
+
+func (oneTable) FunctionBody(domain.Name) (string, error) { return "", nil }
 
 // BenchmarkUnmaskedRead is what masking adds to a read that has nothing to mask.
 func BenchmarkUnmaskedRead(b *testing.B) {

@@ -105,6 +105,9 @@ func (t *tracer) call(i, open int, sc *scope) int {
 			}
 		}
 	case builtIn == "COUNT", builtIn == "ISNULL":
+		if t.key(arguments.first) == "ALL" {
+			arguments.first++
+		}
 		t.value(arguments, sc)
 	case t.isQuery(open):
 		return open

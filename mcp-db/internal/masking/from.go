@@ -7,7 +7,7 @@ import "mcp-servers/mcp-db/internal/domain"
 func (t *tracer) tables(s span, sc *scope) (rest []span) {
 	var using []string
 	natural := false
-	for i := s.first; i < s.last; i++ {
+	for i := s.first; i < s.last && !t.tooLarge(sc); i++ {
 		switch {
 		case t.key(i) == "{": // { OJ a LEFT JOIN b ON ... }
 			rest, i = append(rest, t.tables(span{i + 2, t.partner[i]}, sc)...), t.after(i)

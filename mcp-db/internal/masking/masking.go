@@ -40,13 +40,17 @@ type Checker struct {
 	Provisional bool
 }
 
+// The most that one SELECT may have. They bound the work of tracing.
+const maxSources, maxColumns = 100, 10_000
+
 // trace is what is known of one statement, in all its parts.
 type trace struct {
 	Checker
 	err       error // of the catalog
 	relations map[domain.Name]*relation
 	ctes      []*cte
-	inCTE     int           // how many definitions of CTEs the tracer is in
+	inList    *cte          // the WITH list of the definition that the tracer is in, if any
+	upsert    bool          // the tracer is in ON DUPLICATE KEY UPDATE
 	functions []domain.Name // those whose code has been read
 
 	masked     []column // every masked column that has been met, under each of its names
@@ -100,6 +104,16 @@ func (t *trace) misuse(c column, how string) {
 	if c.mask != domain.Unmasked {
 		t.misuses = append(t.misuses, misuse{column: c, how: how})
 	}
+}
+
+// tooLarge reports whether a SELECT has outgrown the limits, and if so refuses the statement.
+func (t *trace) tooLarge(sc *scope) bool {
+	large := len(sc.sources) > maxSources || len(sc.outputs.columns) > maxColumns
+	if large && t.err == nil {
+		t.err = contracts.Errorf(contracts.Denied,
+			"a SELECT may have at most %d tables and %d columns; split the query", maxSources, maxColumns)
+	}
+	return large
 }
 
 // lose is misuse for a column that could now be in any part of the result.
@@ -166,7 +180,8 @@ func (t *trace) change(mayAllow func(misuse) bool) (Change, error) {
 		if !mayAllow(m) {
 			return Change{}, cmp.Or(t.err, m.refusal())
 		}
-		change.Exposure = cmp.Or(change.Exposure, "the masked column "+m.origin+" would be "+m.how)
+		change.Exposure = cmp.Or(change.Exposure, "the masked column "+m.origin+" would be "+m.how+
+			", so that its values could be learnt")
 	}
 	return change, t.err
 }

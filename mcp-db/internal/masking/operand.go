@@ -21,6 +21,7 @@ type operand struct {
 	span
 	kind   operandKind
 	ref    reference // of a column
+	query  span      // of a subquery
 	family family    // of a literal
 }
 
@@ -31,7 +32,12 @@ func (t *tracer) operand(i int) operand {
 	}
 	switch {
 	case t.isQuery(i):
-		return operand{span: span{i, t.after(i)}, kind: queryOperand}
+		return operand{span: span{i, t.after(i)}, kind: queryOperand, query: t.inside(i)}
+	case t.key(i) == "(":
+		if o := t.whole(t.inside(i)); o.kind != noOperand {
+			o.span = span{i, t.after(i)}
+			return o
+		}
 	case t.isInsertedValue(i):
 		if ref, end := t.reference(i + 2); t.key(end) == ")" {
 			return operand{span: span{i, end + 1}, kind: columnOperand, ref: ref}
@@ -46,9 +52,6 @@ func (t *tracer) operand(i int) operand {
 
 // whole returns the operand that fills a span, if there is one.
 func (t *tracer) whole(s span) operand {
-	for t.key(s.first) == "(" && t.after(s.first) == s.last && !t.isQuery(s.first) {
-		s = t.inside(s.first)
-	}
 	if o := t.operand(s.first); o.last == s.last {
 		return o
 	}
@@ -68,8 +71,12 @@ func (t *tracer) literal(i int) operand {
 		o.last, o.family = i+2, number
 	case next.Kind == lexer.String && t.isAny(i, "DATE", "TIME", "TIMESTAMP"):
 		o.last, o.family = i+2, temporal
-	case next.Kind == lexer.String && (t.isAny(i, "X", "B", "N") && token.End == next.Start || isIntroducer(token.Key)):
+	case next.Kind == lexer.String && t.isAny(i, "X", "B", "N") && token.End == next.Start:
 		o.last++
+	case t.isAny(i, "_BINARY", "_UTF8", "_UTF8MB3", "_UTF8MB4", "_LATIN1", "_ASCII"):
+		if o = t.literal(i + 1); o.kind != noOperand {
+			o.first = i
+		}
 	case next.Key == "(" && t.isAny(i, "LOWER", "UPPER", "TRIM", "CONCAT", "UNHEX", "UUID_TO_BIN", "INET6_ATON"):
 		o.last = t.after(i + 1)
 		for _, argument := range t.split(t.inside(i + 1)) {
@@ -83,21 +90,13 @@ func (t *tracer) literal(i int) operand {
 	return o
 }
 
-func isIntroducer(word string) bool {
-	switch word {
-	case "_BINARY", "_UTF8", "_UTF8MB3", "_UTF8MB4", "_LATIN1", "_ASCII":
-		return true
-	}
-	return false
-}
-
 // valueOf traces an operand, and returns the column whose values it has.
 func (t *tracer) valueOf(o operand, sc *scope) column {
 	switch o.kind {
 	case columnOperand:
 		return t.resolve(sc, o.ref)
 	case queryOperand:
-		result := t.query(t.inside(o.first), sc)
+		result := t.query(o.query, sc)
 		t.doubtful = t.doubtful || result.starred
 		if len(result.columns) != 1 || result.unordered {
 			c := result.strongest()
@@ -128,7 +127,7 @@ func (t *trace) compare(a, b column) {
 	t.compares, t.named = true, masked
 }
 
+var units = []string{"MICROSECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"}
+
 // isUnit reports whether the word at i is a unit of INTERVAL.
-func (t *tracer) isUnit(i int) bool {
-	return t.isAny(i, "MICROSECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR")
-}
+func (t *tracer) isUnit(i int) bool { return t.isAny(i, units...) }

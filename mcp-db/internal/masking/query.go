@@ -152,6 +152,10 @@ func (t *tracer) selection(s span, sc *scope) {
 		if rest := t.item(item, sc); rest.first < rest.last {
 			expressions[len(sc.outputs.columns)-1] = rest
 		}
+		if t.tooLarge(sc) {
+			sc.outputs.columns = nil
+			return
+		}
 	}
 	for i := range sc.outputs.columns {
 		if rest, found := expressions[i]; found {

@@ -72,7 +72,7 @@ func (t *trace) updateOrDelete(statement *domain.RowStatement) {
 	for _, a := range statement.Set {
 		target := t.assigned(statement, a)
 		t.setsSecret = t.setsSecret || target.mask == domain.Secret
-		t.assign(target, a.Value, sc, false)
+		t.assign(target, a.Value, sc)
 	}
 }
 
@@ -92,12 +92,11 @@ func (t *trace) assigned(statement *domain.RowStatement, a domain.Assignment) (t
 }
 
 // assign checks the value that a column is given.
-func (t *trace) assign(target column, value domain.Fragment, sc *scope, upsert bool) {
+func (t *trace) assign(target column, value domain.Fragment, sc *scope) {
 	if t.refuseMarkers(target.name, value.SQL); value.Constant {
 		return
 	}
 	tr, all := t.readFragment(value)
-	tr.upsert = upsert
 	t.store(target, tr.flow(all, sc))
 }
 
@@ -140,7 +139,7 @@ func (t *trace) insert(statement *domain.RowStatement) {
 	sc := &scope{sources: []*source{{alias: statement.Table.Name, relation: table.relation}}}
 	for _, row := range statement.Values {
 		for i, value := range row {
-			t.assign(targetAt(targets, i, len(row)), value, sc, false)
+			t.assign(targetAt(targets, i, len(row)), value, sc)
 		}
 	}
 	if statement.Select.SQL != "" {
@@ -154,8 +153,9 @@ func (t *trace) insert(statement *domain.RowStatement) {
 		}
 		sc.sources = append(sc.sources, inserted)
 	}
+	t.upsert = true
 	for _, a := range statement.OnDuplicate {
-		t.assign(table.column(a.Column), a.Value, sc, true)
+		t.assign(table.column(a.Column), a.Value, sc)
 	}
 }
 

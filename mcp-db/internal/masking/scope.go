@@ -97,7 +97,10 @@ func (s *source) find(name string, found func(column)) (listed bool) {
 
 // unplaced notes a name that is no known column: a keyword, a slip, or a column that is newer than its description.
 func (t *trace) unplaced(name string, anyTable bool) {
-	t.doubtful = t.doubtful || t.Policy.MayMask(name) || !lexer.IsKeyword(lexer.Upper(name))
+	// A new column is masked by its name, or by being computed from a masked one, whatever it is called.
+	word := lexer.Upper(name)
+	t.doubtful = t.doubtful || t.Policy.MayMask(name) || len(t.masked) > 0 && word != "END" &&
+		!slices.Contains(units, word)
 	if anyTable {
 		t.checkUnresolved(name)
 		t.unresolved = append(t.unresolved, name)

@@ -12,9 +12,9 @@ type tracer struct {
 	*trace
 	lexer.Source
 	partner  []int  // for each opening bracket, the index of the one that closes it
+	queries  []bool // for each opening bracket, see isQuery
 	database string // of the tables that are written without one
 	printed  bool   // the text is a definition, as the server prints it
-	upsert   bool   // the text is a value of ON DUPLICATE KEY UPDATE
 }
 
 // span is the tokens from first up to, but not including, last.
@@ -23,7 +23,7 @@ type span struct{ first, last int }
 // read starts on SQL that the guard has passed. In it, as in the server's own text, no comment hides anything.
 func (t *trace) read(sql string) (*tracer, span) {
 	tr := &tracer{trace: t, Source: lexer.Printed(sql), database: t.Database}
-	tr.partner = make([]int, len(tr.Tokens))
+	tr.partner, tr.queries = make([]int, len(tr.Tokens)), make([]bool, len(tr.Tokens))
 	var open []int
 	for i, token := range tr.Tokens {
 		switch token.Key {
@@ -31,7 +31,8 @@ func (t *trace) read(sql string) (*tracer, span) {
 			tr.partner[i], open = len(tr.Tokens), append(open, i)
 		case ")", "}":
 			if n := len(open); n > 0 {
-				tr.partner[open[n-1]], open = i, open[:n-1]
+				tr.partner[open[n-1]] = i
+				tr.queries[open[n-1]], open = tr.holdsQuery(open[n-1]), open[:n-1]
 			}
 		}
 	}
@@ -111,21 +112,21 @@ func (t *tracer) objectName(i int) (name domain.Name, end int) {
 }
 
 // isQuery reports whether the brackets that open at i hold a query, and not just start with one.
-func (t *tracer) isQuery(i int) bool {
-	if t.key(i) != "(" {
-		return false
-	}
+func (t *tracer) isQuery(i int) bool { return t.key(i) == "(" && t.queries[i] }
+
+// holdsQuery finds that out for brackets whose inner ones are known.
+func (t *tracer) holdsQuery(i int) bool {
 	if t.key(i+1) == "(" {
 		next := t.after(i + 1)
 		return t.isQuery(i+1) && (next == t.partner[i] || t.isSetOperator(next) ||
 			t.isAny(next, "ORDER", "LIMIT", "OFFSET", "FETCH"))
 	}
-	// VALUES(column) is a function, in an upsert.
 	return t.isAny(i+1, "SELECT", "WITH", "TABLE") || t.key(i+1) == "VALUES" && !t.isInsertedValue(i+1)
 }
 
 func (t *tracer) isSetOperator(i int) bool { return t.isAny(i, "UNION", "EXCEPT", "INTERSECT") }
 
+// isInsertedValue reports whether the function VALUES(column) of an upsert starts at i.
 func (t *tracer) isInsertedValue(i int) bool {
 	return t.upsert && t.isAny(i, "VALUES", "VALUE") && t.key(i+1) == "(" && t.token(i+2).IsName()
 }

@@ -9,6 +9,7 @@ import (
 // cte is a member of a WITH list.
 type cte struct {
 	name      string
+	list      *cte      // the first member of its list
 	names     []string  // of its columns, if it lists them
 	relation  *relation // nil until it is known
 	defining  bool      // the tracer is in its definition
@@ -44,6 +45,7 @@ func (t *tracer) with(s span, outer *scope) int {
 			break
 		}
 		members, bodies, i = append(members, member), append(bodies, i+1), t.after(i+1)
+		member.list = members[0]
 		if cycles = append(cycles, i); t.key(i) == "CYCLE" {
 			i = t.find(span{i, s.last}, func(i int) bool { return t.key(i) == "RESTRICT" }) + 1
 		}
@@ -67,9 +69,10 @@ func (t *tracer) with(s span, outer *scope) int {
 }
 
 func (t *tracer) define(member *cte, body span, outer *scope) {
-	member.defining, t.inCTE = true, t.inCTE+1
+	enclosing := t.inList
+	member.defining, t.inList = true, member.list
 	result := t.recursiveQuery(body, outer, member)
-	member.defining, t.inCTE = false, t.inCTE-1
+	member.defining, t.inList = false, enclosing
 	first := member.relation
 	member.learn(t.trace, result)
 	for i, c := range member.relation.columns {
@@ -86,8 +89,9 @@ func (t *tracer) cte(name string) *relation {
 	doubt := false
 	for _, c := range t.ctes {
 		if strings.EqualFold(c.name, name) {
-			// The servers differ in whether letter case counts, and in which CTEs the definition of another can see.
-			doubt = doubt || found != nil || c.name != name || t.inCTE > 0 && !c.defining
+			// The servers differ in whether letter case counts, and in whether a definition sees the CTEs of an outer
+			// list.
+			doubt = doubt || found != nil || c.name != name || t.inList != nil && t.inList != c.list
 			found = c
 		}
 	}

@@ -82,21 +82,30 @@ func (n *Names) Describe(name domain.Name, fresh bool) (domain.Description, erro
 		last.Remembered = true
 		return last, nil
 	}
+	if !isRecent || fresh {
+		last = domain.Description{}
+	}
 	dated := datedDescription{readAt: time.Now()}
 	err := n.ask(func(ctx context.Context, s *Session) (err error) {
-		dated.Description, err = s.describe(ctx, name)
+		dated.Description, err = s.describe(ctx, name, last)
 		return err
 	})
-	if err == nil {
+	if err == nil && (dated.Table == nil || dated.Table != last.Table) {
 		n.db.descriptions.put(name, dated)
 	}
 	return dated.Description, err
 }
 
-func (s *Session) describe(ctx context.Context, name domain.Name) (d domain.Description, err error) {
+// describe takes the columns from a recent description if the definition is still the same.
+func (s *Session) describe(
+	ctx context.Context, name domain.Name, recent domain.Description,
+) (d domain.Description, err error) {
 	const wrongDatabaseName, wrongTableName, nameTooLong, viewNotShown = 1102, 1103, 1059, 1345
 	var view bool
 	d.Definition, view, err = s.Definition(ctx, name)
+	if err == nil && d.Definition == recent.Definition {
+		return recent, nil
+	}
 	if dbpool.LacksPrivilege(err) || dbpool.Number(err) == viewNotShown {
 		view, err = s.isView(ctx, name)
 	}
