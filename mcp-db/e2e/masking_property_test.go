@@ -203,3 +203,26 @@ func TestNoReadDependsOnAMaskedValue(t *testing.T) {
 		t.Error("too few to mean anything")
 	}
 }
+
+func TestNoPlanShowsAMaskedValue(t *testing.T) {
+	client, maker := newTwins(t).clients[0], newStatementMaker()
+	// The server reads a row that it finds by its key while it plans, and may print its values.
+	oneRow := strings.NewReplacer("FROM users WHERE", "FROM users WHERE id = 1 AND", "a , ",
+		"a JOIN users k ON k.id = 1 , ")
+	planned := 0
+	for i := range *maskingCases / 3 {
+		tool, form := "db_select", []string{"", "EXPLAIN ", "EXPLAIN FORMAT=JSON ", "EXPLAIN ANALYZE "}[i%4]
+		call := testkit.Args{"query": form + oneRow.Replace(maker.statement("<query>"))}
+		if form == "" {
+			tool = "db_explain"
+		}
+		reply, err := client.Call(context.Background(), tool, call)
+		testkit.Must(t, err)
+		if wantNoCanary(t, fmt.Sprint(call), reply.Text); !reply.IsError {
+			planned++
+		}
+	}
+	if planned < *maskingCases/40 {
+		t.Errorf("only %d queries were planned", planned)
+	}
+}

@@ -139,7 +139,7 @@ func TestPlansAndTheLogHoldNoMaskedValue(t *testing.T) {
 	const join = "SELECT o.id FROM users u JOIN orders o ON o.email = u.email WHERE u.id = 1"
 	wantNoCanary(t, "db_explain", client.OK(t, "db_explain", testkit.Args{"query": join}).Text)
 	wantNoCanary(t, "EXPLAIN",
-		client.OK(t, "db_select", testkit.Args{"query": "EXPLAIN FORMAT=TRADITIONAL " + join}).Text)
+		client.OK(t, "db_select", testkit.Args{"query": "EXPLAIN " + join}).Text)
 	client.Refused(t, "db_explain", testkit.Args{"query": "SELECT id FROM users WHERE password = 'CANARY'"}, "masked")
 
 	client.OK(t, "db_select", testkit.Args{"query": "SELECT id FROM logins WHERE contact = 'ann@CANARY.example'"})

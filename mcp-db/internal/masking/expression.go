@@ -225,8 +225,7 @@ func (t *tracer) position(i int, kind list, sc *scope) {
 	if !t.byPlace(&sc.outputs) || place < 1 || place > len(sc.outputs.columns) || t.isAny(i, "*", "/", "+", "-", "=") {
 		return
 	}
-	c := sc.outputs.columns[place-1]
-	if t.named = stronger(t.named, c); kind == orderList || t.isAny(i, "ASC", "DESC") {
+	if c := sc.outputs.columns[place-1]; kind == orderList || t.isAny(i, "ASC", "DESC") {
 		t.misuse(c, "used to order rows")
 	} else if c.mask == domain.Secret {
 		t.misuse(c, "used to group rows")

@@ -60,8 +60,8 @@ type trace struct {
 	computes   bool // a view or a generated column computes with one
 	moves      bool // a write copies one
 	setsSecret bool
-	// named is a masked column that is named or compared, here or in a view, and not just passed on by a *.
-	named column
+	// used is a masked column that is selected or tested, here or in a view.
+	used column
 	// expected are the stored tables that the guard has found in the statement.
 	expected []domain.Name
 	// lost is a masked column that was last seen at a place where the tracer could not follow it.

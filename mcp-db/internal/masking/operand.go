@@ -124,7 +124,7 @@ func (t *trace) compare(a, b column) {
 		// The server would convert it, and so compare only a part, such as the digits that a text starts with.
 		t.misuse(masked, "compared with a value of another type (put a text in quotes)")
 	}
-	t.compares, t.named = true, masked
+	t.compares, t.used = true, masked
 }
 
 var units = []string{"MICROSECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"}

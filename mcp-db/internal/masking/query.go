@@ -65,6 +65,7 @@ func (t *tracer) term(s span, outer *scope) *relation {
 	case "TABLE":
 		rest := t.addSource(s.first+1, sc)
 		sc.star("")
+		t.used = stronger(t.used, sc.outputs.strongest())
 		t.expression(span{rest, s.last}, sc)
 	default: // VALUES
 		return opaque(t.computing(func() { t.expression(s, sc) }))
@@ -164,6 +165,7 @@ func (t *tracer) selection(s span, sc *scope) {
 		}
 	}
 	t.note(sc.outputs.columns...)
+	t.used = stronger(t.used, sc.outputs.strongest())
 	for _, c := range sc.outputs.columns {
 		if distinct && c.mask == domain.Secret && !sc.hasKey(c.from) {
 			t.misuse(c, "compared, by DISTINCT; leave it out, or select its table's key too")

@@ -14,6 +14,8 @@ var ErrStale = errors.New("a table changed while it was read")
 
 // Read is the verdict on a read that was not refused.
 type Read struct {
+	// SQL is the statement to send.
+	SQL string
 	// Computes says that a view or a generated column computes with a masked one, so that an error could quote a value.
 	Computes bool
 	// Compares says that its literals may be values of a masked column.
@@ -25,14 +27,14 @@ type Read struct {
 
 // Read checks a query, or a report: SHOW, DESCRIBE or EXPLAIN. The tables are those that the guard found in it.
 func (c Checker) Read(sql string, tables []domain.Name) (Read, error) {
-	var read Read
+	read := Read{SQL: sql}
 	t := c.run(func(t *trace) {
 		switch tr, all := t.read(sql); tr.key(0) {
 		case "SHOW":
 			all.first = tr.find(all, func(i int) bool { return tr.isAny(i, "WHERE", "LIKE") })
 			tr.expression(all, &scope{})
 		case "EXPLAIN", "DESCRIBE", "DESC", "ANALYZE":
-			tr.explain(all, tables)
+			read.SQL = tr.explain(all, tables)
 		default:
 			read.result, t.expected = tr.query(all, nil), tables
 			t.doubtful = t.doubtful || read.result.starred && read.result.unknown != nil
@@ -42,21 +44,26 @@ func (c Checker) Read(sql string, tables []domain.Name) (Read, error) {
 	return read, t.refusal()
 }
 
-// explain allows a plan of any form if the query names no masked column, and else only the plain table of steps.
-// The other forms print conditions, with the values that the server has read from rows while it planned.
-func (t *tracer) explain(all span, tables []domain.Name) {
+// explain returns the statement to send for a plan. If the query uses a masked column, that must be the plain table of
+// steps: the other forms print the query, with the values that the server has read from rows while it planned.
+func (t *tracer) explain(all span, tables []domain.Name) string {
 	start := t.find(all, func(i int) bool { return t.isAny(i, "SELECT", "WITH", "VALUES", "TABLE", "(") })
 	if start == all.last {
-		return
+		return t.Text
 	}
 	t.query(span{start, all.last}, nil)
 	t.expected = tables
-	plain := start == 1 && !t.Policy.Server.MySQL || start == 4 && t.UpperName(t.token(3)) == "TRADITIONAL"
-	if !plain && len(t.misuses) == 0 && t.named.mask != domain.Unmasked {
+	switch {
+	case t.used.mask == domain.Unmasked || len(t.misuses) > 0:
+	case start == 1 && t.Policy.Server.MySQL: // whose default form is a setting
+		return t.Raw(t.token(0)) + " FORMAT=TRADITIONAL " + t.Text[t.token(1).Start:]
+	case start == 1, start == 2 && t.isAny(1, "EXTENDED", "PARTITIONS"):
+	case start == 4 && t.UpperName(t.token(3)) == "TRADITIONAL":
+	default:
 		t.err = cmp.Or(t.err, contracts.Errorf(contracts.Denied, "this form of a plan could show values of the masked "+
-			"column %s, which the query or its view uses; use db_explain, or EXPLAIN FORMAT=TRADITIONAL",
-			t.named.origin))
+			"column %s; use db_explain or a plain EXPLAIN, or leave the column out", t.used.origin))
 	}
+	return t.Text
 }
 
 // Hiders returns, given the names of the result's columns, a Hider for each that is masked, or nil if none is.

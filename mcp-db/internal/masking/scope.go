@@ -75,7 +75,7 @@ func (t *trace) resolve(sc *scope, ref reference) column {
 	if !found && t.Provisional {
 		best.family = anyFamily
 	}
-	t.named = stronger(t.named, best)
+	t.used = stronger(t.used, best)
 	return best
 }
 

@@ -103,7 +103,7 @@ func (t *trace) readDefinition(database, definition string) (tr *tracer, all spa
 	return tr, all, func() {
 		t.err, t.remembered = cmp.Or(t.err, inner.err), t.remembered || inner.remembered
 		t.doubtful = t.doubtful || inner.doubtful
-		t.named, t.computes = stronger(t.named, inner.named), t.computes || inner.computes || len(inner.misuses) > 0
+		t.used, t.computes = stronger(t.used, inner.used), t.computes || inner.computes || len(inner.misuses) > 0
 	}
 }
 

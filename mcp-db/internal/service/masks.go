@@ -41,7 +41,7 @@ func (s *Service) selectMasked(ctx context.Context, in scope, query mariadb.Quer
 		if err != nil {
 			return mariadb.Result{}, err
 		}
-		paging.Hide = read.Hiders
+		query.SQL, paging.Hide = read.SQL, read.Hiders
 		result, err := s.db.Select(ctx, query, paging)
 		if !errors.Is(err, masking.ErrStale) {
 			return result, readError(read, err)
