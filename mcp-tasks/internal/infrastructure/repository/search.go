@@ -29,7 +29,7 @@ func matchInMariaDB(folded string, columns ...string) (string, []any) {
 		}
 		pattern.WriteString("]")
 	}
-	return anyOf(columns, "%s COLLATE BINARY REGEXP ?", pattern.String())
+	return anyOf(columns, "%s REGEXP CONVERT(? USING utf8mb4) COLLATE utf8mb4_bin", pattern.String())
 }
 
 func anyOf(columns []string, format, argument string) (string, []any) {
@@ -72,7 +72,8 @@ func (tx *Tx) addSearch(where *conditions, filter domain.Filter) {
 
 // listFound is List for a search. It reads each text once, where a count and a page would read it twice.
 func (tx *Tx) listFound(where *conditions, page domain.Page, columns string) ([]taskRow, int, error) {
-	ids, err := selectAll[int64](tx, "SELECT t.id FROM tasks t WHERE "+where.String()+newestTasksFirst, where.args...)
+	ids, err := selectAll[int64](tx,
+		"SELECT t.id FROM tasks t INDEXED BY mcp_newest WHERE "+where.String()+newestTasksFirst, where.args...)
 	if err != nil {
 		return nil, 0, err
 	}
