@@ -71,3 +71,22 @@ func TestBoardShowsALargeDiffInParts(t *testing.T) {
 	b.send(t, "tasks/1/review?file=z.go", nil).want(t, http.StatusOK, "+package small")
 	b.send(t, "tasks/1/review?file=a.lock", nil).want(t, http.StatusOK, "+its end")
 }
+
+func TestBoardFollowsAWorkersTask(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, embeddedStore(t), workConfig+"review: true\n")
+	w.add(t, "Write", "echo thinking hard | tr a-z A-Z; await go; echo b >b.txt")
+	b, worker := startBoard(t, w.with()), w.start(t)
+	testkit.Eventually(t, "the output shows", func() bool {
+		return strings.Contains(b.send(t, "tasks/1", nil).body, "THINKING HARD")
+	})
+	b.send(t, "tasks/1", nil).want(t, http.StatusOK, "Latest output of scripted running")
+	w.sign(t, "go")
+	finish(worker)
+
+	form := b.send(t, "tasks/1/review", nil).want(t, http.StatusOK, "b.txt added +1").inputs()
+	form.Set("verdict", "approve")
+	b.send(t, "tasks/1/review", form).want(t, http.StatusOK, "approved, to be merged", "mcp-tasks work")
+	w.work(t, 0)
+	b.send(t, "", nil).want(t, http.StatusOK, "Completed 1 Write #1 ✓ checked")
+}

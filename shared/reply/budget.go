@@ -27,20 +27,6 @@ func Budget(ctx context.Context) int {
 	return bytes - EnvelopeBytes
 }
 
-// Fit returns how many of the first items fit into a JSON array of at most bytes.
-func Fit[Item any](items []Item, bytes int) int {
-	var scratch []byte
-	used := len("[")
-	for i := range items {
-		// An item that cannot be encoded counts as empty; encoding the whole reply reports it.
-		scratch, _ = Append(scratch[:0], &items[i])
-		if used += len(scratch) + len(","); used > bytes {
-			return i
-		}
-	}
-	return len(items)
-}
-
 // CutText returns the longest start of text, ending between characters, that takes at most bytes inside a JSON string.
 func CutText(text string, bytes int) string {
 	for i, r := range text {

@@ -23,19 +23,13 @@ func TestAppendStringReadsBack(t *testing.T) {
 	})
 }
 
-func TestCutTextAndFitStayWithinTheirBytes(t *testing.T) {
+func TestCutTextStaysWithinItsBytes(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		texts, bytes := rapid.SliceOfN(rapid.String(), 1, 20).Draw(t, "texts"), rapid.IntRange(2, 200).Draw(t, "bytes")
-		cut := reply.CutText(texts[0], bytes)
+		text, bytes := rapid.String().Draw(t, "text"), rapid.IntRange(2, 200).Draw(t, "bytes")
+		cut := reply.CutText(text, bytes)
 		encoded, _ := reply.Marshal(cut)
-		if len(encoded) > bytes+len(`""`) || !utf8.ValidString(cut) || !strings.HasPrefix(texts[0], cut) {
+		if len(encoded) > bytes+len(`""`) || !utf8.ValidString(cut) || !strings.HasPrefix(text, cut) {
 			t.Fatalf("cut to %s", encoded)
-		}
-		n := reply.Fit(texts, bytes)
-		fitting, _ := reply.Marshal(texts[:n])
-		oneMore, _ := reply.Marshal(texts[:min(n+1, len(texts))])
-		if len(fitting) > bytes || n < len(texts) && len(oneMore) <= bytes {
-			t.Fatalf("%d items fit, as %s", n, fitting)
 		}
 	})
 }

@@ -54,9 +54,13 @@ func (b *board) decide(r *http.Request) (page, error) {
 	if r.Form.Get("verdict") == "approve" {
 		decide = b.tasks.Approve
 	}
-	if _, err := decide(r.Context(), person, refOf(r), unixLines(r.Form.Get("text"))); err != nil {
+	moved, err := decide(r.Context(), person, refOf(r), unixLines(r.Form.Get("text")))
+	if err != nil {
 		p, _ := b.review(r) // If that fails too, the refusal comes with the typed text alone.
 		return p, err
+	}
+	if moved.AwaitsMerge {
+		return page{Redirect: b.taskAddress(r)}, nil // which says what is left to do
 	}
 	return page{Redirect: b.address("/inbox")}, nil
 }

@@ -17,7 +17,9 @@ const listedRows = 100
 type taskView struct {
 	*service.Detail
 	*service.Glance
-	Parent  *contracts.Task
+	Parent *contracts.Task
+	// Attempt is the latest run of an agent under `mcp-tasks work`, or nil.
+	Attempt *domain.Attempt
 	History []domain.LogEntry
 	// Entries counts the whole history, and Limit is where each list was cut.
 	Entries, Limit int
@@ -31,6 +33,9 @@ func (b *board) task(r *http.Request) (_ page, err error) {
 		return page{}, err
 	}
 	if view.Glance, err = b.tasks.Glance(r.Context(), refOf(r)); err != nil {
+		return page{}, err
+	}
+	if view.Attempt, err = b.tasks.LatestAttempt(r.Context(), refOf(r)); err != nil {
 		return page{}, err
 	}
 	history := service.LogQuery{Task: refOf(r)}

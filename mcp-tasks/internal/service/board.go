@@ -22,6 +22,8 @@ type Card struct {
 	Held, Overdue, Deferred bool
 	// Verdict is empty unless the task is completed or awaits review.
 	Verdict domain.Verdict
+	// AwaitsMerge is set for approved work that `mcp-tasks work` has yet to merge.
+	AwaitsMerge bool
 }
 
 // ParkedByAncestor reports whether a deferred or cancelled ancestor is all that keeps the task from being ready.
@@ -53,14 +55,19 @@ func cardsOf(tx *repository.Tx, ids []int64) ([]Card, error) {
 	if err != nil {
 		return nil, err
 	}
+	approved, err := tx.ApprovedAttempts()
+	if err != nil {
+		return nil, err
+	}
 	blockers, err := tx.BlockersOfEach(waiting, namedInRefusal)
 	cards := make([]Card, len(tasks))
 	for i, task := range tasks {
 		cards[i] = Card{
 			CardTask: task, Blockers: blockers[task.ID], Claim: claims[task.ID], Held: claims[task.ID].Live(tx.Now()),
-			Overdue:  task.Status.Open() && task.DueDate != nil && task.DueDate.Before(tx.Now()),
-			Deferred: task.Status.Open() && task.DeferUntil.InForce(tx.Now()),
-			Verdict:  verdicts[task.ID],
+			Overdue:     task.Status.Open() && task.DueDate != nil && task.DueDate.Before(tx.Now()),
+			Deferred:    task.Status.Open() && task.DeferUntil.InForce(tx.Now()),
+			Verdict:     verdicts[task.ID],
+			AwaitsMerge: slices.ContainsFunc(approved, func(a domain.Attempt) bool { return a.TaskID == task.ID }),
 		}
 		if task.Status == contracts.TaskCompleted {
 			cards[i].Verdict = cmp.Or(cards[i].Verdict, domain.Unchecked)
