@@ -188,7 +188,7 @@ func TestWorkMergesCheckedWork(t *testing.T) {
 func TestWorkSettlesClashesBetweenTasks(t *testing.T) {
 	t.Parallel()
 	w := newWorkshop(t, embeddedStore(t), workConfig)
-	first := w.add(t, "First", `await 2; await 3; echo first >a.txt; touch left.txt`)
+	first := w.add(t, "First", `await 2; await 3; echo first >a.txt; touch left.txt; echo more >>local.env`)
 	w.add(t, "Conflict", `if told 'yours in: a.txt'; then grep -q '^<<<' a.txt && echo both >a.txt; `+
 		`else sign 2; await merged; echo second >a.txt; fi`)
 	w.add(t, "Red together", `if told 'passed alone'; then mv right.txt middle.txt; `+
@@ -199,7 +199,7 @@ func TestWorkSettlesClashesBetweenTasks(t *testing.T) {
 	holds(t, finish(worker), "3 completed")
 	same(t, "the file", w.git(t, "show", "mcp-tasks/work:a.txt"), "both")
 	same(t, "the files ever added", w.git(t, "log", "--first-parent", "--format=", "--name-only", "--diff-filter=A",
-		"HEAD..mcp-tasks/work"), "middle.txt\nleft.txt")
+		"HEAD..mcp-tasks/work"), "middle.txt\nleft.txt\nlocal.env")
 }
 
 func TestWorkWaitsForPeople(t *testing.T) {

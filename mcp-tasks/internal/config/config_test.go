@@ -60,7 +60,7 @@ func TestFolders(t *testing.T) {
 func TestWithoutARootDataGoesToTheUsersFolder(t *testing.T) {
 	s, _, err := load(t, nil, ".", "CLAUDE_PROJECT_DIR=/")
 	testkit.Must(t, err)
-	base, err := userDataDir()
+	base, err := UserDir()
 	testkit.Must(t, err)
 	if s.Root != "" || s.ContractsDir != "" || s.DataDir != base {
 		t.Errorf("root %q, contracts %q, data %q", s.Root, s.ContractsDir, s.DataDir)

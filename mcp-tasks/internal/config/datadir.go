@@ -19,7 +19,7 @@ func (s *Settings) findDataDir() (err error) {
 		return err
 	}
 	if s.Root == "" {
-		s.DataDir, err = userDataDir()
+		s.DataDir, err = UserDir()
 		return err
 	}
 	repo, _ := git.Find(s.Root)
@@ -28,7 +28,7 @@ func (s *Settings) findDataDir() (err error) {
 			"there. Run `git worktree repair` in the repository's new folder, or set MCP_TASKS_DATA_DIR", repo.Top)
 	}
 	project, inProject, inWorkTree := projectFolders(s.Root, repo)
-	base, noHome := userDataDir()
+	base, noHome := UserDir()
 	inHome := filepath.Join(base, "projects", uniqueName(project))
 	switch writable := isWritable(firstExisting(inProject)); {
 	case exists(inProject):
@@ -83,7 +83,8 @@ func firstExisting(path string) string {
 	return path
 }
 
-func userDataDir() (string, error) {
+// UserDir is the folder for what mcp-tasks keeps outside any project.
+func UserDir() (string, error) {
 	base, err := os.UserConfigDir()
 	if runtime.GOOS != "windows" && runtime.GOOS != "darwin" {
 		if base, err = os.Getenv("XDG_DATA_HOME"), nil; !filepath.IsAbs(base) {

@@ -50,6 +50,11 @@ func (j *job) report(format string, args ...any) {
 }
 
 func (j *job) execute(ctx context.Context) Report {
+	release, err := j.repository.Reserve(ctx, worktrees.BranchOf(j.run.Task))
+	if err != nil {
+		return j.conclude(ctx, ending{}, err)
+	}
+	defer release()
 	ctx, cancel := context.WithCancelCause(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() {

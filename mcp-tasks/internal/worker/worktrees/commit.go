@@ -121,14 +121,7 @@ func (t *Tree) Commit(ctx context.Context, message string) (conflicts []string, 
 	if err != nil {
 		return nil, err
 	}
-	// The changes cover a merge whose conflicts were not yet noted when the worker was killed.
-	suspects := slices.Clone(t.state.Conflicts)
-	if t.isMerging() && len(suspects) == 0 {
-		for _, c := range s.changes {
-			suspects = append(suspects, c.path)
-		}
-	}
-	if conflicts = slices.DeleteFunc(suspects, t.lacksMarkers); len(conflicts) > 0 {
+	if conflicts = slices.DeleteFunc(slices.Clone(t.state.Conflicts), t.lacksMarkers); len(conflicts) > 0 {
 		return conflicts, nil
 	}
 	if err := t.commit(ctx, s, message); err != nil || t.state.Conflicts == nil {

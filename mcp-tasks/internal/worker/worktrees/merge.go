@@ -1,7 +1,11 @@
 package worktrees
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
@@ -45,17 +49,57 @@ func (t *Tree) Changes(ctx context.Context, at Position) (bool, error) {
 // CatchUp merges the work branch into a tree whose work is committed. It leaves conflicts in the files, and gives
 // their paths. Commit concludes such a merge.
 func (t *Tree) CatchUp(ctx context.Context) (conflicts []string, _ error) {
-	_, failure := t.git(ctx, "merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-gpg-sign",
+	t.state.CatchingUp = true
+	if err := t.saveState(); err != nil {
+		return nil, err
+	}
+	failure := cmp.Or(t.dropByproductsInTheWay(ctx), t.mergeWorkBranch(ctx))
+	if failure != nil {
+		if listed, err := t.git(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U"); err == nil && listed != "" {
+			t.state.Conflicts, failure = strings.Split(strings.TrimSuffix(listed, "\x00"), "\x00"), nil
+		}
+	}
+	t.state.CatchingUp = false
+	return t.state.Conflicts, cmp.Or(failure, t.saveState())
+}
+
+// mergeWorkBranch overrides every setting of the user's that would make git stop, or ask.
+func (t *Tree) mergeWorkBranch(ctx context.Context) error {
+	_, err := t.git(ctx, "merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-gpg-sign",
 		"--no-verify-signatures", "--no-autostash", "-m", "Catch up with "+WorkBranch, workRef)
-	if failure == nil {
-		return nil, nil
+	return err
+}
+
+// dropByproductsInTheWay lets the merge bring a file that the setup or a check has written too, such as a lock file.
+func (t *Tree) dropByproductsInTheWay(ctx context.Context) error {
+	if len(t.state.Byproducts) == 0 {
+		return nil
 	}
-	listed, err := t.git(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U")
-	if err != nil || listed == "" {
-		return nil, failure
+	incoming, err := t.git(ctx, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "HEAD..."+workRef, "--")
+	for path := range strings.SplitSeq(incoming, "\x00") {
+		if stamp, noted := t.state.Byproducts[path]; noted && stamp == t.stamp(path) {
+			// Git puts a missing file back by itself.
+			err = errors.Join(err, os.RemoveAll(filepath.Join(t.Folder, path)))
+		}
 	}
-	t.state.Conflicts = strings.Split(strings.TrimSuffix(listed, "\x00"), "\x00")
-	return t.state.Conflicts, t.saveState()
+	return err
+}
+
+// undoCatchingUp takes back a merge that was killed half way. All work was committed before it began.
+func (t *Tree) undoCatchingUp(ctx context.Context) error {
+	if !t.state.CatchingUp {
+		return nil
+	}
+	if _, err := t.git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
+		return err
+	}
+	brought, err := t.git(ctx, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "--diff-filter=A",
+		"HEAD", workRef, "--")
+	for _, path := range strings.FieldsFunc(brought, func(r rune) bool { return r == 0 }) {
+		_ = os.Remove(filepath.Join(t.Folder, path)) // Most were not written yet.
+	}
+	t.state.CatchingUp = false
+	return cmp.Or(err, t.saveState())
 }
 
 // Merge adds the branch to the work branch, as one commit with the branch's own files. The caller has the merge

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
 	"mcp-servers/shared/contracts"
 )
@@ -39,8 +41,8 @@ type treeState struct {
 	// Byproducts are the files that the setup or the checks left, each with its size and time.
 	// They are not committed unless the agent changes them.
 	Byproducts map[string]string
-	// Checking is set while the checks run.
-	Checking bool
+	// Checking is set while the checks run, and CatchingUp while git merges.
+	Checking, CatchingUp bool
 	// Conflicts are the files that a merge left for the agent.
 	Conflicts []string
 }
@@ -72,6 +74,14 @@ func (t *Tree) locate() (ready bool) {
 	return err == nil
 }
 
+// Reserve waits until no other worker uses a branch's work tree. One whose task was taken away needs a moment to
+// notice that.
+func (r *Repository) Reserve(ctx context.Context, branch string) (release func(), err error) {
+	return r.lock(ctx, reservation(branch))
+}
+
+func reservation(branch string) string { return path.Base(branch) + ".lock" }
+
 // Checkout gives the work tree of a branch: the one from an earlier run, or a new one that setUp has prepared.
 // A new branch starts at the work branch.
 func (r *Repository) Checkout(ctx context.Context, branch string, setUp func(*Tree) error) (*Tree, error) {
@@ -82,7 +92,7 @@ func (r *Repository) Checkout(ctx context.Context, branch string, setUp func(*Tr
 	}
 	if ready {
 		_, err := t.finishChecks(ctx)
-		return t, err
+		return t, errors.Join(err, t.undoCatchingUp(ctx))
 	}
 	if _, err := t.git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
 		return nil, err
@@ -198,6 +208,7 @@ func (t *Tree) removeWithBranch(ctx context.Context, commit string) error {
 	}
 	if unlock(); err == nil {
 		_, err = t.repository.git(ctx, "update-ref", "-d", heads+t.Branch, commit)
+		_ = os.Remove(filepath.Join(t.repository.StateDir, reservation(t.Branch)))
 	}
 	return err
 }
@@ -215,13 +226,18 @@ func (r *Repository) RemoveLeftovers(ctx context.Context, isFinished func(id int
 		number, _, _ := strings.Cut(strings.TrimPrefix(name, taskBranches), "-")
 		id, _ := strconv.ParseInt(number, 10, 64)
 		t := &Tree{repository: r, Branch: name, Folder: branch.folder}
-		switch {
-		case t.Folder != "" && !t.isOurs(t.Folder), !isFinished(id, name):
+		if t.Folder != "" && !t.isOurs(t.Folder) || !isFinished(id, name) {
+			continue
+		}
+		reserved := flock.New(filepath.Join(r.StateDir, reservation(name)))
+		switch free, _ := reserved.TryLock(); {
+		case !free:
 		case t.locate():
 			err = errors.Join(err, t.Remove(ctx))
 		case r.IsMerged(ctx, branch.commit):
 			err = errors.Join(err, t.removeWithBranch(ctx, branch.commit))
 		}
+		_ = reserved.Unlock()
 	}
 	return err
 }
