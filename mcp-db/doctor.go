@@ -5,12 +5,18 @@ import (
 
 	"mcp-servers/mcp-db/internal/service"
 	"mcp-servers/shared/cli"
+	"mcp-servers/shared/settings"
 )
 
-// checks are what doctor looks at: each connection in turn. The default one's log is checked by doctor itself.
+// checks are what doctor looks at: each connection in turn.
 func checks(connections *service.Connections) []cli.Check {
-	all := checksOf(connections.Default)
-	for _, connection := range connections.Names() {
+	all, named := checksOf(connections.Default), connections.Names()
+	if len(named) > 0 && !settings.Environment().NamesDatabase() { // then the default one may well be unused
+		for i := range all {
+			all[i].Optional = all[i].Name != "policy"
+		}
+	}
+	for _, connection := range named {
 		for _, check := range namedChecks(connections, connection) {
 			check.Name, check.Concurrent = connection+" "+check.Name, true
 			all = append(all, check)
@@ -25,6 +31,7 @@ func checksOf(s *service.Service) []cli.Check {
 		{Name: "database", Run: s.CheckDatabase},
 		{Name: "grants", Run: s.CheckGrants, Optional: true},
 		{Name: "mcp_undo", Run: s.CheckJournal, Optional: true},
+		cli.LogCheck(s.Log()),
 	}
 }
 
@@ -33,5 +40,5 @@ func namedChecks(connections *service.Connections, connection string) []cli.Chec
 	if err != nil {
 		return []cli.Check{{Name: "settings", Run: func(context.Context) (string, error) { return "", err }}}
 	}
-	return append(checksOf(s), cli.Check{Name: "mcp_log", Run: s.Log().Check})
+	return checksOf(s)
 }

@@ -124,3 +124,14 @@ func TestARareFilterOnTheOtherTableBeatsTheSortOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoIndexesThatOnlyHelpTogetherAreNamed(t *testing.T) {
+	t.Parallel()
+	const query = "SELECT * FROM sale JOIN buyer ON buyer.id = sale.buyer_id JOIN item ON item.id = sale.item_id " +
+		"WHERE buyer.active = 1 AND item.sku = 's77'"
+	db := newDatabase(t, market)
+	e := explain(t, connect(t, db), query)
+	if !holds(e.Findings, "item (sku)") || !holds(e.Findings, "sale (item_id)") {
+		t.Errorf("the advice is %q", e)
+	}
+}

@@ -44,7 +44,7 @@ func TestSSH(t *testing.T) {
 		c, client := start(t, "far")
 		deleted := c.OK(t, "db_delete", on("far", testkit.Args{"table": "purchase", "where": firstRow}))
 		testkit.Must(t, syscall.Kill(client, syscall.SIGKILL))
-		testkit.Eventually(t, "ssh has ended", func() bool { return !isRunning(client) })
+		c.OK(t, "db_select", on("far", query("SELECT 1")))
 		c.OK(t, "db_undo", on("far", testkit.Args{"undo_id": deleted.Get("undo_id")}))
 	})
 	t.Run("never prompts", func(t *testing.T) {

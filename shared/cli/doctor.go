@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcp-servers/shared/mcplog"
 	"mcp-servers/shared/settings"
 )
 
@@ -37,7 +38,10 @@ func (p Program) doctorCommand() *cobra.Command {
 			}
 			fmt.Println("\nChecks")
 			problems := 0
-			checks := slices.Concat(app.Checks, []Check{logCheck(app)})
+			checks := app.Checks
+			if !slices.ContainsFunc(checks, func(c Check) bool { return c.Name == logCheckName }) {
+				checks = append(checks, LogCheck(app.Server.Log))
+			}
 			outcomes := make([]func() (string, error), len(checks))
 			for i, check := range checks {
 				outcomes[i] = check.start(ctx)
@@ -91,9 +95,12 @@ func (c Check) report(found string, err error) bool {
 	return err == nil || c.Optional
 }
 
-func logCheck(app *App) Check {
-	return Check{Name: "mcp_log", Run: func(ctx context.Context) (string, error) {
-		where, err := app.Server.Log.Check(ctx)
+const logCheckName = "mcp_log"
+
+// LogCheck says where calls are logged. Doctor adds it for the server's log, unless the App has it among its own.
+func LogCheck(log *mcplog.Writer) Check {
+	return Check{Name: logCheckName, Run: func(ctx context.Context) (string, error) {
+		where, err := log.Check(ctx)
 		if err != nil {
 			return "", fmt.Errorf("not writable, so calls are logged to a local file: %w (LOG_DB_* override DB_* here)", err)
 		}

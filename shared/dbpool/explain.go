@@ -52,6 +52,9 @@ func (s Settings) Explain(err error) error {
 		return s.unavailable("cannot reach the database at %s", err, "check that it is running, and "+address)
 	case errors.Is(err, context.DeadlineExceeded):
 		return s.unavailable("the database at %s did not answer in time", err, "check its load, and "+address)
+	case IsConnectionLost(err) && s.Tunnel != nil:
+		return s.unavailable("lost the connection to the database at %s", err,
+			"check that it is running, and that the ssh host can reach it and allows forwarding, then try again")
 	case IsConnectionLost(err):
 		return s.unavailable("lost the connection to the database at %s", err, "check that it is running, then try again")
 	}

@@ -86,3 +86,8 @@ func (v Variables) adoptFrameworkNames() error {
 	}
 	return v.expandURL("DATABASE_URL", isLaravel)
 }
+
+// NamesDatabase reports whether any variable says where a database is, or how to log in.
+func (v Variables) NamesDatabase() bool {
+	return v["DB_HOST"]+v["DB_PORT"]+v["DB_SOCKET"]+v["DB_USER"]+v["DB_PASSWORD"]+v["DB_PASSWORD_FILE"]+v["DB_NAME"] != ""
+}

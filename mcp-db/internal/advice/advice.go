@@ -47,7 +47,10 @@ func Advise(plan domain.Plan, policy *config.Policy, tables Tables) (Advice, err
 				a.Findings = append(a.Findings, s.findings()...)
 			}
 		}
-		helpful = append(helpful, j.helpfulIndexes(m, optimizers)...)
+		indexes, finding := j.helpfulIndexes(m, optimizers)
+		if helpful = append(helpful, indexes...); finding != "" {
+			a.Findings = append(a.Findings, finding)
+		}
 	}
 	a.suggest(helpful, policy)
 	return a, nil

@@ -25,6 +25,10 @@ type index struct {
 	before, after cost
 }
 
+func (i index) String() string {
+	return i.table.Name + " (" + strings.Join(i.definition(nil).PartNames(), ", ") + ")"
+}
+
 // candidates are the indexes that could serve a step: as the first table of its join, after the tables that are
 // before it now, or after any one other table.
 func (s *step) candidates() (indexes []index) {
@@ -37,6 +41,7 @@ func (s *step) candidates() (indexes []index) {
 			indexes = append(indexes, s.indexFor(join{other}, false))
 		}
 	}
+	indexes = slices.CompactFunc(indexes, func(a, b index) bool { return slices.Equal(a.parts, b.parts) })
 	return slices.DeleteFunc(indexes, func(i index) bool { return len(i.parts) == 0 || i.exists() })
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
@@ -19,11 +18,11 @@ const (
 )
 
 // helpfulIndexes returns the index that would lower the cost of a join most, then the best one to add to that,
-// and so on while they are worth it.
-func (j join) helpfulIndexes(m *sampler, optimizers prices) (chosen []index) {
+// and so on while they are worth it. If there is none, it may return a finding.
+func (j join) helpfulIndexes(m *sampler, optimizers prices) (chosen []index, finding string) {
 	lacksIndex := func(s *step) bool { return len(s.candidates())+len(s.indexesToMerge()) > 0 }
 	if !slices.ContainsFunc(j, (*step).readsMany) || !slices.ContainsFunc(j, lacksIndex) {
-		return nil
+		return nil, ""
 	}
 	measured := m.measure(j)
 	var candidates []index
@@ -45,9 +44,30 @@ func (j join) helpfulIndexes(m *sampler, optimizers prices) (chosen []index) {
 		chosen = append(chosen, best)
 	}
 	if len(chosen) == 0 && (j[0].scansTable() || j[0].scansIndex()) {
-		return j[0].indexesToMerge()
+		chosen = j[0].indexesToMerge()
 	}
-	return chosen
+	if len(chosen) == 0 && measured {
+		finding = j.helpfulPair(candidates, optimizers)
+	}
+	return chosen, finding
+}
+
+// helpfulPair looks for two indexes that let the server start at the other end of a join. They are no suggestions,
+// since whoever applies just the first may gain nothing.
+func (j join) helpfulPair(candidates []index, optimizers prices) (finding string) {
+	const maxCandidates = 20
+	best := j.currentCost()
+	before := best.rows
+	candidates = candidates[:min(len(candidates), maxCandidates)]
+	for n, a := range candidates {
+		for _, b := range candidates[:n] {
+			if after := j.costWith([]index{a, b}, optimizers); a.table != b.table && after.improvesOn(best) {
+				best, finding = after, fmt.Sprintf("indexes on %s and %s would help together, though perhaps neither "+
+					"alone: about %.0f rows would be read in place of %.0f", a, b, max(after.rows, 1), before)
+			}
+		}
+	}
+	return finding
 }
 
 // improvesOn holds even if the other plan is lucky.
@@ -76,7 +96,7 @@ func (a *Advice) suggest(indexes []index, policy *config.Policy) {
 		}
 		definition := i.definition(slices.Concat(i.table.Indexes, suggested[table]))
 		suggested[table] = append(suggested[table], definition)
-		finding := fmt.Sprintf("an index on %s (%s) would help", table.Name, strings.Join(definition.PartNames(), ", "))
+		finding := fmt.Sprintf("an index on %s would help", i)
 		if i.after.rows < worthwhile*i.before.rows {
 			finding += fmt.Sprintf(": about %.0f rows would be read in place of %.0f", max(i.after.rows, 1), i.before.rows)
 		}

@@ -3,9 +3,11 @@ package tools
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"mcp-servers/mcp-db/internal/service"
+	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/mcplog"
 	"mcp-servers/shared/toolkit"
 )
@@ -18,7 +20,9 @@ func All(connections *service.Connections, readOnly bool) []toolkit.Tool {
 	for i, tool := range tools {
 		tools[i] = tool.Routed(toolkit.Route{
 			Parameter: "connection", Description: "From db_databases.", Listed: r.named,
-			Choose: func(ctx context.Context, name string) (toolkit.Destination, error) { return r.choose(ctx, name, i) },
+			Choose: func(ctx context.Context, name string) (toolkit.Destination, error) {
+				return r.choose(ctx, name, i)
+			},
 		})
 	}
 	return slices.DeleteFunc(tools, func(tool toolkit.Tool) bool { return readOnly && tool.Effect != toolkit.ReadOnly })
@@ -49,6 +53,9 @@ func (r *router) choose(ctx context.Context, name string, place int) (toolkit.De
 	if to.Tool.Name == databasesTool && name == "" {
 		to.Tool = dbDatabases(r.connections)
 	}
+	if name == "" && r.named {
+		to.Tool = to.Tool.MapError(r.withOtherConnections)
+	}
 	if to.Tool.Effect == toolkit.ReadOnly {
 		return to, nil
 	}
@@ -56,4 +63,13 @@ func (r *router) choose(ctx context.Context, name string, place int) (toolkit.De
 		to.Shown = s.Connection()
 	}
 	return to, s.CheckWritable()
+}
+
+// withOtherConnections reminds a caller that has named none, where the default one cannot be reached.
+func (r *router) withOtherConnections(_ context.Context, err error) error {
+	if contracts.CodeOf(err) != contracts.Unavailable {
+		return err
+	}
+	return contracts.Errorf(contracts.Unavailable, "%w. The call named no connection; the others are %s",
+		err, strings.Join(r.connections.Names(), ", "))
 }

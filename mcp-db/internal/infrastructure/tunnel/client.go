@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"mcp-servers/shared/contracts"
@@ -31,6 +32,7 @@ type client struct {
 	destination      string
 	network, address string // where it listens
 	stop             func()
+	hasWorked        atomic.Bool
 	ended            chan struct{}
 	stderr           tail // to be read once it has ended
 }
@@ -78,6 +80,7 @@ func (c *client) dial(ctx context.Context) (net.Conn, error) {
 	const pollInterval = 10 * time.Millisecond
 	for {
 		if conn, err := new(net.Dialer).DialContext(ctx, c.network, c.address); err == nil {
+			c.hasWorked.Store(true)
 			return conn, nil
 		}
 		select {
@@ -91,8 +94,9 @@ func (c *client) dial(ctx context.Context) (net.Conn, error) {
 }
 
 func (c *client) failure(what, cause string) error {
-	return contracts.Errorf(contracts.Unavailable, "the ssh tunnel through %s %s (%s); check that `ssh %[1]s` logs in "+
-		"from a terminal without asking anything: the host must be known, and the key in the agent or without a passphrase",
+	return contracts.Errorf(contracts.Unavailable,
+		"the ssh tunnel through %s %s (%s); check that `ssh %[1]s` logs in from a terminal without asking anything: "+
+			"the host must be known, and the key in the agent or without a passphrase",
 		c.destination, what, cause)
 }
 

@@ -26,11 +26,16 @@ func (s *SSH) String() string { return "ssh host " + s.destination }
 
 // Dial connects to a TCP address or a Unix socket, as the SSH host sees it.
 func (s *SSH) Dial(ctx context.Context, _, address string) (net.Conn, error) {
-	c, err := s.clientFor(address)
-	if err != nil {
-		return nil, err
+	for restarted := false; ; restarted = true {
+		c, err := s.clientFor(address)
+		if err != nil {
+			return nil, err
+		}
+		// A client that has worked may have died a moment ago. One that never worked would only fail again.
+		if conn, err := c.dial(ctx); err == nil || restarted || !c.hasWorked.Load() || !c.hasEnded() {
+			return conn, err
+		}
 	}
-	return c.dial(ctx)
 }
 
 func (s *SSH) clientFor(address string) (*client, error) {
