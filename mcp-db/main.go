@@ -26,7 +26,8 @@ const (
 )
 
 func main() {
-	// A call spends its time waiting for the database. On one processor its goroutines hand over without waking a thread.
+	// A call spends its time waiting for the database.
+	// On one processor its goroutines hand over without waking a thread.
 	runtime.GOMAXPROCS(1)
 	program := cli.Program{Name: name, Summary: summary, Open: open}
 	program.Commands = append(program.Commands, applyCommand(program), forgetCommand())

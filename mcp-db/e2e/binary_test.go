@@ -19,7 +19,8 @@ const (
 func TestABinaryIDFindsItsRowAsItWasRead(t *testing.T) {
 	t.Parallel()
 	c := connect(t, newDatabase(t, binaryIDs))
-	id := c.OK(t, "db_select", query("SELECT id FROM customer WHERE n = 1")).Want(t, "data.0.id", "0x"+binaryID).Get("data.0.id")
+	id := c.OK(t, "db_select", query("SELECT id FROM customer WHERE n = 1")).Want(t, "data.0.id",
+		"0x"+binaryID).Get("data.0.id")
 	with := func(sql, value string) testkit.Args { return testkit.Args{"query": sql, "params": []string{value}} }
 	for sql, want := range map[string]string{
 		"SELECT COUNT(*) AS n FROM purchase WHERE customer_id = ?":                                 "2",
@@ -32,7 +33,8 @@ func TestABinaryIDFindsItsRowAsItWasRead(t *testing.T) {
 	} {
 		c.OK(t, "db_select", with(sql, id)).Want(t, "row_count", "1", "data.0.n", want)
 	}
-	c.Refused(t, "db_select", with("SELECT n FROM (SELECT n, wallet AS id FROM customer) c WHERE id = ?", id), "UNHEX(?)")
+	c.Refused(t, "db_select", with("SELECT n FROM (SELECT n, wallet AS id FROM customer) c WHERE id = ?", id),
+		"UNHEX(?)")
 
 	byID := "SELECT n FROM customer WHERE id = ?"
 	c.OK(t, "db_select", with(byID, binaryID)).Want(t, "data.0.n", "1")

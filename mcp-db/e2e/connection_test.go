@@ -26,14 +26,17 @@ func TestAWrongPasswordIsNamedAndNeverShown(t *testing.T) {
 	db.Exec(t, "CREATE USER "+db.Name+" IDENTIFIED BY 'other'; GRANT ALL ON "+db.Name+".* TO "+db.Name)
 	env := []string{"DB_USER=" + db.Name, "DB_PASSWORD=" + password}
 	c := connect(t, db, env...)
-	refusal := c.Refused(t, "db_select", query("SELECT 1"), "refused the login", "DB_PASSWORD").Want(t, "status", "error")
-	doctor := testkit.Run(t, testkit.Binary(t, "mcp-db"), testkit.Options{Env: db.Env(env...), Args: []string{"doctor"}})
+	refusal := c.Refused(t, "db_select", query("SELECT 1"), "refused the login", "DB_PASSWORD").Want(t, "status",
+		"error")
+	doctor := testkit.Run(t, testkit.Binary(t, "mcp-db"),
+		testkit.Options{Env: db.Env(env...), Args: []string{"doctor"}})
 	if doctor.ExitCode != 1 || !strings.Contains(doctor.Stdout, "FAIL  database: ") {
 		t.Errorf("doctor gave %+v", doctor)
 	}
 	db.Exec(t, "ALTER USER "+db.Name+" IDENTIFIED BY '"+password+"'")
 	c.OK(t, "db_select", query("SELECT 1"))
-	if shown := refusal.Text + c.OK(t, "db_stats", nil).Text + c.Stderr() + doctor.Stdout + doctor.Stderr; strings.Contains(shown, password) {
+	if shown := refusal.Text + c.OK(t, "db_stats", nil).Text + c.Stderr() + doctor.Stdout +
+		doctor.Stderr; strings.Contains(shown, password) {
 		t.Errorf("the password is in %s", shown)
 	}
 }
@@ -66,7 +69,8 @@ func TestAMissingDefaultDatabaseHidesNoOther(t *testing.T) {
 	c := connect(t, db, "DB_NAME=absent", "LOG_DB_NAME="+db.Name, "MCP_DB_DATABASES=absent,"+db.Name)
 	c.Refused(t, "db_select", query("SELECT 1"), "Unknown database 'absent'", "DB_NAME")
 	c.OK(t, "db_databases", nil).Want(t, "databases.#", "1", "databases.0.name", db.Name)
-	c.OK(t, "db_select", testkit.Args{"query": "SELECT DATABASE() AS d", "database": db.Name}).Want(t, "data.0.d", db.Name)
+	c.OK(t, "db_select", testkit.Args{"query": "SELECT DATABASE() AS d", "database": db.Name}).Want(t, "data.0.d",
+		db.Name)
 	c.Refused(t, "db_select", query("SELECT * FROM customer"), "Unknown database 'absent'")
 }
 
@@ -110,7 +114,8 @@ func TestSocketAndTLS(t *testing.T) {
 func TestVerifyRefusesAServerWithoutTLS(t *testing.T) {
 	t.Parallel()
 	db := testkit.NewServer(t, "--tls-version=").NewDatabase(t)
-	connect(t, db, "DB_TLS=preferred").OK(t, "db_select", query("SHOW SESSION STATUS LIKE 'Ssl_cipher'")).Want(t, "data.0.Value", "")
+	connect(t, db, "DB_TLS=preferred").OK(t, "db_select", query("SHOW SESSION STATUS LIKE 'Ssl_cipher'")).Want(t,
+		"data.0.Value", "")
 	for _, mode := range []string{"required", "verify"} {
 		connect(t, db, "DB_TLS="+mode).Refused(t, "db_select", query("SELECT 1"), "enable TLS on the server", "DB_TLS")
 	}
@@ -121,8 +126,10 @@ func newCertificate(t *testing.T) (certificatePath, keyPath string) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	testkit.Must(t, err)
 	template := &x509.Certificate{
-		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: "test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
+		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: "test"},
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		NotBefore:   time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IsCA: true,
+		BasicConstraintsValid: true,
 	}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
 	testkit.Must(t, err)
@@ -144,7 +151,8 @@ func TestTheFirstAllowedDatabaseIsTheDefault(t *testing.T) {
 		policyVariable(t, `{"allowed_databases": ["`+a.Name+`", "`+b.Name+`"]}`),
 	} {
 		c := connect(t, a, "DB_NAME=", allowed)
-		c.OK(t, "db_select", query("SELECT n, DATABASE() AS d FROM "+b.Name+".t")).Want(t, "data.0.n", "7", "data.0.d", a.Name)
+		c.OK(t, "db_select", query("SELECT n, DATABASE() AS d FROM "+b.Name+".t")).Want(t, "data.0.n", "7", "data.0.d",
+			a.Name)
 		deleted := c.OK(t, "db_delete", testkit.Args{"table": "purchase", "where": firstRow})
 		c.OK(t, "db_undo", testkit.Args{"undo_id": deleted.Get("undo_id")})
 		c.OK(t, "db_stats", testkit.Args{"limit": 1}).Want(t, "logs.0.status", "success")
@@ -167,7 +175,8 @@ func TestAURLOrAFrameworksFileNamesTheDatabase(t *testing.T) {
 	t.Parallel()
 	db, other := testkit.NewDatabase(t), testkit.NewDatabase(t)
 	laravel := fmt.Sprintf("APP_NAME=Shop\nDB_CONNECTION=mysql\nDB_HOST=127.0.0.1\nDB_PORT=%d\n"+
-		"DB_DATABASE=%s\nDB_USERNAME=%s\nDB_PASSWORD=%s\n", db.Server.Port, db.Name, testkit.AdminUser, db.Server.Password)
+		"DB_DATABASE=%s\nDB_USERNAME=%s\nDB_PASSWORD=%s\n", db.Server.Port, db.Name, testkit.AdminUser,
+		db.Server.Password)
 	symfony := `DATABASE_URL="` + urlOf(db) + `?serverVersion=8.0.32&charset=utf8mb4"`
 	inherited := []string{"DATABASE_URL=" + urlOf(other), "DB_DATABASE=" + other.Name, "DB_USERNAME=nobody"}
 	for _, c := range []struct {

@@ -20,7 +20,8 @@ const market = thousand + `
 		KEY (buyer_id));
 	INSERT INTO region SELECT n, CONCAT('r', n), n % 3 FROM k WHERE n < 40;
 	INSERT INTO item SELECT n, CONCAT('s', n), n % 25, CRC32(n) % 1000 FROM k WHERE n < 600;
-	INSERT INTO buyer SELECT i, CRC32(i) % 39 + 1, CONCAT('m', i), CRC32(-i) % 100, i % 2, '2024-01-01' + INTERVAL i HOUR
+	INSERT INTO buyer SELECT i, CRC32(i) % 39 + 1, CONCAT('m', i), CRC32(-i) % 100, i % 2,
+		'2024-01-01' + INTERVAL i HOUR
 		FROM (SELECT a.n * 1000 + b.n AS i FROM k a, k b WHERE a.n BETWEEN 1 AND 3) s;
 	INSERT INTO sale SELECT i, CRC32(i) % 2990 + 1001, CRC32(-i) % 599 + 1, '2025-01-01' + INTERVAL i MINUTE,
 			IF(CRC32(i + 0.5) % 100 = 0, 'failed', 'paid'), CRC32(i + 0.1) % 5000
@@ -112,7 +113,8 @@ func TestTheFirstSuggestionLowersTheRowsRead(t *testing.T) {
 
 func TestARareFilterOnTheOtherTableBeatsTheSortOrder(t *testing.T) {
 	t.Parallel()
-	const query = "SELECT * FROM sale JOIN buyer ON buyer.id = sale.buyer_id WHERE buyer.mail = ? ORDER BY sale.at DESC LIMIT 10"
+	const query = "SELECT * FROM sale JOIN buyer ON buyer.id = sale.buyer_id WHERE buyer.mail = ? ORDER BY sale.at " +
+		"DESC LIMIT 10"
 	db := newDatabase(t, market)
 	client := connect(t, db)
 	for _, change := range []string{"DO 0", "CREATE INDEX by_time ON sale (at)"} {

@@ -29,7 +29,8 @@ func TestGrantFiles(t *testing.T) {
 	testkit.Must(t, err)
 	defer func() { _ = db.DB.Close() }()
 	db.Exec(t, `CREATE DATABASE kiXdev; CREATE TABLE kiXdev.t (id INT);
-		CREATE TABLE parent (id INT PRIMARY KEY, n INT); INSERT INTO parent VALUES (1, 1); CREATE VIEW v AS SELECT * FROM parent`)
+		CREATE TABLE parent (id INT PRIMARY KEY, n INT); INSERT INTO parent VALUES (1, 1); CREATE VIEW v AS SELECT *
+			FROM parent`)
 	for _, file := range []string{"read-only", "writer", "log"} {
 		db.Exec(t, readFile(t, "../../deploy/grants/"+file+".sql"))
 	}
@@ -50,7 +51,8 @@ func TestGrantFiles(t *testing.T) {
 
 	t.Run("read-only", func(t *testing.T) {
 		reads(t, as(t, "mcp_reader", "MCP_DB_READ_ONLY=true"))
-		refusedByServer(t, server, "mcp_reader", "DELETE FROM ki_dev.parent", "CREATE TABLE ki_dev.t (id INT)", "SELECT * FROM kiXdev.t")
+		refusedByServer(t, server, "mcp_reader", "DELETE FROM ki_dev.parent", "CREATE TABLE ki_dev.t (id INT)",
+			"SELECT * FROM kiXdev.t")
 	})
 	t.Run("writer", func(t *testing.T) {
 		client := as(t, "mcp_writer")
@@ -69,13 +71,16 @@ func TestGrantFiles(t *testing.T) {
 			{"db_execute", testkit.Args{"statement": "DROP TABLE child", "confirm": true}},
 		} {
 			client.OK(t, "db_undo", testkit.Args{"undo_id": client.OK(t, call.tool, call.args).Get("undo_id")})
-			client.OK(t, "db_select", testkit.Args{"query": "SELECT * FROM child"}).Want(t, "data", `[{"id":1,"p":1,"n":5}]`)
+			client.OK(t, "db_select", testkit.Args{"query": "SELECT * FROM child"}).Want(t, "data",
+				`[{"id":1,"p":1,"n":5}]`)
 		}
-		refusedByServer(t, server, "mcp_writer", "SELECT * FROM kiXdev.t", "DELETE FROM mcp_audit.mcp_log", "SELECT 1 INTO OUTFILE 'x'", "CREATE USER x")
+		refusedByServer(t, server, "mcp_writer", "SELECT * FROM kiXdev.t", "DELETE FROM mcp_audit.mcp_log",
+			"SELECT 1 INTO OUTFILE 'x'", "CREATE USER x")
 	})
 	t.Run("log", func(t *testing.T) {
 		refusedByServer(t, server, "mcp_logger",
-			"UPDATE mcp_audit.mcp_log SET request = ''", "DELETE FROM mcp_audit.mcp_log", "TRUNCATE mcp_audit.mcp_log", "SELECT * FROM ki_dev.parent")
+			"UPDATE mcp_audit.mcp_log SET request = ''", "DELETE FROM mcp_audit.mcp_log", "TRUNCATE mcp_audit.mcp_log",
+			"SELECT * FROM ki_dev.parent")
 	})
 }
 

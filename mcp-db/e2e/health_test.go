@@ -26,25 +26,31 @@ func findingsOf(t *testing.T, r testkit.Reply, check string) ([]health.Finding, 
 func wantFindings(t *testing.T, r testkit.Reply, check string, texts ...string) {
 	t.Helper()
 	findings, summary := findingsOf(t, r, check)
-	if len(findings) != len(texts) || slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(summary, text) }) {
+	if len(findings) != len(texts) ||
+		slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(summary, text) }) {
 		t.Errorf("%s found:\n%s\nwant %q", check, summary, texts)
 	}
 }
 
 func TestHealthOfTables(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, shop+thousand+`CREATE TABLE heap (n INT, s CHAR(200)) ENGINE=MyISAM; INSERT INTO heap SELECT n, 'x' FROM k;
+	db := newDatabase(t,
+		shop+thousand+`CREATE TABLE heap (n INT, s CHAR(200)) ENGINE=MyISAM; INSERT INTO heap SELECT n, 'x' FROM k;
 		CREATE TABLE keyed (n INT NOT NULL UNIQUE);
-		CREATE TABLE twice (id INT PRIMARY KEY, a INT, b INT, s VARCHAR(20), UNIQUE again (id), KEY a (a), KEY ab (a, b), KEY ab2 (a, b),
+		CREATE TABLE twice (id INT PRIMARY KEY, a INT, b INT, s VARCHAR(20), UNIQUE again (id), KEY a (a), KEY ab (a,
+			b), KEY ab2 (a, b),
 			UNIQUE b (b), KEY ba (b, a), KEY s (s), FULLTEXT words (s));
 		CREATE TABLE nearly (id TINYINT PRIMARY KEY AUTO_INCREMENT); INSERT INTO nearly VALUES (120);
 		CREATE TABLE roomy (id TINYINT UNSIGNED PRIMARY KEY AUTO_INCREMENT); INSERT INTO roomy VALUES (120);
-		CREATE TABLE vast (id BIGINT UNSIGNED PRIMARY KEY AUTO_INCREMENT); INSERT INTO vast VALUES (15000000000000000000)`)
+		CREATE TABLE vast (id BIGINT UNSIGNED PRIMARY KEY AUTO_INCREMENT); INSERT INTO vast
+			VALUES (15000000000000000000)`)
 	c := connect(t, db)
 	report := c.OK(t, "db_health", nil)
 	wantFindings(t, report, "no_primary_key", "warning "+db.Name+".heap", "info "+db.Name+".keyed")
-	wantFindings(t, report, "duplicate_index", "again (id) adds nothing to PRIMARY", "a (a) adds nothing to ab", "ab2 (a, b) adds nothing to ab ")
-	wantFindings(t, report, "auto_increment", "critical "+db.Name+".nearly: The next id is 121", "warning "+db.Name+".vast")
+	wantFindings(t, report, "duplicate_index", "again (id) adds nothing to PRIMARY", "a (a) adds nothing to ab",
+		"ab2 (a, b) adds nothing to ab ")
+	wantFindings(t, report, "auto_increment", "critical "+db.Name+".nearly: The next id is 121",
+		"warning "+db.Name+".vast")
 	wantFindings(t, report, "largest_tables", ": "+db.Name+".heap ")
 	wantFindings(t, report, "connections", "of 500 connections")
 
@@ -99,7 +105,8 @@ func TestHealthJudgesTheAccountAndSaysWhatItCouldNotCheck(t *testing.T) {
 	db.Exec(t, "GRANT FILE, PROCESS ON *.* TO "+user+"; GRANT SELECT ON "+hidden.Name+".* TO "+user)
 	report = connect(t, db, append(env, "MCP_DB_READ_ONLY=true")...).OK(t, "db_health", nil)
 	wantFindings(t, report, "transactions")
-	wantFindings(t, report, "privileges", "critical : The account has FILE on the whole server", "has INSERT in "+db.Name, "1 grant(s) on databases outside")
+	wantFindings(t, report, "privileges", "critical : The account has FILE on the whole server",
+		"has INSERT in "+db.Name, "1 grant(s) on databases outside")
 }
 
 func TestHealthShowsTheCostliestQueriesThatThePolicyAllows(t *testing.T) {

@@ -29,7 +29,8 @@ func TestEachConnectionHasItsOwnPolicyJournalAndLog(t *testing.T) {
 			"staging": {"url": "mysql://admin@%s/%s", "password_file": "password", "limits": {"max_rows": 1}},
 			"live": {"env_file": "live.env", "read_only": true}
 		},
-		"allowed_databases": [%q], "blocked_keywords": ["REVERSE"]}`, staging.Settings().Address(), staging.Name, dev.Name))
+		"allowed_databases": [%q], "blocked_keywords": ["REVERSE"]}`, staging.Settings().Address(), staging.Name,
+		dev.Name))
 	c := connect(t, dev, "MCP_DB_CONFIG="+policy)
 
 	for name, db := range map[string]*testkit.Database{"": dev, "default": dev, "staging": staging, "live": live} {
@@ -46,7 +47,9 @@ func TestEachConnectionHasItsOwnPolicyJournalAndLog(t *testing.T) {
 	}
 	c.Refused(t, "db_delete", remove("live"), `"live" is read-only`).Want(t, "status", "denied")
 	c.OK(t, "db_delete", remove("")).Want(t, "connection", "default")
-	undo := testkit.Args{"undo_id": c.OK(t, "db_delete", remove("staging")).Want(t, "connection", "staging").Get("undo_id")}
+	deleted := c.OK(t, "db_delete", remove("staging")).Want(t, "connection", "staging")
+	undo := testkit.Args{"undo_id": deleted.Get("undo_id")}
+	c.Refused(t, "db_undo", undo) // it is no change of the default connection
 	c.OK(t, "db_undo", on("staging", undo)).Want(t, "connection", "staging")
 	for db, want := range map[*testkit.Database]int{dev: 2, staging: 3, live: 3} {
 		if got := testkit.Value[int](t, db.DB, "SELECT COUNT(*) FROM purchase"); got != want {
@@ -57,7 +60,8 @@ func TestEachConnectionHasItsOwnPolicyJournalAndLog(t *testing.T) {
 	c.OK(t, "db_stats", on("live", testkit.Args{})).Want(t, "summary.by_tool", `{"db_delete":1,"db_select":3}`)
 	c.Stop()
 	for db, want := range map[*testkit.Database]int{dev: 0, staging: 1} {
-		undos := testkit.Value[int](t, db.DB, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE request LIKE 'db_undo%'")
+		undos := testkit.Value[int](t, db.DB,
+			"SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE request LIKE 'db_undo%'")
 		if undos != want {
 			t.Errorf("the log of %s has %d undos, want %d", db.Name, undos, want)
 		}
@@ -89,10 +93,12 @@ func TestAConnectionThatIsDownDelaysNoOther(t *testing.T) {
 	testkit.Must(t, silent.Close())
 	failure := <-waiting
 
-	doctor := testkit.Run(t, testkit.Binary(t, "mcp-db"), testkit.Options{Env: db.Env(policy), Args: []string{"doctor"}})
+	doctor := testkit.Run(t, testkit.Binary(t, "mcp-db"),
+		testkit.Options{Env: db.Env(policy), Args: []string{"doctor"}})
 	shown := list.Text + failure.Text + doctor.Stdout + c.Stderr()
 	for _, want := range []string{
-		"no answer within", "ok    up database", "FAIL  silent database", "FAIL  wrong settings", `connection \"silent\"`,
+		"no answer within", "ok    up database", "FAIL  silent database", "FAIL  wrong settings",
+		`connection \"silent\"`,
 	} {
 		if !strings.Contains(shown, want) || strings.Contains(shown, "c4nary") {
 			t.Errorf("want %q and no password in %s", want, shown)

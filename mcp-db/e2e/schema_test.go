@@ -16,17 +16,26 @@ func TestDescribe(t *testing.T) {
 	purchase := testkit.Args{"table": "purchase"}
 	c.OK(t, "db_describe", purchase).Want(t, "table", "purchase", "create_statement", "",
 		"columns.2", `{"Field":"total","Type":"decimal(8,2)","Null":"NO","Key":"","Default":"0.00","Extra":""}`,
-		"indexes", `[{"name":"PRIMARY","columns":["id"],"unique":true},{"name":"by_customer","columns":["customer_id"],"unique":false}]`,
-		"foreign_keys", `[{"name":"buyer","columns":["customer_id"],"referenced_table":"customer","referenced_columns":["id"],"on_delete":"SET NULL","on_update":"CASCADE"}]`)
-	c.OK(t, "db_describe", testkit.Args{"table": "customer"}).Want(t, "columns.1.Comment", "for receipts", "foreign_keys", "[]")
-	if got := c.OK(t, "db_describe", testkit.Args{"table": "purchase", "show_create": true}); !strings.Contains(got.Get("create_statement"), "REFERENCES `customer`") {
+		"indexes",
+		`[{"name":"PRIMARY","columns":["id"],"unique":true},`+
+			`{"name":"by_customer","columns":["customer_id"],"unique":false}]`,
+		"foreign_keys",
+		`[{"name":"buyer","columns":["customer_id"],"referenced_table":"customer","referenced_columns":["id"],`+
+			`"on_delete":"SET NULL","on_update":"CASCADE"}]`)
+	c.OK(t, "db_describe", testkit.Args{"table": "customer"}).Want(t, "columns.1.Comment", "for receipts",
+		"foreign_keys", "[]")
+	if got := c.OK(t, "db_describe", testkit.Args{"table": "purchase",
+		"show_create": true}); !strings.Contains(got.Get("create_statement"), "REFERENCES `customer`") {
 		t.Errorf("show_create gave %s", got.Text)
 	}
 
 	// What is remembered of a table never outlasts a change by someone else.
-	c.OK(t, "db_describe", testkit.Args{"table": "spending"}).Want(t, "columns.1.Type", "decimal(30,2)", "indexes", "[]")
-	db.Exec(t, "ALTER TABLE purchase DROP FOREIGN KEY buyer, MODIFY total DECIMAL(9,3), ADD note TEXT, ADD KEY by_note (note(5), id DESC)")
-	c.OK(t, "db_describe", purchase).Want(t, "columns.3.Field", "note", "indexes.2.columns", `["note(5)","id DESC"]`, "foreign_keys", "[]")
+	c.OK(t, "db_describe", testkit.Args{"table": "spending"}).Want(t, "columns.1.Type", "decimal(30,2)", "indexes",
+		"[]")
+	db.Exec(t, "ALTER TABLE purchase DROP FOREIGN KEY buyer, MODIFY total DECIMAL(9,3), ADD note TEXT, "+
+		"ADD KEY by_note (note(5), id DESC)")
+	c.OK(t, "db_describe", purchase).Want(t, "columns.3.Field", "note", "indexes.2.columns", `["note(5)","id DESC"]`,
+		"foreign_keys", "[]")
 	db.Exec(t, "DROP TABLE purchase")
 	c.Refused(t, "db_describe", purchase, "doesn't exist")
 	c.OK(t, "db_describe", testkit.Args{"table": "spending", "show_create": true}) // to see why the view is now broken
@@ -36,38 +45,49 @@ func TestDescribe(t *testing.T) {
 func TestAnyLegalNameIsDescribed(t *testing.T) {
 	t.Parallel()
 	other := newDatabase(t, "CREATE TABLE `a.b` (`x``, ``y` INT, `?` INT, PRIMARY KEY (`x``, ``y`, `?`))")
-	db := newDatabase(t, "CREATE TABLE `größe's ``?` (`select` INT, `名前` INT, CONSTRAINT `k)` FOREIGN KEY (`select`, `名前`) REFERENCES "+
-		other.Name+".`a.b` (`x``, ``y`, `?`)); CREATE TABLE up (a INT); CREATE TABLE UP (b INT); INSERT INTO UP VALUES (1)")
+	db := newDatabase(t,
+		"CREATE TABLE `größe's ``?` (`select` INT, `名前` INT, "+
+			"CONSTRAINT `k)` FOREIGN KEY (`select`, `名前`) REFERENCES "+
+			other.Name+".`a.b` (`x``, ``y`, `?`)); CREATE TABLE up (a INT); CREATE TABLE UP (b INT); "+
+			"INSERT INTO UP VALUES (1)")
 	c := connect(t, db, "MCP_DB_DATABASES="+db.Name+","+other.Name, "LOG_DB_NAME="+other.Name)
-	c.OK(t, "db_describe", testkit.Args{"table": "größe's `?"}).Want(t, "foreign_keys.0.name", "k)", "foreign_keys.0.columns", `["select","名前"]`,
-		"foreign_keys.0.referenced_database", other.Name, "foreign_keys.0.referenced_table", "a.b", "foreign_keys.0.referenced_columns.0", "x`, `y")
-	c.OK(t, "db_schema", testkit.Args{"search": "名"}).Want(t, "total", "1", "tables.0.foreign_keys", "(select,名前) -> "+other.Name+".a.b(x`, `y,?)")
+	c.OK(t, "db_describe", testkit.Args{"table": "größe's `?"}).Want(t, "foreign_keys.0.name", "k)",
+		"foreign_keys.0.columns", `["select","名前"]`,
+		"foreign_keys.0.referenced_database", other.Name, "foreign_keys.0.referenced_table", "a.b",
+		"foreign_keys.0.referenced_columns.0", "x`, `y")
+	c.OK(t, "db_schema", testkit.Args{"search": "名"}).Want(t, "total", "1", "tables.0.foreign_keys",
+		"(select,名前) -> "+other.Name+".a.b(x`, `y,?)")
 	c.OK(t, "db_schema", testkit.Args{"search": "%"}).Want(t, "tables", "[]")
 	c.OK(t, "db_schema", testkit.Args{"search": "B"}).Want(t, "total", "1", "tables.0.TABLE_NAME", "UP")
-	c.OK(t, "db_tables", testkit.Args{"include_row_count": true}).Want(t, "tables.0.row_count", "1", "tables.1.name", "größe's `?", "tables.2.row_count", "0")
+	c.OK(t, "db_tables", testkit.Args{"include_row_count": true}).Want(t, "tables.0.row_count", "1", "tables.1.name",
+		"größe's `?", "tables.2.row_count", "0")
 }
 
 func TestListingsShowNothingThatThePolicyHides(t *testing.T) {
 	t.Parallel()
 	hidden := newDatabase(t, "CREATE TABLE t (n INT)")
-	db := newDatabase(t, `CREATE TABLE a_secret (id INT PRIMARY KEY, token INT); CREATE TABLE b_secret (n INT); CREATE TABLE mcp_undo (n INT);
+	db := newDatabase(t, `CREATE TABLE a_secret (id INT PRIMARY KEY, token INT); CREATE TABLE b_secret (n INT);
+		CREATE TABLE mcp_undo (n INT);
 		CREATE TABLE visible (id INT PRIMARY KEY, CONSTRAINT link FOREIGN KEY (id) REFERENCES a_secret (id));
 		CREATE VIEW vista AS SELECT SLEEP(0) AS id FROM visible WHERE id IN (SELECT token FROM a_secret)`)
 	c := connect(t, db, policyVariable(t, `{"allowed_tables": {`+strconv.Quote(db.Name)+`: ["vis*", "mcp_u*"]}}`))
 	for _, r := range []testkit.Reply{
 		c.OK(t, "db_databases", nil).Want(t, "databases", `[{"name":"`+db.Name+`","table_count":2}]`),
-		c.OK(t, "db_tables", nil).Want(t, "tables", `[{"name":"visible","type":"BASE TABLE"},{"name":"vista","type":"VIEW"}]`, "total", "2"),
+		c.OK(t, "db_tables", nil).Want(t, "tables",
+			`[{"name":"visible","type":"BASE TABLE"},{"name":"vista","type":"VIEW"}]`, "total", "2"),
 		c.OK(t, "db_schema", nil).Want(t, "tables.#", "2"),
 		c.OK(t, "db_describe", testkit.Args{"table": "vista", "show_create": true}),
 		c.OK(t, "db_schema", testkit.Args{"search": "token"}).Want(t, "total", "0"),
 		c.OK(t, "db_describe", testkit.Args{"table": "visible"}),
 		c.OK(t, "db_describe", testkit.Args{"table": "visible", "show_create": true}),
 		c.OK(t, "db_health", nil),
-		c.OK(t, "db_select", testkit.Args{"query": "SHOW FULL TABLES", "max_rows": 2}).Want(t, "row_count", "2", "truncated", ""),
+		c.OK(t, "db_select", testkit.Args{"query": "SHOW FULL TABLES", "max_rows": 2}).Want(t, "row_count", "2",
+			"truncated", ""),
 		c.OK(t, "db_select", query("SHOW TABLE STATUS")).Want(t, "data.0.Name", "visible"),
 		c.OK(t, "db_select", query("SHOW DATABASES")).Want(t, "row_count", "1"),
 	} {
-		if strings.Contains(r.Text, "secret") || strings.Contains(r.Text, "mcp_undo") || strings.Contains(r.Text, hidden.Name+".") {
+		if strings.Contains(r.Text, "secret") || strings.Contains(r.Text, "mcp_undo") ||
+			strings.Contains(r.Text, hidden.Name+".") {
 			t.Errorf("a hidden name is in %s", r.Text)
 		}
 	}
@@ -79,9 +99,12 @@ func TestListingsShowNothingThatThePolicyHides(t *testing.T) {
 
 func TestALargeTableGetsAMarkedEstimate(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, thousand+"CREATE TABLE big ENGINE=MyISAM SELECT a.n FROM k a, k b WHERE b.n < 120; CREATE VIEW all_k AS SELECT * FROM k")
-	connect(t, db).OK(t, "db_tables", testkit.Args{"include_row_count": true}).Want(t, "tables.0", `{"name":"all_k","type":"VIEW"}`,
-		"tables.1.row_count", "120000", "tables.1.estimated", "true", "tables.2.row_count", "1000", "tables.2.estimated", "")
+	db := newDatabase(t, thousand+"CREATE TABLE big ENGINE=MyISAM SELECT a.n FROM k a, k b WHERE b.n < 120; "+
+		"CREATE VIEW all_k AS SELECT * FROM k")
+	connect(t, db).OK(t, "db_tables", testkit.Args{"include_row_count": true}).Want(t, "tables.0",
+		`{"name":"all_k","type":"VIEW"}`,
+		"tables.1.row_count", "120000", "tables.1.estimated", "true", "tables.2.row_count", "1000",
+		"tables.2.estimated", "")
 }
 
 func TestAVeryWideTableSaysWhatIsCut(t *testing.T) {
@@ -91,8 +114,10 @@ func TestAVeryWideTableSaysWhatIsCut(t *testing.T) {
 		columns = append(columns, fmt.Sprintf("a_rather_long_column_name_%d INT", i))
 	}
 	c := connect(t, newDatabase(t, "CREATE TABLE a_wide (id INT PRIMARY KEY, "+strings.Join(columns, ", ")+")"))
-	wantNote(t, c.OK(t, "db_describe", testkit.Args{"table": "a_wide"}).Want(t, "indexes.0.name", "PRIMARY"), "of 901 columns")
-	if outline := c.OK(t, "db_schema", nil).Get("tables.0.columns"); !strings.HasSuffix(outline, "db_describe has the rest)") {
+	wantNote(t, c.OK(t, "db_describe", testkit.Args{"table": "a_wide"}).Want(t, "indexes.0.name", "PRIMARY"),
+		"of 901 columns")
+	if outline := c.OK(t, "db_schema", nil).Get("tables.0.columns"); !strings.HasSuffix(outline,
+		"db_describe has the rest)") {
 		t.Errorf("the outline is %s", outline)
 	}
 }
@@ -145,7 +170,8 @@ func TestALargeSchemaComesAsNamesAndThenByTable(t *testing.T) {
 	if names := strings.Count(overview.Text, "product_"); names != tables || len(overview.Text) >= 12_000 {
 		t.Errorf("%d names take %d bytes", names, len(overview.Text))
 	}
-	detail := c.OK(t, "db_schema", `{"tables": ["product_property_translation_200", "product_property_translation_007"]}`)
+	detail := c.OK(t, "db_schema",
+		`{"tables": ["product_property_translation_200", "product_property_translation_007"]}`)
 	detail.Want(t, "tables.#", "2", "tables.1.TABLE_NAME", "product_property_translation_007", "truncated", "")
 	if !strings.Contains(detail.Get("tables.0.columns"), "custom_field_7 varchar(20)") {
 		t.Errorf("the detail is %s", detail.Text)
@@ -164,7 +190,8 @@ func TestDescribeShowsTriggersReferencesAndJSON(t *testing.T) {
 		"columns.2.Type", "json", "columns.3.Type", "longtext",
 		"referenced_by", `[{"name":"buyer","table":"purchase","columns":["customer_id"],"referenced_columns":["id"],`+
 			`"on_delete":"SET NULL","on_update":"CASCADE"}]`,
-		"triggers.0", `{"name":"lowers","timing":"BEFORE","event":"UPDATE","statement":"SET NEW.email = LOWER(NEW.email)"}`,
+		"triggers.0",
+		`{"name":"lowers","timing":"BEFORE","event":"UPDATE","statement":"SET NEW.email = LOWER(NEW.email)"}`,
 		"triggers.1.name", "copies")
 	if strings.Contains(got.Text, "secret") {
 		t.Errorf("a hidden name is in %s", got.Text)

@@ -106,8 +106,10 @@ func TestCallsQueueForConnectionsAndGiveThemBack(t *testing.T) {
 		}
 	}
 	calls.Wait()
-	c.OK(t, "db_select", query("SELECT COUNT(*) AS n FROM purchase WHERE id >= 10")).Want(t, "data.0.n", strconv.Itoa(each))
+	c.OK(t, "db_select", query("SELECT COUNT(*) AS n FROM purchase WHERE id >= 10")).Want(t, "data.0.n",
+		strconv.Itoa(each))
 	testkit.Eventually(t, "one connection is left at most", func() bool {
-		return testkit.Value[int](t, db.DB, "SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE USER = ?", user) <= 1
+		return testkit.Value[int](t, db.DB, "SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE USER = ?",
+			user) <= 1
 	})
 }

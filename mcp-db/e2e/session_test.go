@@ -97,7 +97,8 @@ func TestNothingOutlivesARead(t *testing.T) {
 	c := connect(t, db)
 	for _, sql := range []string{
 		"SELECT litter(FALSE)", "SELECT `LITTER` (0)", "SELECT " + db.Name + ".litter(0)", "SELECT litter(TRUE)",
-		"SELECT * FROM littering", "SELECT * FROM t WHERE n IN (SELECT n FROM littering)", "SHOW TABLES WHERE litter(0)",
+		"SELECT * FROM littering", "SELECT * FROM t WHERE n IN (SELECT n FROM littering)",
+		"SHOW TABLES WHERE litter(0)",
 		"SELECT * FROM nested", "SELECT * FROM locking",
 	} {
 		for range 2 {
@@ -106,7 +107,8 @@ func TestNothingOutlivesARead(t *testing.T) {
 			if r.Get("status") == "denied" {
 				t.Fatalf("%s did not reach the server: %s", sql, r.Text)
 			}
-			if free := testkit.Value[bool](t, db.DB, "SELECT IS_FREE_LOCK(DATABASE())"); !free || stateOf(t, c) != cleanState {
+			if free := testkit.Value[bool](t, db.DB, "SELECT IS_FREE_LOCK(DATABASE())"); !free ||
+				stateOf(t, c) != cleanState {
 				t.Errorf("after %s, the session has %s, and its lock is free: %v", sql, stateOf(t, c), free)
 			}
 		}
@@ -145,7 +147,8 @@ func TestAViewWithoutCodeKeepsItsConnection(t *testing.T) {
 func TestNothingOutlivesAWrite(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, storedCode+`CREATE TABLE w (id INT PRIMARY KEY, n INT); INSERT INTO w VALUES (1, 0);
-		CREATE TABLE fired (id INT PRIMARY KEY); CREATE TRIGGER fire BEFORE INSERT ON fired FOR EACH ROW DO litter(FALSE)`)
+		CREATE TABLE fired (id INT PRIMARY KEY);
+			CREATE TRIGGER fire BEFORE INSERT ON fired FOR EACH ROW DO litter(FALSE)`)
 	c := connect(t, db)
 	row := testkit.Args{"id": 1}
 	for _, call := range []struct {

@@ -27,7 +27,8 @@ func TestSSH(t *testing.T) {
 	t.Cleanup(ssh.Close)
 	db := newDatabase(t, shop)
 	policy := policyVariable(t, fmt.Sprintf(`{"connections": {
-		"far": {"url": %[1]q, "ssh": %[2]q}, "jump": {"url": %[1]q, "ssh": %[3]q}, "new": {"url": %[1]q, "ssh": %[4]q}}}`,
+		"far": {"url": %[1]q, "ssh": %[2]q}, "jump": {"url": %[1]q, "ssh": %[3]q},
+		"new": {"url": %[1]q, "ssh": %[4]q}}}`,
 		urlOf(db), testkit.SSHHost, testkit.SSHHostByJump, testkit.SSHHostStranger))
 	sockets, err := os.MkdirTemp("/tmp", "mcp-")
 	testkit.Must(t, err)

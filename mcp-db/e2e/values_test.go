@@ -10,7 +10,8 @@ import (
 	"mcp-servers/shared/dev/testkit"
 )
 
-// sample is a value of a column type: as SQL, and as a reply must give it. Where JSON is empty, it is the SQL in double quotes.
+// sample is a value of a column type: as SQL, and as a reply must give it.
+// Where JSON is empty, it is the SQL in double quotes.
 type sample struct {
 	declared, sql, json string
 	only                string // mariadb, mysql or utf8mb4
@@ -93,7 +94,8 @@ func TestValuesNeverChange(t *testing.T) {
 			var columns, literals, wants []string
 			for _, s := range samples {
 				if s.only == "" || s.only == charset || s.only == "mariadb" && !server.IsMySQL {
-					columns, literals = append(columns, fmt.Sprintf("c%d %s", len(columns), s.declared)), append(literals, s.sql)
+					columns, literals = append(columns, fmt.Sprintf("c%d %s", len(columns), s.declared)),
+						append(literals, s.sql)
 					wants = append(wants, cmp.Or(s.json, `"`+strings.Trim(s.sql, "'")+`"`))
 				}
 			}
@@ -110,7 +112,8 @@ func TestValuesNeverChange(t *testing.T) {
 				c.OK(t, "db_select", query("SELECT id FROM v")) // after a result with no FLOAT, a read starts as text
 				alone := c.OK(t, "db_select", query("SELECT "+name+" FROM v"))
 				binary := c.OK(t, "db_select", query("SELECT CAST(1 AS FLOAT), "+name+" FROM v"))
-				for way, reply := range map[string]testkit.Reply{"alone": alone, "whole": whole, "binary": binary, "wrapped": wrapped} {
+				for way, reply := range map[string]testkit.Reply{"alone": alone, "whole": whole, "binary": binary,
+					"wrapped": wrapped} {
 					if got := reply.Raw("data.0." + name); got != want {
 						t.Errorf("%s, read %s: got %s, want %s", columns[i], way, got, want)
 					}
@@ -134,13 +137,15 @@ func checkWritingBack(t *testing.T, db *testkit.Database, c *testkit.Client, col
 	for i, column := range columns {
 		name := fmt.Sprintf("c%d", i)
 		same := testkit.Value[int](t, db.DB, fmt.Sprintf(
-			"SELECT COUNT(*) FROM v a, v b WHERE a.id = 1 AND a.%[1]s <=> b.%[1]s AND CAST(a.%[1]s AS BINARY) <=> CAST(b.%[1]s AS BINARY)", name))
+			"SELECT COUNT(*) FROM v a, v b WHERE a.id = 1 AND a.%[1]s <=> b.%[1]s AND CAST(a.%[1]s AS BINARY) <=> "+
+				"CAST(b.%[1]s AS BINARY)", name))
 		again := c.OK(t, "db_select", query("SELECT DISTINCT "+name+" FROM v")).Raw("data")
 		if same != 3 || again != `[{"`+name+`":`+read[i]+`}]` {
 			t.Errorf("%s: %s was written back as %s", column, read[i], again)
 		}
 		for _, condition := range []any{data[name], []any{data[name], data[name]}} {
-			r := c.OK(t, "db_delete", testkit.Args{"table": "v", "where": testkit.Args{name: condition}, "dry_run": true})
+			r := c.OK(t, "db_delete", testkit.Args{"table": "v", "where": testkit.Args{name: condition},
+				"dry_run": true})
 			if r.Get("matched_rows") != "3" {
 				t.Errorf("%s: where %s matches %s rows", column, condition, r.Get("matched_rows"))
 			}
@@ -154,19 +159,35 @@ func TestBitExpressionsKeepTheirValueAndOrder(t *testing.T) {
 		INSERT INTO b VALUES (1, 5), (2, 18446744073709551615), (3, 12594)`)
 	c := connect(t, db)
 	for query, want := range map[string]string{
-		"SELECT MAX(b) FROM b WHERE id <> 2":                                                           `[[12594]]`,
-		"SELECT COALESCE(b), id FROM b ORDER BY id DESC":                                               `[[12594,3],["18446744073709551615",2],[5,1]]`,
-		"WITH w AS (SELECT * FROM b) SELECT COALESCE(b) FROM w ORDER BY -id LIMIT 2; -- two":           `[[12594],["18446744073709551615"]]`,
-		"SELECT id AS n, id AS n2, id, id, b FROM b HAVING n2 <> 2 ORDER BY n DESC":                    `[[3,3,3,3,12594],[1,1,1,1,5]]`,
-		"SELECT -id AS n, MAX(b) AS m FROM b GROUP BY n HAVING m > 0 ORDER BY n":                       `[[-3,12594],[-2,"18446744073709551615"],[-1,5]]`,
-		"(SELECT id AS n, b FROM b LIMIT 0) UNION (SELECT id, b FROM b WHERE id <> 2) ORDER BY n DESC": `[[3,12594],[1,5]]`,
-		"(SELECT id AS n, b FROM b WHERE id <> 2 ORDER BY n DESC LIMIT 1)":                             `[[3,12594]]`,
-		"SELECT * FROM b x JOIN b y ON y.id = x.id WHERE x.id = 3":                                     `[[3,12594,3,12594]]`,
-		"SELECT COALESCE(b) FROM b ORDER BY id DESC OFFSET 2 ROWS":                                     `[[5]]`,
-		"WITH w AS (SELECT * FROM b) SELECT COALESCE(b) v, b FROM w WHERE id <> 2 ORDER BY id DESC":    `[[12594,12594],[5,5]]`,
-		"SELECT COALESCE(MAX(b)), COUNT(*) FROM b WHERE id > 2 GROUP BY id WITH ROLLUP":                `[[12594,1],[12594,1]]`,
-		"SELECT DISTINCT SQL_NO_CACHE HIGH_PRIORITY MAX(b) FROM b WHERE id = 3":                        `[[12594]]`,
-		"SELECT SQL_CALC_FOUND_ROWS COALESCE(b) FROM b WHERE id = 3":                                   `[[12594]]`,
+		"SELECT MAX(b) FROM b WHERE id <> 2": `[[12594]]`,
+
+		"SELECT COALESCE(b), id FROM b ORDER BY id DESC": `[[12594,3],["18446744073709551615",2],[5,1]]`,
+
+		"WITH w AS (SELECT * FROM b) SELECT COALESCE(b) FROM w ORDER BY -id LIMIT 2; -- two": "" +
+			`[[12594],["18446744073709551615"]]`,
+
+		"SELECT id AS n, id AS n2, id, id, b FROM b HAVING n2 <> 2 ORDER BY n DESC": `[[3,3,3,3,12594],[1,1,1,1,5]]`,
+
+		"SELECT -id AS n, MAX(b) AS m FROM b GROUP BY n HAVING m > 0 ORDER BY n": "" +
+			`[[-3,12594],[-2,"18446744073709551615"],[-1,5]]`,
+
+		"(SELECT id AS n, b FROM b LIMIT 0) UNION (SELECT id, b FROM b WHERE id <> 2) ORDER BY n DESC": "" +
+			`[[3,12594],[1,5]]`,
+
+		"(SELECT id AS n, b FROM b WHERE id <> 2 ORDER BY n DESC LIMIT 1)": `[[3,12594]]`,
+
+		"SELECT * FROM b x JOIN b y ON y.id = x.id WHERE x.id = 3": `[[3,12594,3,12594]]`,
+
+		"SELECT COALESCE(b) FROM b ORDER BY id DESC OFFSET 2 ROWS": `[[5]]`,
+
+		"WITH w AS (SELECT * FROM b) SELECT COALESCE(b) v, b FROM w WHERE id <> 2 ORDER BY id DESC": "" +
+			`[[12594,12594],[5,5]]`,
+
+		"SELECT COALESCE(MAX(b)), COUNT(*) FROM b WHERE id > 2 GROUP BY id WITH ROLLUP": `[[12594,1],[12594,1]]`,
+
+		"SELECT DISTINCT SQL_NO_CACHE HIGH_PRIORITY MAX(b) FROM b WHERE id = 3": `[[12594]]`,
+
+		"SELECT SQL_CALC_FOUND_ROWS COALESCE(b) FROM b WHERE id = 3": `[[12594]]`,
 	} {
 		if db.Server.IsMySQL {
 			query = strings.Replace(query, "OFFSET 2 ROWS", "LIMIT 2, 9", 1)
@@ -201,14 +222,18 @@ func TestABitValueThatTheServerGarblesIsNeverShown(t *testing.T) {
 
 func TestAFloatDoesNotChangeTheColumnsBesideIt(t *testing.T) {
 	t.Parallel()
-	c := connect(t, newDatabase(t, "CREATE TABLE m (f FLOAT, d DOUBLE, s VARCHAR(30)); INSERT INTO m VALUES (1.2345678, 0.3, '2026-01-02 03:04:05.6')"))
+	c := connect(t, newDatabase(t, "CREATE TABLE m (f FLOAT, d DOUBLE, s VARCHAR(30)); "+
+		"INSERT INTO m VALUES (1.2345678, 0.3, '2026-01-02 03:04:05.6')"))
 	for _, expression := range []string{
-		"PI()", "ROUND(d / 7, 2)", "d / 7", "SEC_TO_TIME(d)", "FROM_UNIXTIME(d)", "STR_TO_DATE('1', CONCAT('%', s))", "TIME(s)",
-		"s + INTERVAL 1 DAY", "TIMESTAMP(s)", "DATE(s)", "TIMEDIFF(s, s)", "MAKETIME(1, 2, d)", "NULL", "1 / 3", "0x41", "'?'",
+		"PI()", "ROUND(d / 7, 2)", "d / 7", "SEC_TO_TIME(d)", "FROM_UNIXTIME(d)", "STR_TO_DATE('1', CONCAT('%', s))",
+		"TIME(s)",
+		"s + INTERVAL 1 DAY", "TIMESTAMP(s)", "DATE(s)", "TIMEDIFF(s, s)", "MAKETIME(1, 2, d)", "NULL", "1 / 3", "0x41",
+		"'?'",
 	} {
 		c.OK(t, "db_select", query("SELECT 1 FROM m"))
 		want := c.OK(t, "db_select", query("SELECT "+expression+" AS v FROM m")).Get("data.0.v")
-		c.OK(t, "db_select", query("SELECT f, "+expression+" AS v FROM m")).Want(t, "data.0.f", "1.2345678", "data.0.v", want)
+		c.OK(t, "db_select", query("SELECT f, "+expression+" AS v FROM m")).Want(t, "data.0.f", "1.2345678", "data.0.v",
+			want)
 		c.OK(t, "db_select", query("SELECT "+expression+" AS v FROM m")).Want(t, "data.0.v", want)
 	}
 }
@@ -218,7 +243,9 @@ func TestParamsKeepTheirValue(t *testing.T) {
 	c := connect(t, testkit.NewDatabase(t))
 	c.OK(t, "db_select", `{"query": "SELECT ?, ?, ?, ?, ?, ?, UNHEX(?), 1-?, '?'", "format": "table", "params":
 		[18446744073709551615, 0.12345678901234567890123, 1e300, "a'\\'; -- ?", null, true, "00ff", -1]}`).
-		Want(t, "rows.0", `["18446744073709551615","0.12345678901234567890123",1e+300,"a'\\'; -- ?",null,1,"0x00ff",2,"?"]`)
-	c.OK(t, "db_select", testkit.Args{"query": "SELECT %s AS a, '100%%' AS b LIMIT %s", "params": []any{"x", 1}}).Want(t, "data", `[{"a":"x","b":"100%"}]`)
+		Want(t, "rows.0",
+			`["18446744073709551615","0.12345678901234567890123",1e+300,"a'\\'; -- ?",null,1,"0x00ff",2,"?"]`)
+	c.OK(t, "db_select", testkit.Args{"query": "SELECT %s AS a, '100%%' AS b LIMIT %s",
+		"params": []any{"x", 1}}).Want(t, "data", `[{"a":"x","b":"100%"}]`)
 	c.Refused(t, "db_select", `{"query": "SELECT 1 IN (?)", "params": [[1, 2]]}`, "one placeholder for each item")
 }

@@ -56,7 +56,8 @@ func (s Settings) Explain(err error) error {
 		return s.unavailable("lost the connection to the database at %s", err,
 			"check that it is running, and that the ssh host can reach it and allows forwarding, then try again")
 	case IsConnectionLost(err):
-		return s.unavailable("lost the connection to the database at %s", err, "check that it is running, then try again")
+		return s.unavailable("lost the connection to the database at %s", err,
+			"check that it is running, then try again")
 	}
 	return contracts.Errorf(contracts.Failed, "database error: %w", err)
 }

@@ -77,7 +77,8 @@ func TestAClearTextPasswordGoesOnlyOverVerifiedTLS(t *testing.T) {
 	web.Close()
 	dir := t.TempDir()
 	authority, token := filepath.Join(dir, "ca.pem"), filepath.Join(dir, "token")
-	must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw}), 0o600))
+	must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw}),
+		0o600))
 	server := tokenServer(t, web.TLS.Certificates)
 	server.PasswordFile = token
 	for _, c := range []struct {
@@ -108,10 +109,13 @@ func TestAFailedHandshakeNamesItsVariable(t *testing.T) {
 
 func TestVersions(t *testing.T) {
 	for version, refusal := range map[string]string{
-		"5.7.44-log": "MySQL 5.7.44", "10.5.23-MariaDB-0+deb11u1": "MariaDB 10.5.23", "5.5.5-10.3.39-MariaDB": "MariaDB 10.3.39",
-		"8.0.11": "", "9.6.0": "", "10.6.4-MariaDB": "", "5.5.5-10.11.6-MariaDB": "", "12.0.2-MariaDB-ubu2404": "",
+		"5.7.44-log": "MySQL 5.7.44", "10.5.23-MariaDB-0+deb11u1": "MariaDB 10.5.23",
+		"5.5.5-10.3.39-MariaDB": "MariaDB 10.3.39",
+		"8.0.11":                "", "9.6.0": "", "10.6.4-MariaDB": "", "5.5.5-10.11.6-MariaDB": "",
+		"12.0.2-MariaDB-ubu2404": "",
 	} {
-		if err := CheckVersion(version); (err == nil) != (refusal == "") || err != nil && !strings.Contains(err.Error(), refusal) {
+		if err := CheckVersion(version); (err == nil) != (refusal == "") ||
+			err != nil && !strings.Contains(err.Error(), refusal) {
 			t.Errorf("%s gives %v", version, err)
 		}
 	}

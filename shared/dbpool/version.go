@@ -25,7 +25,8 @@ func CheckVersion(version string) error {
 		product, oldest, version = "MariaDB", oldestMariaDB, strings.TrimPrefix(version, "5.5.5-")
 	}
 	release := make([]int, 2)
-	if read, _ := fmt.Sscanf(version, "%d.%d", &release[0], &release[1]); read < 2 || slices.Compare(release, oldest) >= 0 {
+	read, _ := fmt.Sscanf(version, "%d.%d", &release[0], &release[1])
+	if read < 2 || slices.Compare(release, oldest) >= 0 {
 		return nil
 	}
 	number, _, _ := strings.Cut(version, "-")

@@ -89,5 +89,6 @@ func (v Variables) adoptFrameworkNames() error {
 
 // NamesDatabase reports whether any variable says where a database is, or how to log in.
 func (v Variables) NamesDatabase() bool {
-	return v["DB_HOST"]+v["DB_PORT"]+v["DB_SOCKET"]+v["DB_USER"]+v["DB_PASSWORD"]+v["DB_PASSWORD_FILE"]+v["DB_NAME"] != ""
+	names := strings.Fields("DB_HOST DB_PORT DB_SOCKET DB_USER DB_PASSWORD DB_PASSWORD_FILE DB_NAME")
+	return slices.ContainsFunc(names, func(name string) bool { return v[name] != "" })
 }

@@ -17,7 +17,8 @@ var mysqlScheme = regexp.MustCompile(`^(?i)(jdbc:|pdo[-_])?(mysql[2i]?|mariadb|t
 func urlVariables(text string) (Variables, error) {
 	scheme, rest, found := strings.Cut(strings.TrimSpace(text), "://")
 	if !found || !mysqlScheme.MatchString(scheme) {
-		return nil, errors.New("it must start with mysql:// or mariadb://, as in mysql://user:password@host:3306/database")
+		return nil,
+			errors.New("it must start with mysql:// or mariadb://, as in mysql://user:password@host:3306/database")
 	}
 	if strings.Contains(rest, "${") {
 		return nil, errors.New("it has a ${NAME} that its file does not set; write the value in its place")

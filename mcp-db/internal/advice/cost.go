@@ -46,7 +46,8 @@ func (j join) notes(text string) bool {
 func (j join) costWith(added []index, optimizers prices) (worst cost) {
 	optimizer, truth := view{optimizers, added, true}, view{truePrices, added, false}
 	orders := j.orders(optimizer)
-	// The present plan shows what the optimizer prefers today. So another order counts only by what the indexes gain it.
+	// The present plan shows what the optimizer prefers today.
+	// So another order counts only by what the indexes gain it.
 	without := view{optimizers, nil, true}
 	relativeCost := slices.Repeat([]float64{math.Inf(1)}, len(orders))
 	relativeCost[0] = 1

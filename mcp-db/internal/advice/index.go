@@ -49,7 +49,8 @@ func (s *step) candidates() (indexes []index) {
 func (s *step) indexesToMerge() (indexes []index) {
 	for _, c := range s.conditions() {
 		if i := (index{table: s.table}); c.choice {
-			if s.obstacle(c) != "" || !i.add(domain.IndexPart{Column: c.name}) || c.term.share*truePrices.jump > worthwhile {
+			if s.obstacle(c) != "" || !i.add(domain.IndexPart{Column: c.name}) ||
+				c.term.share*truePrices.jump > worthwhile {
 				return nil
 			}
 			indexes = append(indexes, i)

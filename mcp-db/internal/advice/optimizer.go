@@ -24,9 +24,8 @@ type prices struct {
 var (
 	truePrices    = prices{byKey: 1, jump: 3, lookup: 2, inOrder: 3, bufferedRows: 200}
 	mariaDBPrices = prices{byKey: 1, jump: 3, lookup: 1, inOrder: 3, bufferedRows: 200}
-	mySQLPrices   = prices{byKey: 3, jump: 4, lookup: 3.5, inOrder: 150, bufferedRows: 5, guesses: map[comparison]float64{
-		equal: 0.1, isNull: 0.1, oneOf: 0.2, inRange: 0.33, leadingWildcard: 0.11,
-	}}
+	mySQLPrices   = prices{byKey: 3, jump: 4, lookup: 3.5, inOrder: 150, bufferedRows: 5, guesses: mySQLGuesses}
+	mySQLGuesses  = map[comparison]float64{equal: 0.1, isNull: 0.1, oneOf: 0.2, inRange: 0.33, leadingWildcard: 0.11}
 )
 
 // view is how a join is costed: as an optimizer sees it, or as it is.

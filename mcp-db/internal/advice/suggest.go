@@ -98,7 +98,8 @@ func (a *Advice) suggest(indexes []index, policy *config.Policy) {
 		suggested[table] = append(suggested[table], definition)
 		finding := fmt.Sprintf("an index on %s would help", i)
 		if i.after.rows < worthwhile*i.before.rows {
-			finding += fmt.Sprintf(": about %.0f rows would be read in place of %.0f", max(i.after.rows, 1), i.before.rows)
+			finding += fmt.Sprintf(": about %.0f rows would be read in place of %.0f", max(i.after.rows, 1),
+				i.before.rows)
 		}
 		if policy.CanWrite(table.Database, table.Name) {
 			a.Suggestions = append(a.Suggestions, i.table.CreateIndex(definition))

@@ -51,7 +51,8 @@ func TestAConnectionInheritsRestrictionsAndNoCredentials(t *testing.T) {
 	testkit.Must(t, err)
 	live, err := defaults.For(source.Locate(connections[0]))
 	testkit.Must(t, err)
-	if live.Address() != "h:3306" || live.Name != "shop" || live.Password != "" || live.LogHost != "" || !live.ReadOnly ||
+	if live.Address() != "h:3306" || live.Name != "shop" || live.Password != "" || live.LogHost != "" ||
+		!live.ReadOnly ||
 		live.SSH != "ssh://me@host:2222" || live.PasswordFile != filepath.Join(filepath.Dir(path), "secret") {
 		t.Errorf("the settings are %+v", live)
 	}

@@ -70,7 +70,8 @@ func wantDenial(t *testing.T, err error, reason string) {
 func TestLimits(t *testing.T) {
 	for text, want := range map[string]Limits{
 		`{}`: {1000, 20000, 30 * time.Second, 1800 * time.Second},
-		`{"limits": {"max_rows": 5.0, "max_query_length": 1e2, "query_timeout_sec": 0.5, "ddl_timeout_sec": 7}}`: {5, 100, time.Second / 2, 7 * time.Second},
+		`{"limits": {"max_rows": 5.0, "max_query_length": 1e2, "query_timeout_sec": 0.5, "ddl_timeout_sec": 7}}`: {5,
+			100, time.Second / 2, 7 * time.Second},
 	} {
 		policy, err := ParsePolicy(text)
 		testkit.Must(t, err)

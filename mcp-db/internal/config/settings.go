@@ -66,7 +66,8 @@ func load(variables settings.Variables, connection string) (Settings, error) {
 		}
 		s.Databases = slices.DeleteFunc(s.Databases, func(name string) bool { return name == "" })
 		if len(s.Databases) == 0 {
-			return s, errors.New("MCP_DB_DATABASES names no database; it accepts a comma-separated list, such as shop,blog")
+			return s,
+				errors.New("MCP_DB_DATABASES names no database; it accepts a comma-separated list, such as shop,blog")
 		}
 	}
 	if variables["DB_NAME"] == "" {

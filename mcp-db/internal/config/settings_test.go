@@ -28,7 +28,9 @@ func TestDatabasesFromTheEnvironment(t *testing.T) {
 }
 
 func TestBadSettingNamesItsVariable(t *testing.T) {
-	for name, value := range map[string]string{"MCP_DB_DATABASES": " , ", "MCP_DB_READ_ONLY": "maybe", "MCP_DB_UNDO_DAYS": "0"} {
+	for name, value := range map[string]string{
+		"MCP_DB_DATABASES": " , ", "MCP_DB_READ_ONLY": "maybe", "MCP_DB_UNDO_DAYS": "0",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv(name, value)
 			if _, err := Load(); err == nil || !strings.Contains(err.Error(), name) {

@@ -86,7 +86,9 @@ func TestDefaultFileMayNotBeABrokenLink(t *testing.T) {
 func TestPolicySavedOnWindows(t *testing.T) {
 	source, write := newSource(t)
 	text := "{\r\n\"allowed_databases\": [\"a\"]\r\n}\r\n"
-	for _, saved := range []string{"\xef\xbb\xbf" + text, "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"} {
+	for _, saved := range []string{
+		"\xef\xbb\xbf" + text, "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00",
+	} {
 		write(saved, time.Now())
 		wantDatabases(t, source, "a")
 	}

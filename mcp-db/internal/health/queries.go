@@ -71,7 +71,8 @@ func NoDigests() Finding {
 
 // withoutValues removes a statement's literals, and the limits that mcp-db puts before a query on MariaDB.
 func withoutValues(sql string) string {
-	// Whether a backslash escapes a quote depends on the other session's mode, so what follows could be inside a string.
+	// Whether a backslash escapes a quote depends on the other session's mode, so what follows
+	// could be inside a string.
 	for _, doubtful := range []string{`\'`, `\"`} {
 		sql, _, _ = strings.Cut(sql, doubtful)
 	}

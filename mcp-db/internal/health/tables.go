@@ -45,7 +45,8 @@ func missingKey(t domain.Survey) []Finding {
 	finding := Finding{
 		Check: "no_primary_key", Severity: Warning,
 		Evidence: "The table has no primary key, and nothing else that identifies a row.",
-		Remedy:   "Add a primary key. Until then, writes to the table cannot be undone, and replicas scan it for each changed row.",
+		Remedy: "Add a primary key. Until then, writes to the table cannot be undone, " +
+			"and replicas scan it for each changed row.",
 	}
 	if t.Key() != nil {
 		finding.Severity = Info
@@ -66,7 +67,8 @@ func duplicateIndexes(t domain.Survey) []Finding {
 			findings = append(findings, Finding{
 				Check: "duplicate_index", Severity: Warning,
 				Evidence: fmt.Sprintf("Index %s (%s) adds nothing to %s (%s), and slows every write.",
-					index.Name, strings.Join(index.PartNames(), ", "), other.Name, strings.Join(other.PartNames(), ", ")),
+					index.Name, strings.Join(index.PartNames(), ", "), other.Name,
+					strings.Join(other.PartNames(), ", ")),
 				Remedy: domain.DropIndexStatement(domain.Name{Database: t.Database, Name: t.Name}, index.Name),
 			})
 			break
@@ -89,13 +91,15 @@ func covers(wide, narrow domain.Index) bool {
 	return slices.Equal(wide.Parts[:len(narrow.Parts)], narrow.Parts)
 }
 
+var integerBits = map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
+
 func counterNearLimit(t domain.Survey) []Finding {
 	at := slices.IndexFunc(t.Columns, func(c domain.Column) bool { return c.AutoIncrement() })
 	if at < 0 || t.Status.AutoIncrement == nil {
 		return nil
 	}
 	column := t.Columns[at]
-	bits, isInteger := map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}[column.Type.Name]
+	bits, isInteger := integerBits[column.Type.Name]
 	if !column.Type.Unsigned {
 		bits--
 	}

@@ -104,7 +104,8 @@ func (r *reader) readColumn(t *term) {
 func (r *reader) readBrackets(t *term) {
 	before := r.Peek(-1)
 	r.Next()
-	if meaning, decides := soleArgument[before.Key]; decides && r.Peek(0).Kind == lexer.Placeholder && r.Peek(1).Key == ")" {
+	meaning, decides := soleArgument[before.Key]
+	if decides && r.Peek(0).Kind == lexer.Placeholder && r.Peek(1).Key == ")" {
 		r.uses = append(r.uses, Use{Meaning: meaning})
 		r.Pos += 2
 		return

@@ -134,7 +134,9 @@ func (in scope) referencesTo(
 		if r.Hidden || in.hides(r.Child) {
 			continue
 		}
-		detail := ReferenceDetail{r.Name, r.Child.Database, r.Child.Name, r.Columns, r.ParentColumns, r.OnDelete, r.OnUpdate}
+		detail := ReferenceDetail{
+			r.Name, r.Child.Database, r.Child.Name, r.Columns, r.ParentColumns, r.OnDelete, r.OnUpdate,
+		}
 		if in.policy.SameName(detail.Database, table.Database) {
 			detail.Database = ""
 		}

@@ -61,7 +61,8 @@ func (s *Service) CheckGrants(ctx context.Context) (string, error) {
 		}
 		for _, allowed := range in.policy.Databases() {
 			if !slices.ContainsFunc(visible, func(name string) bool { return in.policy.SameName(name, allowed) }) {
-				problems = append(problems, fmt.Sprintf("The allowed database %q is missing, or the account has no right on it.", allowed))
+				problems = append(problems,
+					fmt.Sprintf("The allowed database %q is missing, or the account has no right on it.", allowed))
 			}
 		}
 		findings, err := s.checkGrants(ctx, in, session)

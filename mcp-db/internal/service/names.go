@@ -27,7 +27,8 @@ func findColumn(table *domain.Table, name string) (*domain.Column, error) {
 	if column := table.Column(name); column != nil {
 		return column, nil
 	}
-	return nil, contracts.Errorf(contracts.NotFound, "unknown column %.70q in table %q; %sdb_describe lists the columns",
+	return nil, contracts.Errorf(contracts.NotFound,
+		"unknown column %.70q in table %q; %sdb_describe lists the columns",
 		name, table.Name, suggestion(name, table.ColumnNames()))
 }
 
@@ -42,7 +43,8 @@ func (in scope) unknownTable(ctx context.Context, session *mariadb.Session, tabl
 	if err != nil {
 		return err
 	}
-	return contracts.Errorf(contracts.NotFound, "table %.70q doesn't exist in database %q; %sdb_tables lists the tables",
+	return contracts.Errorf(contracts.NotFound,
+		"table %.70q doesn't exist in database %q; %sdb_tables lists the tables",
 		table.Name, table.Database, suggestion(table.Name, names))
 }
 
@@ -61,7 +63,8 @@ func (s *Service) withAllowedNames(ctx context.Context, in scope, cause error) e
 	if err != nil || len(names) == 0 {
 		return cause
 	}
-	return contracts.Errorf(contracts.Denied, "%w; %s", cause, strings.TrimSuffix(suggestion(unlisted.Table, names), "; "))
+	return contracts.Errorf(contracts.Denied, "%w; %s", cause,
+		strings.TrimSuffix(suggestion(unlisted.Table, names), "; "))
 }
 
 // withSuggestions adds the nearest names to the server's error for an unknown table or column in SQL
@@ -72,10 +75,11 @@ func (s *Service) withSuggestions(ctx context.Context, in scope, cause error, ta
 		return cause
 	}
 	better := cause
+	isMissing := func(t domain.Name) bool { return strings.EqualFold(t.String(), name) }
 	_ = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) error {
 		if !isTable {
 			better = unknownColumn(ctx, session, cause, name, tables)
-		} else if i := slices.IndexFunc(tables, func(t domain.Name) bool { return strings.EqualFold(t.String(), name) }); i >= 0 {
+		} else if i := slices.IndexFunc(tables, isMissing); i >= 0 {
 			if err := in.unknownTable(ctx, session, tables[i]); contracts.CodeOf(err) == contracts.NotFound {
 				better = err
 			}
@@ -85,7 +89,9 @@ func (s *Service) withSuggestions(ctx context.Context, in scope, cause error, ta
 	return better
 }
 
-func unknownColumn(ctx context.Context, session *mariadb.Session, cause error, name string, tables []domain.Name) error {
+func unknownColumn(
+	ctx context.Context, session *mariadb.Session, cause error, name string, tables []domain.Name,
+) error {
 	var columns []string
 	for _, t := range tables[:min(len(tables), maxTablesSearched)] {
 		if table, err := session.Table(ctx, t.Database, t.Name); err == nil {
@@ -93,7 +99,8 @@ func unknownColumn(ctx context.Context, session *mariadb.Session, cause error, n
 		}
 	}
 	name = name[strings.LastIndexByte(name, '.')+1:]
-	return contracts.Errorf(contracts.NotFound, "%w; %sdb_describe lists a table's columns", cause, suggestion(name, columns))
+	return contracts.Errorf(contracts.NotFound, "%w; %sdb_describe lists a table's columns", cause,
+		suggestion(name, columns))
 }
 
 // suggestion is the start of a sentence that offers the candidates nearest to a name, or "" if there are none.
@@ -110,7 +117,9 @@ func suggestion(name string, candidates []string) string {
 		}
 		distances[candidate] = distance
 	}
-	nearest := slices.SortedFunc(maps.Keys(distances), func(a, b string) int { return cmp.Or(distances[a]-distances[b], cmp.Compare(a, b)) })
+	nearest := slices.SortedFunc(maps.Keys(distances), func(a, b string) int {
+		return cmp.Or(distances[a]-distances[b], cmp.Compare(a, b))
+	})
 	if len(nearest) == 0 {
 		return ""
 	}

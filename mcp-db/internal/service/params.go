@@ -78,8 +78,9 @@ func literalFor(use params.Use, value json.RawMessage, number int) (values.Liter
 	case use.Meaning == params.Digits:
 		return values.Quote(digits), nil
 	}
-	return "", contracts.Errorf(contracts.Invalid, "value %d of params starts with 0x, and the SQL does not show whether "+
-		"it is binary or text; in its place write UNHEX(?) for the bytes, or CONCAT(?) for the text", number)
+	return "", contracts.Errorf(contracts.Invalid,
+		"value %d of params starts with 0x, and the SQL does not show whether "+
+			"it is binary or text; in its place write UNHEX(?) for the bytes, or CONCAT(?) for the text", number)
 }
 
 func (s *Service) usesOf(
@@ -103,7 +104,8 @@ func (s *Service) usesOf(
 	server := in.policy.Server
 	for _, percent := range []bool{false, true} { // the style of the placeholders
 		var script []lexer.Source
-		mode := lexer.Mode{MySQL: server.MySQL, Version: server.Version, ANSIQuotes: server.ANSIQuotes, Percent: percent}
+		mode := lexer.Mode{MySQL: server.MySQL, Version: server.Version, ANSIQuotes: server.ANSIQuotes}
+		mode.Percent = percent
 		for statement := range lexer.Statements(sql, mode, in.policy.Limits.MaxQueryLength) {
 			script = append(script, statement)
 		}

@@ -25,7 +25,9 @@ func (s *Service) Select(ctx context.Context, request contracts.QueryRequest) (c
 	if err != nil {
 		return contracts.QueryResponse{}, s.withAllowedNames(ctx, in, err)
 	}
-	query := mariadb.Query{Call: in.call(), Reach: reach(checked.Tables, checked.Functions), Report: checked.Kind != validators.Select}
+	query := mariadb.Query{
+		Call: in.call(), Reach: reach(checked.Tables, checked.Functions), Report: checked.Kind != validators.Select,
+	}
 	if query.SQL, err = s.bindQuery(ctx, in, checked, request.Params); err != nil {
 		return contracts.QueryResponse{}, err
 	}
@@ -59,14 +61,16 @@ func cutNote(result mariadb.Result, shortened bool, maxRows, policyRows int) str
 	case result.Len() == 0:
 		notes = append(notes, "Not even one row fits the reply: select fewer columns.")
 	case result.Len() < maxRows:
-		notes = append(notes, "More rows match than fit the reply: select fewer columns, use format table, or "+page+".")
+		notes = append(notes,
+			"More rows match than fit the reply: select fewer columns, use format table, or "+page+".")
 	case maxRows < policyRows:
 		notes = append(notes, fmt.Sprintf("More rows match: raise max_rows (up to %d), or %s.", policyRows, page))
 	default:
 		notes = append(notes, fmt.Sprintf("More rows match than the policy's %d: %s.", policyRows, page))
 	}
 	if shortened {
-		notes = append(notes, "Cells with _truncated hold only their start: select fewer rows, or read on with SUBSTRING(column, position).")
+		notes = append(notes, "Cells with _truncated hold only their start: select fewer rows, "+
+			"or read on with SUBSTRING(column, position).")
 	}
 	if result.Warning != "" {
 		notes = append(notes, "The server warns: "+reply.CutText(result.Warning, 200))

@@ -10,9 +10,10 @@ import (
 )
 
 type applyArgs struct {
-	SQL     string            `json:"sql" desc:"One statement, or a script." arg:"required,audit"`
-	Params  []json.RawMessage `json:"params" desc:"Values for the ?s, in order." max:"65535"`
-	MaxRows int               `json:"max_rows" desc:"Most rows that one statement may change." default:"100" min:"1" max:"100000" arg:"keepzero,audit"`
+	SQL    string            `json:"sql" desc:"One statement, or a script." arg:"required,audit"`
+	Params []json.RawMessage `json:"params" desc:"Values for the ?s, in order." max:"65535"`
+
+	MaxRows int `json:"max_rows" desc:"Per statement." default:"100" min:"1" max:"100000" arg:"keepzero,audit"`
 	writeTerms
 }
 
@@ -20,7 +21,8 @@ func dbApply(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "db_apply",
 		Description: "Run SQL all or nothing, with one undo_id: INSERT, REPLACE, UPDATE and DELETE with joins, " +
-			"subqueries or upserts, schema changes, SELECT and SET @name. Use it for repairs and migrations; dry_run first.",
+			"subqueries or upserts, schema changes, SELECT and SET @name. Use it for repairs and migrations; " +
+			"dry_run first. It fails if a statement would change more than max_rows.",
 		Effect: toolkit.Destructive,
 	}, func(ctx context.Context, args applyArgs) (contracts.WriteResponse, error) {
 		defer reportProgress(ctx, "The script")()

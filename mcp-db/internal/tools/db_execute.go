@@ -18,11 +18,14 @@ type executeArgs struct {
 func dbExecute(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "db_execute",
-		Description: "Change the schema: one CREATE, ALTER, DROP, TRUNCATE or RENAME of tables, indexes, views or sequences. " +
-			"db_undo takes it back. One that destroys data, or cannot be undone, needs confirm.",
+		Description: "Change the schema: one CREATE, ALTER, DROP, TRUNCATE or RENAME of tables, indexes, " +
+			"views or sequences. db_undo takes it back. " +
+			"One that destroys data, or cannot be undone, needs confirm.",
 		Effect: toolkit.Destructive,
 	}, func(ctx context.Context, args executeArgs) (contracts.WriteResponse, error) {
 		defer reportProgress(ctx, "The statement")()
-		return s.Execute(ctx, contracts.StatementRequest{ExecuteContract: args.contract(), Statement: args.Statement, Params: args.Params})
+		return s.Execute(ctx, contracts.StatementRequest{
+			ExecuteContract: args.contract(), Statement: args.Statement, Params: args.Params,
+		})
 	})
 }

@@ -9,10 +9,11 @@ import (
 )
 
 type insertArgs struct {
-	Table  string            `json:"table" desc:"The table's name." arg:"required,audit"`
-	Data   contracts.Cells   `json:"data" desc:"One row: column to value, as db_select gives it."`
-	Rows   []contracts.Cells `json:"rows" desc:"Several rows, inserted all or none." max:"1000"`
-	Select string            `json:"select" desc:"A query for up to 10,000 rows, with the table's column names." arg:"audit"`
+	Table string            `json:"table" desc:"The table's name." arg:"required,audit"`
+	Data  contracts.Cells   `json:"data" desc:"One row: column to value, as db_select gives it."`
+	Rows  []contracts.Cells `json:"rows" desc:"Several rows, inserted all or none." max:"1000"`
+
+	Select string `json:"select" desc:"A query for up to 10,000 rows, with the table's column names." arg:"audit"`
 	writeTerms
 }
 
@@ -24,11 +25,14 @@ func dbInsert(s *service.Service) toolkit.Tool {
 		Effect: toolkit.Additive,
 	}, func(ctx context.Context, args insertArgs) (contracts.WriteResponse, error) {
 		if min(len(args.Data), 1)+min(len(args.Rows), 1)+min(len(args.Select), 1) != 1 {
-			return contracts.WriteResponse{}, contracts.Errorf(contracts.Invalid, "pass exactly one of data, rows and select, and not empty")
+			return contracts.WriteResponse{},
+				contracts.Errorf(contracts.Invalid, "pass exactly one of data, rows and select, and not empty")
 		}
 		if len(args.Data) > 0 {
 			args.Rows = []contracts.Cells{args.Data}
 		}
-		return s.Insert(ctx, contracts.InsertRequest{ExecuteContract: args.contract(), Table: args.Table, Rows: args.Rows, Select: args.Select})
+		return s.Insert(ctx, contracts.InsertRequest{
+			ExecuteContract: args.contract(), Table: args.Table, Rows: args.Rows, Select: args.Select,
+		})
 	})
 }

@@ -10,7 +10,7 @@ import (
 type schemaArgs struct {
 	Search string   `json:"search" desc:"Text in a table's or column's name." arg:"audit" max:"64"`
 	Tables []string `json:"tables" desc:"Outline just these." arg:"audit" max:"300"`
-	Offset *int     `json:"offset" desc:"Only to page through all outlines: 0, then next_offset." min:"0" arg:"keepzero"`
+	Offset *int     `json:"offset" desc:"To page through all outlines: 0, then next_offset." min:"0" arg:"keepzero"`
 	inDatabase
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 type selectArgs struct {
-	Query   string              `json:"query" desc:"One statement. Write ? for each value in params." arg:"required,audit"`
+	Query   string              `json:"query" desc:"One statement, with ? for each of params." arg:"required,audit"`
 	Params  []json.RawMessage   `json:"params" desc:"Values for the ?s, in order."`
 	MaxRows int                 `json:"max_rows" desc:"Most rows to return; the policy caps it." min:"1" default:"100"`
 	Format  contracts.RowFormat `json:"format" desc:"table names the columns once, so more rows fit." default:"objects"`

@@ -34,7 +34,9 @@ func dbUndo(s *service.Service) toolkit.Tool {
 			if err != nil {
 				return undoReply{}, err
 			}
-			return reply.Fitted(ctx, func(size reply.Size) undoReply { return undoReply{Changes: reply.First(size, latest)} })
+			return reply.Fitted(ctx, func(size reply.Size) undoReply {
+				return undoReply{Changes: reply.First(size, latest)}
+			})
 		}
 		defer reportProgress(ctx, "The undo")()
 		response, err := s.Undo(ctx, contracts.UndoRequest{

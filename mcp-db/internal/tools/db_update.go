@@ -11,7 +11,7 @@ import (
 type updateArgs struct {
 	matching
 	Data        contracts.Cells   `json:"data" desc:"Column to new value, as db_select gives it."`
-	Expressions map[string]string `json:"expressions" desc:"Column to SQL, such as \"n + 1\". Each sees the row as it was." arg:"audit"`
+	Expressions map[string]string `json:"expressions" desc:"Column to SQL on the old row: \"n + 1\"." arg:"audit"`
 	writeTerms
 }
 
@@ -22,6 +22,8 @@ func dbUpdate(s *service.Service) toolkit.Tool {
 			"and a where that skips finished rows, until remaining is 0. db_undo takes it back.",
 		Effect: toolkit.Destructive,
 	}, func(ctx context.Context, args updateArgs) (contracts.WriteResponse, error) {
-		return s.Update(ctx, contracts.UpdateRequest{MatchRequest: args.request(args.writeTerms), Data: args.Data, Expressions: args.Expressions})
+		return s.Update(ctx, contracts.UpdateRequest{
+			MatchRequest: args.request(args.writeTerms), Data: args.Data, Expressions: args.Expressions,
+		})
 	})
 }

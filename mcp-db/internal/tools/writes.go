@@ -24,7 +24,8 @@ func (t writeTerms) contract() contracts.ExecuteContract {
 type matching struct {
 	Table string          `json:"table" desc:"The table's name." arg:"required,audit"`
 	Where contracts.Cells `json:"where" desc:"Column to value, joined by AND. null is IS NULL, a list is IN, and an object compares: {\">=\": 5}, {\"!=\": null}, {\"like\": \"a%\"}, {\"not in\": [1]}." arg:"required"`
-	Limit int             `json:"limit" desc:"Change this many matches, in key order. Needed above 100." min:"1" max:"100000" arg:"keepzero,audit"`
+
+	Limit int `json:"limit" desc:"Change this many; needed above 100." min:"1" max:"100000" arg:"keepzero,audit"`
 }
 
 func (m matching) request(terms writeTerms) contracts.MatchRequest {

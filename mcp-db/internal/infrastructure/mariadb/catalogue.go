@@ -53,8 +53,11 @@ func (s *Session) selectAbout(ctx context.Context, rows any, query, database str
 }
 
 // Statuses returns the status of each named table.
-func (s *Session) Statuses(ctx context.Context, database string, tables []string) (map[string]domain.TableStatus, error) {
-	return s.statuses(ctx, database, tables, ", TABLE_ROWS, CREATE_TIME, AUTO_INCREMENT, COALESCE(DATA_LENGTH + INDEX_LENGTH, 0) AS bytes")
+func (s *Session) Statuses(
+	ctx context.Context, database string, tables []string,
+) (map[string]domain.TableStatus, error) {
+	return s.statuses(ctx, database, tables,
+		", TABLE_ROWS, CREATE_TIME, AUTO_INCREMENT, COALESCE(DATA_LENGTH + INDEX_LENGTH, 0) AS bytes")
 }
 
 // Types is Statuses with names and types alone, for which the server need not ask the storage engine.
@@ -62,7 +65,9 @@ func (s *Session) Types(ctx context.Context, database string, tables []string) (
 	return s.statuses(ctx, database, tables, "")
 }
 
-func (s *Session) statuses(ctx context.Context, database string, tables []string, more string) (map[string]domain.TableStatus, error) {
+func (s *Session) statuses(
+	ctx context.Context, database string, tables []string, more string,
+) (map[string]domain.TableStatus, error) {
 	var rows []domain.TableStatus
 	err := s.selectAbout(ctx, &rows, "SELECT TABLE_NAME, TABLE_TYPE"+more+
 		" FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME IN (?)", database, tables)
@@ -80,7 +85,8 @@ func (s *Session) CountRows(ctx context.Context, database string, tables []strin
 	}
 	parts := make([]string, len(tables))
 	for i, table := range tables {
-		parts[i] = fmt.Sprintf("SELECT %d AS place, COUNT(*) AS n FROM (SELECT 1 FROM %s LIMIT %d) t", i, domain.Name{Database: database, Name: table}.Quoted(), limit)
+		parts[i] = fmt.Sprintf("SELECT %d AS place, COUNT(*) AS n FROM (SELECT 1 FROM %s LIMIT %d) t", i,
+			domain.Name{Database: database, Name: table}.Quoted(), limit)
 	}
 	var counts []int64
 	err := s.SelectContext(ctx, &counts, "SELECT n FROM ("+strings.Join(parts, " UNION ALL ")+") counts ORDER BY place")
@@ -113,7 +119,8 @@ func (s *Session) Outlines(ctx context.Context, database string, tables []string
 			continue
 		}
 		if len(t.ForeignKeys) == 0 || t.ForeignKeys[len(t.ForeignKeys)-1].Name != part.Name {
-			t.ForeignKeys = append(t.ForeignKeys, domain.ForeignKey{Name: part.Name, Parent: domain.Name{Database: part.ParentDatabase, Name: part.Parent}})
+			parent := domain.Name{Database: part.ParentDatabase, Name: part.Parent}
+			t.ForeignKeys = append(t.ForeignKeys, domain.ForeignKey{Name: part.Name, Parent: parent})
 		}
 		key := &t.ForeignKeys[len(t.ForeignKeys)-1]
 		key.Columns, key.ParentColumns = append(key.Columns, part.Column), append(key.ParentColumns, part.ParentColumn)
@@ -126,7 +133,9 @@ func (s *Session) Outlines(ctx context.Context, database string, tables []string
 
 // columnsOfMany describes the columns of many tables in one query, without defaults and comments.
 // Every named table has an entry.
-func (s *Session) columnsOfMany(ctx context.Context, database string, tables []string) (map[string]*domain.Table, error) {
+func (s *Session) columnsOfMany(
+	ctx context.Context, database string, tables []string,
+) (map[string]*domain.Table, error) {
 	var rows []columnRow
 	err := s.selectAbout(ctx, &rows, "SELECT TABLE_NAME AS `Table`, COLUMN_NAME AS Field, COLUMN_TYPE AS Type,"+
 		" IS_NULLABLE AS `Null`, COLUMN_KEY AS `Key`, EXTRA AS Extra FROM information_schema.COLUMNS"+

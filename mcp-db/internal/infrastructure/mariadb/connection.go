@@ -35,14 +35,14 @@ type driverConn interface {
 // connection is the driver's connection and what we know of its session.
 type connection struct {
 	driverConn
-	wire     *wire
-	id       uint64 // the server's, for KILL
-	instance string // see serverInstance
-	server   Server
-	database string // the current one
-	limits   limits // MySQL only: what the session's variables hold
-	uses     int
-	era      int64 // see storedCode.era
+	wire       *wire
+	id         uint64 // the server's, for KILL
+	instance   string // see serverInstance
+	server     Server
+	database   string // the current one
+	limits     limits // MySQL only: what the session's variables hold
+	uses       int
+	generation int64 // see storedCode.generation
 }
 
 // Server says what is at the other end of a connection.
@@ -192,10 +192,12 @@ func (c *connection) confine(ctx context.Context, query string, l limits) (strin
 	}
 	if c.server.MariaDB {
 		seconds := strconv.FormatFloat(l.timeout.Seconds(), 'f', -1, 64)
-		return "SET STATEMENT tx_read_only=1,sql_select_limit=" + rows + ",max_statement_time=" + seconds + " FOR " + query, nil
+		return "SET STATEMENT tx_read_only=1,sql_select_limit=" + rows + ",max_statement_time=" + seconds +
+			" FOR " + query, nil
 	}
 	if l != c.limits {
-		if err := c.exec(ctx, fmt.Sprintf("SET SESSION sql_select_limit = %s, max_execution_time = %d", rows, l.timeout.Milliseconds())); err != nil {
+		const set = "SET SESSION sql_select_limit = %s, max_execution_time = %d"
+		if err := c.exec(ctx, fmt.Sprintf(set, rows, l.timeout.Milliseconds())); err != nil {
 			return "", err
 		}
 		c.limits = l

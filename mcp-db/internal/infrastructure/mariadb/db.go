@@ -19,7 +19,7 @@ type DB struct {
 	settings     dbpool.Settings
 	config       *mysql.Config
 	own          *sqlx.DB // for the statements that we write
-	guest        *sqlx.DB // read-only, for callers' queries
+	reads        *sqlx.DB // read-only, for callers' queries
 	batch        *sqlx.DB // like own, but takes several statements at once
 	server       atomic.Pointer[Server]
 	tables       tableCache
@@ -44,7 +44,7 @@ func Open(settings dbpool.Settings, readView ViewReader) (*DB, error) {
 	batching.MultiStatements = true
 	var failures [3]error
 	db.own, failures[0] = openPool(connector{config: config, latest: &db.server})
-	db.guest, failures[1] = openPool(connector{config: config, latest: &db.server, readOnly: true}, dbpool.KeepOne)
+	db.reads, failures[1] = openPool(connector{config: config, latest: &db.server, readOnly: true}, dbpool.KeepOne)
 	db.batch, failures[2] = openPool(connector{config: batching, latest: &db.server})
 	return db, errors.Join(failures[:]...)
 }
@@ -53,7 +53,9 @@ func Open(settings dbpool.Settings, readView ViewReader) (*DB, error) {
 func (db *DB) Server(ctx context.Context, timeout time.Duration) (Server, error) {
 	if db.server.Load() == nil {
 		// The connection stays in the pool for the read that is likely to follow.
-		err := db.lend(ctx, db.guest, Call{Timeout: timeout}, true, func(context.Context, *Session) error { return nil })
+		err := db.lend(ctx, db.reads, Call{Timeout: timeout}, true, func(context.Context, *Session) error {
+			return nil
+		})
 		if err != nil {
 			return Server{}, err
 		}
@@ -71,5 +73,5 @@ func openPool(c connector, options ...dbpool.Option) (*sqlx.DB, error) {
 
 // Close closes the pools.
 func (db *DB) Close() error {
-	return errors.Join(db.own.Close(), db.guest.Close(), db.batch.Close())
+	return errors.Join(db.own.Close(), db.reads.Close(), db.batch.Close())
 }

@@ -59,7 +59,9 @@ func (s *Session) Table(ctx context.Context, database, table string) (*domain.Ta
 }
 
 // TableAs is Table for a caller that has just read the definition itself.
-func (s *Session) TableAs(ctx context.Context, name domain.Name, definition string, view bool) (_ *domain.Table, err error) {
+func (s *Session) TableAs(
+	ctx context.Context, name domain.Name, definition string, view bool,
+) (_ *domain.Table, err error) {
 	definition = WithoutCounter(definition)
 	if t := s.db.tables.get(name, definition); t != nil {
 		return t, nil
@@ -168,7 +170,8 @@ func (r indexRow) addTo(indexes []domain.Index) []domain.Index {
 	}
 	index := &indexes[len(indexes)-1]
 	index.Parts = append(index.Parts, domain.IndexPart{
-		Column: r.Column.String, Expression: r.Expression.String, Prefix: int(r.Prefix.Int64), Descending: r.Collation.String == "D",
+		Column: r.Column.String, Expression: r.Expression.String, Prefix: int(r.Prefix.Int64),
+		Descending: r.Collation.String == "D",
 	})
 	return indexes
 }

@@ -59,7 +59,7 @@ type Names struct {
 // Names looks names up on a read-only connection, which it borrows only when it has to ask.
 func (db *DB) Names(ctx context.Context, timeout time.Duration) *Names {
 	return &Names{db: db, ask: func(work Work) error {
-		return db.lend(ctx, db.guest, Call{Timeout: timeout}, true, func(ctx context.Context, s *Session) error {
+		return db.lend(ctx, db.reads, Call{Timeout: timeout}, true, func(ctx context.Context, s *Session) error {
 			// On MySQL, the last read's limit on rows would cut a list of columns short.
 			if _, err := s.conn.confine(ctx, "", limits{timeout: timeout}); err != nil {
 				return err

@@ -37,7 +37,9 @@ func (s *Session) MarkJSON(ctx context.Context, database string, tables map[stri
 }
 
 // TriggerOutlines lists the triggers of a table that the account can see, in the order that they fire.
-func (s *Session) TriggerOutlines(ctx context.Context, table domain.Name) (triggers []domain.TriggerOutline, err error) {
+func (s *Session) TriggerOutlines(
+	ctx context.Context, table domain.Name,
+) (triggers []domain.TriggerOutline, err error) {
 	err = s.SelectContext(ctx, &triggers, `
 		SELECT TRIGGER_NAME AS name, ACTION_TIMING AS timing, EVENT_MANIPULATION AS event,
 			COALESCE(ACTION_STATEMENT, '') AS statement

@@ -36,7 +36,7 @@ func (db *DB) Sample(
 	for i := range found {
 		targets[i] = &found[i]
 	}
-	err = db.lend(ctx, db.guest, call, true, func(ctx context.Context, s *Session) error {
+	err = db.lend(ctx, db.reads, call, true, func(ctx context.Context, s *Session) error {
 		statuses, err := s.Statuses(ctx, table.Database, []string{table.Name})
 		if err != nil {
 			return err
@@ -79,7 +79,8 @@ func (s *Session) sampledParts(ctx context.Context, table *domain.Table, rows fl
 	key := domain.QuoteName(column.Name)
 	if column.Type.Kind != domain.Integer {
 		return []string{
-			fmt.Sprint(" ORDER BY ", key, " LIMIT ", sampleRows/2), fmt.Sprint(" ORDER BY ", key, " DESC LIMIT ", sampleRows/2),
+			fmt.Sprint(" ORDER BY ", key, " LIMIT ", sampleRows/2),
+			fmt.Sprint(" ORDER BY ", key, " DESC LIMIT ", sampleRows/2),
 		}, nil
 	}
 	var lowest, highest float64

@@ -90,11 +90,11 @@ func (db *DB) borrow(ctx context.Context, pool *sqlx.DB) (*Session, error) {
 		err = pooled.Raw(func(conn any) error {
 			// Nobody else can reach the connection until pooled is closed.
 			s.conn = conn.(*connection)
-			era := db.code.era.Load()
-			if s.conn.uses > 0 && s.conn.era != era {
+			generation := db.code.generation.Load()
+			if s.conn.uses > 0 && s.conn.generation != generation {
 				return driver.ErrBadConn
 			}
-			s.Server, s.conn.era = s.conn.server, era
+			s.Server, s.conn.generation = s.conn.server, generation
 			s.conn.uses++
 			return nil
 		})

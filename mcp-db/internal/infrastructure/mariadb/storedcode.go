@@ -37,8 +37,9 @@ type object struct {
 // Asking the server about every name would cost each read a second round trip. Instead a name is
 // looked up at its first use, and every later use is checked just after its reply, many at once.
 type storedCode struct {
-	// era counts the times that a trusted name turned out to be code. Connections from an earlier era are closed.
-	era atomic.Int64
+	// generation counts the times that a trusted name turned out to be code.
+	// Connections from an earlier generation are closed.
+	generation atomic.Int64
 
 	mu    sync.Mutex
 	plain map[object]traits // base tables, built-in functions, and views made of nothing else
@@ -50,7 +51,8 @@ type traits struct {
 	mayBeCutSilently bool
 }
 
-// ViewReader returns the tables and views that the definition of a view names. Inert says that it calls no stored code itself.
+// ViewReader returns the tables and views that the definition of a view names.
+// Inert says that it calls no stored code itself.
 type ViewReader func(server Server, database, definition string) (tables []domain.Name, inert bool)
 
 // Forget is called after DDL, which may have put a view in the place of a table.
@@ -100,13 +102,13 @@ func (db *DB) recheck() {
 	db.code.mu.Unlock()
 	var now map[object]traits
 	call := Call{Timeout: recheckTimeout}
-	err := db.lend(context.Background(), db.guest, call, true, func(ctx context.Context, s *Session) error {
+	err := db.lend(context.Background(), db.reads, call, true, func(ctx context.Context, s *Session) error {
 		now = s.provePlain(ctx, slices.Collect(maps.Keys(used)))
 		return nil
 	})
 	if err != nil || !maps.Equal(now, used) {
 		db.Forget()
-		db.code.era.Add(1)
+		db.code.generation.Add(1)
 		dbpool.CloseIdle(db.config) // with any locks that they hold
 	}
 }
@@ -138,7 +140,8 @@ func (s *Session) RetireIfCode(ctx context.Context, reach Reach) (retired bool) 
 // provePlain returns nil unless the server confirms that no name is a stored function, or a view that leads to one.
 func (s *Session) provePlain(ctx context.Context, objects []object) map[object]traits {
 	const (
-		isView     = "EXISTS (SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND TABLE_TYPE = 'VIEW')"
+		isView = "EXISTS (SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND " +
+			"TABLE_TYPE = 'VIEW')"
 		isFunction = "EXISTS (SELECT 1 FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ?)"
 	)
 	tests, args := make([]string, len(objects)), make([]any, 0, 2*len(objects))

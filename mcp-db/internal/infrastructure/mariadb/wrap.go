@@ -21,7 +21,8 @@ func (r *reader) readWrapped(ctx context.Context, s *Session) error {
 	query := withoutOuterOptions(r.SQL)
 	if hasWords(query, "ORDER", "BY") || hasWords(query, "OFFSET") {
 		for _, limit := range []string{"%s\nLIMIT %d", "%s\nFETCH FIRST %d ROWS ONLY"} {
-			if err := r.fetchWrapped(ctx, s, fmt.Sprintf(limit, query, r.MaxRows+1)); dbpool.Number(err) != syntaxError {
+			err := r.fetchWrapped(ctx, s, fmt.Sprintf(limit, query, r.MaxRows+1))
+			if dbpool.Number(err) != syntaxError {
 				return err
 			}
 		}
@@ -49,8 +50,10 @@ func (r *reader) checkTotals(s *Session) error {
 	if s.MariaDB || r.result.Len() != 1 || !hasWords(r.SQL, "WITH", "ROLLUP") && !hasWords(r.SQL, "ROLLUP", "(") {
 		return nil
 	}
-	return contracts.Errorf(contracts.Failed, "this result must be read through a subquery, where MySQL can lose the totals of ROLLUP; "+
-		"leave out ROLLUP, or select BIT values as CAST(... AS UNSIGNED), FLOAT ones as CAST(... AS DOUBLE) and huge ones as LEFT(..., 1000)")
+	return contracts.Errorf(contracts.Failed,
+		"this result must be read through a subquery, where MySQL can lose the totals of ROLLUP; "+
+			"leave out ROLLUP, or select BIT values as CAST(... AS UNSIGNED), "+
+			"FLOAT ones as CAST(... AS DOUBLE) and huge ones as LEFT(..., 1000)")
 }
 
 // wrap has the server cut each value that may be huge to what a reply can show, and send its length in a
@@ -61,7 +64,8 @@ func (r *reader) wrap(query string, names []string) string {
 		switch name := names[i]; {
 		case unbounded(column.Kind):
 			// A row may have hundreds of such columns, which share the reply.
-			cells = append(cells, fmt.Sprintf("LEFT(%s, %d)", name, min(r.Budget, maxRowBytes/len(r.columns)+r.Budget/len(r.columns))))
+			kept := min(r.Budget, (maxRowBytes+r.Budget)/len(r.columns))
+			cells = append(cells, fmt.Sprintf("LEFT(%s, %d)", name, kept))
 			lengths = append(lengths, "CHAR_LENGTH("+name+")")
 		case column.Kind == domain.Bit:
 			cells = append(cells, "CAST("+name+" AS UNSIGNED)")
@@ -93,25 +97,30 @@ func (r *reader) unwrap(row []driver.Value) []driver.Value {
 	return row[:len(r.columns)]
 }
 
-// unsureBits is a BIT value that the first read could not decide. The wrapped read must show one of its
+// ambiguousBits is a BIT value that the first read could not decide. The wrapped read must show one of its
 // readings, because MariaDB garbles some computed BIT values on their way through a subquery.
-type unsureBits struct {
+type ambiguousBits struct {
 	column   int
 	readings []string // nil once one has been seen
 }
 
-func (u *unsureBits) see(row []driver.Value) {
-	if u.readings != nil && slices.Contains(u.readings, string(bytes.Trim(values.AppendJSON(domain.Integer, nil, row[u.column]), `"`))) {
+func (u *ambiguousBits) see(row []driver.Value) {
+	if u.readings == nil {
+		return
+	}
+	number := bytes.Trim(values.AppendJSON(domain.Integer, nil, row[u.column]), `"`)
+	if slices.Contains(u.readings, string(number)) {
 		u.readings = nil
 	}
 }
 
-func (u *unsureBits) check(columns []values.Column) error {
+func (u *ambiguousBits) check(columns []values.Column) error {
 	if u.readings == nil {
 		return nil
 	}
-	return contracts.Errorf(contracts.Failed, "the server does not send the BIT values of %q in a form that can be read exactly; "+
-		"select CAST(... AS UNSIGNED) in its place", columns[u.column].Name)
+	return contracts.Errorf(contracts.Failed,
+		"the server does not send the BIT values of %q in a form that can be read exactly; "+
+			"select CAST(... AS UNSIGNED) in its place", columns[u.column].Name)
 }
 
 func unbounded(kind domain.Kind) bool {

@@ -56,7 +56,8 @@ func start(destination, target string) (*client, error) {
 	cmd.Stderr, cmd.WaitDelay = &c.stderr, 100*time.Millisecond // a jump host's client shares stderr, and may linger
 	if err := cmd.Start(); err != nil {
 		stop()
-		return nil, contracts.Errorf(contracts.Unavailable, "cannot run ssh (%w); check that it works in a terminal", err)
+		return nil, contracts.Errorf(contracts.Unavailable, "cannot run ssh (%w); check that it works in a terminal",
+			err)
 	}
 	go func() {
 		_ = cmd.Wait() // Its stderr says why.

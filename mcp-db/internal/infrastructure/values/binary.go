@@ -16,7 +16,8 @@ var bareID = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?i:([0-9a-f]{2}){8,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
 })
 
-// Hexadecimal returns the digits of a JSON string that may stand for bytes, and whether it has the 0x that replies give.
+// Hexadecimal returns the digits of a JSON string that may stand for bytes, and whether it has
+// the 0x that replies give.
 func Hexadecimal(value json.RawMessage) (digits string, prefixed, found bool) {
 	text, isString := strings.CutPrefix(strings.TrimSpace(string(value)), `"`)
 	digits, prefixed = strings.CutPrefix(strings.TrimSuffix(text, `"`), "0x")

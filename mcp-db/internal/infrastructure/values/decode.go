@@ -80,7 +80,8 @@ func literal(t domain.Type, value []byte, use purpose) (Literal, error) {
 		}
 	case domain.Enum, domain.Set:
 		// The server reads digits that name no member as a member's position.
-		if _, isNumber := parseNumber(strings.TrimSpace(text)); isNumber && use == storing && !slices.Contains(t.Members, text) {
+		_, isNumber := parseNumber(strings.TrimSpace(text))
+		if isNumber && use == storing && !slices.Contains(t.Members, text) {
 			return "", mismatch("pass one of " + strings.Join(t.Members, ", "))
 		}
 	}
@@ -106,7 +107,8 @@ func textOf(value []byte) (string, error) {
 			Start json.RawMessage `json:"_truncated"`
 		}
 		if json.Unmarshal(value, &cell) == nil && cell.Start != nil {
-			return "", mismatch("it is only the start of a value that a reply cut short; leave the column out, or pass the whole value")
+			return "", mismatch("it is only the start of a value that a reply cut short; leave the column out, " +
+				"or pass the whole value")
 		}
 	}
 	if !utf8.Valid(value) {
@@ -146,7 +148,8 @@ func exactLiteral(t domain.Type, text string, use purpose) (Literal, error) {
 func roundsFloat(t domain.Type, text string) bool {
 	f, err := strconv.ParseFloat(text, 64)
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'f', t.Scale, 64), 64)
-	return err == nil && t.Size > 0 && math.Abs(f-rounded) > math.Abs(f)*1e-14 && (t.Kind == domain.Double || float32(f) != float32(rounded))
+	return err == nil && t.Size > 0 && math.Abs(f-rounded) > math.Abs(f)*1e-14 &&
+		(t.Kind == domain.Double || float32(f) != float32(rounded))
 }
 
 // floatLiteral widens a FLOAT as the server does, so that it equals the stored value.
@@ -166,7 +169,8 @@ func floatLiteral(t domain.Type, text string) (Literal, error) {
 func Param(value json.RawMessage) (Literal, error) {
 	literal, err := param(bytes.TrimSpace(value))
 	if err != nil {
-		return "", contracts.Errorf(contracts.Invalid, "params cannot hold %s: %w", contracts.Private(excerpt(value)), err)
+		return "", contracts.Errorf(contracts.Invalid, "params cannot hold %s: %w", contracts.Private(excerpt(value)),
+			err)
 	}
 	return literal, nil
 }
@@ -182,7 +186,8 @@ func param(value []byte) (Literal, error) {
 	case value[0] == '"':
 		return Quote(text), nil
 	case value[0] == '{' || value[0] == '[':
-		return "", mismatch("pass a string, number, boolean or null for each placeholder; IN needs one placeholder for each item")
+		return "", mismatch("pass a string, number, boolean or null for each placeholder; " +
+			"IN needs one placeholder for each item")
 	}
 	if n, ok := parseNumber(numeric(value, text)); ok && !strings.ContainsAny(numeric(value, text), "eE") {
 		return n.literal(), nil

@@ -71,7 +71,8 @@ func TestLiterals(t *testing.T) {
 		check := func(use string, convert func(domain.Type, string, json.RawMessage) (Literal, error), want string) {
 			got, err := convert(columnType, "c", json.RawMessage(c.value))
 			reason, refused := strings.CutPrefix(want, "!")
-			if refused && (contracts.CodeOf(err) != contracts.Invalid || !strings.Contains(err.Error(), reason)) || !refused && string(got) != want {
+			if refused && (contracts.CodeOf(err) != contracts.Invalid || !strings.Contains(err.Error(), reason)) ||
+				!refused && string(got) != want {
 				t.Errorf("%s %s as %s: got %s, %v; want %s", use, c.value, c.declared, got, err, want)
 			}
 		}
@@ -93,11 +94,13 @@ func TestARefusedValueStaysOutOfTheLog(t *testing.T) {
 func TestEveryFloatReadsBackTheSame(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		f := math.Float32frombits(rapid.Uint32Range(0, math.Float32bits(math.MaxFloat32)).Draw(t, "bits"))
-		if got, err := Stored(domain.ParseType("float"), "f", AppendJSON(domain.Float, nil, f)); got != doubleLiteral(float64(f)) {
+		if got, err := Stored(domain.ParseType("float"), "f",
+			AppendJSON(domain.Float, nil, f)); got != doubleLiteral(float64(f)) {
 			t.Errorf("FLOAT %v came back as %s, %v", f, got, err)
 		}
 		d := math.Float64frombits(rapid.Uint64Range(0, math.Float64bits(math.MaxFloat64)).Draw(t, "wide bits"))
-		if got, err := Stored(domain.ParseType("double"), "d", AppendJSON(domain.Double, nil, d)); got != doubleLiteral(d) {
+		if got, err := Stored(domain.ParseType("double"), "d",
+			AppendJSON(domain.Double, nil, d)); got != doubleLiteral(d) {
 			t.Errorf("DOUBLE %v came back as %s, %v", d, got, err)
 		}
 	})

@@ -75,7 +75,8 @@ func TestPagesAreHonest(t *testing.T) {
 func checkCell(t *rapid.T, cell any, want string, length int) (cut bool) {
 	object, cut := cell.(map[string]any)
 	start, _ := object["_truncated"].(string)
-	if !cut && cell != want || cut && (!strings.HasPrefix(want, start) || start == want || object["length"] != float64(length)) {
+	if !cut && cell != want || cut &&
+		(!strings.HasPrefix(want, start) || start == want || object["length"] != float64(length)) {
 		t.Fatalf("%.80q of length %d became %v", want, length, cell)
 	}
 	return cut

@@ -14,7 +14,8 @@ import (
 // so only its own forms are let through.
 var (
 	dateForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\d{4})-(\d\d?)-(\d\d?)(?:[ T]((?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.(\d+))?)?))?$`)
+		return regexp.MustCompile(`^(\d{4})-(\d\d?)-(\d\d?)` +
+			`(?:[ T]((?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.(\d+))?)?))?$`)
 	})
 	timeForm = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^-?(?:[0-7]?\d?\d|8[0-2]\d|83[0-8]):[0-5]\d(?::[0-5]\d(?:\.(\d+))?)?$`)
@@ -27,7 +28,8 @@ const maxFraction = 6
 func dateLiteral(t domain.Type, text string, use purpose) (Literal, error) {
 	parts := dateForm().FindStringSubmatch(text)
 	if parts == nil {
-		return "", mismatch("write YYYY-MM-DD or YYYY-MM-DD HH:MM:SS, in the server's time zone and with no zone or Z added")
+		return "",
+			mismatch("write YYYY-MM-DD or YYYY-MM-DD HH:MM:SS, in the server's time zone and with no zone or Z added")
 	}
 	year, _ := strconv.Atoi(parts[1])
 	month, _ := strconv.Atoi(parts[2])
