@@ -61,7 +61,7 @@ func TestEachConnectionHasItsOwnPolicyJournalAndLog(t *testing.T) {
 	c.Stop()
 	for db, want := range map[*testkit.Database]int{dev: 0, staging: 1} {
 		undos := testkit.Value[int](t, db.DB,
-			"SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE request LIKE 'db_undo%'")
+			"SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE request LIKE 'db_undo%' AND status = 'success'")
 		if undos != want {
 			t.Errorf("the log of %s has %d undos, want %d", db.Name, undos, want)
 		}
