@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -257,4 +258,26 @@ func TestASchemaChangeAsksWhereRightsHideWhatItReaches(t *testing.T) {
 	refusedWhole(t, db, wide, "db_execute", ddl("DROP VIEW v", false), "cannot be undone", "definer")
 	wide.OK(t, "db_undo", undoOf(wide.OK(t, "db_execute", ddl("DROP TABLE u", false))))
 	narrow.OK(t, "db_execute", ddl("DROP TABLE u", true)).Want(t, "undo_id", "")
+}
+
+func TestNoWriteMissesATriggerWhileItsTableComesBack(t *testing.T) {
+	db := newDatabase(t, ledger+"ALTER TABLE t ADD hits INT; CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW SET NEW.m = 7")
+	c := connect(t, db)
+	stop := keepWriting(db)
+	for range 3 {
+		c.OK(t, "db_undo", undoOf(c.OK(t, "db_execute", ddl("DROP TABLE t", true))))
+	}
+	ids, _ := stop()
+	wantValue(t, db, "SELECT COUNT(*) FROM t WHERE m = 7", fmt.Sprint(len(ids)))
+}
+
+func TestAChangeThatWouldRecomputeAColumnAsksFirst(t *testing.T) {
+	db := newDatabase(t, oddTables["another time zone"].schema+
+		"; ALTER TABLE t ADD n INT, ALGORITHM = INSTANT; CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW SET NEW.n = 1")
+	c := connect(t, db)
+	for _, sql := range []string{"TRUNCATE t", "ALTER TABLE t DROP n"} {
+		refusedWhole(t, db, c, "db_execute", ddl(sql, false), "cannot be undone", "another time zone")
+	}
+	db.Exec(t, "UPDATE t SET n = 2")
+	c.OK(t, "db_undo", undoOf(c.OK(t, "db_execute", ddl("ALTER TABLE t DROP n", true))))
 }

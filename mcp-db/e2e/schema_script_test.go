@@ -32,6 +32,9 @@ var migrations = map[string]string{
 	"name a key twice": `alter table loose add constraint loose_a_foreign foreign key (a) references maker (id);
 		alter table loose drop foreign key loose_a_foreign; alter table loose drop index loose_a_foreign;
 		alter table loose add constraint loose_a_foreign foreign key (a) references item (id)`,
+	"refer to text": `CREATE TABLE a (code VARCHAR(900) PRIMARY KEY); CREATE TABLE b (code VARCHAR(9) CHARSET latin1);
+		ALTER TABLE b ADD FOREIGN KEY (code) REFERENCES a (code); ALTER TABLE a ADD s TEXT`,
+	"break a view": `CREATE OR REPLACE VIEW cheap AS SELECT name FROM item; ALTER TABLE item RENAME COLUMN name TO title`,
 	"join a new table": `CREATE TABLE doomed (id INT PRIMARY KEY) SELECT id FROM maker WHERE id = 2;
 		DELETE maker FROM maker JOIN doomed ON doomed.id = maker.id; DROP TABLE doomed`,
 }
@@ -39,7 +42,9 @@ var migrations = map[string]string{
 func TestAMigrationDoesWhatTheServerWouldAndIsUndone(t *testing.T) {
 	for name, script := range migrations {
 		t.Run(name, func(t *testing.T) {
-			twin, db := newDatabase(t, migrated+script), newDatabase(t, migrated)
+			// New tables take their database's character set, which is not that of the copies' database.
+			schema := migrated + "ALTER DATABASE CHARACTER SET latin1;"
+			twin, db := newDatabase(t, schema+script), newDatabase(t, schema+"DO 0")
 			c, start := connect(t, db), schemaDump(t, db)
 			c.OK(t, "db_apply", testkit.Args{"sql": script, "dry_run": true}).Want(t, "undoable", "true")
 			wantDump(t, db, start, "after the dry run")

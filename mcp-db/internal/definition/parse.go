@@ -166,3 +166,12 @@ func (i Index) Values() (values []string) {
 	}
 	return values
 }
+
+// Expression is what a generated column is computed from, in brackets. It is "" for any other column.
+func (c Column) Expression() string {
+	p := parser{lexer.Read(c.Leading)}
+	p.Find("ALWAYS", "AS")
+	start := p.Pos
+	p.Skip()
+	return p.since(start)
+}

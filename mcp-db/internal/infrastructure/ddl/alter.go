@@ -51,7 +51,7 @@ func (a *application) alter(ctx context.Context, rehearsed definition.Change) er
 		return err
 	}
 	if !before.SameColumns(rehearsed.Before) {
-		return alteredMeanwhile(name)
+		return errNotAsRehearsed
 	}
 	change := definition.Change{Before: before, After: rehearsed.After, Sources: rehearsed.Sources}
 	risks := risksOf(a.SchemaChange, change)

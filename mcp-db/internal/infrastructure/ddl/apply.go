@@ -13,6 +13,7 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/shared/contracts"
 )
 
 // Plan is a schema change that has been rehearsed.
@@ -36,6 +37,22 @@ type application struct {
 // Approve may stop it, given what is at stake by then. For a table that was empty it is called while nobody can add a
 // row. A statement that fails leaves nothing behind, or else a step in the state StepStarted or StepUndoing.
 func (e Engine) Apply(
+	ctx context.Context, lent *mariadb.Session, record *journal.Record, plan *Plan, approve func(Impact) error,
+) (rows int64, impact Impact, err error) {
+	if rows, impact, err = e.apply(ctx, lent, record, plan, approve); !errors.Is(err, errNotAsRehearsed) {
+		return rows, impact, err
+	}
+	again := e.Rehearse(lent, false)
+	plan, err = again.Try(ctx, plan.statement)
+	if again.Close(ctx); err != nil {
+		return 0, impact, err
+	}
+	return e.apply(ctx, lent, record, plan, approve)
+}
+
+var errNotAsRehearsed = contracts.Errorf(contracts.Conflict, "someone else altered the table meanwhile; try again")
+
+func (e Engine) apply(
 	ctx context.Context, lent *mariadb.Session, record *journal.Record, plan *Plan, approve func(Impact) error,
 ) (rows int64, impact Impact, err error) {
 	s, err := enter(ctx, lent, &scratchSpace{journal: e.Journal})

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -136,4 +137,31 @@ func (r rows) source() string {
 		return string(r) + " AS t"
 	}
 	return string(r)
+}
+
+// checkComputed returns an Obstacle if a stored column was computed from a TIMESTAMP under another time zone.
+// The server computes it anew whenever it writes the row, so no undo could bring its value back.
+func (s *session) checkComputed(ctx context.Context, r rows, t *definition.Table) error {
+	isInstant := func(name string) bool {
+		c, _ := t.Column(name)
+		return c.DataType().Name == "timestamp"
+	}
+	for _, c := range stored(t) {
+		if !slices.ContainsFunc(definition.Mentioned(c.Expression()), isInstant) {
+			continue
+		}
+		differs, err := s.any(ctx, r.find("NOT "+quoted(c)+"<=>"+c.Expression()))
+		if differs {
+			return changes.Obstaclef("column %q was computed under another time zone, and would get other values", c.Name)
+		}
+		if err != nil && !rejected(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkCopy returns an Obstacle if a table's rows could not be copied and put back.
+func (s *session) checkCopy(ctx context.Context, table domain.Name, t *definition.Table) error {
+	return cmp.Or(s.checkCopySize(ctx, table, rowsOf(table), stored(t)), s.checkComputed(ctx, rowsOf(table), t))
 }

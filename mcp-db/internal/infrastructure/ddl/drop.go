@@ -84,7 +84,7 @@ func (s *session) assessRemoval(ctx context.Context, verb domain.Verb, table dom
 	recreated := triggers
 	if verb == domain.Truncate && err == nil {
 		if recreated, err = s.triggers(ctx, table, onInsert); err == nil && len(triggers) > 0 {
-			err = s.checkCopySize(ctx, table, rowsOf(table), stored(t))
+			err = s.checkCopy(ctx, table, t)
 		}
 	}
 	impact.Caveat = cmp.Or(impact.Caveat, s.triggerCaveat(ctx, table, recreated))
@@ -176,7 +176,7 @@ func (a *application) setAside(ctx context.Context, names []domain.Name) error {
 		}
 		// MariaDB moves no table with triggers to another database, and lets only those drop them who may create them.
 		if k.Copied = a.MariaDB && len(k.Triggers) > 0 && a.impact.Caveat != ""; k.Copied {
-			if err := a.checkCopySize(ctx, name, rowsOf(name), stored(t)); err != nil {
+			if err := a.checkCopy(ctx, name, t); err != nil {
 				return err
 			}
 		}

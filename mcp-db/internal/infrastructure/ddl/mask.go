@@ -162,3 +162,24 @@ func namesConstraint(c *lexer.Cursor, mariaDB bool) (named, defined bool) {
 	}
 	return word == "CONSTRAINT" || word == "CHECK" && (before == "DROP" || before == "ALTER"), false
 }
+
+// withDefaultCollation gives a CREATE TABLE the collation that it would take from its real database.
+func withDefaultCollation(create, collation string) string {
+	c := lexer.Read(create)
+	c.Find("TABLE")
+	c.Accept("IF", "NOT", "EXISTS")
+	c.Names(".")
+	if collation == "" || c.At("LIKE") || c.At("(", "LIKE") {
+		return create
+	}
+	if c.At("(") && !slices.Contains([]string{"SELECT", "WITH", "("}, c.Peek(1).Key) {
+		c.Skip()
+	}
+	options := c.Peek(-1).End
+	for ; !c.AtEnd() && !c.At("SELECT"); c.Skip() {
+		if c.AcceptAny("CHARSET", "CHARACTER", "CHAR", "COLLATE") {
+			return create
+		}
+	}
+	return create[:options] + " COLLATE " + collation + " " + create[options:]
+}

@@ -136,15 +136,15 @@ func (r *Rehearsal) Table(ctx context.Context, name domain.Name) (table *domain.
 }
 
 // runOnCopies runs a statement with every table that it names replaced. The target must be among them.
-func (r *Rehearsal) runOnCopies(ctx context.Context, statement *domain.SchemaChange, target *standIn) (string, error) {
+func (r *Rehearsal) runOnCopies(ctx context.Context, statement *domain.SchemaChange, target *standIn) error {
 	if err := r.copy(ctx, target); err != nil {
-		return "", err
+		return err
 	}
 	copies := map[domain.Name]*standIn{}
 	for _, mention := range statement.Text.Mentions {
 		t, err := r.find(ctx, mention.Table)
 		if err != nil {
-			return "", err
+			return err
 		}
 		switch {
 		case slices.ContainsFunc(statement.Renamings, func(to domain.Renaming) bool { return to.To == mention.Table }):
@@ -153,23 +153,32 @@ func (r *Rehearsal) runOnCopies(ctx context.Context, statement *domain.SchemaCha
 			continue // it is only read
 		}
 		if err := r.copy(ctx, t); err != nil {
-			return "", err
+			return err
 		}
 		copies[mention.Table] = t
 	}
 	if copies[statement.Targets[0]] != target {
-		return "", changes.Obstaclef("the statement could not be rehearsed")
+		return changes.Obstaclef("the statement could not be rehearsed")
 	}
 	masked := r.mask(statement.Text, copies, target)
+	if statement.Verb == domain.Create && statement.Object == domain.TableObject {
+		var collation string
+		err := r.s.GetContext(ctx, &collation, `SELECT COALESCE(MAX(DEFAULT_COLLATION_NAME), '')
+			FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?`, target.name.Database)
+		if err != nil {
+			return err
+		}
+		masked = withDefaultCollation(masked, collation)
+	}
 	_, err := r.s.run(ctx, masked)
 	if dbpool.LacksPrivilege(err) {
-		return "", changes.Obstaclef("the account lacks a right to rehearse it (%v); grant it that on %s.*",
+		return changes.Obstaclef("the account lacks a right to rehearse it (%v); grant it that on %s.*",
 			r.unmaskError(err), domain.QuoteName(r.s.home))
 	}
 	if err != nil || statement.Object == domain.ViewObject {
-		return masked, r.unmaskError(err)
+		return r.unmaskError(err)
 	}
-	return masked, r.unmaskIndexes(ctx, target)
+	return r.unmaskIndexes(ctx, target)
 }
 
 // unrehearsed notes an Obstacle to running a statement on a copy, after which later ones cannot run on it either.

@@ -69,7 +69,7 @@ func (r *Rehearsal) alterCopy(ctx context.Context, plan *Plan, t *standIn) (mask
 	if err != nil {
 		return masked, err
 	}
-	if _, err := r.runOnCopies(ctx, statement, t); err != nil {
+	if err := r.runOnCopies(ctx, statement, t); err != nil {
 		return masked, err
 	}
 	after, err := r.s.exact(ctx, t.scratch)
@@ -110,6 +110,9 @@ func (r *Rehearsal) assess(ctx context.Context, plan *Plan, t *standIn, risks []
 			return plan.absorb(changes.Obstaclef("the account may not read table %q; grant it SELECT", t.name.Name))
 		}
 	}
+	if err == nil && t.hasRows() && mayRewriteRows(*change) {
+		err = plan.absorb(r.s.checkComputed(ctx, t.data().rows, change.Before))
+	}
 	if err == nil && len(risks) > 0 {
 		err = plan.absorb(r.s.mayLock(ctx, t.name.Database))
 	}
@@ -122,6 +125,13 @@ func (r *Rehearsal) assess(ctx context.Context, plan *Plan, t *standIn, risks []
 	triggers, err := r.s.triggers(ctx, t.origin, onUpdate)
 	plan.Caveat = r.s.triggerCaveat(ctx, t.name, triggers)
 	return plan.absorb(cmp.Or(err, r.s.mayKeep(ctx, t.origin)))
+}
+
+// mayRewriteRows is false for a change to indexes alone.
+func mayRewriteRows(change definition.Change) bool {
+	after := change.After.Clone()
+	after.Indexes = change.Before.Indexes
+	return !after.Equal(change.Before)
 }
 
 // assessUnrehearsed takes the worst for granted.

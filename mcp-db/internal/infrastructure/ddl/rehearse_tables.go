@@ -40,7 +40,7 @@ func (r *Rehearsal) create(ctx context.Context, plan *Plan) error {
 		return nil
 	}
 	t.obstacle = ""
-	_, err = r.runOnCopies(ctx, statement, t)
+	err = r.runOnCopies(ctx, statement, t)
 	if rejected(err) && statement.HasQuery && !r.dryRun { // the real statement has the last word on a query
 		err = changes.Obstaclef("its query failed on the copies (%v)", err)
 	}

@@ -157,7 +157,7 @@ func (s *session) locked(ctx context.Context, write, read []domain.Name, work fu
 			locks = append(locks, table.Quoted()+mode)
 		}
 	}
-	err := s.do(ctx, "SET @mcp_wait=@@wait_timeout", "SET wait_timeout=LEAST(@mcp_wait,"+maxIdleLockSeconds+")",
+	err := s.do(ctx, "SET @mcp_wait=@@wait_timeout", "SET wait_timeout="+maxIdleLockSeconds,
 		"LOCK TABLES "+strings.Join(locks, ","))
 	if err == nil {
 		err = work()

@@ -94,6 +94,16 @@ func (t keptTrigger) withoutDefiner() keptTrigger {
 	return t
 }
 
+// on is the trigger for another table.
+func (t keptTrigger) on(table domain.Name) keptTrigger {
+	c := lexer.Read(t.Statement)
+	c.Find("ON")
+	start := c.Peek(0).Start
+	c.Find("FOR", "EACH")
+	t.Statement = t.Statement[:start] + domain.QuoteName(table.Name) + " " + t.Statement[c.Peek(-2).Start:]
+	return t
+}
+
 // ensureTriggers creates those of the triggers that a table lacks.
 func (u *undo) ensureTriggers(ctx context.Context, table domain.Name, triggers []keptTrigger) error {
 	existing, err := u.triggerNames(ctx, table, onAny)

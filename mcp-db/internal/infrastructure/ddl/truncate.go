@@ -37,7 +37,7 @@ func (a *application) truncate(ctx context.Context) error {
 	k.Copied = len(k.Triggers) > 0 || len(children) > 0 || a.impact.Rows == 0 || !a.makeTwin(ctx, name, twin, printed)
 	k.Triggers = nil
 	if k.Copied {
-		if err := a.checkCopySize(ctx, name, rowsOf(name), stored(printed)); err != nil {
+		if err := a.checkCopy(ctx, name, printed); err != nil {
 			return err
 		}
 	}

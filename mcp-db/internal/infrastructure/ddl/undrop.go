@@ -22,6 +22,11 @@ func (u *undo) restoreTables(ctx context.Context) error {
 		return nil
 	}
 	for i := range u.Copies {
+		if u.resumed && !u.options.DryRun {
+			if err := u.unstage(ctx, &u.Copies[i]); err != nil {
+				return err
+			}
+		}
 		if err := u.checkNameFree(ctx, &u.Copies[i]); err != nil {
 			return err
 		}
@@ -50,6 +55,8 @@ func (u *undo) checkNameFree(ctx context.Context, k *keptTable) error {
 	switch {
 	case err != nil || kept == nothing && present.isTable() && u.resumed:
 		return err
+	case kept == nothing && u.resumed && u.options.DryRun: // it may be on its way
+		return nil
 	case kept == nothing:
 		return copyRemoved(k.Name)
 	case present == nothing, u.Created != nil && u.options.DryRun:
@@ -106,12 +113,15 @@ func (u *undo) bringBack(ctx context.Context, k *keptTable) error {
 	if err != nil {
 		return err
 	}
+	staged := present == nothing && len(k.Triggers) > 0 && u.triggerCaveat(ctx, k.Name, k.Triggers) == ""
 	if present == nothing {
 		err = u.attach(ctx, kept, t.Renamed(k.Name, kept))
 		if err == nil && (k.Copied || u.step.Format == 1) {
 			err = u.restoreCounter(ctx, kept, t)
 		}
-		if err == nil {
+		if err == nil && staged {
+			err = u.renameWithTriggers(ctx, k)
+		} else if err == nil {
 			err = u.do(ctx, renameTables(domain.Renaming{From: kept, To: k.Name}))
 		}
 		if err != nil {
@@ -125,12 +135,59 @@ func (u *undo) bringBack(ctx context.Context, k *keptTable) error {
 		}
 	}
 	if len(k.Triggers) > 0 {
-		err = u.locked(ctx, []domain.Name{k.Name}, nil, func() error { return u.ensureTriggers(ctx, k.Name, k.Triggers) })
+		err = u.locked(ctx, []domain.Name{k.Name}, nil, func() error {
+			// The server has rewritten the text of the triggers that came with the table.
+			if staged {
+				if err := u.do(ctx, dropTriggers(k.Database, k.Triggers)...); err != nil {
+					return err
+				}
+			}
+			return u.ensureTriggers(ctx, k.Name, k.Triggers)
+		})
 	}
 	if err != nil || !u.resumed {
 		return err
 	}
 	return cmp.Or(u.attach(ctx, k.Name, t), u.repointChildren(ctx, k))
+}
+
+// stage is the kept table's name in the database of the dropped one, to which no table can move with triggers.
+func (u *undo) stage(k *keptTable) domain.Name {
+	return domain.Name{Database: k.Database, Name: u.copyName(k.Copy).Name + "_back"}
+}
+
+// renameWithTriggers has the triggers in place before the table has its name, so that no write can miss them.
+func (u *undo) renameWithTriggers(ctx context.Context, k *keptTable) error {
+	stage, adopted := u.stage(k), u.adopted
+	triggers := make([]keptTrigger, len(k.Triggers))
+	for i, t := range k.Triggers {
+		triggers[i] = t.on(stage)
+	}
+	err := u.do(ctx, renameTables(domain.Renaming{From: u.copyName(k.Copy), To: stage}))
+	if err == nil {
+		err = u.ensureTriggers(ctx, stage, triggers)
+	}
+	if u.adopted = adopted; err == nil {
+		err = u.do(ctx, renameTables(domain.Renaming{From: stage, To: k.Name}))
+	}
+	if err != nil {
+		_ = u.unstage(ctx, k) // the next undo tries again
+	}
+	return err
+}
+
+// unstage takes a table that did not get its name back to the journal.
+func (u *undo) unstage(ctx context.Context, k *keptTable) error {
+	stage := u.stage(k)
+	if present, err := u.kindOf(ctx, stage); err != nil || present == nothing {
+		return err
+	}
+	triggers, err := u.triggers(ctx, stage, onAny)
+	if err != nil {
+		return err
+	}
+	back := renameTables(domain.Renaming{From: stage, To: u.copyName(k.Copy)})
+	return u.do(ctx, append(dropTriggers(k.Database, triggers), back)...)
 }
 
 // restoreCounter sets AUTO_INCREMENT, which the server ignores if the rows have passed it.

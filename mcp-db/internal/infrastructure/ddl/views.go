@@ -112,6 +112,9 @@ func (u *undo) restoreViews(ctx context.Context) error {
 		case present.isTable() || present == aView && dropped:
 			return nameTaken(v.Name)
 		case present == aView && v.After.Statement != "" && now != v.After:
+			if u.options.DryRun && rejected(changes.Try(ctx, u.Session, "SELECT * FROM "+v.Quoted())) {
+				break // while a later step keeps it from working, the server prints it another way
+			}
 			if err := u.options.Approve(fmt.Sprintf("discards a later change to view %q", v.Name.Name)); err != nil {
 				return err
 			}
