@@ -57,7 +57,7 @@ contract:
       check_type: dependency_check
       severity: critical
       description: the layers below know nothing of tools, board or command line
-      in_files: [internal/service, internal/quality, internal/lexer, internal/masking, internal/validators, internal/domain, internal/infrastructure]
+      in_files: [internal/service, internal/worker, internal/archive, internal/quality, internal/lexer, internal/masking, internal/validators, internal/domain, internal/infrastructure]
       exclude_files: [_test.go]
       forbidden_imports:
         - mcp-servers/shared/toolkit
@@ -70,7 +70,7 @@ contract:
       check_type: dependency_check
       severity: critical
       description: quality, validators, domain and infrastructure lie below the service
-      in_files: [internal/quality, internal/lexer, internal/masking, internal/validators, internal/domain, internal/infrastructure]
+      in_files: [internal/archive, internal/quality, internal/lexer, internal/masking, internal/validators, internal/domain, internal/infrastructure]
       exclude_files: [_test.go]
       forbidden_imports: [mcp-servers/mcp-db/internal/service, mcp-servers/mcp-tasks/internal/service]
 

@@ -100,7 +100,7 @@ func (l *taskList) addBead(fields object) error {
 	e.CreatedBy = cmp.Or(e.text("created_by", validators.MaxName), e.CreatedBy)
 	e.assignee = e.text("assignee", validators.MaxName)
 	e.readLabels("labels")
-	e.readStatus()
+	e.readStatus("status")
 	if fields["pinned"] == true || fields["is_template"] == true {
 		e.DeferUntil = &contracts.Deferral{}
 	}

@@ -153,8 +153,8 @@ func (e *entry) readTitle(name string) {
 }
 
 // readStatus keeps, as a label, a status that says more than ours can.
-func (e *entry) readStatus() {
-	e.take("status", func(value any) bool {
+func (e *entry) readStatus(name string) {
+	e.take(name, func(value any) bool {
 		text, _ := scalar(value)
 		words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
 		switch word := strings.Join(words, ""); word {

@@ -64,12 +64,13 @@ func (l *taskList) addGitHubIssue(fields object, address string) error {
 	if assignees := items(fields["assignees"]); len(assignees) > 0 {
 		e.assignee = nameIn(assignees[0])
 	}
-	if strings.EqualFold(idOf(fields["state"]), "closed") || fields["closed"] == true ||
-		fields["state"] == nil && fields["closed"] == nil && fields["closedAt"] != nil {
-		e.Status = contracts.TaskCompleted
-		if reason := strings.ToLower(idOf(fields["stateReason"])); reason == "not_planned" || reason == "duplicate" {
-			e.Status = contracts.TaskCancelled
-		}
+	if fields["state"] == nil && (fields["closed"] == true || fields["closed"] == nil && fields["closedAt"] != nil) {
+		fields["state"] = "closed"
+	}
+	e.readStatus("state")
+	reason := strings.ToLower(idOf(fields["stateReason"]))
+	if e.Status == contracts.TaskCompleted && (reason == "not_planned" || reason == "duplicate") {
+		e.Status = contracts.TaskCancelled
 	}
 	e.readTimes("createdAt", "updatedAt", "closedAt")
 

@@ -200,7 +200,7 @@ func (c *checklist) tasks() (*taskList, error) {
 		e.Description = e.longText("description")
 		e.readTitle("title")
 		e.readLabels("labels")
-		e.readStatus()
+		e.readStatus("status")
 		for _, on := range numbers.FindAllString(dependsOn.FindString(item.title), -1) {
 			list.references = append(list.references, reference{from: e, to: []string{on}})
 		}

@@ -34,7 +34,7 @@ func readShrimp(tasks []any) (*taskList, error) {
 		e.Notes = e.notes("implementationGuide", "Implementation guide")
 		e.VerificationCriteria = e.longText("verificationCriteria")
 		e.outcome = e.text("summary", validators.MaxLongText)
-		e.readStatus()
+		e.readStatus("status")
 		e.readTimes("createdAt", "updatedAt", "completedAt")
 		e.readRelatedFiles()
 		e.readDependencies(func(id string) []string { return []string{id} })

@@ -72,7 +72,7 @@ func (l *taskList) addTaskMaster(fields object, tag string, parent *entry) error
 	e.Notes = e.notes("details", "Details")
 	e.VerificationCriteria = e.longText("testStrategy")
 	e.readLabels("tags")
-	e.readStatus()
+	e.readStatus("status")
 	e.readPriority()
 	e.readTimes("createdAt", "updatedAt", "completedAt")
 	e.readDependencies(func(on string) []string {
