@@ -30,6 +30,7 @@ func checksOf(s *service.Service) []cli.Check {
 		{Name: "policy", Run: s.CheckPolicy},
 		{Name: "database", Run: s.CheckDatabase},
 		{Name: "grants", Run: s.CheckGrants, Optional: true},
+		{Name: "masking", Run: s.CheckMasks, Optional: true},
 		{Name: "mcp_undo", Run: s.CheckJournal, Optional: true},
 		cli.LogCheck(s.Log()),
 	}

@@ -158,3 +158,21 @@ func TestPlansAndTheLogHoldNoMaskedValue(t *testing.T) {
 		}
 	}
 }
+
+func TestDoctorFindsPatternsThatHideNothing(t *testing.T) {
+	db := newMaskedDatabase(t)
+	const slips = `{
+		"masked_columns": {"DB": ["user.email", "logins.contact"]}, "denied_tables": {"DB": ["post", "or*"]}
+	}`
+	for policy, want := range map[string]string{
+		maskingPolicy: "masking: 4 secret and 2 personal columns",
+		slips:         `"post" for DB, "user.email" for DB matches nothing`,
+	} {
+		variable := policyVariable(t, strings.ReplaceAll(policy, "DB", db.Name))
+		doctor := testkit.Run(t, testkit.Binary(t, "mcp-db"),
+			testkit.Options{Env: db.Env(variable), Args: []string{"doctor"}})
+		if doctor.ExitCode != 0 || !strings.Contains(doctor.Stdout, strings.ReplaceAll(want, "DB", db.Name)) {
+			t.Errorf("under %s, doctor gave %+v", policy, doctor)
+		}
+	}
+}

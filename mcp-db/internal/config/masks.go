@@ -150,3 +150,19 @@ func appendWords(words []string, name string) []string {
 	}
 	return words
 }
+
+// Unmatched lists the patterns of denied_tables and masked_columns for a database that match none of its tables.
+// They hide nothing, and so may be slips.
+func (p *Policy) Unmatched(database string, tables []*domain.Table) (patterns []string) {
+	for _, pattern := range slices.Concat(p.denied[strings.ToLower(database)], p.masked[strings.ToLower(database)]) {
+		tableGlob, columnGlob, hasColumn := strings.Cut(pattern, ".")
+		isColumn := func(c domain.Column) bool { return matchesAny([]string{columnGlob}, c.Name, true) }
+		if !slices.ContainsFunc(tables, func(t *domain.Table) bool {
+			return matchesAny([]string{tableGlob}, t.Name, true) &&
+				(!hasColumn || slices.ContainsFunc(t.Columns, isColumn))
+		}) {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
+}

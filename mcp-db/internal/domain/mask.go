@@ -12,6 +12,9 @@ const (
 	Secret
 )
 
+// HoldsText reports whether a column of this kind can be a secret by its name: it holds any text or bytes.
+func (k Kind) HoldsText() bool { return k == Text || k == Binary || k == JSON }
+
 // Renames are new names for tables and then for the columns of one table. A name decides a column's mask.
 type Renames struct {
 	Tables  []Renaming // in order

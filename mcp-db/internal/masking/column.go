@@ -32,11 +32,6 @@ func familyOf(kind domain.Kind) family {
 	return number
 }
 
-// holdsText reports whether a column of this kind can be a secret by its name.
-func holdsText(kind domain.Kind) bool {
-	return kind == domain.Text || kind == domain.Binary || kind == domain.JSON
-}
-
 // column is a column of a table, or of a query's result.
 type column struct {
 	name   string // empty if the server makes one up

@@ -1,6 +1,11 @@
 package masking
 
-import "mcp-servers/mcp-db/internal/domain"
+import (
+	"slices"
+	"strings"
+
+	"mcp-servers/mcp-db/internal/domain"
+)
 
 // tables adds the tables of a FROM clause to a scope. It returns all else that the clause holds, such as the conditions
 // of joins, to be traced as expressions once every name is known.
@@ -27,6 +32,8 @@ func (t *tracer) tables(s span, sc *scope) (rest []span) {
 			}
 			if isList && t.key(i-1) == "USING" {
 				using = append(using, t.names(i)...)
+			} else if isList && len(sc.sources) > 0 {
+				t.hint(sc.sources[len(sc.sources)-1], t.names(i))
 			}
 		}
 	}
@@ -42,6 +49,22 @@ func (t *tracer) leadsToTable(i int) bool {
 func (t *tracer) endsHint(i int) bool {
 	return t.isAny(i, "INDEX", "KEY") || t.key(i) == "JOIN" && t.key(i-1) == "FOR" ||
 		t.key(i) == "BY" && t.key(i-2) == "FOR"
+}
+
+// hint refuses a hint that names an index of a secret, as the rows could then come in its order.
+func (t *trace) hint(s *source, names []string) {
+	for _, index := range s.indexes {
+		// MySQL also takes the start of an index's name.
+		named := func(name string) bool { return strings.HasPrefix(fold(index.Name), fold(name)) }
+		if index.Name == "PRIMARY" || !slices.ContainsFunc(names, named) {
+			continue
+		}
+		s.find(index.Parts[0].Column, func(c column) {
+			if c.mask == domain.Secret {
+				t.misuse(c, "used to order rows, by a hint for its index")
+			}
+		})
+	}
 }
 
 // addSource adds the table, subquery or table function at i to a scope, and returns the index after its alias.

@@ -25,7 +25,7 @@ func (t *trace) function(name domain.Name) {
 	starred := false
 	for i := range all.last {
 		starred = starred || tr.key(i) == "*" && tr.isAny(i-1, "SELECT", "DISTINCT", ",", ".")
-		if !tr.token(i).IsName() {
+		if !tr.token(i).IsName() && tr.Raw(tr.token(i))[0] != '"' { // which under ANSI_QUOTES starts a name
 			continue
 		}
 		names = append(names, tr.name(i))

@@ -42,7 +42,7 @@ func (t *trace) describe(name domain.Name) *relation {
 		if d.Table.Engine == "SEQUENCE" { // it counts through all the numbers that one asks for
 			r.columns[i].family = computed
 		}
-		if mask := t.Policy.MaskOf(name, c.Name, holdsText(c.Type.Kind)); mask != domain.Unmasked {
+		if mask := t.Policy.MaskOf(name, c.Name, c.Type.Kind.HoldsText()); mask != domain.Unmasked {
 			r.columns[i].mask, r.columns[i].origin = mask, name.Name+"."+c.Name
 		}
 	}
@@ -81,7 +81,7 @@ func (t *trace) inheritFromParents(table *domain.Table, r *relation) {
 		for n, name := range key.Columns {
 			for i, c := range table.Columns {
 				if c.Name == name {
-					parent := column{mask: t.Policy.MaskOf(key.Parent, key.ParentColumns[n], holdsText(c.Type.Kind))}
+					parent := column{mask: t.Policy.MaskOf(key.Parent, key.ParentColumns[n], c.Type.Kind.HoldsText())}
 					parent.origin = "its foreign key"
 					t.inherit(table.ID(), &r.columns[i], parent)
 				}
@@ -170,7 +170,8 @@ func (t *trace) checkUnreadableView(view domain.Name, r *relation) {
 	t.err = cmp.Or(t.err, err)
 	for _, table := range tables {
 		for _, c := range table.Columns {
-			if t.err == nil && t.Policy.MaskOf(table.ID(), c.Name, holdsText(c.Type.Kind)) != domain.Unmasked {
+			mask := t.Policy.MaskOf(table.ID(), c.Name, c.Type.Kind.HoldsText())
+			if t.err == nil && !table.View && mask != domain.Unmasked {
 				t.err = contracts.Errorf(contracts.Denied, "view %q could show a masked column, and the account may "+
 					"not read its definition to find out; grant SHOW VIEW on it, or ask the policy's owner to list "+
 					"%q in unmasked_columns", view.Name, view.Name+".*")

@@ -4,8 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"strings"
 
 	"mcp-servers/mcp-db/internal/config"
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/mcp-db/internal/masking"
@@ -55,6 +58,35 @@ func readError(read masking.Read, err error) error {
 		return mariadb.Reword(err, masking.WithoutValues)
 	}
 	return err
+}
+
+// CheckMasks counts the columns that are masked by their names, and fails if a pattern that should hide something
+// matches nothing.
+func (s *Service) CheckMasks(ctx context.Context) (string, error) {
+	in, err := s.serverScope(ctx)
+	if err != nil {
+		return "", err
+	}
+	masked, slips := map[domain.Mask]int{}, []string(nil)
+	for _, database := range in.policy.Databases() {
+		tables, err := s.db.Names(ctx, doctorCall.Timeout).Outline(database)
+		if err != nil {
+			return "", err
+		}
+		for _, table := range tables {
+			for _, c := range table.Columns {
+				masked[in.policy.MaskOf(table.ID(), c.Name, c.Type.Kind.HoldsText())]++
+			}
+		}
+		for _, pattern := range in.policy.Unmatched(database, tables) {
+			slips = append(slips, fmt.Sprintf("%q for %s", pattern, database))
+		}
+	}
+	if slips != nil {
+		return "", fmt.Errorf("in denied_tables or masked_columns, %s matches nothing that the account can see; "+
+			"check its spelling", strings.Join(slips, ", "))
+	}
+	return fmt.Sprintf("%d secret and %d personal columns", masked[domain.Secret], masked[domain.Personal]), nil
 }
 
 // forLog returns an argument of a call as the log may hold it.

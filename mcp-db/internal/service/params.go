@@ -106,8 +106,10 @@ func (s *Service) usesOf(
 		var script []lexer.Source
 		mode := lexer.Mode{MySQL: server.MySQL, Version: server.Version, ANSIQuotes: server.ANSIQuotes}
 		mode.Percent = percent
-		for statement := range lexer.Statements(sql, mode, in.policy.Limits.MaxQueryLength) {
-			script = append(script, statement)
+		for statement, err := range lexer.Statements(sql, mode, in.policy.Limits.MaxQueryLength) {
+			if err == nil { // else this is not the style that the guard read
+				script = append(script, statement)
+			}
 		}
 		if uses = params.Uses(script, tables); len(uses) == count {
 			return uses, err

@@ -54,7 +54,24 @@ func rowsOf(t *testing.T, db *sqlx.DB, query string) (string, error) {
 // tally fails a property that has seen too few cases on either side to mean anything.
 type tally struct{ ran, refused int }
 
-func (n tally) check(t *testing.T, leastPercent int) {
+// agree fails unless the guard denied what the server refused the oracle, and passed what it ran. It reports whether
+// the statement ran.
+func (n *tally) agree(t *testing.T, sql string, guardErr, serverErr error) bool {
+	t.Helper()
+	switch {
+	case lacksGrant(serverErr) && guardErr == nil:
+		t.Fatalf("escape: %q\n%v", sql, serverErr)
+	case lacksGrant(serverErr):
+		n.refused++
+	case serverErr == nil && guardErr != nil:
+		t.Fatalf("false refusal: %q\n%v", sql, guardErr)
+	case serverErr == nil:
+		n.ran++
+	}
+	return serverErr == nil
+}
+
+func (n *tally) check(t *testing.T, leastPercent int) {
 	t.Logf("%d statements ran and %d were refused", n.ran, n.refused)
 	if min(n.ran, n.refused)*100 < *oracleCases*leastPercent {
 		t.Errorf("fewer than %d%% on one side", leastPercent)
@@ -68,17 +85,7 @@ func TestGuardAgreesWithGrantsOnReads(t *testing.T) {
 		sql := g.join(g.words("<query>", 3+g.IntN(7)))
 		query, guardErr := CheckQuery(f.policy, "app", sql, 0)
 		rows, serverErr := rowsOf(t, f.oracle, sql)
-		switch {
-		case lacksGrant(serverErr):
-			n.refused++
-			if guardErr == nil {
-				t.Fatalf("escape: %q\n%v", sql, serverErr)
-			}
-		case serverErr != nil:
-		case guardErr != nil:
-			t.Fatalf("false refusal: %q\n%v", sql, guardErr)
-		default:
-			n.ran++
+		if n.agree(t, sql, guardErr, serverErr) {
 			if sent, err := rowsOf(t, f.oracle, query.SQL); err != nil || sent != rows {
 				t.Fatalf("%q gave %q, but as %q gives %q, %v", sql, rows, query.SQL, sent, err)
 			}
@@ -116,17 +123,7 @@ func TestGuardAgreesWithGrantsOnSchemaChanges(t *testing.T) {
 	for range *oracleCases {
 		sql := g.join(g.words("<ddl>", 4))
 		_, guardErr := CheckStatement(f.policy, "app", sql, 0)
-		switch _, serverErr := f.oracle.Exec(sql); {
-		case lacksGrant(serverErr):
-			n.refused++
-			if guardErr == nil {
-				t.Fatalf("escape: %q\n%v", sql, serverErr)
-			}
-		case serverErr != nil:
-		case guardErr != nil:
-			t.Fatalf("false refusal: %q\n%v", sql, guardErr)
-		default:
-			n.ran++
+		if _, serverErr := f.oracle.Exec(sql); n.agree(t, sql, guardErr, serverErr) {
 			_, err := f.admin.Exec("DROP VIEW IF EXISTS t100, t101")
 			if dbpool.Number(err) != 1347 { // MySQL's "is not VIEW"
 				testkit.Must(t, err)

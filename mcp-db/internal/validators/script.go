@@ -120,7 +120,10 @@ func scriptStatements(policy *config.Policy, script string, params int) iter.Seq
 }
 
 func countPlaceholders(statements iter.Seq2[lexer.Source, error]) (total placeholders) {
-	for source := range statements {
+	for source, err := range statements {
+		if err != nil { // which the walk reports
+			break
+		}
 		questionMarks, percents := source.CountPlaceholders()
 		total = placeholders{total.questionMarks + questionMarks, total.percents + percents}
 	}

@@ -91,17 +91,7 @@ func TestGuardAgreesWithGrantsOnWrites(t *testing.T) {
 		sql := g.join(g.words("<write>", 3+g.IntN(3)))
 		steps, guardErr := f.checkScript(sql)
 		effect, serverErr := f.effectOf(t, sql)
-		switch {
-		case lacksGrant(serverErr):
-			n.refused++
-			if guardErr == nil {
-				t.Fatalf("escape: %q\n%v", sql, serverErr)
-			}
-		case serverErr != nil:
-		case guardErr != nil:
-			t.Fatalf("false refusal: %q\n%v", sql, guardErr)
-		default:
-			n.ran++
+		if n.agree(t, sql, guardErr, serverErr) {
 			rebuilt := rebuild(steps[0].Rows)
 			if got, err := f.effectOf(t, rebuilt); err != nil || got != effect {
 				t.Fatalf("%q left %s, but its parts, as %q, leave %s, %v", sql, effect, rebuilt, got, err)

@@ -7,7 +7,7 @@ CREATE TABLE orders (id INT PRIMARY KEY, user_id INT, email VARCHAR(80), note VA
 CREATE TABLE posts (id INT PRIMARY KEY, email VARCHAR(80), note VARCHAR(200));
 CREATE TABLE accounts (
   id INT PRIMARY KEY, secret VARCHAR(80), old_secret VARCHAR(80) INVISIBLE,
-  hint VARCHAR(12) AS (LEFT(secret, 12)) STORED, is_set BOOL AS (secret IS NOT NULL)
+  hint VARCHAR(12) AS (LEFT(secret, 12)) STORED, is_set BOOL AS (secret IS NOT NULL), KEY by_secret (secret)
 );
 INSERT INTO users VALUES
   (1, 'ann', 'a-CANARY-1', 'ann@CANARY.example', 'CANARY-k1', 'bearer', 'likes sailing'),

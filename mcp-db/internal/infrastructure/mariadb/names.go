@@ -140,16 +140,23 @@ func (n *Names) FunctionBody(name domain.Name) (body string, err error) {
 	return body, err
 }
 
-// Outline returns the columns of every stored table of a database that the account can see.
+// Outline returns the columns of every table and view of a database that the account can see.
 func (n *Names) Outline(database string) (tables []*domain.Table, err error) {
 	err = n.ask(func(ctx context.Context, s *Session) error {
-		var names []string
-		err := s.SelectContext(ctx, &names, `SELECT TABLE_NAME FROM information_schema.TABLES
-			WHERE TABLE_SCHEMA = ? AND TABLE_TYPE <> 'VIEW'`, database)
+		names, err := s.TableNames(ctx, database)
+		if dbpool.LacksPrivilege(err) || dbpool.Number(err) == dbpool.ErrUnknownDatabase {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		types, err := s.Types(ctx, database, names)
 		if err != nil {
 			return err
 		}
 		described, err := s.columnsOfMany(ctx, database, names)
+		for name, table := range described {
+			table.View = types[name].IsView()
+		}
 		tables = slices.Collect(maps.Values(described))
 		return err
 	})
