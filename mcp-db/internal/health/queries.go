@@ -16,8 +16,6 @@ const (
 	maxRunningShown = 10
 	maxDigestsShown = 5
 	maxQueryBytes   = 1000
-
-	explainIt = "Pass it to db_explain, with values for its ?."
 )
 
 // Visible reports whether SQL that ran with a current database, or none, may be shown.
@@ -31,7 +29,7 @@ func RunningQueries(queries []domain.RunningQuery, visible Visible) (findings []
 			continue
 		}
 		finding := Finding{
-			Check: "running_query", Severity: Info, Query: shorten(sql), Remedy: explainIt,
+			Check: "running_query", Severity: Info, Query: shorten(sql), Remedy: remedyFor(sql),
 			Evidence: fmt.Sprintf("Connection %d has run this for %d s%s", q.Connection, q.Seconds, within(q.Database)),
 		}
 		if q.State != "" {
@@ -53,7 +51,7 @@ func Digests(digests []domain.Digest, visible Visible) (findings []Finding) {
 			continue
 		}
 		findings = append(findings, Finding{
-			Check: "costly_query", Severity: Info, Query: shorten(sql), Remedy: explainIt,
+			Check: "costly_query", Severity: Info, Query: shorten(sql), Remedy: remedyFor(sql),
 			Evidence: fmt.Sprintf("%d call(s)%s took %.3f s together; on average one examined %d rows and returned %d.",
 				d.Calls, within(d.Database), d.Seconds, d.RowsExamined/d.Calls, d.RowsSent/d.Calls),
 		})
@@ -92,6 +90,13 @@ func usesRows(sql string) bool {
 	return c.Find("FROM") && !slices.ContainsFunc(c.Tokens, func(t lexer.Token) bool {
 		return t.IsName() && c.UpperName(t) == "INFORMATION_SCHEMA"
 	})
+}
+
+func remedyFor(sql string) string {
+	if lexer.Read(sql).AcceptAny("SELECT", "WITH", "(") {
+		return "Pass it to db_explain, with values for its ?."
+	}
+	return "If it searches for rows, pass db_explain a SELECT with the same conditions."
 }
 
 func within(database string) string {

@@ -137,7 +137,8 @@ func (in scope) visibleQueries(ctx context.Context, session *mariadb.Session) (h
 		isChecked := slices.ContainsFunc(in.checkedDatabases(), func(database string) bool {
 			return in.policy.SameName(current, database) || current == "" && mentions(words, database+".")
 		})
-		isOurs := mentions(words, config.LogTable) || strings.Contains(words, config.UndoTable)
+		isOurs := mentions(words, config.LogTable) || mentions(words, mariadb.SampleMark) ||
+			strings.Contains(words, config.UndoTable)
 		return err == nil && isChecked && !isOurs && !in.namesHidden(hidden, sql)
 	}, err
 }

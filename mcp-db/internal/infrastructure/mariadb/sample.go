@@ -17,12 +17,15 @@ const (
 	sampleRows  = 20_000
 )
 
+// SampleMark is a name near the start of each sampling query, by which it can be told from an application's.
+const SampleMark = "mcp_sample"
+
 // Sample counts, among some rows of a table, those that meet each condition and the values of each column.
 // Conditions maps a name to SQL that the guard has passed, and that calls no stored function.
 func (db *DB) Sample(
 	ctx context.Context, call Call, table *domain.Table, conditions map[string]string, columns []string,
 ) (sample domain.Sample, err error) {
-	values, counts := []string{"1 AS one"}, []string{"COUNT(*)"}
+	values, counts := []string{"1 AS " + SampleMark}, []string{"COUNT(" + SampleMark + ")"}
 	names := slices.Collect(maps.Keys(conditions))
 	for i, name := range names {
 		values = append(values, fmt.Sprintf("%s IS TRUE AS m%d", conditions[name], i))
