@@ -33,7 +33,8 @@ func exportCommand() *cobra.Command {
 				}
 				if err == nil {
 					command.PrintErrf("Exported %s and %s of project %q from %s.\n",
-						count(exported.Tasks, "task"), count(exported.Documents, "document"), s.Project(), s.StoreName())
+						count(exported.Tasks, "task"), count(exported.Documents, "document"), s.Project(),
+						s.StoreName())
 				}
 				return err
 			})

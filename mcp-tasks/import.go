@@ -104,7 +104,8 @@ func reportDifferences(added *service.Restoration, options service.ImportOptions
 		say("%s: #%d %q%s; %s.", verb, task.ID, task.Title, sides, outcome)
 	}
 	if added.Backup != 0 {
-		say("What was replaced is in backup %d: `mcp-tasks call tasks_restore backup=%[1]d` puts it back.", added.Backup)
+		say("What was replaced is in backup %d: `mcp-tasks call tasks_restore backup=%[1]d` puts it back.",
+			added.Backup)
 	}
 }
 

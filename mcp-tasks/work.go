@@ -127,7 +127,8 @@ func workWithOllama(ctx context.Context, s *service.Service, settings config.Set
 	executor := ollama.Executor(flags.Label, worker.OllamaOptions{Model: flags.Model, Progress: showProgress})
 	reason, err := drain(ctx, executor, screen, flags)
 	unfinished := screen.Count(worker.Failed, worker.Pending, worker.Moved)
-	screen.Say("%d completed, %d not. %s", screen.Count(worker.Completed), unfinished+screen.Count(worker.Waiting), reason)
+	screen.Say("%d completed, %d not. %s", screen.Count(worker.Completed), unfinished+screen.Count(worker.Waiting),
+		reason)
 	return outcome(ctx, err, unfinished)
 }
 

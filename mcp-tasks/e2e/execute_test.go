@@ -74,8 +74,10 @@ func TestExecuteStoresTheAnswer(t *testing.T) {
 			"result.model_name", "brief", "result.tokens_output", "3", "result.request", m.Prompts()[0])
 		holds(t, reply.Get("result.request"), "Sum it up", "Be brief", long)
 		holds(t, strings.Join(client.Progress(), "\n"), "brief: 0 tokens")
-		client.OK(t, "tasks_execute", args{"id": id, "auto_complete": true}).Want(t, "task.status", "completed", "unblocked.0.id", last)
-		stored := client.OK(t, "tasks_get", args{"id": id}).Want(t, "results.#", "2", "results.1.tokens_input", reply.Get("result.tokens_input"))
+		client.OK(t, "tasks_execute", args{"id": id, "auto_complete": true}).Want(t, "task.status", "completed",
+			"unblocked.0.id", last)
+		stored := client.OK(t, "tasks_get", args{"id": id}).Want(t, "results.#", "2", "results.1.tokens_input",
+			reply.Get("result.tokens_input"))
 		if stored.Get("results.0.duration_ms") == "null" || stored.Get("results.0.tokens_input") == "null" {
 			t.Errorf("the measures are missing from %s", stored.Text)
 		}
@@ -91,7 +93,9 @@ func TestExecuteRefusals(t *testing.T) {
 	complete(t, client, done)
 	before := s.dump(t)
 	for range 2 { // A refusal leaves nothing behind that would change the next one.
-		for id, reason := range map[string]string{human: "human_task", done: "is completed", blocked: "is blocked", "99": "99"} {
+		for id, reason := range map[string]string{
+			human: "human_task", done: "is completed", blocked: "is blocked", "99": "99",
+		} {
 			client.Refused(t, "tasks_execute", args{"id": id}, reason)
 		}
 	}
@@ -112,13 +116,21 @@ func TestExecuteFailures(t *testing.T) {
 		{"slow", "", "brief", []string{"MCP_TASKS_EXECUTE_TIMEOUT=100ms"}, "failed", "", []string{m.URL, "timed out"}},
 		{"long", strings.Repeat("x", 20_000), "brief", nil, "failed", "null", []string{m.URL, "16384 tokens"}},
 		{"no model", "", "absent", nil, "pending", "null", []string{m.URL, "ollama pull absent"}},
-		{"a wrong address", "", "brief", []string{"OLLAMA_HOST=" + m.URL + "/v1"}, "pending", "null", []string{m.URL, "404"}},
-		{"no server", "", "brief", []string{"OLLAMA_HOST=" + stopped}, "pending", "null", []string{stopped, "ollama serve"}},
+		{
+			"a wrong address", "", "brief", []string{"OLLAMA_HOST=" + m.URL + "/v1"}, "pending", "null",
+			[]string{m.URL, "404"},
+		},
+		{
+			"no server", "", "brief", []string{"OLLAMA_HOST=" + stopped}, "pending", "null",
+			[]string{stopped, "ollama serve"},
+		},
 	} {
 		client := s.connect(t, m.env(c.env...)...)
 		id := create(t, client, c.title, args{"description": c.description})
-		client.Refused(t, "tasks_execute", args{"id": id, "model": c.model, "auto_complete": true}, append(c.reasons, `"`+c.model+`"`, "is now "+c.status)...)
-		stored := client.OK(t, "tasks_get", args{"id": id}).Want(t, "task.status", c.status, "results.#", "1", "results.0.status", "error")
+		client.Refused(t, "tasks_execute", args{"id": id, "model": c.model, "auto_complete": true},
+			append(c.reasons, `"`+c.model+`"`, "is now "+c.status)...)
+		stored := client.OK(t, "tasks_get", args{"id": id}).Want(t, "task.status", c.status, "results.#", "1",
+			"results.0.status", "error")
 		holds(t, stored.Get("results.0.error_message"), c.reasons...)
 		holds(t, stored.Get("results.0.response"), c.response)
 	}
@@ -128,12 +140,17 @@ func TestAnswersThatDoNotComplete(t *testing.T) {
 	t.Parallel()
 	root := projecttest.New(t, projecttest.Files{"contracts/a.yaml": noDumpContract, "src/a.php": "var_dump(1);"})
 	client := embeddedStore(t).connect(t, startModels(t).env("MCP_TASKS_ROOT="+root, "MCP_TASKS_GATE=true")...)
-	cut, parent, gated := create(t, client, "cut", nil), create(t, client, "parent", nil), create(t, client, "gated", nil)
-	client.OK(t, "tasks_assign", args{"id": cut, "assignee": "local", "assignee_type": "ollama", "model_name": ollamatest.Capped})
+	cut, parent, gated := create(t, client, "cut", nil), create(t, client, "parent", nil),
+		create(t, client, "gated", nil)
+	client.OK(t, "tasks_assign", args{"id": cut, "assignee": "local", "assignee_type": "ollama",
+		"model_name": ollamatest.Capped})
 	create(t, client, "child", args{"parent_task_id": parent})
 	client.OK(t, "update_task_files", args{"taskId": gated, "relatedFiles": args{"path": "src", "type": "TO_MODIFY"}})
-	for id, want := range map[string][2]string{cut: {"partial", "cut short"}, parent: {"success", "open subtasks"}, gated: {"success", "MCP_TASKS_GATE"}} {
-		reply := client.OK(t, "tasks_execute", args{"id": id, "auto_complete": true}).Want(t, "task.status", "in_progress", "result.status", want[0])
+	for id, want := range map[string][2]string{
+		cut: {"partial", "cut short"}, parent: {"success", "open subtasks"}, gated: {"success", "MCP_TASKS_GATE"},
+	} {
+		reply := client.OK(t, "tasks_execute", args{"id": id, "auto_complete": true}).Want(t, "task.status",
+			"in_progress", "result.status", want[0])
 		holds(t, reply.Get("note"), want[1])
 	}
 }
@@ -150,7 +167,9 @@ func TestOneTaskRunsOnceWhileOtherToolsAnswer(t *testing.T) {
 		options.Args = []string{"call", "tasks_execute", "id=" + id}
 		holds(t, testkit.Run(t, testkit.Binary(t, "mcp-tasks"), options).Stdout, "is held by")
 		create(t, client, "meanwhile", nil)
-		testkit.Eventually(t, "progress shows the tokens", func() bool { return strings.Contains(strings.Join(client.Progress(), ""), "3 tokens") })
+		testkit.Eventually(t, "progress shows the tokens", func() bool {
+			return strings.Contains(strings.Join(client.Progress(), ""), "3 tokens")
+		})
 		close(m.release)
 		(<-replies).Want(t, "task.status", "completed")
 
@@ -158,7 +177,9 @@ func TestOneTaskRunsOnceWhileOtherToolsAnswer(t *testing.T) {
 		var calls sync.WaitGroup
 		for range 8 {
 			for _, caller := range []*testkit.Client{client, rival} {
-				calls.Go(func() { _, _ = caller.Call(t.Context(), "tasks_execute", args{"id": quick, "auto_complete": true}) })
+				calls.Go(func() {
+					_, _ = caller.Call(t.Context(), "tasks_execute", args{"id": quick, "auto_complete": true})
+				})
 			}
 		}
 		calls.Wait()
@@ -179,7 +200,8 @@ func TestInterruptedRuns(t *testing.T) {
 	m.executeSlowly(ctx, client, id)
 	cancel()
 	testkit.Eventually(t, "the cancelled run is stored", func() bool { return get().Get("results.#") == "1" })
-	holds(t, get().Want(t, "task.status", "pending", "results.0.status", "error").Get("results.0.error_message"), "didn't finish")
+	holds(t, get().Want(t, "task.status", "pending", "results.0.status", "error").Get("results.0.error_message"),
+		"didn't finish")
 
 	leaving := s.connect(t, m.env()...)
 	m.executeSlowly(t.Context(), leaving, id)
@@ -189,7 +211,8 @@ func TestInterruptedRuns(t *testing.T) {
 	replies := m.executeSlowly(t.Context(), client, id)
 	s.run(t, "call", "tasks_status", "id="+id, "status=cancelled")
 	close(m.release)
-	holds(t, (<-replies).Want(t, "task.status", "cancelled", "result.response", "Answer to slow").Get("note"), "taken over")
+	holds(t, (<-replies).Want(t, "task.status", "cancelled", "result.response", "Answer to slow").Get("note"),
+		"taken over")
 }
 
 func assignToOllama(t *testing.T, client *testkit.Client, title, model string, fields args) string {
@@ -211,15 +234,19 @@ func TestWorkDrainsTheQueue(t *testing.T) {
 		client := s.connect(t, m.env()...)
 		left, right := assignToOllama(t, client, "left", "", nil), assignToOllama(t, client, "right", "", nil)
 		joined := assignToOllama(t, client, "joined", "", args{"depends_on": []string{left, right}, "priority": 0})
-		assignToOllama(t, client, "after the crash", "", args{"depends_on": assignToOllama(t, client, "crash", "", nil)})
+		assignToOllama(t, client, "after the crash", "",
+			args{"depends_on": assignToOllama(t, client, "crash", "", nil)})
 		assignToOllama(t, client, "cut", ollamatest.Capped, nil)
 		assignToOllama(t, client, "unknown model", "absent", args{"priority": 0})
 		create(t, client, "not for ollama", nil)
 
 		outcome := testkit.Run(t, binary, workOptions(s, m.env(), "--parallel", "3"))
-		holds(t, outcome.Stdout, "started    #1 left, on brief", "completed  #3 joined", "the runner crashed", "cut short", "3 completed, 3 not")
-		same(t, "the statuses, newest first", each(client.OK(t, "tasks_list", nil), "tasks", "status"), "pending,failed,failed,pending,failed,completed,completed,completed")
-		holds(t, client.OK(t, "tasks_get", args{"id": joined}).Get("results.0.request"), "Answer to left", "Answer to right")
+		holds(t, outcome.Stdout, "started    #1 left, on brief", "completed  #3 joined", "the runner crashed",
+			"cut short", "3 completed, 3 not")
+		same(t, "the statuses, newest first", each(client.OK(t, "tasks_list", nil), "tasks", "status"),
+			"pending,failed,failed,pending,failed,completed,completed,completed")
+		holds(t, client.OK(t, "tasks_get", args{"id": joined}).Get("results.0.request"), "Answer to left",
+			"Answer to right")
 
 		again := testkit.Run(t, binary, workOptions(s, m.env()))
 		if outcome.ExitCode != 1 || again.ExitCode != 0 || len(m.Prompts()) != 5 {
@@ -274,12 +301,14 @@ func TestWorkStopsWithoutSpendingTheQueue(t *testing.T) {
 
 func TestDoctorOnOllamaAndQuality(t *testing.T) {
 	t.Parallel()
-	root := projecttest.New(t, projecttest.Files{"contracts/a.yaml": "contract: 1", "a.php": "", "vendor/bin/phpstan": scriptedPHPStan})
+	root := projecttest.New(t, projecttest.Files{"contracts/a.yaml": "contract: 1", "a.php": "",
+		"vendor/bin/phpstan": scriptedPHPStan})
 	doctor := func(env ...string) string {
 		options := embeddedStore(t).options(append(env, inProject(t, root)...)...)
 		options.Args = []string{"doctor"}
 		return testkit.Run(t, testkit.Binary(t, "mcp-tasks"), options).Stdout
 	}
-	holds(t, doctor(startModels(t).env()...), "ok    ollama", "16384 tokens", "warn  contracts", "contracts/a.yaml: line 1", "ok    checkers: phpstan", "php-lint is skipped")
+	holds(t, doctor(startModels(t).env()...), "ok    ollama", "16384 tokens", "warn  contracts",
+		"contracts/a.yaml: line 1", "ok    checkers: phpstan", "php-lint is skipped")
 	holds(t, doctor("OLLAMA_HOST="+ollamatest.FreeAddress(t)), "warn  ollama", "ollama serve")
 }

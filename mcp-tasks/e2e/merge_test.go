@@ -66,7 +66,8 @@ func TestUpdateFromAChecklistKeepsWorkDoneHere(t *testing.T) {
 	s.succeed(t, "import", taskFile(t, "- [ ] Ticked there\n- [ ] Done here\n"))
 	client := s.connect(t)
 	complete(t, client, "2")
-	holds(t, s.succeed(t, "import", "--update", taskFile(t, "- [ ] Done here\n- [ ] New\n## Done\n- [x] Ticked there\n")),
+	holds(t, s.succeed(t, "import", "--update",
+		taskFile(t, "- [ ] Done here\n- [ ] New\n## Done\n- [x] Ticked there\n")),
 		"Added 1 task", "Updated: #1", "Differs: #2")
 	same(t, "the statuses", each(client.OK(t, "tasks_list", nil), "tasks", "status"), "pending,completed,completed")
 }
@@ -105,7 +106,8 @@ func TestWhateverOtherProgramsWroteCanBeImported(t *testing.T) {
 	create(t, client, "late", args{"due_date": "9998-12-31T23:59:59Z"})
 	create(t, client, "early", args{"due_date": "1001-01-01T00:00:00Z"})
 	complete(t, client, create(t, client, "odd", nil))
-	source.exec(t, `UPDATE tasks SET priority = 9, due_date = '9999-12-31 23:59:59', title = ?, labels = '[""]' WHERE id = 3;
+	source.exec(t, `UPDATE tasks SET priority = 9, due_date = '9999-12-31 23:59:59', title = ?,
+		labels = '[""]' WHERE id = 3;
 		UPDATE task_results SET tokens_input = -1, executor_type = 'robot'`, strings.Repeat("x", 300))
 	options := source.options("TZ=Europe/Berlin")
 	options.Args = []string{"export"}

@@ -2,139 +2,13 @@ package e2e
 
 import (
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/git/gittest"
 	"mcp-servers/mcp-tasks/internal/quality/project/projecttest"
 	"mcp-servers/shared/dev/testkit"
 )
-
-// agentScript runs the part of its briefing that stands in "run{...}". It leaves the briefing in $SIGNS.
-const agentScript = `briefing=$(cat)
-echo "$briefing" >>"$SIGNS/briefing-$MCP_TASKS_TASK_ID"
-told() { echo "$briefing" | grep -v '^run{' | grep -qF "$1"; }
-await() { until [ -e "$SIGNS/$1" ]; do sleep 0.05; done; }
-sign() { echo "${2:-}" >"$SIGNS/$1.new"; mv "$SIGNS/$1.new" "$SIGNS/$1"; }
-result() { echo '{"type":"result","result":"'"$1"'","total_cost_usd":0.6,"modelUsage":{"m1":{"outputTokens":5}},'\
-'"usage":{"input_tokens":10,"cache_read_input_tokens":90,"output_tokens":5}}'; }
-eval "$(echo "$briefing" | sed -n 's/^run{\(.*\)}$/\1/p')"
-`
-
-const workConfig = `checks:
-  test: "! grep -rl BROKEN --include='*.txt' . && ! test -e left.txt -a -e right.txt && date >report.out"
-setup: echo secret >local.env
-agents:
-  scripted: [sh, agent.sh]
-  metered: [sh, agent.sh, --output-format, json]
-  absent: [no-such-program]
-  unwritten: [sh, no-such-script.sh]
-`
-
-// workshop is a repository with a scripted agent, and a store for it.
-type workshop struct {
-	*store
-	root, signs string
-	env         []string
-	client      *testkit.Client
-}
-
-func newWorkshop(t *testing.T, s *store, config string) *workshop {
-	t.Helper()
-	root := gittest.New(t, projecttest.Files{".mcp-tasks/config.yaml": config, "agent.sh": agentScript, "a.txt": "a\n"})
-	w := &workshop{store: s, root: root, signs: t.TempDir()}
-	w.env = []string{"MCP_TASKS_ROOT=" + root, "SIGNS=" + w.signs, "XDG_DATA_HOME=" + t.TempDir()}
-	w.client = s.connect(t, w.env...)
-	w.command(t, 0, "trust")
-	return w
-}
-
-func (w *workshop) with(arguments ...string) testkit.Options {
-	options := w.options(w.env...)
-	options.Args, options.Dir = arguments, w.root
-	return options
-}
-
-// command runs one that must end with the given code, and gives all that it printed.
-func (w *workshop) command(t *testing.T, code int, arguments ...string) string {
-	t.Helper()
-	outcome := testkit.Run(t, testkit.Binary(t, "mcp-tasks"), w.with(arguments...))
-	if outcome.ExitCode != code {
-		t.Fatalf("%v should end with %d: %+v", arguments, code, outcome)
-	}
-	return outcome.Stdout + outcome.Stderr
-}
-
-func (w *workshop) work(t *testing.T, code int, flags ...string) string {
-	t.Helper()
-	return w.command(t, code, append([]string{"work", "--agent", "scripted"}, flags...)...)
-}
-
-func (w *workshop) start(t *testing.T, flags ...string) *testkit.Process {
-	t.Helper()
-	arguments := append([]string{"work", "--agent", "scripted"}, flags...)
-	return testkit.Start(t, testkit.Binary(t, "mcp-tasks"), w.with(arguments...))
-}
-
-func finish(worker *testkit.Process) string {
-	output, _ := io.ReadAll(worker.Stdout)
-	worker.Wait()
-	return string(output) + worker.Stderr()
-}
-
-func (w *workshop) add(t *testing.T, title, script string, dependsOn ...string) string {
-	t.Helper()
-	return create(t, w.client, title, args{"description": "run{" + script + "}", "depends_on": dependsOn})
-}
-
-func (w *workshop) get(t *testing.T, id string) testkit.Reply {
-	t.Helper()
-	return w.client.OK(t, "tasks_get", args{"id": id})
-}
-
-func (w *workshop) git(t *testing.T, arguments ...string) string {
-	t.Helper()
-	return gittest.Run(t, w.root, arguments...)
-}
-
-// merged gives the titles on the work branch, oldest first.
-func (w *workshop) merged(t *testing.T) string {
-	t.Helper()
-	return strings.ReplaceAll(w.git(t, "log", "--first-parent", "--reverse", "--format=%s", "HEAD..mcp-tasks/work"), "\n", ",")
-}
-
-// await gives what an agent has signed.
-func (w *workshop) await(t *testing.T, sign string) string {
-	t.Helper()
-	var content []byte
-	testkit.Eventually(t, "the agent signs "+sign, func() bool {
-		content, _ = os.ReadFile(filepath.Join(w.signs, sign)) //nolint:gosec // the test's own folder
-		return len(content) > 0
-	})
-	return strings.TrimSpace(string(content))
-}
-
-func (w *workshop) sign(t *testing.T, sign string) {
-	t.Helper()
-	projecttest.Write(t, w.signs, projecttest.Files{sign: "\n"})
-}
-
-// awaitEnd waits for the end of the process whose id an agent has signed.
-func (w *workshop) awaitEnd(t *testing.T, sign string) {
-	t.Helper()
-	pid, err := strconv.Atoi(w.await(t, sign))
-	testkit.Must(t, err)
-	testkit.Eventually(t, "the agent's child has ended", func() bool {
-		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-		child, err := os.FindProcess(pid)
-		return err != nil || child.Signal(syscall.Signal(0)) != nil || strings.Contains(string(stat), ") Z ")
-	})
-}
 
 func TestWorkMergesCheckedWork(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
@@ -147,7 +21,8 @@ func TestWorkMergesCheckedWork(t *testing.T) {
 		hopeless := w.add(t, "Hopeless", `echo BROKEN >>c.txt`)
 		idle := w.add(t, "Idle", `echo I cannot access your files.`)
 		crashed := w.add(t, "Crashed", `echo half >d.txt; echo it broke >&2; exit 3`)
-		w.add(t, "Own ways", `git checkout -qb mine; echo e >e.txt; git add e.txt; git commit -qm Mine; rm a.txt`, second)
+		w.add(t, "Own ways", `git checkout -qb mine; echo e >e.txt; git add e.txt; git commit -qm Mine; rm a.txt`,
+			second)
 
 		holds(t, w.work(t, 1, "--attempts", "2"), "3 completed: #1 Base, #2 Second try, #6 Own ways.",
 			"2 failed: #3 Hopeless, #5 Crashed.", "1 waiting for a person: #4 Idle.", "Cost: unknown",
@@ -161,7 +36,8 @@ func TestWorkMergesCheckedWork(t *testing.T) {
 		w.get(t, second).Want(t, "task.status", "completed", "results.#", "2", "results.0.status", "success",
 			"results.1.status", "error", "evidence.verdict", "checked", "evidence.files.#", "1")
 		w.get(t, idle).Want(t, "task.awaiting_review", "true", "results.0.response", "I cannot access your files.")
-		holds(t, w.get(t, crashed).Want(t, "task.status", "failed").Get("results.0.error_message"), "code 3", "it broke")
+		holds(t, w.get(t, crashed).Want(t, "task.status", "failed").Get("results.0.error_message"), "code 3",
+			"it broke")
 		holds(t, w.command(t, 0, "transcript", crashed, "--attempt", "1"), "it broke")
 
 		kept := strings.Fields(w.git(t, "branch", "--list", "--format=%(refname:short)", "mcp-tasks/task-*"))
@@ -194,7 +70,9 @@ func TestWorkSettlesClashesBetweenTasks(t *testing.T) {
 	w.add(t, "Red together", `if told 'passed alone'; then mv right.txt middle.txt; `+
 		`else sign 3; await merged; touch right.txt; fi`)
 	worker := w.start(t, "--parallel", "3", "--attempts", "2")
-	testkit.Eventually(t, "the first is merged", func() bool { return w.get(t, first).Get("task.status") == "completed" })
+	testkit.Eventually(t, "the first is merged", func() bool {
+		return w.get(t, first).Get("task.status") == "completed"
+	})
 	w.sign(t, "merged")
 	holds(t, finish(worker), "3 completed")
 	same(t, "the file", w.git(t, "show", "mcp-tasks/work:a.txt"), "both")
@@ -205,12 +83,14 @@ func TestWorkSettlesClashesBetweenTasks(t *testing.T) {
 func TestWorkWaitsForPeople(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		w := newWorkshop(t, s, workConfig+"review: true\n")
-		asker := w.add(t, "Asker", `if told 'In French'; then echo bleu >b.txt; elif told Blue; then echo blue >b.txt; else `+
+		asker := w.add(t, "Asker", `if told 'In French'; then echo bleu >b.txt; `+
+			`elif told Blue; then echo blue >b.txt; else `+
 			`touch draft.txt; mcp-tasks call tasks_comment id=$MCP_TASKS_TASK_ID text=Colour? question=true; fi`)
 		next := w.add(t, "Next", `cp b.txt c.txt; mcp-tasks trust || sign refused; `+
 			`mcp-tasks call tasks_create title=Filed type=human_task`, asker)
 		holds(t, w.work(t, 0), "the agent has a question")
-		w.get(t, asker).Want(t, "task.status", "pending", "task.awaiting_answer", "true", "comments.0.author_type", "ai")
+		w.get(t, asker).Want(t, "task.status", "pending", "task.awaiting_answer", "true", "comments.0.author_type",
+			"ai")
 		w.command(t, 0, "call", "tasks_comment", "id="+asker, "text=Blue")
 		holds(t, w.work(t, 0), "it awaits review")
 		w.command(t, 0, "call", "tasks_status", "id="+asker, "status=pending", "result=In French")
@@ -268,7 +148,9 @@ func TestWorkEndsARunWithItsChildren(t *testing.T) {
 	w := newWorkshop(t, embeddedStore(t), workConfig)
 	id := w.add(t, "Slow", `setsid sleep 600 & sign child $!; echo Thinking; wait`)
 	worker := w.start(t, "--watch")
-	testkit.Eventually(t, "the output shows", func() bool { return strings.Contains(w.dump(t, "mcp_task_attempts"), "Thinking") })
+	testkit.Eventually(t, "the output shows", func() bool {
+		return strings.Contains(w.dump(t, "mcp_task_attempts"), "Thinking")
+	})
 	w.command(t, 0, "call", "tasks_status", "id="+id, "status=cancelled")
 	w.awaitEnd(t, "child")
 	later := w.add(t, "Later", `touch later.txt`)

@@ -37,7 +37,8 @@ func planModel(refusal *atomic.Int32) func(clientkit.Turn) clientkit.Reply {
 			step.Shell = "cp base.txt blue.txt"
 		case told("Do the colour"):
 			step.Call = &clientkit.Call{
-				Server: "mcp-tasks", Tool: "tasks_comment", Args: args{"id": 4, "text": "Which colour?", "question": true},
+				Server: "mcp-tasks", Tool: "tasks_comment",
+				Args: args{"id": 4, "text": "Which colour?", "question": true},
 			}
 		}
 		return clientkit.Steps(turn, step, clientkit.Reply{Text: "Did it. " + strings.Join(turn.Results, "")})
@@ -69,7 +70,8 @@ func TestClientsWorkThroughAPlan(t *testing.T) {
 
 			same(t, "the conflicting file", w.git(t, "show", "mcp-tasks/work:a.txt"), "both")
 			same(t, "the dependent's file", w.git(t, "show", "mcp-tasks/work:blue.txt"), "base")
-			same(t, "the changed files", w.git(t, "diff", "--name-only", "HEAD...mcp-tasks/work"), "a.txt\nbase.txt\nblue.txt")
+			same(t, "the changed files", w.git(t, "diff", "--name-only", "HEAD...mcp-tasks/work"),
+				"a.txt\nbase.txt\nblue.txt")
 			done := w.get(t, colour).Want(t, "results.0.executor", agent,
 				"results.0.tokens_input", "2000", "results.0.tokens_output", "200")
 			holds(t, done.Get("results.0.response"), "Did it.")

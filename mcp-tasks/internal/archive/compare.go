@@ -120,7 +120,9 @@ func (r *restoration) readPresentRows(tasks []int64) error {
 	if !slices.Contains(r.file.sections, logSection) {
 		return nil
 	}
-	return r.tx.EachLogEntry(func(entry *domain.LogEntry) error { return r.present.add(r.present.ofLogEntry(entry), 0) })
+	return r.tx.EachLogEntry(func(entry *domain.LogEntry) error {
+		return r.present.add(r.present.ofLogEntry(entry), 0)
+	})
 }
 
 func (r *restoration) compareTask(c *comparison, theirs *contracts.Task) {
@@ -135,23 +137,25 @@ func (r *restoration) compareTask(c *comparison, theirs *contracts.Task) {
 }
 
 func (r *restoration) rowComparisons(compared map[int64]*comparison) []step {
-	check := func(task int64, row func(task int64) fingerprint) error {
+	check := func(task int64, row func(task int64) fingerprint) {
 		if c := compared[r.ids[task]]; c != nil && !r.present.has(row(c.ID)) {
 			c.extended = true
 		}
-		return nil
 	}
 	steps := []step{
 		{assignmentsSection, rows(func(a *domain.ArchivedAssignment) error {
-			return check(a.TaskID, func(task int64) fingerprint { return r.present.ofAssignment(task, a) })
+			check(a.TaskID, func(task int64) fingerprint { return r.present.ofAssignment(task, a) })
+			return nil
 		})},
 		{resultsSection, rows(func(result *domain.ArchivedResult) error {
-			return check(result.TaskID, func(task int64) fingerprint { return r.present.ofResult(task, result) })
+			check(result.TaskID, func(task int64) fingerprint { return r.present.ofResult(task, result) })
+			return nil
 		})},
 	}
 	for _, kind := range repository.Records() {
 		steps = append(steps, step{kind.Name, rows(func(row *domain.Row) error {
-			return check(taskOf(*row), func(task int64) fingerprint { return r.present.ofRecord(kind, task, *row) })
+			check(taskOf(*row), func(task int64) fingerprint { return r.present.ofRecord(kind, task, *row) })
+			return nil
 		})})
 	}
 	return steps

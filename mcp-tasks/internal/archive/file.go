@@ -36,7 +36,7 @@ func (f *File) Tasks() int { return len(f.tasks) }
 
 // Numbered tells whether the tool that wrote the file calls its tasks by number.
 func (f *File) Numbered() bool {
-	return slices.Contains([]taskfiles.Format{Format, taskfiles.TaskMaster, taskfiles.GitHub}, taskfiles.Format(f.Format))
+	return f.Format == Format || f.Format == string(taskfiles.TaskMaster) || f.Format == string(taskfiles.GitHub)
 }
 
 // Close releases what Open took.

@@ -74,7 +74,8 @@ func (o *outline) sectionSurveys() map[string]sectionReader {
 	surveys := map[string]sectionReader{
 		tasksSection: rows(func(t *domain.ArchivedTask) error {
 			o.tasks = append(o.tasks, taskOutline{
-				domain.BriefOf(&t.Task), t.UUID, idOrZero(t.ParentTaskID), idOrZero(t.DiscoveredFrom), marksIn(t.Metadata),
+				domain.BriefOf(&t.Task), t.UUID, idOrZero(t.ParentTaskID), idOrZero(t.DiscoveredFrom),
+				marksIn(t.Metadata),
 			})
 			return nil
 		}),

@@ -60,7 +60,8 @@ type Report struct {
 func (r *Report) Replaced() (tasks []domain.Brief) {
 	for _, difference := range r.Differences {
 		if difference.Taken {
-			tasks = append(tasks, domain.Brief{ID: difference.ID, Title: difference.Title, Status: difference.FileStatus})
+			difference.Status = difference.FileStatus
+			tasks = append(tasks, difference.Brief)
 		}
 	}
 	return tasks

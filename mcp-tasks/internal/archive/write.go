@@ -47,7 +47,9 @@ func Write(tx *repository.Tx, out io.Writer, selection Selection) error {
 	if err != nil {
 		return err
 	}
-	w := newWriter(out, header{Origin: origin, Project: tx.Project(), CreatedAt: tx.Now(), Replaced: selection.Replaced})
+	w := newWriter(out, header{
+		Origin: origin, Project: tx.Project(), CreatedAt: tx.Now(), Replaced: selection.Replaced,
+	})
 	tasks := slices.Sorted(slices.Values(selection.Tasks))
 	if len(tasks) > 0 {
 		if err := writeTasks(tx, w, tasks); err != nil {

@@ -129,7 +129,9 @@ type ImportOptions struct {
 }
 
 // Import adds what a file holds and the project lacks, all or nothing.
-func (s *Service) Import(ctx context.Context, by Actor, file *archive.File, options ImportOptions) (*Restoration, error) {
+func (s *Service) Import(
+	ctx context.Context, by Actor, file *archive.File, options ImportOptions,
+) (*Restoration, error) {
 	merge := archive.KeepOurs
 	if options.Update {
 		merge = archive.TakeNewer

@@ -28,7 +28,8 @@ func (s *Service) EndClaimsOf(ctx context.Context, process string) error {
 // heldTask reads the task of a run, or gives ErrTaskLost.
 func (s *Service) heldTask(tx *repository.Tx, run *Run) (*repository.ClaimedTask, error) {
 	task, err := tx.Task(domain.RefTo(run.id))
-	if contracts.CodeOf(err) == contracts.NotFound || err == nil && (task.Claim == nil || task.Claim.Process != s.process) {
+	taken := err == nil && (task.Claim == nil || task.Claim.Process != s.process)
+	if taken || contracts.CodeOf(err) == contracts.NotFound {
 		return nil, ErrTaskLost
 	}
 	return task, err

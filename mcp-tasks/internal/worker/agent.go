@@ -188,7 +188,8 @@ func (a *Agent) Next(ctx context.Context) (*service.Run, string, error) {
 		if !a.repository.HasBranch(ctx, attempt.Branch) {
 			continue // It was done in another clone.
 		}
-		run, err := a.service.BeginRun(ctx, service.Actor{Face: service.Agent, Name: "work"}, domain.RefTo(attempt.TaskID))
+		worker := service.Actor{Face: service.Agent, Name: "work"}
+		run, err := a.service.BeginRun(ctx, worker, domain.RefTo(attempt.TaskID))
 		if !contracts.CodeOf(err).IsRefusal() { // Otherwise another worker was first.
 			return run, "", err
 		}

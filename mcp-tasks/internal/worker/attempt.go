@@ -41,7 +41,8 @@ func (j *job) runAgent(ctx context.Context, number int, feedback string) (err er
 	failure := j.failureOf(ctx, command, exitCode, err, outcome, log)
 
 	result := j.resultOf(outcome, failure)
-	result.Request, result.DurationMS = storable(briefing, validators.MaxLongText), new(time.Since(started).Milliseconds())
+	result.Request = storable(briefing, validators.MaxLongText)
+	result.DurationMS = new(time.Since(started).Milliseconds())
 	j.spend(result)
 	j.answer, j.attempt.Output, j.attempt.Stage = outcome.Answer, log.Recent(), domain.AttemptAnswered
 	if failure != nil {
@@ -129,7 +130,7 @@ func (j *job) failureOf(
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, errTimeout):
-		return setback{feedback: fmt.Sprintf("The agent timed out: it was stopped after %s, which is --timeout.", j.Timeout)}
+		return setback{feedback: fmt.Sprintf("The agent timed out, and was stopped after %s (--timeout).", j.Timeout)}
 	case err != nil:
 		return contracts.Errorf(contracts.Unavailable, "the agent %q could not be started: %w", j.Name, err)
 	case exitCode == 0 && outcome.Failure == "":
@@ -144,10 +145,11 @@ func (j *job) failureOf(
 
 // resultOf gives a partial result for a run that ended well, since its work is not yet checked.
 func (j *job) resultOf(outcome agentlog.Outcome, failure error) *contracts.TaskResult {
+	answer := cmp.Or(strings.TrimSpace(outcome.Answer), "The agent gave no answer.")
 	result := &contracts.TaskResult{
 		Executor: j.Name, ExecutorType: j.command.kind, Status: contracts.ResultPartial,
 		ModelName:    storable(cmp.Or(outcome.Model, j.Model), validators.MaxName),
-		Response:     storable(cmp.Or(strings.TrimSpace(outcome.Answer), "The agent gave no answer."), validators.MaxLongText),
+		Response:     storable(answer, validators.MaxLongText),
 		TokensInput:  within(outcome.InputTokens, validators.MaxTokens),
 		TokensOutput: within(outcome.OutputTokens, validators.MaxTokens),
 		CostUSD:      within(outcome.Cost, validators.MaxCost),

@@ -46,7 +46,8 @@ func findAgent(name, model string, config checks.Config) (agentCommand, error) {
 	switch configured := config.Agents[name]; {
 	case configured != nil && model != "":
 		return agentCommand{}, contracts.Errorf(contracts.Invalid,
-			"--model is for ollama and the built-in agents; name the model in the command of %q in %s", name, checks.File)
+			"--model is for ollama and the built-in agents; name the model in the command of %q in %s", name,
+			checks.File)
 	case configured != nil:
 		printsClaudeJSON := regexp.MustCompile(`--output-format[ =]+["']?(stream-)?json`)
 		return agentCommand{

@@ -37,7 +37,8 @@ func (j *job) deliver(ctx context.Context) (ending, error) {
 	} else if !changes {
 		evidence, err := j.service.Inspect(ctx, j.run, j.workAt(at, nil))
 		j.attempt.Stage = domain.AttemptEnded
-		return ending{Waiting, "it changed nothing, so a person reviews its answer: " + domain.Excerpt(j.answer, 200), evidence}, err
+		note := "it changed nothing, so a person reviews its answer: " + domain.Excerpt(j.answer, 200)
+		return ending{Waiting, note, evidence}, err
 	}
 	work, err := j.check(ctx, at)
 	if err != nil {

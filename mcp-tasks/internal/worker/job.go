@@ -156,7 +156,8 @@ func (j *job) work(ctx context.Context) (ending, error) {
 			failures++
 		}
 		if failures >= j.Attempts {
-			note := fmt.Sprintf("attempt %d was its last, and the branch %s stays. %s", failures, j.tree.Branch, feedback)
+			note := fmt.Sprintf("attempt %d was its last, and the branch %s stays. %s", failures, j.tree.Branch,
+				feedback)
 			return ending{state: Failed, note: note}, nil
 		}
 		j.report("trying again: %s", domain.Excerpt(feedback, 200))
@@ -211,7 +212,8 @@ func (j *job) setUp(ctx context.Context, tree *worktrees.Tree) error {
 			err = fmt.Errorf("exit code %d", code)
 		}
 		if err != nil {
-			return contracts.Errorf(contracts.Failed, "the setup command %q failed in %s (%w); correct it in %s. It printed: %s",
+			return contracts.Errorf(contracts.Failed,
+				"the setup command %q failed in %s (%w); correct it in %s. It printed: %s",
 				domain.Excerpt(script, 80), tree.Root, err, checks.File, output)
 		}
 	}

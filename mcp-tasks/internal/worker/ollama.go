@@ -153,7 +153,8 @@ func (o *Ollama) execute(
 			"the run of task %d on model %q could not be stored: %w. It gave: %s",
 			run.Task.ID, options.Model, err, contracts.Private(cmp.Or(domain.Text(result.ErrorMessage), answer.Text)))
 	case failure != nil:
-		return execution, contracts.Errorf(contracts.CodeOf(failure), "%w. Task %d is now %s, and result %d records this",
+		return execution, contracts.Errorf(contracts.CodeOf(failure),
+			"%w. Task %d is now %s, and result %d records this",
 			failure, run.Task.ID, execution.Task.Status, result.ID)
 	}
 	return execution, nil

@@ -53,7 +53,8 @@ func bareTask(w *workshop.Workshop, tree string) {
 	w.Run(tree, "git", "add", "--all")
 	w.Run(tree, "git", "commit", "--quiet", "--message", "Task")
 	w.Git("diff", "--numstat", "bare", "task")
-	w.Git("update-ref", "refs/heads/bare", w.Git("commit-tree", "-p", "bare", "-p", "task", "-m", "Task", "task^{tree}"))
+	w.Git("update-ref", "refs/heads/bare",
+		w.Git("commit-tree", "-p", "bare", "-p", "task", "-m", "Task", "task^{tree}"))
 	w.Git("worktree", "remove", tree)
 	w.Git("branch", "--quiet", "-D", "task")
 }

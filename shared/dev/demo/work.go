@@ -24,8 +24,9 @@ func workOvernight(s *stage, dir string) {
 	}
 	s.title("mcp-tasks work: a plan becomes checked work on one branch. The agent is a scripted stand-in, not a model")
 	w := workshop.New(dir, binary, map[string]string{
-		".mcp-tasks/config.yaml": "checks:\n  price: '! grep -sv \"^[0-9]*$\" price'\nagents:\n  scripted: [sh, agent.sh]\n",
-		"agent.sh":               scriptedAgent, "price": "0\n",
+		".mcp-tasks/config.yaml": "checks:\n  price: '! grep -sv \"^[0-9]*$\" price'\n" +
+			"agents:\n  scripted: [sh, agent.sh]\n",
+		"agent.sh": scriptedAgent, "price": "0\n",
 	})
 	const plan = "- [ ] T001 Add the price\n- [ ] T002 Design the card\n- [ ] T003 Checkout (depends on T001, T002)\n"
 	w.Plan(plan)

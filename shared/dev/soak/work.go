@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -22,14 +21,17 @@ import (
 
 // workCheck is red for a broken file, a conflict marker, and a count that is out of date. Two tasks that each raise
 // the count merge without a conflict, so they are red only together.
-const workCheck = `! grep -rqE '^(BROKEN|<<<<<<<|>>>>>>>)' done shared && test "$(ls counted | wc -l)" -eq "$(cat count)"`
+const workCheck = `! grep -rqE '^(BROKEN|<<<<<<<|>>>>>>>)' done shared &&
+	test "$(ls counted | wc -l)" -eq "$(cat count)"`
 
 // workAgent can be killed and run again at any point. Every seventh task is broken at first, every tenth edits one
 // shared file, and every ninth raises the count.
 const workAgent = `id=$MCP_TASKS_TASK_ID
 cat >/dev/null
 if [ $((id % 7)) = 0 ] && [ ! -e done/$id ]; then echo BROKEN >done/$id; else echo $id >done/$id; fi
-if [ $((id % 10)) = 0 ]; then lines=$(grep -x '[0-9]*' shared; echo $id); echo "$lines" | sort -nu >"$0.$id"; mv "$0.$id" shared; fi
+if [ $((id % 10)) = 0 ]; then
+	lines=$(grep -x '[0-9]*' shared; echo $id); echo "$lines" | sort -nu >"$0.$id"; mv "$0.$id" shared
+fi
 if [ $((id % 9)) = 0 ]; then touch counted/$id; ls counted | wc -l >count; fi
 `
 
@@ -67,8 +69,9 @@ func (s *soak) soakWork(dir string) (string, error) {
 	if now := w.Git("status", "--porcelain", "--branch") + w.Git("rev-parse", "HEAD"); now != users {
 		problems = append(problems, fmt.Errorf("the user's work tree changed to %s", now))
 	}
-	if left := w.Git("branch", "--list", "mcp-tasks/task-*"); left != "" || strings.Contains(w.Git("worktree", "list"), "\n") {
-		problems = append(problems, fmt.Errorf("branches or work trees are left: %s %s", left, w.Git("worktree", "list")))
+	left, trees := w.Git("branch", "--list", "mcp-tasks/task-*"), w.Git("worktree", "list")
+	if left != "" || strings.Contains(trees, "\n") {
+		problems = append(problems, fmt.Errorf("branches or work trees are left: %s %s", left, trees))
 	}
 	statistics := testkit.Reply{Text: w.Tasks("call", "tasks_statistics")}
 	if statistics.Get("by_status.completed") != strconv.Itoa(s.workTasks) {
@@ -125,7 +128,8 @@ func killWithChildren(worker *testkit.Process) {
 func (s *soak) verifyWorkBranch(w *workshop.Workshop, clone string) (problems []error) {
 	w.Git("clone", "--quiet", ".", clone)
 	merges := map[string]int{}
-	history := w.Git("log", "--first-parent", "--format=%H %(trailers:key=Task,valueonly,separator=)", "main..mcp-tasks/work")
+	history := w.Git("log", "--first-parent", "--format=%H %(trailers:key=Task,valueonly,separator=)",
+		"main..mcp-tasks/work")
 	for line := range strings.Lines(history) {
 		commit, task, _ := strings.Cut(strings.TrimSpace(line), " #")
 		merges[task]++
@@ -140,7 +144,7 @@ func (s *soak) verifyWorkBranch(w *workshop.Workshop, clone string) (problems []
 			shared += fmt.Sprint("\n", id)
 		}
 	}
-	if got := w.Git("show", "mcp-tasks/work:shared"); cmp.Or(got, shared) != shared {
+	if got := w.Git("show", "mcp-tasks/work:shared"); got != shared {
 		problems = append(problems, fmt.Errorf("a conflict lost a line: %q", got))
 	}
 	return problems

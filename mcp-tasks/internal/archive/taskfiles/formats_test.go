@@ -31,13 +31,15 @@ func TestWhatIsWorkAndWhatWaits(t *testing.T) {
 			name: "deferred, and blocked with and without a blocker",
 			text: `{"tasks":[{"id":1,"title":"a","status":"deferred"},{"id":2,"title":"b","status":"done"},
 				{"id":3,"title":"c","status":"blocked","dependencies":[2]},
-				{"id":4,"title":"d","status":"blocked","dependencies":[1],"subtasks":[{"title":"e","status":"blocked"}]}]}`,
+				{"id":4,"title":"d","status":"blocked","dependencies":[1],
+					"subtasks":[{"title":"e","status":"blocked"}]}]}`,
 			want: "1 a pending ~later, 2 b completed, 3 c pending >2 ~later, 4 d pending >1, 5 e pending ^4",
 		},
 		{
 			name: "beads' own deferrals",
 			text: `{"id":"a","title":"a","status":"deferred","defer_until":"2040-01-02T03:04:05Z"}
-				{"id":"b","title":"b","pinned":true} {"id":"c","title":"c","status":"closed","defer_until":"2040-01-02"}`,
+				{"id":"b","title":"b","pinned":true} {"id":"c","title":"c","status":"closed",
+					"defer_until":"2040-01-02"}`,
 			want: "1 a pending ~2040-01-02T03:04:05Z, 2 b pending ~later, 3 c completed",
 		},
 		{
@@ -50,7 +52,8 @@ func TestWhatIsWorkAndWhatWaits(t *testing.T) {
 		{
 			name: "records are no work, but a gate still blocks",
 			text: `{"id":"a","title":"a","issue_type":"agent"} {"id":"m","title":"m","issue_type":"message"}
-				{"id":"g","title":"g","issue_type":"gate"} {"id":"t","title":"t","dependencies":[{"depends_on_id":"g"}]}`,
+				{"id":"g","title":"g","issue_type":"gate"} {"id":"t","title":"t",
+					"dependencies":[{"depends_on_id":"g"}]}`,
 			want: "1 g pending human_task, 2 t pending >1", note: "such as agents and messages: 2",
 		},
 		{
@@ -80,7 +83,10 @@ func TestWhatIsWorkAndWhatWaits(t *testing.T) {
 			want: "1 a pending, 2 b completed ^1, 3 c completed, 4 d pending, 5 e pending",
 		},
 		{name: "a box without a bullet", text: "- [ ] a\n\n[ ] b\n", want: "1 a pending", note: "no list item"},
-		{name: "an indented list", text: "# To do\n\n    - [ ] a\n    - [x] b\n- [ ] c", want: "1 c pending", note: ": 2"},
+		{
+			name: "an indented list", text: "# To do\n\n    - [ ] a\n    - [x] b\n- [ ] c", want: "1 c pending",
+			note: ": 2",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			list := parsed(t, c.text)

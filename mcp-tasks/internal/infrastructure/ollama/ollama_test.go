@@ -151,7 +151,8 @@ func TestPassingFaultIsRetried(t *testing.T) {
 
 func TestBrokenAnswers(t *testing.T) {
 	for want, reply := range map[string]ollamatest.Reply{
-		"runner crashed":    {Text: "so far", After: func(context.Context) error { return errors.New("runner crashed") }},
+		"runner crashed": {Text: "so far",
+			After: func(context.Context) error { return errors.New("runner crashed") }},
 		"connection closed": {Text: "so far", HangUp: true},
 		"answer is empty":   {Text: " "},
 	} {

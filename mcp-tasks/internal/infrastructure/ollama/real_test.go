@@ -25,7 +25,8 @@ func TestRealServer(t *testing.T) {
 	address := ollamatest.FreeAddress(t)
 	var log bytes.Buffer
 	server := exec.CommandContext(t.Context(), "ollama", "serve")
-	server.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "OLLAMA_HOST=" + address, "OLLAMA_NO_CLOUD=1", "OLLAMA_CONTEXT_LENGTH=4096"}
+	server.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "OLLAMA_HOST=" + address,
+		"OLLAMA_NO_CLOUD=1", "OLLAMA_CONTEXT_LENGTH=4096"}
 	server.Stderr = &log
 	server.Cancel = func() error { return server.Process.Signal(os.Interrupt) } // which ends its runners too
 	testkit.Must(t, server.Start())
@@ -50,7 +51,8 @@ func TestRealServer(t *testing.T) {
 		digest := fmt.Sprintf("sha256:%x", sha256.Sum256(model))
 		testkit.Must(t, client.CreateBlob(t.Context(), digest, bytes.NewReader(model)))
 		testkit.Must(t, client.Create(t.Context(),
-			&api.CreateRequest{Model: name, Files: map[string]string{"tiny.gguf": digest}, Template: "{{ .Prompt }}", Parameters: parameters},
+			&api.CreateRequest{Model: name, Files: map[string]string{"tiny.gguf": digest}, Template: "{{ .Prompt }}",
+				Parameters: parameters},
 			func(api.ProgressResponse) error { return nil }))
 	}
 	conforms(t, "http://"+address)

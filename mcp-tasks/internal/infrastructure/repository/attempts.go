@@ -69,8 +69,8 @@ func (tx *Tx) ApprovedAttempts() ([]domain.Attempt, error) {
 // InsertAttempt stores a task's new attempt and sets its id. The earlier ones end.
 func (tx *Tx) InsertAttempt(a *domain.Attempt) (err error) {
 	ended := string(domain.AttemptEnded)
-	err = tx.send("UPDATE mcp_task_attempts INDEXED BY mcp_attempts_of_task SET stage = ? WHERE task_id = ? AND stage <> ?",
-		ended, a.TaskID, ended)
+	err = tx.send(`UPDATE mcp_task_attempts INDEXED BY mcp_attempts_of_task SET stage = ?
+		WHERE task_id = ? AND stage <> ?`, ended, a.TaskID, ended)
 	if err != nil {
 		return err
 	}
@@ -95,8 +95,8 @@ func (tx *Tx) SetAttemptOutput(id int64, output, transcript string) error {
 
 // KeepSpendingOf counts what a run took whose task was deleted meanwhile.
 func (tx *Tx) KeepSpendingOf(taskUUID string, r *contracts.TaskResult) error {
-	row := newRecord(
-		"project, task_uuid, executor, executor_type, model_name, tokens_input, tokens_output, cost_millionths, created_at",
+	row := newRecord("project, task_uuid, executor, executor_type, model_name, "+
+		"tokens_input, tokens_output, cost_millionths, created_at",
 		tx.project, taskUUID, r.Executor, string(r.ExecutorType), r.ModelName, r.TokensInput, r.TokensOutput,
 		(*int64)(r.CostUSD), tx.stamp(tx.Now()))
 	return tx.send(row.insertInto("mcp_task_spent"), row.values...)

@@ -110,5 +110,6 @@ func (tx *Tx) DeletionBackups() ([]int64, error) {
 // Unfinished gives the ids of the tasks that are not completed, or only of those that a split made.
 func (tx *Tx) Unfinished(splitOnly bool) ([]int64, error) {
 	return selectAll[int64](tx, `SELECT id FROM tasks
-		WHERE project = ? AND status <> 'completed' AND (doc_id IS NOT NULL OR NOT ?) ORDER BY id`+tx.locking(), tx.project, splitOnly)
+		WHERE project = ? AND status <> 'completed' AND (doc_id IS NOT NULL OR NOT ?) ORDER BY id`+tx.locking(),
+		tx.project, splitOnly)
 }

@@ -90,7 +90,9 @@ func (tx *Tx) EachRecord(kind RecordKind, tasks []int64, use func(*domain.Row) e
 	})
 }
 
-func (tx *Tx) readRecords(query string, keys []int64, columns []string, isInteger map[string]bool) ([]domain.Row, error) {
+func (tx *Tx) readRecords(
+	query string, keys []int64, columns []string, isInteger map[string]bool,
+) ([]domain.Row, error) {
 	var records []domain.Row
 	integers, texts := make([]sql.NullInt64, len(columns)), make([]sql.NullString, len(columns))
 	targets := make([]any, len(columns))
@@ -148,7 +150,8 @@ func (r *Restorer) AddRecord(kind RecordKind, saved domain.Row) error {
 		}
 		if !fits {
 			return contracts.Errorf(contracts.Invalid,
-				"the file is damaged: a row of %q has an unknown column %.60q, or a wrong value in it", kind.Name, column)
+				"the file is damaged: a row of %q has an unknown column %.60q, or a wrong value in it", kind.Name,
+				column)
 		}
 		row.set("`"+column+"`", value)
 	}

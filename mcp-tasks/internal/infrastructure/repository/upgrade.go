@@ -32,7 +32,8 @@ const supersedeOldResults = `UPDATE task_results SET mcp_superseded = 1 WHERE EX
 		l.summary LIKE 'Moved %" from completed to pending%' OR l.summary LIKE 'Moved %" from cancelled to pending%'
 		OR l.summary LIKE 'Moved %" from failed to pending%' OR l.summary LIKE 'Moved %" from failed to in_progress%'
 		OR task_results.status = 'partial' AND SUBSTR(l.created_at, 1, 19) = SUBSTR(task_results.created_at, 1, 19)
-			AND (l.summary LIKE 'Moved %" from % to pending: %' OR l.summary LIKE 'Moved %" from % to in_progress: %')))`
+			AND (l.summary LIKE 'Moved %" from % to pending: %'
+				OR l.summary LIKE 'Moved %" from % to in_progress: %')))`
 
 // importedTasks tells of each whether it, or its parent, had a dependency that was unfinished at the import.
 // The import gave each completed task a result in the name of the other tool.
