@@ -35,6 +35,7 @@ bench: build mariadb
 	go run ./shared/dev/bench $(ARGS)
 
 soak: build mariadb
+	@deploy/require.sh sshd
 	go run ./shared/dev/soak $(ARGS)
 
 docs: build

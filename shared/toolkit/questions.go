@@ -3,7 +3,9 @@ package toolkit
 import (
 	"crypto/rand"
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,6 +22,8 @@ import (
 const (
 	// answerTime is how long a question stays open.
 	answerTime = 30 * time.Minute
+	// maxWaiting bounds the open questions of a client that answers none. The oldest gives way.
+	maxWaiting = 100
 	// The names of a question's one input request, and of the one field in its form.
 	requestName, yesField, textField = "person", "approve", "answer"
 )
@@ -31,6 +35,7 @@ type waitingCall struct {
 	attempt   attempt
 	dialogue  *caller.Dialogue
 	question  *caller.Question
+	asked     time.Time
 	expiry    *time.Timer
 }
 
@@ -44,11 +49,24 @@ type waitingCalls struct {
 // add returns the result that has the client ask. mcp-go turns it into a request to the client on older revisions.
 func (w *waitingCalls) add(call *waitingCall) *mcp.CallToolResult {
 	token := rand.Text()
+	w.take(w.surplus()).abandon()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.byToken[token] = call
+	w.byToken[token], call.asked = call, time.Now()
 	call.expiry = time.AfterFunc(answerTime, func() { w.take(token).abandon() })
 	return server.NewInputRequestBuilder(token).Elicit(requestName, form(call.question)).ToolResult()
+}
+
+// surplus returns the token of the oldest call if there is no room for another.
+func (w *waitingCalls) surplus() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.byToken) < maxWaiting {
+		return ""
+	}
+	return slices.MinFunc(slices.Collect(maps.Keys(w.byToken)), func(a, b string) int {
+		return w.byToken[a].asked.Compare(w.byToken[b].asked)
+	})
 }
 
 // take removes a call. It returns nil for a token that is unknown, used or expired.

@@ -38,6 +38,8 @@ type agent struct {
 	env    []string
 	load   load
 	random *rand.Rand
+	// patience is how long a call may take before it counts as hung.
+	patience time.Duration
 
 	wire   atomic.Pointer[testkit.Wire]
 	serial int
@@ -110,8 +112,8 @@ func (a *agent) exchange(tool, arguments string) (testkit.Reply, error) {
 		wire = &testkit.Wire{Process: process}
 		a.wire.Store(wire)
 	}
-	watchdog := time.AfterFunc(hangsAfter, func() {
-		a.violation("%s: %s %s hung for %s", a.name, tool, arguments, hangsAfter)
+	watchdog := time.AfterFunc(a.patience, func() {
+		a.violation("%s: %s %s hung for %s", a.name, tool, arguments, a.patience)
 		wire.Kill()
 	})
 	defer watchdog.Stop()

@@ -24,7 +24,7 @@ type fault struct {
 }
 
 var faults = []fault{
-	{"SIGKILL of a server", 35, killServer},
+	{"SIGKILL of a server", 30, killServer},
 	{"MariaDB killed and restarted", 2, restartDatabase},
 	{"every connection cut", 10, func(s *soak, _ *rand.Rand) error { s.proxy.Cut(); return nil }},
 	{"connection cut before COMMIT", 10, onPacket("COMMIT", testkit.CutBefore)},
@@ -32,6 +32,7 @@ var faults = []fault{
 	{"connection stalled at COMMIT", 2, onPacket("COMMIT", testkit.Stall)},
 	{"connection stalled", 3, onPacket("", testkit.Stall)},
 	{"disk full under the embedded store and the backups", 12, fillDisk},
+	{"SSH tunnel killed", 5, killTunnel},
 	{"mcp_log unwritable", 6, breakLog},
 }
 

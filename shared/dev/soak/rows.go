@@ -82,7 +82,7 @@ func (l *rowLoad) verify(a *agent) string {
 func undoAll(a *agent) int {
 	var ids []int64
 	var left int
-	err := a.database.DB.Select(&ids, "SELECT id FROM mcp_undo WHERE seq = 0 AND state = 'done' ORDER BY id DESC")
+	err := a.database.DB.Select(&ids, "SELECT id FROM "+a.database.Own("mcp_undo")+" WHERE seq = 0 AND state = 'done' ORDER BY id DESC")
 	for _, id := range ids {
 		a.must("db_undo", `{"undo_id":%d}`, id)
 	}

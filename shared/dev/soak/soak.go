@@ -49,6 +49,7 @@ type soak struct {
 	plan
 	database *testkit.Database
 	proxy    *testkit.Proxy
+	ssh      *testkit.SSH
 	agents   []*agent
 	made     atomic.Int64 // calls so far
 	early    atomic.Bool  // a fifth of the faults are done
@@ -79,6 +80,10 @@ func (p plan) run(out io.Writer) error {
 		return err
 	}
 	defer s.proxy.Close()
+	if s.ssh, err = testkit.StartSSH(); err != nil {
+		return err
+	}
+	defer s.ssh.Close()
 	if err := s.prepare(server); err != nil {
 		return err
 	}
@@ -133,13 +138,14 @@ func (s *soak) prepare(server *testkit.Server) (err error) {
 	if err := s.hireCheckers(filepath.Join(server.Dir, "checks"), tasks("mariadb", "checks")); err != nil {
 		return err
 	}
-	return nil
+	return s.hireMigrators(server.Dir)
 }
 
 func (s *soak) hire(name, binary string, l load, env []string) {
 	for i := range agentsPerLoad {
 		s.agents = append(s.agents, &agent{
-			soak: s, name: name, role: role(i), binary: binary, env: env, load: l, random: s.source(len(s.agents) + 1),
+			soak: s, name: name, role: role(i), binary: binary, env: env, load: l,
+			random: s.source(len(s.agents) + 1), patience: hangsAfter,
 		})
 	}
 }

@@ -63,6 +63,9 @@ func (p *Proxy) Env() []string {
 	return []string{"DB_PORT=" + strconv.Itoa(int(portOf(p.listener))), "DB_TLS=off"}
 }
 
+// Address is where the proxy listens.
+func (p *Proxy) Address() string { return p.listener.Addr().String() }
+
 // SetRule decides the fate of whatever clients send from now on; nil passes everything. Calls to rule do not overlap.
 func (p *Proxy) SetRule(rule func(packet []byte) Fault) {
 	p.mu.Lock()

@@ -143,6 +143,9 @@ func (s *SSH) writeFiles(port uint16, account string) error {
 // Path is the variable that gives a binary this server's client as its ssh.
 func (s *SSH) Path() string { return "PATH=" + filepath.Join(s.dir, "bin") + ":" + os.Getenv("PATH") }
 
+// Dir holds the files of the server and of its client.
+func (s *SSH) Dir() string { return s.dir }
+
 // ClientPID is the process id of the client that was started last.
 func (s *SSH) ClientPID() (int, error) {
 	text, err := os.ReadFile(filepath.Join(s.dir, "client.pid"))
