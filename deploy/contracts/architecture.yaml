@@ -57,7 +57,7 @@ contract:
       check_type: dependency_check
       severity: critical
       description: the layers below know nothing of tools, board or command line
-      in_files: [internal/service, internal/worker, internal/archive, internal/quality, internal/lexer, internal/masking, internal/validators, internal/domain, internal/infrastructure]
+      in_files: [internal/service, internal/worker, internal/archive, internal/quality, internal/lexer, internal/definition, internal/masking, internal/validators, internal/domain, internal/infrastructure]
       exclude_files: [_test.go]
       forbidden_imports:
         - mcp-servers/shared/toolkit
@@ -70,7 +70,7 @@ contract:
       check_type: dependency_check
       severity: critical
       description: quality, validators, domain and infrastructure lie below the service
-      in_files: [internal/archive, internal/quality, internal/lexer, internal/masking, internal/validators, internal/domain, internal/infrastructure]
+      in_files: [internal/archive, internal/quality, internal/lexer, internal/definition, internal/masking, internal/validators, internal/domain, internal/infrastructure]
       exclude_files: [_test.go]
       forbidden_imports: [mcp-servers/mcp-db/internal/service, mcp-servers/mcp-tasks/internal/service]
 
@@ -78,7 +78,7 @@ contract:
       check_type: dependency_check
       severity: critical
       description: validators, domain and the contract engine reach no database, program or network
-      in_files: [internal/lexer, internal/masking, internal/validators, internal/domain, internal/quality/contract, internal/quality/yamlfile]
+      in_files: [internal/lexer, internal/definition, internal/masking, internal/validators, internal/domain, internal/quality/contract, internal/quality/yamlfile]
       exclude_files: [_test.go]
       forbidden_imports: [mcp-servers/mcp-db/internal/infrastructure, mcp-servers/mcp-tasks/internal/infrastructure, os/exec, net/http]
 

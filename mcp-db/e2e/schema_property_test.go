@@ -98,7 +98,7 @@ func (m migrator) script() (statements []string) {
 }
 
 // migrated has no column that the clock sets, since the twin is changed at another time.
-var migrated = strings.NewReplacer(" ON UPDATE CURRENT_TIMESTAMP", "", "SET NEW.maker = NULL", "SET @seen = 1").Replace(store)
+var migrated = strings.NewReplacer(" ON UPDATE CURRENT_TIMESTAMP", "", "SET NEW.maker = NULL", "SET @seen = NEW.tag").Replace(store)
 
 // A script either says beforehand that it cannot be undone, or is undone exactly. MIGRATION_SEEDS runs more seeds.
 func TestRandomMigrationsMatchTheServerAndAreUndone(t *testing.T) {

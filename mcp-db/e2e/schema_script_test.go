@@ -34,7 +34,8 @@ var migrations = map[string]string{
 		alter table loose add constraint loose_a_foreign foreign key (a) references item (id)`,
 	"refer to text": `CREATE TABLE a (code VARCHAR(900) PRIMARY KEY); CREATE TABLE b (code VARCHAR(9) CHARSET latin1);
 		ALTER TABLE b ADD FOREIGN KEY (code) REFERENCES a (code); ALTER TABLE a ADD s TEXT`,
-	"break a view": `CREATE OR REPLACE VIEW cheap AS SELECT name FROM item; ALTER TABLE item RENAME COLUMN name TO title`,
+	"break a view":    `CREATE OR REPLACE VIEW cheap AS SELECT name FROM item; ALTER TABLE item RENAME COLUMN name TO title`,
+	"break a trigger": `ALTER TABLE item DROP tag; ALTER TABLE item DROP note; DROP TABLE item`,
 	"join a new table": `CREATE TABLE doomed (id INT PRIMARY KEY) SELECT id FROM maker WHERE id = 2;
 		DELETE maker FROM maker JOIN doomed ON doomed.id = maker.id; DROP TABLE doomed`,
 }

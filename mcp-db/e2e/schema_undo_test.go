@@ -23,7 +23,8 @@ func schemaDump(t *testing.T, db *testkit.Database) string {
 		WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME NOT LIKE 'mcp\_%' ORDER BY BINARY TABLE_NAME`))
 	var dump []string
 	testkit.Must(t, db.DB.Select(&dump, `SELECT CONCAT_WS(' ', TRIGGER_NAME, EVENT_OBJECT_TABLE, ACTION_ORDER,
-		ACTION_STATEMENT, SQL_MODE) FROM information_schema.TRIGGERS WHERE TRIGGER_SCHEMA = DATABASE() ORDER BY 1`))
+		TRIM(';' FROM ACTION_STATEMENT), SQL_MODE) FROM information_schema.TRIGGERS
+		WHERE TRIGGER_SCHEMA = DATABASE() ORDER BY 1`))
 	counter := regexp.MustCompile(` AUTO_INCREMENT=\d+`)
 	for _, table := range tables {
 		name := "`" + strings.ReplaceAll(table.Name, "`", "``") + "`"
@@ -97,6 +98,7 @@ var undoneStatements = []string{
 	"!ALTER TABLE item DROP FOREIGN KEY item_ibfk_1, DROP maker", "!ALTER TABLE item DROP touched",
 	"!ALTER TABLE item DROP note, ADD note TEXT AFTER size", "!ALTER TABLE loose DROP c",
 	"!ALTER TABLE item MODIFY price DECIMAL(8,1), MODIFY weight FLOAT, MODIFY at DATETIME",
+	"!ALTER TABLE item MODIFY at FLOAT",
 	"!ALTER TABLE item CONVERT TO CHARACTER SET binary", "!ALTER TABLE maker MODIFY code BINARY(9) NOT NULL",
 	"!ALTER TABLE item MODIFY weight DOUBLE AS (price) STORED", "!ALTER TABLE item DROP note, RENAME TO thing",
 }

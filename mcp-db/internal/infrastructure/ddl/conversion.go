@@ -23,60 +23,45 @@ func (c conversion) misfit(value string) (condition string, known bool) {
 	return c.to.DataType().Misfit(value, c.from.DataType())
 }
 
-// lossTest finds values that would not survive conversions.
-type lossTest struct {
-	table       domain.Name
-	conversions []conversion
-	// probe is a table in which the server itself converts the columns that have no misfit condition, and back.
-	probe  domain.Name
-	probed []conversion
-}
-
-// newLossTest must run before any table is locked.
-func (s *session) newLossTest(ctx context.Context, table domain.Name, conversions []conversion) (*lossTest, error) {
-	test := &lossTest{table: table, conversions: conversions}
-	var columns []definition.Column
-	for _, c := range conversions {
-		if c.needsProbe() {
-			value := c.from
-			value.Name = fmt.Sprint("v", len(test.probed))
-			columns = append(columns, value, definition.Column{Name: fmt.Sprint("d", len(test.probed)), Type: "char(64)"})
-			test.probed = append(test.probed, c)
-		}
-	}
-	if len(columns) == 0 {
-		return test, nil
-	}
-	var err error
-	if test.probe, err = s.newScratch(ctx); err != nil {
-		return nil, err
-	}
-	return test, s.do(ctx, createHolder(test.probe, columns))
-}
-
 func (c conversion) needsProbe() bool {
 	_, known := c.misfit("")
 	return !known
 }
 
-// lossy is a lossTest outside any lock.
-func (s *session) lossy(ctx context.Context, table domain.Name, conversions []conversion) (lossy []conversion, err error) {
-	run := func(s *session) error {
-		test, err := s.newLossTest(ctx, table, conversions)
-		if err == nil {
-			lossy, err = test.run(ctx, s)
-		}
-		return err
-	}
-	if slices.ContainsFunc(conversions, conversion.needsProbe) {
-		err = s.withDDL(ctx, run)
-	} else {
-		err = run(s)
-	}
-	return lossy, err
+// lossTest finds the values of a table that would not survive conversions.
+type lossTest struct {
+	table       domain.Name
+	conversions []conversion
+	// values are held in kept. What they were converted to is no loss, as they come back from there.
+	values *keptValues
+	kept   domain.Name
+
+	// probe is a table in which the server itself converts the columns that have no misfit condition, and back.
+	// Its rows have the weight 1 if they are the table's, and -1 if they are kept ones.
+	probe  domain.Name
+	probed []conversion
 }
 
-// tables are those that run uses.
+// prepare must run before any table is locked.
+func (t *lossTest) prepare(ctx context.Context, s *session) (err error) {
+	columns := []definition.Column{{Name: "weight", Type: "tinyint"}}
+	for _, c := range t.conversions {
+		if c.needsProbe() {
+			value, digest := c.from, definition.Column{Name: fmt.Sprint("d", len(t.probed)), Type: "binary(64)"}
+			value.Name = fmt.Sprint("v", len(t.probed))
+			columns, t.probed = append(columns, value, digest), append(t.probed, c)
+		}
+	}
+	if len(t.probed) == 0 {
+		return nil
+	}
+	if t.probe, err = s.newScratch(ctx); err != nil {
+		return err
+	}
+	return s.do(ctx, createHolder(t.probe, columns))
+}
+
+// tables are those that run uses, beside kept.
 func (t *lossTest) tables() []domain.Name {
 	if len(t.probed) == 0 {
 		return []domain.Name{t.table}
@@ -84,43 +69,76 @@ func (t *lossTest) tables() []domain.Name {
 	return []domain.Name{t.table, t.probe}
 }
 
+// runUnlocked prepares and runs the test.
+func (t *lossTest) runUnlocked(ctx context.Context, s *session) (lossy []conversion, err error) {
+	run := func(s *session) error {
+		if err = t.prepare(ctx, s); err == nil {
+			lossy, err = t.run(ctx, s)
+		}
+		return err
+	}
+	if slices.ContainsFunc(t.conversions, conversion.needsProbe) {
+		err = s.withDDL(ctx, run)
+	} else {
+		err = run(s)
+	}
+	return lossy, err
+}
+
+func hashOf(c definition.Column, value string) string {
+	return "CAST(SHA2(" + bytesOf(c, value) + ",256) AS BINARY)"
+}
+
+// fillProbe returns the statements that note each value's hash, and convert the value there and back.
+func (t *lossTest) fillProbe() []string {
+	var present, old, hashes, there, back []string
+	for i, c := range t.probed {
+		value := fmt.Sprint("v", i)
+		present, old = append(present, quoted(c.from), hashOf(c.from, quoted(c.from))), append(old, "NULL", "NULL")
+		if t.values != nil && slices.Contains(t.values.Converted, c.to.Name) {
+			old[2*i] = quoted(t.values.held("old", c.to))
+			hashes = append(hashes, fmt.Sprintf("d%d=%s", i, hashOf(c.from, value)))
+		}
+		there = append(there, "MODIFY "+value+" "+c.to.Storage()+" NULL")
+		back = append(back, "MODIFY "+value+" "+c.from.Storage()+" NULL")
+	}
+	insert := func(weight string, cells []string, from domain.Name) string {
+		return "INSERT INTO " + t.probe.Quoted() + " SELECT NULL," + weight + "," + strings.Join(cells, ",") +
+			" FROM " + from.Quoted()
+	}
+	var statements []string
+	if len(hashes) > 0 {
+		statements = []string{insert("-1", old, t.kept), "UPDATE " + t.probe.Quoted() + " SET " + strings.Join(hashes, ",")}
+	}
+	return slices.Concat(statements, []string{insert("1", present, t.table)},
+		alterTable(t.probe, strings.Join(there, ",")), alterTable(t.probe, strings.Join(back, ",")))
+}
+
 // run returns the conversions that would change a value. It can run once.
 func (t *lossTest) run(ctx context.Context, s *session) (lossy []conversion, err error) {
-	digest := func(c definition.Column, value string) string { return "SHA2(" + bytesOf(c, value) + ",256)" }
-	var read, there, back []string
-	for i, c := range t.probed {
-		read = append(read, quoted(c.from), digest(c.from, quoted(c.from)))
-		there = append(there, fmt.Sprintf("MODIFY v%d %s NULL", i, c.to.Storage()))
-		back = append(back, fmt.Sprintf("MODIFY v%d %s NULL", i, c.from.Storage()))
-	}
 	if len(t.probed) > 0 {
-		err := s.do(ctx, slices.Concat(
-			[]string{"INSERT INTO " + t.probe.Quoted() + " SELECT NULL," + strings.Join(read, ",") + " FROM " + t.table.Quoted()},
-			alterTable(t.probe, strings.Join(there, ",")), alterTable(t.probe, strings.Join(back, ",")))...)
-		if err != nil {
+		if err := s.do(ctx, t.fillProbe()...); err != nil {
 			return nil, err
 		}
 	}
 	for _, c := range t.conversions {
-		var queries []string
+		condition, known := c.misfit(quoted(c.from))
+		if !known {
+			condition = "FALSE"
+		}
 		if c.to.NotNull && !c.from.NotNull && !c.to.AutoIncrement {
-			queries = append(queries, t.table.Quoted()+" WHERE "+quoted(c.from)+" IS NULL")
+			condition += " OR " + quoted(c.from) + " IS NULL"
 		}
-		if i := slices.Index(t.probed, c); i >= 0 {
-			same := fmt.Sprintf("d%d<=>CAST(%s AS BINARY)", i, digest(c.from, fmt.Sprint("v", i)))
-			queries = append(queries, t.probe.Quoted()+" WHERE NOT "+same)
-		} else if condition, _ := c.misfit(quoted(c.from)); condition != "FALSE" {
-			queries = append(queries, t.table.Quoted()+" WHERE "+condition)
+		found, err := s.any(ctx, rowsOf(t.table).find(condition))
+		if i := slices.Index(t.probed, c); i >= 0 && !found && err == nil {
+			changed := fmt.Sprintf("NOT d%d<=>%s", i, hashOf(c.from, fmt.Sprint("v", i)))
+			found, err = s.any(ctx, fmt.Sprintf("%s GROUP BY d%d HAVING SUM(weight)>0", rowsOf(t.probe).find(changed), i))
 		}
-		for _, query := range queries {
-			found, err := s.any(ctx, "SELECT 1 FROM "+query)
-			if err != nil {
-				return nil, err
-			}
-			if found {
-				lossy = append(lossy, c)
-				break
-			}
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			lossy = append(lossy, c)
 		}
 	}
 	return lossy, nil

@@ -17,8 +17,21 @@ type effects struct {
 	Altered *alteration       `json:"altered,omitempty"`
 	Renames []domain.Renaming `json:"renames,omitempty"` // after Altered
 	Created *creation         `json:"created,omitempty"` // after Copies
+	// Waiting are the triggers that the undo of this step could not create yet.
+	Waiting []waitingTrigger `json:"waiting,omitempty"`
 	// ChecksKeys says that FOREIGN_KEY_CHECKS was on.
 	ChecksKeys bool `json:"checks_keys,omitempty"`
+}
+
+// effectsOf reads those of a record's schema changes, oldest first.
+func effectsOf(record *journal.Record) (all []effects) {
+	for _, step := range record.Steps {
+		var recorded effects
+		if json.Unmarshal(step.Schema, &recorded) == nil {
+			all = append(all, recorded)
+		}
+	}
+	return all
 }
 
 // touched lists all that an undo changes.

@@ -100,7 +100,7 @@ func (u *undo) checkRoom(ctx context.Context, k *keptTable, now *definition.Tabl
 			conversions = append(conversions, c)
 		}
 	}
-	lossy, err := u.lossy(ctx, kept, conversions)
+	lossy, err := (&lossTest{table: kept, conversions: conversions}).runUnlocked(ctx, u.session)
 	if err != nil {
 		return err
 	}

@@ -120,11 +120,37 @@ func (u *undo) ensureTriggers(ctx context.Context, table domain.Name, triggers [
 			err = u.do(ctx, t.withoutDefiner().create(table.Database)...)
 			u.adopted = append(u.adopted, t.Name)
 		}
+		if dbpool.Number(err) == dbpool.ErrUnknownColumn {
+			u.Waiting, err = append(u.Waiting, waitingTrigger{table, t}), nil
+		}
 	}
 	if dbpool.Number(err) == errBinlogNeedsSuper {
 		err = contracts.Errorf(contracts.Failed, "table %q is back, but without its triggers: %s", table.Name, binlogRemedy)
 	}
 	return cmp.Or(err, u.do(ctx, u.own))
+}
+
+// waitingTrigger names a column that its table lacks. The undo of an earlier step may bring that back.
+type waitingTrigger struct {
+	Table   domain.Name `json:"table"`
+	Trigger keptTrigger `json:"trigger"`
+}
+
+// createWaiting tries again the triggers that a record's undone steps left waiting, and returns those that still do.
+func (u *undo) createWaiting(ctx context.Context) ([]waitingTrigger, error) {
+	trial := &undo{change: change{session: u.session}}
+	for _, recorded := range effectsOf(u.record) {
+		for _, w := range recorded.Waiting {
+			existing, err := u.triggerNames(ctx, w.Table, onAny)
+			if err == nil && !slices.Contains(existing, w.Trigger.Name) {
+				err = trial.ensureTriggers(ctx, w.Table, []keptTrigger{w.Trigger})
+			}
+			if err != nil && dbpool.Number(err) != dbpool.ErrUnknownTable { // an earlier step made or renamed the table
+				return nil, err
+			}
+		}
+	}
+	return trial.Waiting, nil
 }
 
 // triggersToPause reads the triggers that restored values must not fire, and refuses if they could not be put back.

@@ -131,11 +131,15 @@ func (u *undo) checkAlterBack(ctx context.Context, table domain.Name) error {
 		// A probe would not see the later steps undone. The undo itself runs it.
 		r.conversions = slices.DeleteFunc(r.conversions, conversion.needsProbe)
 	}
-	lossy, err := u.lossy(ctx, table, r.conversions)
+	lossy, err := u.lossTest(r).runUnlocked(ctx, u.session)
 	if err != nil {
 		return err
 	}
 	return u.approveLosses(ctx, r, lossy)
+}
+
+func (u *undo) lossTest(r *reversal) *lossTest {
+	return &lossTest{table: r.table, conversions: r.conversions, values: r.values, kept: u.copyName(1)}
 }
 
 // approveLosses asks if the table holds something newer than the change that its old definition has no place for.
@@ -188,15 +192,17 @@ func (u *undo) alterBack(ctx context.Context) error {
 		}
 		return u.checkAlterBack(ctx, table)
 	}
-	if err := u.ensureTriggers(ctx, altered.Table, altered.Triggers); err != nil {
-		return err
-	}
 	r, err := u.planReversal(ctx, altered.Table)
 	if err != nil {
 		return err
 	}
 	if err := u.restoreColumns(ctx, r); err != nil {
 		return err
+	}
+	if r.values == nil { // an earlier undo may have been cut off with the triggers away
+		if err := u.ensureTriggers(ctx, r.table, altered.Triggers); err != nil {
+			return err
+		}
 	}
 	now, err := u.exact(ctx, r.table)
 	if err != nil {
@@ -210,15 +216,17 @@ func (u *undo) alterBack(ctx context.Context) error {
 }
 
 func (u *undo) restoreColumns(ctx context.Context, r *reversal) (err error) {
-	test, err := u.newLossTest(ctx, r.table, r.conversions)
-	if err != nil {
+	test := u.lossTest(r)
+	if err := test.prepare(ctx, u.session); err != nil {
 		return err
 	}
 	kept, locks := u.copyName(1), slices.Concat(test.tables(), r.Want.Sequences(), r.now.Sequences())
-	if r.values != nil {
+	if r.values != nil && len(u.Altered.Triggers) == 0 {
 		if u.Altered.Triggers, err = u.triggersToPause(ctx, r.table, onUpdate); err != nil {
 			return err
 		}
+	}
+	if r.values != nil {
 		if err := r.values.prepare(ctx, u.session, kept); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
@@ -56,6 +57,7 @@ func (e Engine) Undo(
 	if err = u.all(ctx); err == nil && !options.DryRun {
 		if err = u.save(ctx, journal.StepUndone); err == nil {
 			_ = u.dropCopies(ctx) // they hold nothing that is needed, and expiry tries again
+			_, err = u.createWaiting(ctx)
 		}
 	}
 	if len(u.adopted) > 0 {
@@ -63,6 +65,32 @@ func (e Engine) Undo(
 			strings.Join(u.adopted, ", ") + "."
 	}
 	return note, u.explain(ctx, err, state)
+}
+
+// FinishUndo brings back the views and triggers that had to wait until every step of a record was undone.
+func (e Engine) FinishUndo(ctx context.Context, lent *mariadb.Session, record *journal.Record) error {
+	all := effectsOf(record)
+	views := deferredViews(all)
+	if len(views) == 0 && !slices.ContainsFunc(all, func(e effects) bool { return len(e.Waiting) > 0 }) {
+		return nil
+	}
+	s, err := enter(ctx, lent, &scratchSpace{journal: e.Journal})
+	if err != nil {
+		return err
+	}
+	defer s.leave(ctx)
+	defer e.DB.Forget()
+	const unfinished = "all is undone, but %s %q could not be created again (%w); " +
+		"once that is put right, db_undo finishes it"
+	if left, err := s.putViewsBack(ctx, views); err != nil {
+		return contracts.Errorf(contracts.Failed, unfinished, "view", left[0].Name.Name, contracts.Private(err))
+	}
+	waiting, err := (&undo{change: change{session: s, record: record}}).createWaiting(ctx)
+	if len(waiting) > 0 {
+		return contracts.Errorf(contracts.Failed, unfinished, "trigger", waiting[0].Trigger.Name,
+			errors.New("it names a column that its table lacks"))
+	}
+	return err
 }
 
 func (u *undo) all(ctx context.Context) error {

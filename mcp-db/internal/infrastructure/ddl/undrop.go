@@ -158,16 +158,16 @@ func (u *undo) stage(k *keptTable) domain.Name {
 
 // renameWithTriggers has the triggers in place before the table has its name, so that no write can miss them.
 func (u *undo) renameWithTriggers(ctx context.Context, k *keptTable) error {
-	stage, adopted := u.stage(k), u.adopted
+	stage := u.stage(k)
 	triggers := make([]keptTrigger, len(k.Triggers))
 	for i, t := range k.Triggers {
 		triggers[i] = t.on(stage)
 	}
 	err := u.do(ctx, renameTables(domain.Renaming{From: u.copyName(k.Copy), To: stage}))
 	if err == nil {
-		err = u.ensureTriggers(ctx, stage, triggers)
+		err = (&undo{change: change{session: u.session}}).ensureTriggers(ctx, stage, triggers) // they are only temporary
 	}
-	if u.adopted = adopted; err == nil {
+	if err == nil {
 		err = u.do(ctx, renameTables(domain.Renaming{From: stage, To: k.Name}))
 	}
 	if err != nil {

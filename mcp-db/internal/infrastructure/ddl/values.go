@@ -84,7 +84,9 @@ func (v *keptValues) columns(names ...[]string) []definition.Column {
 
 // held is a column as the kept table has it.
 func (v *keptValues) held(prefix string, c definition.Column) definition.Column {
-	c.Name = fmt.Sprint(prefix, slices.Index(v.change.Before.Columns, c))
+	c.Name = fmt.Sprint(prefix, slices.IndexFunc(v.change.Before.Columns, func(old definition.Column) bool {
+		return old.Name == c.Name
+	}))
 	return c
 }
 

@@ -3,7 +3,6 @@ package ddl
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,9 +10,7 @@ import (
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
-	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -160,15 +157,10 @@ func (s *session) putViewsBack(ctx context.Context, views []*keptView) (left []*
 	return left, failure
 }
 
-// FinishUndo brings back the views that had to wait until every step of a record was undone.
-func (e Engine) FinishUndo(ctx context.Context, lent *mariadb.Session, record *journal.Record) error {
-	var deferred []*keptView
+// deferredViews lists the views whose oldest definition in a record has not come back yet.
+func deferredViews(all []effects) (deferred []*keptView) {
 	seen := map[domain.Name]bool{}
-	for _, step := range record.Steps {
-		var recorded effects
-		if len(step.Schema) == 0 || json.Unmarshal(step.Schema, &recorded) != nil {
-			continue
-		}
+	for _, recorded := range all {
 		for _, v := range recorded.Views {
 			if v.Deferred && !seen[v.Name] {
 				deferred = append(deferred, &v)
@@ -176,18 +168,5 @@ func (e Engine) FinishUndo(ctx context.Context, lent *mariadb.Session, record *j
 			seen[v.Name] = true
 		}
 	}
-	if len(deferred) == 0 {
-		return nil
-	}
-	s, err := enter(ctx, lent, &scratchSpace{journal: e.Journal})
-	if err != nil {
-		return err
-	}
-	defer s.leave(ctx)
-	defer e.DB.Forget()
-	if left, err := s.putViewsBack(ctx, deferred); err != nil {
-		return contracts.Errorf(contracts.Failed, "all is undone, but view %q could not be created again (%w); "+
-			"once that is put right, db_undo finishes it", left[0].Name.Name, contracts.Private(err))
-	}
-	return nil
+	return deferred
 }
