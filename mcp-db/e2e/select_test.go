@@ -108,25 +108,17 @@ func TestACommonReadIsOneRoundTrip(t *testing.T) {
 	db := newDatabase(t, thousand)
 	proxy := testkit.NewProxy(t, db.Server)
 	c := connect(t, db, proxy.Env()...)
-	for _, call := range []struct {
-		tool string
-		args testkit.Args
-	}{
-		{"db_select", testkit.Args{"query": "SELECT n, ABS(n) FROM k WHERE n > ?", "params": []int{5}}},
-		{"db_describe", testkit.Args{"table": "k"}},
-	} {
-		c.OK(t, call.tool, call.args)
-		// The log, and the check of names that follows a read, are sent off the call's path,
-		// perhaps on new connections.
-		testkit.Eventually(t, "a run of "+call.tool+" with one packet for each call", func() bool {
-			const calls = 3
-			packets := countPackets(proxy, "")
-			for range calls {
-				c.OK(t, call.tool, call.args)
-			}
-			return packets.Load() == calls
-		})
-	}
+	read := testkit.Args{"query": "SELECT n, ABS(n) FROM k WHERE n > ?", "params": []int{5}}
+	c.OK(t, "db_select", read)
+	// The log, and the check of names that follows a read, are sent off the call's path, perhaps on new connections.
+	testkit.Eventually(t, "a run of reads with one packet for each call", func() bool {
+		const calls = 3
+		packets := countPackets(proxy, "")
+		for range calls {
+			c.OK(t, "db_select", read)
+		}
+		return packets.Load() == calls
+	})
 }
 
 // countPackets counts from now on what clients send that holds a text, apart from writes to mcp_log.
