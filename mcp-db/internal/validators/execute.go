@@ -51,7 +51,7 @@ func (w *walker) schemaChange() (*Statement, error) {
 	if d.Reads = d.checkReads(); d.err != nil {
 		return nil, d.err
 	}
-	d.Statement.Text, w.calls = d.text(), d.calls
+	d.Text, w.calls = d.text(), d.calls
 	return &d.Statement, nil
 }
 
