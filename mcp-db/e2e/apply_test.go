@@ -98,6 +98,7 @@ func TestAScriptDoesWhatTheServerWouldAndIsUndone(t *testing.T) {
 		"REPLACE INTO daily SET day = '2026-01-01', n = 5",
 		"SET FOREIGN_KEY_CHECKS = 0; INSERT INTO tag VALUES (8, 'early'); DELETE FROM customer WHERE id = 2;" +
 			"INSERT INTO customer (id, email) VALUES (8, 'h@x'); SET FOREIGN_KEY_CHECKS = 1; DELETE FROM customer WHERE id = 1",
+		"SET FOREIGN_KEY_CHECKS = 0; UPDATE customer SET id = 5 WHERE id = 1; UPDATE customer SET id = 1 WHERE id = 3",
 		"INSERT INTO meta VALUES (5, 1, 'a'); UPDATE meta SET id = 6, v = 'b' WHERE id = 5; DELETE FROM meta WHERE id > 2",
 	} {
 		db, twin := newDatabase(t, customers), newDatabase(t, customers)

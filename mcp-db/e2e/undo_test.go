@@ -84,6 +84,9 @@ var undoScenarios = []struct {
 	{name: "an orphan", schema: family + "SET foreign_key_checks = 0; INSERT INTO b (a, k) VALUES (77, 1); SET foreign_key_checks = 1", calls: []string{
 		`db_execute "statement":"DROP TABLE d, c, b","confirm":true`,
 	}},
+	{name: "an adopted orphan", schema: family + "SET foreign_key_checks = 0; INSERT INTO b (a, k) VALUES (77, 1); SET foreign_key_checks = 1", calls: []string{
+		`db_insert "table":"a","data":{"id":77,"code":"found"}`,
+	}},
 	{name: "a deleted orphan", schema: family + "SET foreign_key_checks = 0; INSERT INTO b (a, k) VALUES (77, 1); SET foreign_key_checks = 1", calls: []string{
 		`db_delete "table":"b","where":{"a":77}`,
 	}},

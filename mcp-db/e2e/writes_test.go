@@ -341,5 +341,5 @@ func TestAMigrationOf50000Rows(t *testing.T) {
 	refusedWhole(t, db, c, "db_execute", `{"statement":"ALTER TABLE sale DROP price"}`, "50000 rows", "can be undone", "confirm")
 	c.OK(t, "db_execute", `{"statement":"ALTER TABLE sale DROP price","confirm":true}`)
 	wantValue(t, db, "SELECT COUNT(*) FROM sale WHERE cents = id", "50000")
-	refusedWhole(t, db, c, "db_undo", undoOf(last), `column "price" of table "sale" is gone`)
+	c.OK(t, "db_undo", undoOf(last)).Want(t, "restored_rows", "10000")
 }

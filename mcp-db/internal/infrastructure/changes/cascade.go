@@ -123,13 +123,7 @@ func eachChild(ctx context.Context, tx *Tx, r Reference, parents generation, chi
 	}
 	part := parents.part
 	parentKey := part.Key.Of("parent")
-	var joins []string
-	for i, column := range r.ParentColumns {
-		joins = append(joins, "child."+domain.QuoteName(r.Columns[i])+"=parent."+domain.QuoteName(column))
-	}
-	query := fmt.Sprintf("SELECT %s FROM %s parent%s STRAIGHT_JOIN %s child%s ON %s",
-		slices.Concat(parentKey, child.Key.Of("child")).Select(), part.Quoted(), part.Using(part.Key.Names()),
-		child.Quoted(), child.Using(r.Columns), strings.Join(joins, " AND "))
+	query := "SELECT " + slices.Concat(parentKey, child.Key.Of("child")).Select() + r.joined(part.Table, child)
 	batches := part.batches(parents.rows, nil)
 	if parents.rows[0].Operation == Update {
 		batches = slices.Chunk(parents.rows, BatchSize)

@@ -131,7 +131,7 @@ func (p *Plan) search(ctx context.Context, tx *Tx, terms []string) error {
 		for _, t := range p.targets {
 			if cells[0] != nil { // else an outer join found no row
 				row := t.row(t.Key.PackKey(cells))
-				if !seen[pair{t, row}] {
+				if len(seen) == 0 || !seen[pair{t, row}] {
 					row.Operation, t.rows = t.Operations[0], append(t.rows, row)
 				}
 				if p.joins() {
@@ -233,12 +233,12 @@ func (p *Plan) lock(ctx context.Context, tx *Tx, t *target) (err error) {
 			return err
 		}
 	}
-	from, matches := t.Quoted(), "TRUE"
+	from, matches := t.Quoted(), "'1'"
 	if t.qualifier != from {
 		from += " " + t.qualifier
 	}
 	if stable := p.stableConditions(); len(stable) > 0 && !p.readsOtherRows() {
-		matches = "(" + strings.Join(stable, " AND ") + ") IS TRUE"
+		matches = "IF(" + strings.Join(stable, " AND ") + ",'1','0')"
 	}
 	if p.Undoable() {
 		t.cached = t.fieldsFor(t.Operations[0])
@@ -248,11 +248,14 @@ func (p *Plan) lock(ctx context.Context, tx *Tx, t *target) (err error) {
 		row.Named = false
 	}
 	for rows := range t.batches(t.rows, t.cached) {
+		places := finder{keys: keysOf(rows)}
 		query := "SELECT " + columns + " FROM " + from + t.Using(t.Key.Names()) + where(t.Any(rows)) + tx.ForUpdate()
 		err := tx.Each(ctx, query, func(cells []sql.RawBytes) error {
 			key := t.Key.PackKey(cells[1:])
-			row := t.byKey[key]
-			if row == nil { // its key has changed, but only in letter case
+			var row *Row
+			if at, found := places.find(key); found {
+				row = rows[at]
+			} else { // its key has changed, but only in letter case
 				row = t.row(key)
 				row.Operation, t.rows = t.Operations[0], append(t.rows, row)
 			}

@@ -71,42 +71,32 @@ func (g *Group) Before(ctx context.Context, tx *Tx, rows []*Row) ([]State, error
 func (g *Group) read(ctx context.Context, tx *Tx, rows []*Row, leaveOut func(*Row) bool) ([]State, error) {
 	states := make([]State, len(rows))
 	usable := slices.Equal(g.cached, g.Fields)
-	var wanted []*Row
+	var wanted []Image
+	var places []int
 	for i, row := range rows {
 		if usable && row.image != "" {
 			states[i] = State{row.Key, row.image}
 		} else if !leaveOut(row) {
-			wanted = append(wanted, row)
+			wanted, places = append(wanted, row.Key), append(places, i)
 		}
 		row.image = ""
 	}
 	if len(wanted) == 0 {
 		return states, nil
 	}
-	condition := g.Any(wanted)
-	if g.Operation == Delete && wanted[0].hash != 0 { // Before has read them
-		condition = g.Key.Listed(keysOf(wanted))
+	var condition string
+	if g.Operation == Delete && rows[0].hash != 0 { // Before has read them
+		condition = g.Key.Listed(wanted)
+	} else {
+		condition = g.span.Any(g.Key, wanted)
 	}
-	images, err := g.Images(ctx, tx, g.Key, g.Fields, condition, len(wanted))
-	for i, row := range rows {
-		if image := images[row.Key]; image != "" && !leaveOut(row) {
-			states[i] = State{row.Key, image}
+	images, err := g.Images(ctx, tx, g.Key, g.Fields, condition, wanted)
+	for i, image := range images {
+		if image != "" {
+			states[places[i]] = State{wanted[i], image}
 		}
 	}
 	return states, err
-}
-
-// Images locks the rows that satisfy a condition on their key, about count of them, and returns their images by key.
-func (t *Table) Images(ctx context.Context, tx *Tx, key, fields Fields, where string, count int) (map[Image]Image, error) {
-	images := make(map[Image]Image, count)
-	err := t.Lock(ctx, tx, key, where, fields.Select(), func(found Image, cells []sql.RawBytes) (err error) {
-		if images[found] != "" {
-			return Obstaclef("the key of table %q does not tell its rows apart", t.Name)
-		}
-		images[found], err = fields.Pack(cells)
-		return err
-	})
-	return images, err
 }
 
 // moves reports whether the row, now that it has been updated, is at a foreseen new key.

@@ -2,12 +2,9 @@ package changes
 
 import (
 	"database/sql"
-	"encoding/hex"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 // Image is the values of some Fields in one row: their lengths, with commas between, then a semicolon, then their
@@ -118,21 +115,4 @@ func (c *Cell) readSummary() bool {
 func (image Image) HasLarge() bool {
 	head, _, _ := strings.Cut(string(image), ";")
 	return strings.Contains(head, "*")
-}
-
-// Show names a row by its key, for a message.
-func (fields Fields) Show(key Image) string {
-	const shown = 80
-	cells, _ := fields.Cells(key) // a damaged key is shown empty
-	terms := make([]string, len(cells))
-	for i, cell := range cells {
-		text := cell.Bytes
-		if form := fields[i].Form; form == formInstant || form == formFloat {
-			text = fields[i].Literal(cell)
-		} else if form == formBytes || !utf8.ValidString(text) {
-			text = "0x" + hex.EncodeToString([]byte(text))
-		}
-		terms[i] = fmt.Sprintf("%s=%.*s", fields[i].Name, shown, text)
-	}
-	return strings.Join(terms, ", ")
 }

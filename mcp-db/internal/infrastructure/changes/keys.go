@@ -69,17 +69,16 @@ func (fields Fields) in(tuples []string) string {
 
 // integers returns the keys as numbers, or nil unless each is one whole number.
 func (fields Fields) integers(keys []Image) []int64 {
-	if len(fields) != 1 || fields[0].Form != formNumber {
+	if len(fields) != 1 || fields[0].Form != formNumber || strings.HasPrefix(fields[0].Type, "year") {
 		return nil
 	}
 	numbers := make([]int64, len(keys))
 	for i, key := range keys {
-		_, digits, _ := strings.Cut(string(key), ";")
-		number, err := strconv.ParseInt(digits, 10, 64)
-		if err != nil || strings.HasPrefix(fields[0].Type, "year") {
+		number, err := strconv.Atoi(string(key[strings.IndexByte(string(key), ';')+1:]))
+		if err != nil {
 			return nil
 		}
-		numbers[i] = number
+		numbers[i] = int64(number)
 	}
 	return numbers
 }

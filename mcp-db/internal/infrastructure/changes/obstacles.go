@@ -97,3 +97,36 @@ func (g *Group) DanglingKeys(ctx context.Context, tx *Tx) (names []string, err e
 	}
 	return slices.Compact(names), nil
 }
+
+// MayAdopt reports whether the group's rows may have become the parents of rows that had none.
+// With foreign keys on, only a new row can, and hardly one that the server has just numbered.
+func (p *Plan) MayAdopt(g *Group) bool {
+	if p.NoForeignKeys || g.Operation != Insert {
+		return p.NoForeignKeys && g.Operation != Delete && g.Indexed(g.Fields.Names())
+	}
+	counter := g.autoIncrement()
+	return counter == nil || slices.Contains(p.columns, counter)
+}
+
+// ReferredToBy returns the IDs of the foreign keys by which any row refers to the recorded fields of some rows.
+func (g *Group) ReferredToBy(ctx context.Context, tx *Tx, states []State) (ids []string, err error) {
+	references, err := tx.ReferencesTo(ctx, g.ID())
+	keys := make([]Image, len(states))
+	for i, state := range states {
+		keys[i] = state.Key
+	}
+	for _, r := range references {
+		if err != nil || r.Hidden || !r.Touches(g.Fields.Names()) {
+			continue
+		}
+		var child *Table
+		if child, err = tx.Open(ctx, r.Child); err == nil && !child.partial {
+			query := "SELECT 1" + r.joined(g.Table, child) + where(g.Key.Of("parent").Any(keys)) + " LIMIT 1"
+			err = tx.Each(ctx, query, func([]sql.RawBytes) error {
+				ids = append(ids, r.ID())
+				return nil
+			})
+		}
+	}
+	return ids, err
+}

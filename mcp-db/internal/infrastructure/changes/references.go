@@ -34,6 +34,24 @@ func (r Reference) Touches(columns []string) bool {
 	return r.Hidden && len(columns) > 0 || Overlap(columns, r.ParentColumns)
 }
 
+// ID tells the key from every other.
+func (r Reference) ID() string { return r.Child.Quoted() + "." + domain.QuoteName(r.Name) }
+
+// matches is the condition that a row of "child" refers to one of "parent".
+func (r Reference) matches() string {
+	terms := make([]string, len(r.Columns))
+	for i, column := range r.Columns {
+		terms[i] = "child." + domain.QuoteName(column) + "=parent." + domain.QuoteName(r.ParentColumns[i])
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// joined is the FROM clause that leads from parents, found by their key, to their children.
+func (r Reference) joined(parent, child *Table) string {
+	return " FROM " + parent.Quoted() + " parent" + parent.Using(parent.Key.Names()) +
+		" STRAIGHT_JOIN " + child.Quoted() + " child" + child.Using(r.Columns) + " ON " + r.matches()
+}
+
 // child is a table that may have a foreign key to a parent.
 type child struct {
 	Database string `db:"db"`
@@ -127,32 +145,18 @@ func (r Reference) Orphans(ctx context.Context, tx *Tx, columns, hint, condition
 	if !tx.dry {
 		lock = " LOCK IN SHARE MODE"
 	}
-	var joins []string
-	for i, column := range r.Columns {
+	for _, column := range r.Columns {
 		condition += " AND " + domain.QuoteName(column) + " IS NOT NULL"
-		joins = append(joins, "parent."+domain.QuoteName(r.ParentColumns[i])+"=child."+domain.QuoteName(column))
 	}
 	query := "SELECT " + columns + " FROM " + r.Child.Quoted() + " child" + hint + " WHERE " + condition
 	// As a value, unlike NOT EXISTS, the subquery is never turned into a scan of the parent.
-	parent := "(SELECT 1 FROM " + r.Parent.Quoted() + " parent WHERE " + strings.Join(joins, " AND ") +
-		" LIMIT 1" + lock + ")"
+	parent := "(SELECT 1 FROM " + r.Parent.Quoted() + " parent WHERE " + r.matches() + " LIMIT 1" + lock + ")"
 	end := " LIMIT " + strconv.Itoa(limit) + lock
 	err := tx.Each(ctx, query+" AND "+parent+" IS NULL"+end, visit)
 	if dbpool.Number(err) == dbpool.ErrUnknownTable {
 		err = tx.Each(ctx, query+end, visit)
 	}
 	return err
-}
-
-// Orphan returns the foreign key of one of the Orphans in words, or "" if there is none.
-func (r Reference) Orphan(ctx context.Context, tx *Tx, child *domain.Table, condition string) (string, error) {
-	var orphan string
-	fields := FieldsOf(child, r.Columns)
-	err := r.Orphans(ctx, tx, fields.Select(), "", condition, 1, func(row []sql.RawBytes) error {
-		orphan = fields.Show(fields.PackKey(row))
-		return nil
-	})
-	return orphan, err
 }
 
 // TablesNamedBy returns the child and the parent of the foreign key that the server's error reports as broken.

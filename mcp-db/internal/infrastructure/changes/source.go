@@ -1,11 +1,11 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
+	"database/sql/driver"
 	"slices"
-	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
@@ -14,12 +14,8 @@ import (
 	"mcp-servers/shared/dbpool"
 )
 
-const (
-	// maxComputedBytes bounds the computed values that one statement holds in memory.
-	maxComputedBytes = 64 << 20
-	// maxSelectedRows bounds the rows that db_insert takes from a query.
-	maxSelectedRows = 10_000
-)
+// maxComputedBytes bounds the computed values that one statement holds in memory.
+const maxComputedBytes = 64 << 20
 
 // source is a result column of a caller's SQL, whose values will be stored.
 type source struct {
@@ -30,23 +26,25 @@ type source struct {
 }
 
 // sourcesOf returns the result columns of a query that gives no rows.
-func sourcesOf(ctx context.Context, s *mariadb.Session, query string) ([]source, error) {
-	rows, err := s.QueryContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	return describe(rows)
+func sourcesOf(ctx context.Context, s *mariadb.Session, query string) (sources []source, err error) {
+	err = s.Raw(func(conn any) error {
+		rows, err := conn.(driver.QueryerContext).QueryContext(ctx, query, nil)
+		if err != nil {
+			return err
+		}
+		sources = describe(rows)
+		return rows.Close()
+	})
+	return sources, err
 }
 
-func describe(rows *sql.Rows) ([]source, error) {
-	types, err := rows.ColumnTypes()
-	sources := make([]source, len(types))
-	for i, t := range types {
-		_, scale, _ := t.DecimalSize()
-		sources[i] = source{t.Name(), domain.KindOf(t.DatabaseTypeName()), scale, t.DatabaseTypeName() == "TIMESTAMP"}
+func describe(rows driver.Rows) (sources []source) {
+	for i, name := range rows.Columns() {
+		typeName := rows.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i)
+		_, scale, _ := rows.(driver.RowsColumnTypePrecisionScale).ColumnTypePrecisionScale(i)
+		sources = append(sources, source{name, domain.KindOf(typeName), scale, typeName == "TIMESTAMP"})
 	}
-	return sources, err
+	return sources
 }
 
 // CheckReadOnly has the server refuse the queries that could reach a stored function that writes, without running
@@ -136,142 +134,60 @@ func (a *allowance) spend(value values.Literal) error {
 	return nil
 }
 
+// converter makes a literal of a value in one of a result's columns.
+type converter func(column int, raw []byte) (values.Literal, error)
+
+func (a *allowance) row(cells []sql.RawBytes, convert converter) ([]domain.Fragment, error) {
+	row := make([]domain.Fragment, len(cells))
+	for i, raw := range cells {
+		value, err := convert(i, raw)
+		if err == nil {
+			row[i], err = Constant(value), a.spend(value)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return row, nil
+}
+
 // Constant is a value as part of a statement.
 func Constant(value values.Literal) domain.Fragment {
 	return domain.Fragment{SQL: string(value), Constant: true}
 }
 
-// SelectRows runs a caller's query read-only, and returns its rows as exact values for the columns that
-// columnsFor gives for the names of its results.
-func SelectRows(ctx context.Context, db *mariadb.DB, query mariadb.Query,
-	columnsFor func(names []string) ([]*domain.Column, error),
-) (rows [][]domain.Fragment, err error) {
+// literals runs a query in the transaction, and returns its rows as values for the columns.
+func (tx *Tx) literals(ctx context.Context, query string, columns []*domain.Column) (rows [][]domain.Fragment, err error) {
 	var sources []source
-	var columns []*domain.Column
-	probe := query
-	probe.SQL = "SELECT * FROM (" + query.SQL + "\n) mcp_source LIMIT 0"
-	err = db.Read(ctx, probe, func(ctx context.Context, s *mariadb.Session, statement string) (err error) {
-		sources, err = sourcesOf(ctx, s, statement)
-		return err
-	})
-	if err == nil {
-		columns, err = columnsFor(BatchOf(sources, func(s source) string { return s.name }))
-	}
-	if err != nil {
-		return nil, err
-	}
-	names, reads := make([]string, len(sources)), make([]string, len(sources))
-	for i, source := range sources {
-		names[i] = domain.QuoteName(source.name)
-		reads[i] = source.read(names[i], columns[i])
-	}
-	// The query itself comes first. In a subquery the server would gather all its rows before it sent one.
-	plain := slices.Equal(names, reads)
-	rows, err = readRows(ctx, db, query, func(i int, raw []byte) (values.Literal, error) {
-		if !plain { // only the size counts
-			return values.Literal(raw), nil
-		}
-		return sources[i].literal(raw, columns[i], true)
-	})
-	if err != nil || plain {
-		return rows, err
-	}
-	// A subquery keeps its order only under a LIMIT. The server rejects ours if the query has its own.
-	inner := query.SQL
-	for _, limit := range []string{fmt.Sprintf("\nLIMIT %d", maxSelectedRows+1), "\n"} {
-		query.SQL = "SELECT " + strings.Join(reads, ",") + " FROM (" + inner + limit + ") mcp_source"
-		rows, err = readRows(ctx, db, query, func(i int, raw []byte) (values.Literal, error) {
-			return sources[i].literal(raw, columns[i], true)
-		})
-		if dbpool.Number(err) != ErrSyntax {
-			break
-		}
-	}
-	return rows, err
-}
-
-// readRows stops the query as soon as it refuses a row.
-func readRows(ctx context.Context, db *mariadb.DB, query mariadb.Query,
-	convert func(column int, raw []byte) (values.Literal, error),
-) (rows [][]domain.Fragment, err error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	var held allowance
 	add := func(cells []sql.RawBytes) error {
-		if len(rows) == maxSelectedRows {
-			return contracts.Errorf(contracts.Denied, "select returns more than %d rows, the most that db_insert takes; "+
-				"use INSERT ... SELECT in db_apply", maxSelectedRows)
-		}
-		row := make([]domain.Fragment, len(cells))
-		for i, raw := range cells {
-			value, err := convert(i, raw)
-			if err == nil {
-				row[i], err = Constant(value), held.spend(value)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		rows = append(rows, row)
-		return nil
-	}
-	err = db.Read(ctx, query, func(ctx context.Context, s *mariadb.Session, statement string) error {
-		rows, held = nil, 0
-		err := each(ctx, s, statement, func(cells []sql.RawBytes) error {
-			err := add(cells)
-			if err != nil {
-				stop()
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		return checkWarnings(ctx, s)
-	})
-	return rows, err
-}
-
-// literals runs a query in the transaction, and returns its rows as values for the columns.
-func (tx *Tx) literals(ctx context.Context, query string, columns []*domain.Column) ([][]domain.Fragment, error) {
-	prepared, err := tx.PrepareContext(ctx, query) // the text protocol prints a FLOAT to six digits only
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = prepared.Close() }()
-	result, err := prepared.QueryContext(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer result.Close()
-	sources, err := describe(result)
-	if err != nil {
-		return nil, err
-	}
-	if len(sources) != len(columns) {
-		return nil, errColumnCount
-	}
-	var rows [][]domain.Fragment
-	var held allowance
-	err = eachRow(result, func(cells []sql.RawBytes) error {
 		if len(rows) == MaxRows {
 			return &TooManyError{Rows: MaxRows + 1, AtLeast: true}
 		}
-		row := make([]domain.Fragment, len(cells))
-		for i, raw := range cells {
-			value, err := sources[i].literal(raw, columns[i], false)
+		row, err := held.row(cells, func(i int, raw []byte) (values.Literal, error) {
 			if sources[i].kind == domain.Bit {
-				value = values.Restored(domain.Type{Kind: domain.Bit}, raw)
+				return values.Restored(domain.Type{Kind: domain.Bit}, raw), nil
 			}
-			if err == nil {
-				row[i], err = Constant(value), held.spend(value)
-			}
-			if err != nil {
-				return err
-			}
-		}
+			return sources[i].literal(raw, columns[i], false)
+		})
 		rows = append(rows, row)
-		return nil
+		return err
+	}
+	err = tx.Raw(func(conn any) error {
+		// It is prepared because the text protocol prints a FLOAT to six digits only.
+		prepared, err := conn.(driver.ConnPrepareContext).PrepareContext(ctx, query)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = prepared.Close() }()
+		result, err := prepared.(driver.StmtQueryContext).QueryContext(ctx, nil)
+		if err != nil {
+			return err
+		}
+		if sources, err = describe(result), errColumnCount; len(sources) == len(columns) {
+			err = eachRow(result, add)
+		}
+		return cmp.Or(err, result.Close())
 	})
 	return rows, err
 }

@@ -145,6 +145,50 @@ func (t *Table) Lock(ctx context.Context, tx *Tx, key Fields, where, columns str
 	return tx.Each(ctx, query, func(row []sql.RawBytes) error { return visit(key.PackKey(row), row[len(key):]) })
 }
 
+// Images locks the rows with some keys, which a condition names, and returns an image for each key.
+// It is empty where there is no such row.
+func (t *Table) Images(ctx context.Context, tx *Tx, key, fields Fields, where string, keys []Image) ([]Image, error) {
+	images := make([]Image, len(keys))
+	places := finder{keys: keys}
+	err := t.Lock(ctx, tx, key, where, fields.Select(), func(found Image, cells []sql.RawBytes) (err error) {
+		at, wanted := places.find(found)
+		switch {
+		case wanted && images[at] != "":
+			err = Obstaclef("the key of table %q does not tell its rows apart", t.Name)
+		case wanted:
+			images[at], err = fields.Pack(cells)
+		}
+		return err
+	})
+	return images, err
+}
+
+// finder gives the place of a key in a list. It needs no map while keys are asked for in the list's order,
+// or in the opposite one, as they mostly are.
+type finder struct {
+	keys   []Image
+	asked  int
+	places map[Image]int
+}
+
+func (f *finder) find(key Image) (at int, found bool) {
+	if f.asked++; f.asked <= len(f.keys) {
+		for _, at := range [2]int{f.asked - 1, len(f.keys) - f.asked} {
+			if f.keys[at] == key {
+				return at, true
+			}
+		}
+	}
+	if f.places == nil {
+		f.places = make(map[Image]int, len(f.keys))
+		for i, key := range f.keys {
+			f.places[key] = i
+		}
+	}
+	at, found = f.places[key]
+	return at, found
+}
+
 // Span is every key of a table from one to another, in order, while they and the gaps between them are locked.
 // With it, rows whose ids have gaps can still be named by a range.
 type Span []int64

@@ -10,14 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -162,41 +160,6 @@ func (tx *Tx) Each(ctx context.Context, statements string, visit func(row []sql.
 	return each(ctx, tx.Session, tx.begun(statements), visit)
 }
 
-func each(ctx context.Context, s *mariadb.Session, statements string, visit func(row []sql.RawBytes) error) error {
-	rows, err := s.QueryContext(ctx, statements)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for more := true; more; more = rows.NextResultSet() {
-		if err := eachRow(rows, visit); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-func eachRow(rows *sql.Rows, visit func(row []sql.RawBytes) error) error {
-	var row []sql.RawBytes
-	var targets []any
-	for rows.Next() {
-		if row == nil {
-			columns, _ := rows.Columns() // it fails only on closed rows
-			row = make([]sql.RawBytes, len(columns))
-			for i := range row {
-				targets = append(targets, &row[i])
-			}
-		}
-		if err := rows.Scan(targets...); err != nil {
-			return err
-		}
-		if err := visit(row); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
 // ErrOutcomeUnknown marks a failure after which the change may or may not have been made.
 var ErrOutcomeUnknown = errors.New("the outcome is unknown")
 
@@ -220,36 +183,4 @@ func (tx *Tx) Close(ctx context.Context) {
 		tx.Retire()
 	}
 	tx.ended()
-}
-
-// Try has the server parse a statement and check the account's rights, without running it.
-func Try(ctx context.Context, s *mariadb.Session, statement string) error {
-	const notPreparable = 1295
-	prepared, err := s.PrepareContext(ctx, statement)
-	if err == nil {
-		return prepared.Close()
-	}
-	if dbpool.Number(err) == notPreparable {
-		return nil
-	}
-	return err
-}
-
-// ErrSyntax is the server's number for SQL that it cannot parse.
-const ErrSyntax = 1064
-
-// cutOrRounded lists the warnings by which the server says that it changed or guessed a value.
-var cutOrRounded = []string{"1260", "1264", "1265", "1292", "1301", "1365", "1366", "1406", "1411", "1441", "1931"}
-
-// checkWarnings fails if the last statement got a value only by guessing or cutting. Even a strict server merely
-// warns of that in a query, and of a rounded DECIMAL in a write.
-func checkWarnings(ctx context.Context, s *mariadb.Session) error {
-	return each(ctx, s, "SHOW WARNINGS", func(row []sql.RawBytes) error {
-		if !slices.Contains(cutOrRounded, string(row[1])) {
-			return nil
-		}
-		s.Retire() // MariaDB keeps a warning until a statement reads a table
-		return contracts.Errorf(contracts.Invalid, "a value could not be computed exactly, or would be cut or rounded: "+
-			"%s; make the SQL handle that case", contracts.Private(string(row[2])))
-	})
 }

@@ -160,11 +160,11 @@ func keysOf(entries []*entry, key func(*entry) changes.Image) []changes.Image {
 }
 
 // read locks the rows with some keys, and returns the images of their compared fields.
-func (u *setUndo) read(ctx context.Context, keys []changes.Image) (map[changes.Image]changes.Image, error) {
+func (u *setUndo) read(ctx context.Context, keys []changes.Image) ([]changes.Image, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	return u.table.Images(ctx, u.tx, u.Key, u.compared, u.span.Any(u.Key, keys), len(keys))
+	return u.table.Images(ctx, u.tx, u.Key, u.compared, u.span.Any(u.Key, keys), keys)
 }
 
 // check locks the rows, notes their conflicts, and returns those that can go back.
@@ -175,16 +175,17 @@ func (u *setUndo) check(ctx context.Context, entries []*entry) (sound []*entry, 
 			return nil, err
 		}
 	}
-	var images map[changes.Image]changes.Image
+	var images []changes.Image
 	if u.Operation == changes.Delete && len(keys) > 0 {
-		images, err = u.table.Images(ctx, u.tx, u.Key, u.compared, u.Key.Listed(keys), 0)
+		images, err = u.table.Images(ctx, u.tx, u.Key, u.compared, u.Key.Listed(keys), keys)
 	} else {
 		images, err = u.read(ctx, keys)
 	}
-	for _, e := range entries {
-		image, found := images[e.place()]
+	sound = make([]*entry, 0, len(entries))
+	for i, e := range entries {
+		found := images[i] != ""
 		if found && err == nil {
-			e.present, err = u.compared.Cells(image)
+			e.present, err = u.compared.Cells(images[i])
 		}
 		switch {
 		case err != nil:
@@ -223,8 +224,10 @@ func (u *setUndo) chooseFields(e *entry) {
 	if e.oldKey == "" {
 		return
 	}
-	restores := make([]byte, len(u.compared))
-	for i := range restores {
+	var room [64]byte
+	restores := room[:0]
+	for i := range u.compared {
+		restores = append(restores, 0)
 		if e.newKey == "" || !e.expected[i].Same(e.written[i]) && e.present[i].Same(e.written[i]) {
 			restores[i] = 1
 		}

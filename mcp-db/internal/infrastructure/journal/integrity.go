@@ -49,10 +49,10 @@ func (u *setUndo) references(ctx context.Context) ([]changes.Reference, error) {
 		return nil, nil
 	}
 	references, err := u.tx.ReferencesTo(ctx, u.table.ID())
-	return slices.DeleteFunc(slices.Clone(references), func(r changes.Reference) bool { return !r.Touches(u.written()) }), err
+	return slices.DeleteFunc(slices.Clone(references), func(r changes.Reference) bool {
+		return !r.Touches(u.written()) || slices.Contains(u.Adopted, r.ID())
+	}), err
 }
-
-func nameOf(r changes.Reference) string { return r.Child.Quoted() + r.Name }
 
 // noteParentValues must run before the rows are restored.
 func (u *setUndo) noteParentValues(ctx context.Context, entries []*entry) error {
@@ -76,7 +76,7 @@ func (u *setUndo) noteParentValues(ctx context.Context, entries []*entry) error 
 		condition := u.span.Any(u.Key, keysOf(entries, (*entry).place))
 		err := u.table.Lock(ctx, u.tx, u.Key, condition, fields.Select(), func(key changes.Image, row []sql.RawBytes) error {
 			if !slices.ContainsFunc(row, func(cell sql.RawBytes) bool { return cell == nil }) {
-				u.vanished[nameOf(r)] = append(u.vanished[nameOf(r)], rowValue{numbers[key], key, fields.PackKey(row)})
+				u.vanished[r.ID()] = append(u.vanished[r.ID()], rowValue{numbers[key], key, fields.PackKey(row)})
 			}
 			return nil
 		})
@@ -123,7 +123,7 @@ const rowsPerCheck = 1000
 func (u *setUndo) checkChildren(ctx context.Context, exclude excluder) error {
 	references, err := u.references(ctx)
 	for _, r := range references {
-		if len(u.vanished[nameOf(r)]) == 0 {
+		if len(u.vanished[r.ID()]) == 0 {
 			continue
 		}
 		child, err := u.tx.Open(ctx, r.Child)
@@ -131,7 +131,7 @@ func (u *setUndo) checkChildren(ctx context.Context, exclude excluder) error {
 			return err
 		}
 		fields := changes.FieldsOf(child.Table, r.Columns)
-		for rows := range changes.Chunks(u.vanished[nameOf(r)], rowsPerCheck, func(row rowValue) int { return 3 * len(row.value) }) {
+		for rows := range changes.Chunks(u.vanished[r.ID()], rowsPerCheck, func(row rowValue) int { return 3 * len(row.value) }) {
 			values := make([]changes.Image, len(rows))
 			for i, row := range rows {
 				values[i] = row.value

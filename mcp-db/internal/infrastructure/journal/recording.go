@@ -21,7 +21,10 @@ type rowSet struct {
 	Batches   []rowBatch        `json:"batches"`
 	// Dangling are the foreign keys that some of the rows broke already, which the undo therefore does not enforce.
 	Dangling []string `json:"dangling,omitempty"`
-	// BrokeCheck says the same of CHECK constraints.
+	// Adopted are the foreign keys by which orphans referred to the rows' new values beforehand. They are orphans
+	// again after the undo.
+	Adopted []string `json:"adopted,omitempty"`
+	// BrokeCheck says that some of the rows broke a CHECK constraint already, so the undo enforces none.
 	BrokeCheck bool `json:"broke_check,omitempty"`
 
 	format1 *format1Part
@@ -209,6 +212,11 @@ func (rec *Recording) After(ctx context.Context, rehearse bool) error {
 			states, err := g.After(ctx, rec.tx, rowsOf(g, set, set.Batches[i]))
 			if err == nil {
 				set.Batches[i].After, err = rec.write(ctx, states)
+			}
+			if err == nil && rec.plan.MayAdopt(g) {
+				var adopted []string
+				adopted, err = g.ReferredToBy(ctx, rec.tx, states)
+				set.Adopted = slices.Compact(slices.Sorted(slices.Values(append(set.Adopted, adopted...))))
 			}
 			if err != nil {
 				return err

@@ -150,7 +150,7 @@ func (u *setUndo) writeExactly(ctx context.Context, entries []*entry) (failed []
 		if err != nil {
 			return nil, err
 		}
-		var good []*entry
+		good := make([]*entry, 0, len(entries))
 		for _, e := range entries {
 			if e.failure == nil {
 				good = append(good, e)
@@ -294,8 +294,8 @@ func (u *setUndo) verify(ctx context.Context, entries []*entry) (differs bool, e
 	if err != nil {
 		return false, err
 	}
-	for _, e := range entries {
-		cells, err := u.compared.Cells(images[e.oldKey])
+	for at, e := range entries {
+		cells, err := u.compared.Cells(images[at])
 		e.onlyComputed = err == nil
 		if err != nil { // it is not there
 			e.failure = errDiffers
