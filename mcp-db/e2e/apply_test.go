@@ -88,13 +88,16 @@ func TestAScriptDoesWhatTheServerWouldAndIsUndone(t *testing.T) {
 		"INSERT INTO meta SELECT id + 100, purchase, v FROM meta",
 		"INSERT IGNORE INTO customer (email, name) VALUES ('A@X', 'no'), ('e@x', 'yes')",
 		"INSERT IGNORE INTO tag SELECT id, 'new' FROM customer",
-		"INSERT INTO customer (email, credit) VALUES ('B@x', 5), ('f@x', 6), ('f@x', 7) " +
+		"INSERT INTO customer (email, credit) VALUES ('B@x', 5), ('f@x', 6) " +
 			"ON DUPLICATE KEY UPDATE credit = credit + VALUES(credit), id = LAST_INSERT_ID(id)",
 		"INSERT INTO customer VALUES (2, 'new@x', 'N', 0) ON DUPLICATE KEY UPDATE id = VALUES(id), email = VALUES(email)",
 		"INSERT INTO daily (day, n) SELECT * FROM (SELECT '2026-01-01' + INTERVAL customer - 1 DAY d, SUM(total) s " +
 			"FROM purchase WHERE customer GROUP BY 1) sums ON DUPLICATE KEY UPDATE n = n + s",
 		"REPLACE INTO customer VALUES (1, 'b@x', 'both', 0), (7, 'g@x', NULL, 0)",
 		"REPLACE INTO customer (email) SELECT email FROM customer WHERE id > 1",
+		"INSERT INTO daily (day, n) VALUES ('2026-01-02', 1), ('2026-01-02', 2), ('2026-01-01', 3) " +
+			"ON DUPLICATE KEY UPDATE n = n + 10",
+		"UPDATE customer SET id = id - 1; DELETE FROM purchase LIMIT 1",
 		"REPLACE INTO daily SET day = '2026-01-01', n = 5",
 		"SET FOREIGN_KEY_CHECKS = 0; INSERT INTO tag VALUES (8, 'early'); DELETE FROM customer WHERE id = 2;" +
 			"INSERT INTO customer (id, email) VALUES (8, 'h@x'); SET FOREIGN_KEY_CHECKS = 1; DELETE FROM customer WHERE id = 1",

@@ -212,3 +212,15 @@ func TestTooMuchToInsertIsRefusedEarly(t *testing.T) {
 	}
 	c.Refused(t, "db_apply", `{"sql":"SELECT ?","params":[`+strings.Repeat("1,", 2_000_000)+`1]}`, "params")
 }
+
+func TestATriggerThatIsCreatedBetweenTwoInsertsIsSeen(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, "CREATE TABLE t (n INT PRIMARY KEY); CREATE TABLE audit (n INT)")
+	c := connect(t, db)
+	for i, event := range []string{"INSERT", "DELETE"} {
+		c.OK(t, "db_insert", testkit.Args{"table": "t", "data": testkit.Args{"n": i}})
+		db.Exec(t, "CREATE TRIGGER x AFTER "+event+" ON t FOR EACH ROW INSERT INTO audit VALUES (1)")
+		refusedWhole(t, db, c, "db_insert", `{"table":"t","data":{"n":9}}`, `trigger "x"`, "confirm: true")
+		db.Exec(t, "DROP TRIGGER x")
+	}
+}

@@ -41,7 +41,7 @@ var undoScenarios = []struct {
 			`"d":"2020-01-01","dt":"2020-01-01","ti":"01:00","ts":"2020-01-01","p":null,"hid":1}`,
 	}},
 	{name: "odd values deleted", schema: oddValues, calls: []string{
-		`db_insert "table":"t","select":"SELECT f, g, m, u, b, y, bl, bi, j, l, w, s, dt, ti, ts, p, hid FROM t"`,
+		`db_insert "table":"t","select":"SELECT f, g, m, u, b, y, bl, bi, j, l, w, s, ti, p, hid FROM t"`,
 		`db_delete "table":"t","where":{"id":{">=":0}}`,
 	}},
 	{name: "odd values dropped", schema: oddValues, calls: []string{

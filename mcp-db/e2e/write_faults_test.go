@@ -158,7 +158,7 @@ func TestAnInsertWithItsRecordIsThreeRoundTrips(t *testing.T) {
 	c.OK(t, "db_insert", `{"table":"t","data":{"n":1}}`)
 	trips := make(chan struct{}, 100)
 	proxy.SetRule(func(packet []byte) testkit.Fault {
-		if bytes.Contains(packet, []byte(db.Name)) && !bytes.Contains(packet, []byte("mcp_log")) && !bytes.Contains(packet, []byte("created_at <")) {
+		if bytes.Contains(packet, []byte("`"+db.Name)) && !bytes.Contains(packet, []byte("mcp_log")) && !bytes.Contains(packet, []byte("created_at <")) {
 			trips <- struct{}{}
 		}
 		return testkit.Pass

@@ -55,7 +55,7 @@ func (w *write) startRecord(ctx context.Context, tx *changes.Tx) error {
 		return err
 	}
 	obstacle, err := splitObstacle(w.record.Start(ctx, tx.Session))
-	w.noJournal = cmp.Or(w.noJournal, obstacle)
+	w.noJournal, tx.Lasting = cmp.Or(w.noJournal, obstacle), w.record.ID != 0
 	return err
 }
 
@@ -76,8 +76,7 @@ func (w *write) runSchemaChange(ctx context.Context, tx *changes.Tx, st *step) e
 		return nil
 	}
 	// The server would commit the rows before a schema change anyway. This way their record goes with them.
-	const keepID = "SET @mcp_script_id=LAST_INSERT_ID();"
-	err := tx.Do(ctx, keepID+"DO 0")
+	err := tx.Do(ctx, "SET @mcp_script_id=LAST_INSERT_ID()")
 	if err == nil && w.record.ID != 0 {
 		err = w.record.Commit(ctx, tx, journal.Running)
 	} else if err == nil {
@@ -87,7 +86,6 @@ func (w *write) runSchemaChange(ctx context.Context, tx *changes.Tx, st *step) e
 	if err != nil {
 		return err
 	}
-	tx.Lasting = tx.Lasting || w.record.ID != 0
 	rows, impact, err := w.schemaEngine().Apply(ctx, tx.Session, w.record, st.schemaPlan, func(impact ddl.Impact) error {
 		st.risk = riskOf(impact)
 		return w.seekApproval(ctx)

@@ -45,6 +45,8 @@ func (w *write) describe(ctx context.Context, err error) error {
 	case brokenKey && slices.ContainsFunc(keyed, func(t domain.Name) bool { return !w.policy.CanRead(t.Database, t.Name) }):
 		err = contracts.Errorf(contracts.Failed,
 			"a foreign key constraint fails, between this table and one that the policy hides")
+	case st.build != nil && st.Rows.Verb == domain.Insert && dbpool.Number(err) == dbpool.ErrDuplicateKey:
+		err = contracts.Errorf(contracts.Failed, "%w; db_apply takes INSERT IGNORE and ON DUPLICATE KEY UPDATE", err)
 	case st.Kind == validators.SchemaStep && dbpool.Number(err) == dbpool.ErrLockWaitTimeout:
 		err = contracts.Errorf(contracts.Failed, "%w. The statement gave up soon, so that other queries do not queue "+
 			"behind it; db_health shows open transactions", err)

@@ -56,7 +56,7 @@ func (w *write) runRows(ctx context.Context, tx *changes.Tx, st *step) error {
 // planRows finds and locks every row that a statement reaches, and checks them against the policy.
 func (w *write) planRows(ctx context.Context, tx *changes.Tx, st *step) (*changes.Plan, error) {
 	if st.build != nil {
-		table, err := tx.Open(ctx, st.table)
+		table, err := w.openTable(ctx, tx, st)
 		if err == nil && table.View {
 			err = changes.RefuseView(table.Name)
 		}
@@ -111,6 +111,37 @@ func (w *write) approveExposure(ctx context.Context, st *step, plan *changes.Pla
 
 func inOneLine(sql string) string { return strings.ReplaceAll(strings.TrimSpace(sql), "\n", " ") }
 
+func (w *write) overlaps(st *step) bool {
+	return st.build != nil && st.Rows.Verb == domain.Insert && !w.DryRun
+}
+
+func (w *write) openTable(ctx context.Context, tx *changes.Tx, st *step) (*changes.Table, error) {
+	if w.overlaps(st) {
+		return w.triggers.Open(ctx, w.db, tx, st.table)
+	}
+	return tx.Open(ctx, st.table)
+}
+
+// settleTriggers judges, after an insert, a trigger that was created since the one just before it.
+func (w *write) settleTriggers(ctx context.Context, tx *changes.Tx, st *step, plan *changes.Plan) error {
+	surprise, err := w.triggers.Settle(ctx, tx, plan.Target().Table)
+	if err != nil || !surprise {
+		return err
+	}
+	tx.Retire()
+	if err := absorbObstacle(plan, w.checkTriggers(ctx, tx.Session, plan.MayFire())); err != nil || plan.Undoable() {
+		return err
+	}
+	refusal := w.approveRows(ctx, st, plan)
+	if refusal == nil {
+		return nil
+	}
+	if tx.Lasting, err = tx.RollBack(ctx); tx.Lasting {
+		return contracts.Errorf(contracts.Denied, "%s; it was created a moment ago, and has fired", string(plan.Obstacle))
+	}
+	return cmp.Or(err, refusal)
+}
+
 // checkCascades denies a write that reaches a protected table, confirmed or not.
 func (w *write) checkCascades(plan *changes.Plan) error {
 	reached := slices.Clone(plan.Unfollowed)
@@ -149,10 +180,12 @@ func (w *write) applyRows(ctx context.Context, tx *changes.Tx, st *step, plan *c
 		return err
 	}
 	w.applying = plan
-	wasUndoable := plan.Undoable()
 	changed, err := plan.Apply(ctx, tx)
+	if err == nil && w.overlaps(st) {
+		err = w.settleTriggers(ctx, tx, st, plan)
+	}
 	st.result.AffectedRows, st.result.InsertedID = &changed, plan.InsertedID
-	if err == nil && wasUndoable && recording != nil {
+	if err == nil && plan.Undoable() && recording != nil {
 		if err = absorbObstacle(plan, recording.After(ctx, len(plan.UndoFires()) > 0)); err == nil && !plan.Undoable() {
 			err = w.approveRows(ctx, st, plan)
 		}

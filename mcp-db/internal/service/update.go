@@ -140,7 +140,8 @@ func (w *write) matching(
 ) (*domain.RowStatement, error) {
 	if len(request.Where) == 0 {
 		return nil, contracts.Errorf(contracts.Denied,
-			`where is empty, which would %s every row; name at least one column, as in {"id": {">": 0}}`,
+			`where is empty, which would %s every row; name at least one column, as in {"id": {">": 0}}, `+
+				"or pass the statement to db_apply",
 			w.steps[0].operation())
 	}
 	statement := &domain.RowStatement{
@@ -164,8 +165,8 @@ func (w *write) matching(
 			limit = changes.MaxRows
 		}
 	}
-	if limit > 0 {
-		statement.OrderBy.SQL, statement.Limit = table.KeyOrder(), strconv.Itoa(limit)
+	if statement.OrderBy.SQL = table.KeyOrder(); limit > 0 {
+		statement.Limit = strconv.Itoa(limit)
 	}
 	return statement, nil
 }

@@ -9,7 +9,6 @@ import (
 )
 
 // Apply runs the statement on the planned rows, and returns how many it changed, without cascades.
-// If it finds that they cannot be recorded after all, it still finishes, and notes the Obstacle in the plan.
 func (p *Plan) Apply(ctx context.Context, tx *Tx) (changed int64, err error) {
 	tx.Lasting = tx.Lasting || !p.Transactional() || !p.Undoable() && len(p.Fires()) > 0
 	first := p.targets[0]
@@ -70,7 +69,7 @@ func (p *Plan) statement(terms []string) string {
 	sql := p.With + " " + p.verb()
 	switch {
 	case p.Verb == domain.Update:
-		sql += p.From.SQL + "\nSET " + assignmentsOf(p.Set)
+		sql += p.From.SQL + "\nSET " + p.assignments(p.Set)
 	case p.joins() || p.Sources[0].Alias != "" && p.OrderBy.SQL == "" && p.Limit == "":
 		sql += strings.Join(BatchOf(p.targets, func(t *target) string { return t.qualifier }), ",") + " FROM " + p.From.SQL
 	default:
@@ -79,11 +78,11 @@ func (p *Plan) statement(terms []string) string {
 	return sql + "\n" + where(terms...)
 }
 
-func assignmentsOf(set []domain.Assignment) string {
+func (p *Plan) assignments(set []domain.Assignment) string {
 	return strings.Join(BatchOf(set, func(a domain.Assignment) string {
 		column := domain.QuoteName(a.Column)
-		if a.Qualifier != "" {
-			column = domain.QuoteName(a.Qualifier) + "." + column
+		if a.Qualifier != "" && p.Verb == domain.Update {
+			column = qualifierOf(p.Sources[a.Source]) + "." + column
 		}
 		return column + "=" + a.Value.SQL + "\n"
 	}), ",")
@@ -137,7 +136,7 @@ func ForceRange(rows int) string { return " LIMIT " + strconv.Itoa(rows) }
 // update is an UPDATE of the target alone, without its WHERE. Given a row, it uses that row's pinned values.
 func (t *target) update(p *Plan, row *Row) string {
 	table := t.Quoted()
-	if t.qualifier != table {
+	if t.aliased {
 		table += " " + t.qualifier
 	}
 	return p.verb() + table + t.Using(t.Key.Names()) + " SET " + strings.Join(BatchOf(t.set, func(a *assignment) string {

@@ -109,6 +109,17 @@ func (p *Plan) limit(most int64) int64 {
 	return most
 }
 
+// searchOrder is the key's, where the order matters and the statement gives none. The server would then mostly
+// write in that order, but a search that reads only keys may take any index.
+func (p *Plan) searchOrder() string {
+	t := p.targets[0]
+	isVolatile := func(a domain.Assignment) bool { return a.Value.Volatile }
+	if p.OrderBy.SQL != "" || p.joins() || p.Limit == "" && !t.Indexed(t.Changed) && !slices.ContainsFunc(p.Set, isVolatile) {
+		return p.OrderBy.SQL
+	}
+	return strings.Join(BatchOf(t.key, Field.Quoted), ",")
+}
+
 func (p *Plan) search(ctx context.Context, tx *Tx, terms []string) error {
 	columns := strings.Join(BatchOf(p.targets, func(t *target) string { return t.key.Select() }), ",")
 	limit := p.Limit
@@ -126,7 +137,7 @@ func (p *Plan) search(ctx context.Context, tx *Tx, terms []string) error {
 		*Row
 	}
 	seen := map[pair]bool{} // only a join gives a row twice
-	query := p.query(columns, terms) + clause("ORDER BY", p.OrderBy.SQL) + clause("LIMIT", limit)
+	query := p.query(columns, terms) + clause("ORDER BY", p.searchOrder()) + clause("LIMIT", limit)
 	err := tx.Each(ctx, query, func(cells []sql.RawBytes) error {
 		for _, t := range p.targets {
 			if cells[0] != nil { // else an outer join found no row
@@ -234,7 +245,7 @@ func (p *Plan) lock(ctx context.Context, tx *Tx, t *target) (err error) {
 		}
 	}
 	from, matches := t.Quoted(), "'1'"
-	if t.qualifier != from {
+	if t.aliased {
 		from += " " + t.qualifier
 	}
 	if stable := p.stableConditions(); len(stable) > 0 && !p.readsOtherRows() {

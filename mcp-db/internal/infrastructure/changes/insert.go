@@ -114,7 +114,7 @@ func (p *Plan) insertStatement(rows [][]domain.Fragment) string {
 		}
 		sql.WriteByte(')')
 	}
-	sql.WriteString("\n" + p.RowAlias + clause("ON DUPLICATE KEY UPDATE", assignmentsOf(p.OnDuplicate)))
+	sql.WriteString("\n" + p.RowAlias + clause("ON DUPLICATE KEY UPDATE", p.assignments(p.OnDuplicate)))
 	return sql.String()
 }
 

@@ -21,10 +21,17 @@ type Table struct {
 	partial    bool // the account may not read all of it
 	// showsTriggers says that the account is known to see any that the table has.
 	showsTriggers bool
+	// awaited brings the triggers of a table that was opened without them.
+	awaited chan []Trigger
 }
 
 // Open describes a table and holds its metadata lock, in one round trip.
 func (tx *Tx) Open(ctx context.Context, name domain.Name) (*Table, error) {
+	return tx.describe(ctx, name, triggersQuery(name)+" AND NOT EXISTS ")
+}
+
+// describe runs a query that ends with the subquery which takes the lock.
+func (tx *Tx) describe(ctx context.Context, name domain.Name, query string) (*Table, error) {
 	const definitionColumns, viewColumns = 2, 4
 	for known, t := range tx.tables {
 		if SameTable(tx.Session, known, name) {
@@ -35,8 +42,8 @@ func (tx *Tx) Open(ctx context.Context, name domain.Name) (*Table, error) {
 	var definition string
 	var view bool
 	// Naming the table takes the lock, and tests the right to read every column.
-	statements := triggersQuery(name) + " AND NOT EXISTS (SELECT 1 FROM (SELECT * FROM " + name.Quoted() +
-		") whole WHERE FALSE);SHOW CREATE TABLE " + name.Quoted()
+	statements := query + "(SELECT 1 FROM (SELECT * FROM " + name.Quoted() + ") whole WHERE FALSE);" +
+		"SHOW CREATE TABLE " + name.Quoted()
 	err := tx.Each(ctx, statements, func(row []sql.RawBytes) error {
 		if view = view || len(row) == viewColumns; view || len(row) == definitionColumns {
 			definition = string(row[1])

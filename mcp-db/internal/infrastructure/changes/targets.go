@@ -13,6 +13,7 @@ import (
 type target struct {
 	*Part
 	qualifier string // the alias or the name, as SQL
+	aliased   bool
 	key       Fields // with the qualifier
 	set       []*assignment
 	rows      []*Row                    // in the order found
@@ -126,12 +127,16 @@ func (p *Plan) addTarget(ctx context.Context, open Opener, source domain.RowSour
 		return nil, err
 	}
 	p.Obstruct(part.Obstacle())
-	t := &target{Part: part, qualifier: part.Quoted()}
-	if source.Alias != "" {
-		t.qualifier = domain.QuoteName(source.Alias)
-	}
+	t := &target{Part: part, qualifier: qualifierOf(source), aliased: source.Alias != ""}
 	t.key, p.targets = part.Key.Of(t.qualifier), append(p.targets, t)
 	return t, nil
+}
+
+func qualifierOf(source domain.RowSource) string {
+	if source.Alias != "" {
+		return domain.QuoteName(source.Alias)
+	}
+	return source.Table.Quoted()
 }
 
 // RefuseView is the error for a write to a view.

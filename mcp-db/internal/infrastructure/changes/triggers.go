@@ -39,9 +39,8 @@ func scanTriggers(table domain.Name, row []sql.RawBytes) (triggers []Trigger) {
 	return triggers
 }
 
-// Triggers lists a table's triggers in the order that they fire.
-func Triggers(ctx context.Context, s *mariadb.Session, table domain.Name) (triggers []Trigger, err error) {
-	err = each(ctx, s, triggersQuery(table)+" ORDER BY ACTION_ORDER,TRIGGER_NAME", func(row []sql.RawBytes) error {
+func triggersOf(ctx context.Context, s *mariadb.Session, table domain.Name) (triggers []Trigger, err error) {
+	err = each(ctx, s, triggersQuery(table), func(row []sql.RawBytes) error {
 		triggers = append(triggers, scanTriggers(table, row)...)
 		return nil
 	})

@@ -161,7 +161,7 @@ func (p *Plan) pin(ctx context.Context, tx *Tx, t *target) error {
 	for rows := range t.batches(t.rows, nil) {
 		query := p.query(columns, append(p.stableConditions(), t.span.Any(t.key, keysOf(rows))))
 		if !p.OrderBy.Volatile {
-			query += clause("ORDER BY", p.OrderBy.SQL)
+			query += clause("ORDER BY", p.searchOrder())
 		}
 		queries = append(queries, query)
 	}

@@ -95,8 +95,8 @@ func (c comparer) compare(operator string, operand json.RawMessage) (string, err
 		pattern, err := values.Compared(domain.Type{Declared: c.column.Type.Declared}, c.column.Name, operand)
 		return c.quoted + " " + word + " " + string(pattern), err
 	}
-	return "", contracts.Errorf(contracts.Invalid, "where, column %q: unknown operator '%.40s'; use one of %s",
-		c.column.Name, contracts.Private(operator), operators)
+	return "", contracts.Errorf(contracts.Invalid, "where, column %q: unknown operator '%.40s'; use one of %s; %s",
+		c.column.Name, contracts.Private(operator), operators, useApply)
 }
 
 const matchesNothing = "FALSE"
@@ -171,7 +171,7 @@ func startsWith(value json.RawMessage, first byte) bool {
 	return bytes.HasPrefix(bytes.TrimSpace(value), []byte{first})
 }
 
-const useApply = "for a subquery, pass the whole statement to db_apply"
+const useApply = "for other conditions, such as a subquery, pass the whole statement to db_apply"
 
 // isSubquery reports whether text reads as a query. Compared as a value it would equal no row, and differ from all.
 func isSubquery(text string) bool {
