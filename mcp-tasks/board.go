@@ -13,7 +13,11 @@ import (
 )
 
 func boardCommand() *cobra.Command {
-	command := &cobra.Command{Use: "board", Short: "Serve the task board to a browser on this machine", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "board",
+		Short: "Serve the task board to a browser on this machine",
+		Args:  cobra.NoArgs,
+	}
 	port := command.Flags().Uint16("port", 0, "listen on this `port` of 127.0.0.1 (default: a free one)")
 	command.RunE = func(*cobra.Command, []string) error {
 		if !caller.IsPerson(command.Context()) {
@@ -22,7 +26,8 @@ func boardCommand() *cobra.Command {
 		return withService(func(s *service.Service, log *mcplog.Writer) error {
 			return board.Serve(command.Context(), s, log, *port, func(address string) {
 				fmt.Println(address)
-				command.PrintErrf("Open that address for project %q in %s. Ctrl-C stops the board.\n", s.Project(), s.StoreName())
+				command.PrintErrf("Open that address for project %q in %s. Ctrl-C stops the board.\n", s.Project(),
+					s.StoreName())
 			})
 		})
 	}

@@ -146,3 +146,21 @@ func TestBoardLogHasZonesAndPages(t *testing.T) {
 		b.send(t, "log"+older, nil).want(t, http.StatusOK, "tasks_create")
 	})
 }
+
+func TestBoardLinksToLongTextsWhole(t *testing.T) {
+	t.Parallel()
+	s := embeddedStore(t)
+	b, agent := s.board(t), s.connect(t)
+	long := strings.Repeat("word ", 9000) + "THE END"
+	create(t, agent, "Task", args{"notes": long})
+	agent.OK(t, "tasks_update", args{"id": 1, "notes": "short"})
+	agent.OK(t, "tasks_comment", args{"id": 1, "text": long})
+	body := b.send(t, "tasks/1", nil).body
+	if strings.Contains(body, "THE END") {
+		t.Error("the task's page, which is fetched again and again, has a long text whole")
+	}
+	for _, path := range []string{"tasks/1/comments", "tasks/1/history?offset=1"} {
+		holds(t, body, path)
+		b.send(t, path, nil).want(t, http.StatusOK, "THE END")
+	}
+}

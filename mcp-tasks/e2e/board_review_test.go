@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -18,7 +19,8 @@ func projectInReview(t *testing.T, s *store, files map[string]string) (checkedPr
 	for name, content := range files {
 		p.write(t, name, content)
 	}
-	agent.OK(t, "tasks_result", args{"id": 1, "response": "r", "executor": "e", "executor_type": "agent", "cost_usd": 1.5})
+	agent.OK(t, "tasks_result",
+		args{"id": 1, "response": "r", "executor": "e", "executor_type": "agent", "cost_usd": 1.5})
 	agent.OK(t, "complete_task", args{"taskId": 1, "summary": "Added a greeting"}).Want(t, "awaiting_review", "true")
 	return p, agent
 }
@@ -37,6 +39,8 @@ func TestBoardReview(t *testing.T) {
 		if strings.Contains(page.body, "<img id=planted") {
 			t.Error("a file's content became markup")
 		}
+		b.send(t, "tasks/1/status", url.Values{"status": {"completed"}, "from": {"in_progress"}}).
+			want(t, http.StatusConflict, "is awaiting review now")
 		form := page.inputs()
 		form.Set("verdict", "return")
 		b.send(t, "tasks/1/review", form).want(t, http.StatusBadRequest, "the note is empty")
@@ -45,7 +49,8 @@ func TestBoardReview(t *testing.T) {
 		form.Set("verdict", "approve")
 		b.send(t, "tasks/1/review", form).want(t, http.StatusConflict, "not awaiting review", "Louder")
 
-		agent.OK(t, "execute_task", args{"taskId": 1}).Want(t, "return_note.text", "Louder", "return_note.author", "ada")
+		agent.OK(t, "execute_task", args{"taskId": 1}).Want(t, "return_note.text", "Louder", "return_note.author",
+			"ada")
 		p.write(t, "loud.txt", "HELLO\n")
 		agent.OK(t, "complete_task", args{"taskId": 1, "summary": "Louder now"})
 		b.send(t, "tasks/1/review", form).want(t, http.StatusConflict, "has changed since")

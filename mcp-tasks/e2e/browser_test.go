@@ -40,7 +40,8 @@ func openTab(t *testing.T, s *store, env ...string) *tab {
 	p := &tab{t: t, board: s.board(t, env...)}
 	ctx, expire := context.WithTimeout(context.Background(), 5*time.Minute)
 	ctx, quit := chromedp.NewExecAllocator(ctx, append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WindowSize(1360, 900))...)
+		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update",
+			true), chromedp.WindowSize(1360, 900))...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	p.ctx = ctx
 	t.Cleanup(func() {
@@ -51,7 +52,8 @@ func openTab(t *testing.T, s *store, env ...string) *tab {
 		defer p.mu.Unlock()
 		same(t, "the page's faults", strings.Join(p.faults, "\n"), "")
 		same(t, "the requests to elsewhere", strings.Join(slices.DeleteFunc(p.requests, func(address string) bool {
-			return strings.HasPrefix(address, p.board.origin+"/") && !strings.HasSuffix(address, "planted.png") || strings.HasPrefix(address, "data:")
+			return strings.HasPrefix(address, p.board.origin+"/") && !strings.HasSuffix(address,
+				"planted.png") || strings.HasPrefix(address, "data:")
 		}), "\n"), "")
 	})
 	p.do(chromedp.Navigate("about:blank"))
@@ -105,7 +107,8 @@ func (p *tab) search(text string) {
 func (p *tab) await(expression string) {
 	p.t.Helper()
 	testkit.Eventually(p.t, expression, func() bool {
-		holds, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("document.readyState === 'complete' && Boolean("+expression+")"))
+		holds, err := chromedp.Run(p.ctx,
+			chromedp.Evaluate[bool]("document.readyState === 'complete' && Boolean("+expression+")"))
 		return err == nil && holds
 	})
 }
@@ -214,7 +217,8 @@ func TestBrowserByMouse(t *testing.T) {
 	s := embeddedStore(t)
 	agent, p := s.connect(t), openTab(t, s)
 	const awkward = "\n  starts with a line end\r\nand has both kinds\n"
-	create(t, agent, "First", args{"description": awkward, "labels": []string{"a, b"}, "due_date": "2031-02-03T10:00:00Z"})
+	create(t, agent, "First",
+		args{"description": awkward, "labels": []string{"a, b"}, "due_date": "2031-02-03T10:00:00Z"})
 	create(t, agent, "Second", args{"depends_on": []int{1}})
 	before := agent.OK(t, "tasks_get", args{"id": 1})
 	p.open("")
@@ -233,7 +237,8 @@ func TestBrowserByMouse(t *testing.T) {
 	p.do(chromedp.SetValue(css("[name=title]"), "Renamed"), chromedp.Click(css("#save")))
 	p.sees("#history", `Changed title of "Renamed"`)
 	agent.OK(t, "tasks_get", args{"id": 1}).
-		Want(t, "task.description", awkward, "task.labels", before.Get("task.labels"), "task.due_date", before.Get("task.due_date"))
+		Want(t, "task.description", awkward, "task.labels", before.Get("task.labels"), "task.due_date",
+			before.Get("task.due_date"))
 }
 
 func TestBrowserShowsMarkupAsTextAtPhoneWidth(t *testing.T) {
@@ -243,7 +248,8 @@ func TestBrowserShowsMarkupAsTextAtPhoneWidth(t *testing.T) {
 	for _, path := range paths {
 		p.open(path)
 		same(t, "planted elements, scripts and width of /"+path,
-			p.value("[document.querySelectorAll('#planted, main img').length, document.scripts.length, document.documentElement.scrollWidth <= 360]"), "0,1,true")
+			p.value("[document.querySelectorAll('#planted, main img').length, document.scripts.length, "+
+				"document.documentElement.scrollWidth <= 360]"), "0,1,true")
 	}
 }
 
@@ -269,5 +275,6 @@ func TestBrowserWithTenThousandTasks(t *testing.T) {
 	p.search("step 9876")
 	p.sees("#task-9876", "Blocked by #9875")
 	p.open("graph?task=9876")
-	p.await("document.elementFromPoint(innerWidth / 2, document.querySelector('.focus').getBoundingClientRect().y + 8).closest('.focus')")
+	p.await("document.elementFromPoint(innerWidth / 2, document.querySelector('.focus').getBoundingClientRect().y + " +
+		"8).closest('.focus')")
 }

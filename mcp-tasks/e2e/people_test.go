@@ -82,6 +82,22 @@ func TestReviewIsForAgentsWorkOnly(t *testing.T) {
 	agent.OK(t, "tasks_status", args{"id": 3, "status": "completed", "result": "r"}).Want(t, "task.status", "completed")
 }
 
+func TestAModelsWorkIsReviewedWhoeverStartsIt(t *testing.T) {
+	t.Parallel()
+	s, models := embeddedStore(t), startModels(t).env()
+	agent := s.connect(t, models...)
+	for range 3 {
+		create(t, agent, "Summarise", args{"review": true})
+	}
+	agent.OK(t, "tasks_execute", args{"id": 1, "auto_complete": true})
+	for _, command := range [][]string{{"call", "tasks_execute", "id=2", "auto_complete=true"}, {"work"}} {
+		options := s.options(models...)
+		options.Args = command
+		testkit.Run(t, testkit.Binary(t, "mcp-tasks"), options)
+	}
+	same(t, "what awaits review", each(agent.OK(t, "tasks_list", nil), "tasks", "awaiting_review"), "true,true,true")
+}
+
 func TestAQuestionParksItsTask(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		agent, other := s.connect(t), s.connect(t)
@@ -179,7 +195,8 @@ func TestTheTasksFamilyIsEnoughByItself(t *testing.T) {
 		agent.OK(t, "tasks_list", args{"ready": true}).Want(t, "total", "2")
 		agent.OK(t, "tasks_create", args{"title": "Fix cafe 🔥"}).Want(t, "same_title", "")
 		complete(t, agent, "1")
-		same(t, "the namesakes", each(agent.OK(t, "tasks_create", args{"title": "Fix café 🐛"}), "same_title", "id"), "2")
+		same(t, "the namesakes", each(agent.OK(t, "tasks_create", args{"title": "Fix café 🐛"}), "same_title", "id"),
+			"2")
 	})
 }
 
@@ -210,7 +227,8 @@ func TestSearchCoversEveryText(t *testing.T) {
 		agent, elsewhere := s.connect(t), s.connect(t, "MCP_TASKS_PROJECT=elsewhere")
 		create(t, agent, "Noted", args{"notes": "A NEEDLE here"})
 		create(t, agent, "Verified", args{"verification_criteria": "needle"})
-		agent.OK(t, "tasks_status", args{"id": create(t, agent, "Done", nil), "status": "completed", "result": "Needles"})
+		agent.OK(t, "tasks_status",
+			args{"id": create(t, agent, "Done", nil), "status": "completed", "result": "Needles"})
 		agent.OK(t, "tasks_comment", args{"id": create(t, agent, "Discussed", nil), "text": "İĞNE, or needle [.*]"})
 		create(t, agent, "Hay", args{"description": "nee", "notes": "dle " + strings.Repeat("iksİ", 250)})
 		elsewhere.OK(t, "tasks_comment", args{"id": create(t, elsewhere, "Other", nil), "text": "needle"})

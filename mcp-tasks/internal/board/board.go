@@ -32,7 +32,9 @@ type board struct {
 
 // Serve runs the board on a loopback port, or on any free one if it is 0, until ctx ends.
 // It calls listening with the address to open.
-func Serve(ctx context.Context, tasks *service.Service, calls *mcplog.Writer, port uint16, listening func(address string)) error {
+func Serve(
+	ctx context.Context, tasks *service.Service, calls *mcplog.Writer, port uint16, listening func(address string),
+) error {
 	b := &board{tasks: tasks, calls: calls, person: service.Person(service.Board), token: rand.Text()}
 	var err error
 	if b.templates, err = template.New("").Funcs(b.functions()).ParseFS(files, "templates/*.html"); err != nil {
@@ -40,7 +42,8 @@ func Serve(ctx context.Context, tasks *service.Service, calls *mcplog.Writer, po
 	}
 	listener, err := b.listen(ctx, port)
 	if err != nil {
-		return contracts.Errorf(contracts.Unavailable, "%w; choose another --port, or leave it out to get a free one", err)
+		return contracts.Errorf(contracts.Unavailable, "%w; choose another --port, or leave it out to get a free one",
+			err)
 	}
 	server := &http.Server{Handler: guard(b.token, b.routes()), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
@@ -82,6 +85,8 @@ func (b *board) routes() http.Handler {
 		"POST /tasks/{id}/comment":         b.comment,
 		"POST /tasks/{id}/delete":          b.remove,
 		"POST /restore":                    b.restore,
+		"GET /tasks/{id}/comments":         b.comments,
+		"GET /tasks/{id}/history":          b.history,
 		"GET /inbox":                       b.inbox,
 		"GET /tasks/{id}/review":           b.review,
 		"POST /tasks/{id}/review":          b.decide,

@@ -16,7 +16,15 @@ type heldError struct{ Holder string }
 
 func (e heldError) Error() string { return e.Holder + " is working on it" }
 
-// deciding is the person, bound to the task as their page showed it: in the status "from", and held by nobody
+// stateOf is the status, but for work that awaits review: there the same moves are verdicts.
+func stateOf(task contracts.Task) string {
+	if task.InReview() {
+		return "awaiting_review"
+	}
+	return string(task.Status)
+}
+
+// deciding is the person, bound to the task as their page showed it: in the state "from", and held by nobody
 // but the holder in "take_from".
 func (b *board) deciding(r *http.Request) service.Actor {
 	person := b.person
@@ -24,9 +32,9 @@ func (b *board) deciding(r *http.Request) service.Actor {
 		return person
 	}
 	person.Expect = func(task *contracts.Task, holder string) error {
-		if from := r.Form.Get("from"); string(task.Status) != from {
+		if from := r.Form.Get("from"); stateOf(*task) != from {
 			return contracts.Errorf(contracts.Conflict, "task %d is %s now, and was %.20s when you chose that, "+
-				"so nothing was done; look at it again", task.ID, task.Status, from)
+				"so nothing was done; look at it again", task.ID, stateOf(*task), from)
 		}
 		if holder != "" && holder != r.Form.Get("take_from") {
 			return contracts.Errorf(contracts.Conflict,
@@ -108,7 +116,8 @@ func (b *board) restore(r *http.Request) (page, error) {
 func numberIn(what, text string) (int64, error) {
 	id, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
-		return 0, contracts.Errorf(contracts.Invalid, "%.40q is not a %s's number; start from the task's page", text, what)
+		return 0, contracts.Errorf(contracts.Invalid, "%.40q is not a %s's number; start from the task's page", text,
+			what)
 	}
 	return id, nil
 }

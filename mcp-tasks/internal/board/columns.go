@@ -80,7 +80,8 @@ func (v *columnsView) showNamed(card service.Card) {
 func filterOf(r *http.Request) (filter domain.Filter, err error) {
 	typed := func(name string) string { return strings.TrimSpace(r.Form.Get(name)) }
 	filter = domain.Filter{
-		Search: typed("search"), Label: typed("label"), Assignee: typed("assignee"), Parent: domain.Ref(typed("parent")),
+		Search: typed("search"), Label: typed("label"), Assignee: typed("assignee"),
+		Parent: domain.Ref(typed("parent")),
 		Status: contracts.TaskStatus(typed("status")), Type: contracts.TaskType(typed("type")),
 	}
 	if ready := typed("ready"); ready != "" {

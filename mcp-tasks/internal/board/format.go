@@ -34,6 +34,7 @@ func (b *board) functions() template.FuncMap {
 		"markdown":    markdown,
 		"linked":      linked,
 		"plain":       domain.PlainSummary,
+		"state":       stateOf,
 		"excerpt":     domain.Excerpt,
 		"shortCommit": domain.ShortCommit,
 		"menu":        func() []menuEntry { return menu },
@@ -80,7 +81,7 @@ func words(value any) string {
 		"failed": "Failed", "cancelled": "Cancelled", "unknown": "No status",
 		"ai_task": "For an agent", "human_task": "For a person", "mixed": "For both",
 		"human": "Person", "claude": "Claude", "ollama": "Ollama", "anthropic_api": "Anthropic API",
-		"agent": "Another agent", "timed_out": "timed out", "not_run": "not run",
+		"agent":     "Another agent",
 		"TO_MODIFY": "to modify", "REFERENCE": "reference", "DEPENDENCY": "dependency", "OUTPUT": "output",
 		"CREATE": "to create", "OTHER": "other",
 	}[name], name)

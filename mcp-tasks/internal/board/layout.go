@@ -194,8 +194,8 @@ func trace(stops []*slot) string {
 		if i > 0 {
 			fmt.Fprintf(&path, "h%d", nodeWidth)
 		}
-		fmt.Fprintf(&path, "C%d %d %d %d %d %d",
-			from.left()+nodeWidth+columnGap/2, from.middle(), to.left()-columnGap/2, to.middle(), to.left(), to.middle())
+		fmt.Fprintf(&path, "C%d %d %d %d %d %d", from.left()+nodeWidth+columnGap/2, from.middle(),
+			to.left()-columnGap/2, to.middle(), to.left(), to.middle())
 	}
 	return path.String()
 }

@@ -25,12 +25,18 @@ func newMarkdown() markdown {
 	asText, link := html.NodeRendererFunc(renderHTMLAsText), html.NodeRendererFunc(renderLink)
 	return markdown{
 		parser.New(parser.WithExtensions(extension.NewGFMParser())),
-		html.New(html.WithHardWraps(),
-			html.WithExtensions(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-				extension.NewStrikethroughHTMLRenderer(), extension.NewTaskListItemHTMLRenderer()),
+		html.New(
+			html.WithHardWraps(),
+			html.WithExtensions(
+				extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+				extension.NewStrikethroughHTMLRenderer(),
+				extension.NewTaskListItemHTMLRenderer(),
+			),
 			html.WithNodeRenderers(map[ast.NodeKind]html.NodeRenderer{
-				ast.KindRawHTML: asText, ast.KindHTMLBlock: asText, ast.KindLink: link, ast.KindImage: link, ast.KindAutoLink: link,
-			})),
+				ast.KindRawHTML: asText, ast.KindHTMLBlock: asText, ast.KindLink: link, ast.KindImage: link,
+				ast.KindAutoLink: link,
+			}),
+		),
 	}
 }
 
@@ -63,7 +69,9 @@ func isTooTangled(text string) bool {
 	return steps+length*marks > mostSteps
 }
 
-func renderHTMLAsText(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (_ ast.WalkStatus, err error) {
+func renderHTMLAsText(
+	w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context,
+) (_ ast.WalkStatus, err error) {
 	if !entering {
 		return ast.WalkContinue, nil
 	}
@@ -87,7 +95,7 @@ func renderLink(w io.Writer, source []byte, node ast.Node, entering bool, _ rend
 		target, label = n.Destination.Value(source), n.Label.Value(source)
 	}
 	opening, tag := `<span class="unlinked" title="`, "</span>"
-	if u, err := url.Parse(target); err == nil && (u.Scheme == "mailto" || u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")) {
+	if isWebOrMail(target) {
 		opening, tag = `<a rel="noreferrer" target="_blank" href="`, "</a>"
 	}
 	if entering {
@@ -95,4 +103,9 @@ func renderLink(w io.Writer, source []byte, node ast.Node, entering bool, _ rend
 	}
 	_, err := io.WriteString(w, tag)
 	return ast.WalkContinue, err
+}
+
+func isWebOrMail(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (u.Scheme == "mailto" || u.Host != "" && (u.Scheme == "http" || u.Scheme == "https"))
 }

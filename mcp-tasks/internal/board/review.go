@@ -46,7 +46,8 @@ func (b *board) decide(r *http.Request) (page, error) {
 	person.Expect = func(task *contracts.Task, _ string) error {
 		if task.InReview() && submissionOf(task) != r.Form.Get("submission") {
 			return contracts.Errorf(contracts.Conflict,
-				"task %d has changed since you opened this page, so nothing was done; reload it and look again", task.ID)
+				"task %d has changed since you opened this page, so nothing was done; "+
+					"reload it and look again", task.ID)
 		}
 		return nil
 	}

@@ -51,19 +51,6 @@ func (b *board) task(r *http.Request) (_ page, err error) {
 	return page{Template: "task", Title: title, Section: "Board", Data: view}, nil
 }
 
-func (b *board) result(r *http.Request) (page, error) {
-	id, err := numberIn("result", r.PathValue("result"))
-	if err != nil {
-		return page{}, err
-	}
-	result, err := b.tasks.Result(r.Context(), refOf(r), id)
-	if err != nil {
-		return page{}, err
-	}
-	title := fmt.Sprintf("Result of #%d", result.TaskID)
-	return page{Template: "result", Title: title, Section: "Board", Data: result}, nil
-}
-
 // relation is one list of linked tasks.
 type relation struct {
 	Title string

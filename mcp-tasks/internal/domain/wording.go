@@ -8,7 +8,8 @@ import (
 // plainNames are the words that people use for the API's names.
 var plainNames = map[string]string{
 	"in_progress": "in progress", "ai_task": "task for an agent", "human_task": "task for a person",
-	"anthropic_api": "Anthropic API", "parent_task_id": "the parent", "depends_on": "the dependencies",
+	"awaiting_review": "awaiting review",
+	"anthropic_api":   "Anthropic API", "parent_task_id": "the parent", "depends_on": "the dependencies",
 	"add_depends_on": "the dependencies", "remove_depends_on": "the dependencies", "due_date": "the due date",
 	"defer_until": "the deferral", "verificationCriteria": "the verification criteria",
 	"verification_criteria": "the verification criteria", "relatedFiles": "the related files",

@@ -4,7 +4,7 @@ import "testing"
 
 func TestPlainSummaryLeavesPeoplesWordsAlone(t *testing.T) {
 	for summary, want := range map[string]string{
-		`Moved "a: \"in_progress\"" to in_progress: set due_date`: `Moved "a: "in_progress"" to in progress: set due_date`,
+		`Moved "a: \"ai_task\"" to in_progress: due_date`: `Moved "a: "ai_task"" to in progress: due_date`,
 		`Created "C:\\new"`:     `Created "C:\new"`,
 		`Created "cut short \…`: `Created "cut short \…`,
 	} {

@@ -25,7 +25,9 @@ type Commented struct {
 //
 // A question parks the task until then. If the caller's client can ask, the question is put to the person first,
 // and the asker keeps a task whose question is answered there.
-func (s *Service) Comment(ctx context.Context, by Actor, ref domain.Ref, text string, question bool) (*Commented, error) {
+func (s *Service) Comment(
+	ctx context.Context, by Actor, ref domain.Ref, text string, question bool,
+) (*Commented, error) {
 	asksNow := question && by.Face == Agent && caller.CanAsk(ctx)
 	// It is stored before anyone is asked, so that it is in the inbox even if no answer ever comes back.
 	commented, err := caller.Once(ctx, "comment", func() (*Commented, error) {

@@ -84,12 +84,7 @@ func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (reply
 func whole[Row any](_ reply.Size, row *Row) Row { return *row }
 
 func listPart[Row, View any](
-	ctx context.Context,
-	args tasksGetArgs,
-	rows []Row,
-	err error,
-	limit int,
-	view func(reply.Size, *Row) View,
+	ctx context.Context, args tasksGetArgs, rows []Row, err error, limit int, view func(reply.Size, *Row) View,
 ) (reply.JSON, error) {
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ const STEPS = {
 let resumeAt = null;
 
 async function move(card, { value: status, text: name }) {
-  if (card.dataset.seen === status) return;
+  if (card.closest('.column').dataset.status === status) return;
   resumeAt = (card.nextElementSibling ?? card.previousElementSibling)?.id;
   if (await send(`${card.href}/status`, new URLSearchParams({ status, from: seenStatus(card) }))) {
     notify(`Moved #${card.id.replace('task-', '')} to ${name}`);

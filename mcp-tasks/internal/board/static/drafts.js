@@ -20,7 +20,8 @@ export const hasDraft = () => forms().some((form) => changedIn(form).length > 0)
 
 // A changed field is kept with the version that it was typed over, so that a later save still meets any clash.
 function keep(form) {
-  const draft = changedIn(form).map((field) => ({ name: field.name, value: field.value, shown: versionOf(field)?.value }));
+  const draft = changedIn(form)
+    .map((field) => ({ name: field.name, value: field.value, shown: versionOf(field)?.value }));
   if (draft.length > 0) localStorage.setItem(keyOf(form.action), JSON.stringify(draft));
   else localStorage.removeItem(keyOf(form.action));
 }

@@ -32,7 +32,8 @@ document.addEventListener('refreshed', ({ detail }) => {
 
 function describeTask(address) {
   const card = $$('.card').find((other) => address.startsWith(`${other.href}/`));
-  return (card ? [card] : $$('#heading, #facts, #reviews, #questions')).map((element) => element.textContent + element.dataset.seen).join();
+  const parts = card ? [card] : $$('#heading, #facts, #reviews, #questions');
+  return parts.map((element) => element.textContent + element.dataset.seen).join();
 }
 
 async function showRefusal(address, response) {

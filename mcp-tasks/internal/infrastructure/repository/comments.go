@@ -45,13 +45,15 @@ func (tx *Tx) Comments(task *ClaimedTask, page domain.Page) ([]domain.Comment, e
 
 // LatestComments is Comments for a task that was not read.
 func (tx *Tx) LatestComments(taskID int64, page domain.Page) ([]domain.Comment, error) {
-	rows, err := selectAll[commentRow](tx, commentsOfTask+newestFirst+" LIMIT ? OFFSET ?", taskID, page.Limit, page.Offset)
+	rows, err := selectAll[commentRow](tx, commentsOfTask+newestFirst+" LIMIT ? OFFSET ?", taskID, page.Limit,
+		page.Offset)
 	return convert(rows, tx.commentOf), err
 }
 
 // Comment gives one comment of a task, or its latest if id is 0.
 func (tx *Tx) Comment(taskID, id int64) (*domain.Comment, error) {
-	row, err := selectOne[commentRow](tx, commentsOfTask+" AND (id = ? OR ? = 0)"+newestFirst+" LIMIT 1", taskID, id, id)
+	row, err := selectOne[commentRow](tx, commentsOfTask+" AND (id = ? OR ? = 0)"+newestFirst+" LIMIT 1", taskID, id,
+		id)
 	if err != nil {
 		return nil, err
 	}

@@ -64,8 +64,8 @@ func (tx *Tx) addSearch(where *conditions, filter domain.Filter) {
 			rows.add("+o.status = ?", string(filter.Status))
 		}
 		tx.addMatch(&rows, filter.Search, attached.columns...)
-		anywhere.add("t.id IN (SELECT x.task_id FROM "+attached.table+" x CROSS JOIN tasks o ON o.id = x.task_id WHERE "+
-			rows.String()+")", rows.args...)
+		source := attached.table + " x CROSS JOIN tasks o ON o.id = x.task_id"
+		anywhere.add("t.id IN (SELECT x.task_id FROM "+source+" WHERE "+rows.String()+")", rows.args...)
 	}
 	where.add("("+strings.Join(anywhere.terms, " OR ")+")", anywhere.args...)
 }
