@@ -15,7 +15,8 @@ import (
 
 func (p *tab) typeIn(selector, text string) {
 	p.t.Helper()
-	p.do(chromedp.SendKeys(css(selector), text))
+	p.click(selector)
+	p.press(text)
 }
 
 func (p *tab) hasTyped(selector, text string) {
@@ -25,7 +26,8 @@ func (p *tab) hasTyped(selector, text string) {
 
 func (p *tab) save() {
 	p.t.Helper()
-	p.do(chromedp.Focus(css("[name=notes]")), chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	p.click("[name=notes]")
+	p.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
 }
 
 func TestBrowserEditAfterGoingBackKeepsAnAgentsChanges(t *testing.T) {

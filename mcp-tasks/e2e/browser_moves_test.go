@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -16,12 +15,7 @@ func TestBrowserDoubleClickMakesOneMove(t *testing.T) {
 	for button, status := range map[string]string{"#to-completed": "Completed", "#to-failed": "Failed"} {
 		id := create(t, agent, "Task", nil)
 		p.open("tasks/" + id)
-		var x, y float64
-		_, err := fmt.Sscan(p.value(fmt.Sprintf(
-			"(({x, y}) => `${x + 9} ${y + 9}`)(document.querySelector(%q).getBoundingClientRect())", button)), &x, &y)
-		if err != nil {
-			t.Fatal(err)
-		}
+		x, y := p.centreOf(button)
 		p.do(chromedp.MouseClickXY(x, y))
 		p.sees("#status", status)
 		p.do(chromedp.MouseClickXY(x, y))

@@ -86,10 +86,22 @@ func (p *tab) open(path string) {
 	p.do(chromedp.Navigate(p.board.address + path))
 }
 
+// centreOf scrolls to an element and gives its place. It asks the page, since chromedp's own copy of the document
+// does not follow a page that comes back from the browser's cache.
+func (p *tab) centreOf(selector string) (x, y float64) {
+	p.t.Helper()
+	element := fmt.Sprintf("document.querySelector(%q)", selector)
+	p.await(element)
+	p.value(element + ".scrollIntoView({block: 'center'})")
+	centre := "(box => `${box.x + box.width / 2} ${box.y + box.height / 2}`)(" + element + ".getBoundingClientRect())"
+	_, err := fmt.Sscan(p.value(centre), &x, &y)
+	testkit.Must(p.t, err)
+	return x, y
+}
+
 func (p *tab) click(selector string) {
 	p.t.Helper()
-	p.await(fmt.Sprintf("document.querySelector(%q)", selector))
-	p.do(chromedp.Click(css(selector)))
+	p.do(chromedp.MouseClickXY(p.centreOf(selector)))
 }
 
 func (p *tab) press(keys string) {

@@ -89,6 +89,7 @@ func TestAModelsWorkIsReviewedWhoeverStartsIt(t *testing.T) {
 	for range 3 {
 		create(t, agent, "Summarise", args{"review": true})
 	}
+	agent.OK(t, "tasks_assign", args{"id": 3, "assignee": "ollama", "assignee_type": "ollama"})
 	agent.OK(t, "tasks_execute", args{"id": 1, "auto_complete": true})
 	for _, command := range [][]string{{"call", "tasks_execute", "id=2", "auto_complete=true"}, {"work"}} {
 		options := s.options(models...)
