@@ -128,6 +128,44 @@ func TestAPassIsRememberedForItsTree(t *testing.T) {
 	p.wantRuns(t, 2)
 }
 
+func TestAPassIsForgottenWhenSettingsOrPackagesChange(t *testing.T) {
+	t.Parallel()
+	p := newCheckedProject(t, embeddedStore(t), stateCheck)
+	gittest.Commit(t, p.root, projecttest.Files{".gitignore": ".env*\n*.log\nvendor\n", "local.ini": "1"})
+	gittest.Run(t, p.root, "update-index", "--skip-worktree", "local.ini")
+	p.person(t, "trust")
+	client := p.agent(t)
+	task := claimNew(t, client, "Try settings")
+	for i, file := range []string{
+		"a.log", ".env", "local.ini", "node_modules/.package-lock.json", "vendor/composer/installed.json",
+		".venv/lib/python3.13/site-packages/flask-3.1.dist-info/RECORD",
+	} {
+		p.write(t, file, "changed")
+		client.OK(t, "verify_task", task)
+		p.write(t, "a.log", file)
+		client.OK(t, "verify_task", task)
+		p.wantRuns(t, i+1)
+	}
+	gittest.Run(t, p.root, "update-index", "--assume-unchanged", "state")
+	p.write(t, "state", "red")
+	client.Refused(t, "complete_task", task, `The check "test"`)
+}
+
+func TestBorrowedProgramsTestTheWorkTreesOwnCode(t *testing.T) {
+	t.Parallel()
+	p := newCheckedProject(t, embeddedStore(t), "checks:\n  python: echo \"<$PYTHONPATH>\"; false\n  php: phpunit\n")
+	gittest.Commit(t, p.root, projecttest.Files{"src/shop.py": ""})
+	p.write(t, ".venv/lib/python3.13/site-packages/shop.pth", filepath.Join(p.root, "src")+"\n")
+	p.write(t, "vendor/bin/phpunit", "#!/bin/sh\n")
+	p.person(t, "trust")
+	linked := p.linked(t, "linked")
+	here, there := p.agent(t, "PYTHONPATH="), linked.agent(t, "PYTHONPATH=")
+	here.OK(t, "verify_task", claimNew(t, here, "Here")).
+		Want(t, "evidence.checks.0.output", "<>", "evidence.checks.1.status", "passed")
+	there.OK(t, "verify_task", claimNew(t, there, "There")).Want(t,
+		"evidence.checks.0.output", "<"+filepath.Join(linked.root, "src")+">", "evidence.checks.1.exit_code", "127")
+}
+
 // linked gives the project in another work tree.
 func (p checkedProject) linked(t *testing.T, name string) checkedProject {
 	root := filepath.Join(projecttest.New(t, nil), name)
@@ -286,6 +324,7 @@ func TestRemovingAFileThatWasNeverAcceptedIsNoWayRound(t *testing.T) {
 	task := claimNew(t, client, "Get past it")
 	gittest.Run(t, p.root, "rm", "--quiet", configFile)
 	client.Refused(t, "complete_task", task, "was removed", "mcp-tasks trust")
+	client.Refused(t, "complete_task", claimNew(t, client, "Claimed once it was gone"), "was removed")
 	gittest.Run(t, p.root, "reset", "--quiet", "--hard")
 	p.person(t, "trust")
 	p.write(t, "not UTF-8 \xff", "1")

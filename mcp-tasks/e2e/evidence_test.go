@@ -73,6 +73,25 @@ func TestATaskKeepsItsOwnChangesAndNoOthers(t *testing.T) {
 	complete(first, "later.py", "later.py")
 }
 
+func TestTheDiffFollowsTheWorkAndOutlivesItsWorkTree(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		p := plainProject(t, s)
+		other := p.linked(t, "other")
+		client := other.agent(t)
+		task := claimNew(t, client, "Edit")
+		other.write(t, "a.py", "1\nunder way\n")
+		holds(t, p.person(t, "show", "1", "--diff"), "-2", "+under way")
+
+		other.write(t, "a.py", "1\nfinished\n")
+		client.OK(t, "complete_task", task)
+		other.write(t, "a.py", "later\n")
+		holds(t, p.person(t, "show", "1", "--diff"), "+finished")
+		client.Stop()
+		gittest.Run(t, p.root, "worktree", "remove", "--force", other.root)
+		holds(t, p.person(t, "show", "1", "--diff"), "+finished")
+	})
+}
+
 func TestEachWorkTreeGetsItsOwnTaskBack(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		p := plainProject(t, s)

@@ -140,8 +140,8 @@ func (r *reporter) judgeAll(ctx context.Context) (err error) {
 func (r *reporter) judgeFiles(ctx context.Context, files []string, since string) (err error) {
 	files = slices.DeleteFunc(files, func(file string) bool { return !r.tree.IsFile(file) })
 	r.FilesChanged, r.Since = new(len(files)), since
-	if r.linted,
-		err = r.service.lint(ctx, linters.Request{Tree: r.tree, Files: files, Progress: r.progress}); err == nil {
+	request := linters.Request{Tree: r.tree, Files: files, Progress: r.progress}
+	if r.linted, err = r.service.lint(ctx, request); err == nil {
 		r.Contracts, err = r.service.validatePart(ctx, r.tree, files)
 		r.Contracts = r.service.explained(r.Contracts)
 	}

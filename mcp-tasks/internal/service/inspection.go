@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -52,7 +53,7 @@ func (i *inspection) prove(ctx context.Context) (*proof, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if !i.byPerson && !state.Accepted && !state.Withdrawn && slices.ContainsFunc(p.Files, removesConfig) {
+	if !i.byPerson && !state.Accepted && !state.Withdrawn && i.removedConfig(p.Files, result.Snapshot) {
 		return nil, contracts.Errorf(contracts.Denied, "task %d can't be completed: %s was removed before a person "+
 			"had accepted it. Put it back, and ask the user to read it and run `mcp-tasks trust`", i.task.ID,
 			checks.File)
@@ -63,8 +64,13 @@ func (i *inspection) prove(ctx context.Context) (*proof, error) {
 	return p, err
 }
 
-func removesConfig(file domain.FileChange) bool {
-	return file.From == checks.File || file.Path == checks.File && file.Status == domain.FileDeleted
+// removedConfig reports whether the configuration, which is not on disk, was there at the claim or is committed.
+func (i *inspection) removedConfig(changed []domain.FileChange, now *git.Snapshot) bool {
+	repo, _ := git.Find(i.quality.Root)
+	return now != nil && slices.Contains(now.Dirty, path.Join(repo.Prefix(), checks.File)) ||
+		slices.ContainsFunc(changed, func(f domain.FileChange) bool {
+			return f.From == checks.File || f.Path == checks.File
+		})
 }
 
 // check runs the project's checks for an agent. A person does not wait for them: it only looks up how they ended.

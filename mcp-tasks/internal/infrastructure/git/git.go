@@ -182,6 +182,17 @@ func (r Repo) Ignored(ctx context.Context) ([]string, error) {
 	return records(listed), err
 }
 
+// Unwatched lists the tracked files whose changes git was told to overlook, with assume-unchanged or skip-worktree.
+func (r Repo) Unwatched(ctx context.Context) (files []string, err error) {
+	listed, err := Run(ctx, r.Dir, "ls-files", "-z", "-v")
+	for _, record := range records(listed) {
+		if tag, name, _ := strings.Cut(record, " "); tag == "S" || tag == strings.ToLower(tag) {
+			files = append(files, name)
+		}
+	}
+	return files, err
+}
+
 // HasPath reports whether a tree or commit holds a file or folder.
 func (r Repo) HasPath(ctx context.Context, tree, path string) bool {
 	_, err := Run(ctx, r.Dir, "rev-parse", "--quiet", "--verify", tree+":./"+path)

@@ -129,3 +129,16 @@ func TestFindKnowsLinkedWorkTrees(t *testing.T) {
 		t.Errorf("got %+v and %+v", main, other)
 	}
 }
+
+func TestASnapshotFollowsFilesAndFoldersThatTradePlaces(t *testing.T) {
+	root := gittest.New(t, files{"file": "1\n", "folder/a": "2\n", "linked/a": "3\n", "target/a": "4\n"})
+	repo := find(t, root)
+	base := snapshot(t, repo)
+	for _, name := range []string{"file", "folder", "linked"} {
+		testkit.Must(t, os.RemoveAll(filepath.Join(root, name)))
+	}
+	projecttest.Write(t, root, files{"file/a": "5\n", "folder": "6\n"})
+	testkit.Must(t, os.Symlink("target", filepath.Join(root, "linked")))
+	wantChanges(t, repo, base, "deleted file (+0 -1)", "added file/a (+1 -0)", "added folder (+1 -0)",
+		"deleted folder/a (+0 -1)", "added linked (+1 -0)", "deleted linked/a (+0 -1)")
+}

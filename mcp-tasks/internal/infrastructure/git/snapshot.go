@@ -18,8 +18,10 @@ const (
 	maxUntrackedBytes = 8 << 20
 )
 
-// generatedFolders are left out of a snapshot while they are untracked, even if no ignore file names them.
 var generatedFolders = []string{"node_modules", ".venv", "__pycache__"}
+
+// IsGenerated tells the folders that count as ignored while they are untracked, even if no ignore file names them.
+func IsGenerated(name string) bool { return slices.Contains(generatedFolders, name) }
 
 // Snapshot is the state of a work tree at one moment.
 type Snapshot struct {
@@ -63,8 +65,8 @@ type snapshotter struct {
 	repo Repo
 	Snapshot
 	untracked []string
-	// copied are the paths to read from disk.
-	copied []string
+	// copied are the paths to read from disk, and deleted those that are gone from it.
+	copied, deleted []string
 	// links are index entries with the mode of a submodule, the only kind that needs no object behind its id.
 	links []string
 }
@@ -81,7 +83,7 @@ func (s *snapshotter) read(ctx context.Context, record string) error {
 			s.Branch = asText(value)
 		}
 	case "?":
-		if !slices.Contains(generatedFolders, path.Base(rest)) {
+		if !IsGenerated(path.Base(rest)) {
 			s.untracked = append(s.untracked, rest)
 		}
 	case "u": // XY sub mode mode mode mode id id id path
@@ -89,15 +91,25 @@ func (s *snapshotter) read(ctx context.Context, record string) error {
 		s.Dirty, s.copied = append(s.Dirty, name), append(s.copied, name)
 	case "1": // XY sub mode mode mode id id path
 		fields := strings.SplitN(rest, " ", 8)
-		unstaged, submodule, name := fields[0][1] != '.', fields[1], fields[7]
-		s.Dirty = append(s.Dirty, name)
-		if submodule[0] == 'S' && submodule[2:] != ".." { // It has uncommitted changes of its own.
+		onDisk, submodule, name := fields[0][1], fields[1], fields[7]
+		switch s.Dirty = append(s.Dirty, name); {
+		case submodule[0] == 'S' && submodule[2:] != "..": // It has uncommitted changes of its own.
 			return s.addSubmodule(ctx, name)
-		} else if unstaged {
+		case onDisk == 'D':
+			s.addDeleted(name)
+		case onDisk != '.':
 			s.copied = append(s.copied, name)
 		}
 	}
 	return nil
+}
+
+// addDeleted also finds a folder that has taken the file's place, which git status does not list as untracked.
+func (s *snapshotter) addDeleted(name string) {
+	s.deleted = append(s.deleted, name)
+	if info, err := os.Lstat(filepath.Join(s.repo.Top, name)); err == nil && info.IsDir() {
+		s.untracked = append(s.untracked, name+"/")
+	}
 }
 
 func (s *snapshotter) addSubmodule(ctx context.Context, name string) error {
@@ -187,6 +199,10 @@ func (s *snapshotter) writeTree(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer index.remove()
+	// Without force, git refuses a path whose folder has become a symbolic link.
+	if err := index.update(ctx, s.repo.Top, s.deleted, "--force-remove", "-z", "--stdin"); err != nil {
+		return "", err
+	}
 	if err := index.update(ctx, s.repo.Top, s.copied, "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 		return "", err
 	}

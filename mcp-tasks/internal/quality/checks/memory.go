@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
+	"mcp-servers/mcp-tasks/internal/quality/project"
 )
 
 // keptFor is how long the outcomes on a tree stay on disk.
@@ -17,7 +19,11 @@ const keptFor = 14 * 24 * time.Hour
 
 // memory keeps the outcomes of checks on one tree, in git's folder, where all work trees find them.
 // The zero memory keeps nothing: without git, nothing says that the files are the same.
-type memory struct{ folder, tree string }
+type memory struct {
+	folder string
+	// state names the files, and what else the checks run with.
+	state string
+}
 
 // Recall gives the state of the files, and how each check last ended on exactly these files. It runs none.
 func (p Project) Recall(ctx context.Context, config Config) Result {
@@ -31,27 +37,30 @@ func (p Project) recall(ctx context.Context, config Config) (result Result, m me
 			slog.Warn("could not record the work tree", "error", err)
 		} else {
 			result.Snapshot = &snapshot
-			tree := snapshot.Tree
-			if tree == snapshot.Commit && len(config.Checks) > 0 {
-				tree, _ = repo.TreeOf(ctx, tree)
+			if len(config.Checks) > 0 {
+				m = p.memoryOf(ctx, snapshot.Tree)
 			}
-			m = p.memoryOf(tree)
 		}
 	}
 	result.Checks = m.load(config.Checks)
 	return result, m
 }
 
-func (p Project) memoryOf(tree string) memory {
-	repo, found := git.Find(p.Root)
-	if !found || tree == "" {
+// memoryOf takes the id of a tree or a commit.
+func (p Project) memoryOf(ctx context.Context, id string) memory {
+	repo, _ := git.Find(p.Root)
+	tree, noTree := repo.TreeOf(ctx, id)
+	unwatched, noList := repo.Unwatched(ctx)
+	files, noRoot := project.Open(p.Root)
+	if errors.Join(noTree, noList, noRoot) != nil || tree == "" {
 		return memory{}
 	}
-	return memory{filepath.Join(repo.CommonDir, "mcp-tasks-checks"), tree + repo.Prefix()}
+	state := digest(tree, repo.Prefix(), files.Fingerprint(unwatched))
+	return memory{filepath.Join(repo.CommonDir, "mcp-tasks-checks"), state}
 }
 
 func (m memory) file(name, command string) string {
-	return filepath.Join(m.folder, digest(m.tree, name, command)+".json")
+	return filepath.Join(m.folder, digest(m.state, name, command)+".json")
 }
 
 // load gives an outcome for each check, which is not_run where none is stored.

@@ -2,28 +2,19 @@ package checks
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
 	"mcp-servers/mcp-tasks/internal/infrastructure/process"
-	"mcp-servers/mcp-tasks/internal/quality/project"
 	"mcp-servers/shared/contracts"
 )
 
-const (
-	// maxOutputBytes is how much of a check's output is kept, from its end.
-	maxOutputBytes = 16 << 10
-	// shownOutputBytes is how much output a refusal shows, for all red checks together.
-	shownOutputBytes = 6_000
-	progressInterval = 2 * time.Second
-)
+// shownOutputBytes is how much output a refusal shows, for all red checks together.
+const shownOutputBytes = 6_000
 
 // Progress is told, when a check starts and every few seconds after that, what is running.
 type Progress func(message string)
@@ -50,6 +41,8 @@ func (r Result) Failures() string {
 		how := fmt.Sprintf("failed with exit code %d", check.ExitCode)
 		if check.Status == domain.CheckTimedOut {
 			how = "timed out"
+		} else if check.ExitCode < 0 {
+			how = "was ended by a signal"
 		}
 		parts = append(parts, fmt.Sprintf("The check %q (%s) %s:\n%s",
 			check.Name, domain.Excerpt(check.Command, 80), how, End(check.Output, shownOutputBytes/len(red))))
@@ -99,14 +92,8 @@ func (p Project) runOnce(ctx context.Context, config Config, progress Progress) 
 	if result.Passed() {
 		return result, nil, nil
 	}
-	for i, check := range config.Checks {
-		if result.Checks[i].Passed() {
-			continue
-		}
-		var err error
-		if result.Checks[i], err = p.execute(ctx, check, p.Root, progress); err != nil {
-			return Result{}, nil, err
-		}
+	if err := p.executeRed(ctx, result.Checks, p.Root, progress); err != nil {
+		return Result{}, nil, err
 	}
 	if result.Snapshot == nil {
 		return result, nil, nil
@@ -142,89 +129,22 @@ func (p Project) rewrittenSince(ctx context.Context, before git.Snapshot) (files
 
 // RunOnCopy runs the checks in a folder that holds a copy of a tree, such as what is staged.
 func (p Project) RunOnCopy(ctx context.Context, config Config, tree, folder string, progress Progress) (Result, error) {
-	memory := p.memoryOf(tree)
-	result := Result{Checks: memory.load(config.Checks)}
-	for i, check := range config.Checks {
-		if result.Checks[i].Passed() {
+	result := Result{Checks: p.memoryOf(ctx, tree).load(config.Checks)}
+	return result, p.executeRed(ctx, result.Checks, folder, progress)
+}
+
+// executeRed runs each check that has not passed, and replaces its outcome.
+func (p Project) executeRed(ctx context.Context, checks []domain.CheckOutcome, dir string, progress Progress) error {
+	for i, check := range checks {
+		if check.Passed() {
 			continue
 		}
 		var err error
-		if result.Checks[i], err = p.execute(ctx, check, folder, progress); err != nil {
-			return Result{}, err
+		if checks[i], err = p.execute(ctx, Check{check.Name, check.Command}, dir, progress); err != nil {
+			return err
 		}
 	}
-	return result, nil
-}
-
-// Shell prepares one of the configuration's commands to run in the root. It finds the project's own programs first,
-// and does not see the server's settings.
-func (p Project) Shell(script string) process.Command {
-	var path []string
-	if tree, err := project.Open(p.Root); err == nil {
-		path = slices.DeleteFunc(tree.ProgramDirs("."), func(dir string) bool {
-			_, err := os.Stat(dir)
-			return err != nil
-		})
-	}
-	path = append(path, os.Getenv("PATH"))
-	command := process.Shell(script)
-	command.Dir, command.Tethered = p.Root, true
-	command.Env = append(process.UserEnvironment(), "PATH="+strings.Join(path, string(os.PathListSeparator)),
-		"NO_COLOR=1")
-	return command
-}
-
-// insideVariable is set for a check, which may itself be `mcp-tasks call quality_report`.
-const insideVariable = "MCP_TASKS_INSIDE_CHECK"
-
-// Inside reports whether a check started this process. Running the checks from it would never end.
-func Inside() bool { return os.Getenv(insideVariable) != "" }
-
-var errTimeout = errors.New("the check timed out")
-
-func (p Project) execute(ctx context.Context, check Check, dir string, progress Progress) (domain.CheckOutcome, error) {
-	output := &process.Tail{Limit: maxOutputBytes}
-	command := p.Shell(check.Command)
-	command.Env = append(command.Env, insideVariable+"=1")
-	command.Dir, command.Stdout, command.Stderr = dir, output, output
-
-	var reporting sync.WaitGroup
-	defer reporting.Wait()
-	ctx, cancel := context.WithTimeoutCause(ctx, p.Timeout, errTimeout)
-	defer cancel()
-	started := time.Now()
-	if progress != nil {
-		progress("running the check " + check.Name)
-		reporting.Go(func() { reportUntilDone(ctx, check, started, progress) })
-	}
-	code, err := command.Run(ctx)
-
-	outcome := domain.CheckOutcome{
-		Name: check.Name, Command: check.Command, Status: domain.CheckPassed,
-		DurationMS: time.Since(started).Milliseconds(),
-	}
-	switch {
-	case errors.Is(err, errTimeout):
-		outcome.Status = domain.CheckTimedOut
-		_, _ = fmt.Fprintf(output, "\n(stopped after %s, which is MCP_TASKS_CHECK_TIMEOUT)", p.Timeout)
-	case err != nil:
-		return outcome, fmt.Errorf("the check %q did not run to its end: %w", check.Name, err)
-	case code != 0:
-		outcome.Status, outcome.ExitCode = domain.CheckFailed, code
-	}
-	outcome.Output = output.String()
-	return outcome, nil
-}
-
-func reportUntilDone(ctx context.Context, check Check, started time.Time, progress Progress) {
-	for ticks := time.Tick(progressInterval); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-			progress(fmt.Sprintf("running the check %s, for %s", check.Name, time.Since(started).Round(time.Second)))
-		}
-	}
+	return nil
 }
 
 // turns holds a channel of size 1 for each folder in which this process has run checks.

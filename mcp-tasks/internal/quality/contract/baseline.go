@@ -3,14 +3,16 @@ package contract
 import (
 	"bytes"
 	"context"
+	"regexp"
 	"slices"
-	"strings"
-	"unicode"
+	"sync"
 )
 
-// baseline holds the findings that one rule had in the earlier version of one file: for each subject,
-// how often each line of code occurred.
-type baseline map[string]map[string]int
+// baseline counts the findings that one rule had in the earlier version of one file.
+type baseline map[identity]int
+
+// identity is what stays the same of a finding when its line is moved, spaced otherwise, or commented on.
+type identity struct{ subject, code string }
 
 type baselineKey struct {
 	rule *Rule
@@ -35,42 +37,26 @@ func (v *Validation) Earlier(ctx context.Context, path, oldPath string, content 
 	}
 }
 
-func (b baseline) add(f finding) {
-	if b[f.subject] == nil {
-		b[f.subject] = map[string]int{}
+// trailingComment matches the character before a comment, and the comment's start, in the common languages.
+var trailingComment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\s;,)](#|//|/\*|--\s|<!--|\{/\*)`)
+})
+
+func identify(f finding) identity {
+	code := bytes.TrimSpace(f.code)
+	if at := trailingComment().FindIndex(code); at != nil {
+		code = code[:at[0]+1]
 	}
-	b[f.subject][withoutSpace(f.code)]++
+	return identity{f.subject, string(bytes.TrimRight(bytes.Join(bytes.Fields(code), nil), ",;"))}
 }
 
-func withoutSpace(code []byte) string {
-	return string(bytes.Join(bytes.FieldsFunc(code, unicode.IsSpace), nil))
-}
+func (b baseline) add(f finding) { b[identify(f)]++ }
 
-// subtract gives the findings that are new. Each old one excuses one finding with the same subject on the same code,
-// wherever that line is now and however it is spaced, or else on a line that was only lengthened or shortened,
-// as by a comment at its end.
+// subtract gives the findings that are new. Each old one excuses one finding of the same identity.
 func (b baseline) subtract(findings []finding) []finding {
-	excuse := func(f finding, code string) bool {
-		if b[f.subject][code] == 0 {
-			return false
-		}
-		if b[f.subject][code]--; b[f.subject][code] == 0 {
-			delete(b[f.subject], code)
-		}
-		return true
-	}
-	findings = slices.DeleteFunc(findings, func(f finding) bool { return excuse(f, withoutSpace(f.code)) })
-	comparisons := 1_000_000 // Past these, an edited line counts as new.
 	return slices.DeleteFunc(findings, func(f finding) bool {
-		code := withoutSpace(f.code)
-		for old := range b[f.subject] {
-			if comparisons--; comparisons < 0 {
-				break
-			}
-			if strings.HasPrefix(code, old) || strings.HasPrefix(old, code) {
-				return excuse(f, old)
-			}
-		}
-		return false
+		id := identify(f)
+		b[id]--
+		return b[id] >= 0
 	})
 }

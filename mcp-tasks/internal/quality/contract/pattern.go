@@ -48,7 +48,7 @@ func (p *parser) compile(into *pattern) error {
 	if p.regexSteps += steps(tree); p.regexSteps > maxRegexSteps {
 		return fmt.Errorf("the regular expressions grow past %d steps; use smaller repeat counts", maxRegexSteps)
 	}
-	tree = withoutOptionalEnd(tree)
+	skipOptionalParts(tree)
 	if into.regex, err = regexp.Compile(tree.String()); err != nil {
 		return err
 	}
@@ -74,37 +74,15 @@ func steps(tree *syntax.Regexp) int {
 	return n * max(1, tree.Min, tree.Max)
 }
 
-// withoutOptionalEnd drops an ending such as (.*password)?. It does not change where a match starts,
-// and looking for it would read the rest of the file again for every match.
-func withoutOptionalEnd(tree *syntax.Regexp) *syntax.Regexp {
-	empty := &syntax.Regexp{Op: syntax.OpEmptyMatch}
-	trimmed := *tree
-	trimmed.Sub = append([]*syntax.Regexp{}, tree.Sub...)
-	switch tree.Op {
-	case syntax.OpQuest, syntax.OpStar:
-		return empty
-	case syntax.OpRepeat:
-		if tree.Min == 0 {
-			return empty
-		}
-	case syntax.OpCapture:
-		return withoutOptionalEnd(tree.Sub[0])
-	case syntax.OpAlternate:
-		for i, sub := range tree.Sub {
-			if trimmed.Sub[i] = withoutOptionalEnd(sub); trimmed.Sub[i].Op == syntax.OpEmptyMatch {
-				return empty
-			}
-		}
-	case syntax.OpConcat:
-		for last := len(tree.Sub) - 1; last >= 0; last-- {
-			if trimmed.Sub[last] = withoutOptionalEnd(tree.Sub[last]); trimmed.Sub[last].Op != syntax.OpEmptyMatch {
-				trimmed.Sub = trimmed.Sub[:last+1]
-				return &trimmed
-			}
-		}
-		return empty
+// skipOptionalParts makes a part such as (.*password)? lazy. That does not change where a match starts,
+// and trying it first would read the rest of the file again for every match.
+func skipOptionalParts(tree *syntax.Regexp) {
+	if tree.Op == syntax.OpQuest || tree.Op == syntax.OpStar || tree.Op == syntax.OpRepeat && tree.Min == 0 {
+		tree.Flags |= syntax.NonGreedy
 	}
-	return &trimmed
+	for _, sub := range tree.Sub {
+		skipOptionalParts(sub)
+	}
 }
 
 // disableTextStart makes \A match nowhere, and reports whether the expression has it.

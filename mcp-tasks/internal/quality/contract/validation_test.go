@@ -191,11 +191,11 @@ func TestLinesOfAnExpression(t *testing.T) {
 // With quadratic work this would take hours.
 func TestManyMatchesAreReadOnce(t *testing.T) {
 	const contract = `contract: {rules: [{id: r, check_type: forbidden_pattern, severity: info, regex: true,
-  patterns: ['console\.log(.*password)?', '(?s)debugger(.*password)?']}]}`
+  patterns: ['console\.log(.*password)?', '(?s)debugger(.*password)?', '(?s)debug(.*password)?ger']}]}`
 	report := validate(contract, map[string]string{
 		"minified.js": strings.Repeat("console.log(a);", 100_000), "long.js": strings.Repeat("debugger\n", 100_000),
 	})
-	if report.Info != 100_001 {
+	if report.Info != 200_001 {
 		t.Errorf("got %+v", report.Counts)
 	}
 }
@@ -225,6 +225,9 @@ func TestOnlyNewViolationsCount(t *testing.T) {
 	for _, c := range []struct{ name, before, after, want string }{
 		{"a comment above", head + "dump(1);", head + "// why\n\ndump(1);", ""},
 		{"a comment beside", head + "dump(1);", head + "dump(1); // why", ""},
+		{"another comment", head + "dump(1); // why", head + "dump(1);# because", ""},
+		{"a second one beside", head + "dump(1);", head + "dump(1); dump($secret);", "no-dump:2"},
+		{"another address", head + "dump('http://a');", head + "dump('http://b');", "no-dump:2"},
 		{"other spacing and line ends", head + "dump(1,2);\n", head + "\tdump(1, 2);\r\n", ""},
 		{"a second one above", head + "dump(1);", head + "dump(2);\ndump(1);", "no-dump:2"},
 		{"a copy", head + "dump(1);", head + "dump(1);\ndump(1);", "no-dump:3"},

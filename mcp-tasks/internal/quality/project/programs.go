@@ -1,8 +1,10 @@
 package project
 
 import (
+	"os"
 	"path"
 	"path/filepath"
+	"slices"
 )
 
 // ProgramDirs lists the folders in which the project's package managers put programs, for a folder of the project,
@@ -17,6 +19,15 @@ func (t Tree) ProgramDirs(dir string) []string {
 		}
 	}
 	return dirs
+}
+
+// CommandDirs lists the program folders that exist, for a command in the root. It leaves out the main work tree's
+// vendor/bin, whose programs load that tree's classes and so would test the wrong code.
+func (t Tree) CommandDirs() []string {
+	return slices.DeleteFunc(t.ProgramDirs("."), func(dir string) bool {
+		_, err := os.Stat(dir)
+		return err != nil || dir == filepath.Join(t.mainRoot, "vendor/bin")
+	})
 }
 
 // Main gives the project in the repository's main work tree, if this is a linked one.
