@@ -77,8 +77,9 @@ contract:
     - id: pure-rules
       check_type: dependency_check
       severity: critical
-      description: validators, domain and the contract engine reach no database, program or network
-      in_files: [internal/lexer, internal/definition, internal/masking, internal/validators, internal/domain, internal/quality/contract, internal/quality/yamlfile]
+      description: rules and conclusions reach no database, program or network
+      in_files: [internal/lexer, internal/definition, internal/masking, internal/validators, internal/domain,
+        internal/params, internal/advice, internal/health, internal/quality/contract, internal/quality/yamlfile]
       exclude_files: [_test.go]
       forbidden_imports: [mcp-servers/mcp-db/internal/infrastructure, mcp-servers/mcp-tasks/internal/infrastructure, os/exec, net/http]
 
