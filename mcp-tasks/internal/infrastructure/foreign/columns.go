@@ -16,13 +16,17 @@ type extension struct {
 	columns []string
 	// executorType is an ENUM column that gets the value 'agent'.
 	executorType string
-	// index is written as SHOW CREATE TABLE gives it.
-	index string
+	// indexes are written as SHOW CREATE TABLE gives them.
+	indexes []string
 }
 
 func extensions() []extension {
 	return []extension{
-		{table: "tasks", index: "`mcp_titles` (`title`(50))", columns: []string{
+		{table: "tasks", indexes: []string{
+			"`mcp_titles` (`title`(50))",
+			"`mcp_parked` (`mcp_awaiting_review`,`mcp_awaiting_answer`,`mcp_defer_until`)",
+			"`mcp_types` (`project`,`type`)",
+		}, columns: []string{
 			"mcp_defer_until DATETIME",
 			"mcp_review BOOLEAN NOT NULL DEFAULT FALSE",
 			"mcp_awaiting_review BOOLEAN NOT NULL DEFAULT FALSE",
@@ -50,8 +54,10 @@ func Extend(ctx context.Context, db *sql.DB) error {
 
 func (e extension) changes(shape tableShape) []string {
 	changes := shape.addMissing(e.columns)
-	if !strings.Contains(shape.created, e.index) {
-		changes = append(changes, "ADD KEY "+e.index)
+	for _, index := range e.indexes {
+		if !strings.Contains(shape.created, index) {
+			changes = append(changes, "ADD KEY "+index)
+		}
 	}
 	definition := shape.definitions[e.executorType]
 	values, rest, _ := strings.Cut(definition, "')")

@@ -87,11 +87,15 @@ func (f family) pick(ids []int64) ([]relative, error) {
 	return picked, nil
 }
 
+// parentTasks gives the tasks t that have subtasks, in all projects.
+const parentTasks = `
+	FROM (SELECT DISTINCT parent_task_id FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id > 0) parents
+	CROSS JOIN tasks t WHERE t.id = parents.parent_task_id`
+
 // allParents gives every task of the project that has subtasks.
 func (tx *Tx) allParents() (family, error) {
-	relatives, err := selectAll[relative](tx, "SELECT "+relativeColumns+`
-		FROM (SELECT DISTINCT parent_task_id FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id > 0) parents
-		CROSS JOIN tasks t ON t.id = parents.parent_task_id WHERE +t.project = ?`, tx.stamp(tx.Now()), tx.project)
+	relatives, err := selectAll[relative](tx, "SELECT "+relativeColumns+parentTasks+" AND +t.project = ?",
+		tx.stamp(tx.Now()), tx.project)
 	all := make(family, len(relatives))
 	for _, relative := range relatives {
 		all[relative.ID] = relative

@@ -55,6 +55,9 @@ func (tx *Tx) conditionsOf(filter domain.Filter) (*conditions, error) {
 		return where, nil
 	}
 	ready, err := tx.readiness()
+	if err != nil {
+		return nil, err
+	}
 	if *filter.Ready {
 		where.add(ready.String(), ready.args...)
 	} else {
@@ -62,6 +65,9 @@ func (tx *Tx) conditionsOf(filter domain.Filter) (*conditions, error) {
 	}
 	return where, err
 }
+
+// fewMatches is how many tasks a list sorts, where it could otherwise read them in order.
+const fewMatches = 200
 
 const newestTasksFirst = " ORDER BY t.created_at DESC, t.id DESC"
 
@@ -85,7 +91,7 @@ func (tx *Tx) List(filter domain.Filter, page domain.Page, compact bool) ([]cont
 		return []contracts.Task{}, total, err
 	}
 	// Sorting a few matches is cheaper than walking the whole project in order to meet them.
-	if filter.Parent != "" || (filter.Status != "" && total <= page.Limit) {
+	if filter.Parent != "" || (filter.Status != "" || filter.Ready != nil) && total <= fewMatches {
 		index = ""
 	}
 	rows, err := selectAll[taskRow](tx, "SELECT "+columns+" FROM tasks t"+index+" WHERE "+where.String()+

@@ -35,11 +35,12 @@ func mysqlDialect() *dialect {
 
 		fromUnixTime: "FROM_UNIXTIME(?)",
 		// MySQL would answer from a cache that is a day old. MariaDB skips the comment.
-		highestID: `/*!80000 SET information_schema_stats_expiry = 0 */ /*M! DO 0 */;
-			SELECT COALESCE(auto_increment, 1) - 1 FROM information_schema.tables
+		freshCounters: "/*!80000 SET information_schema_stats_expiry = 0 */ /*M! DO 0 */",
+		highestID: `SELECT COALESCE(auto_increment, 1) - 1 FROM information_schema.tables
 			WHERE table_schema = DATABASE() AND table_name = ?`,
-		namesItsType: "LOWER(a.assignee) = CONVERT(a.assignee_type USING utf8mb4) COLLATE utf8mb4_bin",
-		catalogue:    foreign.MySQL,
+		strandsWatchers: true,
+		namesItsType:    "LOWER(a.assignee) = CONVERT(a.assignee_type USING utf8mb4) COLLATE utf8mb4_bin",
+		catalogue:       foreign.MySQL,
 	}
 }
 

@@ -1,11 +1,6 @@
 package repository
 
-import (
-	"maps"
-	"slices"
-
-	"mcp-servers/mcp-tasks/internal/domain"
-)
+import "mcp-servers/mcp-tasks/internal/domain"
 
 // This file decides which tasks are ready, and in which order they come. The queue, the lists, the statistics and the
 // board all ask here. A task is ready if it is pending, has no obstacle of its own, and no ancestor holds it back.
@@ -28,9 +23,7 @@ const (
 
 	// hasNoObstacle takes the present time. It says nothing of the status or the ancestors.
 	hasNoObstacle = "NOT " + isDeferred + " AND NOT " + awaitsPerson +
-		" AND " + unfinishedDependency + " IS NULL AND NOT " + hasOpenSubtask
-	// isUnder takes a list of parents.
-	isUnder = "(t.parent_task_id IS NOT NULL AND t.parent_task_id IN (?))"
+		" AND NOT " + hasOpenSubtask + " AND " + unfinishedDependency + " IS NULL"
 
 	// Other programs may write a zero date for none.
 	hasDueDate = "t.due_date > '1000-01-01'"
@@ -38,20 +31,7 @@ const (
 	queueOrder = "t.priority, COALESCE(" + hasDueDate + ", 0) DESC, t.due_date, t.id"
 )
 
-// readiness gives the condition that a task t is ready.
-func (tx *Tx) readiness() (*conditions, error) {
-	parents, err := tx.allParents()
-	ready := &conditions{}
-	ready.add("COALESCE(t.status, '') = 'pending'")
-	ready.add(hasNoObstacle, tx.stamp(tx.Now()))
-	ready.add("NOT "+isUnder, idList(parents.holdingBack()))
-	return ready, err
-}
-
-// idList turns a set into an argument for IN. It starts with 0, which is no task, because SQL has no empty list.
-func idList(set map[int64]bool) []int64 { return slices.AppendSeq([]int64{0}, maps.Keys(set)) }
-
-// ReadyAmong tells which of a few tasks are ready. Unlike readiness, it reads only their own ancestors.
+// ReadyAmong tells which of a few tasks are ready. For a whole project, take a census.
 func (tx *Tx) ReadyAmong(ids []int64) (map[int64]bool, error) {
 	candidates, err := selectIn[relative](tx, "SELECT "+candidateColumns+
 		" FROM tasks t NOT INDEXED WHERE t.id IN (?) AND +t.status = 'pending' AND "+hasNoObstacle,

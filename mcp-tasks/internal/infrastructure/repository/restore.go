@@ -47,6 +47,11 @@ func (tx *Tx) MarkedTasks() ([]MarkedTask, error) {
 
 // HighestID gives the highest id that a shared table ever generated.
 func (tx *Tx) HighestID(table foreign.Table) (int64, error) {
+	if tx.dialect.freshCounters != "" {
+		if err := tx.send(tx.dialect.freshCounters); err != nil {
+			return 0, err
+		}
+	}
 	return value[int64](tx, tx.dialect.highestID, table.Name)
 }
 

@@ -2,6 +2,7 @@ package repository
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -27,10 +28,20 @@ type spendingSource struct {
 // spendingSources gives the results of the project's tasks, and what was kept of those of its deleted tasks.
 // A task that was restored has its results back, so what was kept of them does not count.
 func (tx *Tx) spendingSources() ([]spendingSource, error) {
-	sources := []spendingSource{{
-		resultSums + " FROM task_results r CROSS JOIN tasks t ON t.id = r.task_id WHERE +t.project = ?",
-		[]any{tx.project},
-	}}
+	// Most stores hold one project, which saves a look at the task of each result.
+	sources := []spendingSource{{query: resultSums + " FROM task_results r WHERE 1 = 1"}}
+	const otherProject = "(SELECT 1 FROM tasks INDEXED BY mcp_newest WHERE project %s ? LIMIT 1)"
+	shared, err := value[bool](tx, fmt.Sprintf("SELECT COALESCE("+otherProject+", "+otherProject+", 0)", "<", ">"),
+		tx.project, tx.project)
+	if err != nil {
+		return nil, err
+	}
+	if shared {
+		sources[0] = spendingSource{
+			resultSums + " FROM task_results r CROSS JOIN tasks t ON t.id = r.task_id WHERE +t.project = ?",
+			[]any{tx.project},
+		}
+	}
 	// A join would use no index, since the uuid of an adopted table may have any collation.
 	deleted, err := selectAll[string](tx, "SELECT DISTINCT task_uuid FROM mcp_task_spent WHERE project = ?", tx.project)
 	if err != nil || len(deleted) == 0 {

@@ -7,30 +7,31 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
+// statusCount counts the tasks with one status, and those of them that watch a dependency or are past their due date.
+type statusCount struct {
+	Status   text `db:"status"`
+	Tasks    int  `db:"tasks"`
+	Watching int  `db:"watching"`
+	Overdue  int  `db:"overdue"`
+}
+
+const byStatus = " FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? GROUP BY t.status"
+
 // CountByStatus counts the project's tasks. Every status has an entry.
 func (tx *Tx) CountByStatus() (map[contracts.TaskStatus]int, error) {
-	return countBy[contracts.TaskStatus](tx,
-		"SELECT status AS name, COUNT(*) AS tasks FROM tasks INDEXED BY mcp_queue WHERE project = ? GROUP BY status")
+	groups, err := selectAll[statusCount](tx, "SELECT t.status, COUNT(*) AS tasks"+byStatus, tx.project)
+	return tasksByStatus(groups), err
 }
 
-type enum interface {
-	~string
-	Enum() []string
-}
-
-func countBy[Key enum](tx *Tx, query string) (map[Key]int, error) {
-	counts := map[Key]int{}
-	for _, key := range Key("").Enum() {
-		counts[Key(key)] = 0
+func tasksByStatus(groups []statusCount) map[contracts.TaskStatus]int {
+	counts := map[contracts.TaskStatus]int{}
+	for _, status := range domain.Statuses() {
+		counts[status] = 0
 	}
-	groups, err := selectAll[struct {
-		Name  text `db:"name"`
-		Tasks int  `db:"tasks"`
-	}](tx, query, tx.project)
 	for _, group := range groups {
-		counts[cmp.Or(Key(group.Name), Key(domain.UnknownStatus))] += group.Tasks
+		counts[cmp.Or(contracts.TaskStatus(group.Status), domain.UnknownStatus)] += group.Tasks
 	}
-	return counts, err
+	return counts
 }
 
 // Statistics counts the project's tasks and sums its spending, dearest first.
@@ -50,32 +51,43 @@ func (tx *Tx) Statistics() (*domain.Statistics, error) {
 }
 
 func (tx *Tx) countTasks() (*domain.Statistics, error) {
-	parents, err := tx.allParents()
+	corrections, err := tx.takeCensus()
 	if err != nil {
 		return nil, err
 	}
-	ready, err := tx.readiness()
+	groups, err := selectAll[statusCount](tx, `SELECT t.status, COUNT(*) AS tasks, COUNT(t.waits_on) AS watching,
+		COUNT(CASE WHEN t.due_date < ? AND `+hasDueDate+" THEN 1 END) AS overdue"+byStatus,
+		tx.stamp(tx.Now()), tx.project)
 	if err != nil {
 		return nil, err
 	}
-	open, err := value[struct{ Ready, Blocked, Overdue int }](tx, `SELECT
-			COUNT(CASE WHEN `+ready.String()+` THEN 1 END) AS ready,
-			COUNT(CASE WHEN t.status = 'pending' AND (`+unfinishedDependency+` IS NOT NULL OR `+isUnder+`)
-				THEN 1 END) AS blocked,
-			COUNT(CASE WHEN t.due_date < ? AND `+hasDueDate+` THEN 1 END) AS overdue
-		FROM tasks t WHERE t.project = ? AND t.status IN ('pending', 'in_progress', 'failed')`,
-		ready.with(idList(parents.blocked()), tx.stamp(tx.Now()), tx.project)...)
-	if err != nil {
-		return nil, err
+	stats := &domain.Statistics{ByStatus: tasksByStatus(groups)}
+	for _, group := range groups {
+		stats.Total += group.Tasks
+		status := contracts.TaskStatus(group.Status)
+		if status == contracts.TaskPending {
+			stats.Ready = group.Tasks - group.Watching + len(corrections.freed) - len(corrections.heldBack)
+			stats.Blocked = group.Watching + corrections.extraBlocked
+		}
+		if status != "" && status.Open() {
+			stats.Overdue += group.Overdue
+		}
 	}
-	stats := &domain.Statistics{Ready: open.Ready, Blocked: open.Blocked, Overdue: open.Overdue}
-	if stats.ByStatus, err = tx.CountByStatus(); err != nil {
-		return nil, err
-	}
-	for _, count := range stats.ByStatus {
-		stats.Total += count
-	}
-	stats.ByType, err = countBy[contracts.TaskType](tx,
-		"SELECT type AS name, COUNT(*) AS tasks FROM tasks WHERE project = ? GROUP BY type")
+	stats.ByType, err = tx.countByType(stats.Total)
 	return stats, err
+}
+
+// countByType reads only the tasks that are no ai_task, which are few. A task without a type counts as one.
+func (tx *Tx) countByType(total int) (map[contracts.TaskType]int, error) {
+	groups, err := selectAll[struct {
+		Type  text `db:"type"`
+		Tasks int  `db:"tasks"`
+	}](tx, `SELECT type, COUNT(*) AS tasks FROM tasks INDEXED BY mcp_types
+		WHERE project = ? AND type IN ('human_task', 'mixed') GROUP BY type`, tx.project)
+	counts := map[contracts.TaskType]int{contracts.AITask: total, contracts.HumanTask: 0, contracts.MixedTask: 0}
+	for _, group := range groups {
+		counts[contracts.TaskType(group.Type)] += group.Tasks
+		counts[contracts.AITask] -= group.Tasks
+	}
+	return counts, err
 }

@@ -57,6 +57,10 @@ type dialect struct {
 	hasTitle string
 	// namesItsType is the condition that the assignee of an assignment a is just the name of its type.
 	namesItsType string
+	// strandsWatchers is set if a deletion with foreign keys off leaves waits_on as it is. SQLite has a trigger.
+	strandsWatchers bool
+	// freshCounters, if not empty, must run before highestID.
+	freshCounters string
 	// highestID gives the highest id that the named table ever generated.
 	highestID string
 	// fromUnixTime turns the seconds in ? into the value of a DATETIME column.

@@ -71,27 +71,39 @@ func (tx *Tx) RewatchDependents(ids ...int64) (free []int64, err error) {
 	return free, sendIn(tx, setHint+"awaited = 0 WHERE awaited = 1 AND status = 'completed' AND id IN (?)", ids)
 }
 
-// catchUp frees the tasks whose watched dependency another program completed.
-func (tx *Tx) catchUp() error {
-	completed, err := selectAll[int64](tx,
+// completedUnnoticed gives the awaited tasks that another program has completed.
+func (tx *Tx) completedUnnoticed() ([]int64, error) {
+	return selectAll[int64](tx,
 		"SELECT id FROM tasks INDEXED BY mcp_awaited WHERE awaited = 1 AND project = ? AND status = 'completed'",
 		tx.project)
+}
+
+// catchUp frees the tasks that watch one of those.
+func (tx *Tx) catchUp() error {
+	completed, err := tx.completedUnnoticed()
 	if err == nil {
 		_, err = tx.RewatchDependents(completed...)
 	}
 	return err
 }
 
-// freeStranded frees the tasks that watch one that is gone, and reports whether there were any.
-// It looks at every blocked task, so it is only for a queue that seems empty.
-func (tx *Tx) freeStranded() (bool, error) {
-	stranded, err := selectAll[int64](tx, `SELECT t.id FROM tasks t INDEXED BY mcp_queue
-		LEFT JOIN tasks p ON p.id = t.waits_on
-		WHERE t.project = ? AND t.status = 'pending' AND t.waits_on IS NOT NULL AND p.id IS NULL`, tx.project)
-	if err == nil {
-		_, err = tx.Rewatch(stranded)
+// stranded gives the pending tasks that watch one that is gone. It looks at every blocked task.
+func (tx *Tx) stranded() ([]int64, error) {
+	if !tx.dialect.strandsWatchers {
+		return nil, nil
 	}
-	return len(stranded) > 0, err
+	return selectAll[int64](tx, `SELECT t.id FROM tasks t INDEXED BY mcp_queue
+		LEFT JOIN tasks p NOT INDEXED ON p.id = t.waits_on
+		WHERE t.project = ? AND t.status = 'pending' AND t.waits_on IS NOT NULL AND p.id IS NULL`, tx.project)
+}
+
+// freeStranded frees the stranded tasks, and reports whether there were any. It is for a queue that seems empty.
+func (tx *Tx) freeStranded() (bool, error) {
+	ids, err := tx.stranded()
+	if err == nil {
+		_, err = tx.Rewatch(ids)
+	}
+	return len(ids) > 0, err
 }
 
 // Unblocked gives the pending tasks that can start now that the freed ones wait for nothing:
