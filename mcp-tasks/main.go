@@ -19,7 +19,8 @@ import (
 
 const (
 	name    = "mcp-tasks"
-	summary = "The project's task list, shared by people and agents: plan work, track tasks and dependencies, claim the next ready task, and record results. Anything deleted can be restored."
+	summary = "The project's task list, shared by people and agents: plan work, track tasks and dependencies, claim " +
+		"the next ready task, and record results. Anything deleted can be restored."
 )
 
 func main() {

@@ -74,7 +74,8 @@ func TestEightProcessesDrainAQueue(t *testing.T) {
 		// The log's ids give the order in which the store saw the starts and the completions.
 		moves := func(to string) map[int]int {
 			var rows []struct{ ID, Task int }
-			testkit.Must(t, s.sql(t).Select(&rows, "SELECT id, task_id AS task FROM mcp_task_log WHERE summary LIKE ?", "Moved % to "+to+"%"))
+			testkit.Must(t, s.sql(t).Select(&rows, "SELECT id, task_id AS task FROM mcp_task_log WHERE summary LIKE ?",
+				"Moved % to "+to+"%"))
 			at := map[int]int{}
 			for _, row := range rows {
 				at[row.Task] = row.ID
@@ -182,7 +183,8 @@ func TestALateFinishIsRefused(t *testing.T) {
 		complete(t, heir, "2")
 		heir.Stop()
 		s.play(t, slow,
-			refused("tasks_status", `{"id":2,"status":"completed","result":"late"}`, "no longer yours", "now completed"),
+			refused("tasks_status", `{"id":2,"status":"completed","result":"late"}`, "no longer yours",
+				"now completed"),
 			refused("complete_task", `{"taskId":3}`, "no longer yours"),
 			// Nobody took this one, so its holder may still finish it.
 			ok("complete_task", `{"taskId":4}`),
@@ -196,6 +198,7 @@ func TestATaskThatAPersonStartedIsNeverOffered(t *testing.T) {
 		create(t, agent, "a", nil)
 		holds(t, s.run(t, "call", "tasks_next").Stdout, `"status":"in_progress"`)
 		s.endLeases(t)
-		s.play(t, agent, ok("tasks_next", `{}`, "task", "null"), ok("tasks_get", `{"id":1}`, "claim", "null"), ok("complete_task", `{"taskId":1}`))
+		s.play(t, agent, ok("tasks_next", `{}`, "task", "null"), ok("tasks_get", `{"id":1}`, "claim", "null"),
+			ok("complete_task", `{"taskId":1}`))
 	})
 }

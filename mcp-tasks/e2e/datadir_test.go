@@ -44,7 +44,8 @@ func TestWorkTreesShareAStoreThatGitCleanLeaves(t *testing.T) {
 
 	moved := repository + " moved"
 	testkit.Must(t, os.Rename(repository, moved))
-	lost := testkit.Run(t, testkit.Binary(t, "mcp-tasks"), testkit.Options{Dir: linked, Args: []string{"call", "tasks_list"}})
+	lost := testkit.Run(t, testkit.Binary(t, "mcp-tasks"),
+		testkit.Options{Dir: linked, Args: []string{"call", "tasks_list"}})
 	holds(t, lost.Stderr, "has moved", "git worktree repair")
 	gittest.Run(t, moved, "worktree", "repair")
 	serverIn(t, linked).OK(t, "tasks_list", `{}`).Want(t, "total", "2")
@@ -76,6 +77,12 @@ func TestAStoreMovesOutOfTheWorkTreeWhileItIsOpen(t *testing.T) {
 	after := serverIn(t, repository)
 	after.OK(t, "tasks_restore", `{"backup":1}`)
 	after.OK(t, "tasks_list", `{}`).Want(t, "total", "6")
+
+	// A server that still uses the former place makes a second store there. Its tasks are taken over, once.
+	create(t, serverIn(t, repository, formerPlace), "stray", nil)
+	merged := serverIn(t, repository).OK(t, "tasks_list", `{"search":"stray"}`).Want(t, "total", "1")
+	after.OK(t, "tasks_delete", args{"id": merged.Get("tasks.0.id")})
+	serverIn(t, repository).OK(t, "tasks_list", `{}`).Want(t, "total", "6")
 }
 
 func TestAnUnexpandedVariableMakesNoFolder(t *testing.T) {

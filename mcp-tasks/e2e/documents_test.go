@@ -21,7 +21,8 @@ func TestEditDocument(t *testing.T) {
 			all                       bool
 			want, refusal             string
 		}{
-			{content: "# 計畫 🧾\r\n\"a\" <b>\n", old: "<b>", replacement: `\1 $1 %s`, want: "# 計畫 🧾\r\n\"a\" \\1 $1 %s\n"},
+			{content: "# 計畫 🧾\r\n\"a\" <b>\n", old: "<b>", replacement: `\1 $1 %s`,
+				want: "# 計畫 🧾\r\n\"a\" \\1 $1 %s\n"},
 			{content: "keep drop", old: " drop", want: "keep"},
 			{content: "a\n\nb", old: "\n\n", replacement: " ", want: "a b"},
 			{content: "x x x", old: "x", replacement: "xx", all: true, want: "xx xx xx"},
@@ -29,7 +30,8 @@ func TestEditDocument(t *testing.T) {
 			{content: "aaa", old: "aa", replacement: "b", refusal: "occurs 2 times"},
 			{content: "Case", old: "case", replacement: "y", refusal: "does not occur"},
 			{content: "text", old: "", replacement: "y", all: true, refusal: "old_string is empty"},
-			{content: strings.Repeat("x", 30_000), old: "x", replacement: strings.Repeat("y", 900_000), all: true, refusal: "the limit is 1000000"},
+			{content: strings.Repeat("x", 30_000), old: "x", replacement: strings.Repeat("y", 900_000), all: true,
+				refusal: "the limit is 1000000"},
 		} {
 			id := fmt.Sprint("case-", i)
 			client.OK(t, "create_document", args{"doc_id": id, "content": c.content})
@@ -43,7 +45,8 @@ func TestEditDocument(t *testing.T) {
 			client.OK(t, "read_doc_contents", args{"doc_id": id}).Want(t, "content", c.want)
 		}
 		client.Refused(t, "edit_document", args{"doc_id": "case-1", "old_string": "keep"}, "new_string")
-		client.Refused(t, "edit_document", args{"doc_id": "absent", "old_string": "a", "new_string": "b"}, `"absent" not found`)
+		client.Refused(t, "edit_document", args{"doc_id": "absent", "old_string": "a", "new_string": "b"},
+			`"absent" not found`)
 	})
 }
 
@@ -79,10 +82,13 @@ func TestListDocuments(t *testing.T) {
 		client := s.connect(t)
 		client.OK(t, "create_document", args{"doc_id": "api", "content": "\n# The API\nÜBER 100%"})
 		client.OK(t, "create_document", args{"doc_id": "notes", "content": "about 1000"})
-		for search, want := range map[string]string{"": "notes,api", "über": "api", "NOTES": "notes", "100%": "api", "absent": ""} {
-			same(t, "the search for "+search, each(client.OK(t, "list_documents", args{"search": search}), "documents", "doc_id"), want)
+		for search, want := range map[string]string{"": "notes,api", "über": "api", "NOTES": "notes", "100%": "api",
+			"absent": ""} {
+			same(t, "the search for "+search,
+				each(client.OK(t, "list_documents", args{"search": search}), "documents", "doc_id"), want)
 		}
-		client.OK(t, "list_documents", args{"offset": 1}).Want(t, "documents.0.title", "The API", "documents.#", "1", "total", "2")
+		client.OK(t, "list_documents", args{"offset": 1}).Want(t, "documents.0.title", "The API", "documents.#", "1",
+			"total", "2")
 	})
 }
 
@@ -128,15 +134,18 @@ func TestDocumentsAreResources(t *testing.T) {
 			testkit.Must(t, err)
 			seen := map[string]bool{}
 			for _, resource := range listed.Resources {
-				read, err := reader.ReadResource(t.Context(), mcp.ReadResourceRequest{Params: mcp.ReadResourceParams{URI: resource.URI}})
+				read, err := reader.ReadResource(t.Context(),
+					mcp.ReadResourceRequest{Params: mcp.ReadResourceParams{URI: resource.URI}})
 				testkit.Must(t, err)
 				text, _ := mcp.AsTextResourceContents(read.Contents[0])
 				same(t, resource.URI, text.Text, contents[resource.Name])
 				seen[resource.Name] = true
 			}
 			same(t, "the number of resources", fmt.Sprint(len(seen), len(listed.Resources)), "201 201")
-			_, err = reader.ReadResource(t.Context(), mcp.ReadResourceRequest{Params: mcp.ReadResourceParams{URI: "mcp-tasks://documents/absent"}})
-			holds(t, fmt.Sprint(err), `"absent" not found`, map[bool]error{true: mcp.ErrInvalidParams, false: mcp.ErrResourceNotFound}[mcp.IsModernProtocol(protocol)].Error())
+			_, err = reader.ReadResource(t.Context(),
+				mcp.ReadResourceRequest{Params: mcp.ReadResourceParams{URI: "mcp-tasks://documents/absent"}})
+			holds(t, fmt.Sprint(err), `"absent" not found`, map[bool]error{true: mcp.ErrInvalidParams,
+				false: mcp.ErrResourceNotFound}[mcp.IsModernProtocol(protocol)].Error())
 		}
 	})
 }

@@ -70,7 +70,8 @@ func TestABrokenConnectionNeverRepeatsOrHalvesAWrite(t *testing.T) {
 		{commit, testkit.CutAfter, "outcome is unknown", "2"},
 	} {
 		proxy.SetRule(faultAt(c.at, c.fault))
-		client.Refused(t, "split_tasks", `{"isOverwrite":false,"tasks":[{"name":"a","description":"d"},{"name":"b","description":"d","dependencies":["a"]}]}`, c.error)
+		client.Refused(t, "split_tasks", `{"isOverwrite":false,"tasks":[{"name":"a","description":"d"},{"name":"b",
+			"description":"d","dependencies":["a"]}]}`, c.error)
 		// This call takes the project's lock, and so waits for the broken transaction to end.
 		direct.OK(t, "tasks_next", `{"claim":false}`)
 		direct.OK(t, "tasks_list", `{}`).Want(t, "total", c.total)
@@ -122,7 +123,8 @@ func TestADamagedOrDeletedFileIsReported(t *testing.T) {
 
 	s = embeddedStore(t)
 	testkit.Must(t, os.MkdirAll(s.dataDir, 0o700))
-	testkit.Must(t, os.WriteFile(filepath.Join(s.dataDir, "tasks.db"), bytes.Repeat([]byte("not a database "), 100), 0o600))
+	testkit.Must(t,
+		os.WriteFile(filepath.Join(s.dataDir, "tasks.db"), bytes.Repeat([]byte("not a database "), 100), 0o600))
 	s.connect(t).Refused(t, "tasks_list", `{}`, "is damaged or is not a database")
 	holds(t, s.run(t, "doctor").Stdout, "FAIL  store:", "is damaged")
 }

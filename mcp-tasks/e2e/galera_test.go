@@ -33,7 +33,8 @@ func startCluster(t *testing.T, size int) (nodes []*testkit.Server) {
 			"--wsrep-on=ON", "--wsrep-provider="+provider, "--binlog-format=ROW", "--innodb-autoinc-lock-mode=2",
 			"--wsrep-sst-method=copy", "--wsrep-node-address="+address,
 			"--wsrep-cluster-address=gcomm://"+strings.Join(members, ","),
-			fmt.Sprintf("--wsrep-provider-options=gmcast.listen_addr=tcp://%s;ist.recv_addr=127.0.0.1:%d;gcache.size=16M",
+			fmt.Sprintf("--wsrep-provider-options=gmcast.listen_addr=tcp://%s;"+
+				"ist.recv_addr=127.0.0.1:%d;gcache.size=16M",
 				address, catchUp)))
 		members = append(members, address)
 		testkit.Eventually(t, "the node has joined", func() bool {

@@ -24,8 +24,9 @@ func TestInitSetsUpAProjectOnce(t *testing.T) {
 	t.Parallel()
 	dir := gittest.New(t, projecttest.Files{
 		"pyproject.toml": "[tool.mypy]\n", "tests/test_a.py": "", "pnpm-lock.yaml": "",
-		"package.json":          `{"scripts": {"test": "vitest run", "lint": "eslint ."}}`,
-		".mcp.json":             "{\r\n\t\"mcpServers\": {\r\n\t\t\"other\": {\"command\": \"x\"} // ours\r\n\t}\r\n}\r\n",
+		"package.json": `{"scripts": {"test": "vitest run", "lint": "eslint ."}}`,
+		".mcp.json": "{\r\n\t\"mcpServers\": {\r\n\t\t\"other\": {\"command\": \"x\"} // " +
+			"ours\r\n\t}\r\n}\r\n",
 		".claude/settings.json": `{"model": "m", "hooks": {"SessionStart": [{"hooks": [{"command": "echo hi"}]}]}}`,
 	})
 	holds(t, typedIn(t, dir, "init", "--dry-run").Stdout, "Would write", "pytest -q")
@@ -37,7 +38,8 @@ func TestInitSetsUpAProjectOnce(t *testing.T) {
 	holds(t, contentOf(t, dir, ".mcp.json"), "\"x\"}, // ours\r\n\t\t\"mcp-tasks\": {\r\n\t\t\t\"command\"")
 	holds(t, contentOf(t, dir, ".claude/settings.json"), `{"model": "m", `, "echo hi", " prime")
 	agent := serverIn(t, dir)
-	agent.Refused(t, "tasks_status", args{"id": create(t, agent, "a", nil), "status": "completed", "result": "r"}, "trust")
+	agent.Refused(t, "tasks_status", args{"id": create(t, agent, "a", nil), "status": "completed", "result": "r"},
+		"trust")
 	holds(t, typedIn(t, dir, "trust").Stdout, "check types: mypy .")
 
 	gittest.Commit(t, dir, nil)

@@ -87,7 +87,8 @@ func (m model) remove(id int) {
 // refusal gives a word of the reason why a client may not move a task, or "".
 func (m model) refusal(by *testkit.Client, id int, to string, withResult bool) string {
 	task := m[id]
-	allowed := map[string]string{"failed": "pending in_progress cancelled", "completed": "pending", "cancelled": "pending"}[task.status]
+	allowed := map[string]string{"failed": "pending in_progress cancelled", "completed": "pending",
+		"cancelled": "pending"}[task.status]
 	switch {
 	case task.holder != nil && task.holder != by:
 		return "held by"
@@ -97,9 +98,9 @@ func (m model) refusal(by *testkit.Client, id int, to string, withResult bool) s
 		return "allowed moves"
 	case (to == "in_progress" || to == "completed") && m.blocked(id):
 		return "blocked"
-	case to == "completed" && m.hasOpenSubtask(id):
+	case to == "completed" && m.hasOpenSubtask(id) && (withResult || task.hasResult || !task.human):
 		return "open subtasks"
-	case to == "completed" && !withResult && !task.hasResult && !task.human:
+	case to == "completed" && !withResult && !task.hasResult:
 		return "without a result"
 	}
 	return ""
@@ -132,8 +133,13 @@ func (x *trial) call(reason, tool string, arguments args) (testkit.Reply, bool) 
 func (x *trial) cycleReason() string { return map[bool]string{false: "cycle"}[x.solvable()] }
 
 func (x *trial) create() {
-	task := &modelTask{status: "pending", priority: x.IntN(3), dueDay: x.IntN(3), human: x.IntN(6) == 0, dependencies: map[int]bool{}}
-	arguments := args{"title": "t", "priority": task.priority, "type": map[bool]string{true: "human_task", false: "ai_task"}[task.human]}
+	task := &modelTask{
+		status: "pending", priority: x.IntN(3), dueDay: x.IntN(3), human: x.IntN(6) == 0, dependencies: map[int]bool{},
+	}
+	arguments := args{
+		"title": "t", "priority": task.priority,
+		"type": map[bool]string{true: "human_task", false: "ai_task"}[task.human],
+	}
 	if task.dueDay > 0 {
 		arguments["due_date"] = fmt.Sprint("2030-01-0", task.dueDay)
 	}
@@ -171,16 +177,19 @@ func (x *trial) relink() {
 	default:
 		arguments["add_depends_on"], task.dependencies[other] = other, true
 	}
-	if _, ok := x.call(cmp.Or(map[string]string{"completed": "is completed"}[task.status], x.cycleReason()), "tasks_update", arguments); !ok {
+	if _, ok := x.call(cmp.Or(map[string]string{"completed": "is completed"}[task.status], x.cycleReason()),
+		"tasks_update", arguments); !ok {
 		*task = before
 	}
 }
 
 func (x *trial) move() {
-	id, to := x.any(), []string{"pending", "pending", "in_progress", "completed", "completed", "completed", "failed", "cancelled"}[x.IntN(8)]
+	id, to := x.any(), []string{"pending", "pending", "in_progress", "completed", "completed", "completed", "failed",
+		"cancelled"}[x.IntN(8)]
 	task, withResult := x.model[id], to == "completed" && x.IntN(4) > 0
 	wereBlocked := x.ids(x.blocked)
-	moved, ok := x.call(x.refusal(x.by, id, to, withResult), "tasks_status", args{"id": id, "status": to, "result": map[bool]string{true: "r"}[withResult]})
+	moved, ok := x.call(x.refusal(x.by, id, to, withResult), "tasks_status",
+		args{"id": id, "status": to, "result": map[bool]string{true: "r"}[withResult]})
 	if !ok || task.status == to {
 		return
 	}
@@ -241,17 +250,22 @@ func (x *trial) compare() {
 		slices.Reverse(ids)
 		return joined(ids)
 	}
-	same(x.T, "the ready tasks", each(x.by.OK(x.T, "tasks_list", `{"ready":true,"limit":100}`), "tasks", "id"), newestFirst(x.ids(x.ready)))
+	same(x.T, "the ready tasks", each(x.by.OK(x.T, "tasks_list", `{"ready":true,"limit":100}`), "tasks", "id"),
+		newestFirst(x.ids(x.ready)))
 	blocked := x.ids(func(id int) bool { return x.model[id].status == "pending" && x.blocked(id) })
 	x.by.OK(x.T, "tasks_statistics", `{}`).
 		Want(x.T, "ready", fmt.Sprint(len(x.ids(x.ready))), "blocked", fmt.Sprint(len(blocked)))
 	x.by.OK(x.T, "tasks_list", `{"ready":false}`).Want(x.T, "total", fmt.Sprint(len(x.model)-len(x.ids(x.ready))))
-	same(x.T, "the next task", cmp.Or(x.by.OK(x.T, "tasks_next", `{"claim":false}`).Get("task.id"), "0"), fmt.Sprint(x.next()))
+	same(x.T, "the next task", cmp.Or(x.by.OK(x.T, "tasks_next", `{"claim":false}`).Get("task.id"), "0"),
+		fmt.Sprint(x.next()))
 	if len(x.model) > 0 {
 		id := x.any()
 		task := x.by.OK(x.T, "tasks_get", args{"id": id}).Want(x.T, "task.status", x.model[id].status)
-		same(x.T, "the dependencies", each(task, "depends_on", "id"), joined(slices.Sorted(maps.Keys(x.model[id].dependencies))))
-		same(x.T, "the subtasks", each(task, "subtasks", "id"), joined(x.ids(func(other int) bool { return x.model[other].parent == id })))
+		same(x.T, "the dependencies", each(task, "depends_on", "id"),
+			joined(slices.Sorted(maps.Keys(x.model[id].dependencies))))
+		same(x.T, "the subtasks", each(task, "subtasks", "id"), joined(x.ids(func(other int) bool {
+			return x.model[other].parent == id
+		})))
 	}
 }
 
@@ -261,10 +275,12 @@ func TestRandomOperationsAgreeWithAModelOfTheRules(t *testing.T) {
 		for seed := range uint64(seeds) {
 			project := fmt.Sprint("MCP_TASKS_PROJECT=seed", seed)
 			agents := []*testkit.Client{s.connect(t, project), s.connect(t, project)}
-			x := &trial{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), model: model{}, store: s} //nolint:gosec // A fixed seed makes the run repeatable.
+			//nolint:gosec // A fixed seed makes the run repeatable.
+			x := &trial{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), model: model{}, store: s}
 			for i := range operations {
 				x.by = agents[x.IntN(len(agents))]
-				operation := []func(){x.relink, x.relink, x.move, x.move, x.move, x.move, x.claimNext, x.delete, x.meddle}[x.IntN(9)]
+				operation := []func(){x.relink, x.relink, x.move, x.move, x.move, x.move, x.claimNext, x.delete,
+					x.meddle}[x.IntN(9)]
 				if len(x.model) <= x.IntN(mostTasks) {
 					operation = x.create
 				}

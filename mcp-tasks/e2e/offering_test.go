@@ -38,7 +38,8 @@ func TestAHolderThatLostItsTaskMakesNoMove(t *testing.T) {
 		s.endLeases(t)
 		complete(t, heir, heir.OK(t, "tasks_next", `{}`).Get("task.id"))
 		for _, status := range []string{"pending", "pending", "in_progress", "cancelled", "failed", "completed"} {
-			s.play(t, sleeper, refused("tasks_status", `{"id":1,"status":"`+status+`"}`, "no longer yours", "now completed"))
+			s.play(t, sleeper,
+				refused("tasks_status", `{"id":1,"status":"`+status+`"}`, "no longer yours", "now completed"))
 		}
 		s.play(t, sleeper, refused("tasks_delete", `{"id":1,"force":true}`, "no longer yours"))
 		heir.OK(t, "tasks_status", `{"id":1,"status":"pending"}`)
@@ -70,7 +71,8 @@ func TestALiveHolderOutlastsAStalledStore(t *testing.T) {
 func TestANamedAgentIsNotOfferedAnothersTask(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		bob := s.connect(t, "MCP_TASKS_AGENT=bob")
-		for _, to := range [][2]string{{"alice", "claude"}, {"Bob", "agent"}, {"Claude", "claude"}, {"agent", "agent"}} {
+		for _, to := range [][2]string{{"alice", "claude"}, {"Bob", "agent"}, {"Claude", "claude"},
+			{"agent", "agent"}} {
 			bob.OK(t, "tasks_assign", args{"id": create(t, bob, "a", nil), "assignee": to[0], "assignee_type": to[1]})
 		}
 		s.play(t, bob,

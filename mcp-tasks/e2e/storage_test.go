@@ -24,7 +24,8 @@ func (s *store) schema(t *testing.T) string {
 	t.Helper()
 	var definitions []string
 	if s.database == nil {
-		testkit.Must(t, s.sql(t).Select(&definitions, "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND tbl_name <> 'mcp_log' ORDER BY name"))
+		testkit.Must(t, s.sql(t).Select(&definitions,
+			"SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND tbl_name <> 'mcp_log' ORDER BY name"))
 		return strings.Join(definitions, "\n")
 	}
 	var tables []string
@@ -41,12 +42,14 @@ func (s *store) schema(t *testing.T) string {
 
 func TestTheServersOwnSettings(t *testing.T) {
 	t.Parallel()
-	s := storeOn(t, testkit.NewServer(t, "--log-bin=binlog", "--server-id=1", "--binlog-format=STATEMENT").NewDatabase(t))
+	s := storeOn(t,
+		testkit.NewServer(t, "--log-bin=binlog", "--server-id=1", "--binlog-format=STATEMENT").NewDatabase(t))
 	s.connect(t).Refused(t, "tasks_create", `{"title":"a"}`, "binlog_format=STATEMENT", "MIXED or ROW")
 	s.exec(t, "SET GLOBAL binlog_format = MIXED, GLOBAL sql_select_limit = 1, GLOBAL max_join_size = 1")
 	s.play(t, s.connect(t),
 		ok("tasks_create", `{"title":"a"}`, "task.id", "1"), ok("tasks_create", `{"title":"b","depends_on":[1]}`),
-		ok("clear_all_tasks", `{"confirm":true}`, "deleted", "2"), ok("tasks_restore", `{"backup":1}`, "restored.*.id", "1,2"),
+		ok("clear_all_tasks", `{"confirm":true}`, "deleted", "2"),
+		ok("tasks_restore", `{"backup":1}`, "restored.*.id", "1,2"),
 	)
 }
 
@@ -68,7 +71,8 @@ func TestProcessesThatStartTogetherMakeTheTablesOnce(t *testing.T) {
 func TestAnInterruptedMigrationResumes(t *testing.T) {
 	t.Parallel()
 	for _, interruption := range []string{
-		"INSERT INTO mcp_task_versions", "CREATE TABLE IF NOT EXISTS task_assignments", "ALTER TABLE tasks", "ALTER TABLE task_results",
+		"INSERT INTO mcp_task_versions", "CREATE TABLE IF NOT EXISTS task_assignments", "ALTER TABLE tasks",
+		"ALTER TABLE task_results",
 		"CREATE TABLE IF NOT EXISTS mcp_task_log", "INSERT IGNORE INTO mcp_task_store",
 	} {
 		t.Run(interruption, func(t *testing.T) {
@@ -78,7 +82,8 @@ func TestAnInterruptedMigrationResumes(t *testing.T) {
 			proxy := testkit.NewProxy(t, s.database.Server)
 			proxy.SetRule(faultAt(interruption, testkit.CutAfter))
 			s.connect(t, proxy.Env()...).Refused(t, "tasks_list", `{}`, "connection")
-			s.play(t, s.connect(t), slices.Concat(adoptedRows, []step{ok("tasks_delete", `{"id":8}`), ok("tasks_restore", `{"backup":1}`, "total", "1")})...)
+			s.play(t, s.connect(t), slices.Concat(adoptedRows,
+				[]step{ok("tasks_delete", `{"id":8}`), ok("tasks_restore", `{"backup":1}`, "total", "1")})...)
 		})
 	}
 	t.Run("embedded", func(t *testing.T) {
@@ -86,7 +91,8 @@ func TestAnInterruptedMigrationResumes(t *testing.T) {
 		s := embeddedStore(t)
 		testkit.Must(t, os.MkdirAll(s.dataDir, 0o700))
 		// SQLite changes tables in a transaction, so this is all that an interruption can leave.
-		s.exec(t, `CREATE TABLE mcp_task_versions (id INTEGER PRIMARY KEY AUTOINCREMENT, version_id INTEGER NOT NULL, is_applied INTEGER NOT NULL, 
+		s.exec(t, `CREATE TABLE mcp_task_versions (id INTEGER PRIMARY KEY AUTOINCREMENT,
+				version_id INTEGER NOT NULL, is_applied INTEGER NOT NULL,
 				tstamp TIMESTAMP DEFAULT CURRENT_TIMESTAMP);
 			INSERT INTO mcp_task_versions (version_id, is_applied) VALUES (0, 1)`)
 		same(t, "the first id", create(t, s.connect(t), "a", nil), "1")
@@ -100,7 +106,8 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 		first.Stop()
 		s.exec(t, "INSERT INTO mcp_task_versions (version_id, is_applied) VALUES (99, 1)")
 		before := s.schema(t) + s.dump(t, "mcp_task_versions")
-		s.play(t, s.connect(t), refused("tasks_create", `{"title":"b"}`, "newer mcp-tasks", "99", "upgrade"), refused("tasks_list", `{}`, "newer"))
+		s.play(t, s.connect(t), refused("tasks_create", `{"title":"b"}`, "newer mcp-tasks", "99", "upgrade"),
+			refused("tasks_list", `{}`, "newer"))
 		same(t, "the store", s.schema(t)+s.dump(t, "mcp_task_versions"), before)
 	})
 }
@@ -110,10 +117,12 @@ func TestTheFirstSchemaOpensWhole(t *testing.T) {
 		s.load(t, map[bool]string{true: "schema-1-sqlite.sql", false: "schema-1-mariadb.sql"}[s.database == nil])
 		s.play(t, s.connect(t),
 			ok("tasks_statistics", `{}`, "total", "5", "cost_usd", "0.000015", "blocked", "2"),
-			ok("tasks_get", `{"id":2}`, "task.notes", "n", "task.related_files.0.path", "a", "assignments.*.assignee", "new,old", "results.*.response", "half",
+			ok("tasks_get", `{"id":2}`, "task.notes", "n", "task.related_files.0.path", "a", "assignments.*.assignee",
+				"new,old", "results.*.response", "half",
 				"depends_on.*.id", "1", "blocks.*.id", "3", "subtasks.*.id", "6"),
 			ok("tasks_restore", `{"backup":1}`, "restored.*.title", "broken"),
-			ok("tasks_next", `{}`, "task.id", "2", "resumed", "true", "plan.content", "~#2 running", "recent_log.#", "5"),
+			ok("tasks_next", `{}`, "task.id", "2", "resumed", "true", "plan.content", "~#2 running", "recent_log.#",
+				"5"),
 			ok("tasks_create", `{"title":"new"}`, "task.id", "7"),
 		)
 	})
@@ -125,16 +134,20 @@ func TestTheFirstBackupFormatOpensWhole(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		client := s.connect(t)
 		client.OK(t, "tasks_list", `{}`)
-		for id, archive := range map[int]string{1: string(content), 2: strings.Replace(string(content), `"version": 1`, `"version": 3`, 1)} {
-			s.exec(t, "INSERT INTO mcp_task_backups VALUES (?, 'default', '2027-01-02 08:00:00', 'someone', 'clear', 4)", id)
+		for id, archive := range map[int]string{1: string(content),
+			2: strings.Replace(string(content), `"version": 1`, `"version": 3`, 1)} {
+			s.exec(t, "INSERT INTO mcp_task_backups VALUES (?, 'default', '2027-01-02 08:00:00', 'someone', "+
+				"'clear', 4)", id)
 			s.exec(t, "INSERT INTO mcp_task_backup_parts VALUES (?, 0, ?)", id, []byte(archive))
 		}
 		s.play(t, client,
 			refused("tasks_restore", `{"backup":2}`, "format version 3", "upgrade"),
 			ok("tasks_restore", `{"backup":1}`, "restored.*.id", "2,3,4,5"),
-			ok("tasks_get", `{"id":2}`, "task.status", "in_progress", "task.verification_criteria", "v", "assignments.*.status", "in_progress,rejected",
+			ok("tasks_get", `{"id":2}`, "task.status", "in_progress", "task.verification_criteria", "v",
+				"assignments.*.status", "in_progress,rejected",
 				"results.0.assignment_id", "2", "results.0.cost_usd", "0.000015", "blocks.*.id", "3"),
-			ok("tasks_get", `{"id":5}`, "task.parent_task_id", "3", "task.labels", `["x"]`, "task.priority", "0", "task.due_date", "~2045-07-0"),
+			ok("tasks_get", `{"id":5}`, "task.parent_task_id", "3", "task.labels", `["x"]`, "task.priority", "0",
+				"task.due_date", "~2045-07-0"),
 		)
 	})
 }
@@ -155,15 +168,19 @@ func TestTimesAreInTheStoresZone(t *testing.T) {
 			{"1960-01-01", "1960-01-01 23:59:59", "1960-01-01T23:59:59+01:00"},
 		} {
 			id := create(t, client, "a", args{"due_date": c.typed})
-			same(t, "the column for "+c.typed, testkit.Value[string](t, s.sql(t), "SELECT due_date FROM tasks WHERE id = ?", id), c.column)
+			same(t, "the column for "+c.typed,
+				testkit.Value[string](t, s.sql(t), "SELECT due_date FROM tasks WHERE id = ?", id), c.column)
 			client.OK(t, "tasks_get", args{"id": id}).Want(t, "task.due_date", c.shown)
 		}
 		same(t, "whether created_at is the server's time",
-			testkit.Value[string](t, s.sql(t), "SELECT MAX(ABS(TIMESTAMPDIFF(MINUTE, created_at, NOW()))) < 30 FROM tasks"), "1")
+			testkit.Value[string](t, s.sql(t),
+				"SELECT MAX(ABS(TIMESTAMPDIFF(MINUTE, created_at, NOW()))) < 30 FROM tasks"), "1")
 	})
 	t.Run("embedded", func(t *testing.T) {
 		s := embeddedStore(t)
-		s.connect(t, "TZ=Asia/Tokyo").OK(t, "tasks_create", `{"title":"a","due_date":"2027-12-31"}`).Want(t, "task.due_date", "2027-12-31T23:59:59+09:00")
-		same(t, "the column", testkit.Value[string](t, s.sql(t), "SELECT due_date FROM tasks"), "2027-12-31 14:59:59.000000")
+		s.connect(t, "TZ=Asia/Tokyo").OK(t, "tasks_create", `{"title":"a","due_date":"2027-12-31"}`).Want(t,
+			"task.due_date", "2027-12-31T23:59:59+09:00")
+		same(t, "the column", testkit.Value[string](t, s.sql(t), "SELECT due_date FROM tasks"),
+			"2027-12-31 14:59:59.000000")
 	})
 }

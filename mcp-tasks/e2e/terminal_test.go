@@ -66,7 +66,8 @@ func TestAPersonWorksFromTheTerminal(t *testing.T) {
 		complete(t, agent, "1")
 		holds(t, s.typed(t, "approve", "1"), "Approved #1", "Unblocked #2 Ship it")
 		holds(t, s.typed(t, "done", "2"), "Completed #2")
-		holds(t, s.typed(t, "show", "1"), "completed", "Question by", "The short one", "Returned by", "before a reopening")
+		holds(t, s.typed(t, "show", "1"), "completed", "Question by", "The short one", "Returned by",
+			"before a reopening")
 		holds(t, s.typed(t, "log", "--since", "1h"), `Created "Ship it"`, "Returned")
 		holds(t, s.typed(t, "log", "--since", "2999-01-01"), "no such entry")
 		holds(t, s.typed(t, "list", "--all", "--limit", "3"), "completed", "and 1 more")

@@ -93,6 +93,8 @@ func Load() (Settings, error) {
 	s.Project, s.Agent = strings.TrimSpace(s.Project), strings.TrimSpace(s.Agent)
 	if err := errors.Join(
 		checkName("MCP_TASKS_PROJECT", s.Project), checkName("MCP_TASKS_AGENT", s.Agent),
+		settings.CheckExpanded("CLAUDE_PROJECT_DIR", os.Getenv("CLAUDE_PROJECT_DIR")),
+		settings.CheckExpanded("XDG_DATA_HOME", os.Getenv("XDG_DATA_HOME")),
 		checkDuration("MCP_TASKS_LEASE", s.Lease), checkDuration("MCP_TASKS_STORE_TIMEOUT", s.StoreTimeout),
 		checkDuration("MCP_TASKS_EXECUTE_TIMEOUT", s.ExecuteTimeout),
 		checkDuration("MCP_TASKS_CHECK_TIMEOUT", s.CheckTimeout),

@@ -33,8 +33,9 @@ func load(t *testing.T, files map[string]string, workDir string, env ...string) 
 func TestFolders(t *testing.T) {
 	files := map[string]string{
 		".git/HEAD": "", "plain/src/a": "", "shop/src/a": "",
-		"shop/.git/worktrees/feature/commondir": "../..\n", "feature/.git": "gitdir: ../shop/.git/worktrees/feature\r\n",
-		"shop/.git/modules/lib/HEAD": "", "shop/lib/.git": "gitdir: ../.git/modules/lib\n",
+		"shop/.git/worktrees/feature/commondir": "../..\n",
+		"feature/.git":                          "gitdir: ../shop/.git/worktrees/feature\r\n",
+		"shop/.git/modules/lib/HEAD":            "", "shop/lib/.git": "gitdir: ../.git/modules/lib\n",
 	}
 	partOfShop := "~/shop/.git/mcp-tasks-" + uniqueName("src")
 	for name, c := range map[string]struct{ workDir, env, root, data string }{

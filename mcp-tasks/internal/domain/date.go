@@ -45,16 +45,19 @@ func ParseDate(field, text string) (Date, error) {
 		}
 		// The margin keeps the time inside DATETIME's range in every zone.
 		if year := date.Time.Year(); year < 1001 || year > 9998 {
-			return Date{}, contracts.Errorf(contracts.Invalid, "%s %.60q is outside the years 1001 to 9998", field, text)
+			return Date{}, contracts.Errorf(contracts.Invalid,
+				"%s %.60q is outside the years 1001 to 9998", field, text)
 		}
 		return date, nil
 	}
 	if slashed, _ := regexp.MatchString(`^\d\d?[/-]\d\d?[/-]\d\d`, normal); slashed {
 		return Date{}, contracts.Errorf(contracts.Invalid,
-			"%s %.60q is ambiguous: day and month could be either way round. Write it as YYYY-MM-DD", field, contracts.Private(text))
+			"%s %.60q is ambiguous: day and month could be either way round. Write it as YYYY-MM-DD",
+			field, contracts.Private(text))
 	}
 	return Date{}, contracts.Errorf(contracts.Invalid,
-		"%s %.60q is not a valid date. Write it as 2027-12-31, 2027-12-31 14:30, 2027-12-31T14:30:00+01:00 or 31.12.2027", field, contracts.Private(text))
+		"%s %.60q is not a valid date. Write it as 2027-12-31, 2027-12-31 14:30, 2027-12-31T14:30:00+01:00 or "+
+			"31.12.2027", field, contracts.Private(text))
 }
 
 func parseDate(day, text string) (Date, bool) {

@@ -55,7 +55,9 @@ func TestComplexityIsTheHighestLevelExceeded(t *testing.T) {
 		{1000, 5, 500, "medium"}, {1001, 0, 0, "high"}, {0, 6, 0, "high"}, {0, 3, 501, "high"},
 		{2000, 10, 1000, "high"}, {2001, 0, 0, "very_high"}, {501, 11, 0, "very_high"}, {0, 0, 1001, "very_high"},
 	} {
-		task := &contracts.Task{Description: new(strings.Repeat("字", c.description)), Notes: new(strings.Repeat("字", c.notes))}
+		task := &contracts.Task{
+			Description: new(strings.Repeat("字", c.description)), Notes: new(strings.Repeat("字", c.notes)),
+		}
 		if got := Assess(task, c.dependencies).Level; got != c.want {
 			t.Errorf("%+v is %s", c, got)
 		}
@@ -65,14 +67,17 @@ func TestComplexityIsTheHighestLevelExceeded(t *testing.T) {
 func TestTheDigestStopsAtItsLimitAndCountsTheRest(t *testing.T) {
 	var files []contracts.RelatedFile
 	for i := range 100 {
-		files = append(files, contracts.RelatedFile{Path: fmt.Sprint(i), Type: contracts.FileReference, Description: strings.Repeat("字", 300)})
+		files = append(files, contracts.RelatedFile{Path: fmt.Sprint(i), Type: contracts.FileReference,
+			Description: strings.Repeat("字", 300)})
 	}
-	digest := DigestFiles(append(files, contracts.RelatedFile{Path: "main.go", Type: contracts.FileToModify, LineStart: 5}), 1<<20)
+	digest := DigestFiles(append(files,
+		contracts.RelatedFile{Path: "main.go", Type: contracts.FileToModify, LineStart: 5}), 1<<20)
 	length, listed := utf8.RuneCountInString(digest.Content), strings.Count(digest.Content, "\n")
 	if length > 15_000 || length < 14_000 || listed+digest.LeftOut != 101 {
 		t.Errorf("%d characters list %d files and leave out %d", length, listed, digest.LeftOut)
 	}
-	if !strings.HasPrefix(digest.Content, "- TO_MODIFY main.go, from line 5\n") || !strings.Contains(digest.Content, fmt.Sprint(digest.LeftOut, " more files")) {
+	if !strings.HasPrefix(digest.Content, "- TO_MODIFY main.go, from line 5\n") ||
+		!strings.Contains(digest.Content, fmt.Sprint(digest.LeftOut, " more files")) {
 		t.Errorf("the content is %.100s…%s", digest.Content, digest.Content[len(digest.Content)-60:])
 	}
 }
@@ -99,7 +104,10 @@ func acyclic(links []Link) bool {
 
 func TestBreakCyclesLeavesNoneAndSparesSoundGraphs(t *testing.T) {
 	link := rapid.Custom(func(t *rapid.T) Link {
-		return Link{rapid.Int64Range(1, 9).Draw(t, "task"), rapid.Int64Range(1, 9).Draw(t, "on"), rapid.Bool().Draw(t, "parent")}
+		return Link{
+			rapid.Int64Range(1, 9).Draw(t, "task"), rapid.Int64Range(1, 9).Draw(t, "on"),
+			rapid.Bool().Draw(t, "parent"),
+		}
 	})
 	testkit.Property(t, func(t *rapid.T) {
 		var old, added []Link
@@ -125,7 +133,10 @@ func TestBreakCyclesLeavesNoneAndSparesSoundGraphs(t *testing.T) {
 }
 
 func TestCellsSurviveJSON(t *testing.T) {
-	row := Row{"null": {}, "large": {int64(1<<63 - 1)}, "float": {1.2345678}, "text": {"0"}, "bytes": {[]byte{0, 255}}, "empty": {[]byte{}}}
+	row := Row{
+		"null": {}, "large": {int64(1<<63 - 1)}, "float": {1.2345678}, "text": {"0"}, "bytes": {[]byte{0, 255}},
+		"empty": {[]byte{}},
+	}
 	encoded, err := json.Marshal(row)
 	testkit.Must(t, err)
 	var decoded Row

@@ -32,9 +32,11 @@ func Assess(task *contracts.Task, dependencies int) Complexity {
 		thresholds []int
 		advice     string
 	}{
-		{complexity.DescriptionChars, []int{500, 1000, 2000}, "The description is long: turn it into a list of requirements and tick them off."},
+		{complexity.DescriptionChars, []int{500, 1000, 2000},
+			"The description is long: turn it into a list of requirements and tick them off."},
 		{dependencies, []int{2, 5, 10}, "It builds on several tasks: read their summaries before you design anything."},
-		{complexity.NotesChars, []int{200, 500, 1000}, "The notes are long: they probably hold constraints that the description omits."},
+		{complexity.NotesChars, []int{200, 500, 1000},
+			"The notes are long: they probably hold constraints that the description omits."},
 	} {
 		exceeded, _ := slices.BinarySearch(measure.thresholds, measure.value)
 		if exceeded > 0 {
@@ -61,14 +63,16 @@ func ParseFileType(text string) (contracts.FileType, error) {
 			return contracts.FileType(names[i]), nil
 		}
 	}
-	return "", contracts.Errorf(contracts.Invalid, "file type %.40q is unknown; use one of %s", text, strings.Join(names, ", "))
+	return "", contracts.Errorf(contracts.Invalid, "file type %.40q is unknown; use one of %s", text,
+		strings.Join(names, ", "))
 }
 
 // MergeFiles adds files to a list, replacing those with the same path.
 func MergeFiles(list, files []contracts.RelatedFile) []contracts.RelatedFile {
 	merged := append([]contracts.RelatedFile{}, list...)
 	for _, file := range files {
-		if i := slices.IndexFunc(merged, func(old contracts.RelatedFile) bool { return old.Path == file.Path }); i >= 0 {
+		i := slices.IndexFunc(merged, func(old contracts.RelatedFile) bool { return old.Path == file.Path })
+		if i >= 0 {
 			merged[i] = file
 		} else {
 			merged = append(merged, file)
@@ -92,7 +96,8 @@ func DigestFiles(files []contracts.RelatedFile, limit int) Digest {
 		return Digest{Summary: "No related files."}
 	}
 	order := []contracts.FileType{
-		contracts.FileToModify, contracts.FileCreate, contracts.FileReference, contracts.FileDependency, contracts.FileOutput, contracts.FileOther,
+		contracts.FileToModify, contracts.FileCreate, contracts.FileReference, contracts.FileDependency,
+		contracts.FileOutput, contracts.FileOther,
 	}
 	files = slices.SortedStableFunc(slices.Values(files), func(a, b contracts.RelatedFile) int {
 		return cmp.Compare(slices.Index(order, a.Type), slices.Index(order, b.Type))

@@ -89,8 +89,8 @@ func (b Blocker) Stuck() bool {
 }
 
 // StuckRemedy tells how to get past a failed or cancelled dependency.
-const StuckRemedy = "A failed or cancelled dependency keeps blocking: set it to pending with tasks_status and complete it, " +
-	"or drop the link with tasks_update remove_depends_on"
+const StuckRemedy = "A failed or cancelled dependency keeps blocking: set it to pending with tasks_status and " +
+	"complete it, or drop the link with tasks_update remove_depends_on"
 
 // Remedy gives StuckRemedy if one of the blockers needs it, and otherwise "".
 func Remedy(blockers []Blocker) string {
@@ -170,7 +170,8 @@ const UnknownStatus contracts.TaskStatus = "unknown"
 // Statuses lists every status, in the order of a task's life.
 func Statuses() []contracts.TaskStatus {
 	return []contracts.TaskStatus{
-		contracts.TaskPending, contracts.TaskInProgress, contracts.TaskCompleted, contracts.TaskFailed, contracts.TaskCancelled,
+		contracts.TaskPending, contracts.TaskInProgress, contracts.TaskCompleted, contracts.TaskFailed,
+		contracts.TaskCancelled,
 	}
 }
 

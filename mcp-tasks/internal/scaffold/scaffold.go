@@ -60,7 +60,8 @@ func (p *Plan) Write() error {
 		//nolint:gosec // These files are committed, and shared like the rest of the project.
 		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(file.content), 0o644))
 		if err != nil {
-			return contracts.Errorf(contracts.Failed, "cannot write %s (%w); fix that and run init again", file.Path, err)
+			return contracts.Errorf(contracts.Failed, "cannot write %s (%w); fix that and run init again", file.Path,
+				err)
 		}
 	}
 	p.Written = true
@@ -98,7 +99,8 @@ func (p *Plan) addChecks() {
 		return
 	}
 	var text strings.Builder
-	text.WriteString("# An agent can complete a task only when these pass. After an edit, run: mcp-tasks trust\nchecks:\n")
+	text.WriteString("# An agent can complete a task only when these pass. After an edit, run: mcp-tasks trust\n")
+	text.WriteString("checks:\n")
 	for _, check := range p.Checks {
 		text.WriteString("  " + check.Name + ": " + check.Command + "\n")
 	}

@@ -19,7 +19,9 @@ func (s *Service) Document(ctx context.Context, id string) (*domain.Document, er
 
 // Documents gives a page of the documents whose id or content holds search, the latest change first, and how many
 // there are. It makes no embedded store, because clients list resources at every start, in any folder.
-func (s *Service) Documents(ctx context.Context, search string, page domain.Page) (heads []domain.DocumentHead, total int, err error) {
+func (s *Service) Documents(
+	ctx context.Context, search string, page domain.Page,
+) (heads []domain.DocumentHead, total int, err error) {
 	if err := validators.Criteria(search, "", ""); err != nil {
 		return nil, 0, err
 	}
@@ -65,7 +67,8 @@ func (s *Service) EditDocument(ctx context.Context, by Actor, id string, edit do
 		// The length is worked out first, since many long replacements would not fit in memory.
 		growth := utf8.RuneCountInString(edit.New) - utf8.RuneCountInString(edit.Old)
 		if length := utf8.RuneCountInString(document.Content) + matches*growth; length > validators.MaxLongText {
-			return 0, contracts.Errorf(contracts.Invalid, "document %q would have %d characters and the limit is %d; go on in another with create_document",
+			return 0, contracts.Errorf(contracts.Invalid,
+				"document %q would have %d characters and the limit is %d; go on in another with create_document",
 				document.ID, length, validators.MaxLongText)
 		}
 		document.Content = strings.ReplaceAll(document.Content, edit.Old, edit.New)

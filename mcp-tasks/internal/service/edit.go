@@ -15,7 +15,7 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-// Fields are the parts of a task that a caller sets. Nil leaves a field alone, and a pointer to an empty value clears it.
+// Fields are the parts of a task that a caller sets. Nil leaves a field alone, and an empty value clears it.
 type Fields struct {
 	Title, Description, Notes, VerificationCriteria *string
 

@@ -58,6 +58,13 @@ func (s *Service) believesHeld(id int64) bool {
 	return s.leases.held[id]
 }
 
+// isIdle reports whether this process believes that it has no task and no plan to lose.
+func (s *Service) isIdle() bool {
+	s.leases.mu.Lock()
+	defer s.leases.mu.Unlock()
+	return len(s.leases.held) == 0 && s.plan.Load() == nil
+}
+
 // keepRenewing goes by the store's clock, on which leases end. A timer would stand still while
 // the machine sleeps, and would not notice when that clock is set forward.
 func (s *Service) keepRenewing(ctx context.Context, renewed time.Time) {
@@ -67,6 +74,9 @@ func (s *Service) keepRenewing(ctx context.Context, renewed time.Time) {
 		case <-ctx.Done():
 			return
 		case <-ticks:
+		}
+		if s.isIdle() && time.Since(renewed).Abs() < interval {
+			continue
 		}
 		now, err := s.store.Now(ctx)
 		if err == nil && now.Sub(renewed).Abs() >= interval {

@@ -20,7 +20,9 @@ type LogQuery struct {
 }
 
 // Log gives a page of the matching entries, newest first, and how many match.
-func (s *Service) Log(ctx context.Context, query LogQuery, page domain.Page) (entries []domain.LogEntry, total int, err error) {
+func (s *Service) Log(
+	ctx context.Context, query LogQuery, page domain.Page,
+) (entries []domain.LogEntry, total int, err error) {
 	err = s.store.Read(ctx, func(tx *repository.Tx) error {
 		filter, err := logPeriod(tx, query)
 		if err != nil {
@@ -45,7 +47,8 @@ func (s *Service) ReplacedTexts(ctx context.Context, ref domain.Ref) (string, er
 	var texts strings.Builder
 	for _, entry := range entries {
 		for _, old := range entry.Replaced {
-			heading := fmt.Sprintf("## %s, until %s replaced it at %s", old.Field, entry.Who, entry.Time.Format(time.RFC3339))
+			heading := fmt.Sprintf("## %s, until %s replaced it at %s", old.Field, entry.Who,
+				entry.Time.Format(time.RFC3339))
 			texts.WriteString(domain.Section(heading, old.Text))
 		}
 	}
@@ -69,7 +72,8 @@ func logPeriod(tx *repository.Tx, query LogQuery) (filter repository.LogFilter, 
 			filter.To = filter.To.Add(time.Second - time.Microsecond)
 		}
 		if filter.To.Before(filter.From) {
-			return filter, contracts.Errorf(contracts.Invalid, "endDate %q is before startDate %q; swap them", query.EndDate, query.StartDate)
+			return filter, contracts.Errorf(contracts.Invalid, "endDate %q is before startDate %q; swap them",
+				query.EndDate, query.StartDate)
 		}
 	}
 	return filter, nil

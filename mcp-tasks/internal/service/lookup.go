@@ -27,11 +27,15 @@ type Detail struct {
 
 // Task gives a task alone.
 func (s *Service) Task(ctx context.Context, ref domain.Ref) (*contracts.Task, error) {
-	return readOf(ctx, s, ref, func(_ *repository.Tx, task *repository.ClaimedTask) (*contracts.Task, error) { return &task.Task, nil })
+	return readOf(ctx, s, ref, func(_ *repository.Tx, task *repository.ClaimedTask) (*contracts.Task, error) {
+		return &task.Task, nil
+	})
 }
 
 // readOf is read for a use case about one task.
-func readOf[T any](ctx context.Context, s *Service, ref domain.Ref, run func(*repository.Tx, *repository.ClaimedTask) (T, error)) (T, error) {
+func readOf[T any](
+	ctx context.Context, s *Service, ref domain.Ref, run func(*repository.Tx, *repository.ClaimedTask) (T, error),
+) (T, error) {
 	return read(ctx, s, func(tx *repository.Tx) (found T, _ error) {
 		task, err := tx.Task(ref)
 		if err != nil {
@@ -74,24 +78,30 @@ func (s *Service) Detail(ctx context.Context, ref domain.Ref, limit int) (*Detai
 }
 
 // Related gives a page of a task's subtasks, dependencies or dependents.
-func (s *Service) Related(ctx context.Context, ref domain.Ref, relation domain.Relation, page domain.Page) ([]domain.Brief, error) {
+func (s *Service) Related(
+	ctx context.Context, ref domain.Ref, relation domain.Relation, page domain.Page,
+) ([]domain.Brief, error) {
 	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) ([]domain.Brief, error) {
 		return tx.Related(task, relation, page)
 	})
 }
 
 // Assignments gives a page of a task's assignments, newest first.
-func (s *Service) Assignments(ctx context.Context, ref domain.Ref, page domain.Page) ([]contracts.TaskAssignment, error) {
-	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) ([]contracts.TaskAssignment, error) {
-		return tx.Assignments(task, page)
-	})
+func (s *Service) Assignments(
+	ctx context.Context, ref domain.Ref, page domain.Page,
+) ([]contracts.TaskAssignment, error) {
+	return readOf(ctx, s, ref,
+		func(tx *repository.Tx, task *repository.ClaimedTask) ([]contracts.TaskAssignment, error) {
+			return tx.Assignments(task, page)
+		})
 }
 
 // Assignment gives one of a task's assignments, or its latest if id is 0.
 func (s *Service) Assignment(ctx context.Context, ref domain.Ref, id int64) (*contracts.TaskAssignment, error) {
-	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*contracts.TaskAssignment, error) {
-		return tx.Assignment(task.ID, id)
-	})
+	return readOf(ctx, s, ref,
+		func(tx *repository.Tx, task *repository.ClaimedTask) (*contracts.TaskAssignment, error) {
+			return tx.Assignment(task.ID, id)
+		})
 }
 
 // Results gives a page of a task's results, newest first.
@@ -109,7 +119,9 @@ func (s *Service) Result(ctx context.Context, ref domain.Ref, id int64) (*contra
 }
 
 // List gives a page of the matching tasks, newest first, and how many match. Compact tasks lack their long texts.
-func (s *Service) List(ctx context.Context, filter domain.Filter, page domain.Page, compact bool) (tasks []contracts.Task, total int, err error) {
+func (s *Service) List(
+	ctx context.Context, filter domain.Filter, page domain.Page, compact bool,
+) (tasks []contracts.Task, total int, err error) {
 	if err := validators.Criteria(filter.Search, filter.Label, filter.Assignee); err != nil {
 		return nil, 0, err
 	}

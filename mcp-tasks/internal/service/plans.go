@@ -28,7 +28,8 @@ type Planning struct {
 
 // StartPlan makes a plan document, which becomes this process's plan.
 func (s *Service) StartPlan(ctx context.Context, by Actor, description, requirements string) (*Planning, error) {
-	if err := cmp.Or(validators.Required("description", description, validators.MaxText), validators.Text("requirements", requirements, validators.MaxText)); err != nil {
+	if err := cmp.Or(validators.Required("description", description, validators.MaxText),
+		validators.Text("requirements", requirements, validators.MaxText)); err != nil {
 		return nil, err
 	}
 	// The search reads every task, so it stays outside the write lock.
@@ -39,7 +40,8 @@ func (s *Service) StartPlan(ctx context.Context, by Actor, description, requirem
 		return nil, err
 	}
 	err = s.write(ctx, by, func(c *change) error {
-		plan, err := c.newPlan(description, domain.Section("## Goal", description)+domain.Section("## Requirements", requirements))
+		plan, err := c.newPlan(description,
+			domain.Section("## Goal", description)+domain.Section("## Requirements", requirements))
 		if err == nil {
 			planning.DocID = plan.ID
 		}
@@ -67,7 +69,8 @@ func recall(tx *repository.Tx, keywords []string) (*Planning, error) {
 
 // Analyze adds an analysis to a plan, and gives the plan's id.
 func (s *Service) Analyze(ctx context.Context, by Actor, docID, summary, concept, previous string) (string, error) {
-	if err := cmp.Or(validators.Required("summary", summary, validators.MaxText), validators.Required("initialConcept", concept, validators.MaxText),
+	if err := cmp.Or(validators.Required("summary", summary, validators.MaxText),
+		validators.Required("initialConcept", concept, validators.MaxText),
 		validators.Text("previousAnalysis", previous, validators.MaxText)); err != nil {
 		return "", err
 	}
@@ -82,7 +85,8 @@ func (s *Service) Analyze(ctx context.Context, by Actor, docID, summary, concept
 
 // Reflect adds a review to a plan, and gives the plan's id.
 func (s *Service) Reflect(ctx context.Context, by Actor, docID, summary, analysis string) (string, error) {
-	if err := cmp.Or(validators.Required("summary", summary, validators.MaxText), validators.Required("analysis", analysis, validators.MaxText)); err != nil {
+	if err := cmp.Or(validators.Required("summary", summary, validators.MaxText),
+		validators.Required("analysis", analysis, validators.MaxText)); err != nil {
 		return "", err
 	}
 	return s.extendPlan(ctx, by, docID, "a review", summary, func(string) string {
@@ -90,7 +94,9 @@ func (s *Service) Reflect(ctx context.Context, by Actor, docID, summary, analysi
 	})
 }
 
-func (s *Service) extendPlan(ctx context.Context, by Actor, docID, step, summary string, addition func(plan string) string) (string, error) {
+func (s *Service) extendPlan(
+	ctx context.Context, by Actor, docID, step, summary string, addition func(plan string) string,
+) (string, error) {
 	id, err := written(ctx, s, by, func(c *change) (string, error) {
 		plan, err := c.openPlan(c.planID(docID), summary)
 		if err != nil {
@@ -98,7 +104,8 @@ func (s *Service) extendPlan(ctx context.Context, by Actor, docID, step, summary
 		}
 		plan.Content += addition(plan.Content)
 		if err := validators.Document(plan); err != nil {
-			return "", contracts.Errorf(contracts.Invalid, "plan %s is full: %w, or start another with plan_task", plan.ID, err)
+			return "", contracts.Errorf(contracts.Invalid, "plan %s is full: %w, or start another with plan_task",
+				plan.ID, err)
 		}
 		return plan.ID, cmp.Or(c.tx.UpdateDocument(plan), c.log(0, "Added %s to plan %s: %s", step, plan.ID, summary))
 	})

@@ -14,7 +14,9 @@ import (
 
 // Assign gives a task a new assignment, which supersedes the old. The caller fills in
 // the assignee, its type, the model and the notes.
-func (s *Service) Assign(ctx context.Context, by Actor, ref domain.Ref, assignment contracts.TaskAssignment) (*contracts.TaskAssignment, error) {
+func (s *Service) Assign(
+	ctx context.Context, by Actor, ref domain.Ref, assignment contracts.TaskAssignment,
+) (*contracts.TaskAssignment, error) {
 	assignment.Assignee = strings.TrimSpace(assignment.Assignee)
 	if err := validators.Assignment(&assignment); err != nil {
 		return nil, err
@@ -40,7 +42,9 @@ func (s *Service) Assign(ctx context.Context, by Actor, ref domain.Ref, assignme
 }
 
 // AddResult stores a result and leaves the task's status alone.
-func (s *Service) AddResult(ctx context.Context, by Actor, ref domain.Ref, result contracts.TaskResult) (*contracts.TaskResult, error) {
+func (s *Service) AddResult(
+	ctx context.Context, by Actor, ref domain.Ref, result contracts.TaskResult,
+) (*contracts.TaskResult, error) {
 	return written(ctx, s, by, func(c *change) (*contracts.TaskResult, error) {
 		task, err := c.tx.Task(ref)
 		if err != nil {
@@ -62,7 +66,9 @@ func (c *change) addResult(task *repository.ClaimedTask, result *contracts.TaskR
 		domain.Excerpt(cmp.Or(domain.Text(result.Response), domain.Text(result.ErrorMessage)), 200))
 }
 
-func (c *change) storeResult(task *contracts.Task, assignment *contracts.TaskAssignment, result *contracts.TaskResult) error {
+func (c *change) storeResult(
+	task *contracts.Task, assignment *contracts.TaskAssignment, result *contracts.TaskResult,
+) error {
 	if err := validators.Result(result); err != nil {
 		return err
 	}

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -37,7 +35,7 @@ type Service struct {
 	running sync.Map
 }
 
-// Open makes the service. It touches the store only at the first call.
+// Open makes the service. Unless data has to be moved, it touches the store only at the first call.
 func Open(settings config.Settings) (*Service, error) {
 	settings.DataDir = moveData(settings)
 	store, err := openStore(settings)
@@ -45,26 +43,13 @@ func Open(settings config.Settings) (*Service, error) {
 		return nil, err
 	}
 	host, _ := os.Hostname()
-	return &Service{
+	s := &Service{
 		settings: settings, store: store, process: uuid.NewString(),
 		place:  fmt.Sprintf("%s, pid %d", domain.Clip(host, 64), os.Getpid()),
 		leases: leases{held: map[int64]bool{}}, notices: notices{told: map[int64]time.Time{}},
-	}, nil
-}
-
-// moveData brings the data folder to its place, and gives the folder to use.
-func moveData(s config.Settings) string {
-	if s.FormerDataDir == "" {
-		return s.DataDir
 	}
-	if err := datadir.Dir(s.DataDir).MoveFrom(s.FormerDataDir); err != nil {
-		if _, absent := os.Stat(s.DataDir); absent != nil {
-			slog.Warn("the data folder stays where git clean -x would delete it; stop every mcp-tasks and move it",
-				"from", s.FormerDataDir, "to", s.DataDir, "error", err)
-			return s.FormerDataDir
-		}
-	}
-	return s.DataDir
+	s.mergeStrays(context.Background())
+	return s, nil
 }
 
 func openStore(s config.Settings) (*repository.Store, error) {
@@ -79,12 +64,6 @@ func (s *Service) Project() string { return s.settings.Project }
 
 // StoreName says which store holds the tasks, and where.
 func (s *Service) StoreName() string { return s.store.String() }
-
-// HasStore is false while the embedded store is yet to be made. What runs at every start, in any folder, makes none.
-func (s *Service) HasStore() bool {
-	_, err := os.Stat(datadir.Dir(s.settings.DataDir).Database())
-	return s.settings.Store != config.Embedded || !errors.Is(err, fs.ErrNotExist)
-}
 
 // OpenLog gives the mcp_log that goes with the store. It shares the store's connections where it can.
 func (s *Service) OpenLog(client string) (*mcplog.Writer, error) {

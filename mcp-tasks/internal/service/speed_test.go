@@ -24,8 +24,9 @@ func shapedProject(b *testing.B, size int64) *archive.File {
 	var dependencies []domain.Link
 	for id := int64(1); id <= size; id++ {
 		task := contracts.Task{
-			ID: id, Title: fmt.Sprint("Task ", id), Description: new(strings.Repeat("What is to be done. ", 10)), Priority: domain.DefaultPriority,
-			Type: contracts.AITask, Status: contracts.TaskPending, CreatedByType: contracts.ByAI,
+			ID: id, Title: fmt.Sprint("Task ", id), Description: new(strings.Repeat("What is to be done. ", 10)),
+			Priority: domain.DefaultPriority,
+			Type:     contracts.AITask, Status: contracts.TaskPending, CreatedByType: contracts.ByAI,
 		}
 		switch {
 		case id == 1:
@@ -56,9 +57,13 @@ func BenchmarkUseCases(b *testing.B) {
 	for _, store := range []config.Store{config.Embedded, config.MariaDB} {
 		for _, size := range []int64{1000, 100_000} {
 			b.Run(fmt.Sprint(store, "/", size), func(b *testing.B) {
-				settings := config.Settings{Store: store, DataDir: b.TempDir(), Project: "default", Agent: "bench", Lease: time.Hour, StoreTimeout: time.Minute}
+				settings := config.Settings{
+					Store: store, DataDir: b.TempDir(), Project: "default", Agent: "bench", Lease: time.Hour,
+					StoreTimeout: time.Minute,
+				}
 				if store == config.MariaDB {
-					settings.Settings = testkit.NewServer(b, "--innodb-buffer-pool-size=256M", "--innodb-flush-log-at-trx-commit=1").NewDatabase(b).Settings()
+					settings.Settings = testkit.NewServer(b, "--innodb-buffer-pool-size=256M",
+						"--innodb-flush-log-at-trx-commit=1").NewDatabase(b).Settings()
 				}
 				s, err := Open(settings)
 				testkit.Must(b, err)
@@ -94,12 +99,17 @@ func benchmarkUseCases(b *testing.B, s *Service, size int64) {
 		{"search", func() error { return list(domain.Filter{Search: "task 77"}) }},
 		{"overview", func() error { return failure(s.Overview(ctx, "", domain.Page{Limit: 100})) }},
 		{"statistics", func() error { return failure(s.Statistics(ctx)) }},
-		{"start and stop", func() error { return cmp.Or(move(free, contracts.TaskInProgress), move(free, contracts.TaskPending)) }},
-		{"complete and reopen hub", func() error { return cmp.Or(move("1", contracts.TaskCompleted), move("1", contracts.TaskPending)) }},
+		{"start and stop", func() error {
+			return cmp.Or(move(free, contracts.TaskInProgress), move(free, contracts.TaskPending))
+		}},
+		{"complete and reopen hub", func() error {
+			return cmp.Or(move("1", contracts.TaskCompleted), move("1", contracts.TaskPending))
+		}},
 		{"next", func() error { return failure(s.Next(ctx, agent, domain.QueueFilter{}, false)) }},
 		{"create", func() error { return failure(s.Create(ctx, agent, Fields{Title: new("New")})) }},
 		{"create on tail", func() error {
-			return failure(s.Create(ctx, agent, Fields{Title: new("New"), Parent: &free, DependsOn: &[]domain.Ref{tail}}))
+			return failure(s.Create(ctx, agent,
+				Fields{Title: new("New"), Parent: &free, DependsOn: &[]domain.Ref{tail}}))
 		}},
 		{"clear and restore", func() error {
 			removal, err := s.Clear(ctx, agent)

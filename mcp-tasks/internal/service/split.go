@@ -50,10 +50,12 @@ type batch struct {
 	outside map[domain.Ref]int64
 }
 
-// Split adds a batch of tasks to a plan, all or nothing. Overwrite first removes the unfinished tasks of earlier splits.
+// Split adds a batch of tasks to a plan, all or nothing. Overwrite first removes the unfinished tasks of earlier
+// splits.
 func (s *Service) Split(ctx context.Context, by Actor, docID string, items []Item, overwrite bool) (*Split, error) {
 	if len(items) == 0 {
-		return nil, contracts.Errorf(contracts.Invalid, "tasks is empty; give at least one task, or use clear_all_tasks to remove tasks")
+		return nil, contracts.Errorf(contracts.Invalid,
+			"tasks is empty; give at least one task, or use clear_all_tasks to remove tasks")
 	}
 	if err := validators.Count("tasks", len(items), validators.MaxBatch); err != nil {
 		return nil, err
@@ -84,13 +86,15 @@ func (s *Service) Split(ctx context.Context, by Actor, docID string, items []Ite
 }
 
 func (b *batch) refuse(i int, err error) error {
-	return contracts.Errorf(contracts.CodeOf(err), "item %d of %d, %.80q: %w. Nothing was stored", i+1, len(b.items), contracts.Private(b.items[i].Name), err)
+	return contracts.Errorf(contracts.CodeOf(err), "item %d of %d, %.80q: %w. Nothing was stored", i+1, len(b.items),
+		contracts.Private(b.items[i].Name), err)
 }
 
 func (b *batch) draftTasks() error {
 	for i, item := range b.items {
 		task, err := b.draft(Fields{
-			Title: &item.Name, Description: &item.Description, Notes: &item.Notes, VerificationCriteria: &item.VerificationCriteria, Files: item.Files,
+			Title: &item.Name, Description: &item.Description, Notes: &item.Notes,
+			VerificationCriteria: &item.VerificationCriteria, Files: item.Files,
 		})
 		err = cmp.Or(validators.Required("name", strings.TrimSpace(item.Name), validators.MaxTitle),
 			validators.Required("description", item.Description, validators.MaxText),
@@ -139,7 +143,8 @@ func (b *batch) findOutside() ([]int64, error) {
 			if err != nil {
 				return nil, err
 			} else if problem != "" {
-				return nil, b.refuse(i, contracts.Errorf(contracts.Invalid, "the dependency %.80q %s", contracts.Private(trimmed(ref)), problem))
+				return nil, b.refuse(i, contracts.Errorf(contracts.Invalid, "the dependency %.80q %s",
+					contracts.Private(trimmed(ref)), problem))
 			}
 			b.outside[ref], ids = id, append(ids, id)
 		}

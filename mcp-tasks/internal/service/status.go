@@ -120,7 +120,9 @@ func (c *change) start(task *repository.ClaimedTask) error {
 }
 
 // move is the one way in which a task goes to another status. The result, if not nil, is stored with it.
-func (c *change) move(task *repository.ClaimedTask, to contracts.TaskStatus, result *contracts.TaskResult) (*Moved, error) {
+func (c *change) move(
+	task *repository.ClaimedTask, to contracts.TaskStatus, result *contracts.TaskResult,
+) (*Moved, error) {
 	if err := c.checkMove(task, to); err != nil {
 		return nil, err
 	}
@@ -201,7 +203,9 @@ func (c *change) checkMove(task *repository.ClaimedTask, to contracts.TaskStatus
 
 // checkCompletion holds every rule that only completion has. It gives the result to store: the one
 // given or, where a person needs none, one that says who closed the task.
-func (c *change) checkCompletion(task *repository.ClaimedTask, result *contracts.TaskResult) (*contracts.TaskResult, error) {
+func (c *change) checkCompletion(
+	task *repository.ClaimedTask, result *contracts.TaskResult,
+) (*contracts.TaskResult, error) {
 	subtasks, err := c.tx.OpenSubtasks(task, namedInRefusal)
 	if err != nil {
 		return nil, err
@@ -222,7 +226,9 @@ func (c *change) checkCompletion(task *repository.ClaimedTask, result *contracts
 	return result, validators.Completion(&task.Task, subtasks, hasResult)
 }
 
-func (c *change) storeStatus(task *repository.ClaimedTask, to contracts.TaskStatus, assignment *contracts.TaskAssignment) error {
+func (c *change) storeStatus(
+	task *repository.ClaimedTask, to contracts.TaskStatus, assignment *contracts.TaskAssignment,
+) error {
 	before := task.Task
 	task.Status, task.CompletedAt, task.AwaitingReview = to, nil, false
 	if c.byPerson() && !to.Open() {

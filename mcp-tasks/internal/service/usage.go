@@ -37,7 +37,9 @@ func (s *Service) Usage(ctx context.Context, days int) (*Usage, error) {
 			return cmp.Or(cmp.Compare(b.KnownCost(), a.KnownCost()),
 				cmp.Compare(b.TokensInput+b.TokensOutput, a.TokensInput+a.TokensOutput))
 		})
-		byDay := shares(minutes, func(m repository.TimedSpending) Share { return Share{m.Time.Local().Format(time.DateOnly), m.Spending} })
+		byDay := shares(minutes, func(m repository.TimedSpending) Share {
+			return Share{m.Time.Local().Format(time.DateOnly), m.Spending}
+		})
 		usage := &Usage{ByModel: byModel, ByDay: byDay}
 		for _, share := range byModel {
 			usage.Add(share.Spending)

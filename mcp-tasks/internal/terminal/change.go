@@ -46,7 +46,8 @@ func reportMove(verb string, moved *service.Moved, err error) (report, error) {
 	c := &changed{Task: moved.Task, Evidence: moved.Evidence, Unblocked: moved.Unblocked, verb: verb}
 	switch {
 	case !moved.Changed:
-		c.verb, c.Notes = "Unchanged:", []string{fmt.Sprintf("It was %s already, so nothing was stored.", c.Task.Status)}
+		c.verb = "Unchanged:"
+		c.Notes = []string{fmt.Sprintf("It was %s already, so nothing was stored.", c.Task.Status)}
 	case moved.Task.AwaitingReview:
 		c.verb = "Submitted for review:"
 	}

@@ -20,6 +20,9 @@ func inbox() (*cobra.Command, action) {
 	}
 	limit := limitFlag(command, 50)
 	return command, func(ctx context.Context, tasks *service.Service, _ []string) (report, error) {
+		if none := []domain.InboxItem{}; !tasks.HasStore() {
+			return &inboxReport{Inbox: &domain.Inbox{Reviews: none, Questions: none, ForPeople: none}}, nil
+		}
 		waiting, err := tasks.Inbox(ctx, limit())
 		if err != nil {
 			return nil, err

@@ -119,7 +119,8 @@ func (l *taskList) print(p *page) {
 	rows := [][]cell{header("ID", "STATE", "PRI", "TITLE")}
 	for _, task := range l.Tasks {
 		row := []cell{
-			{plain, domain.Number(task.ID)}, stateOf(task.card), {plain, fmt.Sprint(task.Priority)}, {plain, task.Title},
+			{plain, domain.Number(task.ID)}, stateOf(task.card), {plain, fmt.Sprint(task.Priority)},
+			{plain, task.Title},
 		}
 		if found := remarks(task.card); len(found) > 0 {
 			row = append(row, cell{faint, "  · " + strings.Join(found, " · ")})
@@ -173,6 +174,9 @@ func list() (*cobra.Command, action) {
 func (l *taskList) extend(ctx context.Context, tasks *service.Service, filter domain.Filter, limit int) error {
 	if err := validators.OneOf("--status", filter.Status); err != nil {
 		return err
+	}
+	if !tasks.HasStore() {
+		return nil
 	}
 	columns, err := tasks.Columns(ctx, filter, domain.Page{Limit: limit - len(l.Tasks)})
 	for _, column := range columns {

@@ -41,6 +41,9 @@ func history() (*cobra.Command, action) {
 				page.Limit = math.MaxInt32
 			}
 		}
+		if !tasks.HasStore() {
+			return &historyReport{Entries: []domain.LogEntry{}}, nil
+		}
 		entries, total, err := tasks.Log(ctx, query, page)
 		slices.Reverse(entries)
 		return &historyReport{entries, total, len(args) > 0}, err
@@ -48,8 +51,7 @@ func history() (*cobra.Command, action) {
 }
 
 var (
-	timeAgo = regexp.MustCompile(
-		`^(\d{1,4}) ?(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?(?: ago)?$`)
+	timeAgo       = regexp.MustCompile(`^(\d{1,4}) ?(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?(?: ago)?$`)
 	unitByInitial = map[byte]time.Duration{
 		's': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour,
 	}

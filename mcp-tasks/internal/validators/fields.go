@@ -100,7 +100,8 @@ func Files(files []contracts.RelatedFile) error {
 		return err
 	}
 	for _, file := range files {
-		err := cmp.Or(Required("path", file.Path, MaxPath), OneOf("type", file.Type), Text("description", file.Description, MaxFileNote))
+		err := cmp.Or(Required("path", file.Path, MaxPath), OneOf("type", file.Type),
+			Text("description", file.Description, MaxFileNote))
 		if err == nil && (file.LineStart < 0 || file.LineEnd < 0 || file.LineEnd > 0 && file.LineEnd < file.LineStart) {
 			err = errors.New("lines count from 1, and lineEnd can't be before lineStart")
 		}
@@ -113,7 +114,8 @@ func Files(files []contracts.RelatedFile) error {
 
 // Criteria checks the texts that a listing or the queue is to match.
 func Criteria(search, label, assignee string) error {
-	return cmp.Or(Text("search", search, maxSearch), Text("label", label, MaxLabel), Text("assignee", assignee, MaxName))
+	return cmp.Or(Text("search", search, maxSearch), Text("label", label, MaxLabel),
+		Text("assignee", assignee, MaxName))
 }
 
 // Assignment checks a new assignment.

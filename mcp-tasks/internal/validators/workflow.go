@@ -23,7 +23,8 @@ func Move(task *contracts.Task, to contracts.TaskStatus) error {
 	for i, move := range moves {
 		names[i] = string(move)
 	}
-	return denied("task %d is %s and can't go to %s; the allowed moves are to: %s", task.ID, task.Status, to, strings.Join(names, ", "))
+	return denied("task %d is %s and can't go to %s; the allowed moves are to: %s", task.ID, task.Status, to,
+		strings.Join(names, ", "))
 }
 
 // Unblocked checks that a task which is about to be started or completed waits for nothing.
@@ -50,7 +51,8 @@ func Unblocked(task *contracts.Task, to contracts.TaskStatus, blockers []domain.
 // Completion checks what a task needs, besides finished dependencies, to be completed.
 func Completion(task *contracts.Task, openSubtasks []domain.Brief, hasResult bool) error {
 	if len(openSubtasks) > 0 {
-		return denied("task %d can't be completed: it has the open subtasks %s. Complete or cancel those first", task.ID, domain.Enumerate(openSubtasks))
+		return denied("task %d can't be completed: it has the open subtasks %s. Complete or cancel those first",
+			task.ID, domain.Enumerate(openSubtasks))
 	}
 	if !hasResult {
 		return denied("task %d can't be completed without a result that isn't an error, and that is newer than "+
@@ -66,9 +68,11 @@ func InProgress(task *contracts.Task, tool string) error {
 	case contracts.TaskInProgress:
 		return nil
 	case contracts.TaskCompleted, contracts.TaskCancelled:
-		return denied("task %d is already %s, and %s takes only a task that is in_progress; tasks_status can reopen it, to pending", task.ID, task.Status, tool)
+		return denied("task %d is already %s, and %s takes only a task that is in_progress; tasks_status can reopen "+
+			"it, to pending", task.ID, task.Status, tool)
 	default:
-		return denied("task %d is %s, and %s takes only a task that is in_progress; start it with execute_task", task.ID, task.Status, tool)
+		return denied("task %d is %s, and %s takes only a task that is in_progress; start it with execute_task",
+			task.ID, task.Status, tool)
 	}
 }
 
@@ -89,7 +93,8 @@ func Deletable(task *contracts.Task, dependents []domain.Brief) error {
 		return denied("task %d is completed and can't be deleted; tasks_delete with force deletes it anyway", task.ID)
 	}
 	if len(dependents) > 0 {
-		return denied("task %d can't be deleted: %s depend on it. Drop those links with tasks_update remove_depends_on, or use tasks_delete with force",
+		return denied("task %d can't be deleted: %s depend on it. Drop those links with tasks_update "+
+			"remove_depends_on, or use tasks_delete with force",
 			task.ID, domain.Enumerate(dependents))
 	}
 	return nil
@@ -120,5 +125,6 @@ func Acyclic(all, added []domain.Link, name func(int64) string) error {
 	if len(broken) == 0 {
 		return nil
 	}
-	return denied("that would make a cycle, in which no task could ever finish: %s. Leave out one of these links", contracts.Private(broken[0].Path))
+	return denied("that would make a cycle, in which no task could ever finish: %s. Leave out one of these links",
+		contracts.Private(broken[0].Path))
 }

@@ -42,7 +42,8 @@ func (d Dir) Touch(path string) error {
 }
 
 func createNew(path, content string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // The user names the data folder.
+	//nolint:gosec // The user names the data folder.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	} else if err != nil {
@@ -94,5 +95,6 @@ func (d Dir) unwritable(err error) error {
 		return nil
 	}
 	return contracts.Errorf(contracts.Unavailable,
-		"cannot write to the data folder %s (%w), so nothing was changed; make room or fix its permissions, or set MCP_TASKS_DATA_DIR", d, err)
+		"cannot write to the data folder %s (%w), so nothing was changed; make room or fix its permissions, or set "+
+			"MCP_TASKS_DATA_DIR", d, err)
 }

@@ -1,6 +1,7 @@
 package datadir
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,7 +11,7 @@ import (
 )
 
 // strayPrefix starts the name of a data folder that arrived after this one was in use.
-const strayPrefix = "unmerged-"
+const strayPrefix = "second-store-"
 
 // MoveFrom takes over the data folder at a former place, if there is one. If this folder is in use already,
 // the former one is put inside it, and Strays lists it.
@@ -48,12 +49,22 @@ func (d Dir) followLink(link string) error {
 	return err
 }
 
-// Strays lists the data folders that MoveFrom has put inside this one, and that hold a database.
-func (d Dir) Strays() []Dir {
+// Strays lists the stores that MoveFrom has put inside this folder, and whose tasks a project has yet to take over.
+func (d Dir) Strays(project string) []Dir {
 	var strays []Dir
 	found, _ := fs.Glob(os.DirFS(string(d)), strayPrefix+"*/tasks.db") // The pattern is valid.
 	for _, database := range found {
-		strays = append(strays, Dir(filepath.Join(string(d), filepath.Dir(database))))
+		stray := Dir(filepath.Join(string(d), filepath.Dir(database)))
+		if _, err := os.Stat(stray.mergeMark(project)); err != nil {
+			strays = append(strays, stray)
+		}
 	}
 	return strays
+}
+
+// MarkMerged takes this folder off a project's Strays. Its files stay.
+func (d Dir) MarkMerged(project string) error { return createNew(d.mergeMark(project), project) }
+
+func (d Dir) mergeMark(project string) string {
+	return filepath.Join(string(d), fmt.Sprintf("merged-%x", sha256.Sum256([]byte(project))))
 }

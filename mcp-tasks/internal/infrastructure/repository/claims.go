@@ -55,8 +55,8 @@ func (tx *Tx) DropClaim(id int64) error {
 
 // ClaimPlan records that a process works on a plan, until the end of a lease.
 func (tx *Tx) ClaimPlan(docID, process, holder string, until time.Time) error {
-	return tx.send("REPLACE INTO mcp_task_planners (project, process, doc_id, holder, expires_ms) VALUES (?, ?, ?, ?, ?)",
-		tx.project, process, docID, holder, until.UnixMilli())
+	return tx.send(`REPLACE INTO mcp_task_planners (project, process, doc_id, holder, expires_ms)
+		VALUES (?, ?, ?, ?, ?)`, tx.project, process, docID, holder, until.UnixMilli())
 }
 
 // PlanClaims gives, for each unfinished task of a plan that a process works on, that process's claim.

@@ -20,7 +20,8 @@ func (tx *Tx) addLabelAndAssignee(where *conditions, label, assignee string) {
 		where.add(tx.dialect.hasLabel, foldName(label))
 	}
 	if assignee = foldName(assignee); assignee != "" {
-		byName, byType := fmt.Sprintf(tx.dialect.equals, "a.assignee"), fmt.Sprintf(tx.dialect.equals, "a.assignee_type")
+		byName := fmt.Sprintf(tx.dialect.equals, "a.assignee")
+		byType := fmt.Sprintf(tx.dialect.equals, "a.assignee_type")
 		where.add(fmt.Sprintf(currentAssignment, byName+" OR "+byType), assignee, assignee)
 	}
 }
@@ -111,7 +112,8 @@ func (tx *Tx) InQueueOrder(status contracts.TaskStatus, page domain.Page) ([]con
 	if err != nil {
 		return nil, err
 	}
-	rows, err := selectIn[taskRow](tx, "SELECT "+compactColumns+" FROM tasks t WHERE t.id IN (?) ORDER BY "+queueOrder, ids)
+	rows, err := selectIn[taskRow](tx, "SELECT "+compactColumns+" FROM tasks t WHERE t.id IN (?) ORDER BY "+queueOrder,
+		ids)
 	return convert(rows, tx.taskOf), err
 }
 

@@ -81,7 +81,8 @@ func (m migration) version(ctx context.Context, db *sqlx.DB, latest int64) (int6
 	}
 	if version > latest {
 		return 0, contracts.Errorf(contracts.Unavailable,
-			"the task store was written by a newer mcp-tasks (schema version %d; this one knows %d) and was left untouched; upgrade mcp-tasks",
+			"the task store was written by a newer mcp-tasks (schema version %d; this one knows %d) and was left "+
+				"untouched; upgrade mcp-tasks",
 			version, latest)
 	}
 	return version, nil

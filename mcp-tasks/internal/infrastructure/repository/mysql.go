@@ -147,9 +147,10 @@ func (e *mysqlEngine) prepare(ctx context.Context) error {
 	defer func() { _ = patient.Close() }()
 	steps := migration{
 		dialect: goose.DialectMySQL, folder: "mysql", patient: patient,
-		countTables: "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?",
-		lock:        func(ctx context.Context) (func(), error) { return e.lock(ctx, patient) },
-		first:       func(ctx context.Context) error { return foreign.Recognize(ctx, patient) },
+		countTables: "SELECT COUNT(*) FROM information_schema.tables " +
+			"WHERE table_schema = DATABASE() AND table_name = ?",
+		lock:  func(ctx context.Context) (func(), error) { return e.lock(ctx, patient) },
+		first: func(ctx context.Context) error { return foreign.Recognize(ctx, patient) },
 		code: []*goose.Migration{
 			goose.NewGoMigration(2, &goose.GoFunc{RunDB: foreign.Adopt}, nil),
 			goose.NewGoMigration(4, &goose.GoFunc{RunDB: foreign.Extend}, nil),
@@ -210,7 +211,8 @@ func (e *mysqlEngine) begin(ctx context.Context, project string, write bool) (se
 		session.statements = []string{awaitCluster}
 	}
 	if !write {
-		return session, session.send("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; START TRANSACTION READ ONLY", nil)
+		return session, session.send(
+			"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; START TRANSACTION READ ONLY", nil)
 	}
 	// The lock on the project's row gives the isolation. Gap locks would only make projects deadlock each other.
 	err = session.send("SET TRANSACTION ISOLATION LEVEL READ COMMITTED; START TRANSACTION", nil)

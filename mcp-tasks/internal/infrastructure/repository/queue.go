@@ -114,7 +114,8 @@ func (tx *Tx) firstAbandoned(where *conditions, process string) (int64, error) {
 func (tx *Tx) firstNotHeldBack(query string, args []any) (int64, error) {
 	const growth = 16
 	for limit, offset := 1, 0; ; limit, offset = limit*growth, offset+limit {
-		candidates, err := selectAll[relative](tx, query+" LIMIT ? OFFSET ?", append(slices.Clip(args), limit, offset)...)
+		candidates, err := selectAll[relative](tx, query+" LIMIT ? OFFSET ?",
+			append(slices.Clip(args), limit, offset)...)
 		if err != nil {
 			return 0, err
 		}
@@ -153,7 +154,8 @@ func (tx *Tx) EmptyQueue(filter domain.QueueFilter, limit int) (*EmptyQueue, err
 		waitsForNothing = "t.status = 'pending' AND t.waits_on IS NULL AND "
 		isStuck         = `t.status IN ('failed', 'cancelled') AND (
 			(SELECT 1 FROM mcp_task_dependencies d CROSS JOIN tasks w ON w.id = d.task_id
-				WHERE d.depends_on_id = t.id AND w.status <> 'completed' AND w.status <> 'cancelled' LIMIT 1) IS NOT NULL
+				WHERE d.depends_on_id = t.id AND w.status <> 'completed' AND w.status <> 'cancelled'
+					LIMIT 1) IS NOT NULL
 			OR t.status = 'failed'
 				AND (SELECT 1 FROM tasks w WHERE w.id = t.parent_task_id AND w.status = 'pending') IS NOT NULL)`
 	)

@@ -18,7 +18,7 @@ const (
 	// isDeferred takes the present time.
 	isDeferred   = "(t.mcp_defer_until IS NOT NULL AND t.mcp_defer_until > ?)"
 	awaitsPerson = "(t.mcp_awaiting_review OR t.mcp_awaiting_answer)"
-	// parksSubtasks takes the present time. The subtasks of a task that is put off or given up are not meant to be done.
+	// parksSubtasks takes the present time. Nobody means to do the parts of a task that is put off or given up.
 	parksSubtasks = "(COALESCE(t.status, '') = 'cancelled' OR " + isDeferred + ")"
 
 	// hasNoObstacle takes the present time. It says nothing of the status or the ancestors.

@@ -81,7 +81,8 @@ func (tx *Tx) Results(task *ClaimedTask, page domain.Page) ([]contracts.TaskResu
 	if !task.Has.Results {
 		return []contracts.TaskResult{}, nil
 	}
-	rows, err := selectAll[resultRow](tx, "SELECT id, "+resultColumns+resultsOfTask+" ORDER BY id DESC LIMIT ? OFFSET ?",
+	rows, err := selectAll[resultRow](tx,
+		"SELECT id, "+resultColumns+resultsOfTask+" ORDER BY id DESC LIMIT ? OFFSET ?",
 		task.ID, page.Limit, page.Offset)
 	return convert(rows, tx.resultOf), err
 }

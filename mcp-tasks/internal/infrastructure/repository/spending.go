@@ -47,7 +47,8 @@ func (tx *Tx) spendingSources() ([]spendingSource, error) {
 	if err != nil || len(deleted) == 0 {
 		return sources, err
 	}
-	restored, err := selectIn[string](tx, "SELECT uuid FROM tasks WHERE uuid IN (?) AND +project = ?", deleted, tx.project)
+	restored, err := selectIn[string](tx, "SELECT uuid FROM tasks WHERE uuid IN (?) AND +project = ?", deleted,
+		tx.project)
 	return append(sources, spendingSource{
 		tokenSums + `COUNT(r.cost_millionths) AS with_cost, SUM(r.cost_millionths) AS cost
 			FROM mcp_task_spent r WHERE r.project = ? AND r.task_uuid NOT IN (?)`,

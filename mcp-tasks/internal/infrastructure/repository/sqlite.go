@@ -92,7 +92,8 @@ func OpenEmbedded(dir datadir.Dir, project string, timeout time.Duration) (*Stor
 
 func openSQLite(path string, patience time.Duration, options string) (*sqlx.DB, error) {
 	location := url.URL{Path: filepath.ToSlash(path)}
-	return sqlx.Open("sqlite", fmt.Sprintf("file:%s?_busy_timeout=%d&%s", location.EscapedPath(), patience.Milliseconds(), options))
+	return sqlx.Open("sqlite",
+		fmt.Sprintf("file:%s?_busy_timeout=%d&%s", location.EscapedPath(), patience.Milliseconds(), options))
 }
 
 func (e *sqliteEngine) dialect() *dialect { return &sqliteDialect }
@@ -129,7 +130,8 @@ func (e *sqliteEngine) prepare(ctx context.Context) error {
 // initialize checks that a file without our version table is empty of tasks, and lets readers work beside a writer.
 func (e *sqliteEngine) initialize(ctx context.Context, db *sqlx.DB) error {
 	var tables int
-	if err := db.GetContext(ctx, &tables, "SELECT COUNT(*) FROM sqlite_schema WHERE lower(name) = 'tasks'"); err != nil {
+	if err := db.GetContext(ctx, &tables,
+		"SELECT COUNT(*) FROM sqlite_schema WHERE lower(name) = 'tasks'"); err != nil {
 		return err
 	}
 	if tables > 0 {
@@ -164,7 +166,7 @@ func (e *sqliteEngine) begin(ctx context.Context, _ string, write bool) (session
 		// Writes to a deleted file would succeed and then vanish.
 		if current, err := os.Stat(e.dir.Database()); err != nil || !os.SameFile(current, e.file) {
 			return nil, contracts.Errorf(contracts.Unavailable,
-				"%s was moved, deleted or replaced while this server ran, so nothing was changed; restart the server",
+				"%s was deleted or replaced, or has moved, so nothing was changed; restart the server",
 				e.dir.Database())
 		}
 	}

@@ -131,7 +131,9 @@ func (tx *Tx) OpenWithTitle(title string, limit int) ([]domain.Brief, error) {
 		tx.dialect.hasTitle+" AND +t.project = ? AND +t.status IN ('pending', 'in_progress', 'failed') LIMIT ?",
 		title, tx.project, limit)
 	// MariaDB's collation also matches other accents, and takes all emoji for one.
-	return slices.DeleteFunc(found, func(b domain.Brief) bool { return domain.Fold(b.Title) != domain.Fold(title) }), err
+	return slices.DeleteFunc(found, func(b domain.Brief) bool {
+		return domain.Fold(b.Title) != domain.Fold(title)
+	}), err
 }
 
 // Briefs gives these tasks, by id.
