@@ -76,7 +76,8 @@ func TestStatusMoves(t *testing.T) {
 		ok("tasks_create", `{"title":"sign","type":"human_task"}`),
 		ok("tasks_status", `{"id":2,"status":"in_progress"}`),
 		ok("tasks_get", `{"id":2}`, "claim", "null"),
-		ok("tasks_status", `{"id":2,"status":"completed"}`),
+		refused("tasks_status", `{"id":2,"status":"completed"}`, "human_task", "without a result"),
+		ok("tasks_status", `{"id":2,"status":"completed","result":"Closed by the user"}`),
 		ok("tasks_get", `{"id":2}`, "results.0.response", "~Closed by mcp-tasks (testkit on"),
 	)
 }
