@@ -65,6 +65,7 @@ contract:
         - mcp-servers/mcp-db/internal/tools
         - mcp-servers/mcp-tasks/internal/tools
         - mcp-servers/mcp-tasks/internal/board
+        - mcp-servers/mcp-tasks/internal/terminal
 
     - id: only-faces-call-the-service
       check_type: dependency_check

@@ -78,7 +78,7 @@ func TestStatusMoves(t *testing.T) {
 		ok("tasks_get", `{"id":2}`, "claim", "null"),
 		refused("tasks_status", `{"id":2,"status":"completed"}`, "human_task", "without a result"),
 		ok("tasks_status", `{"id":2,"status":"completed","result":"Closed by the user"}`),
-		ok("tasks_get", `{"id":2}`, "results.0.response", "~Closed by mcp-tasks (testkit on"),
+		ok("tasks_get", `{"id":2}`, "results.0.response", "Closed by the user"),
 	)
 }
 

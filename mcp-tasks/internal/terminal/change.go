@@ -48,6 +48,8 @@ func reportMove(verb string, moved *service.Moved, err error) (report, error) {
 	case !moved.Changed:
 		c.verb = "Unchanged:"
 		c.Notes = []string{fmt.Sprintf("It was %s already, so nothing was stored.", c.Task.Status)}
+	case moved.AwaitsMerge:
+		c.Notes = []string{"It stays in progress until `mcp-tasks work` has merged it."}
 	case moved.Task.AwaitingReview:
 		c.verb = "Submitted for review:"
 	}

@@ -81,8 +81,9 @@ func remarks(card service.Card) (found []string) {
 	note(card.OpenSubtasks > 0, "%d of %d subtasks open", card.OpenSubtasks, card.Subtasks)
 	if card.ParentTaskID != nil {
 		note(true, "part of #%d", *card.ParentTaskID)
-		note(stateOf(card).text == "waiting" && card.OpenSubtasks == 0, "an ancestor is deferred or cancelled")
+		note(card.ParkedByAncestor(), "an ancestor is deferred or cancelled")
 	}
+	note(card.AwaitsMerge, "approved, and waits for mcp-tasks work to merge it")
 	note(card.Type == contracts.HumanTask, "for a person")
 	note(card.Assignee != "", "assigned to %s", card.Assignee)
 	if card.Deferred {
