@@ -254,7 +254,8 @@ func TestChecksSeeNoPasswordAndFindTheMainTreesPrograms(t *testing.T) {
 	p := newCheckedProject(t, embeddedStore(t), "checks:\n  test: pytest\n")
 	p.write(t, ".venv/bin/pytest", "#!/bin/sh\nenv\nexit 1\n")
 	p.person(t, "trust")
-	client := p.linked(t, "linked").agent(t, "MCP_TASKS_STORE=embedded", "DB_PASSWORD=hunter2", "JAVA_HOME=/java")
+	client := p.linked(t, "linked").agent(t, "MCP_TASKS_STORE=embedded", "DB_PASSWORD=hunter2@",
+		"DATABASE_URL=mysql://app:hunter2%40@db/shop", "JAVA_HOME=/java")
 	refusal := client.Refused(t, "complete_task", claimNew(t, client, "Test"), "JAVA_HOME=/java", "/linked")
 	if strings.Contains(refusal.Text, "hunter2") {
 		t.Errorf("the check saw the password: %s", refusal.Text)

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -39,8 +40,10 @@ func UserEnvironment() []string {
 			return true
 		}
 		_, value, _ := strings.Cut(variable, "=")
-		return !isListed(variable, toolVariables) &&
-			slices.ContainsFunc(passwords, func(password string) bool { return reveals(value, password) })
+		decoded, _ := url.PathUnescape(value) // A URL spells p@ss as p%40ss. What is no URL decodes to nothing.
+		return !isListed(variable, toolVariables) && slices.ContainsFunc(passwords, func(password string) bool {
+			return reveals(value, password) || reveals(decoded, password)
+		})
 	})
 }
 

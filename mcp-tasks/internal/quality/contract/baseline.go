@@ -3,16 +3,16 @@ package contract
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"regexp"
-	"slices"
 	"sync"
 )
 
 // baseline counts the findings that one rule had in the earlier version of one file.
 type baseline map[identity]int
 
-// identity is what stays the same of a finding when its line is moved, spaced otherwise, or commented on.
-type identity struct{ subject, code string }
+// identity is a hash of what stays the same of a finding when its line is moved, spaced otherwise, or commented on.
+type identity [sha256.Size]byte
 
 type baselineKey struct {
 	rule *Rule
@@ -47,16 +47,18 @@ func identify(f finding) identity {
 	if at := trailingComment().FindIndex(code); at != nil {
 		code = code[:at[0]+1]
 	}
-	return identity{f.subject, string(bytes.TrimRight(bytes.Join(bytes.Fields(code), nil), ",;"))}
+	code = bytes.TrimRight(bytes.Join(bytes.Fields(code), nil), ",;")
+	return sha256.Sum256(append([]byte(f.subject+"\x00"), code...))
 }
 
 func (b baseline) add(f finding) { b[identify(f)]++ }
 
-// subtract gives the findings that are new. Each old one excuses one finding of the same identity.
-func (b baseline) subtract(findings []finding) []finding {
-	return slices.DeleteFunc(findings, func(f finding) bool {
-		id := identify(f)
-		b[id]--
-		return b[id] >= 0
-	})
+// excuses reports whether a finding is an old one. Each old one excuses one finding.
+func (b baseline) excuses(f finding) bool {
+	if b == nil {
+		return false
+	}
+	id := identify(f)
+	b[id]--
+	return b[id] >= 0
 }

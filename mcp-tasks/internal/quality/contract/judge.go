@@ -34,6 +34,8 @@ func newSource(path string, content []byte, aliases Aliases) *source {
 type finding struct {
 	// line is 0 for the whole file.
 	line int
+	// entry is the position of the pattern or the forbidden import in the rule's list.
+	entry int
 	// subject is the pattern or the import, and code the line that holds a forbidden pattern. Unlike the line's number,
 	// they tell a finding from the rule's others when the file around it changes.
 	subject string
@@ -48,15 +50,15 @@ func (r *Rule) judge(ctx context.Context, s *source, found func(finding)) error 
 			found(finding{line: r.maxLines + 1})
 		}
 	case forbiddenPattern:
-		for _, p := range r.patterns {
+		for entry, p := range r.patterns {
 			for line, code := range p.lines(ctx, s.text) {
-				found(finding{line: line, subject: p.text, code: code})
+				found(finding{line: line, entry: entry, subject: p.text, code: code})
 			}
 		}
 	case requiredPattern:
-		for _, p := range r.patterns {
+		for entry, p := range r.patterns {
 			if ctx.Err() == nil && !p.occursIn(s.text) {
-				found(finding{subject: p.text})
+				found(finding{entry: entry, subject: p.text})
 			}
 		}
 	case dependencyCheck:
@@ -66,17 +68,14 @@ func (r *Rule) judge(ctx context.Context, s *source, found func(finding)) error 
 }
 
 func (r *Rule) judgeImports(ctx context.Context, s *source, found func(finding)) error {
-	reportedLine := make([]int, len(r.imports)) // `from db import a, b` is one violation
 	for _, i := range s.imports() {
 		name := i.name()
 		others, err := i.otherNames(s.path, name, s.aliases)
 		if err != nil || ctx.Err() != nil {
 			return err
 		}
-		n := slices.IndexFunc(r.imports, func(p prefix) bool { return p.covers(i, name, others) })
-		if n >= 0 && reportedLine[n] != i.line {
-			reportedLine[n] = i.line
-			found(finding{line: i.line, subject: name})
+		if entry := slices.IndexFunc(r.imports, func(p prefix) bool { return p.covers(i, name, others) }); entry >= 0 {
+			found(finding{line: i.line, entry: entry, subject: name})
 		}
 	}
 	return nil

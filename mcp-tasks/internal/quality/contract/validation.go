@@ -130,24 +130,32 @@ func (v *Validation) miss(t *tally, path string, err error) {
 func (v *Validation) apply(ctx context.Context, t *tally, index int, s *source) error {
 	rule := &t.Rules[index]
 	known := v.baselines[baselineKey{rule, s.path}]
-	var findings []finding
-	count := 0
+	var listed []Violation
+	count, old := 0, 0
+	// The findings of one entry on one line, as in `from db import a, b`, are one violation.
+	newLines, oldLines := lastLines{}, lastLines{}
 	err := rule.judge(ctx, s, func(f finding) {
-		if count++; count <= MaxViolations || known != nil {
-			findings = append(findings, f)
+		switch isOld := known.excuses(f); {
+		case isOld && oldLines.advance(f):
+			old++
+		case !isOld && newLines.advance(f):
+			if count++; count <= MaxViolations {
+				listed = append(listed, t.violation(index, s.path, f.line, rule.describe(s, f)))
+			}
 		}
 	})
-	old := 0
-	if known != nil {
-		findings = known.subtract(findings)
-		old, count = count-len(findings), len(findings)
-	}
-	var listed []Violation
-	for _, f := range findings[:min(len(findings), MaxViolations)] {
-		listed = append(listed, t.violation(index, s.path, f.line, rule.describe(s, f)))
-	}
 	v.record(t, index, count, old, listed)
 	return err
+}
+
+// lastLines holds the line of the latest finding, for each entry of a rule.
+type lastLines map[int]int
+
+// advance reports whether a finding is its entry's first on its line.
+func (l lastLines) advance(f finding) bool {
+	line, seen := l[f.entry]
+	l[f.entry] = f.line
+	return !seen || line != f.line
 }
 
 func (t *tally) violation(rule int, file string, line int, message string) Violation {

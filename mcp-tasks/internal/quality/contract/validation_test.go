@@ -235,6 +235,9 @@ func TestOnlyNewViolationsCount(t *testing.T) {
 		{"a pattern that was missing", "<?php", "<?php // why", ""},
 		{"a pattern that went", head, "<?php", "strict:0"},
 		{"another import", head + `use App\Db\A;`, head + "use App\\Db\\B;\nuse App\\Db\\A;", "layers:2"},
+		{"sorted imports", head + `use App\Db\{B, A};`, head + `use App\Db\{A, B};`, ""},
+		{"split imports", head + `use App\Db\{A, B};`, head + "use App\\Db\\A;\nuse App\\Db\\B;", ""},
+		{"more imports on the line", head + `use App\Db\A;`, head + `use App\Db\{A, B, C};`, "layers:2"},
 		{"a file that was long", head + "\n\n\n", head + "\n\n\n\n", ""},
 		{"a file that grew long", head, head + "\n\n\n", "short:4"},
 	} {
