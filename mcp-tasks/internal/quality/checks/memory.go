@@ -3,7 +3,6 @@ package checks
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -37,8 +36,11 @@ func (p Project) recall(ctx context.Context, config Config) (result Result, m me
 			slog.Warn("could not record the work tree", "error", err)
 		} else {
 			result.Snapshot = &snapshot
-			if len(config.Checks) > 0 {
-				m = p.memoryOf(ctx, snapshot.Tree)
+			if tree := snapshot.Tree; len(config.Checks) > 0 {
+				if !snapshot.IsDirty() {
+					tree, _ = repo.TreeOf(ctx, snapshot.Commit)
+				}
+				m = p.memoryOf(ctx, tree)
 			}
 		}
 	}
@@ -46,13 +48,11 @@ func (p Project) recall(ctx context.Context, config Config) (result Result, m me
 	return result, m
 }
 
-// memoryOf takes the id of a tree or a commit.
-func (p Project) memoryOf(ctx context.Context, id string) memory {
+func (p Project) memoryOf(ctx context.Context, tree string) memory {
 	repo, _ := git.Find(p.Root)
-	tree, noTree := repo.TreeOf(ctx, id)
 	unwatched, noList := repo.Unwatched(ctx)
 	files, noRoot := project.Open(p.Root)
-	if errors.Join(noTree, noList, noRoot) != nil || tree == "" {
+	if noList != nil || noRoot != nil || tree == "" {
 		return memory{}
 	}
 	state := digest(tree, repo.Prefix(), files.Fingerprint(unwatched))
