@@ -30,6 +30,7 @@ func TestAnUndoKeepsWhatTheApplicationWroteMeanwhile(t *testing.T) {
 			"INSERT INTO t (id, k) VALUES (3, 3); ALTER TABLE t ADD theirs INT AFTER o, ADD KEY (theirs)",
 			"1 1 1.234 abcdefghij,2 2 5.678 b,3 3 none",
 		},
+		{"ALTER TABLE t MODIFY id DECIMAL(6,0), MODIFY m DECIMAL(6,0)", "DO 0", "1 1 1.234 abcdefghij,2 2 5.678 b"},
 		{"TRUNCATE t", "INSERT INTO t (id, n) VALUES (3, 3)", "1 1 1.234 abcdefghij,2 2 5.678 b,3 3 none"},
 		{"RENAME TABLE t TO u", "DELETE FROM u WHERE id = 1", "2 2 5.678 b"},
 	} {

@@ -64,7 +64,7 @@ const store = `CREATE TABLE maker (id INT PRIMARY KEY, code VARCHAR(9) NOT NULL 
 	INSERT INTO maker VALUES (1, 'one'), (2, 'two');
 	INSERT INTO item (id, maker, rival, name, tag, price, weight, size, note, at, touched) VALUES
 		(1, 1, NULL, 'Été 😀', 'ab', 1.255, 0.1234567891, 's', 'it''s', '2026-01-01 10:00:00.5', '2001-01-01'),
-		(2, 2, 1, '12 ', NULL, 20, 2, 'm', NULL, NULL, NULL);
+		(2, 2, 1, '12 ', NULL, 99999.99, 2, 'm', NULL, NULL, NULL);
 	INSERT INTO loose VALUES (1, 'x', 'p'), (1, 'y', 'q'), (1, 'y', 'q'), (NULL, NULL, 'r');
 	CREATE TRIGGER marks BEFORE UPDATE ON item FOR EACH ROW SET NEW.maker = NULL;`
 

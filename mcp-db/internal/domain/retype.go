@@ -63,8 +63,8 @@ func mapsToUnicode(charset string) bool {
 	return charset == "" || charset == "latin1" || strings.HasPrefix(charset, "utf")
 }
 
-// Misfit is the SQL condition that a value of an old type would not be the same as this one. It is known only among
-// integers and among texts.
+// Misfit is the SQL condition that a value of an old type would not be the same as this one. It is not known for
+// every pair of types.
 func (t Type) Misfit(value string, old Type) (condition string, known bool) {
 	if t.Kind == Integer && old.Kind == Integer {
 		bits := map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}[t.Name]
@@ -73,6 +73,15 @@ func (t Type) Misfit(value string, old Type) (condition string, known bool) {
 		}
 		most := int64(math.MaxInt64) >> (64 - bits)
 		return fmt.Sprintf("%s NOT BETWEEN %d AND %d", value, -most-1, most), true
+	}
+	switch {
+	case t.Kind == Decimal && (old.Kind == Decimal || old.Kind == Integer) && !t.Unsigned:
+		return fmt.Sprintf("%[1]s<>CAST(%[1]s AS DECIMAL(%d,%d))", value, t.Size, t.Scale), true
+	case t.Name == "double" && t.Size == 0 && !t.Unsigned && old.Kind == Float,
+		t.Name == "datetime" && (old.Name == "datetime" && t.Scale >= old.Scale || old.Kind == Date):
+		return "FALSE", true
+	case t.Name == "varbinary" && old.Kind == Binary && old.IsString():
+		return fmt.Sprintf("LENGTH(%s)>%d", value, t.Size), true
 	}
 	if t.Charset == "" || old.Charset == "" || !t.IsString() || !old.IsString() || !t.Keeps(old) {
 		return "", false

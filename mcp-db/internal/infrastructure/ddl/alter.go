@@ -97,8 +97,7 @@ func (a *application) alterLocked(
 		}
 	}
 	if values != nil {
-		held, _ := values.layout()
-		if err := a.do(ctx, createHolder(kept, held)); err != nil {
+		if err := a.do(ctx, values.create(kept)); err != nil {
 			return err
 		}
 		write = append(write, kept)

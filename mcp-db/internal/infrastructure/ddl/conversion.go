@@ -23,11 +23,6 @@ func (c conversion) misfit(value string) (condition string, known bool) {
 	return c.to.DataType().Misfit(value, c.from.DataType())
 }
 
-func (c conversion) needsProbe() bool {
-	_, known := c.misfit("")
-	return !known
-}
-
 // lossTest finds the values of a table that would not survive conversions.
 type lossTest struct {
 	table       domain.Name
@@ -42,11 +37,22 @@ type lossTest struct {
 	probed []conversion
 }
 
+// restores reports whether a column's old values are kept.
+func (t *lossTest) restores(c conversion) bool {
+	return t.values != nil && slices.Contains(t.values.Converted, c.to.Name)
+}
+
+// needsProbe is also true where a misfit could be a kept value, rounded up.
+func (t *lossTest) needsProbe(c conversion) bool {
+	_, known := c.misfit("")
+	return !known || t.restores(c)
+}
+
 // prepare must run before any table is locked.
 func (t *lossTest) prepare(ctx context.Context, s *session) (err error) {
 	columns := []definition.Column{{Name: "weight", Type: "tinyint"}}
 	for _, c := range t.conversions {
-		if c.needsProbe() {
+		if t.needsProbe(c) {
 			value, digest := c.from, definition.Column{Name: fmt.Sprint("d", len(t.probed)), Type: "binary(64)"}
 			value.Name = fmt.Sprint("v", len(t.probed))
 			columns, t.probed = append(columns, value, digest), append(t.probed, c)
@@ -77,7 +83,7 @@ func (t *lossTest) runUnlocked(ctx context.Context, s *session) (lossy []convers
 		}
 		return err
 	}
-	if slices.ContainsFunc(t.conversions, conversion.needsProbe) {
+	if slices.ContainsFunc(t.conversions, t.needsProbe) {
 		err = s.withDDL(ctx, run)
 	} else {
 		err = run(s)
@@ -95,7 +101,7 @@ func (t *lossTest) fillProbe() []string {
 	for i, c := range t.probed {
 		value := fmt.Sprint("v", i)
 		present, old = append(present, quoted(c.from), hashOf(c.from, quoted(c.from))), append(old, "NULL", "NULL")
-		if t.values != nil && slices.Contains(t.values.Converted, c.to.Name) {
+		if t.restores(c) {
 			old[2*i] = quoted(t.values.held("old", c.to))
 			hashes = append(hashes, fmt.Sprintf("d%d=%s", i, hashOf(c.from, value)))
 		}
@@ -116,14 +122,21 @@ func (t *lossTest) fillProbe() []string {
 
 // run returns the conversions that would change a value. It can run once.
 func (t *lossTest) run(ctx context.Context, s *session) (lossy []conversion, err error) {
-	if len(t.probed) > 0 {
-		if err := s.do(ctx, t.fillProbe()...); err != nil {
-			return nil, err
-		}
+	suspect := "FALSE"
+	for _, c := range t.probed {
+		condition, _ := c.misfit(quoted(c.from))
+		suspect += " OR " + cmp.Or(condition, quoted(c.from)+" IS NOT NULL")
+	}
+	found, err := s.any(ctx, rowsOf(t.table).find(suspect))
+	if found {
+		err = s.do(ctx, t.fillProbe()...)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, c := range t.conversions {
-		condition, known := c.misfit(quoted(c.from))
-		if !known {
+		condition, _ := c.misfit(quoted(c.from))
+		if t.needsProbe(c) {
 			condition = "FALSE"
 		}
 		if c.to.NotNull && !c.from.NotNull && !c.to.AutoIncrement {

@@ -27,7 +27,7 @@ func rowsOf(table domain.Name) rows { return rows(table.Quoted()) }
 
 // renamed shows columns under other names. Each term is "expression AS name".
 func (r rows) renamed(terms []string) rows {
-	return rows("(SELECT " + strings.Join(append(terms, "1 AS mcp_row"), ",") + " FROM " + string(r) + " AS t)")
+	return rows("(SELECT " + strings.Join(append(terms, "1 AS "+rowNumber), ",") + " FROM " + string(r) + " AS t)")
 }
 
 func (r rows) where(condition string) string {
@@ -120,11 +120,23 @@ func (s *session) zoneFor(ctx context.Context, from domain.Name, columns []defin
 	return nil, nil
 }
 
-// createHolder makes a table with no rule but a key of its own, which some servers insist on.
-func createHolder(name domain.Name, columns []definition.Column) string {
-	declare := func(c definition.Column) string { return quoted(c) + " " + c.Storage() + " NULL" }
-	return "CREATE TABLE " + name.Quoted() + " (mcp_row BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY," +
-		list(columns, declare) + ") ENGINE=InnoDB ROW_FORMAT=DYNAMIC"
+// rowNumber is the key of a holder that has no other, as some servers insist on one.
+const rowNumber = "mcp_row"
+
+// createHolder makes a table for values, with no rule but its key.
+func createHolder(name domain.Name, columns []definition.Column, key ...definition.Column) string {
+	primary := rowNumber + " BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY"
+	if len(key) > 0 {
+		primary = "PRIMARY KEY (" + list(key, quoted) + ")"
+	}
+	declare := func(c definition.Column) string {
+		if slices.Contains(key, c) {
+			return quoted(c) + " " + c.Storage() + " NOT NULL"
+		}
+		return quoted(c) + " " + c.Storage() + " NULL"
+	}
+	return "CREATE TABLE " + name.Quoted() + " (" + primary + "," + list(columns, declare) +
+		") ENGINE=InnoDB ROW_FORMAT=DYNAMIC"
 }
 
 // find is like where for a condition that names no table. It gives a table no alias, which its lock would not cover.

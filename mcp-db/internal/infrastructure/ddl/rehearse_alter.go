@@ -181,8 +181,7 @@ func (r *Rehearsal) tryUndo(ctx context.Context, t *standIn, change definition.C
 	if err != nil {
 		return err
 	}
-	held, _ := values.layout()
-	if err = r.s.do(ctx, createHolder(kept, held)); err == nil {
+	if err = r.s.do(ctx, values.create(kept)); err == nil {
 		err = values.prepare(ctx, r.s, kept)
 	}
 	return undoFails(err)
@@ -265,7 +264,8 @@ func (r *Rehearsal) testConversions(ctx context.Context, plan *Plan, from rows, 
 			value = "RTRIM(" + value + ")" // the server cuts spaces rather than fail
 		}
 		condition, known := c.misfit(value)
-		if !known {
+		// The server rounds where the new type does not keep the old one's values, and that is asked about.
+		if known = known && c.to.DataType().Keeps(c.from.DataType()) || !c.retypes(); !known {
 			condition = "FALSE"
 		}
 		if c.to.NotNull && !c.to.AutoIncrement && c.to.DataType().Name != "timestamp" {

@@ -129,7 +129,7 @@ func (u *undo) checkAlterBack(ctx context.Context, table domain.Name) error {
 	}
 	if u.options.DryRun && u.record.Steps[len(u.record.Steps)-1] != u.step {
 		// A probe would not see the later steps undone. The undo itself runs it.
-		r.conversions = slices.DeleteFunc(r.conversions, conversion.needsProbe)
+		r.conversions = slices.DeleteFunc(r.conversions, u.lossTest(r).needsProbe)
 	}
 	lossy, err := u.lossTest(r).runUnlocked(ctx, u.session)
 	if err != nil {

@@ -24,7 +24,8 @@ type keptValues struct {
 	Converted []string `json:"converted,omitempty"` // given another type
 
 	change definition.Change
-	unique bool // an index vouches for the key
+	// An index vouches for the key, perhaps even before the change.
+	unique, uniqueBefore bool
 }
 
 // planValues returns nil if no risk needs values kept.
@@ -49,7 +50,8 @@ func planValues(change definition.Change, risks []risk) *keptValues {
 		old, _ := change.Predecessor(name)
 		return old.Name
 	}
-	if v.Key = keyAmong(change.Before, steady, func(name string) string { return name }); v.Key == nil {
+	v.Key = keyAmong(change.Before, steady, func(name string) string { return name })
+	if v.uniqueBefore = v.Key != nil; !v.uniqueBefore {
 		v.Key = keyAmong(change.After, staying, oldName)
 	}
 	if v.unique = v.Key != nil; !v.unique {
@@ -133,6 +135,24 @@ func (v *keptValues) layout() (held, sources []definition.Column) {
 	return held, sources
 }
 
+// create is the statement that makes the kept table. Where it can, it orders it by the key, which halves an undo.
+func (v *keptValues) create(kept domain.Name) string {
+	const indexedChars = 700
+	held, _ := v.layout()
+	var key []definition.Column
+	chars := 0
+	for _, c := range v.columns(v.Key) {
+		if t := c.DataType(); t.IsString() {
+			chars += cmp.Or(t.Size, indexedChars)
+		}
+		if !v.uniqueBefore || chars >= indexedChars {
+			return createHolder(kept, held)
+		}
+		key = append(key, v.held("old", c))
+	}
+	return createHolder(kept, held, key...)
+}
+
 func (v *keptValues) fill(ctx context.Context, s *session, table, kept domain.Name) error {
 	held, sources := v.layout()
 	zone, err := s.zoneFor(ctx, table, sources)
@@ -170,7 +190,7 @@ func (v *keptValues) prepare(ctx context.Context, s *session, kept domain.Name) 
 	if err != nil {
 		return err
 	}
-	if len(t.Indexes) == 1 && len(parts) > 0 {
+	if _, numbered := t.Column(rowNumber); numbered && len(t.Indexes) == 1 && len(parts) > 0 {
 		back = append(back, "ADD KEY ("+strings.Join(parts, ",")+")")
 	}
 	return s.do(ctx, append(alterTable(kept, strings.Join(there, ",")), alterTable(kept, strings.Join(back, ","))...)...)
@@ -196,5 +216,5 @@ func (v *keptValues) restore(table, kept domain.Name, now *definition.Table) str
 		untouched := bytesOf(c, in(table, c)) + "<=>" + bytesOf(c, in(kept, v.held("back", c)))
 		set = append(set, fmt.Sprintf("%s=IF(%s,%s,%[1]s)", in(table, c), untouched, in(kept, v.held("old", c))))
 	}
-	return "UPDATE " + table.Quoted() + " JOIN " + kept.Quoted() + " ON " + join + " SET " + strings.Join(set, ",")
+	return "UPDATE " + table.Quoted() + " STRAIGHT_JOIN " + kept.Quoted() + " ON " + join + " SET " + strings.Join(set, ",")
 }
