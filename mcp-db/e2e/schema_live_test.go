@@ -18,11 +18,13 @@ func TestAnUndoKeepsWhatTheApplicationWroteMeanwhile(t *testing.T) {
 	const all = "SELECT GROUP_CONCAT(CONCAT_WS(' ', id, n, m, s) ORDER BY id) FROM t"
 	for _, c := range []struct{ sql, since, want string }{
 		{
-			"ALTER TABLE t DROP s", "INSERT INTO t VALUES (3, 1, 3, 3); DELETE FROM t WHERE id = 2; UPDATE t SET n = n + 5",
+			"ALTER TABLE t DROP s",
+			"INSERT INTO t VALUES (3, 1, 3, 3); DELETE FROM t WHERE id = 2; UPDATE t SET n = n + 5",
 			"1 6 1.234 abcdefghij,3 8 3.000 none",
 		},
 		{
-			"ALTER TABLE t MODIFY m DECIMAL(6,1)", "UPDATE t SET m = 9.5 WHERE id = 2; INSERT INTO t VALUES (3, 1, 3, 0.5, 'c')",
+			"ALTER TABLE t MODIFY m DECIMAL(6,1)",
+			"UPDATE t SET m = 9.5 WHERE id = 2; INSERT INTO t VALUES (3, 1, 3, 0.5, 'c')",
 			"1 1 1.234 abcdefghij,2 2 9.500 b,3 3 0.500 c",
 		},
 		{
@@ -59,7 +61,8 @@ func TestASchemaUndoThatCannotWorkSaysWhatToDo(t *testing.T) {
 			"DROP TABLE t", "CREATE TABLE u (o INT, CONSTRAINT owned FOREIGN KEY (o) REFERENCES owner (id))",
 			`constraint named "owned"`, "DROP TABLE u",
 		},
-		{"ALTER TABLE t DROP KEY one", "INSERT INTO t (id, n) VALUES (3, 1)", "duplicate", "DELETE FROM t WHERE id = 3"},
+		{"ALTER TABLE t DROP KEY one", "INSERT INTO t (id, n) VALUES (3, 1)", "duplicate",
+			"DELETE FROM t WHERE id = 3"},
 		{
 			"ALTER TABLE t DROP FOREIGN KEY owned", "INSERT INTO t (id, o, n) VALUES (3, 9, 3)", "a row that is gone",
 			"DELETE FROM t WHERE id = 3",
@@ -67,7 +70,8 @@ func TestASchemaUndoThatCannotWorkSaysWhatToDo(t *testing.T) {
 		{"ALTER TABLE t ADD z INT", "ALTER TABLE t MODIFY z TEXT", `column "z"`, "ALTER TABLE t MODIFY z INT"},
 		{"ALTER TABLE t DROP m", "ALTER TABLE t ADD m INT", `column "m"`, "ALTER TABLE t DROP m"},
 		{"RENAME TABLE t TO u", "CREATE TABLE t (n INT)", "exists again", "DROP TABLE t"},
-		{"ALTER TABLE t ADD z INT, RENAME u", "UPDATE u SET z = 1", "has been written to since", "UPDATE u SET z = NULL"},
+		{"ALTER TABLE t ADD z INT, RENAME u", "UPDATE u SET z = 1", "has been written to since",
+			"UPDATE u SET z = NULL"},
 		{"CREATE TABLE u (n INT)", "INSERT INTO u VALUES (1)", "has been written to since", "DELETE FROM u"},
 		{"ALTER TABLE t MODIFY n BIGINT NOT NULL", "UPDATE t SET n = n << 40", "do not fit int", "UPDATE t SET n = id"},
 		{"ALTER TABLE t MODIFY n INT", "INSERT INTO t (id) VALUES (3)", "NOT NULL", "DELETE FROM t WHERE id = 3"},
@@ -144,7 +148,8 @@ func TestADryRunFindsWhatWouldFail(t *testing.T) {
 		"CREATE VIEW v AS SELECT nosuch FROM t":                   "nosuch",
 		"RENAME TABLE t TO owner":                                 "already exists",
 	} {
-		if r := c.Refused(t, "db_execute", testkit.Args{"statement": sql, "dry_run": true}, reason); strings.Contains(r.Text, "mcp_undo") {
+		r := c.Refused(t, "db_execute", testkit.Args{"statement": sql, "dry_run": true}, reason)
+		if strings.Contains(r.Text, "mcp_undo") {
 			t.Errorf("a copy's name shows: %s", r.Text)
 		}
 		c.Refused(t, "db_execute", ddl(sql, true))
@@ -167,7 +172,8 @@ const defaultsProbe = "INSERT INTO t (id) VALUES (9); " +
 
 var oddTables = map[string]oddTable{
 	"defaults": {
-		schema: `CREATE TABLE t (id INT PRIMARY KEY, a VARBINARY(4) DEFAULT x'c0a80001', b BINARY(4) NOT NULL DEFAULT x'ff00fe01',
+		schema: `CREATE TABLE t (id INT PRIMARY KEY, a VARBINARY(4) DEFAULT x'c0a80001',
+			b BINARY(4) NOT NULL DEFAULT x'ff00fe01',
 			f FLOAT DEFAULT 1.2345678, e ENUM('a''\\','😀') DEFAULT '😀', s VARCHAR(3) NOT NULL DEFAULT '😎',
 			up INT, FOREIGN KEY (up) REFERENCES t (id));
 			INSERT INTO t (id) VALUES (1)`,
@@ -176,12 +182,15 @@ var oddTables = map[string]oddTable{
 			"ALTER TABLE t DROP a, DROP b, DROP f, DROP e, DROP s", "ALTER TABLE t ALTER s SET DEFAULT '😀'",
 		},
 	},
-	"another time zone": {schema: `CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL, day DATE AS (DATE(at)) STORED);
+	"another time zone": {schema: `CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL,
+		day DATE AS (DATE(at)) STORED);
 		SET time_zone = '+12:00'; INSERT INTO t (id, at) VALUES (1, '2026-01-02 01:00'); SET time_zone = DEFAULT`},
 	"document ids": {schema: `CREATE TABLE t (id INT PRIMARY KEY, FTS_DOC_ID BIGINT UNSIGNED NOT NULL, s TEXT, n INT,
-		UNIQUE KEY FTS_DOC_ID_INDEX (FTS_DOC_ID), FULLTEXT (s)); INSERT INTO t VALUES (2, 1, 'alpha', 1), (1, 2, 'gamma', 2)`,
+		UNIQUE KEY FTS_DOC_ID_INDEX (FTS_DOC_ID), FULLTEXT (s)); INSERT INTO t VALUES (2, 1, 'alpha', 1), (1, 2,
+			'gamma', 2)`,
 		probe: "SELECT id FROM t WHERE MATCH (s) AGAINST ('alpha')", statements: []string{"ALTER TABLE t DROP n"}},
-	"a broken check": {only: "MariaDB", schema: `CREATE TABLE t (id INT PRIMARY KEY, n INT, m INT, CONSTRAINT c CHECK (n > 0));
+	"a broken check": {only: "MariaDB", schema: `CREATE TABLE t (id INT PRIMARY KEY, n INT, m INT,
+		CONSTRAINT c CHECK (n > 0));
 		SET check_constraint_checks = 0; INSERT INTO t VALUES (1, -1, 1); SET check_constraint_checks = 1;
 		CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW SET NEW.m = 7`,
 		statements: []string{"ALTER TABLE t DROP m", "ALTER TABLE t DROP CONSTRAINT c"}},
@@ -192,8 +201,10 @@ var oddTables = map[string]oddTable{
 		CREATE TABLE t (id INT PRIMARY KEY, n INT, CONSTRAINT k FOREIGN KEY (n) REFERENCES p (n));
 		INSERT INTO t VALUES (1, 1); SET restrict_fk_on_non_standard_key = DEFAULT`,
 		statements: []string{"ALTER TABLE t DROP FOREIGN KEY k"}},
-	"a sequence": {only: "MariaDB", schema: `CREATE SEQUENCE s; CREATE TABLE t (id INT PRIMARY KEY DEFAULT NEXTVAL(s), n DOUBLE);
-		INSERT INTO t (n) VALUES (0.1)`, statements: []string{"ALTER TABLE t DROP n", "ALTER TABLE t MODIFY id BIGINT DEFAULT NEXTVAL(s)"}},
+	"a sequence": {only: "MariaDB", schema: `CREATE SEQUENCE s; CREATE TABLE t (id INT PRIMARY KEY DEFAULT NEXTVAL(s),
+		n DOUBLE);
+		INSERT INTO t (n) VALUES (0.1)`, statements: []string{"ALTER TABLE t DROP n",
+		"ALTER TABLE t MODIFY id BIGINT DEFAULT NEXTVAL(s)"}},
 }
 
 func TestOddTablesComeBack(t *testing.T) {
@@ -262,7 +273,8 @@ func TestASchemaChangeAsksWhereRightsHideWhatItReaches(t *testing.T) {
 }
 
 func TestNoWriteMissesATriggerWhileItsTableComesBack(t *testing.T) {
-	db := newDatabase(t, ledger+"ALTER TABLE t ADD hits INT; CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW SET NEW.m = 7")
+	db := newDatabase(t, ledger+"ALTER TABLE t ADD hits INT;"+
+		"CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW SET NEW.m = 7")
 	c := connect(t, db)
 	stop := keepWriting(db)
 	for range 3 {
@@ -274,7 +286,8 @@ func TestNoWriteMissesATriggerWhileItsTableComesBack(t *testing.T) {
 
 func TestAChangeThatWouldRecomputeAColumnAsksFirst(t *testing.T) {
 	db := newDatabase(t, oddTables["another time zone"].schema+
-		"; ALTER TABLE t ADD n INT, ALGORITHM = INSTANT; CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW SET NEW.n = 1")
+		"; ALTER TABLE t ADD n INT, ALGORITHM = INSTANT;"+
+		"CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW SET NEW.n = 1")
 	c := connect(t, db)
 	for _, sql := range []string{"TRUNCATE t", "ALTER TABLE t DROP n"} {
 		refusedWhole(t, db, c, "db_execute", ddl(sql, false), "cannot be undone", "another time zone")

@@ -32,8 +32,9 @@ func (m migrator) one(items ...string) string {
 // existing picks one of the names that a query on information_schema finds in the twin.
 func (m migrator) existing(column, view, condition string) string {
 	var names []string
-	testkit.Must(m.t, m.twin.SelectContext(m.t.Context(), &names, "SELECT DISTINCT "+column+" FROM information_schema."+view+
-		" WHERE TABLE_SCHEMA = DATABASE() AND "+condition+" ORDER BY 1"))
+	testkit.Must(m.t, m.twin.SelectContext(m.t.Context(), &names,
+		"SELECT DISTINCT "+column+" FROM information_schema."+view+
+			" WHERE TABLE_SCHEMA = DATABASE() AND "+condition+" ORDER BY 1"))
 	return "`" + m.one(names...) + "`"
 }
 
@@ -42,7 +43,8 @@ func (m migrator) table() string { return m.existing("TABLE_NAME", "TABLES", "TA
 func (m migrator) columnType() string {
 	return m.one("INT", "BIGINT", "DECIMAL(9,1)", "DECIMAL(14,5)", "FLOAT", "DOUBLE", "VARCHAR(40)", "CHAR(30)", "TEXT",
 		"VARBINARY(80)", "BINARY(40)", "VARCHAR(40) CHARSET latin1", "VARCHAR(40) COLLATE utf8mb4_bin", "DATETIME",
-		"ENUM('m','s','x')") + m.one("", "", "", " NOT NULL", " DEFAULT '1'", " COMMENT 'why'") + m.one("", "", "", " FIRST")
+		"ENUM('m','s','x')") + m.one("", "", "", " NOT NULL", " DEFAULT '1'", " COMMENT 'why'") +
+		m.one("", "", "", " FIRST")
 }
 
 // fill replaces each word in braces with a random name or type.
@@ -71,14 +73,16 @@ func (m migrator) statement() string {
 	template := m.one("RENAME TABLE {table} TO {new}", "CREATE TABLE {new} LIKE {table}", "DROP TABLE {table}",
 		"CREATE TABLE {new} (id INT PRIMARY KEY, up INT, FOREIGN KEY (up) REFERENCES {other} (id))", "TRUNCATE {table}",
 		"CREATE OR REPLACE VIEW cheap AS SELECT {column} FROM {table}", "DROP VIEW cheap", "SET FOREIGN_KEY_CHECKS = 0",
-		"UPDATE {table} SET {column} = {column} WHERE id = 2", "UPDATE {table} SET {column} = 2", "DELETE FROM {table} WHERE id = 1",
+		"UPDATE {table} SET {column} = {column} WHERE id = 2", "UPDATE {table} SET {column} = 2",
+		"DELETE FROM {table} WHERE id = 1",
 		"INSERT INTO {table} (id) VALUES (7)")
 	if m.IntN(5) < 3 {
 		var clauses []string
 		for range 1 + m.IntN(3) {
 			clauses = append(clauses, m.one("ADD {new} {type}", "DROP {column}", "MODIFY {column} {type}",
 				"CHANGE {column} {new} {type}", "RENAME COLUMN {column} TO {new}", "ADD KEY ({column}, {column})",
-				"ADD UNIQUE {new} ({column})", "DROP KEY {index}", "RENAME KEY {index} TO {new}", "ADD PRIMARY KEY ({column})",
+				"ADD UNIQUE {new} ({column})", "DROP KEY {index}", "RENAME KEY {index} TO {new}",
+				"ADD PRIMARY KEY ({column})",
 				"DROP FOREIGN KEY {constraint}", "ADD CONSTRAINT {new} FOREIGN KEY ({column}) REFERENCES {other} (id)",
 				"ALTER {column} SET DEFAULT 1", "CONVERT TO CHARSET utf8mb4 COLLATE utf8mb4_bin", "COMMENT 'changed'"))
 		}
@@ -98,7 +102,8 @@ func (m migrator) script() (statements []string) {
 }
 
 // migrated has no column that the clock sets, since the twin is changed at another time.
-var migrated = strings.NewReplacer(" ON UPDATE CURRENT_TIMESTAMP", "", "SET NEW.maker = NULL", "SET @seen = NEW.tag").Replace(store)
+var migrated = strings.NewReplacer(" ON UPDATE CURRENT_TIMESTAMP", "", "SET NEW.maker = NULL",
+	"SET @seen = NEW.tag").Replace(store)
 
 // A script either says beforehand that it cannot be undone, or is undone exactly. MIGRATION_SEEDS runs more seeds.
 func TestRandomMigrationsMatchTheServerAndAreUndone(t *testing.T) {
@@ -176,7 +181,8 @@ func keepWriting(db *testkit.Database) (stop func() (ids []int, raises int)) {
 
 func TestSchemaChangesAndTheirUndoLoseNothingOfABusyApplication(t *testing.T) {
 	statements := []string{
-		"ALTER TABLE t DROP s", "ALTER TABLE t MODIFY m DECIMAL(6,1)", "ALTER TABLE t ADD z INT, MODIFY hits BIGINT DEFAULT 0",
+		"ALTER TABLE t DROP s", "ALTER TABLE t MODIFY m DECIMAL(6,1)",
+		"ALTER TABLE t ADD z INT, MODIFY hits BIGINT DEFAULT 0",
 		"ALTER TABLE t DROP FOREIGN KEY owned, DROP KEY one", "TRUNCATE t", "DROP TABLE t", "RENAME TABLE t TO u",
 	}
 	const modest = "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, INDEX, REFERENCES"
@@ -192,15 +198,15 @@ func TestSchemaChangesAndTheirUndoLoseNothingOfABusyApplication(t *testing.T) {
 			}
 			c := connect(t, db, env...)
 			stop := keepWriting(db)
-			if dry, err := c.Call(t.Context(), "db_execute", testkit.Args{"statement": sql, "dry_run": true}); err != nil ||
-				dry.Get("undoable") == "true" {
+			if c.OK(t, "db_execute", testkit.Args{"statement": sql, "dry_run": true}).Get("undoable") == "true" {
 				c.OK(t, "db_undo", undoOf(c.OK(t, "db_execute", ddl(sql, true))))
 			} else {
 				c.Refused(t, "db_execute", ddl(sql, false), "cannot be undone")
 			}
 			ids, raises := stop()
 			wantValue(t, db, "SELECT COUNT(*) FROM t WHERE id >= 100", fmt.Sprint(len(ids)))
-			wantValue(t, db, "SELECT CONCAT_WS(' ', m, s, hits) FROM t WHERE id = 1", fmt.Sprint("1.234 abcdefghij ", raises))
+			wantValue(t, db, "SELECT CONCAT_WS(' ', m, s, hits) FROM t WHERE id = 1",
+				fmt.Sprint("1.234 abcdefghij ", raises))
 		})
 	}
 }

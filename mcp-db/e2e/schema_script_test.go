@@ -22,9 +22,11 @@ var migrations = map[string]string{
 		DROP TABLE loose; RENAME TABLE loose_new TO loose; CREATE INDEX by_b ON loose (b)`,
 	"widen a key": `ALTER TABLE item DROP FOREIGN KEY item_ibfk_1;
 		ALTER TABLE maker MODIFY id BIGINT UNSIGNED NOT NULL; ALTER TABLE item MODIFY maker BIGINT UNSIGNED;
-		ALTER TABLE item ADD CONSTRAINT ` + "`fk.item.maker`" + ` FOREIGN KEY (maker) REFERENCES maker (id) ON DELETE CASCADE`,
+		ALTER TABLE item ADD CONSTRAINT ` + "`fk.item.maker`" +
+		` FOREIGN KEY (maker) REFERENCES maker (id) ON DELETE CASCADE`,
 	"load a dump": `SET FOREIGN_KEY_CHECKS = 0;
-		DROP TABLE IF EXISTS part; CREATE TABLE part (id INT PRIMARY KEY, kit INT, FOREIGN KEY (kit) REFERENCES kit (id));
+		DROP TABLE IF EXISTS part; CREATE TABLE part (id INT PRIMARY KEY, kit INT,
+			FOREIGN KEY (kit) REFERENCES kit (id));
 		DROP TABLE IF EXISTS maker; CREATE TABLE maker (id INT PRIMARY KEY); INSERT INTO maker VALUES (1);
 		CREATE TABLE kit (id INT PRIMARY KEY); INSERT INTO kit VALUES (1); INSERT INTO part VALUES (1, 1);
 		SET FOREIGN_KEY_CHECKS = 1`,
@@ -34,7 +36,8 @@ var migrations = map[string]string{
 		alter table loose add constraint loose_a_foreign foreign key (a) references item (id)`,
 	"refer to text": `CREATE TABLE a (code VARCHAR(900) PRIMARY KEY); CREATE TABLE b (code VARCHAR(9) CHARSET latin1);
 		ALTER TABLE b ADD FOREIGN KEY (code) REFERENCES a (code); ALTER TABLE a ADD s TEXT`,
-	"break a view":    `CREATE OR REPLACE VIEW cheap AS SELECT name FROM item; ALTER TABLE item RENAME COLUMN name TO title`,
+	"break a view": `CREATE OR REPLACE VIEW cheap AS SELECT name FROM item;
+		ALTER TABLE item RENAME COLUMN name TO title`,
 	"break a trigger": `ALTER TABLE item DROP tag; ALTER TABLE item DROP note; DROP TABLE item`,
 	"join a new table": `CREATE TABLE doomed (id INT PRIMARY KEY) SELECT id FROM maker WHERE id = 2;
 		DELETE maker FROM maker JOIN doomed ON doomed.id = maker.id; DROP TABLE doomed`,
@@ -61,11 +64,13 @@ func TestADryRunChecksEachStepAgainstTheSchemaSoFar(t *testing.T) {
 	db := newDatabase(t, ledger)
 	c := connect(t, db)
 	for script, reason := range map[string]string{
-		"ALTER TABLE t ADD email TEXT; ALTER TABLE t ADD email TEXT":                                      "Duplicate column name 'email'",
-		"ALTER TABLE t CHANGE s title TEXT; UPDATE t SET n = 9 WHERE s = 'b'":                             "Unknown column 's'",
-		"RENAME TABLE t TO u; DELETE FROM t WHERE id = 1":                                                 "exist",
+		"ALTER TABLE t ADD email TEXT; ALTER TABLE t ADD email TEXT":          "Duplicate column name 'email'",
+		"ALTER TABLE t CHANGE s title TEXT; UPDATE t SET n = 9 WHERE s = 'b'": "Unknown column 's'",
+		"RENAME TABLE t TO u; DELETE FROM t WHERE id = 1":                     "exist",
+
 		"ALTER TABLE t ADD z INT DEFAULT 1; ALTER TABLE t CHANGE z y INT; CREATE UNIQUE INDEX i ON t (y)": "duplicate",
-		"CREATE TABLE u (t INT, FOREIGN KEY (t) REFERENCES t (id)); DROP TABLE t":                         "foreign key of u",
+
+		"CREATE TABLE u (t INT, FOREIGN KEY (t) REFERENCES t (id)); DROP TABLE t": "foreign key of u",
 	} {
 		refusedWhole(t, db, c, "db_apply", testkit.Args{"sql": script, "dry_run": true}, reason, "statement ")
 	}
@@ -91,7 +96,8 @@ func TestAnUndoThatDestroysNewerDataAsksBeforeItChangesAnything(t *testing.T) {
 // killAtChange makes a call and kills the process at its nth statement that changes a real or kept table, which the
 // server still runs. It returns false if the call ends before that.
 func killAtChange(t *testing.T, db *testkit.Database, proxy *testkit.Proxy, n int, tool string, args any) bool {
-	changing := regexp.MustCompile(`\b(ALTER|CREATE|DROP|RENAME) (TABLE|TRIGGER|VIEW|DEFINER)|INSERT INTO|UPDATE \S+ (SET|JOIN)|TRUNCATE `)
+	changing := regexp.MustCompile(`\b(ALTER|CREATE|DROP|RENAME) (TABLE|TRIGGER|VIEW|DEFINER)|` +
+		`INSERT INTO|UPDATE \S+ (SET|JOIN)|TRUNCATE `)
 	harmless := regexp.MustCompile("mcp_log|mcp_undo_0|SHOW |^.{0,40}(TABLE|EXISTS|INTO) \\S+mcp_undo_try")
 	c := connect(t, db, proxy.Env()...)
 	ctx, reached := context.WithCancel(t.Context())
@@ -121,7 +127,8 @@ func TestAfterAKillDuringASchemaChangeOrItsUndoTheNextUndoFinishes(t *testing.T)
 		{"DO 0", "TRUNCATE t"},
 		{fmt.Sprintf(marked, "INSERT"), "TRUNCATE t"},
 		{fmt.Sprintf(marked, "INSERT"), "DROP TABLE t"},
-		{fmt.Sprintf(marked, "UPDATE"), "ALTER TABLE t DROP n, MODIFY m DECIMAL(6,1), CHANGE s title VARCHAR(10), ADD z INT"},
+		{fmt.Sprintf(marked, "UPDATE"),
+			"ALTER TABLE t DROP n, MODIFY m DECIMAL(6,1), CHANGE s title VARCHAR(10), ADD z INT"},
 		{"DO 0", "CREATE TABLE u (id INT PRIMARY KEY); INSERT INTO u VALUES (1); RENAME TABLE t TO v"},
 	} {
 		t.Run(c.script, func(t *testing.T) {

@@ -35,9 +35,10 @@ func schemaDump(t *testing.T, db *testkit.Database) string {
 			continue
 		}
 		var cells, rows []string
-		testkit.Must(t, db.DB.Select(&cells, "SELECT CONCAT('IFNULL(HEX(CONCAT(`', REPLACE(COLUMN_NAME, '`', '``'), '`', "+
-			"IF(DATA_TYPE = 'float', '+0e0', ''), ')), ''-'')') FROM information_schema.COLUMNS "+
-			"WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? ORDER BY ORDINAL_POSITION", table.Name))
+		testkit.Must(t, db.DB.Select(&cells,
+			"SELECT CONCAT('IFNULL(HEX(CONCAT(`', REPLACE(COLUMN_NAME, '`', '``'), '`', "+
+				"IF(DATA_TYPE = 'float', '+0e0', ''), ')), ''-'')') FROM information_schema.COLUMNS "+
+				"WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? ORDER BY ORDINAL_POSITION", table.Name))
 		testkit.Must(t, db.DB.Select(&rows, "SELECT CONCAT_WS(' ', "+strings.Join(cells, ",")+") FROM "+name))
 		slices.Sort(rows)
 		dump = append(dump, rows...)
@@ -54,7 +55,8 @@ func wantDump(t *testing.T, db *testkit.Database, want, when string) {
 
 const store = `CREATE TABLE maker (id INT PRIMARY KEY, code VARCHAR(9) NOT NULL UNIQUE);
 	CREATE TABLE item (id INT PRIMARY KEY AUTO_INCREMENT, maker INT, rival INT, name VARCHAR(20) NOT NULL,
-		tag CHAR(4) DEFAULT 'x', price DECIMAL(8,3), weight DOUBLE, size ENUM('s','m') NOT NULL, note TEXT, at DATETIME(3),
+		tag CHAR(4) DEFAULT 'x', price DECIMAL(8,3), weight DOUBLE, size ENUM('s','m') NOT NULL, note TEXT,
+			at DATETIME(3),
 		touched TIMESTAMP NULL DEFAULT NULL ON UPDATE CURRENT_TIMESTAMP, twice DECIMAL(9,3) AS (price * 2) STORED,
 		UNIQUE KEY named (name), KEY early (at), KEY late (tag, at), CONSTRAINT heavy CHECK (weight > 0),
 		FOREIGN KEY (maker) REFERENCES maker (id) ON DELETE CASCADE,
@@ -71,19 +73,22 @@ const store = `CREATE TABLE maker (id INT PRIMARY KEY, code VARCHAR(9) NOT NULL 
 // An exclamation mark says that the statement asks first.
 var undoneStatements = []string{
 	"CREATE TABLE fresh (id INT PRIMARY KEY, m INT, CONSTRAINT own FOREIGN KEY (m) REFERENCES maker (id))",
-	"CREATE TABLE fresh LIKE item", "CREATE TABLE fresh AS SELECT item.id, code FROM item JOIN maker ON maker.id = maker",
+	"CREATE TABLE fresh LIKE item",
+	"CREATE TABLE fresh AS SELECT item.id, code FROM item JOIN maker ON maker.id = maker",
 	"RENAME TABLE item TO thing", "RENAME TABLE maker TO z, loose TO maker, z TO loose", "RENAME TABLE cheap TO dear",
 	"CREATE VIEW dear AS SELECT 1", "CREATE OR REPLACE VIEW cheap AS SELECT 2", "ALTER VIEW cheap AS SELECT 3",
 	"DROP VIEW cheap", "!DROP TABLE item", "!DROP TABLE item, maker, loose", "!TRUNCATE item", "!TRUNCATE loose",
 	"CREATE INDEX weighty ON item (weight)", "CREATE INDEX covers ON item (maker, name)", "DROP INDEX early ON item",
 	"CREATE FULLTEXT INDEX words ON item (note)",
-	"ALTER TABLE item ADD n INT NOT NULL FIRST, ADD s VARCHAR(5) NOT NULL DEFAULT 'a?' AFTER name, ADD e ENUM('p') NOT NULL",
+	"ALTER TABLE item ADD n INT NOT NULL FIRST, ADD s VARCHAR(5) NOT NULL DEFAULT 'a?' AFTER name",
+	"ALTER TABLE item ADD e ENUM('p') NOT NULL",
 	"ALTER TABLE item ADD made DATETIME(6) DEFAULT NOW(6), ADD j JSON, ADD b BINARY(3) NOT NULL",
 	"ALTER TABLE loose ADD id INT AUTO_INCREMENT PRIMARY KEY FIRST",
 	"ALTER TABLE item CHANGE name title VARCHAR(30) NOT NULL, RENAME COLUMN note TO remark",
 	"ALTER TABLE item RENAME COLUMN maker TO made_by", "ALTER TABLE maker RENAME COLUMN id TO number",
 	"ALTER TABLE loose CHANGE a b INT, CHANGE b a VARCHAR(9)", "ALTER TABLE item MODIFY note TEXT FIRST",
-	"ALTER TABLE item ALTER tag SET DEFAULT 'y', ALTER at SET DEFAULT '2020-01-01'", "ALTER TABLE item ALTER tag DROP DEFAULT",
+	"ALTER TABLE item ALTER tag SET DEFAULT 'y', ALTER at SET DEFAULT '2020-01-01'",
+	"ALTER TABLE item ALTER tag DROP DEFAULT",
 	"ALTER TABLE item MODIFY size ENUM('xs','s','m'), MODIFY note LONGTEXT", "ALTER TABLE loose MODIFY a BIGINT",
 	"ALTER TABLE item MODIFY name VARBINARY(80) NOT NULL", "ALTER TABLE item MODIFY size VARCHAR(3)",
 	"ALTER TABLE item DROP KEY named, RENAME KEY early TO sooner", "ALTER TABLE item DROP CONSTRAINT heavy",

@@ -113,7 +113,8 @@ func replaceIndexes(dropped, added []Index) (clauses []string) {
 
 func optionClauses(now, want *Table) (clauses []string) {
 	isEncoding := func(option Part) bool { return option.Name == charsetOption || option.Name == "COLLATE" }
-	if charset, collation := want.encoding(); charset != now.Option(charsetOption) || collation != now.Option("COLLATE") {
+	charset, collation := want.encoding()
+	if charset != now.Option(charsetOption) || collation != now.Option("COLLATE") {
 		clauses = append(clauses, join(charsetOption+"="+charset, prefixed("COLLATE=", collation)))
 	}
 	clauses = append(clauses, texts(slices.DeleteFunc(Missing(want.Options, now.Options), isEncoding))...)

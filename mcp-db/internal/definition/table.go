@@ -89,7 +89,8 @@ func (c Column) Bare() Column {
 // ConstantDefault reports whether every row that is given no value for the column gets the same one.
 func (c Column) ConstantDefault() bool {
 	text := lexer.Read(c.Default)
-	isCall := slices.ContainsFunc(text.Tokens, func(t lexer.Token) bool { return t.Key == "(" || t.Kind == lexer.Quoted })
+	isCall := slices.ContainsFunc(text.Tokens,
+		func(t lexer.Token) bool { return t.Key == "(" || t.Kind == lexer.Quoted })
 	return !c.AutoIncrement && !isCall && !text.At("CURRENT_TIMESTAMP")
 }
 

@@ -21,13 +21,16 @@ func (t Type) Keeps(old Type) bool {
 	case Bit:
 		return whole
 	case Float:
-		return old.Kind == Float && keepsScale || old.Name == "tinyint" || old.Name == "smallint" || old.Name == "mediumint"
+		return old.Kind == Float && keepsScale || old.Name == "tinyint" || old.Name == "smallint" ||
+			old.Name == "mediumint"
 	case Double:
-		return old.Kind == Integer && old.Name != "bigint" || (approximate || old.Kind == Decimal && old.Size <= doubleDigits) && keepsScale
+		return old.Kind == Integer && old.Name != "bigint" ||
+			(approximate || old.Kind == Decimal && old.Size <= doubleDigits) && keepsScale
 	case DateTime, Time:
 		return old.Kind == t.Kind && t.Scale >= old.Scale || t.Kind == DateTime && old.Kind == Date
 	case Enum, Set:
-		return old.Kind == t.Kind && !slices.ContainsFunc(old.Members, func(member string) bool { return !slices.Contains(t.Members, member) })
+		lost := func(member string) bool { return !slices.Contains(t.Members, member) }
+		return old.Kind == t.Kind && !slices.ContainsFunc(old.Members, lost)
 	case Text, Binary:
 		switch t.Name {
 		case "char": // it drops trailing spaces
@@ -92,7 +95,8 @@ func (t Type) Misfit(value string, old Type) (condition string, known bool) {
 	}
 	if t.Charset != old.Charset {
 		there := "CONVERT(" + value + " USING " + t.Charset + ")"
-		condition += fmt.Sprintf(" OR CAST(CONVERT(%s USING %s) AS BINARY)<>CAST(%s AS BINARY)", there, old.Charset, value)
+		condition += fmt.Sprintf(" OR CAST(CONVERT(%s USING %s) AS BINARY)<>CAST(%s AS BINARY)", there, old.Charset,
+			value)
 	}
 	return condition, true
 }

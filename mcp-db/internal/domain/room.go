@@ -19,7 +19,8 @@ const (
 	Bytes      Unit = "bytes"
 )
 
-// Room is the most text that the type holds. It is 0 for other types, and for LONGTEXT, which no statement can overfill.
+// Room is the most text that the type holds. It is 0 for other types, and for LONGTEXT,
+// which no statement can overfill.
 func (t Type) Room() (int, Unit) {
 	switch t.Name {
 	case "char", "varchar":

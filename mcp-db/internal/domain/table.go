@@ -137,7 +137,8 @@ func (t *Table) CreateIndex(index Index) string {
 	for i, part := range index.Parts {
 		index.Parts[i].Column = QuoteName(part.Column)
 	}
-	return "CREATE INDEX " + QuoteName(index.Name) + " ON " + t.Quoted() + " (" + strings.Join(index.PartNames(), ", ") + ")"
+	return "CREATE INDEX " + QuoteName(index.Name) + " ON " + t.Quoted() + " (" +
+		strings.Join(index.PartNames(), ", ") + ")"
 }
 
 // DropIndexStatement is the statement that removes an index.

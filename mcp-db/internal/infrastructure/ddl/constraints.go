@@ -102,7 +102,9 @@ func (s *session) alreadyBroken(ctx context.Context, table domain.Name, c constr
 }
 
 // checkConstraints refuses an undo that would leave rows in breach of constraints, other than the excused ones.
-func (s *session) checkConstraints(ctx context.Context, table domain.Name, r rows, c constraints, excused []string) error {
+func (s *session) checkConstraints(
+	ctx context.Context, table domain.Name, r rows, c constraints, excused []string,
+) error {
 	found, _, err := s.breaches(ctx, r, c)
 	for _, b := range found {
 		if !slices.Contains(excused, b.name) {
@@ -118,7 +120,8 @@ func (s *session) checkNamesFree(ctx context.Context, table domain.Name, c const
 	_, _ = fmt.Sscanf(s.Version, "%d.%d", &major, &minor) // a version that is no number counts as old
 	taken := func(kind, name string) error {
 		found, err := s.any(ctx, fmt.Sprintf("SELECT 1 FROM information_schema.TABLE_CONSTRAINTS WHERE "+
-			"TABLE_SCHEMA=%s AND TABLE_NAME<>%s AND CONSTRAINT_TYPE='%s' AND CONSTRAINT_NAME=%s AND TABLE_NAME NOT LIKE '%s%%'",
+			"TABLE_SCHEMA=%s AND TABLE_NAME<>%s AND CONSTRAINT_TYPE='%s' AND CONSTRAINT_NAME=%s "+
+			"AND TABLE_NAME NOT LIKE '%s%%'",
 			values.Quote(table.Database), values.Quote(table.Name), kind, values.Quote(name), config.UndoTable))
 		if found {
 			return refusal("another table now has a constraint named %q, which table %q needs back; "+

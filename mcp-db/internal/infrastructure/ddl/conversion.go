@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -114,7 +115,8 @@ func (t *lossTest) fillProbe() []string {
 	}
 	var statements []string
 	if len(hashes) > 0 {
-		statements = []string{insert("-1", old, t.kept), "UPDATE " + t.probe.Quoted() + " SET " + strings.Join(hashes, ",")}
+		statements = []string{insert("-1", old, t.kept),
+			"UPDATE " + t.probe.Quoted() + " SET " + strings.Join(hashes, ",")}
 	}
 	return slices.Concat(statements, []string{insert("1", present, t.table)},
 		alterTable(t.probe, strings.Join(there, ",")), alterTable(t.probe, strings.Join(back, ",")))
@@ -145,7 +147,8 @@ func (t *lossTest) run(ctx context.Context, s *session) (lossy []conversion, err
 		found, err := s.any(ctx, rowsOf(t.table).find(condition))
 		if i := slices.Index(t.probed, c); i >= 0 && !found && err == nil {
 			changed := fmt.Sprintf("NOT d%d<=>%s", i, hashOf(c.from, fmt.Sprint("v", i)))
-			found, err = s.any(ctx, fmt.Sprintf("%s GROUP BY d%d HAVING SUM(weight)>0", rowsOf(t.probe).find(changed), i))
+			found, err = s.any(ctx, fmt.Sprintf("%s GROUP BY d%d HAVING SUM(weight)>0", rowsOf(t.probe).find(changed),
+				i))
 		}
 		if err != nil {
 			return nil, err

@@ -110,7 +110,8 @@ func (u *undo) approveDrop(ctx context.Context, name domain.Name) error {
 	triggers, err := u.triggerNames(ctx, name, onAny)
 	altered := u.Created.Definition != "" && !now.Equal(definition.Parse(u.Created.Definition, name.Database))
 	if err == nil && (altered || len(triggers) > 0) {
-		return u.options.Approve(fmt.Sprintf("drops table %q, which has been altered or given triggers since", name.Name))
+		return u.options.Approve(fmt.Sprintf("drops table %q, which has been altered or given triggers since",
+			name.Name))
 	}
 	return err
 }

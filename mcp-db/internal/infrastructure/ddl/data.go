@@ -96,7 +96,9 @@ func sumOf(table domain.Name, columns []definition.Column) string {
 }
 
 // fingerprint changes when a row comes or goes, or has another value in one of the columns.
-func (s *session) fingerprint(ctx context.Context, table domain.Name, columns []definition.Column) (sum string, err error) {
+func (s *session) fingerprint(
+	ctx context.Context, table domain.Name, columns []definition.Column,
+) (sum string, err error) {
 	err = s.GetContext(ctx, &sum, sumOf(table, columns))
 	return sum, err
 }
@@ -164,7 +166,8 @@ func (s *session) checkComputed(ctx context.Context, r rows, t *definition.Table
 		}
 		differs, err := s.any(ctx, r.find("NOT "+quoted(c)+"<=>"+c.Expression()))
 		if differs {
-			return changes.Obstaclef("column %q was computed under another time zone, and would get other values", c.Name)
+			return changes.Obstaclef("column %q was computed under another time zone, and would get other values",
+				c.Name)
 		}
 		if err != nil && !rejected(err) {
 			return err

@@ -107,7 +107,8 @@ func (s *session) sample(
 		if err != nil {
 			return err
 		}
-		return s.SelectContext(ctx, &literals, "SELECT "+asLiteral(c, "cell")+" FROM "+scratch.Quoted()+" ORDER BY place")
+		return s.SelectContext(ctx, &literals, "SELECT "+asLiteral(c, "cell")+" FROM "+scratch.Quoted()+
+			" ORDER BY place")
 	})
 	return literals, err
 }

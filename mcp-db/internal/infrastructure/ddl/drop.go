@@ -53,7 +53,8 @@ func (s *session) children(ctx context.Context, parent domain.Name, columns []st
 			return domain.HasName(columns, c)
 		})
 		ours := strings.HasPrefix(r.Child.Name, config.UndoTable+"_")
-		if relevant && !ours && !r.Hidden && !changes.SameTable(s.Session, r.Child, parent) && !slices.Contains(names, r.Child) {
+		if relevant && !ours && !r.Hidden && !changes.SameTable(s.Session, r.Child, parent) &&
+			!slices.Contains(names, r.Child) {
 			names = append(names, r.Child)
 		}
 	}
@@ -61,7 +62,9 @@ func (s *session) children(ctx context.Context, parent domain.Name, columns []st
 }
 
 // assessRemoval adds to an impact what it means to drop or empty a table, and returns the triggers that matter.
-func (s *session) assessRemoval(ctx context.Context, verb domain.Verb, table domain.Name, impact *Impact) ([]keptTrigger, error) {
+func (s *session) assessRemoval(
+	ctx context.Context, verb domain.Verb, table domain.Name, impact *Impact,
+) ([]keptTrigger, error) {
 	losses := map[domain.Verb]string{domain.Drop: "drops", domain.Truncate: "empties", domain.Create: "replaces"}
 	count, err := s.count(ctx, table, nil)
 	if dbpool.LacksPrivilege(err) {

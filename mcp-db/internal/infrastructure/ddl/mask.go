@@ -74,7 +74,8 @@ func (r *Rehearsal) unmaskIndexes(ctx context.Context, t *standIn) error {
 	var clauses []string
 	for _, index := range made.Indexes {
 		real := r.unmask(index.Name)
-		if real != index.Name && !slices.ContainsFunc(made.Indexes, func(i definition.Index) bool { return i.Name == real }) {
+		if real != index.Name && !slices.ContainsFunc(made.Indexes,
+			func(i definition.Index) bool { return i.Name == real }) {
 			clauses = append(clauses, "RENAME INDEX "+domain.QuoteName(index.Name)+" TO "+domain.QuoteName(real))
 		}
 	}

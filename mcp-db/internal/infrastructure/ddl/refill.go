@@ -111,7 +111,8 @@ func (u *undo) checkRoom(ctx context.Context, k *keptTable, now *definition.Tabl
 	if err := u.checkNoCollision(ctx, k, now); err != nil {
 		return err
 	}
-	rules := constraints{keys: now.ForeignKeys, checks: definition.Missing(now.Checks, before.Checks), parents: u.parentsOutside}
+	rules := constraints{keys: now.ForeignKeys, checks: definition.Missing(now.Checks, before.Checks),
+		parents: u.parentsOutside}
 	return u.checkConstraints(ctx, k.Name, rowsOf(kept), rules, k.Dangling)
 }
 

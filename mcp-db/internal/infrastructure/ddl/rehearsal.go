@@ -67,10 +67,10 @@ func (r *Rehearsal) Try(ctx context.Context, statement *domain.SchemaChange) (*P
 	plan := &Plan{statement: statement}
 	return plan, r.during(ctx, func() error {
 		// The copies show neither the account's rights on the real tables, nor errors in what is not run on them.
-		if err := changes.Try(ctx, r.lent, statement.Text.SQL); dbpool.LacksPrivilege(err) || dbpool.Number(err) == errSyntax {
+		err := changes.Try(ctx, r.lent, statement.Text.SQL)
+		if dbpool.LacksPrivilege(err) || dbpool.Number(err) == errSyntax {
 			return err
 		}
-		var err error
 		switch target := statement.Object; {
 		case statement.Verb == domain.Rename:
 			err = r.rename(ctx, plan)
@@ -149,7 +149,8 @@ func (r *Rehearsal) runOnCopies(ctx context.Context, statement *domain.SchemaCha
 		switch {
 		case slices.ContainsFunc(statement.Renamings, func(to domain.Renaming) bool { return to.To == mention.Table }):
 			t = target // the copy keeps its name
-		case t != target && !t.changed && (t.kind == sequence || t.kind == "SYSTEM VIEW" || statement.Object == domain.ViewObject):
+		case t != target && !t.changed && (t.kind == sequence || t.kind == "SYSTEM VIEW" ||
+			statement.Object == domain.ViewObject):
 			continue // it is only read
 		}
 		if err := r.copy(ctx, t); err != nil {

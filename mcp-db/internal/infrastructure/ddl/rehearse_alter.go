@@ -77,7 +77,8 @@ func (r *Rehearsal) alterCopy(ctx context.Context, plan *Plan, t *standIn) (mask
 		return masked, err
 	}
 	masked = definition.NewChange(before, after, statement.Alteration)
-	plan.change = &definition.Change{Before: r.unmaskTable(before), After: r.unmaskTable(after), Sources: masked.Sources}
+	plan.change = &definition.Change{Before: r.unmaskTable(before), After: r.unmaskTable(after),
+		Sources: masked.Sources}
 	return masked, nil
 }
 
@@ -117,7 +118,8 @@ func (r *Rehearsal) assess(ctx context.Context, plan *Plan, t *standIn, risks []
 		err = plan.absorb(r.s.mayLock(ctx, t.name.Database))
 	}
 	if err == nil {
-		err = plan.absorb(r.s.mayRefer(ctx, t.name, definition.Missing(change.Before.ForeignKeys, change.After.ForeignKeys)))
+		err = plan.absorb(r.s.mayRefer(ctx, t.name,
+			definition.Missing(change.Before.ForeignKeys, change.After.ForeignKeys)))
 	}
 	if err != nil || values == nil || !t.hasOrigin() {
 		return err
@@ -140,7 +142,8 @@ func (r *Rehearsal) assessUnrehearsed(ctx context.Context, plan *Plan, t *standI
 	for _, name := range plan.statement.DroppedColumns {
 		losses = append(losses, fmt.Sprintf("drops the column %q", name))
 	}
-	plan.Losses = []string{fmt.Sprintf("%s (%q)", cmp.Or(strings.Join(losses, ", and "), "alters the table"), t.name.Name)}
+	plan.Losses = []string{fmt.Sprintf("%s (%q)", cmp.Or(strings.Join(losses, ", and "), "alters the table"),
+		t.name.Name)}
 	if t.hasRows() {
 		plan.Rows, err = r.s.count(ctx, t.origin, nil)
 	}
@@ -187,7 +190,9 @@ func (r *Rehearsal) tryUndo(ctx context.Context, t *standIn, change definition.C
 	return undoFails(err)
 }
 
-func (r *Rehearsal) reshapeCopy(ctx context.Context, t *standIn, want *definition.Table, sources definition.Sources) error {
+func (r *Rehearsal) reshapeCopy(
+	ctx context.Context, t *standIn, want *definition.Table, sources definition.Sources,
+) error {
 	now, err := r.s.exact(ctx, t.scratch)
 	if err != nil {
 		return err

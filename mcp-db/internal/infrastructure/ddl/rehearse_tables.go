@@ -78,12 +78,11 @@ func (r *Rehearsal) remove(ctx context.Context, plan *Plan) error {
 // discard drops or empties a table, or drops a view. An Obstacle does not stop it.
 func (r *Rehearsal) discard(ctx context.Context, plan *Plan, t *standIn) (err error) {
 	verb, object := plan.statement.Verb, " TABLE "
-	switch {
-	case t.kind == aView:
+	if t.kind == aView {
 		if object = " VIEW "; t.hasOrigin() {
 			err = r.s.checkViewReturns(ctx, t.origin)
 		}
-	default:
+	} else {
 		if err := r.checkChildless(ctx, t, plan.statement.Targets); err != nil {
 			return err
 		}
@@ -148,7 +147,8 @@ func (r *Rehearsal) checkChildless(ctx context.Context, parent *standIn, going [
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(t.ForeignKeys, func(key definition.ForeignKey) bool { return key.Parent == parent.scratch }) {
+		refers := func(key definition.ForeignKey) bool { return key.Parent == parent.scratch }
+		if slices.ContainsFunc(t.ForeignKeys, refers) {
 			return &ReferencedError{Parent: parent.name, Child: child.name}
 		}
 	}

@@ -97,7 +97,7 @@ type tableData struct {
 func (s *session) assessRisks(
 	ctx context.Context, name domain.Name, data tableData, risks []risk, kept *keptValues,
 ) (impact Impact, keeps bool, err error) {
-	var losses []string
+	var losses, partitions []string
 	for _, r := range risks {
 		applies, err := s.applies(ctx, data, r)
 		if err != nil {
@@ -112,27 +112,30 @@ func (s *session) assessRisks(
 		if r.column == "" && !r.harmless {
 			impact.Obstacle = changes.Obstaclef("no copy is kept of what is lost when it %s", r.loss)
 		}
-		if losses = append(losses, r.loss); len(losses) == 1 || impact.Rows < maxCounted && len(risks[0].partitions) > 0 {
-			if impact.Rows, err = s.count(ctx, data.table, r.partitions); err != nil {
-				return impact, false, err
-			}
-		}
+		losses, partitions = append(losses, r.loss), r.partitions
+	}
+	if len(losses) > 1 {
+		partitions = nil // the other losses reach every row
 	}
 	if len(losses) > 0 {
+		if impact.Rows, err = s.count(ctx, data.table, partitions); dbpool.Number(err) == errUnknownPartition {
+			impact.Rows, err = s.count(ctx, data.table, nil)
+		}
 		impact.Losses = []string{fmt.Sprintf("%s (%q)", strings.Join(losses, ", and "), name.Name)}
 	}
-	if keeps {
+	if keeps && err == nil {
 		err = impact.absorb(kept.check(ctx, s, data))
 	}
 	return impact, keeps, err
 }
 
+const errUnknownPartition = 1735
+
 // applies reports whether a risk finds a row to apply to.
 func (s *session) applies(ctx context.Context, data tableData, r risk) (bool, error) {
-	const unknownPartition = 1735
 	if r.column == "" && r.where == "" {
 		count, err := s.count(ctx, data.table, r.partitions)
-		if dbpool.Number(err) == unknownPartition { // an earlier step makes it, or it has IF EXISTS
+		if dbpool.Number(err) == errUnknownPartition { // an earlier step makes it, or it has IF EXISTS
 			return s.any(ctx, "SELECT 1 FROM "+data.table.Quoted())
 		}
 		return count > 0, err

@@ -125,7 +125,8 @@ func (r *Rehearsal) copy(ctx context.Context, t *standIn) (err error) {
 
 func (r *Rehearsal) asObstacle(t *standIn, err error) error {
 	if rejected(err) {
-		return changes.Obstaclef("no empty copy of %q could be made to rehearse on (%v)", t.name.Name, r.unmaskError(err))
+		return changes.Obstaclef("no empty copy of %q could be made to rehearse on (%v)", t.name.Name,
+			r.unmaskError(err))
 	}
 	return err
 }

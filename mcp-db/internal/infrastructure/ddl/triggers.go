@@ -50,7 +50,8 @@ func (s *session) triggers(ctx context.Context, table domain.Name, event string)
 	names, err := s.triggerNames(ctx, table, event)
 	kept := make([]keptTrigger, len(names))
 	for i := 0; i < len(names) && err == nil; i++ {
-		err = s.GetContext(ctx, &kept[i], "SHOW CREATE TRIGGER "+domain.Name{Database: table.Database, Name: names[i]}.Quoted())
+		name := domain.Name{Database: table.Database, Name: names[i]}
+		err = s.GetContext(ctx, &kept[i], "SHOW CREATE TRIGGER "+name.Quoted())
 	}
 	if dbpool.LacksPrivilege(err) {
 		return nil, changes.Obstaclef("the account may not read the triggers of table %q; grant it TRIGGER on %s.*",
@@ -72,7 +73,8 @@ func (s *session) triggerCaveat(ctx context.Context, table domain.Name, triggers
 
 func dropTriggers(database string, triggers []keptTrigger) (statements []string) {
 	for _, t := range triggers {
-		statements = append(statements, "DROP TRIGGER IF EXISTS "+domain.Name{Database: database, Name: t.Name}.Quoted())
+		name := domain.Name{Database: database, Name: t.Name}
+		statements = append(statements, "DROP TRIGGER IF EXISTS "+name.Quoted())
 	}
 	return statements
 }
@@ -81,7 +83,8 @@ func dropTriggers(database string, triggers []keptTrigger) (statements []string)
 func (t keptTrigger) create(database string) []string {
 	return []string{
 		use(database),
-		"SET collation_connection=" + string(values.Quote(t.Collation)) + ",sql_mode=" + string(values.Quote(t.SQLMode)),
+		"SET collation_connection=" + string(values.Quote(t.Collation)) + ",sql_mode=" +
+			string(values.Quote(t.SQLMode)),
 		strings.TrimRight(t.Statement, "; \r\n") + "\n",
 	}
 }
@@ -125,7 +128,8 @@ func (u *undo) ensureTriggers(ctx context.Context, table domain.Name, triggers [
 		}
 	}
 	if dbpool.Number(err) == errBinlogNeedsSuper {
-		err = contracts.Errorf(contracts.Failed, "table %q is back, but without its triggers: %s", table.Name, binlogRemedy)
+		err = contracts.Errorf(contracts.Failed, "table %q is back, but without its triggers: %s", table.Name,
+			binlogRemedy)
 	}
 	return cmp.Or(err, u.do(ctx, u.own))
 }

@@ -154,7 +154,8 @@ func (u *undo) restoreRows(ctx context.Context, k *keptTable) error {
 // sameRows reports whether a table is known to hold just what its copy does.
 func (u *undo) sameRows(ctx context.Context, k *keptTable) bool {
 	columns := stored(k.table())
-	same, err := u.any(ctx, "SELECT 1 FROM DUAL WHERE ("+sumOf(k.Name, columns)+")=("+sumOf(u.copyName(k.Copy), columns)+")")
+	same, err := u.any(ctx, "SELECT 1 FROM DUAL WHERE ("+sumOf(k.Name, columns)+")=("+
+		sumOf(u.copyName(k.Copy), columns)+")")
 	return same && err == nil
 }
 
@@ -173,7 +174,8 @@ func (u *undo) swapBack(ctx context.Context, k *keptTable) (swapped bool, err er
 	triggers, listing := u.triggerNames(ctx, k.Name, onAny)
 	children, finding := u.children(ctx, k.Name, nil)
 	filled, err := u.any(ctx, "SELECT 1 FROM "+k.Quoted())
-	if err = cmp.Or(listing, finding, err); err != nil || filled || len(triggers)+len(children) > 0 || !now.Equal(before) {
+	if err = cmp.Or(listing, finding, err); err != nil || filled || len(triggers)+len(children) > 0 ||
+		!now.Equal(before) {
 		return false, err
 	}
 	if err := u.checkReturn(ctx, k); err != nil || u.options.DryRun {
@@ -246,8 +248,8 @@ func (u *undo) swapIfEmpty(ctx context.Context, name, incoming, outgoing domain.
 
 // awaitBlocked returns once a connection waits for a table's lock, or its statement has ended.
 func (s *session) awaitBlocked(ctx context.Context, connection uint64, ended chan error) error {
-	query := fmt.Sprintf("SELECT 1 FROM information_schema.PROCESSLIST WHERE ID=%d AND STATE LIKE '%%table metadata lock'",
-		connection)
+	query := fmt.Sprintf("SELECT 1 FROM information_schema.PROCESSLIST "+
+		"WHERE ID=%d AND STATE LIKE '%%table metadata lock'", connection)
 	for len(ended) == 0 {
 		if waits, err := s.any(ctx, query); waits || err != nil {
 			return err

@@ -53,7 +53,8 @@ func (r *reversal) first() []string {
 func (r *reversal) rows() rows {
 	var terms []string
 	for _, wanted := range r.Want.Columns {
-		if source, found := r.Sources.Of(wanted, r.now); found && (r.values == nil || !slices.Contains(r.values.Lost, wanted.Name)) {
+		source, found := r.Sources.Of(wanted, r.now)
+		if found && (r.values == nil || !slices.Contains(r.values.Lost, wanted.Name)) {
 			terms = append(terms, inCollationOf(wanted, source, quoted(source))+" AS "+quoted(wanted))
 		}
 	}
@@ -91,7 +92,8 @@ func (u *undo) planReversal(ctx context.Context, table domain.Name) (*reversal, 
 		return nil, err
 	}
 	returning := newConstraints(r.Want, r.now)
-	return r, cmp.Or(u.checkNamesFree(ctx, table, returning), u.checkConstraints(ctx, table, r.rows(), returning, altered.Broken))
+	return r, cmp.Or(u.checkNamesFree(ctx, table, returning),
+		u.checkConstraints(ctx, table, r.rows(), returning, altered.Broken))
 }
 
 // findValues decides whether kept values are still to be put back.
@@ -159,7 +161,8 @@ func (u *undo) approveLosses(ctx context.Context, r *reversal, lossy []conversio
 		if c.to.NotNull {
 			old += " NOT NULL"
 		}
-		losses = append(losses, fmt.Sprintf("changes newer values of column %q that do not fit %.80s", c.from.Name, old))
+		losses = append(losses, fmt.Sprintf("changes newer values of column %q that do not fit %.80s", c.from.Name,
+			old))
 	}
 	if len(losses) == 0 {
 		return nil

@@ -90,8 +90,8 @@ func (u *undo) checkReturn(ctx context.Context, k *keptTable) error {
 			return err
 		}
 		if taken {
-			return refusal("another table now has a trigger named %q, which table %q needs back; drop that trigger first",
-				trigger.Name, k.Name.Name)
+			return refusal("another table now has a trigger named %q, which table %q needs back; "+
+				"drop that trigger first", trigger.Name, k.Name.Name)
 		}
 	}
 	keys := constraints{keys: t.ForeignKeys, parents: u.parentsOutside}
@@ -165,7 +165,8 @@ func (u *undo) renameWithTriggers(ctx context.Context, k *keptTable) error {
 	}
 	err := u.do(ctx, renameTables(domain.Renaming{From: u.copyName(k.Copy), To: stage}))
 	if err == nil {
-		err = (&undo{change: change{session: u.session}}).ensureTriggers(ctx, stage, triggers) // they are only temporary
+		unrecorded := &undo{change: change{session: u.session}} // these triggers are only temporary
+		err = unrecorded.ensureTriggers(ctx, stage, triggers)
 	}
 	if err == nil {
 		err = u.do(ctx, renameTables(domain.Renaming{From: stage, To: k.Name}))

@@ -108,7 +108,8 @@ func (v *keptValues) check(ctx context.Context, s *session, data tableData) erro
 	err := s.checkCopySize(ctx, data.table, data.rows, v.columns(v.Key, v.Lost, v.Converted))
 	var alike bool
 	if err == nil && !v.unique {
-		alike, err = s.any(ctx, fmt.Sprintf("SELECT 1 FROM %s GROUP BY %s HAVING COUNT(DISTINCT %s)>1", data.rows.source(),
+		alike, err = s.any(ctx, fmt.Sprintf("SELECT 1 FROM %s GROUP BY %s HAVING COUNT(DISTINCT %s)>1",
+			data.rows.source(),
 			cmp.Or(domain.QuoteAll(v.Key), "''"), digestOf(v.columns(v.Lost, v.Converted))))
 	}
 	switch {
@@ -128,7 +129,8 @@ func (v *keptValues) layout() (held, sources []definition.Column) {
 		if slices.Contains(v.Converted, c.Name) {
 			held, sources = append(held, v.held("back", c)), append(sources, c)
 			// Two long VARCHARs might not fit into one row.
-			old.Type = cmp.Or(map[string]string{"varchar": "longtext", "varbinary": "longblob"}[c.DataType().Name], c.Type)
+			offPage := map[string]string{"varchar": "longtext", "varbinary": "longblob"}
+			old.Type = cmp.Or(offPage[c.DataType().Name], c.Type)
 		}
 		held, sources = append(held, old), append(sources, c)
 	}
@@ -193,7 +195,8 @@ func (v *keptValues) prepare(ctx context.Context, s *session, kept domain.Name) 
 	if _, numbered := t.Column(rowNumber); numbered && len(t.Indexes) == 1 && len(parts) > 0 {
 		back = append(back, "ADD KEY ("+strings.Join(parts, ",")+")")
 	}
-	return s.do(ctx, append(alterTable(kept, strings.Join(there, ",")), alterTable(kept, strings.Join(back, ","))...)...)
+	statements := slices.Concat(alterTable(kept, strings.Join(there, ",")), alterTable(kept, strings.Join(back, ",")))
+	return s.do(ctx, statements...)
 }
 
 // restore is the statement that puts the values back into a table that has its old types again.
@@ -208,7 +211,8 @@ func (v *keptValues) restore(table, kept domain.Name, now *definition.Table) str
 		join += " AND " + in(table, c) + "<=>" + in(kept, v.matched(c))
 	}
 	for _, c := range now.Columns {
-		if strings.Contains(c.Trailing+c.Leading, "ON UPDATE") && !slices.Contains(slices.Concat(v.Lost, v.Converted), c.Name) {
+		if strings.Contains(c.Trailing+c.Leading, "ON UPDATE") &&
+			!slices.Contains(slices.Concat(v.Lost, v.Converted), c.Name) {
 			set = append(set, in(table, c)+"="+in(table, c))
 		}
 	}
@@ -216,5 +220,6 @@ func (v *keptValues) restore(table, kept domain.Name, now *definition.Table) str
 		untouched := bytesOf(c, in(table, c)) + "<=>" + bytesOf(c, in(kept, v.held("back", c)))
 		set = append(set, fmt.Sprintf("%s=IF(%s,%s,%[1]s)", in(table, c), untouched, in(kept, v.held("old", c))))
 	}
-	return "UPDATE " + table.Quoted() + " STRAIGHT_JOIN " + kept.Quoted() + " ON " + join + " SET " + strings.Join(set, ",")
+	return "UPDATE " + table.Quoted() + " STRAIGHT_JOIN " + kept.Quoted() + " ON " + join + " SET " +
+		strings.Join(set, ",")
 }
