@@ -51,7 +51,7 @@ func TestURLsAsFrameworksWriteThem(t *testing.T) {
 }
 
 func TestABadURLNamesItsFaultAndNotItsPassword(t *testing.T) {
-	for text, want := range map[string]string{
+	for text, want := range map[string]string{ //nolint:gosec // The passwords are made up.
 		"postgresql://u:secret@h/shop":           "mysql://",
 		"u:secret@tcp(h:3306)/shop":              "mysql://",
 		"mysql://u:secret@tcp(h:3306)/shop":      "@host:3306/database",
@@ -72,13 +72,14 @@ func TestABadURLNamesItsFaultAndNotItsPassword(t *testing.T) {
 
 func TestFrameworkFiles(t *testing.T) {
 	const laravel = "DB_CONNECTION=mysql DB_HOST=h DB_DATABASE=shop DB_USERNAME=u "
-	for lines, want := range map[string]string{
+	for lines, want := range map[string]string{ //nolint:gosec // The passwords are made up.
 		laravel + "DB_PASSWORD=p":                           "HOST=h NAME=shop PASSWORD=p USER=u",
 		laravel + "DB_PASSWORD=null DB_NAME=ours":           "HOST=h NAME=ours USER=u",
 		laravel + "DB_URL=mysql://v:q@i/blog":               "HOST=i NAME=blog PASSWORD=q USER=v",
 		"DATABASE_URL=mysql://u@h/shop DB_PASSWORD=p":       "HOST=h NAME=shop PASSWORD=p USER=u",
 		"DATABASE_URL=mysql://u@h/shop DB_URL=mysql://i/b":  "HOST=i NAME=b",
 		`U=u N=${U}_dev DATABASE_URL="mysql://${U}@h/${N}"`: "HOST=h NAME=u_dev USER=u",
+		"#\rDB_HOST=h\rDB_USERNAME=u\r":                     "HOST=h USER=u",
 		"DB_PASSWORD=${NOT_SET}$a":                          "PASSWORD=${NOT_SET}$a",
 		"DATABASE_URL=pg://x DB_HOST=h DB_USER=u DB_NAME=n": "HOST=h NAME=n USER=u",
 		"DATABASE_URL=mysql://u@h/shop DB_HOST=i":           "DATABASE_URL and DB_HOST disagree",

@@ -107,6 +107,7 @@ func parseEnvFile(text string) (Variables, error) {
 	const dollar, backslash = "\uf8ff", "\uf8fe"
 	hide := strings.NewReplacer("$", dollar, `\\`, `\\`, `\"`, `\"`, `\'`, `\'`, `\`, backslash)
 	show := strings.NewReplacer(dollar, "$", backslash, `\`)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	values, err := godotenv.Unmarshal(hide.Replace(text) + "\n")
 	if err != nil {
 		for i, line := range strings.Split(text, "\n") {

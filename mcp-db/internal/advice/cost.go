@@ -163,7 +163,7 @@ func (v view) cost(order join, paths []path, streams bool) cost {
 		}
 	}
 	b := order[0].block
-	sorts := len(b.order) > 0 && !(streams && paths[0].sorted)
+	sorts := len(b.order) > 0 && (!streams || !paths[0].sorted)
 	if streams && b.wanted > 0 && b.wanted < flow {
 		if !sorts { // then the first table too is read only in part
 			first = cost{}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestABadConnectionNamesItsLineAndNoPassword(t *testing.T) {
-	const url = `"url": "mysql://u:c4nary@h/d"`
+	const url = `"url": "mysql://u:c4nary@h/d"` //nolint:gosec // The password is made up.
 	for entry, want := range map[string]string{
 		`"a": {}`:                                     "either url or env_file",
 		`"a": {` + url + `, "env_file": ".env"}`:      "either url or env_file",
