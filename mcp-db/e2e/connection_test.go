@@ -113,7 +113,7 @@ func TestSocketAndTLS(t *testing.T) {
 
 func TestVerifyRefusesAServerWithoutTLS(t *testing.T) {
 	t.Parallel()
-	db := testkit.NewServer(t, "--tls-version=").NewDatabase(t)
+	db := testkit.NewServer(t, "--tls-version=", "--loose-skip-ssl").NewDatabase(t)
 	connect(t, db, "DB_TLS=preferred").OK(t, "db_select", query("SHOW SESSION STATUS LIKE 'Ssl_cipher'")).Want(t,
 		"data.0.Value", "")
 	for _, mode := range []string{"required", "verify"} {
