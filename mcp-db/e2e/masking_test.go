@@ -84,7 +84,7 @@ func TestMaskedReads(t *testing.T) {
 func TestSecretsAreMaskedWithoutAPolicy(t *testing.T) {
 	db := newMaskedDatabase(t)
 	client, edit := connectWithPolicy(t, db)
-	query := testkit.Args{"query": "SELECT id, password AS p, api_key, token_type FROM users WHERE id = ?", "params": []int{2}}
+	query := testkit.Args{"query": "SELECT id, password AS p, api_key, token_type FROM users WHERE id = 2"}
 	client.OK(t, "db_select", query).Want(t, "masked", `["p","api_key"]`,
 		"data", `[{"id":2,"p":"[masked]","api_key":null,"token_type":"bearer"}]`)
 	edit(`{"unmasked_columns": {"DB": ["users.password"]}}`)
@@ -146,7 +146,7 @@ func TestPlansAndTheLogHoldNoMaskedValue(t *testing.T) {
 	client.OK(t, "db_select", testkit.Args{"query": "SELECT id FROM users WHERE login = 'ann'"})
 	client.Refused(t, "db_select", testkit.Args{"query": "UPDATE users SET password='CANARY'"}, "not allowed")
 	client.Refused(t, "db_execute", testkit.Args{"statement": "INSERT users VALUES ('CANARY')"}, "not allowed")
-	expressions := testkit.Args{"password": "SHA2('CANARY', 256)", "bio": "'kept'"}
+	expressions := testkit.Args{"password": "SHA2('CANARY', 256)", "bio": "'kept'"} //nolint:gosec // A canary.
 	client.OK(t, "db_update", testkit.Args{"table": "users", "where": firstRow, "expressions": expressions})
 	client.Refused(t, "db_update", testkit.Args{"table": "users", "wher": firstRow, "expressions": expressions}, "wher")
 

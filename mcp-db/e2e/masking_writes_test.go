@@ -76,7 +76,9 @@ func TestTheWriteToolsKeepMasks(t *testing.T) {
 			}},
 			{"db_insert",
 				testkit.Args{"table": "posts", "select": "SELECT 9 AS id, password AS note FROM users LIMIT 1"}},
-			{"db_insert", testkit.Args{"table": "posts", "select": "SELECT password AS id FROM users", "dry_run": true}},
+			{"db_insert", testkit.Args{
+				"table": "posts", "select": "SELECT password AS id FROM users", "dry_run": true,
+			}},
 			{"db_execute", testkit.Args{"statement": "ALTER TABLE users RENAME COLUMN password TO p", "confirm": true}},
 		},
 	} {
@@ -91,7 +93,8 @@ func TestTheWriteToolsKeepMasks(t *testing.T) {
 		{"db_delete", testkit.Args{"table": "users", "where": known, "dry_run": true}},
 		{"db_delete", testkit.Args{"table": "sessions", "where": testkit.Args{"n": 1}, "limit": 5, "dry_run": true}},
 		{"db_insert", testkit.Args{
-			"table": "accounts", "select": "SELECT 9 AS id, password AS secret FROM users WHERE id = 1", "dry_run": true,
+			"table": "accounts", "select": "SELECT 9 AS id, password AS secret FROM users WHERE id = 1",
+			"dry_run": true,
 		}},
 	} {
 		reply := client.OK(t, call.tool, call.args)
@@ -141,12 +144,11 @@ func TestOnlyAPersonLetsAMaskedValueOut(t *testing.T) {
 }
 
 func TestADryRunConfirmsNoGuess(t *testing.T) {
-	pair := newTwins(t)
+	const guess = "z-CANARY-9" // right for one of the twins
+	pair, data := newTwins(t), testkit.Args{"password": guess, "bio": ""}
 	for _, call := range []toolCall{
-		{"db_apply", testkit.Args{"sql": "UPDATE users SET password = 'z-CANARY-9' WHERE id = 1", "dry_run": true}},
-		{"db_update", testkit.Args{
-			"table": "users", "where": firstRow, "data": testkit.Args{"password": "z-CANARY-9", "bio": ""}, "dry_run": true,
-		}},
+		{"db_apply", testkit.Args{"sql": "UPDATE users SET password = '" + guess + "' WHERE id = 1", "dry_run": true}},
+		{"db_update", testkit.Args{"table": "users", "where": firstRow, "data": data, "dry_run": true}},
 	} {
 		pair.call(t, call.tool, call.args, writeSeen).Want(t, "status", "success")
 	}

@@ -7,10 +7,10 @@ import (
 
 func TestWithoutLiterals(t *testing.T) {
 	for sql, want := range map[string]string{
-		`UPDATE u SET p = MD5('it''s'), n=-1.5e3 WHERE h IN (0xFF, x'AB', "b")`: `UPDATE u SET p = MD5(?), n=-? WHERE h IN (?, x?, ?)`,
-		"/* was 'a' */ SELECT `t1`.c2 # 'b\nFROM t1 -- c":                       "SELECT `t1`.c2 FROM t1",
-		"SELECT 1 FROM u WHERE p = 'cut sho":                                    "SELECT ? FROM u WHERE p = ?",
-		"SELECT a % 2 /*!50000 , 'b' */ [ /* open":                              "SELECT a % ? , ? [ ?",
+		`SET p = MD5('it''s'), n=-1.5e3, h IN (0xFF, x'AB', "b")`: `SET p = MD5(?), n=-?, h IN (?, x?, ?)`,
+		"/* was 'a' */ SELECT `t1`.c2 # 'b\nFROM t1 -- c":         "SELECT `t1`.c2 FROM t1",
+		"SELECT 1 FROM u WHERE p = 'cut sho":                      "SELECT ? FROM u WHERE p = ?",
+		"SELECT a % 2 /*!50000 , 'b' */ [ /* open":                "SELECT a % ? , ? [ ?",
 	} {
 		if got := WithoutLiterals(sql); got != want {
 			t.Errorf("%s\n got: %s\nwant: %s", sql, got, want)

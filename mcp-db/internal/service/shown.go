@@ -140,5 +140,6 @@ func (d display) conflictError(outcome journal.Outcome) error {
 		clauses = append(clauses, fmt.Sprintf("and %d more", more))
 	}
 	return contracts.Errorf(contracts.Conflict, "%d of its rows cannot be restored: %s. Undo the later change first, "+
-		"or pass skip_conflicts: true to restore the others", outcome.Skipped, contracts.Private(strings.Join(clauses, "; ")))
+		"or pass skip_conflicts: true to restore the others", outcome.Skipped,
+		contracts.Private(strings.Join(clauses, "; ")))
 }

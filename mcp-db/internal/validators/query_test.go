@@ -172,7 +172,8 @@ func TestExpressions(t *testing.T) {
 		"CONCAT(a, ')')": {SQL: "(CONCAT(a, ')'))", Functions: []domain.Name{{Database: "app", Name: "CONCAT"}}},
 		"SELECT o.id FROM o, u;": {SQL: "(SELECT o.id FROM o, u)",
 			Tables: []domain.Name{{Database: "app", Name: "o"}, {Database: "app", Name: "u"}}},
-		"(SELECT other.f() FROM other.pub)": {SQL: "((SELECT other.f() FROM other.pub))", Tables: []domain.Name{{Database: "other", Name: "pub"}},
+		"(SELECT other.f() FROM other.pub)": {SQL: "((SELECT other.f() FROM other.pub))",
+			Tables:    []domain.Name{{Database: "other", Name: "pub"}},
 			Functions: []domain.Name{{Database: "other", Name: "f"}}},
 	} {
 		got, err := CheckExpression(policy, "app", sql)
