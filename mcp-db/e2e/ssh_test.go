@@ -48,6 +48,13 @@ func TestSSH(t *testing.T) {
 		c.OK(t, "db_select", on("far", query("SELECT 1")))
 		c.OK(t, "db_undo", on("far", testkit.Args{"undo_id": deleted.Get("undo_id")}))
 	})
+	t.Run("says when nothing answers behind it", func(t *testing.T) {
+		port, err := testkit.FreePort()
+		testkit.Must(t, err)
+		entry := fmt.Sprintf(`{"url": "mysql://u@127.0.0.1:%d/d", "ssh": %q}`, port, testkit.SSHHost)
+		connect(t, db, policyVariable(t, `{"connections": {"far": `+entry+`}}`), ssh.Path()).
+			Refused(t, "db_select", on("far", query("SELECT 1")), "behind ssh host bastion", "allows forwarding")
+	})
 	t.Run("never prompts", func(t *testing.T) {
 		connect(t, db, policy, ssh.Path()).
 			Refused(t, "db_select", on("new", query("SELECT 1")), "Host key verification failed", "ssh stranger")
