@@ -96,7 +96,7 @@ func workWithAgent(ctx context.Context, s *service.Service, settings config.Sett
 	agent, err := worker.NewAgent(ctx, s, settings, flags.AgentOptions)
 	if err != nil {
 		screen.Close()
-		return err
+		return contracts.Errorf(contracts.CodeOf(err), "%s", domain.ForPerson(err))
 	}
 	if agent.Behind() {
 		screen.Say("Note: the work goes on from mcp-tasks/work, which lacks your latest commits.")

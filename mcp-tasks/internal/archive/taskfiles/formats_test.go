@@ -107,6 +107,7 @@ func TestOtherFilesAreRefusedByName(t *testing.T) {
 		{"issues.json", `[{"iid":1,"title":"a"}]`, "lack the number and title"},
 		{"issues.jsonl", `{"id":"I_kw","title":"a","state":"OPEN"}`, "gh issue list --json number,title"},
 		{"issues.jsonl", "<<<<<<< HEAD\n{}\n", "line 1 is not valid JSON"},
+		{"indented.md", "- [ ] a\n" + strings.Repeat(" ", 200) + "- [ ] b", "nested more than"},
 		{"deep.md", strings.Repeat("- ", 100_000) + "[ ] a", "nested more than"},
 	} {
 		if _, err := Parse(c.name, []byte(c.text)); !strings.Contains(fmt.Sprint(err), c.want) {

@@ -15,7 +15,8 @@ import (
 	"mcp-servers/mcp-tasks/internal/validators"
 )
 
-const maxMarkdownBytes = 16 << 20
+// maxMarkdownBytes bounds the parser's memory, which can be 170 times the text.
+const maxMarkdownBytes = 2 << 20
 
 // checklist reads a Markdown file. Each list item that starts with a box is a task, the items nested in it are its
 // subtasks, and its other text is its description. The headings above it are its labels.
@@ -44,10 +45,12 @@ type checklistItem struct {
 
 func readMarkdown(source []byte) (*taskList, error) {
 	if len(source) > maxMarkdownBytes {
-		return nil, invalid("it is no JSON, and a Markdown checklist may have %d bytes; split it", maxMarkdownBytes)
+		return nil, invalid("it is no JSON, and a Markdown checklist may have at most %d MB; split it",
+			maxMarkdownBytes>>20)
 	}
-	// The parser's time grows with the square of the nesting on one line.
-	if regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|(?:[-*+]|\d+[.)])[ \t])){100}`).Match(source) {
+	// The parser's time grows with the square of the nesting, so that is looked at first.
+	if regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|(?:[-*+]|\d+[.)])[ \t])){100}`).Match(source) ||
+		regexp.MustCompile(`(?m)^[ \t]{200,}(?:[-*+]|\d+[.)])[ \t]`).Match(source) {
 		return nil, tooDeep()
 	}
 	source = bytes.ReplaceAll(bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))

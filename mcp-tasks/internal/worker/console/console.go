@@ -151,8 +151,11 @@ func (c *Console) Summarize(reason string, spent domain.Spending) {
 		}
 	}
 	if spent.Results > 0 {
-		c.Say("Cost: %s. Runs: %d, with %d tokens in and %d out.",
-			costOf(spent), spent.Results, spent.TokensInput, spent.TokensOutput)
+		tokens := ""
+		if spent.TokensInput+spent.TokensOutput > 0 {
+			tokens = fmt.Sprintf(", with %d tokens in and %d out", spent.TokensInput, spent.TokensOutput)
+		}
+		c.Say("Cost: %s. Runs: %d%s.", costOf(spent), spent.Results, tokens)
 	}
 	c.Say("See the changes with: git diff HEAD...%s", worktrees.WorkBranch)
 }
