@@ -20,7 +20,8 @@ func applyCommand(program cli.Program) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "apply FILE [key=value ...]",
 		Short: "Run a file of SQL, all or nothing, with one undo",
-		Long: "Run a file of SQL as db_apply does, and print its JSON reply. Further arguments are the tool's, as for call.\n" +
+		Long: "Run a file of SQL as db_apply does, and print its JSON reply. Further arguments are the tool's, " +
+			"as for call.\n" +
 			"Take it back with: mcp-db call db_undo undo_id=N",
 		Args: cobra.MinimumNArgs(1),
 	}
@@ -61,7 +62,8 @@ func forgetCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			id, err := strconv.ParseInt(args[0], 10, 64)
 			if err != nil || id < 1 {
-				return contracts.Errorf(contracts.Invalid, "%.40q is not an undo_id; `%s call db_undo` lists them", args[0], name)
+				return contracts.Errorf(contracts.Invalid, "%.40q is not an undo_id; `%s call db_undo` lists them",
+					args[0], name)
 			}
 			settings, err := config.Load()
 			if err != nil {

@@ -20,7 +20,8 @@ func (g generator) scriptSchema() string {
 	return fmt.Sprintf(`CREATE TABLE a (id INT %[2]s, code VARCHAR(20) NOT NULL UNIQUE, %[1]s) %[3]s;
 		CREATE TABLE b (a INT, id INT, %[1]s, PRIMARY KEY (a, id),
 			FOREIGN KEY (a) REFERENCES a (id) ON DELETE CASCADE ON UPDATE CASCADE);
-		CREATE TABLE c (id %[4]s PRIMARY KEY, a INT, %[1]s, FOREIGN KEY (a) REFERENCES a (id) ON DELETE %[5]s ON UPDATE %[6]s);
+		CREATE TABLE c (id %[4]s PRIMARY KEY, a INT, %[1]s,
+			FOREIGN KEY (a) REFERENCES a (id) ON DELETE %[5]s ON UPDATE %[6]s);
 		CREATE TABLE note (id INT PRIMARY KEY AUTO_INCREMENT, code VARCHAR(20),
 			FOREIGN KEY (code) REFERENCES a (code) ON DELETE CASCADE ON UPDATE CASCADE) %[3]s;
 		INSERT INTO a SELECT n * 2, CONCAT('c', n), n %% 4, NULL, 0, n FROM %[7]s;
@@ -48,21 +49,26 @@ func (g generator) rowStatement(random bool) string {
 	table, child, k := pick(g, []string{"a", "b", "c"}), pick(g, []string{"b", "c"}), 1+g.IntN(45)
 	where := " WHERE " + g.condition(table, random)
 	ordered := " ORDER BY " + map[string]string{"b": "a, "}[table] + "id" + pick(g, []string{"", " DESC"})
-	values := fmt.Sprintf(" a (id, code, n) VALUES (%d, 'c%d', 1), (%d, 'C%d', 2)", k, g.IntN(30), 1+g.IntN(45), g.IntN(30))
-	copied := fmt.Sprintf(" c (id, a, n) SELECT id + %d, id, n FROM a WHERE %s ORDER BY id", k, g.condition("a", random))
+	values := fmt.Sprintf(" a (id, code, n) VALUES (%d, 'c%d', 1), (%d, 'C%d', 2)", k, g.IntN(30), 1+g.IntN(45),
+		g.IntN(30))
+	copied := fmt.Sprintf(" c (id, a, n) SELECT id + %d, id, n FROM a WHERE %s ORDER BY id", k,
+		g.condition("a", random))
 	joined := fmt.Sprintf("a %s %s ON %[2]s.a = a.id", pick(g, []string{"JOIN", "LEFT JOIN"}), child)
 	return pick(g, []string{
 		"UPDATE " + table + " SET n = n + 1, s = n" + where,
 		"UPDATE " + table + " SET s = NULL" + where + ordered + " LIMIT 3",
-		fmt.Sprintf("UPDATE %s%s SET id = id + %d%s%s", pick(g, []string{"", "IGNORE "}), table, pick(g, []int{1, 2, 100}), where, ordered),
-		"UPDATE a SET code = CONCAT(" + pick(g, []string{"UPPER(code)", "code, 'x'"}) + ") WHERE " + g.condition("a", random),
+		fmt.Sprintf("UPDATE %s%s SET id = id + %d%s%s", pick(g, []string{"", "IGNORE "}), table,
+			pick(g, []int{1, 2, 100}), where, ordered),
+		"UPDATE a SET code = CONCAT(" + pick(g, []string{"UPPER(code)", "code, 'x'"}) + ") WHERE " +
+			g.condition("a", random),
 		fmt.Sprintf("UPDATE IGNORE %s SET a = %d WHERE %s ORDER BY id, a", child, k/2*2, g.condition(child, random)),
 		"UPDATE " + joined + " SET " + child + ".s = a.code, a.n = 7 WHERE " + g.condition("a", random),
 		"DELETE FROM " + table + where + pick(g, []string{"", ordered + " LIMIT 2"}),
 		"DELETE " + child + " FROM " + joined + " WHERE " + g.condition("a", random),
 		"DELETE b, c FROM b JOIN c USING (a) WHERE " + g.condition("b", random),
 		pick(g, []string{"INSERT", "INSERT IGNORE", "REPLACE"}) + " INTO" + pick(g, []string{values, copied}),
-		"INSERT INTO" + values + " ON DUPLICATE KEY UPDATE n = n + VALUES(n)" + pick(g, []string{"", ", code = VALUES(code)"}),
+		"INSERT INTO" + values + " ON DUPLICATE KEY UPDATE n = n + VALUES(n)" +
+			pick(g, []string{"", ", code = VALUES(code)"}),
 		"INSERT INTO" + copied + " ON DUPLICATE KEY UPDATE s = a.code",
 		"SET @most = (SELECT MAX(id) FROM a); INSERT INTO b (a, id) VALUES (@most, " + strconv.Itoa(k) + ")",
 	})
@@ -106,6 +112,7 @@ func TestRandomScriptsMatchATwinAndAreUndone(t *testing.T) {
 		db.Exec(t, schema)
 		twin.Exec(t, schema)
 		c := connect(t, db)
+		scripts := map[string]string{}
 		var states []string
 		var replies []testkit.Reply
 		for range 15 {
@@ -124,11 +131,11 @@ func TestRandomScriptsMatchATwinAndAreUndone(t *testing.T) {
 			} else if checksums(t, db) != start {
 				t.Fatalf("%s has no undo: %s", sql, r.Text)
 			}
-			t.Log(r.Get("undo_id"), sql)
+			scripts[r.Get("undo_id")] = sql
 		}
 		for i := len(replies) - 1; i >= 0; i-- {
 			if c.OK(t, "db_undo", undoOf(replies[i])); checksums(t, db) != states[i] {
-				t.Fatalf("%s\nundoing %s was not exact", schema, replies[i].Text)
+				t.Fatalf("%s\nundoing %s was not exact", schema, scripts[replies[i].Get("undo_id")])
 			}
 		}
 	})
@@ -149,7 +156,8 @@ func startApplication(db *testkit.Database) *application {
 	a.done.Go(func() {
 		for i := 0; !a.stopped.Load(); i++ {
 			origin := 1 + i*7%20
-			statement, count := fmt.Sprintf("UPDATE %c SET views = views + 1 WHERE origin = %d", 'a'+i%3, origin), &a.views
+			statement, count := fmt.Sprintf("UPDATE %c SET views = views + 1 WHERE origin = %d", 'a'+i%3, origin),
+				&a.views
 			if i%11 == 0 {
 				statement, count = fmt.Sprintf("INSERT INTO note (code) VALUES ('c%d')", origin), &a.notes
 			}
@@ -169,7 +177,8 @@ func (a *application) stop() {
 
 func TestRandomScriptsLoseNothingOfALiveApplication(t *testing.T) {
 	t.Parallel()
-	const written = "SELECT CONCAT_WS(';', (SELECT GROUP_CONCAT(CONCAT_WS(' ', id, code, n, s) ORDER BY origin) FROM a), " +
+	const written = "SELECT CONCAT_WS(';', (SELECT GROUP_CONCAT(CONCAT_WS(' ', id, code, n, " +
+		"s) ORDER BY origin) FROM a), " +
 		"(SELECT GROUP_CONCAT(CONCAT_WS(' ', a, id, n, s) ORDER BY origin) FROM b), " +
 		"(SELECT GROUP_CONCAT(CONCAT_WS(' ', id, a, n, s) ORDER BY origin) FROM c))"
 	var undone int

@@ -40,7 +40,8 @@ func runDirectly(t *testing.T, db *testkit.Database, sql string) error {
 	testkit.Must(t, err)
 	defer func() { _ = own.Close() }()
 	own.SetMaxOpenConns(1)
-	if _, err = own.Exec("SET sql_safe_updates = 0; BEGIN;\n" + strings.TrimRight(sql, "; \n") + "\n;COMMIT"); err != nil {
+	if _, err = own.Exec("SET sql_safe_updates = 0; BEGIN;\n" + strings.TrimRight(sql, "; \n") +
+		"\n;COMMIT"); err != nil {
 		own.MustExec("ROLLBACK")
 	}
 	return err
@@ -74,14 +75,16 @@ func TestAScriptDoesWhatTheServerWouldAndIsUndone(t *testing.T) {
 			"USING (id) SET total = total + n",
 		"UPDATE customer SET id = id + 1 ORDER BY id DESC",
 		"UPDATE customer c JOIN purchase p ON p.customer = c.id SET name = 'x', total = credit WHERE total > 10",
-		"UPDATE customer c JOIN (SELECT customer, SUM(total) s FROM purchase GROUP BY 1) p ON p.customer = c.id SET credit = s",
+		"UPDATE customer c JOIN (SELECT customer, " +
+			"SUM(total) s FROM purchase GROUP BY 1) p ON p.customer = c.id SET credit = s",
 		"UPDATE tag t JOIN customer c ON c.id = t.customer SET t.word = CONCAT(t.word, c.name) WHERE c.id = 2",
 		"UPDATE purchase a JOIN purchase b ON a.id = 1 AND b.id = 2 SET a.total = 7, b.total = 8",
 		"UPDATE meta SET v = CONCAT(v, '!'), purchase = (SELECT MAX(id) FROM purchase) WHERE id > 2",
 		"UPDATE IGNORE customer SET email = 'a@x', name = 'far too long a name'",
 		"UPDATE IGNORE meta SET id = id + 1",
 		"UPDATE customer SET credit = DEFAULT WHERE id = 3",
-		"INSERT INTO customer (email) VALUES ('d@x'); INSERT INTO purchase SET customer = LAST_INSERT_ID(), total = 1;" +
+		"INSERT INTO customer (email) VALUES ('d@x'); INSERT INTO purchase SET customer = LAST_INSERT_ID(), " +
+			"total = 1;" +
 			"UPDATE customer SET name = 'z'; INSERT INTO meta VALUES (9, LAST_INSERT_ID(), 'x'), (10, 1 + 1, DEFAULT)",
 		"INSERT INTO purchase (customer, total) SELECT customer, total * 2 FROM purchase ORDER BY id DESC;" +
 			"INSERT INTO purchase () VALUES ()",
@@ -90,7 +93,8 @@ func TestAScriptDoesWhatTheServerWouldAndIsUndone(t *testing.T) {
 		"INSERT IGNORE INTO tag SELECT id, 'new' FROM customer",
 		"INSERT INTO customer (email, credit) VALUES ('B@x', 5), ('f@x', 6) " +
 			"ON DUPLICATE KEY UPDATE credit = credit + VALUES(credit), id = LAST_INSERT_ID(id)",
-		"INSERT INTO customer VALUES (2, 'new@x', 'N', 0) ON DUPLICATE KEY UPDATE id = VALUES(id), email = VALUES(email)",
+		"INSERT INTO customer VALUES (2, 'new@x', 'N', 0) ON DUPLICATE KEY UPDATE id = VALUES(id), " +
+			"email = VALUES(email)",
 		"INSERT INTO daily (day, n) SELECT * FROM (SELECT '2026-01-01' + INTERVAL customer - 1 DAY d, SUM(total) s " +
 			"FROM purchase WHERE customer GROUP BY 1) sums ON DUPLICATE KEY UPDATE n = n + s",
 		"REPLACE INTO customer VALUES (1, 'b@x', 'both', 0), (7, 'g@x', NULL, 0)",
@@ -100,9 +104,11 @@ func TestAScriptDoesWhatTheServerWouldAndIsUndone(t *testing.T) {
 		"UPDATE customer SET id = id - 1; DELETE FROM purchase LIMIT 1",
 		"REPLACE INTO daily SET day = '2026-01-01', n = 5",
 		"SET FOREIGN_KEY_CHECKS = 0; INSERT INTO tag VALUES (8, 'early'); DELETE FROM customer WHERE id = 2;" +
-			"INSERT INTO customer (id, email) VALUES (8, 'h@x'); SET FOREIGN_KEY_CHECKS = 1; DELETE FROM customer WHERE id = 1",
+			"INSERT INTO customer (id, email) VALUES (8, 'h@x'); SET FOREIGN_KEY_CHECKS = 1; " +
+			"DELETE FROM customer WHERE id = 1",
 		"SET FOREIGN_KEY_CHECKS = 0; UPDATE customer SET id = 5 WHERE id = 1; UPDATE customer SET id = 1 WHERE id = 3",
-		"INSERT INTO meta VALUES (5, 1, 'a'); UPDATE meta SET id = 6, v = 'b' WHERE id = 5; DELETE FROM meta WHERE id > 2",
+		"INSERT INTO meta VALUES (5, 1, 'a'); UPDATE meta SET id = 6, v = 'b' WHERE id = 5; " +
+			"DELETE FROM meta WHERE id > 2",
 	} {
 		db, twin := newDatabase(t, customers), newDatabase(t, customers)
 		c := connect(t, db)
@@ -134,25 +140,28 @@ func TestAScriptThatFailsChangesNothing(t *testing.T) {
 	c := connect(t, db)
 	const first = "UPDATE customer SET name = 'x' WHERE id = 1;\n"
 	for sql, reasons := range map[string][]string{
-		"UPDATE customer SET email = 'a@x' WHERE id = 2":             {"statement 2 (line 2)", "Duplicate", "Nothing was changed"},
-		"UPDATE customer SET credit = credit * 1.111":                {"cut or rounded"},
-		"INSERT INTO customer (email, credit) VALUES ('z', 1.234)":   {"cut or rounded"},
-		"DELETE FROM customer WHERE email = 0":                       {"cut or rounded"},
-		"UPDATE customer SET nmae = 1 WHERE FALSE":                   {"nearest names: name"},
-		"UPDATE customer SET name = nmae WHERE FALSE":                {"nearest names: name"},
-		"DELETE FROM custmer":                                        {"nearest names: customer"},
-		"INSERT INTO tag VALUES (1)":                                 {"number of values"},
-		"INSERT INTO tag SELECT 1":                                   {"number of values"},
-		"DELETE FROM named":                                          {"is a view"},
-		"DELETE FROM heap":                                           {"statement 2", "no primary key", "confirm: true"},
-		"UPDATE meta SET v = CONCAT(LOWER('A'), sneak())":            {"read-only"},
-		"DELETE FROM meta WHERE id IN (SELECT n FROM sneaky)":        {"read-only"},
-		"SET @n = sneak()":                                           {"read-only"},
-		"SELECT sneak()":                                             {"read-only"},
-		"CREATE TABLE made AS SELECT * FROM sneaky":                  {"read-only"},
-		"UPDATE meta SET purchase = 50, id = id + purchase":          {"a statement of its own", "confirm: true"},
-		"INSERT INTO meta (id) SELECT n + 9 FROM " + numbers(101):    {"101 rows", "max_rows: 101"},
-		"ALTER TABLE meta ADD n INT; UPDATE customer SET email = ''": {"statement 3", "Duplicate", "Nothing was changed"},
+		"UPDATE customer SET email = 'a@x' WHERE id = 2": {"statement 2 (line 2)", "Duplicate",
+			"Nothing was changed"},
+		"UPDATE customer SET credit = credit * 1.111":              {"cut or rounded"},
+		"INSERT INTO customer (email, credit) VALUES ('z', 1.234)": {"cut or rounded"},
+		"DELETE FROM customer WHERE email = 0":                     {"cut or rounded"},
+		"UPDATE customer SET nmae = 1 WHERE FALSE":                 {"nearest names: name"},
+		"UPDATE customer SET name = nmae WHERE FALSE":              {"nearest names: name"},
+		"DELETE FROM custmer":                                      {"nearest names: customer"},
+		"INSERT INTO tag VALUES (1)":                               {"number of values"},
+		"INSERT INTO tag SELECT 1":                                 {"number of values"},
+		"DELETE FROM named":                                        {"is a view"},
+		"DELETE FROM heap": {"statement 2", "no primary key",
+			"confirm: true"},
+		"UPDATE meta SET v = CONCAT(LOWER('A'), sneak())":     {"read-only"},
+		"DELETE FROM meta WHERE id IN (SELECT n FROM sneaky)": {"read-only"},
+		"SET @n = sneak()": {"read-only"},
+		"SELECT sneak()":   {"read-only"},
+		"CREATE TABLE made AS SELECT * FROM sneaky":               {"read-only"},
+		"UPDATE meta SET purchase = 50, id = id + purchase":       {"a statement of its own", "confirm: true"},
+		"INSERT INTO meta (id) SELECT n + 9 FROM " + numbers(101): {"101 rows", "max_rows: 101"},
+		"ALTER TABLE meta ADD n INT; UPDATE customer SET email = ''": {"statement 3", "Duplicate",
+			"Nothing was changed"},
 	} {
 		refusedWhole(t, db, c, "db_apply", script(first+sql), reasons...)
 	}
@@ -173,12 +182,14 @@ func TestMaxRowsCountsTheRowsThatChange(t *testing.T) {
 		Want(t, "steps.0.affected_rows", "297", "steps.0.note", "The real call needs max_rows: 297.")
 	c.OK(t, "db_apply", script("UPDATE t SET n = 1, s = 'a'")).Want(t, "affected_rows", "4")
 	c.OK(t, "db_apply", script("INSERT IGNORE INTO t (id) SELECT n FROM "+numbers(302))).Want(t, "affected_rows", "2")
-	c.OK(t, "db_apply", testkit.Args{"sql": "DELETE FROM t WHERE n = 1", "max_rows": 300}).Want(t, "affected_rows", "300")
+	c.OK(t, "db_apply", testkit.Args{"sql": "DELETE FROM t WHERE n = 1", "max_rows": 300}).Want(t, "affected_rows",
+		"300")
 }
 
 func TestWhatIsRandomIsDecidedOnce(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, "CREATE TABLE t (id VARCHAR(36) PRIMARY KEY, n INT); INSERT INTO t SELECT n, n FROM "+numbers(1000))
+	db := newDatabase(t, "CREATE TABLE t (id VARCHAR(36) PRIMARY KEY, n INT); INSERT INTO t SELECT n, n FROM "+
+		numbers(1000))
 	c := connect(t, db)
 	before := checksums(t, db)
 	for sql, rows := range map[string][2]int{
@@ -215,7 +226,8 @@ func TestAScriptSeesItsEarlierStepsAndLeavesNoSetting(t *testing.T) {
 		UPDATE customer SET name = @name WHERE id = ?; ANALYZE TABLE customer;
 		SELECT name, CAST(1.2345678 AS FLOAT) f FROM customer WHERE id = 2; SELECT n FROM ` + numbers(500) + `;
 		UPDATE meta SET v = 'all' WHERE id IN (SELECT n FROM ` + numbers(500) + `); COMMIT`}).
-		Want(t, "steps.3.data.0.id", "0", "steps.4.affected_rows", "1", "steps.6.data", `[{"name":"it's","f":1.2345678}]`,
+		Want(t, "steps.3.data.0.id", "0", "steps.4.affected_rows", "1", "steps.6.data",
+			`[{"name":"it's","f":1.2345678}]`,
 			"steps.7.row_count", "100", "steps.8.affected_rows", "4", "undo_id", "2")
 	c.OK(t, "db_apply", script("SELECT @name AS name, @@foreign_key_checks AS checks")).
 		Want(t, "steps.0.data", `[{"name":null,"checks":1}]`, "undo_id", "")

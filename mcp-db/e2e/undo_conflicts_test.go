@@ -36,7 +36,8 @@ func TestSkippedRowsStayUndoable(t *testing.T) {
 		`row id=2 of table "post"`, `body: old "b", written "new", present "theirs"`, "skip_conflicts")
 	c.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true,"dry_run":true}`).Want(t, "skipped_rows", "1")
 	c.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true}`).Want(t, "restored_rows", "2", "skipped_rows", "1",
-		"conflicts.0.key", `{"id":2}`, "conflicts.0.columns", `[{"column":"body","old":"b","written":"new","present":"theirs"}]`)
+		"conflicts.0.key", `{"id":2}`, "conflicts.0.columns",
+		`[{"column":"body","old":"b","written":"new","present":"theirs"}]`)
 	wantValue(t, db, "SELECT GROUP_CONCAT(body ORDER BY id) FROM post", "a,theirs,c")
 	listed := c.OK(t, "db_undo", `{}`).Want(t, "changes.0.undone", "false", "changes.0.columns", `["body"]`)
 	if !strings.Contains(listed.Get("changes.0.standing"), "partly undone") || listed.Get("changes.0.where") == "" {
@@ -89,7 +90,8 @@ func TestAScriptWithSchemaChangesIsCheckedBeforeAnyOfItIsUndone(t *testing.T) {
 	changed := c.OK(t, "db_apply", script("UPDATE post SET body = 'x'; ALTER TABLE post ADD KEY (body), ADD n INT"))
 	db.Exec(t, "UPDATE post SET body = 'theirs' WHERE id = 1")
 	refusedWhole(t, db, c, "db_undo", undoOf(changed), "row id=1")
-	c.OK(t, "db_undo", testkit.Args{"undo_id": changed.Get("undo_id"), "skip_conflicts": true}).Want(t, "skipped_rows", "1")
+	c.OK(t, "db_undo", testkit.Args{"undo_id": changed.Get("undo_id"), "skip_conflicts": true}).Want(t, "skipped_rows",
+		"1")
 	wantValue(t, db, "SELECT GROUP_CONCAT(body ORDER BY id) FROM post", "theirs,b,c")
 }
 

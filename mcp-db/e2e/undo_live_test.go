@@ -38,7 +38,8 @@ func TestAWriteWaitsForNoRowButItsOwn(t *testing.T) {
 	}
 	c.Refused(t, "db_delete", `{"table":"t","where":{"n":0}}`, "limit")
 	for _, call := range []toolCall{
-		{"db_update", testkit.Args{"table": "t", "where": testkit.Args{"kind": 1}, "data": testkit.Args{"n": 1}, "limit": 999}},
+		{"db_update", testkit.Args{"table": "t", "where": testkit.Args{"kind": 1}, "data": testkit.Args{"n": 1},
+			"limit": 999}},
 		{"db_delete", testkit.Args{"table": "t", "where": testkit.Args{"kind": 1}, "limit": 999}},
 		{"db_apply", script("UPDATE few SET n = 1 WHERE kind = 1; DELETE FROM few WHERE n = 1")},
 		{"db_apply", script("DELETE FROM few WHERE kind = 1 ORDER BY n, id")},
@@ -59,7 +60,8 @@ func TestARowIsCheckedAgainOnceItIsLocked(t *testing.T) {
 	wantValue(t, db, "SELECT GROUP_CONCAT(id ORDER BY id) FROM purchase", "1,2,3")
 
 	justBefore(proxy, "FOR UPDATE", func() { db.DB.MustExec("INSERT INTO purchase (customer) VALUES (3)") })
-	c.OK(t, "db_apply", script("DELETE FROM customer WHERE NOT EXISTS (SELECT 1 FROM purchase WHERE customer = customer.id)")).
+	c.OK(t, "db_apply", script("DELETE FROM customer WHERE NOT EXISTS (SELECT 1 FROM purchase WHERE customer = "+
+		"customer.id)")).
 		Want(t, "affected_rows", "0", "steps.0.cascades", "")
 	wantValue(t, db, "SELECT COUNT(*) FROM purchase WHERE customer = 3", "1")
 }
@@ -117,12 +119,14 @@ func TestOnAServerWithOtherSettings(t *testing.T) {
 		db.Exec(t, `CREATE TABLE t (id VARCHAR(200) PRIMARY KEY, a BLOB, b LONGTEXT, c LONGBLOB);
 			INSERT INTO t (id, a) SELECT LPAD(n, 200, 'x'), REPEAT(x'0027', 1500) FROM `+numbers(3000)+`;
 			UPDATE t SET b = REPEAT('é', 400000), c = b ORDER BY id LIMIT 3`)
-		undoesExactly(t, db, "DELETE FROM t", "UPDATE t SET a = 'x', b = NULL, c = ''", "UPDATE t SET id = REPLACE(id, 'x', 'y')")
+		undoesExactly(t, db, "DELETE FROM t", "UPDATE t SET a = 'x', b = NULL, c = ''",
+			"UPDATE t SET id = REPLACE(id, 'x', 'y')")
 	})
 	t.Run("zero dates", func(t *testing.T) {
 		db := server.NewDatabase(t)
 		db.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, d DATE); INSERT IGNORE INTO t VALUES (1, '0000-00-00')")
-		refusedWhole(t, db, connect(t, db), "db_insert", `{"table":"t","data":{"id":2,"d":"0000-00-00"}}`, "Incorrect date")
+		refusedWhole(t, db, connect(t, db), "db_insert", `{"table":"t","data":{"id":2,"d":"0000-00-00"}}`,
+			"Incorrect date")
 		undoesExactly(t, db, "DELETE FROM t", "UPDATE t SET d = '2026-01-01'")
 	})
 	t.Run("columns computed in other time zones", func(t *testing.T) {
@@ -163,10 +167,12 @@ func TestRowsThatTheServerWouldNotTakeBack(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE t (id INT PRIMARY KEY, low INT, high INT, CHECK (low < high));
 		INSERT INTO t VALUES (1, 5, 6); CREATE TABLE docs (FTS_DOC_ID BIGINT UNSIGNED NOT NULL PRIMARY KEY, n INT,
-			body TEXT, UNIQUE KEY FTS_DOC_ID_INDEX (FTS_DOC_ID), FULLTEXT (body)); INSERT INTO docs VALUES (1, 1, 'word')`)
+			body TEXT, UNIQUE KEY FTS_DOC_ID_INDEX (FTS_DOC_ID), FULLTEXT (body)); INSERT INTO docs VALUES (1, 1,
+				'word')`)
 	c := connect(t, db)
 	refusedWhole(t, db, c, "db_delete", `{"table":"docs","where":{"n":1}}`, "FTS_DOC_ID", "confirm: true")
-	c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", script("UPDATE docs SET n = 2; INSERT INTO docs VALUES (2, 2, 'more')"))))
+	c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply",
+		script("UPDATE docs SET n = 2; INSERT INTO docs VALUES (2, 2, 'more')"))))
 	lowered := c.OK(t, "db_apply", script("UPDATE t SET low = 0"))
 	db.Exec(t, "UPDATE t SET high = 1")
 	refusedWhole(t, db, c, "db_undo", undoOf(lowered), "constraint of table \"t\" rejects")
@@ -175,7 +181,8 @@ func TestRowsThatTheServerWouldNotTakeBack(t *testing.T) {
 		c.OK(t, "db_insert", `{"table":"v","rows":[{"id":1,"v":"[1, 2.5]"},{"id":2,"v":[3]}]}`)
 		refusedWhole(t, db, c, "db_insert", `{"table":"v","data":{"id":3,"v":"word"}}`, "list of numbers")
 		c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", script("DELETE FROM v"))))
-		wantValue(t, db, "SELECT GROUP_CONCAT(VECTOR_TO_STRING(v) ORDER BY id) FROM v", "[1.00000e+00,2.50000e+00],[3.00000e+00]")
+		wantValue(t, db, "SELECT GROUP_CONCAT(VECTOR_TO_STRING(v) ORDER BY id) FROM v",
+			"[1.00000e+00,2.50000e+00],[3.00000e+00]")
 		return
 	}
 	db.Exec(t, "SET STATEMENT check_constraint_checks = 0 FOR INSERT INTO t VALUES (2, 9, 1)")
@@ -185,21 +192,6 @@ func TestRowsThatTheServerWouldNotTakeBack(t *testing.T) {
 			t.Errorf("the undo of %s was not exact", sql)
 		}
 	}
-}
-
-func TestSQLInAWhereValueIsRefused(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t, customers)
-	c := connect(t, db)
-	const subquery = `"(SELECT email FROM purchase)"`
-	for _, test := range []string{
-		`{"not in":` + subquery + `}`, `{"in":"('a@x', 'b@x')"}`, `{"NOT IN":[` + subquery + `]}`, `{"!=":` + subquery + `}`,
-		`{"not in":["select email from purchase"]}`, `{">":" ( select 1)"}`,
-	} {
-		refusedWhole(t, db, c, "db_delete", `{"table":"customer","where":{"email":`+test+`}}`, "db_apply")
-	}
-	c.OK(t, "db_delete", `{"table":"customer","where":{"email":{"not in":["a@x","select one"]},"id":{"in":3}}}`).
-		Want(t, "deleted_rows", "1")
 }
 
 func TestTooMuchToInsertIsRefusedEarly(t *testing.T) {

@@ -25,7 +25,8 @@ var (
 		{"VARCHAR(20) CHARSET latin1", []any{"", "a", "B", "é", "it's", `\`, "1,2;"}, "UPPER(%s)"},
 		{"VARBINARY(20)", []any{"0x", "0x00", "0x0000", "0xff", "0x27", "a"}, "CONCAT(%s, x'00')"},
 		{"DECIMAL(30,10)", []any{0, "0.0000000001", "-1.5", "12345678901234567890.1", "12345678901234567890.2"}, "-%s"},
-		{"DATETIME(3)", []any{"2026-01-01", "2026-01-01 00:00:00.001", "1999-12-31 23:59:59", "2026-10-25 02:30:00"}, "%s + INTERVAL 1 DAY"},
+		{"DATETIME(3)", []any{"2026-01-01", "2026-01-01 00:00:00.001", "1999-12-31 23:59:59", "2026-10-25 02:30:00"},
+			"%s + INTERVAL 1 DAY"},
 	}
 	valueKinds = append([]columnKind{
 		{"FLOAT", []any{0, 0.1, 1.2345678, -3.4e38, 1e-40}, "%s / 3"},
@@ -61,7 +62,8 @@ type generator struct{ *rand.Rand }
 
 func pick[Item any](g generator, items []Item) Item { return items[g.IntN(len(items))] }
 
-// schema makes tables whose keys may include those of earlier tables, with further foreign keys to those or to themselves.
+// schema makes tables whose keys may include those of earlier tables, with further foreign keys to those or to
+// themselves.
 func (g generator) schema() (tables []*randomTable, sql string) {
 	for i := range 2 + g.IntN(3) {
 		t := &randomTable{name: fmt.Sprint("t", i)}
@@ -96,10 +98,13 @@ func (g generator) schema() (tables []*randomTable, sql string) {
 		for _, c := range t.columns {
 			columns = append(columns, c.name+" "+c.sql+map[bool]string{false: " NOT NULL"}[c.nullable])
 		}
-		columns = append(columns, "plain INT DEFAULT 1", pick(g, []string{"derived INT AS (plain + 1) STORED", "derived INT AS (plain + 1) VIRTUAL",
-			"touched DATETIME(6) DEFAULT NOW(6) ON UPDATE NOW(6)", "touched TIMESTAMP(6) NULL ON UPDATE NOW(6)", "untouched INT"}))
+		columns = append(columns, "plain INT DEFAULT 1",
+			pick(g, []string{"derived INT AS (plain + 1) STORED", "derived INT AS (plain + 1) VIRTUAL",
+				"touched DATETIME(6) DEFAULT NOW(6) ON UPDATE NOW(6)", "touched TIMESTAMP(6) NULL ON UPDATE NOW(6)",
+				"untouched INT"}))
 		t.columns = append(t.columns, randomColumn{keyKinds[0], "plain", true})
-		sql += fmt.Sprintf("CREATE TABLE %s (%s, %s (%s)%s);\n", t.name, strings.Join(columns, ", "), pick(g, []string{"PRIMARY KEY", "UNIQUE"}),
+		sql += fmt.Sprintf("CREATE TABLE %s (%s, %s (%s)%s);\n", t.name, strings.Join(columns, ", "),
+			pick(g, []string{"PRIMARY KEY", "UNIQUE"}),
 			namesOf(t.columns[:t.keyed]), strings.Join(append([]string{""}, clauses...), ", "))
 	}
 	return tables, sql
@@ -137,7 +142,8 @@ func (g generator) row(t *randomTable, inserted map[*randomTable][]testkit.Args)
 
 func (g generator) change(t *randomTable) (tool string, args testkit.Args) {
 	c := pick(g, t.columns[:t.keyed])
-	args = testkit.Args{"table": t.name, "where": testkit.Args{c.name: testkit.Args{pick(g, []string{"=", "!=", ">="}): g.value(c)}}, "limit": 1 + g.IntN(4)}
+	args = testkit.Args{"table": t.name, "where": testkit.Args{c.name: testkit.Args{pick(g,
+		[]string{"=", "!=", ">="}): g.value(c)}}, "limit": 1 + g.IntN(4)}
 	if g.IntN(2) == 0 {
 		c = pick(g, t.columns)
 	}
@@ -175,7 +181,8 @@ func TestRandomWritesAreUndoneExactly(t *testing.T) {
 				state := checksums(t, db)
 				if r.Get("undo_id") != "" {
 					states, replies = append(states, state), append(replies, r)
-				} else if state != states[len(states)-1] || strings.Contains(r.Text, "cannot be undone") || strings.Contains(r.Text, "SQL syntax") {
+				} else if state != states[len(states)-1] || strings.Contains(r.Text, "cannot be undone") ||
+					strings.Contains(r.Text, "SQL syntax") {
 					t.Fatalf("%s %v has no undo: %s", tool, args, r.Text)
 				}
 				return !r.IsError
@@ -183,7 +190,8 @@ func TestRandomWritesAreUndoneExactly(t *testing.T) {
 			inserted := map[*randomTable][]testkit.Args{}
 			for _, table := range tables {
 				for range 10 {
-					if row := g.row(table, inserted); write("db_insert", testkit.Args{"table": table.name, "data": row}) {
+					if row := g.row(table, inserted); write("db_insert",
+						testkit.Args{"table": table.name, "data": row}) {
 						inserted[table] = append(inserted[table], row)
 					}
 				}
@@ -199,7 +207,8 @@ func TestRandomWritesAreUndoneExactly(t *testing.T) {
 			}
 		})
 	}
-	if t.Logf("%d writes were undone, %d with cascades", undone, cascaded); cascaded < int(seeds) { //nolint:gosec // a small count
+	if t.Logf("%d writes were undone, %d with cascades", undone,
+		cascaded); cascaded < int(seeds) { //nolint:gosec // a small count
 		t.Error("too few writes cascaded to prove anything")
 	}
 }

@@ -9,24 +9,32 @@ import (
 )
 
 const family = `CREATE TABLE a (id INT PRIMARY KEY, code VARCHAR(9) NOT NULL UNIQUE, n INT);
-	CREATE TABLE b (a INT, k INT, at TIMESTAMP(3) NOT NULL DEFAULT '2001-02-03 04:05:06.789' ON UPDATE CURRENT_TIMESTAMP(3), PRIMARY KEY (a, k),
+	CREATE TABLE b (a INT, k INT,
+		at TIMESTAMP(3) NOT NULL DEFAULT '2001-02-03 04:05:06.789' ON UPDATE CURRENT_TIMESTAMP(3), PRIMARY KEY (a, k),
 		FOREIGN KEY (a) REFERENCES a (id) ON DELETE CASCADE ON UPDATE CASCADE);
-	CREATE TABLE c (a INT, k INT, id INT, PRIMARY KEY (a, k, id), FOREIGN KEY (a, k) REFERENCES b (a, k) ON DELETE CASCADE ON UPDATE CASCADE);
-	CREATE TABLE d (id INT PRIMARY KEY, code VARCHAR(9), FOREIGN KEY (code) REFERENCES a (code) ON DELETE SET NULL ON UPDATE SET NULL);
+	CREATE TABLE c (a INT, k INT, id INT, PRIMARY KEY (a, k, id), FOREIGN KEY (a, k) REFERENCES b (a,
+		k) ON DELETE CASCADE ON UPDATE CASCADE);
+	CREATE TABLE d (id INT PRIMARY KEY, code VARCHAR(9),
+		FOREIGN KEY (code) REFERENCES a (code) ON DELETE SET NULL ON UPDATE SET NULL);
 	INSERT INTO a VALUES (1, 'one', 0), (2, 'two', 0), (3, 'three', 0);
 	INSERT INTO b (a, k) VALUES (1, 1), (1, 2), (2, 1);
 	INSERT INTO c VALUES (1, 1, 1), (1, 1, 2), (1, 2, 1), (2, 1, 1);
 	INSERT INTO d VALUES (1, 'ONE'), (2, 'two'), (3, NULL);`
 
-const oddValues = `CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, f FLOAT, g DOUBLE, m DECIMAL(40,20), u BIGINT UNSIGNED, b BIT(64), y YEAR, bl LONGBLOB,
-		bi BINARY(3), j JSON, l VARCHAR(9) CHARSET latin1, w TEXT CHARSET utf16, e ENUM('2','1','é'), s SET('a','b'), d DATE, dt DATETIME(6), ti TIME(2),
+const oddValues = `CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, f FLOAT, g DOUBLE, m DECIMAL(40,20), ` +
+	`u BIGINT UNSIGNED, b BIT(64), y YEAR, bl LONGBLOB,
+		bi BINARY(3), j JSON, l VARCHAR(9) CHARSET latin1, w TEXT CHARSET utf16, e ENUM('2','1','é'), s SET('a','b'),
+			d DATE, dt DATETIME(6), ti TIME(2),
 		ts TIMESTAMP NULL, p GEOMETRY, hid INT INVISIBLE, v BIGINT AS (hid + 1) VIRTUAL, st BIGINT AS (hid * 2) STORED,
 		touched TIMESTAMP(6) NOT NULL DEFAULT '2001-01-01' ON UPDATE CURRENT_TIMESTAMP(6));
 	SET @mode = @@sql_mode, sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES';
 	INSERT INTO t (id, f, g, m, u, b, y, bl, bi, j, l, w, e, s, d, dt, ti, ts, p, hid) VALUES
-		(0, 1.2345678, -1.2345678901234567e-300, '-12345678901234567890.12345678901234567891', ~0, ~0, 0, REPEAT(x'00275cff', 5000), x'01', '{"a": [1, 2.5, "é"]}',
-			_latin1 x'81e9', REPEAT('😀', 2000), '1', 'a,b', '2026-02-31', '0000-00-00', '-838:59:59', '0000-00-00', ST_GeomFromText('POINT(1 2)', 4326), 5),
-		(1, 3.4e38, 5e-324, 0, 0, 49, 2155, '', '', 'null', '', '', 'no such', '', '2026-00-00', '9999-12-31 23:59:59.999999', '00:00:00.01', '2038-01-01', NULL, NULL);
+		(0, 1.2345678, -1.2345678901234567e-300, '-12345678901234567890.12345678901234567891', ~0, ~0, 0,
+			REPEAT(x'00275cff', 5000), x'01', '{"a": [1, 2.5, "é"]}',
+			_latin1 x'81e9', REPEAT('😀', 2000), '1', 'a,b', '2026-02-31', '0000-00-00', '-838:59:59', '0000-00-00',
+				ST_GeomFromText('POINT(1 2)', 4326), 5),
+		(1, 3.4e38, 5e-324, 0, 0, 49, 2155, '', '', 'null', '', '', 'no such', '', '2026-00-00',
+			'9999-12-31 23:59:59.999999', '00:00:00.01', '2038-01-01', NULL, NULL);
 	INSERT INTO t (id, f) VALUES (2, -0e0);
 	SET sql_mode = @mode;`
 
@@ -37,7 +45,8 @@ var undoScenarios = []struct {
 	calls        []string
 }{
 	{name: "odd values", schema: oddValues, calls: []string{
-		`db_update "table":"t","where":{"id":[0,1,2]},"data":{"f":1,"g":1,"m":1,"u":1,"b":1,"y":2000,"bl":"x","bi":"abc","j":"[]","l":"x","w":"x","e":"é","s":"a",` +
+		`db_update "table":"t","where":{"id":[0,1,2]},"data":{"f":1,"g":1,"m":1,"u":1,"b":1,"y":2000,"bl":"x",` +
+			`"bi":"abc","j":"[]","l":"x","w":"x","e":"é","s":"a",` +
 			`"d":"2020-01-01","dt":"2020-01-01","ti":"01:00","ts":"2020-01-01","p":null,"hid":1}`,
 	}},
 	{name: "odd values deleted", schema: oddValues, calls: []string{
@@ -56,49 +65,69 @@ var undoScenarios = []struct {
 	}},
 	{name: "a unique child follows shifted keys", schema: `CREATE TABLE a (id INT PRIMARY KEY);
 		CREATE TABLE b (id INT PRIMARY KEY, a INT UNIQUE, FOREIGN KEY (a) REFERENCES a (id) ON UPDATE CASCADE);
-		INSERT INTO a SELECT n FROM ` + numbers(300) + `; INSERT INTO b SELECT id * 7 % 307, id FROM a`, calls: []string{
-		`db_update "table":"a","where":{"id":{">":0}},"expressions":{"id":"id - 1"},"limit":300`,
-	}},
+		INSERT INTO a SELECT n FROM ` + numbers(300) + `; INSERT INTO b SELECT id * 7 % 307, id FROM a`,
+		calls: []string{
+			`db_update "table":"a","where":{"id":{">":0}},"expressions":{"id":"id - 1"},"limit":300`,
+		}},
 	{name: "trees and rings", schema: `CREATE TABLE t (id INT PRIMARY KEY, up INT, peer INT,
-			FOREIGN KEY (up) REFERENCES t (id) ON DELETE CASCADE, FOREIGN KEY (peer) REFERENCES t (id) ON DELETE SET NULL);
-		INSERT INTO t VALUES (5, NULL, NULL), (4, 5, 5), (3, 4, 4), (2, 3, NULL), (6, NULL, 2), (7, 7, 7), (8, NULL, NULL), (9, 8, NULL);
+			FOREIGN KEY (up) REFERENCES t (id) ON DELETE CASCADE,
+				FOREIGN KEY (peer) REFERENCES t (id) ON DELETE SET NULL);
+		INSERT INTO t VALUES (5, NULL, NULL), (4, 5, 5), (3, 4, 4), (2, 3, NULL), (6, NULL, 2), (7, 7, 7), (8, NULL,
+			NULL), (9, 8, NULL);
 		UPDATE t SET up = 9 WHERE id = 8`, calls: []string{
 		`db_delete "table":"t","where":{"id":[3,5,7]}`, `db_delete "table":"t","where":{"id":8}`,
 		`db_insert "table":"t","rows":[{"id":20},{"id":10,"up":20},{"id":30,"up":10,"peer":30}]`,
 	}},
-	{name: "odd keys and names", schema: "CREATE TABLE `se``le?ct;` (`a``b` VARBINARY(9), `order` VARCHAR(9) CHARSET latin1 COLLATE latin1_german1_ci, f FLOAT, b BIT(3), e ENUM('z','a'), " +
-		"`名 ?` INT, PRIMARY KEY (`a``b`, `order`, f, b, e)); INSERT INTO `se``le?ct;` VALUES (x'00ff', 'é,;', 0.1, 5, 'a', 1), ('', '', -1e-20, 0, 'z', 2)", calls: []string{
-		"db_update \"table\":\"se`le?ct;\",\"where\":{\"f\":0.1},\"data\":{\"a`b\":\"0x27\",\"order\":\"ü\",\"f\":0.7,\"b\":1,\"e\":\"z\"}",
+	{name: "odd keys and names", schema: "CREATE TABLE `se``le?ct;` (`a``b` VARBINARY(9), " +
+		"`order` VARCHAR(9) CHARSET latin1 COLLATE latin1_german1_ci, f FLOAT, b BIT(3), e ENUM('z','a'), " +
+		"`名 ?` INT, PRIMARY KEY (`a``b`, `order`, f, b, e)); INSERT INTO `se``le?ct;` VALUES (x'00ff', 'é,;', 0.1, " +
+		"5, 'a', 1), ('', '', -1e-20, 0, 'z', 2)", calls: []string{
+		"db_update \"table\":\"se`le?ct;\",\"where\":{\"f\":0.1}," +
+			"\"data\":{\"a`b\":\"0x27\",\"order\":\"ü\",\"f\":0.7,\"b\":1,\"e\":\"z\"}",
 		"db_update \"table\":\"se`le?ct;\",\"where\":{\"名 ?\":[1,2]},\"expressions\":{\"f\":\"f / 3\",\"b\":\"b + 1\"}",
 		"db_insert \"table\":\"se`le?ct;\",\"data\":{\"a`b\":\"?\",\"order\":\"ß\",\"f\":0.3,\"b\":7,\"e\":\"a\"}",
 		"db_delete \"table\":\"se`le?ct;\",\"where\":{\"b\":{\">=\":0}}",
 	}},
-	{name: "keys that the server makes", schema: `CREATE TABLE u (id CHAR(36) NOT NULL DEFAULT (UUID()), kind INT NOT NULL DEFAULT 3, n INT, UNIQUE (id, kind));
+	{name: "keys that the server makes", schema: `CREATE TABLE u (id CHAR(36) NOT NULL DEFAULT (UUID()), ` +
+		`kind INT NOT NULL DEFAULT 3, n INT, UNIQUE (id, kind));
 		CREATE TABLE a (id BIGINT UNSIGNED PRIMARY KEY AUTO_INCREMENT, n INT)`, calls: []string{
 		`db_insert "table":"u","rows":[{"n":1},{"n":1},{"id":"mine"}]`,
 		`db_insert "table":"a","rows":[{"n":1},{"id":"18446744073709551000"},{"id":null},{"id":5},{"id":0},{"n":2}]`,
 	}},
-	{name: "a MyISAM table", schema: "CREATE TABLE t (n INT) ENGINE=MyISAM; INSERT INTO t VALUES (1), (1)", calls: []string{
-		`db_execute "statement":"TRUNCATE t","confirm":true`, `db_execute "statement":"DROP TABLE t"`,
+	{name: "keys that the server pads", schema: "CREATE TABLE t (id BINARY(4) PRIMARY KEY, n INT)", calls: []string{
+		`db_insert "table":"t","data":{"id":"0x01","n":1}`,
+		`db_update "table":"t","where":{"n":1},"data":{"id":"0x02"}`,
+		`db_update "table":"t","where":{"n":1},"expressions":{"id":"CHAR(n)"}`,
 	}},
-	{name: "an orphan", schema: family + "SET foreign_key_checks = 0; INSERT INTO b (a, k) VALUES (77, 1); SET foreign_key_checks = 1", calls: []string{
+	{name: "a MyISAM table", schema: "CREATE TABLE t (n INT) ENGINE=MyISAM; INSERT INTO t VALUES (1), (1)",
+		calls: []string{
+			`db_execute "statement":"TRUNCATE t","confirm":true`, `db_execute "statement":"DROP TABLE t"`,
+		}},
+	{name: "an orphan", schema: family + "SET foreign_key_checks = 0; INSERT INTO b (a, k) VALUES (77, 1); " +
+		"SET foreign_key_checks = 1", calls: []string{
 		`db_execute "statement":"DROP TABLE d, c, b","confirm":true`,
 	}},
-	{name: "an adopted orphan", schema: family + "SET foreign_key_checks = 0; INSERT INTO b (a, k) VALUES (77, 1); SET foreign_key_checks = 1", calls: []string{
+	{name: "an adopted orphan", schema: family + "SET foreign_key_checks = 0; INSERT INTO b (a, k) VALUES (77, 1); " +
+		"SET foreign_key_checks = 1", calls: []string{
 		`db_insert "table":"a","data":{"id":77,"code":"found"}`,
 	}},
-	{name: "a deleted orphan", schema: family + "SET foreign_key_checks = 0; INSERT INTO b (a, k) VALUES (77, 1); SET foreign_key_checks = 1", calls: []string{
+	{name: "a deleted orphan", schema: family + "SET foreign_key_checks = 0; INSERT INTO b (a, k) VALUES (77, 1); " +
+		"SET foreign_key_checks = 1", calls: []string{
 		`db_delete "table":"b","where":{"a":77}`,
 	}},
 	{name: "triggers that only tidy", schema: `CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(9), len INT);
-		CREATE TRIGGER i BEFORE INSERT ON t FOR EACH ROW SET NEW.s = REPLACE(LOWER(NEW.s), 'delete', ''), NEW.len = LENGTH(NEW.s);
+		CREATE TRIGGER i BEFORE INSERT ON t FOR EACH ROW SET NEW.s = REPLACE(LOWER(NEW.s), 'delete', ''),
+			NEW.len = LENGTH(NEW.s);
 		CREATE TRIGGER u BEFORE UPDATE ON t FOR EACH ROW SET NEW.len = LENGTH(NEW.s);
 		INSERT INTO t (id, s) VALUES (1, 'A')`, calls: []string{
-		`db_insert "table":"t","data":{"id":2,"s":"BB"}`, `db_update "table":"t","where":{"id":1},"data":{"s":"ccc"}`, `db_delete "table":"t","where":{"id":[1,2]}`,
+		`db_insert "table":"t","data":{"id":2,"s":"BB"}`, `db_update "table":"t","where":{"id":1},"data":{"s":"ccc"}`,
+		`db_delete "table":"t","where":{"id":[1,2]}`,
 	}},
 	{name: "MariaDB's types", mariaDBOnly: true, schema: `CREATE SEQUENCE s;
-		CREATE TABLE t (id UUID PRIMARY KEY DEFAULT UUID(), n INT DEFAULT NEXTVAL(s), ip INET6, z TEXT COMPRESSED); INSERT INTO t (ip, z) VALUES ('::1', REPEAT('z', 9000))`, calls: []string{
-		`db_insert "table":"t","data":{"ip":"::2"}`, `db_update "table":"t","where":{"ip":"::1"},"expressions":{"id":"UUID()"}`, `db_delete "table":"t","where":{"n":{">":0}}`,
+		CREATE TABLE t (id UUID PRIMARY KEY DEFAULT UUID(), n INT DEFAULT NEXTVAL(s), ip INET6, z TEXT COMPRESSED);
+			INSERT INTO t (ip, z) VALUES ('::1', REPEAT('z', 9000))`, calls: []string{
+		`db_insert "table":"t","data":{"ip":"::2"}`, `db_update "table":"t","where":{"ip":"::1"},` +
+			`"expressions":{"id":"UUID()"}`, `db_delete "table":"t","where":{"n":{">":0}}`,
 		`db_insert "table":"t","data":{"ip":"::3"}`, `db_execute "statement":"DROP TABLE t","confirm":true`,
 	}},
 }
@@ -122,7 +151,8 @@ func TestUndoIsExact(t *testing.T) {
 				}
 			}
 			for i := len(replies) - 1; i >= 0; i-- {
-				undoer.OK(t, "db_undo", testkit.Args{"undo_id": replies[i].Get("undo_id"), "dry_run": true}).Want(t, "dry_run", "true")
+				undoer.OK(t, "db_undo", testkit.Args{"undo_id": replies[i].Get("undo_id"), "dry_run": true}).Want(t,
+					"dry_run", "true")
 				undoer.OK(t, "db_undo", undoOf(replies[i]))
 				if now := checksums(t, db); now != states[i] {
 					t.Fatalf("undoing %s gave %s, want %s", scenario.calls[i], now, states[i])
@@ -133,7 +163,8 @@ func TestUndoIsExact(t *testing.T) {
 	}
 }
 
-// The second file is a dump of the first after one change of each kind. Records outlive an upgrade, so never regenerate it.
+// The second file is a dump of the first after one change of each kind. Records outlive an upgrade, so never
+// regenerate it.
 func TestAJournalOfFormat1IsUndone(t *testing.T) {
 	want := checksums(t, newDatabase(t, readFile(t, "testdata/journal-1-before.sql")))
 	db := testkit.NewDatabase(t)
@@ -156,10 +187,12 @@ func TestUndoOfASystemVersionedTable(t *testing.T) {
 		periods = nil // it has no such tables
 	}
 	for _, period := range periods {
-		db := newDatabase(t, "CREATE TABLE h (id INT PRIMARY KEY, x INT"+period+") WITH SYSTEM VERSIONING; INSERT INTO h (id, x) VALUES (1, 1), (2, 2)")
+		db := newDatabase(t, "CREATE TABLE h (id INT PRIMARY KEY, x INT"+period+
+			") WITH SYSTEM VERSIONING; INSERT INTO h (id, x) VALUES (1, 1), (2, 2)")
 		c := connect(t, db)
 		inserted := c.OK(t, "db_insert", `{"table":"h","data":{"id":3,"x":3}}`)
-		updated := c.OK(t, "db_update", `{"table":"h","where":{"id":[1,3]},"expressions":{"id":"id + 10","x":"0"}}`).Want(t, "affected_rows", "2")
+		updated := c.OK(t, "db_update",
+			`{"table":"h","where":{"id":[1,3]},"expressions":{"id":"id + 10","x":"0"}}`).Want(t, "affected_rows", "2")
 		deleted := c.OK(t, "db_delete", `{"table":"h","where":{"id":{">":0}}}`).Want(t, "deleted_rows", "3")
 		dropped := c.OK(t, "db_execute", ddl("DROP TABLE h", true)).Want(t, "affected_rows", "5")
 		for _, r := range []testkit.Reply{dropped, deleted, updated, inserted} {
@@ -172,15 +205,18 @@ func TestUndoOfASystemVersionedTable(t *testing.T) {
 func TestUndoAcrossTheHourThatRepeats(t *testing.T) {
 	t.Setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
 	db := testkit.NewServer(t).NewDatabase(t)
-	db.Exec(t, `CREATE TABLE t (at TIMESTAMP(1) NOT NULL PRIMARY KEY, seen TIMESTAMP NULL, n INT); CREATE TABLE copy LIKE t;
+	db.Exec(t, `CREATE TABLE t (at TIMESTAMP(1) NOT NULL PRIMARY KEY, seen TIMESTAMP NULL, n INT); `+
+		`CREATE TABLE copy LIKE t;
 		SET time_zone = '+00:00';
-		INSERT INTO t VALUES ('2026-10-25 00:30:00.5', '2026-10-25 01:30', 1), ('2026-10-25 01:30:00.5', '2026-10-25 00:30', 2), ('2026-06-01', NULL, 3);
+		INSERT INTO t VALUES ('2026-10-25 00:30:00.5', '2026-10-25 01:30', 1), ('2026-10-25 01:30:00.5',
+			'2026-10-25 00:30', 2), ('2026-06-01', NULL, 3);
 		SET time_zone = DEFAULT`)
 	wantValue(t, db, "SELECT COUNT(*) FROM t WHERE CONCAT(at) = '2026-10-25 02:30:00.5'", "2")
 	c := connect(t, db)
 	before := checksums(t, db)
 	for _, n := range []int{1, 2, 3} {
-		updated := c.OK(t, "db_update", fmt.Sprintf(`{"table":"t","where":{"n":%d},"data":{"seen":"2020-01-01"}}`, n)).Want(t, "affected_rows", "1")
+		updated := c.OK(t, "db_update", fmt.Sprintf(`{"table":"t","where":{"n":%d},"data":{"seen":"2020-01-01"}}`,
+			n)).Want(t, "affected_rows", "1")
 		deleted := c.OK(t, "db_delete", fmt.Sprintf(`{"table":"t","where":{"n":%d}}`, n))
 		wantValue(t, db, "SELECT SUM(n) FROM t", fmt.Sprint(6-n))
 		c.OK(t, "db_undo", undoOf(deleted))
@@ -191,171 +227,6 @@ func TestUndoAcrossTheHourThatRepeats(t *testing.T) {
 		t.Errorf("%s became %s", before, after)
 	}
 	refusedWhole(t, db, c, "db_insert", `{"table":"copy","select":"SELECT * FROM t"}`, "clocks go back")
-}
-
-func TestUndoRefusesWhatHasChangedSince(t *testing.T) {
-	const update, remove, add = `db_update "table":"a","where":{"id":[1,2]},"data":{"n":5}`, `db_delete "table":"a","where":{"id":1}`,
-		`db_insert "table":"a","data":{"id":4,"code":"four"}`
-	for _, c := range []struct{ call, since, reason string }{
-		{update, "UPDATE a SET n = 6 WHERE id = 2", `row id=2 of table "a" has changed since`},
-		{update, "UPDATE a SET n = NULL WHERE id = 1", `[n: old 0, written 5, present null]`},
-		{update, "DELETE FROM a WHERE id = 2", "it was deleted"},
-		{update, "ALTER TABLE a DROP n", `column "n" of table "a" is gone`},
-		{update, "ALTER TABLE a MODIFY n DECIMAL(5,2)", "is now decimal(5,2)"},
-		{update, "RENAME TABLE a TO z", `table "a" is gone`},
-		{update, "CREATE TRIGGER x BEFORE UPDATE ON a FOR EACH ROW SET NEW.n = NEW.n + 1", `trigger "x" would alter`},
-		{update, "CREATE TRIGGER x AFTER UPDATE ON a FOR EACH ROW DELETE FROM c", `trigger "x"`},
-		{remove, "INSERT INTO a VALUES (1, 'uno', 0)", "id=1"},
-		{remove, "INSERT INTO a VALUES (8, 'one', 0)", "unique value"},
-		{remove, "UPDATE d SET code = 'two' WHERE id = 1", `row id=1 of table "d" has changed since`},
-		{remove, "CREATE TRIGGER x BEFORE INSERT ON c FOR EACH ROW SET NEW.id = NEW.id + 5", `trigger "x" would alter`},
-		{add, "INSERT INTO b (a, k) VALUES (4, 1)", `rows of table "b" have come to refer to it (a=4)`},
-		{add, "INSERT INTO d VALUES (4, 'FOUR')", `rows of table "d"`},
-		{`db_update "table":"a","where":{"id":1},"data":{"id":7}`, "INSERT INTO b (a, k) VALUES (7, 9)", `rows of table "b"`},
-		{`db_delete "table":"c","where":{"a":2}`, "DELETE FROM a WHERE id = 2", "a row that is gone (a=2, k=1)"},
-		{`db_execute "statement":"DROP TABLE c","confirm":true`, "DELETE FROM a WHERE id = 2", "a row that is gone"},
-		{`db_execute "statement":"DROP TABLE c","confirm":true`, "CREATE TABLE c (n INT)", "exists again"},
-		{`db_execute "statement":"TRUNCATE c","confirm":true`, "INSERT INTO c VALUES (1, 2, 1)", "unique value"},
-		{`db_execute "statement":"TRUNCATE c","confirm":true`, "ALTER TABLE c MODIFY id FLOAT", "could round"},
-		{update, "UPDATE mcp_undo SET created_at = created_at - INTERVAL 8 DAY", "expired"},
-		{update, "UPDATE mcp_undo SET format_version = 3", "newer version"},
-		{update, "DELETE FROM mcp_undo WHERE seq = 2", "damaged"},
-	} {
-		db := newDatabase(t, family)
-		client := connect(t, db)
-		tool, args, _ := strings.Cut(c.call, " ")
-		r := client.OK(t, tool, "{"+args+"}")
-		db.Exec(t, strings.ReplaceAll(c.since, "mcp_undo", db.Own("mcp_undo")))
-		refusedWhole(t, db, client, "db_undo", undoOf(r), c.reason)
-		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_undo")+" WHERE state <> 'done'", "0")
-		client.Stop()
-	}
-}
-
-func TestAddedColumnsAreNoObstacle(t *testing.T) {
-	db := newDatabase(t, family)
-	c := connect(t, db)
-	updated := c.OK(t, "db_update", `{"table":"a","where":{"id":1},"data":{"n":5}}`)
-	deleted := c.OK(t, "db_delete", `{"table":"a","where":{"id":3}}`)
-	emptied := c.OK(t, "db_execute", `{"statement":"TRUNCATE d","confirm":true}`)
-	db.Exec(t, `ALTER TABLE a ADD x INT NOT NULL FIRST, ADD at DATETIME DEFAULT '2001-01-01' ON UPDATE CURRENT_TIMESTAMP, MODIFY n BIGINT; UPDATE a SET x = 4, at = at;
-		ALTER TABLE d ADD x INT NOT NULL; INSERT INTO d VALUES (9, NULL, 1)`)
-	for _, r := range []testkit.Reply{updated, deleted, emptied} {
-		c.OK(t, "db_undo", undoOf(r))
-	}
-	wantValue(t, db, "SELECT GROUP_CONCAT(id, n, x, YEAR(at) ORDER BY id) FROM a", "1042001,2042001,3002001")
-	wantValue(t, db, "SELECT GROUP_CONCAT(id, x ORDER BY id) FROM d", "10,20,30,91")
-}
-
-func TestAWriteThatCannotBeUndoneAsksFirst(t *testing.T) {
-	const keyed = "CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 1); CREATE TABLE other (n INT); SET GLOBAL log_bin_trust_function_creators = 1;"
-	const add, update, remove = `db_insert "data":{"id":2}`, `db_update "where":{"id":1},"expressions":{"n":"n + 1"}`, `db_delete "where":{"id":1}`
-	for _, c := range []struct {
-		schema, reason string
-		calls, grants  []string
-	}{
-		{schema: "CREATE TABLE t (id INT UNIQUE, n INT); INSERT INTO t VALUES (1, 1)", reason: "no primary key", calls: []string{add, update, remove}},
-		{schema: keyed + "ALTER TABLE t ENGINE=MyISAM", reason: "no transactions", calls: []string{add, update, remove}},
-		{schema: keyed + "CREATE TRIGGER x AFTER INSERT ON t FOR EACH ROW INSERT INTO other VALUES (1)", reason: `trigger "x"`, calls: []string{add, remove}},
-		{schema: keyed + `CREATE FUNCTION f() RETURNS INT BEGIN INSERT INTO other VALUES (1); RETURN 1; END;
-			CREATE TRIGGER x BEFORE UPDATE ON t FOR EACH ROW SET @n = f()`, reason: `trigger "x"`, calls: []string{update}},
-		{schema: keyed + "CREATE TRIGGER x BEFORE UPDATE ON t FOR EACH ROW SET NEW.n = OLD.n + 5", reason: "would alter", calls: []string{update}},
-		{schema: keyed + "CREATE TRIGGER x BEFORE UPDATE ON t FOR EACH ROW SET NEW.id = 8", reason: "sets the key", calls: []string{update}},
-		{schema: keyed + "CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW SET NEW.n = UNIX_TIMESTAMP(); DELETE FROM t; INSERT INTO t (id) VALUES (1)",
-			reason: "would alter", calls: []string{remove}},
-		{schema: keyed + "CREATE TRIGGER x BEFORE DELETE ON t FOR EACH ROW SIGNAL SQLSTATE '45000'", reason: "rejects the undo", calls: []string{add}},
-		{schema: keyed + "CREATE TABLE k (t INT, FOREIGN KEY (t) REFERENCES t (id) ON DELETE CASCADE); INSERT INTO k VALUES (1)", reason: `table "k" has no primary key`, calls: []string{remove}},
-		{schema: keyed + "CREATE TABLE k (id INT PRIMARY KEY, t INT, FOREIGN KEY (t) REFERENCES t (id) ON DELETE CASCADE); INSERT INTO k SELECT n, 1 FROM " + numbers(100000),
-			reason: "more than 100000 rows", calls: []string{remove}},
-		{schema: keyed + "CREATE TRIGGER x AFTER UPDATE ON t FOR EACH ROW INSERT INTO other VALUES (1)",
-			grants: []string{"SELECT, INSERT, UPDATE, DELETE, CREATE ON *"}, reason: "trigger", calls: []string{update}},
-		{schema: keyed, grants: []string{"INSERT ON t"}, reason: "may not read", calls: []string{add}},
-		{schema: keyed, grants: []string{"INSERT, SELECT (id) ON t"}, reason: "may not read", calls: []string{add}},
-		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE, TRIGGER ON t"}, reason: "no right to write the journal", calls: []string{add, update}},
-		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE, TRIGGER ON t"}, reason: "SELECT on `", calls: []string{remove}},
-		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, CREATE, TRIGGER ON *"}, reason: "a right that the undo needs", calls: []string{add}},
-		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE, TRIGGER ON *"}, reason: "no right to write the journal", calls: []string{add}},
-	} {
-		db := newDatabase(t, c.schema)
-		var env []string
-		if c.grants != nil {
-			env = accountWith(t, db, c.grants...)
-		}
-		client := connect(t, db, env...)
-		for _, call := range c.calls {
-			tool, args, _ := strings.Cut(call, " ")
-			refusedWhole(t, db, client, tool, `{"table":"t",`+args+`}`, "cannot be undone", c.reason, "confirm: true").Want(t, "status", "denied")
-			before := checksums(t, db)
-			client.OK(t, tool, `{"table":"t","confirm":true,`+args+`}`).Want(t, "undo_id", "")
-			if checksums(t, db) == before {
-				t.Errorf("with confirm, %s changed nothing on %s", call, c.schema)
-			}
-		}
-		if c.grants == nil {
-			client.OK(t, "db_undo", `{}`).Want(t, "changes", "[]")
-		}
-		client.Stop()
-	}
-}
-
-func TestATriggerThatSetsAColumnIsReportedPlainly(t *testing.T) {
-	c := connect(t, newDatabase(t, `CREATE TABLE t (id INT PRIMARY KEY, n INT, edits INT); INSERT INTO t VALUES (1, 1, 0);
-		CREATE TRIGGER x BEFORE UPDATE ON t FOR EACH ROW SET NEW.edits = OLD.edits + 1`))
-	c.OK(t, "db_update", `{"table":"t","where":{"id":1},"data":{"n":2},"dry_run":true}`).Want(t, "sample.after", `[{"id":1,"n":2}]`)
-	c.Refused(t, "db_update", `{"table":"t","where":{"id":1},"data":{"n":2}}`, `would alter a restored row of table "t"`)
-}
-
-func TestJSONThatTextCannotHoldAsksFirstOnMySQL(t *testing.T) {
-	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, n INT, j JSON); INSERT INTO t VALUES (1, 1, JSON_OBJECT('price', 1.50))")
-	c := connect(t, db)
-	before := checksums(t, db)
-	c.OK(t, "db_undo", undoOf(c.OK(t, "db_update", `{"table":"t","where":{"id":1},"data":{"n":2}}`)))
-	if db.Server.IsMySQL {
-		c.Refused(t, "db_delete", `{"table":"t","where":{"id":1}}`, "holds JSON", "confirm")
-	} else {
-		c.OK(t, "db_undo", undoOf(c.OK(t, "db_delete", `{"table":"t","where":{"id":1}}`)))
-	}
-	if after := checksums(t, db); after != before {
-		t.Errorf("%s became %s", before, after)
-	}
-}
-
-func TestCascadesAndUndoObeyThePolicy(t *testing.T) {
-	db := newDatabase(t, family)
-	readOnly := connect(t, db, policyVariable(t, fmt.Sprintf(`{"read_only_tables":{%q:["c"]}}`, db.Name)))
-	hiding := connect(t, db, policyVariable(t, fmt.Sprintf(`{"allowed_tables":{%q:["a","b","d"]}}`, db.Name)))
-	for c, reason := range map[*testkit.Client]string{readOnly: `table "c"`, hiding: "the table is not allowed"} {
-		refusedWhole(t, db, c, "db_delete", `{"table":"a","where":{"id":1},"confirm":true}`, "protected table", reason)
-		refusedWhole(t, db, c, "db_update", `{"table":"a","where":{"id":1},"data":{"id":5},"confirm":true}`, "protected table", reason)
-		c.OK(t, "db_update", `{"table":"a","where":{"id":1},"data":{"id":1,"n":4}}`)
-		c.OK(t, "db_undo", undoOf(c.OK(t, "db_delete", `{"table":"a","where":{"id":3}}`)))
-	}
-	open := connect(t, db)
-	deleted := open.OK(t, "db_delete", `{"table":"a","where":{"id":1}}`).Want(t, "cascades.#", "3")
-	open.OK(t, "db_delete", `{"table":"c","where":{"a":2}}`)
-	refusedWhole(t, db, readOnly, "db_undo", undoOf(deleted), "today's policy", "read-only")
-	hiding.OK(t, "db_undo", `{}`).Want(t, "changes.0.table", "a")
-
-	// Past the cap, rows are no longer followed, but the tables beyond them are still protected.
-	db.Exec(t, "INSERT INTO b (a, k) SELECT 3, n FROM "+numbers(100000)+"; INSERT INTO c VALUES (3, 100000, 1)")
-	refusedWhole(t, db, readOnly, "db_delete", `{"table":"a","where":{"id":3},"confirm":true}`, "protected table")
-}
-
-func TestCascadesAreFoundInOtherDatabasesAndWithoutProcess(t *testing.T) {
-	other := testkit.NewDatabase(t)
-	db := newDatabase(t, family+"RENAME TABLE c TO `größe-c`")
-	db.Exec(t, "CREATE TABLE "+other.Name+".e (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES "+db.Name+".a (id) ON DELETE CASCADE); INSERT INTO "+other.Name+".e VALUES (2)")
-	before := checksums(t, db) + checksums(t, other)
-	refusedWhole(t, db, connect(t, db), "db_delete", `{"table":"a","where":{"id":2}}`, "protected table")
-	both := connect(t, db, "MCP_DB_DATABASES="+db.Name+","+other.Name)
-	both.OK(t, "db_undo", undoOf(both.OK(t, "db_delete", `{"table":"a","where":{"id":2}}`))).Want(t, "restored_rows", "5")
-	after := checksums(t, other)
-	db.Exec(t, "DROP TABLE "+other.Name+".e")
-	modest := connect(t, db, accountWith(t, db, "SELECT, INSERT, UPDATE, DELETE, CREATE, TRIGGER ON *")...)
-	modest.OK(t, "db_undo", undoOf(modest.OK(t, "db_delete", `{"table":"a","where":{"id":1}}`))).Want(t, "restored_rows", "7")
-	if after = checksums(t, db) + after; after != before {
-		t.Errorf("%s became %s", before, after)
-	}
 }
 
 func TestExpiredRecordsAndCopiesAreRemoved(t *testing.T) {
@@ -374,7 +245,10 @@ func TestExpiredRecordsAndCopiesAreRemoved(t *testing.T) {
 	later.OK(t, "db_delete", `{"table":"d","where":{"id":2}}`)
 	later.OK(t, "db_undo", `{}`).Want(t, "changes.#", "2")
 	testkit.Must(t, holder.Rollback())
-	testkit.Eventually(t, "expiry", func() bool { return testkit.Value[int](t, db.DB, "SELECT MIN(id) FROM "+db.Own("mcp_undo")) == 3 })
-	wantValue(t, db, "SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA = CONCAT(DATABASE(), '_mcp') AND TABLE_NAME LIKE 'mcp_undo_%'", "0")
+	testkit.Eventually(t, "expiry", func() bool {
+		return testkit.Value[int](t, db.DB, "SELECT MIN(id) FROM "+db.Own("mcp_undo")) == 3
+	})
+	wantValue(t, db, "SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA = CONCAT(DATABASE(), "+
+		"'_mcp') AND TABLE_NAME LIKE 'mcp_undo_%'", "0")
 	later.OK(t, "db_undo", `{"undo_id":3}`).Want(t, "restored_rows", "1")
 }

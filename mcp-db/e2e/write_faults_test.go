@@ -61,7 +61,8 @@ func TestATimedOutWriteChangesNothingAndHoldsNoLock(t *testing.T) {
 func loseDeadlock(t *testing.T, db *testkit.Database, c *testkit.Client, tool string, args any) testkit.Reply {
 	t.Helper()
 	rival := db.DB.MustBegin()
-	rival.MustExec("INSERT INTO unsafe VALUES (1); INSERT INTO ballast SELECT n FROM " + numbers(100) + "; SELECT * FROM t WHERE id = 2 FOR UPDATE")
+	rival.MustExec("INSERT INTO unsafe VALUES (1); INSERT INTO ballast SELECT n FROM " + numbers(100) +
+		"; SELECT * FROM t WHERE id = 2 FOR UPDATE")
 	var reply testkit.Reply
 	var err error
 	var call sync.WaitGroup
@@ -79,14 +80,17 @@ func loseDeadlock(t *testing.T, db *testkit.Database, c *testkit.Client, tool st
 
 func TestADeadlockedWriteStartsAgainUnlessItLeftSomethingBehind(t *testing.T) {
 	db := newDatabase(t, `CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t SELECT n, 0 FROM `+numbers(100)+`;
-		CREATE TABLE ballast (n INT); CREATE TABLE unsafe (n INT) ENGINE=MyISAM; CREATE TABLE fired (n INT) ENGINE=MyISAM;
+		CREATE TABLE ballast (n INT); CREATE TABLE unsafe (n INT) ENGINE=MyISAM;
+			CREATE TABLE fired (n INT) ENGINE=MyISAM;
 		CREATE TABLE watched (id INT PRIMARY KEY); CREATE TRIGGER x AFTER INSERT ON watched FOR EACH ROW
 			BEGIN INSERT INTO fired VALUES (1); UPDATE t SET n = 9 WHERE id = 1; UPDATE t SET n = 9 WHERE id = 2; END`)
 	c := connect(t, db)
-	update := loseDeadlock(t, db, c, "db_update", `{"table":"t","where":{"id":[1,2]},"expressions":{"n":"n + 1"}}`).Want(t, "affected_rows", "2")
+	update := loseDeadlock(t, db, c, "db_update",
+		`{"table":"t","where":{"id":[1,2]},"expressions":{"n":"n + 1"}}`).Want(t, "affected_rows", "2")
 	wantValue(t, db, "SELECT SUM(n) FROM t", "2")
 	loseDeadlock(t, db, c, "db_undo", undoOf(update)).Want(t, "restored_rows", "2")
-	if r := loseDeadlock(t, db, c, "db_insert", `{"table":"watched","data":{"id":1},"confirm":true}`); !strings.Contains(r.Text, "a trigger wrote") {
+	if r := loseDeadlock(t, db, c, "db_insert",
+		`{"table":"watched","data":{"id":1},"confirm":true}`); !strings.Contains(r.Text, "a trigger wrote") {
 		t.Errorf("the insert with a trigger gave %s", r.Text)
 	}
 	wantValue(t, db, "SELECT CONCAT(SUM(n), ' ', (SELECT COUNT(*) FROM fired)) FROM t", "0 1")
@@ -137,13 +141,15 @@ func TestConcurrentWritesAllHaveTheirRecordAndAreUndoneOnce(t *testing.T) {
 }
 
 func TestBigRowsAreWrittenAndUndoneInLittleMemory(t *testing.T) {
-	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, a LONGBLOB, b LONGTEXT); INSERT INTO t SELECT n, REPEAT(CHAR(n - 1), 9000000), 'b' FROM "+numbers(4))
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, a LONGBLOB, b LONGTEXT); INSERT INTO t SELECT n, "+
+		"REPEAT(CHAR(n - 1), 9000000), 'b' FROM "+numbers(4))
 	c := connect(t, db)
 	before := checksums(t, db)
 	c.OK(t, "db_delete", `{"table":"t","where":{"id":1},"dry_run":true}`).Want(t, "sample.before.0.a.length", "9000000")
 	idle, err := c.PeakMemory()
 	testkit.Must(t, err)
-	c.OK(t, "db_undo", undoOf(c.OK(t, "db_update", `{"table":"t","where":{"id":{"<":3}},"expressions":{"a":"CONCAT(a, 'x')"}}`)))
+	c.OK(t, "db_undo", undoOf(c.OK(t, "db_update",
+		`{"table":"t","where":{"id":{"<":3}},"expressions":{"a":"CONCAT(a, 'x')"}}`)))
 	c.OK(t, "db_undo", undoOf(c.OK(t, "db_delete", `{"table":"t","where":{"id":{">":0}}}`)))
 	if peak, _ := c.PeakMemory(); peak-idle > 9_000_000 || checksums(t, db) != before {
 		t.Errorf("memory rose from %d to %d, or the rows differ", idle, peak)
@@ -158,7 +164,8 @@ func TestAnInsertWithItsRecordIsThreeRoundTrips(t *testing.T) {
 	c.OK(t, "db_insert", `{"table":"t","data":{"n":1}}`)
 	trips := make(chan struct{}, 100)
 	proxy.SetRule(func(packet []byte) testkit.Fault {
-		if bytes.Contains(packet, []byte("`"+db.Name)) && !bytes.Contains(packet, []byte("mcp_log")) && !bytes.Contains(packet, []byte("created_at <")) {
+		if bytes.Contains(packet, []byte("`"+db.Name)) && !bytes.Contains(packet, []byte("mcp_log")) &&
+			!bytes.Contains(packet, []byte("created_at <")) {
 			trips <- struct{}{}
 		}
 		return testkit.Pass
@@ -174,12 +181,14 @@ func TestAnInsertWithItsRecordIsThreeRoundTrips(t *testing.T) {
 }
 
 func BenchmarkInsert(b *testing.B) {
-	db := newDatabase(b, "CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, name VARCHAR(50), price DECIMAL(10,2), at DATETIME)")
+	db := newDatabase(b, "CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, name VARCHAR(50), price DECIMAL(10,2), "+
+		"at DATETIME)")
 	b.Run("db_insert", func(b *testing.B) {
 		wire, err := testkit.NewWire(testkit.Start(b, testkit.Binary(b, "mcp-db"), testkit.Options{Env: db.Env()}))
 		testkit.Must(b, err)
 		for b.Loop() {
-			if r, err := wire.Call("db_insert", `{"table":"t","data":{"name":"a name","price":"9.99"}}`); err != nil || r.IsError {
+			if r, err := wire.Call("db_insert", `{"table":"t","data":{"name":"a name","price":"9.99"}}`); err != nil ||
+				r.IsError {
 				b.Fatal(r.Text, err)
 			}
 		}

@@ -1,104 +1,18 @@
 package e2e
 
 import (
-	"database/sql"
 	"fmt"
-	"hash/crc32"
 	"strings"
 	"testing"
 
-	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/dev/testkit"
 )
 
-// checksums sums up every table but mcp-db's own. MariaDB's CHECKSUM TABLE varies for the same rows
-// when a table has a generated column, so such a table's values are hashed here.
-func checksums(t testing.TB, db *testkit.Database) string {
-	t.Helper()
-	var tables []struct {
-		Name, Columns string
-		Computed      bool
-	}
-	testkit.Must(t, db.DB.Select(&tables, "SELECT TABLE_NAME AS name, MAX(COALESCE(GENERATION_EXPRESSION, '') <> '') AS computed,"+
-		" GROUP_CONCAT('`', REPLACE(COLUMN_NAME, '`', '``'), '`' ORDER BY ORDINAL_POSITION) AS `columns` FROM information_schema.COLUMNS"+
-		` WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME NOT LIKE 'mcp\_%' GROUP BY 1 ORDER BY 1`))
-	var sums strings.Builder
-	for _, table := range tables {
-		var name string
-		var sum sql.NullString // a view has none
-		if table.Computed {
-			sum.String = hashRows(t, db, "SELECT "+table.Columns+" FROM "+domain.QuoteName(table.Name))
-		} else {
-			testkit.Must(t, db.DB.QueryRow("CHECKSUM TABLE "+domain.QuoteName(table.Name)).Scan(&name, &sum))
-		}
-		fmt.Fprintf(&sums, "%s=%s ", table.Name, sum.String)
-	}
-	return sums.String()
-}
-
-// hashRows prepares its query, since only the binary protocol gives a FLOAT exactly.
-func hashRows(t testing.TB, db *testkit.Database, query string) string {
-	prepared, err := db.DB.Preparex(query)
-	testkit.Must(t, err)
-	defer func() { _ = prepared.Close() }()
-	rows, err := prepared.Queryx()
-	testkit.Must(t, err)
-	defer rows.Close()
-	var sum uint32
-	for rows.Next() {
-		row, err := rows.SliceScan()
-		testkit.Must(t, err)
-		sum += crc32.ChecksumIEEE(fmt.Append(nil, row))
-	}
-	testkit.Must(t, rows.Err())
-	return fmt.Sprint(sum)
-}
-
-// refusedWhole wants a call refused with the texts, and no table changed.
-func refusedWhole(t *testing.T, db *testkit.Database, c *testkit.Client, tool string, args any, texts ...string) testkit.Reply {
-	t.Helper()
-	before := checksums(t, db)
-	r := c.Refused(t, tool, args, texts...)
-	if after := checksums(t, db); after != before {
-		t.Errorf("the refused %s %v changed %s into %s", tool, args, before, after)
-	}
-	return r
-}
-
-func undoOf(r testkit.Reply) testkit.Args { return testkit.Args{"undo_id": r.Get("undo_id")} }
-
-// wantValue checks the one value that a query selects.
-func wantValue(t testing.TB, db *testkit.Database, query, want string) {
-	t.Helper()
-	if got := testkit.Value[string](t, db.DB, "SELECT COALESCE(CONCAT(("+query+")), 'NULL')"); got != want {
-		t.Errorf("%s is %s, want %s", query, got, want)
-	}
-}
-
-// numbers selects n from 1 up to at most 100,000.
-func numbers(count int) string {
-	const digit = "(SELECT 0 d UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9)"
-	sum, from := "1", []string{}
-	for place := 1; place == 1 || place < count; place *= 10 {
-		sum, from = fmt.Sprintf("%s+%d*p%[2]d.d", sum, place), append(from, fmt.Sprintf("%s p%d", digit, place))
-	}
-	return fmt.Sprintf("(SELECT %s n FROM %s HAVING n <= %d ORDER BY n LIMIT %[3]d) numbers", sum, strings.Join(from, ","), count)
-}
-
-// accountWith creates an account with grants such as "SELECT ON *" or "INSERT ON t", and returns its variables.
-func accountWith(t *testing.T, db *testkit.Database, grants ...string) []string {
-	t.Helper()
-	user := fmt.Sprintf("w%d_%.20s", len(strings.Join(grants, "")), db.Name)
-	db.Exec(t, "CREATE USER "+user+" IDENTIFIED BY 'write-secret'")
-	for _, grant := range grants {
-		db.Exec(t, "GRANT "+strings.Replace(grant, " ON ", " ON "+db.Name+".", 1)+" TO "+user)
-	}
-	return []string{"DB_USER=" + user, "DB_PASSWORD=write-secret"}
-}
-
-const items = `CREATE TABLE item (id INT PRIMARY KEY AUTO_INCREMENT, name VARCHAR(5) UNIQUE, qty INT DEFAULT 7, price DECIMAL(6,2),
+const items = `CREATE TABLE item (id INT PRIMARY KEY AUTO_INCREMENT, name VARCHAR(5) UNIQUE, qty INT DEFAULT 7, ` +
+	`price DECIMAL(6,2),
 		at DATETIME, twice INT AS (qty * 2) VIRTUAL);
-	INSERT INTO item (name, qty, price, at) VALUES ('a', 1, 1.10, '2026-01-01'), ('b', 2, 9.99, '2026-02-01'), ('0', 3, NULL, NULL), ('a%', NULL, 5, NULL);
+	INSERT INTO item (name, qty, price, at) VALUES ('a', 1, 1.10, '2026-01-01'), ('b', 2, 9.99, '2026-02-01'), ('0', 3,
+		NULL, NULL), ('a%', NULL, 5, NULL);
 	CREATE VIEW cheap AS SELECT id, name FROM item WHERE price < 5;`
 
 func TestEveryWriteToolOnEachProtocol(t *testing.T) {
@@ -106,59 +20,38 @@ func TestEveryWriteToolOnEachProtocol(t *testing.T) {
 		db := newDatabase(t, items)
 		c := testkit.Connect(t, testkit.Binary(t, "mcp-db"), testkit.Options{Env: db.Env(), Protocol: protocol})
 		c.OK(t, "db_undo", `{}`).Want(t, "changes", "[]")
-		c.OK(t, "db_insert", `{"table":"item","data":{"name":"Xyzzy"}}`).Want(t, "table", "item", "inserted_id", "5", "affected_rows", "1", "undo_id", "1")
-		c.OK(t, "db_update", `{"table":"item","where":{"name":"Xyzzy"},"data":{"price":"2.50"},"expressions":{"qty":"qty + 1"}}`).
+		c.OK(t, "db_insert", `{"table":"item","data":{"name":"Xyzzy"}}`).Want(t, "table", "item", "inserted_id", "5",
+			"affected_rows", "1", "undo_id", "1")
+		c.OK(t, "db_update", `{"table":"item","where":{"name":"Xyzzy"},"data":{"price":"2.50"},`+
+			`"expressions":{"qty":"qty + 1"}}`).
 			Want(t, "affected_rows", "1", "remaining", "0", "undo_id", "2")
 		wantValue(t, db, "SELECT CONCAT(qty, ' ', price) FROM item WHERE id = 5", "8 2.50")
-		c.OK(t, "db_delete", `{"table":"item","where":{"id":[1,2,99]}}`).Want(t, "deleted_rows", "2", "remaining", "0", "undo_id", "3")
-		c.OK(t, "db_execute", `{"statement":"ALTER TABLE item ADD note VARCHAR(9) DEFAULT ?","params":["it's"]}`).Want(t, "undo_id", "4")
+		c.OK(t, "db_delete", `{"table":"item","where":{"id":[1,2,99]}}`).Want(t, "deleted_rows", "2", "remaining", "0",
+			"undo_id", "3")
+		c.OK(t, "db_execute", `{"statement":"ALTER TABLE item ADD note VARCHAR(9) DEFAULT ?",`+
+			`"params":["it's"]}`).Want(t, "undo_id", "4")
 		c.OK(t, "db_undo", `{"undo_id":3}`).Want(t, "restored_rows", "2")
 		wantValue(t, db, "SELECT GROUP_CONCAT(name, note ORDER BY id) FROM item WHERE id < 3", "ait's,bit's")
 		c.OK(t, "db_undo", `{}`).Want(t, "changes.#", "4", "changes.1.operation", "delete", "changes.1.undone", "true",
-			"changes.1.rows", "2", "changes.2.undone", "false", "changes.2.columns", `["qty","price"]`, "changes.3.table", "item",
+			"changes.1.rows", "2", "changes.2.undone", "false", "changes.2.columns", `["qty","price"]`,
+			"changes.3.table", "item",
 			"changes.3.by", "testkit")
-		c.Refused(t, "db_insert", `{"table":"item","data":{"name":"Xyzzy"}}`, "Duplicate", "Xyzzy", "Nothing was changed")
+		c.Refused(t, "db_insert", `{"table":"item","data":{"name":"Xyzzy"}}`, "Duplicate", "Xyzzy",
+			"Nothing was changed")
 		c.Stop()
 		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log"), "8")
-		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE CONCAT_WS('', request, error_message) LIKE '%Xyzzy%'", "0")
+		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+
+			" WHERE CONCAT_WS('', request, error_message) LIKE '%Xyzzy%'", "0")
 	}
-}
-
-func TestWhere(t *testing.T) {
-	db := newDatabase(t, items)
-	c := connect(t, db)
-	for where, ids := range map[string]string{
-		`{"name":0}`: "3", `{"name":"a%"}`: "4", `{"name":{"like":"a%"}}`: "1,4", `{"name":{"NOT LIKE":"a%"}}`: "2,3",
-		`{"qty":null}`: "4", `{"qty":{"!=":null}}`: "1,2,3", `{"qty":[1,null]}`: "1,4", `{"qty":[]}`: "NULL",
-		`{"qty":{">=":2}}`: "2,3", `{"qty":{">":1,"<":3}}`: "2", `{"qty":{"between":[1,2]}}`: "1,2", `{"qty":{"not in":[1,2]}}`: "3",
-		`{"QTY":"2","price":9.99}`: "2", `{"qty":2,"price":1.1}`: "NULL", `{"qty":1.5}`: "NULL", `{"twice":6}`: "3",
-		`{"at":{"<":"2026-01-15"}}`: "1", `{"name":"' OR 1=1 -- "}`: "NULL",
-	} {
-		r := c.OK(t, "db_update", `{"table":"item","data":{"at":"2000-01-01"},"where":`+where+`}`)
-		wantValue(t, db, "SELECT GROUP_CONCAT(id ORDER BY id) FROM item WHERE at = '2000-01-01' /* "+where+" */", ids)
-		if ids == "NULL" {
-			r.Want(t, "affected_rows", "0", "undo_id", "")
-		} else {
-			c.OK(t, "db_undo", undoOf(r))
-		}
-	}
-}
-
-func TestWhereWithACharacterThatTheColumnCannotHold(t *testing.T) {
-	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(9) CHARSET latin1, u TEXT CHARSET utf8mb3); INSERT INTO t VALUES (1, '?', '?'), (2, 'é', 'é')")
-	c := connect(t, db)
-	for _, where := range []string{`{"s":"😀"}`, `{"u":"😀"}`, `{"s":["é","😀"]}`, `{"s":["a","é","李"]}`, `{"s":{"like":"%😀"}}`, `{"s":{"between":["a","😀"]}}`} {
-		refusedWhole(t, db, c, "db_delete", `{"table":"t","where":`+where+`}`, "character set lacks")
-		refusedWhole(t, db, c, "db_update", `{"table":"t","data":{"s":"x"},"where":`+where+`}`, "character set lacks")
-	}
-	c.OK(t, "db_delete", `{"table":"t","where":{"s":"é"}}`).Want(t, "deleted_rows", "1")
 }
 
 func TestBadWritesAreRefusedWhole(t *testing.T) {
-	db := newDatabase(t, items+`CREATE TABLE locked (id INT PRIMARY KEY); CREATE TABLE secret (id INT PRIMARY KEY); INSERT INTO secret VALUES (1);
+	db := newDatabase(t, items+`CREATE TABLE locked (id INT PRIMARY KEY); CREATE TABLE secret (id INT PRIMARY KEY); `+
+		`INSERT INTO secret VALUES (1);
 		SET GLOBAL log_bin_trust_function_creators = 1;
 		CREATE FUNCTION sneak() RETURNS INT MODIFIES SQL DATA BEGIN INSERT INTO locked VALUES (1); RETURN 1; END`)
-	c := connect(t, db, policyVariable(t, fmt.Sprintf(`{"allowed_tables":{%q:["item","cheap","locked","fresh","mcp_*"]},"read_only_tables":{%[1]q:["locked"]}}`, db.Name)))
+	c := connect(t, db, policyVariable(t, fmt.Sprintf(`{"allowed_tables":{%q:["item","cheap","locked","fresh",`+
+		`"mcp_*"]},"read_only_tables":{%[1]q:["locked"]}}`, db.Name)))
 	for _, bad := range []struct{ tool, args, reason string }{
 		{"db_delete", `"where":{}`, "where is empty"},
 		{"db_delete", `"where":{"id":"abc"}`, "pass a number"},
@@ -206,12 +99,16 @@ func TestBadWritesAreRefusedWhole(t *testing.T) {
 		refusedWhole(t, db, c, bad.tool, `{"table":"item","confirm":true,`+bad.args+`}`, bad.reason)
 	}
 	for table, reason := range map[string]string{
-		"cheap": "view", "locked": "read-only", "secret": "not allowed", "mcp_log": "protected", "mcp_undo": "protected", "fresh": "doesn't exist",
+		"cheap": "view", "locked": "read-only", "secret": "not allowed", "mcp_log": "protected",
+		"mcp_undo": "protected", "fresh": "doesn't exist",
 	} {
-		refusedWhole(t, db, c, "db_insert", testkit.Args{"table": table, "data": testkit.Args{"id": 9}, "confirm": true}, reason)
-		refusedWhole(t, db, c, "db_delete", testkit.Args{"table": table, "where": testkit.Args{"id": 1}, "confirm": true}, reason)
+		refusedWhole(t, db, c, "db_insert",
+			testkit.Args{"table": table, "data": testkit.Args{"id": 9}, "confirm": true}, reason)
+		refusedWhole(t, db, c, "db_delete",
+			testkit.Args{"table": table, "where": testkit.Args{"id": 1}, "confirm": true}, reason)
 	}
-	refusedWhole(t, db, c, "db_execute", `{"statement":"CREATE TABLE fresh AS SELECT sneak() + ? AS n","params":[1]}`, "read-only")
+	refusedWhole(t, db, c, "db_execute", `{"statement":"CREATE TABLE fresh AS SELECT sneak() + ? AS n","params":[1]}`,
+		"read-only")
 	c.OK(t, "db_undo", `{}`).Want(t, "changes", "[]")
 }
 
@@ -229,7 +126,8 @@ func TestWhiteSpaceIsNeverCutOff(t *testing.T) {
 	} {
 		db.Exec(t, "DROP TABLE IF EXISTS t; CREATE TABLE t (id INT PRIMARY KEY, s "+columnType+") CHARSET utf8mb4")
 		c.OK(t, "db_insert", testkit.Args{"table": "t", "data": testkit.Args{"id": 1, "s": full}})
-		c.OK(t, "db_update", testkit.Args{"table": "t", "where": firstRow, "expressions": testkit.Args{"s": "CONCAT(s, '')"}})
+		c.OK(t, "db_update", testkit.Args{"table": "t", "where": firstRow,
+			"expressions": testkit.Args{"s": "CONCAT(s, '')"}})
 		wantValue(t, db, "SELECT s FROM t", full)
 		for _, space := range []string{"\n", "\t ", "\f"} {
 			longer := "CONCAT(s, '" + space + "')"
@@ -244,17 +142,9 @@ func TestWhiteSpaceIsNeverCutOff(t *testing.T) {
 	}
 }
 
-func TestLimitTakesRowsInKeyOrder(t *testing.T) {
-	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, n INT, KEY (n)); INSERT INTO t SELECT n, -n FROM "+numbers(350))
-	c := connect(t, db)
-	refusedWhole(t, db, c, "db_delete", `{"table":"t","where":{"n":{"<":0}},"confirm":true}`, "matches 350 rows", "limit").Want(t, "status", "denied")
-	c.OK(t, "db_delete", `{"table":"t","where":{"n":{"<":0}},"limit":250}`).Want(t, "deleted_rows", "250", "remaining", "100")
-	wantValue(t, db, "SELECT MIN(id) FROM t", "251")
-	c.OK(t, "db_delete", `{"table":"t","where":{"n":{"<":0}}}`).Want(t, "deleted_rows", "100", "remaining", "0")
-}
-
 func TestExpressionsSeeTheRowsAsTheyWere(t *testing.T) {
-	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT DEFAULT 5); INSERT INTO t SELECT n, n, -n FROM "+numbers(450))
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT DEFAULT 5); INSERT INTO t SELECT n, n, "+
+		"-n FROM "+numbers(450))
 	c := connect(t, db)
 	for _, step := range [][2]string{
 		{`"expressions":{"a":"b","b":"a"}`, "-450 450"},
@@ -262,7 +152,8 @@ func TestExpressionsSeeTheRowsAsTheyWere(t *testing.T) {
 		{`"expressions":{"a":"(SELECT MAX(o.a) FROM t o) + 1"}`, "2 -450"},
 		{`"expressions":{"b":"default"}`, "2 5"},
 	} {
-		c.OK(t, "db_update", `{"table":"t","where":{"id":{">":0}},"limit":450,`+step[0]+`}`).Want(t, "affected_rows", "450")
+		c.OK(t, "db_update", `{"table":"t","where":{"id":{">":0}},"limit":450,`+step[0]+`}`).Want(t, "affected_rows",
+			"450")
 		wantValue(t, db, "SELECT CONCAT(a, ' ', b) FROM t WHERE id = 450", step[1])
 	}
 }
@@ -270,47 +161,48 @@ func TestExpressionsSeeTheRowsAsTheyWere(t *testing.T) {
 func TestInsertKeepsTheOrderOfItsSelect(t *testing.T) {
 	db := newDatabase(t, items)
 	c := connect(t, db)
-	c.OK(t, "db_insert", `{"table":"item","select":"SELECT qty FROM item WHERE qty > 0 ORDER BY qty DESC"}`).Want(t, "affected_rows", "3", "inserted_id", "5")
-	c.OK(t, "db_insert", `{"table":"item","select":"WITH q AS (SELECT qty FROM item) SELECT qty FROM q ORDER BY qty DESC LIMIT 1"}`)
-	c.OK(t, "db_insert", `{"table":"item","select":"SELECT qty FROM item WHERE FALSE"}`).Want(t, "affected_rows", "0", "undo_id", "")
+	c.OK(t, "db_insert", `{"table":"item","select":"SELECT qty FROM item WHERE qty > 0 ORDER BY qty DESC"}`).Want(t,
+		"affected_rows", "3", "inserted_id", "5")
+	c.OK(t, "db_insert", `{"table":"item",`+
+		`"select":"WITH q AS (SELECT qty FROM item) SELECT qty FROM q ORDER BY qty DESC LIMIT 1"}`)
+	c.OK(t, "db_insert", `{"table":"item","select":"SELECT qty FROM item WHERE FALSE"}`).Want(t, "affected_rows", "0",
+		"undo_id", "")
 	wantValue(t, db, "SELECT GROUP_CONCAT(qty ORDER BY id) FROM item WHERE id > 4", "3,2,1,3")
 }
 
 func TestASampleThatDoesNotFitSaysSo(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, a TEXT); INSERT INTO t VALUES (1, 'short'), (2, REPEAT('x', 9000))")
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, a TEXT); INSERT INTO t VALUES (1, 'short'), (2, "+
+		"REPEAT('x', 9000))")
 	c := connect(t, db, "MCP_MAX_REPLY_BYTES=2000")
-	c.OK(t, "db_delete", `{"table":"t","where":{"id":1},"dry_run":true}`).Want(t, "sample.before.0.a", "short", "sample.truncated", "")
-	c.OK(t, "db_delete", `{"table":"t","where":{"id":2},"dry_run":true}`).Want(t, "matched_rows", "1", "sample.truncated", "true")
-}
-
-func TestAnObjectMistakenForOperatorsStaysOutOfTheLog(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, a TEXT)")
-	c := connect(t, db)
-	c.Refused(t, "db_delete", `{"table":"t","where":{"a":{"private":1}}}`, "unknown operator 'private'")
-	c.OK(t, "db_stats", `{}`).Want(t, "logs.0.status", "denied")
-	if logged := testkit.Value[string](t, db.DB, "SELECT error_message FROM "+db.Own("mcp_log")+" ORDER BY id LIMIT 1"); strings.Contains(logged, "private") {
-		t.Errorf("the log holds %q", logged)
-	}
+	c.OK(t, "db_delete", `{"table":"t","where":{"id":1},"dry_run":true}`).Want(t, "sample.before.0.a", "short",
+		"sample.truncated", "")
+	c.OK(t, "db_delete", `{"table":"t","where":{"id":2},"dry_run":true}`).Want(t, "matched_rows", "1",
+		"sample.truncated", "true")
 }
 
 func TestDryRunChangesAndFiresNothing(t *testing.T) {
-	db := newDatabase(t, items+`CREATE TABLE line (id INT PRIMARY KEY, item INT, FOREIGN KEY (item) REFERENCES item (id) ON DELETE CASCADE);
+	db := newDatabase(t, items+
+		`CREATE TABLE line (id INT PRIMARY KEY, item INT, FOREIGN KEY (item) REFERENCES item (id) ON DELETE CASCADE);
 		INSERT INTO line SELECT n, 1 FROM `+numbers(150)+`;
 		CREATE TABLE fired (n INT) ENGINE=MyISAM;
 		CREATE TRIGGER watch BEFORE UPDATE ON line FOR EACH ROW INSERT INTO fired VALUES (1)`)
 	c := connect(t, db)
 	before := checksums(t, db)
 	c.OK(t, "db_insert", `{"table":"item","rows":[{"price":3},{"price":4}],"dry_run":true}`).
-		Want(t, "dry_run", "true", "matched_rows", "2", "undoable", "true", "sample.before", "[]", "sample.after.1.price", "4.00", "undo_id", "")
-	c.OK(t, "db_update", `{"table":"item","where":{"id":[1,2]},"data":{"name":"z"},"expressions":{"price":"price * 2"},"dry_run":true}`).
-		Want(t, "matched_rows", "2", "sample.before.1.price", "9.99", "sample.after.1.price", "19.98", "sample.after.1.name", "z", "sample.after.1.id", "2")
+		Want(t, "dry_run", "true", "matched_rows", "2", "undoable", "true", "sample.before", "[]",
+			"sample.after.1.price", "4.00", "undo_id", "")
+	c.OK(t, "db_update", `{"table":"item","where":{"id":[1,2]},"data":{"name":"z"},`+
+		`"expressions":{"price":"price * 2"},"dry_run":true}`).
+		Want(t, "matched_rows", "2", "sample.before.1.price", "9.99", "sample.after.1.price", "19.98",
+			"sample.after.1.name", "z", "sample.after.1.id", "2")
 	c.OK(t, "db_delete", `{"table":"item","where":{"id":1},"dry_run":true}`).
-		Want(t, "matched_rows", "1", "cascades", `[{"table":"line","deleted":150}]`, "sample.before.0.name", "a", "sample.after", "[]", "undoable", "true")
+		Want(t, "matched_rows", "1", "cascades", `[{"table":"line","deleted":150}]`, "sample.before.0.name", "a",
+			"sample.after", "[]", "undoable", "true")
 	for args, texts := range map[string][]string{
-		`{"table":"item","where":{"id":1},"data":{"id":9},"dry_run":true}`:     {"would refuse it: rows of line"},
-		`{"table":"line","where":{"item":1},"data":{"item":2},"dry_run":true}`: {`"matched_rows":150`, "would be denied", `"undoable":false`, "watch"},
+		`{"table":"item","where":{"id":1},"data":{"id":9},"dry_run":true}`: {"would refuse it: rows of line"},
+		`{"table":"line","where":{"item":1},"data":{"item":2},"dry_run":true}`: {`"matched_rows":150`,
+			"would be denied", `"undoable":false`, "watch"},
 	} {
 		for _, text := range texts {
 			if r := c.OK(t, "db_update", args); !strings.Contains(r.Text, text) {
@@ -318,18 +210,22 @@ func TestDryRunChangesAndFiresNothing(t *testing.T) {
 			}
 		}
 	}
-	c.OK(t, "db_execute", `{"statement":"DROP TABLE line","dry_run":true}`).Want(t, "matched_rows", "150", "undoable", "true", "needs_confirm", "true")
-	c.OK(t, "db_execute", `{"statement":"CREATE TABLE more AS SELECT * FROM line","dry_run":true}`).Want(t, "matched_rows", "0", "undoable", "true")
+	c.OK(t, "db_execute", `{"statement":"DROP TABLE line","dry_run":true}`).Want(t, "matched_rows", "150", "undoable",
+		"true", "needs_confirm", "true")
+	c.OK(t, "db_execute", `{"statement":"CREATE TABLE more AS SELECT * FROM line","dry_run":true}`).Want(t,
+		"matched_rows", "0", "undoable", "true")
 	c.Refused(t, "db_execute", `{"statement":"CREATE TABLE more (id INTT)","dry_run":true}`, "INTT")
 	if after := checksums(t, db); after != before {
 		t.Errorf("%s became %s", before, after)
 	}
-	wantValue(t, db, "SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA LIKE CONCAT(DATABASE(), '\\_mcp') AND TABLE_NAME LIKE 'mcp_undo_%'", "0")
+	wantValue(t, db, "SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA LIKE CONCAT(DATABASE(), "+
+		"'\\_mcp') AND TABLE_NAME LIKE 'mcp_undo_%'", "0")
 	c.OK(t, "db_insert", `{"table":"item","data":{"qty":1}}`).Want(t, "inserted_id", "5")
 }
 
 func TestAMigrationOf50000Rows(t *testing.T) {
-	db := newDatabase(t, "CREATE TABLE sale (id INT PRIMARY KEY, price DECIMAL(8,2)); INSERT INTO sale SELECT n, n / 100 FROM "+numbers(50000))
+	db := newDatabase(t, "CREATE TABLE sale (id INT PRIMARY KEY, price DECIMAL(8,2)); INSERT INTO sale SELECT n, "+
+		"n / 100 FROM "+numbers(50000))
 	c := connect(t, db)
 	c.OK(t, "db_execute", `{"statement":"ALTER TABLE sale ADD cents INT"}`)
 	const backfill = `{"table":"sale","where":{"cents":null},"expressions":{"cents":"price * 100"},"limit":10000}`
@@ -338,7 +234,8 @@ func TestAMigrationOf50000Rows(t *testing.T) {
 	for remaining := 40000; remaining >= 0; remaining -= 10000 {
 		last = c.OK(t, "db_update", backfill).Want(t, "affected_rows", "10000", "remaining", fmt.Sprint(remaining))
 	}
-	refusedWhole(t, db, c, "db_execute", `{"statement":"ALTER TABLE sale DROP price"}`, "50000 rows", "can be undone", "confirm")
+	refusedWhole(t, db, c, "db_execute", `{"statement":"ALTER TABLE sale DROP price"}`, "50000 rows", "can be undone",
+		"confirm")
 	c.OK(t, "db_execute", `{"statement":"ALTER TABLE sale DROP price","confirm":true}`)
 	wantValue(t, db, "SELECT COUNT(*) FROM sale WHERE cents = id", "50000")
 	c.OK(t, "db_undo", undoOf(last)).Want(t, "restored_rows", "10000")

@@ -117,7 +117,8 @@ func (w *write) runQuery(ctx context.Context, tx *changes.Tx, st *step) error {
 	if err := tx.Begin(ctx); err != nil {
 		return err
 	}
-	result, err := tx.SelectWithin(ctx, mariadb.Query{Call: w.call(), Reach: reach(st.Tables, st.Functions), SQL: st.SQL}, paging)
+	result, err := tx.SelectWithin(ctx,
+		mariadb.Query{Call: w.call(), Reach: reach(st.Tables, st.Functions), SQL: st.SQL}, paging)
 	if err != nil {
 		return err
 	}

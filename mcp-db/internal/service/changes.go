@@ -101,7 +101,8 @@ func firstNames(names []string) []string {
 // It returns what the change was, in words.
 func (s *Service) Forget(ctx context.Context, id int64) (what string, err error) {
 	if s.settings.ReadOnly {
-		return "", contracts.Errorf(contracts.Denied, "this server is read-only; unset MCP_DB_READ_ONLY to forget a change")
+		return "", contracts.Errorf(contracts.Denied,
+			"this server is read-only; unset MCP_DB_READ_ONLY to forget a change")
 	}
 	in, err := s.serverScope(ctx)
 	if err = cmp.Or(err, s.CheckWritable()); err != nil {

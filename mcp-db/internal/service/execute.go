@@ -86,10 +86,11 @@ func (w *write) runSchemaChange(ctx context.Context, tx *changes.Tx, st *step) e
 	if err != nil {
 		return err
 	}
-	rows, impact, err := w.schemaEngine().Apply(ctx, tx.Session, w.record, st.schemaPlan, func(impact ddl.Impact) error {
-		st.risk = riskOf(impact)
-		return w.seekApproval(ctx)
-	})
+	rows, impact, err := w.schemaEngine().Apply(ctx, tx.Session, w.record, st.schemaPlan,
+		func(impact ddl.Impact) error {
+			st.risk = riskOf(impact)
+			return w.seekApproval(ctx)
+		})
 	if err != nil {
 		return err
 	}

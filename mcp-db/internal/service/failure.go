@@ -35,14 +35,17 @@ func (w *write) describe(ctx context.Context, err error) error {
 	keyed, brokenKey := changes.TablesNamedBy(err)
 	switch {
 	case isReferenced:
-		err = contracts.Errorf(contracts.Failed, "the server will not drop or empty table %q while a foreign key of %s "+
-			"refers to it; drop that key first, or remove the rows with db_delete",
+		err = contracts.Errorf(contracts.Failed,
+			"the server will not drop or empty table %q while a foreign key of %s "+
+				"refers to it; drop that key first, or remove the rows with db_delete",
 			referenced.Parent.Name, w.show(referenced.Child))
 	case noSuchColumn && column.Table != nil:
 		_, err = findColumn(column.Table, column.Column)
 	case noSuchColumn:
 		err = contracts.Errorf(contracts.NotFound, "%s; db_describe lists a table's columns", column.Error())
-	case brokenKey && slices.ContainsFunc(keyed, func(t domain.Name) bool { return !w.policy.CanRead(t.Database, t.Name) }):
+	case brokenKey && slices.ContainsFunc(keyed, func(t domain.Name) bool {
+		return !w.policy.CanRead(t.Database, t.Name)
+	}):
 		err = contracts.Errorf(contracts.Failed,
 			"a foreign key constraint fails, between this table and one that the policy hides")
 	case st.build != nil && st.Rows.Verb == domain.Insert && dbpool.Number(err) == dbpool.ErrDuplicateKey:
@@ -141,7 +144,8 @@ func (w *write) takeBack(ctx context.Context, cause error) error {
 		standing = "Now " + standingOf(u.record)
 	}
 	return contracts.Errorf(contracts.Failed, "%w. The statements before it could not all be taken back: %w. %s; "+
-		"db_undo with the undo_id %d takes back what it can", flatten(w.describe(ctx, cause)), flatten(err), standing, id)
+		"db_undo with the undo_id %d takes back what it can", flatten(w.describe(ctx, cause)), flatten(err), standing,
+		id)
 }
 
 // flatten keeps an error's words, and drops what it would make others do, such as ask a question.

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -36,7 +37,7 @@ func (w *write) preflight(ctx context.Context) error {
 				return w.fail(st, err)
 			}
 		}
-		if !w.DryRun && w.needsApproval(w.proposal()) {
+		if !w.DryRun && (w.changesSchema() || w.needsApproval(w.proposal())) {
 			w.estimateRows(ctx, tx)
 		}
 		return nil
@@ -104,7 +105,8 @@ func (w *write) preflightStep(ctx context.Context, tx *changes.Tx, rehearsal *dd
 	return err
 }
 
-// estimateRows counts what each statement matches now. One that depends on earlier ones may change more, or fail here.
+// estimateRows plans each statement on the rows as they are now, for its count and what its cascades run into.
+// One that depends on earlier statements may change more, or fail here.
 func (w *write) estimateRows(ctx context.Context, tx *changes.Tx) {
 	for _, st := range w.steps {
 		if st.Kind != validators.RowsStep || tx.RetireIfCode(ctx, reach(st.Tables, st.Functions)) {
@@ -114,7 +116,9 @@ func (w *write) estimateRows(ctx context.Context, tx *changes.Tx) {
 			tx.Retire()
 		}
 		if plan, err := changes.Prepare(ctx, tx, w.request(tx, st)); err == nil {
-			st.rows = plan.Matched
+			if st.rows = plan.Matched; st.rows > 0 {
+				st.obstacle = cmp.Or(st.obstacle, plan.Obstacle)
+			}
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -17,7 +16,8 @@ import (
 
 func (w *write) request(tx *changes.Tx, st *step) changes.Request {
 	request := changes.Request{
-		RowStatement: st.Rows, MaxRows: w.maxRows, Exact: !w.isScript, PinSource: w.pinSource, NoForeignKeys: w.noForeignKeys,
+		RowStatement: st.Rows, MaxRows: w.maxRows, Exact: !w.isScript, PinSource: w.pinSource,
+		NoForeignKeys: w.noForeignKeys,
 	}
 	if w.DryRun { // show all that a call with a higher limit could do
 		request.MaxRows = changes.MaxRows
@@ -111,37 +111,6 @@ func (w *write) approveExposure(ctx context.Context, st *step, plan *changes.Pla
 
 func inOneLine(sql string) string { return strings.ReplaceAll(strings.TrimSpace(sql), "\n", " ") }
 
-func (w *write) overlaps(st *step) bool {
-	return st.build != nil && st.Rows.Verb == domain.Insert && !w.DryRun
-}
-
-func (w *write) openTable(ctx context.Context, tx *changes.Tx, st *step) (*changes.Table, error) {
-	if w.overlaps(st) {
-		return w.triggers.Open(ctx, w.db, tx, st.table)
-	}
-	return tx.Open(ctx, st.table)
-}
-
-// settleTriggers judges, after an insert, a trigger that was created since the one just before it.
-func (w *write) settleTriggers(ctx context.Context, tx *changes.Tx, st *step, plan *changes.Plan) error {
-	surprise, err := w.triggers.Settle(ctx, tx, plan.Target().Table)
-	if err != nil || !surprise {
-		return err
-	}
-	tx.Retire()
-	if err := absorbObstacle(plan, w.checkTriggers(ctx, tx.Session, plan.MayFire())); err != nil || plan.Undoable() {
-		return err
-	}
-	refusal := w.approveRows(ctx, st, plan)
-	if refusal == nil {
-		return nil
-	}
-	if tx.Lasting, err = tx.RollBack(ctx); tx.Lasting {
-		return contracts.Errorf(contracts.Denied, "%s; it was created a moment ago, and has fired", string(plan.Obstacle))
-	}
-	return cmp.Or(err, refusal)
-}
-
 // checkCascades denies a write that reaches a protected table, confirmed or not.
 func (w *write) checkCascades(plan *changes.Plan) error {
 	reached := slices.Clone(plan.Unfollowed)
@@ -222,64 +191,6 @@ func (w *write) approveRows(ctx context.Context, st *step, plan *changes.Plan) e
 	return nil
 }
 
-// previewRows reports a plan. A script's statement is really run, and later rolled back, if that leaves no trace:
-// so the server judges it, and the next statement sees its changes.
-func (w *write) previewRows(ctx context.Context, tx *changes.Tx, st *step, plan *changes.Plan) (err error) {
-	if err := absorbObstacle(plan, w.journal.CheckRights(ctx, tx.Session)); err != nil {
-		return err
-	}
-	if plan.Matched > 0 {
-		st.obstacle = cmp.Or(st.obstacle, plan.Obstacle)
-	}
-	count, sampleRows := plan.Matched, 5
-	if w.isScript {
-		sampleRows = max(3/len(w.steps), 1)
-	}
-	var sample changes.Sample
-	if w.isScript && w.untriedFrom == 0 && plan.Undoable() && len(plan.Fires()) == 0 && !plan.UsesCounter() {
-		count, sample, err = plan.ApplyAndSample(ctx, tx, sampleRows)
-	} else {
-		w.leaveUntried(tx, st)
-		if w.isScript {
-			err = changes.Try(ctx, tx.Session, st.SQL)
-		}
-		if err == nil {
-			sample, err = plan.Sample(ctx, tx, sampleRows)
-		}
-	}
-	if _, err = splitObstacle(err); err != nil {
-		return err
-	}
-	if st.masks.SetsSecret {
-		count = plan.Matched
-	}
-	st.result.AffectedRows = &count
-	st.result.Sample = w.display(w.masksOn(ctx, tx.Session)).showSample(ctx, sample)
-	var notes []string
-	if w.isScript && count > int64(w.maxRows) {
-		notes = append(notes, fmt.Sprintf("The real call needs max_rows: %d.", count))
-	}
-	for _, blocker := range plan.Blockers {
-		notes = append(notes, "The server would refuse it: rows of "+w.show(blocker)+
-			" refer to these rows, by a foreign key that does not cascade.")
-	}
-	if len(plan.Unfollowed) > 0 {
-		notes = append(notes, "The cascades reach more rows than are counted here.")
-	}
-	if len(plan.UndoFires()) > 0 && plan.Undoable() {
-		notes = append(notes, "The undo would fire triggers. If they would alter the restored rows, "+
-			"the real call asks for confirm.")
-	}
-	st.result.Note = sentences(notes...)
-	return nil
-}
-
-// leaveUntried ends the part of a dry run in which statements really run.
-func (w *write) leaveUntried(tx *changes.Tx, st *step) {
-	w.untriedFrom = cmp.Or(w.untriedFrom, st.Number)
-	tx.StopLocking()
-}
-
 // tooMany words the error of a statement that would change more rows than it may.
 func (w *write) tooMany(err error) error {
 	count, found := errors.AsType[*changes.TooManyError](err)
@@ -292,6 +203,7 @@ func (w *write) tooMany(err error) error {
 		return contracts.Errorf(contracts.Denied, "it would change %s, and one statement may change at most %d; "+
 			"split it by ranges of its key, or give it a LIMIT and repeat it", count.Error(), changes.MaxRows)
 	}
-	return contracts.Errorf(contracts.Denied, "it would change %s, and max_rows is %d; if that is meant, pass max_rows: %d",
+	return contracts.Errorf(contracts.Denied,
+		"it would change %s, and max_rows is %d; if that is meant, pass max_rows: %d",
 		count.Error(), w.maxRows, count.Rows)
 }

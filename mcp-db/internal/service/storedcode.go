@@ -31,7 +31,8 @@ func (in scope) checkTriggers(ctx context.Context, session *mariadb.Session, tri
 	seen := map[domain.Name]bool{}
 	for _, t := range triggers {
 		if t.Hidden {
-			return changes.Obstaclef("the account cannot see what trigger %q of table %q does; grant it TRIGGER on %s.*",
+			return changes.Obstaclef("the account cannot see what trigger %q of table %q does; "+
+				"grant it TRIGGER on %s.*",
 				t.Name, t.Table.Name, domain.QuoteName(t.Table.Database))
 		}
 		writes, err := in.mayWrite(ctx, session, t.Table.Database, t.Body, seen)

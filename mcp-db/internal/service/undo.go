@@ -8,14 +8,12 @@ import (
 	"strconv"
 	"time"
 
-	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/ddl"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/shared/caller"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/dbpool"
 	"mcp-servers/shared/mcplog"
 )
 
@@ -41,7 +39,9 @@ type undoResult struct {
 }
 
 // Undo takes back a recorded change, if today's policy allows writing to all its tables.
-func (s *Service) Undo(ctx context.Context, request contracts.UndoRequest) (response contracts.WriteResponse, err error) {
+func (s *Service) Undo(
+	ctx context.Context, request contracts.UndoRequest,
+) (response contracts.WriteResponse, err error) {
 	start := time.Now()
 	u := &undoing{Service: s, UndoRequest: request}
 	if u.scope, err = s.serverScope(ctx); err == nil {
@@ -78,27 +78,14 @@ func (s *Service) Undo(ctx context.Context, request contracts.UndoRequest) (resp
 	return response, nil
 }
 
-func (u *undoing) preview(ctx context.Context) *contracts.Preview {
-	preview := &contracts.Preview{
-		DryRun: true, MatchedRows: u.restored, Undoable: true, NeedsConfirm: u.needsApproval(u.proposal()),
-	}
-	if len(u.samples) > 0 { // that of the table which the change named, if there is one
-		at := slices.IndexFunc(u.samples, func(s changes.Sample) bool { return s.Table == u.record.Steps[0].Table })
-		preview.Sample = u.display(u.masks(ctx, u.scope)).showSample(ctx, u.samples[max(at, 0)])
-	}
-	for _, loss := range u.losses {
-		u.notes = append(u.notes, "If it runs, "+loss+".")
-	}
-	return preview
-}
-
 func (u *undoing) find(ctx context.Context) error {
-	return u.db.Inspect(ctx, mariadb.Call{Timeout: u.call().Timeout}, func(ctx context.Context, s *mariadb.Session) (err error) {
-		if u.record, err = u.journal.Find(ctx, s, u.ID); err == nil {
-			u.database = u.record.Database
-		}
-		return err
-	})
+	return u.db.Inspect(ctx, mariadb.Call{Timeout: u.call().Timeout},
+		func(ctx context.Context, s *mariadb.Session) (err error) {
+			if u.record, err = u.journal.Find(ctx, s, u.ID); err == nil {
+				u.database = u.record.Database
+			}
+			return err
+		})
 }
 
 func (u *undoing) proposal() proposal {
@@ -235,55 +222,6 @@ func (u *undoing) restoreRows(
 	u.restored, u.skipped = u.restored+outcome.Restored, u.skipped+outcome.Skipped
 	u.conflicts, u.samples = append(u.conflicts, outcome.Conflicts...), append(u.samples, outcome.Samples...)
 	return outcome, err
-}
-
-// rehearse goes through the undo in a transaction that the caller rolls back, so that what stands in its way is found
-// before anything changes. Schema changes are only checked, so what comes before one may not find its tables as it
-// left them. There only a changed row or a loss counts.
-func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*journal.Step) error {
-	altered, unknown := map[domain.Name]bool{}, map[domain.Name]bool{}
-	certain := true
-	for _, steps := range segments {
-		var tables []domain.Name
-		for _, st := range steps {
-			tables = append(tables, st.Tables...)
-		}
-		among := func(set map[domain.Name]bool) bool {
-			return slices.ContainsFunc(tables, func(name domain.Name) bool { return set[name] })
-		}
-		first, checked := steps[0], false
-		var err error
-		switch {
-		case first.Irreversible != "" && u.record.State == journal.Done:
-			return u.undoSegment(ctx, tx, steps)
-		case first.Irreversible != "" || among(unknown):
-		case first.Schema == nil:
-			var outcome journal.Outcome
-			outcome, err = u.restoreRows(ctx, tx, steps, true)
-			if checked = err == nil && !outcome.Untried; len(outcome.Conflicts) > 0 && outcome.Conflicts[0].Overwritten() {
-				certain = certain || err != nil
-			}
-		case !among(altered) && (first.State == journal.StepDone || certain && len(segments) == 1):
-			options := ddl.UndoOptions{DryRun: true, Approve: u.approveLoss(ctx)}
-			_, err = u.schemaEngine().Undo(ctx, tx.Session, u.record, first, options)
-			checked = err == nil
-		}
-		_, asking := errors.AsType[notApproved](err)
-		if err != nil && (certain || asking || dbpool.IsConnectionLost(err)) {
-			return err
-		}
-		if first.Schema != nil {
-			u.restored, certain = u.restored+first.Rows, false
-		}
-		for _, name := range tables {
-			altered[name] = altered[name] || first.Schema != nil
-			unknown[name] = unknown[name] || first.Schema == nil && !checked || first.Schema != nil && first.Operation != "alter"
-		}
-		if !checked {
-			certain, u.notes = false, []string{"Not all could be checked: a dry run fires no trigger and changes no schema."}
-		}
-	}
-	return nil
 }
 
 func (u *undoing) explain(err error) error {

@@ -17,7 +17,8 @@ import (
 // maxUnlimitedRows is the most rows that an update or delete changes when it has no limit.
 const maxUnlimitedRows = 100
 
-// startToolWrite starts a write whose one statement the caller describes with parameters. Its step has yet to get build.
+// startToolWrite starts a write whose one statement the caller describes with parameters. Its step has yet to get
+// build.
 func (s *Service) startToolWrite(
 	ctx context.Context, terms contracts.ExecuteContract, table string, verb domain.RowVerb,
 ) (*write, *step, error) {

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -18,9 +15,7 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/masking"
 	"mcp-servers/mcp-db/internal/validators"
-	"mcp-servers/shared/caller"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/mcplog"
 )
 
 // write is one call on its way through the pipeline: check, plan, approve, apply, journal.
@@ -71,14 +66,6 @@ type step struct {
 	result    contracts.StepResult
 }
 
-// risk is what a step gives reason to ask about.
-type risk struct {
-	rows     int64
-	loss     string
-	obstacle changes.Obstacle
-	caveat   string // why its undo would not work yet
-}
-
 func (s *Service) newWrite(ctx context.Context, terms contracts.ExecuteContract) (*write, error) {
 	w := &write{Service: s, ExecuteContract: terms, start: time.Now()}
 	var err error
@@ -103,10 +90,11 @@ func (w *write) run(ctx context.Context) error {
 	err := w.preflight(ctx)
 	for created := false; err == nil; {
 		cancelled := ctx.Err
-		err = changes.Transact(ctx, w.db, w.call(), w.DryRun && !w.isScript, func(ctx context.Context, tx *changes.Tx) error {
-			defer func() { w.lasting = tx.Lasting }()
-			return w.runSteps(ctx, tx, cancelled)
-		})
+		err = changes.Transact(ctx, w.db, w.call(), w.DryRun && !w.isScript,
+			func(ctx context.Context, tx *changes.Tx) error {
+				defer func() { w.lasting = tx.Lasting }()
+				return w.runSteps(ctx, tx, cancelled)
+			})
 		if err != nil && w.changesSchema() && !w.DryRun {
 			if standing := w.takeBack(ctx, err); standing != nil {
 				return w.withoutMaskedValues(ctx, standing)
@@ -218,71 +206,11 @@ func (w *write) commit(ctx context.Context, tx *changes.Tx) error {
 	}
 	_, err := tx.Commit(ctx, "")
 	if err == nil && w.record.ID != 0 {
-		_ = w.record.Erase(ctx, tx.Session) // what is left is listed as interrupted, and its undo says why it cannot work
+		// what is left is listed as interrupted, and its undo says why it cannot work
+		_ = w.record.Erase(ctx, tx.Session)
 		w.record.ID = 0
 	}
 	return err
-}
-
-// obstacle is the first reason why the write cannot be undone, if there is one.
-func (w *write) obstacle() changes.Obstacle {
-	for _, st := range w.steps {
-		if st.obstacle != "" {
-			return changes.Obstacle(w.place(st)) + st.obstacle
-		}
-	}
-	return ""
-}
-
-// obstruct notes that a step cannot be undone, and returns nil if it may go ahead all the same.
-func (w *write) obstruct(ctx context.Context, st *step, obstacle changes.Obstacle) error {
-	if st.obstacle != "" && w.isScript { // it has been asked about
-		return nil
-	}
-	st.obstacle = cmp.Or(st.obstacle, obstacle)
-	return w.seekApproval(ctx)
-}
-
-func (w *write) proposal() proposal {
-	const mostReasons = 10
-	p := proposal{statement: w.text, undoable: true, confirmed: w.Confirm}
-	for _, st := range w.steps {
-		p.rows, p.undoable = p.rows+st.rows, p.undoable && st.obstacle == "" && st.caveat == ""
-		p.needsPerson = p.needsPerson || st.masks.Exposure != ""
-		for _, reason := range []string{st.masks.Exposure, st.loss, string(st.obstacle), st.caveat} {
-			if reason != "" {
-				p.reasons = append(p.reasons, w.place(st)+reason)
-			}
-		}
-	}
-	if more := len(p.reasons) - mostReasons; more > 0 {
-		p.reasons = append(p.reasons[:mostReasons], "and "+strconv.Itoa(more)+" more")
-	}
-	return p
-}
-
-// seekApproval puts the whole write, as far as it is known, before whoever must agree.
-func (w *write) seekApproval(ctx context.Context) error {
-	if w.DryRun {
-		return nil
-	}
-	if err := w.approve(ctx, w.scope, w.proposal()); err != nil {
-		return notApproved{err}
-	}
-	return nil
-}
-
-// notApproved is a denial or a question. It is about the whole call, and says all that there is to say.
-type notApproved struct{ error }
-
-func (e notApproved) Unwrap() error { return e.error }
-
-// place starts a clause about one of several statements.
-func (w *write) place(st *step) string {
-	if len(w.steps) == 1 {
-		return ""
-	}
-	return "statement " + strconv.Itoa(st.Number) + " (line " + strconv.Itoa(st.Line) + "): "
 }
 
 func (st *step) operation() string {
@@ -300,81 +228,3 @@ func (st *step) operation() string {
 	}
 	return strings.ToLower(st.SQL)
 }
-
-// workplace says where this process runs, so that the list of changes can tell agents apart.
-var workplace = sync.OnceValue(func() string {
-	host, _ := os.Hostname()
-	folder, _ := os.Getwd()
-	return host + ":" + folder
-})
-
-func (w *write) summary(ctx context.Context) journal.Summary {
-	summary := journal.Summary{
-		Operation: "apply", Database: w.database, By: caller.From(ctx).Name, Where: workplace(), Statements: len(w.steps),
-	}
-	if !w.isScript {
-		summary.Operation = w.steps[0].operation()
-	}
-	return summary
-}
-
-// note completes the call's row in the log.
-func (w *write) note(ctx context.Context) {
-	if w.DryRun {
-		return
-	}
-	var columns []string
-	for _, st := range w.steps {
-		if st.Rows == nil {
-			continue
-		}
-		assigned := changes.BatchOf(slices.Concat(st.Rows.Set, st.Rows.OnDuplicate),
-			func(a domain.Assignment) string { return a.Column })
-		columns = append(append(columns, st.Rows.Columns...), assigned...)
-	}
-	if slices.Sort(columns); len(columns) > 0 {
-		mcplog.Note(ctx, "columns", strings.Join(slices.Compact(columns), ","))
-	}
-	mcplog.Note(ctx, "rows", strconv.FormatInt(w.affectedRows(), 10))
-	if w.record.ID != 0 {
-		mcplog.Note(ctx, "undo_id", strconv.FormatInt(w.record.ID, 10))
-		w.journal.Sweep()
-	}
-}
-
-func (w *write) affectedRows() (rows int64) {
-	for _, st := range w.steps {
-		if st.result.AffectedRows != nil {
-			rows += *st.result.AffectedRows
-		}
-	}
-	return rows
-}
-
-// response holds what every write's reply says of the whole.
-func (w *write) response(notes ...string) contracts.WriteResponse {
-	var response contracts.WriteResponse
-	p := w.proposal()
-	reason := string(w.obstacle())
-	for _, st := range w.steps {
-		if st.caveat != "" {
-			notes = append(notes, "A copy is kept, but db_undo cannot finish as the server is set now: "+st.caveat+".")
-			reason = cmp.Or(reason, st.caveat)
-		}
-	}
-	if w.DryRun {
-		response.Preview = &contracts.Preview{
-			DryRun: true, Undoable: p.undoable, NeedsConfirm: w.needsApproval(p), Reason: reason,
-		}
-	} else if response.UndoID = w.record.ID; w.obstacle() != "" {
-		notes = append(notes, "This change cannot be undone: "+reason+".")
-	}
-	response.Note, response.ExecutionMS = sentences(notes...), milliseconds(w.start)
-	return response
-}
-
-func sentences(all ...string) string {
-	return strings.Join(slices.DeleteFunc(all, func(sentence string) bool { return sentence == "" }), " ")
-}
-
-func milliseconds(since time.Time) float64 { return float64(time.Since(since).Microseconds()) / 1000 }

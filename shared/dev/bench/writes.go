@@ -20,18 +20,22 @@ func largeWrites(rows int) []largeWrite {
 	byRange := fmt.Sprintf("UPDATE sale SET n = n + 1 WHERE id BETWEEN 1001 AND %d", 1000+rows)
 	return []largeWrite{
 		{"db_update by key range", "db_update", fmt.Sprintf(
-			`{"table":"sale","where":{"id":{"between":[1001,%d]}},"expressions":{"n":"n + 1"},"limit":%d}`, 1000+rows, rows),
+			`{"table":"sale","where":{"id":{"between":[1001,%d]}},"expressions":{"n":"n + 1"},"limit":%d}`, 1000+rows,
+			rows),
 			byRange},
 		apply("db_apply, the same", byRange),
-		apply("db_apply, ids with gaps", fmt.Sprintf("UPDATE sale SET n = n + 1 WHERE id BETWEEN 2000001 AND %d", 2_000_000+2*rows)),
-		apply("db_apply, scattered text", fmt.Sprintf("UPDATE sale SET note = CONCAT(note, '!') WHERE shop < %d", rows/1000)),
+		apply("db_apply, ids with gaps",
+			fmt.Sprintf("UPDATE sale SET n = n + 1 WHERE id BETWEEN 2000001 AND %d", 2_000_000+2*rows)),
+		apply("db_apply, scattered text",
+			fmt.Sprintf("UPDATE sale SET note = CONCAT(note, '!') WHERE shop < %d", rows/1000)),
 	}
 }
 
 // compareWrites times large writes and their undo against the bare statement, in turns, on a million rows.
 func (l *lab) compareWrites() error {
 	const turns, writeTarget, undoTarget = 7, 4, 5
-	database, err := l.database("writes", `CREATE TABLE sale (id INT PRIMARY KEY, shop INT, n INT, note VARCHAR(40), KEY (shop));
+	database, err := l.database("writes",
+		`CREATE TABLE sale (id INT PRIMARY KEY, shop INT, n INT, note VARCHAR(40), KEY (shop));
 		INSERT INTO sale SELECT IF(seq > 500000, 1000000 + 2 * seq, seq), seq % 1000, seq % 97, CONCAT('note ', seq)
 		FROM seq_1_to_1000000; ANALYZE TABLE sale`)
 	if err != nil {
@@ -54,7 +58,8 @@ func (l *lab) compareWrites() error {
 		}
 		return reply, err
 	}
-	printHeader("Large writes: median in ms, and times the bare statement", "Rows", "Write", "Bare", "Write", "Undo", "")
+	printHeader("Large writes: median in ms, and times the bare statement", "Rows", "Write", "Bare", "Write", "Undo",
+		"")
 	for _, rows := range []int{10_000, 100_000} {
 		for _, write := range largeWrites(rows) {
 			var bare, written, undone timings

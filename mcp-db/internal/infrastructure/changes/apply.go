@@ -71,7 +71,8 @@ func (p *Plan) statement(terms []string) string {
 	case p.Verb == domain.Update:
 		sql += p.From.SQL + "\nSET " + p.assignments(p.Set)
 	case p.joins() || p.Sources[0].Alias != "" && p.OrderBy.SQL == "" && p.Limit == "":
-		sql += strings.Join(BatchOf(p.targets, func(t *target) string { return t.qualifier }), ",") + " FROM " + p.From.SQL
+		sql += strings.Join(BatchOf(p.targets, func(t *target) string { return t.qualifier }), ",") + " FROM " +
+			p.From.SQL
 	default:
 		sql += "FROM " + p.From.SQL
 	}
@@ -139,12 +140,13 @@ func (t *target) update(p *Plan, row *Row) string {
 	if t.aliased {
 		table += " " + t.qualifier
 	}
-	return p.verb() + table + t.Using(t.Key.Names()) + " SET " + strings.Join(BatchOf(t.set, func(a *assignment) string {
-		if a.pinned {
-			return domain.QuoteName(a.column.Name) + "=" + string(row.set[a.column.Name])
-		}
-		return domain.QuoteName(a.column.Name) + "=" + a.value.SQL + "\n"
-	}), ",")
+	return p.verb() + table + t.Using(t.Key.Names()) + " SET " +
+		strings.Join(BatchOf(t.set, func(a *assignment) string {
+			if a.pinned {
+				return domain.QuoteName(a.column.Name) + "=" + string(row.set[a.column.Name])
+			}
+			return domain.QuoteName(a.column.Name) + "=" + a.value.SQL + "\n"
+		}), ",")
 }
 
 // updatePinned gives each row a statement of its own, and sends them in batches.

@@ -273,7 +273,8 @@ func (p *Plan) followServerSetColumns(ctx context.Context, tx *Tx, t *target) er
 	before := len(p.Unfollowed)
 	err := p.addReachable(ctx, tx, t.ID(), false, columns)
 	if len(p.Unfollowed) > before {
-		p.Obstruct(Obstaclef("a foreign key cascades from a column of table %q that the server or a trigger sets", t.Name))
+		p.Obstruct(Obstaclef("a foreign key cascades from a column of table %q that the server or a trigger sets",
+			t.Name))
 	}
 	return err
 }

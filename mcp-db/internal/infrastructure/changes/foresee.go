@@ -81,7 +81,9 @@ func (p *Plan) uniqueIndexes() (indexes []Fields, columns []*domain.Column) {
 		if !index.Unique || !p.upserts() {
 			continue
 		}
-		if slices.ContainsFunc(index.Parts, func(part domain.IndexPart) bool { return part.Prefix > 0 || part.Column == "" }) {
+		if slices.ContainsFunc(index.Parts, func(part domain.IndexPart) bool {
+			return part.Prefix > 0 || part.Column == ""
+		}) {
 			p.Obstruct(Obstaclef("unique index %q is on a prefix or an expression, "+
 				"so the rows that would be overwritten cannot be found beforehand", index.Name))
 			return nil, nil
@@ -96,132 +98,14 @@ func (p *Plan) uniqueIndexes() (indexes []Fields, columns []*domain.Column) {
 	}
 	for _, f := range slices.Concat(indexes...) {
 		if f.Computed || domain.HasName(part.setByTriggers, f.Name) {
-			p.Obstruct(part.lostTrack())
+			p.Obstruct(Obstaclef("the server or a trigger sets the unique column %q, "+
+				"so the written rows cannot be foreseen", f.Name))
 		}
 		if column := part.Column(f.Name); !slices.Contains(columns, column) {
 			columns = append(columns, column)
 		}
 	}
 	return indexes, columns
-}
-
-// defaultOf returns the default of a column. An expression counts as volatile.
-func (t *Table) defaultOf(column *domain.Column) domain.Fragment {
-	switch value := column.Default; {
-	case value == nil:
-		return Constant(values.Null)
-	case strings.Contains(column.Extra, "DEFAULT_GENERATED"): // MySQL, which escapes the text
-		return domain.Fragment{SQL: strings.NewReplacer(`\'`, `'`, `\\`, `\`).Replace(*value), Volatile: true}
-	case strings.HasSuffix(*value, ")") && strings.Contains(t.definition, " DEFAULT "+*value):
-		return domain.Fragment{SQL: *value, Volatile: true}
-	case column.Type.Kind == domain.Bit:
-		return Constant(values.Literal(*value))
-	}
-	return Constant(values.Quote(*column.Default))
-}
-
-// offeredValues returns what each offered row has in some columns. What is volatile it pins in the statement.
-func (p *Plan) offeredValues(ctx context.Context, tx *Tx, needed []*domain.Column) ([][]domain.Fragment, error) {
-	var given []*domain.Column
-	var selected []string
-	pins := false
-	for _, column := range needed {
-		if at := slices.Index(p.columns, column); at >= 0 {
-			given, selected = append(given, column), append(selected, sourceColumn(at))
-			pins = pins || p.Select.Volatile || p.PinSource
-		} else {
-			pins = pins || p.Target().defaultOf(column).Volatile
-		}
-	}
-	if p.Select.SQL == "" || pins {
-		return p.offeredInValues(ctx, tx, needed)
-	}
-	if len(given) == 0 && (!p.upserts() || p.Select.Volatile) {
-		return p.withDefaults(needed, nil, [][]domain.Fragment{nil}), nil
-	}
-	if len(given) == 0 {
-		given, selected = p.columns[:1], []string{"NULL"}
-	}
-	rows, err := tx.literals(ctx, p.fromSource(strings.Join(selected, ",")), given)
-	p.offered = int64(len(rows))
-	return p.withDefaults(needed, given, rows), err
-}
-
-// withDefaults turns rows of the given columns into rows of the needed ones.
-func (p *Plan) withDefaults(needed, given []*domain.Column, rows [][]domain.Fragment) [][]domain.Fragment {
-	whole := make([][]domain.Fragment, len(rows))
-	for i, row := range rows {
-		for _, column := range needed {
-			if at := slices.Index(given, column); at >= 0 && !isDefault(row[at]) {
-				whole[i] = append(whole[i], row[at])
-			} else {
-				whole[i] = append(whole[i], p.Target().defaultOf(column))
-			}
-		}
-	}
-	return whole
-}
-
-func (p *Plan) offeredInValues(ctx context.Context, tx *Tx, needed []*domain.Column) (_ [][]domain.Fragment, err error) {
-	if p.Select.SQL != "" {
-		if p.Values, err = tx.literals(ctx, p.Select.SQL, p.columns); err == nil && !p.Ignore {
-			err = checkWarnings(ctx, tx.Session)
-		}
-		if err != nil {
-			return nil, err
-		}
-		p.Select, p.materialized = domain.Fragment{}, true
-	}
-	p.offered, p.Values = int64(len(p.Values)), slices.Clone(p.Values)
-	offered := p.withDefaults(needed, p.columns, p.Values)
-	for i, row := range offered {
-		for j, value := range row {
-			if value.Constant {
-				continue
-			}
-			computed, err := tx.literals(ctx, "SELECT "+value.SQL, needed[j:j+1])
-			if err != nil {
-				return nil, err
-			}
-			// A variable may be set by another value of the row, and must then be read in its turn.
-			if row[j] = computed[0][0]; value.Volatile || !strings.Contains(value.SQL, "@") {
-				p.pinValue(i, needed[j], row[j])
-			}
-		}
-	}
-	return offered, nil
-}
-
-func (p *Plan) pinValue(row int, column *domain.Column, value domain.Fragment) {
-	if !slices.Contains(p.columns, column) {
-		p.columns = append(p.columns, column)
-		for i := range p.Values {
-			p.Values[i] = append(slices.Clip(p.Values[i]), Default)
-		}
-	}
-	p.Values[row] = slices.Clone(p.Values[row])
-	p.Values[row][slices.Index(p.columns, column)] = value
-}
-
-// tuples lists the distinct values that the offered rows have in an index. NULL collides with nothing.
-func (p *Plan) tuples(index Fields, needed []*domain.Column, offered [][]domain.Fragment) (tuples []string) {
-	places := make([]int, len(index))
-	for i, f := range index {
-		places[i] = slices.Index(needed, p.Target().Column(f.Name))
-	}
-	seen := make(map[string]bool, len(offered))
-	for _, row := range offered {
-		literals := BatchOf(places, func(at int) string { return string(comparable(needed[at], row[at].SQL)) })
-		tuple := strings.Join(literals, ",")
-		switch {
-		case slices.ContainsFunc(literals, func(l string) bool { return strings.EqualFold(l, string(values.Null)) }):
-		case seen[tuple]:
-			p.repeats++
-		default:
-			seen[tuple], tuples = true, append(tuples, tuple)
-		}
-	}
-	return tuples
 }
 
 // lookUp locks the rows that have one of the tuples in an index, and the gaps where there is none.
@@ -294,10 +178,11 @@ func (p *Plan) findInserted(ctx context.Context, tx *Tx, affected int64) (change
 	if counter := part.autoIncrement(); counter != nil && err == nil {
 		// Without a lock this reads the transaction's snapshot, in which the only higher ids are its own.
 		above := domain.QuoteName(counter.Name) + ">" + p.highest
-		err = tx.Each(ctx, "SELECT "+part.Key.Select()+" FROM "+part.Quoted()+where(above), func(cells []sql.RawBytes) error {
-			add(part.Key.PackKey(cells))
-			return nil
-		})
+		err = tx.Each(ctx, "SELECT "+part.Key.Select()+" FROM "+part.Quoted()+where(above),
+			func(cells []sql.RawBytes) error {
+				add(part.Key.PackKey(cells))
+				return nil
+			})
 	}
 	if err == nil && p.Exact {
 		err = p.findFirstID(ctx, tx)

@@ -28,7 +28,8 @@ func (p *Plan) Groups(operations ...Operation) (groups []*Group) {
 				continue
 			}
 			rows := slices.DeleteFunc(slices.Clone(part.Rows), func(r *Row) bool { return r.Operation != operation })
-			groups = append(groups, &Group{Part: part, Operation: operation, Fields: part.fieldsFor(operation), Rows: rows})
+			groups = append(groups,
+				&Group{Part: part, Operation: operation, Fields: part.fieldsFor(operation), Rows: rows})
 		}
 	}
 	return groups

@@ -38,7 +38,8 @@ func (p *Plan) findObstacles(ctx context.Context, tx *Tx) error {
 				return err
 			}
 			if found { // MySQL's JSON can hold a DECIMAL, a date or binary data
-				p.Obstruct(Obstaclef("column %q of table %q holds JSON that its own text does not reproduce", f.Name, g.Name))
+				p.Obstruct(Obstaclef("column %q of table %q holds JSON that its own text does not reproduce", f.Name,
+					g.Name))
 			}
 		}
 	}

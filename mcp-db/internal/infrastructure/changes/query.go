@@ -88,7 +88,8 @@ func checkWarnings(ctx context.Context, s *mariadb.Session) error {
 			return nil
 		}
 		s.Retire() // MariaDB keeps a warning until a statement reads a table
-		return contracts.Errorf(contracts.Invalid, "a value could not be computed exactly, or would be cut or rounded: "+
-			"%s; make the SQL handle that case", contracts.Private(string(row[2])))
+		return contracts.Errorf(contracts.Invalid,
+			"a value could not be computed exactly, or would be cut or rounded: "+
+				"%s; make the SQL handle that case", contracts.Private(string(row[2])))
 	})
 }

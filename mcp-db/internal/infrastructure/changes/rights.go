@@ -42,7 +42,9 @@ func (p *Plan) CheckUndoRights(ctx context.Context, tx *Tx, permits *Permits) er
 					strings.ToUpper(string(operation)), part.Name)
 			})
 			if err == nil && (operation == Delete || operation == Update && part.Indexed(part.Changed)) {
-				err = permits.check("children of "+part.Quoted(), func() error { return part.checkChildrenReadable(ctx, tx) })
+				err = permits.check("children of "+part.Quoted(), func() error {
+					return part.checkChildrenReadable(ctx, tx)
+				})
 			}
 			if err != nil {
 				return err
@@ -58,7 +60,8 @@ func (t *Table) harmless(operation Operation) string {
 	written := t.Fields.Where(func(f Field) bool { return !f.Computed })
 	switch columns := domain.QuoteAll(written.Names()); operation {
 	case Insert:
-		return "INSERT INTO " + t.Quoted() + " (" + columns + ") SELECT " + columns + " FROM " + t.Quoted() + " WHERE FALSE"
+		return "INSERT INTO " + t.Quoted() + " (" + columns + ") SELECT " + columns + " FROM " + t.Quoted() +
+			" WHERE FALSE"
 	case Update:
 		same := BatchOf(written, func(f Field) string { return f.Quoted() + "=" + f.Quoted() })
 		return "UPDATE " + t.Quoted() + " SET " + strings.Join(same, ",") + " WHERE FALSE"

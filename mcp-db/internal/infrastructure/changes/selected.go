@@ -74,8 +74,9 @@ func readRows(ctx context.Context, db *mariadb.DB, query mariadb.Query, convert 
 	var held allowance
 	add := func(cells []sql.RawBytes) error {
 		if len(rows) == maxSelectedRows {
-			return contracts.Errorf(contracts.Denied, "select returns more than %d rows, the most that db_insert takes; "+
-				"use INSERT ... SELECT in db_apply", maxSelectedRows)
+			return contracts.Errorf(contracts.Denied,
+				"select returns more than %d rows, the most that db_insert takes; "+
+					"use INSERT ... SELECT in db_apply", maxSelectedRows)
 		}
 		row, err := held.row(cells, convert)
 		rows = append(rows, row)

@@ -105,13 +105,17 @@ func (s source) literal(raw []byte, target *domain.Column, exact bool) (values.L
 	case kind == domain.Bit:
 		kind = domain.Decimal
 	case kind == domain.Binary || target.Type.Kind == domain.Binary && target.Type.Name != "vector":
+		if missing := target.Type.Size - len(raw); target.Type.Name == "binary" && missing > 0 {
+			raw = slices.Concat(raw, make([]byte, missing)) // as it will be stored, and so be found
+		}
 		return values.Restored(domain.Type{Kind: domain.Binary}, raw), nil
 	case kind == domain.Float && target.Type.Kind == domain.Double:
 		kind = domain.Double
 	case s.instant && string(raw) == repeatedHour:
-		return "", contracts.Errorf(contracts.Invalid, "column %q would get a TIMESTAMP from the hour that repeats when "+
-			"the clocks go back, and could be an hour off; leave those rows out, or accept that with "+
-			"CAST(... AS DATETIME(6))", target.Name)
+		return "", contracts.Errorf(contracts.Invalid,
+			"column %q would get a TIMESTAMP from the hour that repeats when "+
+				"the clocks go back, and could be an hour off; leave those rows out, or accept that with "+
+				"CAST(... AS DATETIME(6))", target.Name)
 	}
 	switch {
 	case exact:
@@ -128,8 +132,9 @@ type allowance int
 func (a *allowance) spend(value values.Literal) error {
 	const overhead = 16 // a string's header
 	if *a += allowance(len(value) + overhead); *a > maxComputedBytes {
-		return contracts.Errorf(contracts.Denied, "the computed values take more than %d MB; change fewer rows in each "+
-			"call, or copy them with a plain INSERT ... SELECT in db_apply", maxComputedBytes>>20)
+		return contracts.Errorf(contracts.Denied,
+			"the computed values take more than %d MB; change fewer rows in each "+
+				"call, or copy them with a plain INSERT ... SELECT in db_apply", maxComputedBytes>>20)
 	}
 	return nil
 }
@@ -157,7 +162,9 @@ func Constant(value values.Literal) domain.Fragment {
 }
 
 // literals runs a query in the transaction, and returns its rows as values for the columns.
-func (tx *Tx) literals(ctx context.Context, query string, columns []*domain.Column) (rows [][]domain.Fragment, err error) {
+func (tx *Tx) literals(
+	ctx context.Context, query string, columns []*domain.Column,
+) (rows [][]domain.Fragment, err error) {
 	var sources []source
 	var held allowance
 	add := func(cells []sql.RawBytes) error {

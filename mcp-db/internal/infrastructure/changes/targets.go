@@ -111,9 +111,12 @@ func (t *target) assign(a domain.Assignment) error {
 	return nil
 }
 
-func (p *Plan) addTarget(ctx context.Context, open Opener, source domain.RowSource, does ...Operation) (*target, error) {
+func (p *Plan) addTarget(
+	ctx context.Context, open Opener, source domain.RowSource, does ...Operation,
+) (*target, error) {
 	if source.Table.Name == "" {
-		return nil, contracts.Errorf(contracts.Invalid, "%q is a subquery, and only a table can be written", source.Alias)
+		return nil, contracts.Errorf(contracts.Invalid, "%q is a subquery, and only a table can be written",
+			source.Alias)
 	}
 	part, err := p.partFor(ctx, open, source.Table)
 	if err != nil {

@@ -31,7 +31,7 @@ func (p *Plan) foreseeValues(ctx context.Context, tx *Tx) error {
 				return err
 			}
 			if tracked[a] && a.value.Constant {
-				constants[a.column.Name] = comparable(a.column, a.value.SQL)
+				constants[a.column.Name] = asStored(a.column, a.value.SQL)
 			}
 			// Only row by row can it be known which of them the statement passes over.
 			pins = pins || tracked[a] && (!a.value.Constant || p.Ignore || p.readsOtherRows())
@@ -75,9 +75,13 @@ func (p *Plan) tracks(ctx context.Context, tx *Tx, t *target, column string) (bo
 	return slices.ContainsFunc(references, func(r Reference) bool { return r.Touches(columns) }), err
 }
 
-// comparable writes a literal so that it equals what it becomes in a column. A number beside text would not.
-func comparable(column *domain.Column, literal string) values.Literal {
+// asStored writes a literal so that it equals what it becomes in a column. A number beside text would not,
+// nor would bytes that the column pads.
+func asStored(column *domain.Column, literal string) values.Literal {
 	isText := column.Type.Kind == domain.Text || column.Type.Kind == domain.Binary
+	if column.Type.Name == "binary" && !strings.EqualFold(literal, string(values.Null)) {
+		return values.Literal("CAST(" + literal + " AS BINARY(" + strconv.Itoa(column.Type.Size) + "))")
+	}
 	if isText && !strings.ContainsFunc(literal, isNotInNumber) {
 		return values.Literal("CONCAT(" + literal + ")")
 	}
@@ -89,7 +93,9 @@ func (t *target) usesEarlier(i int) bool {
 	names := t.set[i].value.Names
 	isGenerated := func(name string) bool { return t.Column(name) != nil && t.Column(name).Generated() }
 	return i > 0 && slices.ContainsFunc(names, isGenerated) ||
-		slices.ContainsFunc(t.set[:i], func(earlier *assignment) bool { return domain.HasName(names, earlier.column.Name) })
+		slices.ContainsFunc(t.set[:i], func(earlier *assignment) bool {
+			return domain.HasName(names, earlier.column.Name)
+		})
 }
 
 // seesOwnWrites reports whether an expression could see what the same statement has written.
@@ -226,7 +232,8 @@ func (p *Plan) checkRounding(ctx context.Context, tx *Tx, t *target) error {
 		return tx.Each(ctx, p.query(columns, conditions(p.Where))+" LIMIT "+strconv.FormatInt(p.Matched, 10), visit)
 	}
 	for rows := range t.batches(t.rows, nil) {
-		if err := tx.Each(ctx, "SELECT "+columns+" FROM "+t.By(t.Key)+where(t.Any(rows))+tx.ForUpdate(), visit); err != nil {
+		if err := tx.Each(ctx, "SELECT "+columns+" FROM "+t.By(t.Key)+where(t.Any(rows))+tx.ForUpdate(),
+			visit); err != nil {
 			return err
 		}
 	}

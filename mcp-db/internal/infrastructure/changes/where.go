@@ -80,7 +80,8 @@ func (c comparer) compare(operator string, operand json.RawMessage) (string, err
 	case "!=", "<>", "NOT IN", "IS NOT":
 		term, err := c.equal(operand)
 		if term == matchesNothing {
-			return "", c.invalid("an empty list after " + operator + " would match every row; list the values to leave out")
+			return "", c.invalid("an empty list after " + operator +
+				" would match every row; list the values to leave out")
 		}
 		return "NOT (" + term + ")", err
 	case "<", "<=", ">", ">=":

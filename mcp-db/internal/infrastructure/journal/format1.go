@@ -63,7 +63,8 @@ func (r *Record) loadFormat1() error {
 				continue
 			}
 			set := &rowSet{
-				Name: part.Name, Operation: operation, Key: part.Key, Fields: part.Fields, Dangling: part.Dangling, format1: part,
+				Name: part.Name, Operation: operation, Key: part.Key, Fields: part.Fields, Dangling: part.Dangling,
+				format1: part,
 			}
 			for seq := 0; seq <= int(min(r.Rows, changes.MaxRows)); seq += changes.BatchSize {
 				set.Batches = append(set.Batches, rowBatch{First: seq, Rows: changes.BatchSize})

@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"database/sql"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,12 +75,13 @@ func (u *setUndo) noteParentValues(ctx context.Context, entries []*entry) error 
 		}
 		fields := changes.FieldsOf(u.table.Table, r.ParentColumns)
 		condition := u.span.Any(u.Key, keysOf(entries, (*entry).place))
-		err := u.table.Lock(ctx, u.tx, u.Key, condition, fields.Select(), func(key changes.Image, row []sql.RawBytes) error {
-			if !slices.ContainsFunc(row, func(cell sql.RawBytes) bool { return cell == nil }) {
-				u.vanished[r.ID()] = append(u.vanished[r.ID()], rowValue{numbers[key], key, fields.PackKey(row)})
-			}
-			return nil
-		})
+		err := u.table.Lock(ctx, u.tx, u.Key, condition, fields.Select(),
+			func(key changes.Image, row []sql.RawBytes) error {
+				if !slices.ContainsFunc(row, func(cell sql.RawBytes) bool { return cell == nil }) {
+					u.vanished[r.ID()] = append(u.vanished[r.ID()], rowValue{numbers[key], key, fields.PackKey(row)})
+				}
+				return nil
+			})
 		if err != nil {
 			return err
 		}
@@ -117,41 +119,48 @@ func (u *rowUndo) checkForeignKeys(ctx context.Context) (broken int64, err error
 // excluder takes a row, and the value of the foreign key that it breaks.
 type excluder func(row rowValue, c Conflict, fields changes.Fields, value changes.Image) error
 
-const rowsPerCheck = 1000
+// inBatches cuts rows into as many as one check names.
+func inBatches(rows []rowValue) iter.Seq[[]rowValue] {
+	const rowsPerCheck = 1000
+	return changes.Chunks(rows, rowsPerCheck, func(row rowValue) int { return 2*len(row.key) + 3*len(row.value) })
+}
 
 // checkChildren finds the rows that others have come to refer to.
 func (u *setUndo) checkChildren(ctx context.Context, exclude excluder) error {
 	references, err := u.references(ctx)
 	for _, r := range references {
-		if len(u.vanished[r.ID()]) == 0 {
-			continue
+		for rows := range inBatches(u.vanished[r.ID()]) {
+			if err == nil {
+				err = u.checkChildrenOf(ctx, r, rows, exclude)
+			}
 		}
-		child, err := u.tx.Open(ctx, r.Child)
-		if err != nil {
-			return err
-		}
-		fields := changes.FieldsOf(child.Table, r.Columns)
-		for rows := range changes.Chunks(u.vanished[r.ID()], rowsPerCheck, func(row rowValue) int { return 3 * len(row.value) }) {
-			values := make([]changes.Image, len(rows))
-			for i, row := range rows {
-				values[i] = row.value
-			}
-			var places []int
-			place := "DISTINCT " + changes.BatchOf(values, fields.Equal).Place()
-			err := r.Orphans(ctx, u.tx, place, child.Using(r.Columns), fields.Any(values), len(rows), func(row []sql.RawBytes) error {
-				at, err := strconv.Atoi(string(row[0]))
-				places = append(places, at)
-				return err
-			})
-			for _, at := range places {
-				if err == nil {
-					c := Conflict{Reason: "cannot go back: other rows have come to refer to it", Child: r.Child}
-					err = exclude(rows[at], c, fields, values[at])
-				}
-			}
-			if err != nil {
-				return err
-			}
+	}
+	return err
+}
+
+func (u *setUndo) checkChildrenOf(ctx context.Context, r changes.Reference, rows []rowValue, exclude excluder) error {
+	child, err := u.tx.Open(ctx, r.Child)
+	if err != nil {
+		return err
+	}
+	fields := changes.FieldsOf(child.Table, r.Columns)
+	values := make([]changes.Image, len(rows))
+	for i, row := range rows {
+		values[i] = row.value
+	}
+	// The server says which value each orphan has, since its collation may take different bytes for the same.
+	place := "DISTINCT " + changes.BatchOf(values, fields.Equal).Place()
+	var needed []rowValue
+	note := func(cells []sql.RawBytes) error {
+		at, err := strconv.Atoi(string(cells[0]))
+		needed = append(needed, rows[at])
+		return err
+	}
+	err = r.Orphans(ctx, u.tx, place, child.Using(r.Columns), fields.Any(values), len(rows), note)
+	conflict := Conflict{Reason: "cannot go back: other rows have come to refer to it", Child: r.Child}
+	for _, row := range needed {
+		if err == nil {
+			err = exclude(row, conflict, fields, row.value)
 		}
 	}
 	return err
@@ -160,41 +169,47 @@ func (u *setUndo) checkChildren(ctx context.Context, exclude excluder) error {
 // checkParents finds the restored rows whose parent is gone, or is another row now.
 func (u *setUndo) checkParents(ctx context.Context, exclude excluder) error {
 	for _, key := range u.table.ForeignKeys {
-		if !changes.Overlap(key.Columns, u.written()) || slices.ContainsFunc(u.sets, func(other *setUndo) bool {
+		wasBroken := slices.ContainsFunc(u.sets, func(other *setUndo) bool {
 			return other.rowSet.Name == u.rowSet.Name && slices.Contains(other.Dangling, key.Name)
-		}) {
+		})
+		if wasBroken || !changes.Overlap(key.Columns, u.written()) {
 			continue
 		}
-		fields := changes.FieldsOf(u.table.Table, key.Columns)
-		for rows := range changes.Chunks(u.returned, rowsPerCheck, func(row rowValue) int { return 2 * len(row.key) }) {
-			keys := make([]changes.Image, len(rows))
-			for i, row := range rows {
-				keys[i] = row.key
-			}
-			orphans := map[changes.Image]changes.Image{}
-			note := func(key changes.Image, row []sql.RawBytes) error {
-				orphans[key] = fields.PackKey(row)
-				return nil
-			}
-			r := changes.Reference{ForeignKey: key, Child: u.table.ID()}
-			err := r.Orphans(ctx, u.tx, slices.Concat(u.Key, fields).Select(), u.table.Using(u.Key.Names()), u.Key.Any(keys),
-				len(rows), func(row []sql.RawBytes) error { return note(u.Key.PackKey(row), row[len(u.Key):]) })
-			for some := range slices.Chunk(u.displacedParents(key), changes.BatchSize) {
-				if err == nil {
-					err = u.table.Lock(ctx, u.tx, u.Key, u.Key.Any(keys)+" AND "+some.Any(), fields.Select(), note)
-				}
-			}
-			for _, row := range rows {
-				if value, found := orphans[row.key]; found && err == nil {
-					err = exclude(row, Conflict{Reason: "cannot return: it would refer to a row that is gone"}, fields, value)
-				}
-			}
-			if err != nil {
+		for rows := range inBatches(u.returned) {
+			if err := u.checkParentsOf(ctx, key, rows, exclude); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (u *setUndo) checkParentsOf(ctx context.Context, key domain.ForeignKey, rows []rowValue, exclude excluder) error {
+	keys := make([]changes.Image, len(rows))
+	for i, row := range rows {
+		keys[i] = row.key
+	}
+	fields, among := changes.FieldsOf(u.table.Table, key.Columns), u.Key.Any(keys)
+	orphans := map[changes.Image]changes.Image{}
+	note := func(key changes.Image, cells []sql.RawBytes) error {
+		orphans[key] = fields.PackKey(cells)
+		return nil
+	}
+	r := changes.Reference{ForeignKey: key, Child: u.table.ID()}
+	err := r.Orphans(ctx, u.tx, slices.Concat(u.Key, fields).Select(), u.table.Using(u.Key.Names()), among, len(rows),
+		func(cells []sql.RawBytes) error { return note(u.Key.PackKey(cells), cells[len(u.Key):]) })
+	for displaced := range slices.Chunk(u.displacedParents(key), changes.BatchSize) {
+		if err == nil {
+			err = u.table.Lock(ctx, u.tx, u.Key, among+" AND "+displaced.Any(), fields.Select(), note)
+		}
+	}
+	conflict := Conflict{Reason: "cannot return: it would refer to a row that is gone"}
+	for _, row := range rows {
+		if value, found := orphans[row.key]; found && err == nil {
+			err = exclude(row, conflict, fields, value)
+		}
+	}
+	return err
 }
 
 // displacedParents are the conditions that a foreign key refers to a deleted row that cannot return.

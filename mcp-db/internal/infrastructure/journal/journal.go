@@ -104,7 +104,8 @@ func (j *Journal) Prepare(ctx context.Context, s *mariadb.Session) (database str
 
 func (j *Journal) createStatement(database string) string {
 	table := domain.Name{Database: database, Name: config.UndoTable}
-	return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s%s AUTO_INCREMENT=%d", table.Quoted(), definition, max(j.FirstID, 1))
+	return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s%s AUTO_INCREMENT=%d", table.Quoted(), definition,
+		max(j.FirstID, 1))
 }
 
 // trier checks statements in place of running them.

@@ -85,7 +85,8 @@ func (j *Journal) NewRecord(summary Summary) *Record {
 	return &Record{
 		journal: j, Version: formatVersion, State: Running,
 		Operation: summary.Operation, Database: summary.Database,
-		Head: Head{By: summary.By, Where: summary.Where, Application: j.Home.Application, Statements: summary.Statements},
+		Head: Head{By: summary.By, Where: summary.Where, Application: j.Home.Application,
+			Statements: summary.Statements},
 	}
 }
 
@@ -125,14 +126,16 @@ func quoteJSON(manifest any) values.Literal {
 func (r *Record) insertHead() string {
 	return fmt.Sprintf("INSERT INTO %s (seq,format_version,created_at,state,operation,database_name,table_name,"+
 		"row_count,manifest) VALUES (0,%d,UTC_TIMESTAMP(),'%s',%s,%s,%s,%d,%s);",
-		r.table.Quoted(), r.Version, r.State, values.Quote(r.Operation), values.Quote(r.Database), values.Quote(r.Table),
+		r.table.Quoted(), r.Version, r.State, values.Quote(r.Operation), values.Quote(r.Database),
+		values.Quote(r.Table),
 		r.Rows, quoteJSON(r.Head))
 }
 
 func (r *Record) updateHead() string {
 	manifest := ""
 	if r.Version == formatVersion {
-		manifest = fmt.Sprintf(",table_name=%s,row_count=%d,manifest=%s", values.Quote(r.Table), r.Rows, quoteJSON(r.Head))
+		manifest = fmt.Sprintf(",table_name=%s,row_count=%d,manifest=%s", values.Quote(r.Table), r.Rows,
+			quoteJSON(r.Head))
 	}
 	return fmt.Sprintf("UPDATE %s SET state='%s'%s WHERE id=%d AND seq=0;", r.table.Quoted(), r.State, manifest, r.ID)
 }
@@ -193,64 +196,6 @@ func (r *Record) claim(ctx context.Context, s *mariadb.Session) error {
 	return nil
 }
 
-// pendingRow is a row of the journal that has yet to be sent: a step, or a piece of packed images.
-type pendingRow struct {
-	seq    int
-	step   *Step
-	images []byte
-}
-
-// pieceBytes is the size of a piece, and that at which pending rows are sent.
-const pieceBytes = changes.MaxStatementBytes / 2
-
-func (r *Record) add(ctx context.Context, tx *changes.Tx, row pendingRow) error {
-	const stepBytes = 4 << 10 // a guess that suits all but the widest tables
-	r.lastSeq++
-	if row.seq = r.lastSeq; row.step != nil {
-		r.pendingBytes += stepBytes
-	}
-	r.pending, r.pendingBytes = append(r.pending, row), r.pendingBytes+len(row.images)
-	if r.pendingBytes < pieceBytes {
-		return nil
-	}
-	return r.flush(ctx, tx)
-}
-
-func (r *Record) flush(ctx context.Context, tx *changes.Tx) error {
-	if err := r.begin(ctx, tx); err != nil || len(r.pending) == 0 {
-		return err
-	}
-	return r.explain(tx.Do(ctx, r.takePending(strconv.FormatInt(r.ID, 10))))
-}
-
-// takePending returns the statement that writes the pending rows under an id, given as SQL.
-func (r *Record) takePending(id string) string {
-	if len(r.pending) == 0 {
-		return ""
-	}
-	tuples := changes.BatchOf(r.pending, func(row pendingRow) string {
-		if row.step != nil {
-			return fmt.Sprintf("(%s,%d,%s,NULL)", id, row.seq, quoteJSON(row.step))
-		}
-		return fmt.Sprintf("(%s,%d,NULL,_binary%s)", id, row.seq, values.Quote(string(row.images)))
-	})
-	r.pending, r.pendingBytes = nil, 0
-	return "INSERT INTO " + r.table.Quoted() + " (id,seq,manifest,before_image) VALUES " + strings.Join(tuples, ",") + ";"
-}
-
-// Commit commits the transaction together with what is left to write of the record, whose state it sets.
-// Like every write to the journal, it may return ErrMissing or an Obstacle; the transaction is then still open.
-func (r *Record) Commit(ctx context.Context, tx *changes.Tx, state State) (err error) {
-	r.State = state
-	r.sumUp()
-	if r.ID == 0 {
-		r.ID, err = tx.Commit(ctx, r.insertHead()+r.takePending("LAST_INSERT_ID()"))
-	} else {
-		_, err = tx.Commit(ctx, r.takePending(strconv.FormatInt(r.ID, 10))+r.updateHead())
-	}
-	return r.explain(err)
-}
-
 // sumUp fills in the head from the steps.
 func (r *Record) sumUp() {
 	r.Rows, r.Written, r.StepCount = 0, nil, len(r.Steps)
@@ -283,13 +228,4 @@ func (r *Record) Progress() State {
 		return Partial
 	}
 	return r.State
-}
-
-// Discard erases, within the open transaction, a record that has kept no tables.
-func (r *Record) Discard(ctx context.Context, tx *changes.Tx) error {
-	id := r.ID
-	if r.ID, r.Steps, r.pending = 0, nil, nil; id == 0 {
-		return nil
-	}
-	return tx.Do(ctx, fmt.Sprintf("DELETE FROM %s WHERE id=%d", r.table.Quoted(), id))
 }

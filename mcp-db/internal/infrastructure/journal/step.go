@@ -77,7 +77,8 @@ func (r *Record) SaveStep(ctx context.Context, s *mariadb.Session, step *Step) e
 		return r.saveFormat1(ctx, s, step)
 	}
 	if step.State == StepUndoing { // so that it does not expire half way
-		_, err := s.ExecContext(ctx, "UPDATE "+r.table.Quoted()+" SET state=? WHERE id=? AND seq=0", string(Restoring), r.ID)
+		_, err := s.ExecContext(ctx, "UPDATE "+r.table.Quoted()+" SET state=? WHERE id=? AND seq=0", string(Restoring),
+			r.ID)
 		if err != nil {
 			return r.explain(err)
 		}

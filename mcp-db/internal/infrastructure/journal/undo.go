@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/shared/dbpool"
 )
@@ -163,29 +162,3 @@ func (r *Record) SaveOutcome(ctx context.Context, tx *changes.Tx, steps []*Step,
 	}
 	return nil
 }
-
-// Conflict is a row that cannot be put back.
-type Conflict struct {
-	Table domain.Name
-	Key   []changes.Value
-	// Reason follows the words "row id=7 of table t", and holds no values.
-	Reason  string
-	Columns []ColumnConflict
-	// Child is the table whose rows now refer to this one, if that is the reason.
-	Child domain.Name
-	// Values are those of the foreign key that would break, in Child if there is one.
-	Values []changes.Value
-	// Cause is the server's objection, if any.
-	Cause error
-}
-
-// Overwritten reports whether someone has changed the values that were written, in columns of the same type.
-func (c Conflict) Overwritten() bool { return c.Reason == changedSince }
-
-const changedSince = "has changed since"
-
-// ColumnConflict is a value that someone has changed since. Old is absent for an inserted row.
-type ColumnConflict struct{ Old, Written, Present changes.Value }
-
-// maxConflicts is how many are described.
-const maxConflicts = 5

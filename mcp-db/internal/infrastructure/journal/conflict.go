@@ -1,0 +1,116 @@
+package journal
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
+)
+
+// retyped names the columns whose type has changed, as likely causes of a difference.
+func (u *setUndo) retyped() (causes string) {
+	for _, f := range u.Fields {
+		if now := u.table.Column(f.Name).Type.Declared; now != f.Type {
+			causes += fmt.Sprintf(" (column %q was %.60s, and is now %.60s)", f.Name, f.Type, now)
+		}
+	}
+	return causes
+}
+
+// conflict skips a row, and describes it if it is among the first.
+func (u *setUndo) conflict(ctx context.Context, e *entry, c Conflict) error {
+	if u.Skipped, u.skipped[u.step] = u.Skipped+1, true; e.newKey == "" {
+		u.displaced = append(u.displaced, e)
+	}
+	if len(u.Conflicts) >= maxConflicts {
+		return nil
+	}
+	if e.newKey != "" && u.format1 == nil {
+		for _, i := range u.overwritten(e) {
+			f, cells := u.Fields[i], []changes.Cell{{Null: true}, e.written[i], e.present[i]}
+			if e.old != nil {
+				cells[0] = e.old[i]
+			}
+			shown, err := changes.Show(ctx, u.tx, changes.Fields{f, f, f}, cells)
+			if err != nil {
+				return err
+			}
+			if e.old == nil {
+				shown[0].JSON = nil
+			}
+			c.Columns = append(c.Columns, ColumnConflict{Old: shown[0], Written: shown[1], Present: shown[2]})
+		}
+	}
+	return u.describe(ctx, e.place(), c)
+}
+
+func (u *setUndo) describe(ctx context.Context, key changes.Image, c Conflict) (err error) {
+	if len(u.Conflicts) < maxConflicts {
+		c.Table = u.rowSet.Name
+		c.Key, err = changes.ShowRow(ctx, u.tx, u.Key, key, nil, nil, nil)
+		u.Conflicts = append(u.Conflicts, c)
+	}
+	return err
+}
+
+// sample shows a set's first rows as they are, and as they would come back.
+func (u *setUndo) sample(ctx context.Context, entries []*entry) error {
+	const mostRows = 5
+	if !u.DryRun || len(entries) == 0 || slices.ContainsFunc(u.Samples, func(s changes.Sample) bool {
+		return s.Table == u.rowSet.Name
+	}) {
+		return nil
+	}
+	sample := changes.Sample{Table: u.rowSet.Name}
+	for _, e := range slices.Backward(entries[max(len(entries)-mostRows, 0):]) {
+		changed := func(field int) bool { return e.oldKey == "" || u.writes(e, field) }
+		if e.newKey != "" {
+			fields := u.Fields
+			if u.format1 != nil {
+				fields = nil
+			}
+			now, err := changes.ShowRow(ctx, u.tx, u.Key, e.newKey, fields, e.present, changed)
+			if err != nil {
+				return err
+			}
+			sample.Before = append(sample.Before, now)
+		}
+		if e.oldKey != "" {
+			then, err := changes.ShowRow(ctx, u.tx, u.Key, e.oldKey, u.Fields, e.old, changed)
+			if err != nil {
+				return err
+			}
+			sample.After = append(sample.After, then)
+		}
+	}
+	u.Samples = append(u.Samples, sample)
+	return nil
+}
+
+// Conflict is a row that cannot be put back.
+type Conflict struct {
+	Table domain.Name
+	Key   []changes.Value
+	// Reason follows the words "row id=7 of table t", and holds no values.
+	Reason  string
+	Columns []ColumnConflict
+	// Child is the table whose rows now refer to this one, if that is the reason.
+	Child domain.Name
+	// Values are those of the foreign key that would break, in Child if there is one.
+	Values []changes.Value
+	// Cause is the server's objection, if any.
+	Cause error
+}
+
+// Overwritten reports whether someone has changed the values that were written, in columns of the same type.
+func (c Conflict) Overwritten() bool { return c.Reason == changedSince }
+
+const changedSince = "has changed since"
+
+// ColumnConflict is a value that someone has changed since. Old is absent for an inserted row.
+type ColumnConflict struct{ Old, Written, Present changes.Value }
+
+// maxConflicts is how many are described.
+const maxConflicts = 5

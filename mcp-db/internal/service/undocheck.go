@@ -1,0 +1,76 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/mcp-db/internal/infrastructure/ddl"
+	"mcp-servers/mcp-db/internal/infrastructure/journal"
+	"mcp-servers/shared/contracts"
+	"mcp-servers/shared/dbpool"
+)
+
+// rehearse goes through the undo in a transaction that the caller rolls back, so that what stands in its way is found
+// before anything changes. Schema changes are only checked, so the steps before one may not find their tables as they
+// left them. From there on, only an overwritten row or a loss counts as found.
+func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*journal.Step) error {
+	var altered, unknown []domain.Name // the tables whose rows are still the same, and those of which nothing is known
+	exact := true                      // all is as the real undo would find it
+	for _, steps := range segments {
+		var tables []domain.Name
+		for _, st := range steps {
+			tables = append(tables, st.Tables...)
+		}
+		among := func(names []domain.Name) bool {
+			return slices.ContainsFunc(tables, func(name domain.Name) bool { return slices.Contains(names, name) })
+		}
+		first, checked, overwritten := steps[0], false, false
+		var err error
+		switch {
+		case first.Irreversible != "" || among(unknown):
+		case first.Schema == nil:
+			var outcome journal.Outcome
+			outcome, err = u.restoreRows(ctx, tx, steps, true)
+			checked = err == nil && !outcome.Untried
+			overwritten = slices.ContainsFunc(outcome.Conflicts, journal.Conflict.Overwritten)
+		case !among(altered) && (first.State == journal.StepDone || len(segments) == 1):
+			options := ddl.UndoOptions{DryRun: true, Approve: u.approveLoss(ctx)}
+			_, err = u.schemaEngine().Undo(ctx, tx.Session, u.record, first, options)
+			checked = err == nil
+		}
+		if _, asking := errors.AsType[notApproved](err); err != nil &&
+			(exact || overwritten || asking || dbpool.IsConnectionLost(err)) {
+			return err
+		}
+		switch {
+		case first.Schema != nil && first.Operation == "alter":
+			altered = append(altered, tables...)
+		case first.Schema != nil || !checked:
+			unknown = append(unknown, tables...)
+		}
+		if first.Schema != nil {
+			u.restored += first.Rows
+		}
+		if exact = exact && checked && first.Schema == nil; !checked {
+			u.notes = []string{"Not all could be checked: a dry run fires no trigger and changes no schema."}
+		}
+	}
+	return nil
+}
+
+func (u *undoing) preview(ctx context.Context) *contracts.Preview {
+	preview := &contracts.Preview{
+		DryRun: true, MatchedRows: u.restored, Undoable: true, NeedsConfirm: u.needsApproval(u.proposal()),
+	}
+	if len(u.samples) > 0 { // that of the table which the change named, if there is one
+		at := slices.IndexFunc(u.samples, func(s changes.Sample) bool { return s.Table == u.record.Steps[0].Table })
+		preview.Sample = u.display(u.masks(ctx, u.scope)).showSample(ctx, u.samples[max(at, 0)])
+	}
+	for _, loss := range u.losses {
+		u.notes = append(u.notes, "If it runs, "+loss+".")
+	}
+	return preview
+}
