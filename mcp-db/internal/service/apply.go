@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -138,18 +137,11 @@ func (w *write) runSet(ctx context.Context, tx *changes.Tx, st *step) error {
 // analyze runs the script's ANALYZE TABLE statements last, as each would commit. They change no data,
 // so a failure is only noted.
 func (w *write) analyze(ctx context.Context, tx *changes.Tx) {
-	const kind, text = 2, 3 // columns of its report
 	for _, st := range w.steps {
 		if st.Kind != validators.AnalyzeStep {
 			continue
 		}
-		err := tx.Each(ctx, st.SQL, func(row []sql.RawBytes) error {
-			if string(row[kind]) == "Error" {
-				st.result.Note = string(row[text])
-			}
-			return nil
-		})
-		if err != nil {
+		if err := tx.Analyze(ctx, st.SQL); err != nil {
 			st.result.Note = err.Error()
 		}
 	}

@@ -39,10 +39,10 @@ func (p *Plan) Groups(operations ...Operation) (groups []*Group) {
 // table with a TIMESTAMP, as any update computes them again, under a time zone that may be another.
 func (p *Part) fieldsFor(operation Operation) Fields {
 	if operation != Update || p.keyUnknown {
-		return p.Table.Fields
+		return p.Fields
 	}
-	zoned := slices.ContainsFunc(p.Table.Fields, Field.IsInstant)
-	return p.Table.Fields.Where(func(f Field) bool {
+	zoned := slices.ContainsFunc(p.Fields, Field.IsInstant)
+	return p.Fields.Where(func(f Field) bool {
 		return domain.HasName(p.Changed, f.Name) || domain.HasName(p.setByTriggers, f.Name) ||
 			f.OnUpdate || f.Computed && zoned
 	})

@@ -93,3 +93,14 @@ func checkWarnings(ctx context.Context, s *mariadb.Session) error {
 				"%s; make the SQL handle that case", contracts.Private(string(row[2])))
 	})
 }
+
+// Analyze runs an ANALYZE TABLE, which commits, and reports a failure in its rows.
+func (tx *Tx) Analyze(ctx context.Context, statement string) error {
+	const kind, text = 2, 3
+	return tx.Each(ctx, statement, func(row []sql.RawBytes) error {
+		if string(row[kind]) == "Error" {
+			return errors.New(string(row[text]))
+		}
+		return nil
+	})
+}

@@ -132,7 +132,7 @@ func (p *Plan) Sample(ctx context.Context, tx *Tx, count int) (sample Sample, er
 		terms = append(p.stableConditions(), t.key.Any(keysOf(t.rows[:min(count, len(t.rows))])))
 	}
 	var before, after Fields
-	for _, f := range t.Table.Fields.Of(t.qualifier) {
+	for _, f := range t.Fields.Of(t.qualifier) {
 		at := slices.IndexFunc(t.set, func(a *assignment) bool { return a.column.Name == f.Name })
 		identifies := domain.HasName(t.Key.Names(), f.Name) || len(t.Key) == 0
 		if p.Verb == domain.Delete || identifies || at >= 0 {

@@ -48,7 +48,7 @@ func (u *setUndo) conflict(ctx context.Context, e *entry, c Conflict) error {
 
 func (u *setUndo) describe(ctx context.Context, key changes.Image, c Conflict) (err error) {
 	if len(u.Conflicts) < maxConflicts {
-		c.Table = u.rowSet.Name
+		c.Table = u.Name
 		c.Key, err = changes.ShowRow(ctx, u.tx, u.Key, key, nil, nil, nil)
 		u.Conflicts = append(u.Conflicts, c)
 	}
@@ -59,11 +59,11 @@ func (u *setUndo) describe(ctx context.Context, key changes.Image, c Conflict) (
 func (u *setUndo) sample(ctx context.Context, entries []*entry) error {
 	const mostRows = 5
 	if !u.DryRun || len(entries) == 0 || slices.ContainsFunc(u.Samples, func(s changes.Sample) bool {
-		return s.Table == u.rowSet.Name
+		return s.Table == u.Name
 	}) {
 		return nil
 	}
-	sample := changes.Sample{Table: u.rowSet.Name}
+	sample := changes.Sample{Table: u.Name}
 	for _, e := range slices.Backward(entries[max(len(entries)-mostRows, 0):]) {
 		changed := func(field int) bool { return e.oldKey == "" || u.writes(e, field) }
 		if e.newKey != "" {

@@ -170,7 +170,7 @@ func (u *setUndo) checkChildrenOf(ctx context.Context, r changes.Reference, rows
 func (u *setUndo) checkParents(ctx context.Context, exclude excluder) error {
 	for _, key := range u.table.ForeignKeys {
 		wasBroken := slices.ContainsFunc(u.sets, func(other *setUndo) bool {
-			return other.rowSet.Name == u.rowSet.Name && slices.Contains(other.Dangling, key.Name)
+			return other.Name == u.Name && slices.Contains(other.Dangling, key.Name)
 		})
 		if wasBroken || !changes.Overlap(key.Columns, u.written()) {
 			continue
@@ -191,16 +191,17 @@ func (u *setUndo) checkParentsOf(ctx context.Context, key domain.ForeignKey, row
 	}
 	fields, among := changes.FieldsOf(u.table.Table, key.Columns), u.Key.Any(keys)
 	orphans := map[changes.Image]changes.Image{}
-	note := func(key changes.Image, cells []sql.RawBytes) error {
-		orphans[key] = fields.PackKey(cells)
+	columns, hint := slices.Concat(u.Key, fields).Select(), u.table.Using(u.Key.Names())
+	note := func(cells []sql.RawBytes) error {
+		orphans[u.Key.PackKey(cells)] = fields.PackKey(cells[len(u.Key):])
 		return nil
 	}
 	r := changes.Reference{ForeignKey: key, Child: u.table.ID()}
-	err := r.Orphans(ctx, u.tx, slices.Concat(u.Key, fields).Select(), u.table.Using(u.Key.Names()), among, len(rows),
-		func(cells []sql.RawBytes) error { return note(u.Key.PackKey(cells), cells[len(u.Key):]) })
+	err := r.Orphans(ctx, u.tx, columns, hint, among, len(rows), note)
 	for displaced := range slices.Chunk(u.displacedParents(key), changes.BatchSize) {
 		if err == nil {
-			err = u.table.Lock(ctx, u.tx, u.Key, among+" AND "+displaced.Any(), fields.Select(), note)
+			query := "SELECT " + columns + " FROM " + u.table.By(u.Key) + " WHERE " + among + " AND " + displaced.Any()
+			err = u.tx.Each(ctx, query, note)
 		}
 	}
 	conflict := Conflict{Reason: "cannot return: it would refer to a row that is gone"}
@@ -215,7 +216,7 @@ func (u *setUndo) checkParentsOf(ctx context.Context, key domain.ForeignKey, row
 // displacedParents are the conditions that a foreign key refers to a deleted row that cannot return.
 func (u *setUndo) displacedParents(key domain.ForeignKey) (conditions changes.Batch) {
 	for _, parents := range u.sets {
-		if !changes.SameTable(u.tx.Session, parents.rowSet.Name, key.Parent) {
+		if !changes.SameTable(u.tx.Session, parents.Name, key.Parent) {
 			continue
 		}
 		for _, e := range parents.displaced {
