@@ -39,6 +39,9 @@ var migrations = map[string]string{
 	"break a view": `CREATE OR REPLACE VIEW cheap AS SELECT name FROM item;
 		ALTER TABLE item RENAME COLUMN name TO title`,
 	"break a trigger": `ALTER TABLE item DROP tag; ALTER TABLE item DROP note; DROP TABLE item`,
+	"fill tables without keys": `CREATE TABLE picked (id INT); INSERT INTO picked SELECT id FROM maker;
+		DELETE FROM picked WHERE id = 1; UPDATE maker JOIN picked USING (id) SET code = 'picked'; DROP TABLE picked;
+		CREATE TABLE backup LIKE loose; INSERT INTO backup SELECT * FROM loose; ALTER TABLE backup ADD n INT`,
 	"join a new table": `CREATE TABLE doomed (id INT PRIMARY KEY) SELECT id FROM maker WHERE id = 2;
 		DELETE maker FROM maker JOIN doomed ON doomed.id = maker.id; DROP TABLE doomed`,
 }

@@ -2,11 +2,14 @@ package ddl
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
 
 	"mcp-servers/mcp-db/internal/definition"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
+	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -114,4 +117,22 @@ func (u *undo) approveDrop(ctx context.Context, name domain.Name) error {
 			name.Name))
 	}
 	return err
+}
+
+// NoteRows lets the undo of an earlier step of the record, which created a table, drop it with the rows that it has
+// now. It can run in the transaction that wrote them.
+func NoteRows(ctx context.Context, lent *mariadb.Session, record *journal.Record, table domain.Name) error {
+	for _, step := range slices.Backward(record.Steps) {
+		c := &change{session: &session{Session: lent}, record: record, step: step}
+		if json.Unmarshal(step.Schema, &c.effects) != nil || c.Created == nil || c.Created.Table != table {
+			continue
+		}
+		columns := stored(definition.Parse(c.Created.Definition, table.Database))
+		var err error
+		if c.Created.Fingerprint, err = c.fingerprint(ctx, table, columns); err != nil {
+			return err
+		}
+		return c.save(ctx, step.State)
+	}
+	return nil
 }

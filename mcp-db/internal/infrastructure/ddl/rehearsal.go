@@ -115,6 +115,13 @@ func (r *Rehearsal) TryRows(ctx context.Context, text domain.StatementText, writ
 	})
 }
 
+// Fresh reports whether a table is as the script created it, and tied to no other. Its rows need no record of their
+// own, as they go with the table: see NoteRows.
+func (r *Rehearsal) Fresh(name domain.Name) bool {
+	t := r.current[r.key(name)]
+	return t != nil && t.fresh
+}
+
 // Table describes a table as the statements so far leave it. It is nil if they leave it as it is, or leave none.
 func (r *Rehearsal) Table(ctx context.Context, name domain.Name) (table *domain.Table, err error) {
 	t := r.current[r.key(name)]

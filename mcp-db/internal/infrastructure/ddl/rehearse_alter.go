@@ -33,7 +33,7 @@ func (r *Rehearsal) alter(ctx context.Context, plan *Plan) error {
 		t.obstacle = changes.Obstaclef("rows move between table %q and another", t.name.Name)
 	}
 	masked, err := r.alterCopy(ctx, plan, t)
-	t.changed = true
+	t.changed, t.fresh = true, false
 	if errors.As(err, new(changes.Obstacle)) {
 		_, _ = plan.absorb(err), t.unrehearsed(plan, err)
 		return cmp.Or(r.assessUnrehearsed(ctx, plan, t), r.rename(ctx, plan))

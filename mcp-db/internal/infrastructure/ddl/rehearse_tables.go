@@ -49,6 +49,13 @@ func (r *Rehearsal) create(ctx context.Context, plan *Plan) error {
 		domain.TableObject: "BASE TABLE", domain.ViewObject: aView, domain.SequenceObject: sequence,
 	}[statement.Object]
 	r.written[r.key(t.name)] = statement.HasQuery
+	if t.made && t.kind.isTable() {
+		made, err := r.s.printed(ctx, t.scratch)
+		if err != nil {
+			return err
+		}
+		t.fresh = len(made.ForeignKeys) == 0
+	}
 	return cmp.Or(t.unrehearsed(plan, err), r.s.mayDrop(ctx, t.name.Database))
 }
 
@@ -91,7 +98,7 @@ func (r *Rehearsal) discard(ctx context.Context, plan *Plan, t *standIn) (err er
 		}
 	}
 	if verb == domain.Truncate {
-		t.emptied, t.changed, r.written[r.key(t.name)] = true, true, false
+		t.emptied, t.changed, t.fresh, r.written[r.key(t.name)] = true, true, false, false
 		return err
 	}
 	if t.made {
@@ -173,7 +180,7 @@ func (r *Rehearsal) rename(ctx context.Context, plan *Plan) error {
 			return tableExists(renaming.To)
 		}
 		r.add(renaming.From).changed = true
-		from.name, from.changed, r.current[r.key(renaming.To)] = renaming.To, true, from
+		from.name, from.changed, from.fresh, r.current[r.key(renaming.To)] = renaming.To, true, false, from
 		r.written[r.key(renaming.To)] = r.written[r.key(renaming.From)]
 		err = cmp.Or(r.s.mayRename(ctx, renaming.From.Database), r.s.mayRename(ctx, renaming.To.Database))
 		if err := plan.absorb(err); err != nil {

@@ -18,6 +18,8 @@ type standIn struct {
 	made, attached bool
 	// changed says that the real table, if any, no longer shows what the script would find.
 	changed bool
+	// fresh says that the script created it, without foreign keys, and has not altered or renamed it since.
+	fresh bool
 	// obstacle says why there is no copy to rehearse on.
 	obstacle changes.Obstacle
 
