@@ -110,3 +110,13 @@ func (w *write) previewSchemaChange(impact ddl.Impact) string {
 	}
 	return sentences(notes...)
 }
+
+// applyToFreshTable records no rows, since the undo drops their table.
+func (w *write) applyToFreshTable(ctx context.Context, tx *changes.Tx, st *step, plan *changes.Plan) error {
+	w.applying = plan
+	changed, err := plan.Apply(ctx, tx)
+	if st.result.AffectedRows, st.result.InsertedID = &changed, plan.InsertedID; err != nil {
+		return err
+	}
+	return ddl.NoteRows(ctx, tx.Session, w.record, plan.Target().ID())
+}

@@ -99,7 +99,11 @@ func (w *write) preflightStep(ctx context.Context, tx *changes.Tx, rehearsal *dd
 	if err == nil {
 		err = w.checkTriggers(ctx, tx.Session, plan.MayFire())
 	}
-	if st.obstacle, err = splitObstacle(err); plan.Obstacle != "" {
+	if err == nil && st.rehearsed && len(plan.Parts) == 1 {
+		target := plan.Target()
+		st.inFreshTable = rehearsal.Fresh(target.ID()) && target.Transactional() && len(target.Key) == 0
+	}
+	if st.obstacle, err = splitObstacle(err); plan.Obstacle != "" && !st.inFreshTable {
 		st.obstacle = plan.Obstacle
 	}
 	return err
@@ -116,7 +120,7 @@ func (w *write) estimateRows(ctx context.Context, tx *changes.Tx) {
 			tx.Retire()
 		}
 		if plan, err := changes.Prepare(ctx, tx, w.request(tx, st)); err == nil {
-			if st.rows = plan.Matched; st.rows > 0 {
+			if st.rows = plan.Matched; st.rows > 0 && !st.rehearsed {
 				st.obstacle = cmp.Or(st.obstacle, plan.Obstacle)
 			}
 		}

@@ -137,6 +137,9 @@ func (in scope) checkReached(table domain.Name) error {
 }
 
 func (w *write) applyRows(ctx context.Context, tx *changes.Tx, st *step, plan *changes.Plan) (err error) {
+	if st.inFreshTable && len(plan.Parts) == 1 && len(plan.Unfollowed) == 0 {
+		return w.applyToFreshTable(ctx, tx, st, plan)
+	}
 	var recording *journal.Recording
 	// Once a step cannot be undone no record is kept, but a script's schema changes may still have to be taken back.
 	if plan.Matched > 0 && plan.Undoable() && (w.obstacle() == "" || w.changesSchema()) {

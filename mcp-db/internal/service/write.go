@@ -57,6 +57,8 @@ type step struct {
 
 	schemaPlan *ddl.Plan
 	rehearsed  bool // it names a table that earlier statements create or alter
+	// inFreshTable says that it writes a keyless table which the script has just created, and which an undo drops.
+	inFreshTable bool
 	risk
 	masks masking.Change
 	read  masking.Read // of a query
