@@ -33,17 +33,22 @@ func (b *board) columns(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	view := columnsView{Filtered: filter != domain.Filter{}}
-	labels, err := b.tasks.Labels(r.Context())
-	if err != nil {
-		return page{}, err
+	if filter.Label != "" {
+		labels, err := b.tasks.Labels(r.Context())
+		if err != nil {
+			return page{}, err
+		}
+		view.Labels = matchLabel(&filter, labels)
 	}
-	view.Labels = matchLabel(&filter, labels)
 	shown := domain.Page{Limit: cardsBeside}
 	if filter.Status != "" {
 		shown = pageOf(r, cardsAlone)
 	}
 	if view.Columns, err = b.tasks.Columns(r.Context(), filter, shown); err != nil {
 		return page{}, err
+	}
+	if view.Labels == nil {
+		view.Labels = labelsOn(view.Columns)
 	}
 	// Most searches name no task, which is no fault.
 	if glance, err := b.tasks.Glance(r.Context(), domain.Ref(filter.Search)); err == nil {
@@ -63,6 +68,17 @@ func matchLabel(filter *domain.Filter, labels []string) []string {
 		filter.Label, filter.LabelPart = "", filter.Label
 	}
 	return labels[:min(len(labels), offeredLabels)]
+}
+
+// labelsOn gives the labels to suggest before one is typed. Those of the cards on the page cost no query.
+func labelsOn(columns []service.Column) (labels []string) {
+	for _, column := range columns {
+		for _, card := range column.Cards {
+			labels = append(labels, card.Labels...)
+		}
+	}
+	slices.Sort(labels)
+	return domain.CleanLabels(labels)
 }
 
 // showNamed puts a card first in its column, whether or not its text matches the search.

@@ -15,12 +15,16 @@ type inboxRow struct {
 
 // Inbox gives every task that waits for a person, in the order of the queue and without texts.
 func (tx *Tx) Inbox() (*domain.Inbox, error) {
-	// The list of ids spares most tasks a look at their current assignment.
-	assignedToHuman := "t.id IN (SELECT task_id FROM task_assignments WHERE assignee_type = 'human') AND " +
-		fmt.Sprintf(currentAssignment, "a.assignee_type = 'human'")
+	// The board counts the inbox on every page, so the few candidates come from indexes and no other task is read.
 	rows, err := selectAll[inboxRow](tx, "SELECT "+briefColumns+`, t.mcp_awaiting_review, t.mcp_awaiting_answer
-		FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND t.status IN ('pending', 'in_progress', 'failed')
-			AND (`+awaitsPerson+" OR t.type = 'human_task' OR "+assignedToHuman+") ORDER BY "+queueOrder, tx.project)
+		FROM (
+			SELECT t.id FROM tasks t INDEXED BY mcp_parked WHERE `+mayBeParked+`
+			UNION SELECT id FROM tasks INDEXED BY mcp_types WHERE project = ? AND type IN ('human_task', 'mixed')
+			UNION SELECT task_id FROM task_assignments WHERE assignee_type = 'human'
+		) candidates CROSS JOIN tasks t ON t.id = candidates.id
+		WHERE +t.project = ? AND +t.status IN ('pending', 'in_progress', 'failed') AND (`+awaitsPerson+`
+			OR t.type = 'human_task' OR `+fmt.Sprintf(currentAssignment, "a.assignee_type = 'human'")+`)
+		ORDER BY `+queueOrder, tx.project, tx.project)
 	if err != nil {
 		return nil, err
 	}
