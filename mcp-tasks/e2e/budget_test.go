@@ -41,9 +41,14 @@ func TestEveryListingOfAThousandLongTasksFits(t *testing.T) {
 		hub := create(t, client, "hub", nil)
 		batch := make([]args, tasks)
 		for i := range batch {
-			batch[i] = args{"name": fmt.Sprint(i, strings.Repeat("長", 100)), "description": strings.Repeat("說明 \"😀\"\n", 80), "dependencies": hub}
+			batch[i] = args{
+				"name":         fmt.Sprint(i, strings.Repeat("長", 100)),
+				"description":  strings.Repeat("說明 \"😀\"\n", 80),
+				"dependencies": hub,
+			}
 		}
-		holds(t, within(t, client, "split_tasks", args{"isOverwrite": false, "tasks": batch}).Get("truncated"), "all 1000 tasks", "list_tasks")
+		holds(t, within(t, client, "split_tasks", args{"isOverwrite": false, "tasks": batch}).Get("truncated"),
+			"all 1000 tasks", "list_tasks")
 
 		for _, listing := range []struct {
 			tool      string
@@ -63,14 +68,18 @@ func TestEveryListingOfAThousandLongTasksFits(t *testing.T) {
 				count += items
 			})
 			if count != listing.want {
-				t.Errorf("paging through %s %v gave %d items, want %d", listing.tool, listing.arguments, count, listing.want)
+				t.Errorf("paging through %s %v gave %d items, want %d", listing.tool, listing.arguments, count,
+					listing.want)
 			}
 		}
 		holds(t, within(t, client, "tasks_get", args{"id": hub}).Get("truncated"), "part=blocks offset=20")
-		holds(t, within(t, client, "tasks_status", args{"id": hub, "status": "completed", "result": "r"}).Get("truncated"), "of 1000", "tasks_list")
+		holds(t,
+			within(t, client, "tasks_status",
+				args{"id": hub, "status": "completed", "result": "r"}).Get("truncated"), "of 1000", "tasks_list")
 		holds(t, within(t, client, "tasks_next", args{}).Get("truncated"), "read_doc_contents offset=")
 		backup := within(t, client, "clear_all_tasks", args{"confirm": true}).Want(t, "deleted", "1000").Get("backup")
-		holds(t, within(t, client, "tasks_restore", args{"backup": backup}).Want(t, "total", "1000").Get("truncated"), "all 1000 tasks")
+		holds(t, within(t, client, "tasks_restore", args{"backup": backup}).Want(t, "total", "1000").Get("truncated"),
+			"all 1000 tasks")
 	})
 }
 
@@ -79,14 +88,18 @@ func TestLongTextsAreReadInParts(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
 		client := s.connect(t)
 		within(t, client, "tasks_create", args{"title": "long", "description": description})
-		within(t, client, "tasks_assign", args{"id": 1, "assignee": "a", "assignee_type": "claude", "notes": description})
-		within(t, client, "tasks_result", args{"id": 1, "response": response, "executor": "e", "executor_type": "claude"})
+		within(t, client, "tasks_assign",
+			args{"id": 1, "assignee": "a", "assignee_type": "claude", "notes": description})
+		within(t, client, "tasks_result",
+			args{"id": 1, "response": response, "executor": "e", "executor_type": "claude"})
 		var files []args
 		for i := range 400 {
-			files = append(files, args{"path": fmt.Sprint(i, ".go"), "type": "OTHER", "description": strings.Repeat("d", 200)})
+			files = append(files,
+				args{"path": fmt.Sprint(i, ".go"), "type": "OTHER", "description": strings.Repeat("d", 200)})
 		}
 		within(t, client, "update_task_files", args{"taskId": 1, "relatedFiles": files})
-		holds(t, within(t, client, "execute_task", args{"taskId": 1}).Get("related_files.content"), "more files left out")
+		holds(t, within(t, client, "execute_task", args{"taskId": 1}).Get("related_files.content"),
+			"more files left out")
 		within(t, client, "verify_task", args{"taskId": 1})
 
 		task := within(t, client, "tasks_get", args{"id": 1})
@@ -99,7 +112,8 @@ func TestLongTextsAreReadInParts(t *testing.T) {
 			offset := len([]rune(text))
 			holds(t, task.Get(c.owner+".truncated"), fmt.Sprintf("part=%s offset=%d", c.part, offset))
 			var whole strings.Builder
-			pages(t, client, "tasks_get", args{"id": 1, "part": c.part, "offset": offset}, func(page testkit.Reply) { whole.WriteString(page.Get("content")) })
+			pages(t, client, "tasks_get", args{"id": 1, "part": c.part, "offset": offset},
+				func(page testkit.Reply) { whole.WriteString(page.Get("content")) })
 			same(t, c.part, text+whole.String(), c.want)
 		}
 	})

@@ -47,7 +47,8 @@ func TestPrompts(t *testing.T) {
 	t.Parallel()
 	client := embeddedStore(t).connect(t)
 	get := func(name string, arguments map[string]string) (string, error) {
-		prompt, err := client.MCP.GetPrompt(t.Context(), mcp.GetPromptRequest{Params: mcp.GetPromptParams{Name: name, Arguments: arguments}})
+		prompt, err := client.MCP.GetPrompt(t.Context(),
+			mcp.GetPromptRequest{Params: mcp.GetPromptParams{Name: name, Arguments: arguments}})
 		if err != nil {
 			return "", err
 		}
@@ -59,7 +60,8 @@ func TestPrompts(t *testing.T) {
 		arguments map[string]string
 		want      []string
 	}{
-		{"plan_task", map[string]string{"description": "Sell <gift> {{cards}}", "requirements": "No new tables"}, []string{"Sell <gift> {{cards}}", "No new tables", "split_tasks"}},
+		{"plan_task", map[string]string{"description": "Sell <gift> {{cards}}", "requirements": "No new tables"},
+			[]string{"Sell <gift> {{cards}}", "No new tables", "split_tasks"}},
 		{"execute_task", map[string]string{"taskId": "7"}, []string{"execute_task for task 7"}},
 		{"execute_task", nil, []string{"Call tasks_next"}},
 		{"verify_task", map[string]string{"taskId": "7"}, []string{"verify_task for task 7"}},

@@ -57,9 +57,9 @@ func (s *Service) Comment(
 func (s *Service) ask(ctx context.Context, by Actor, asked *Commented) (*Commented, error) {
 	answer, err := caller.AskText(ctx, caller.Question{
 		Key: fmt.Sprint("question ", asked.Comment.ID),
-		Message: fmt.Sprintf("An agent asks about task #%d, %s:\n\n%s\n\n"+
-			"If you don't answer now, the question waits in `mcp-tasks inbox`.",
-			asked.Task.ID, asked.Task.Title, asked.Comment.Text),
+		// The question comes first, since some clients show only a message's first lines.
+		Message: fmt.Sprintf("%s\nAn agent asks this about task #%d, %s. Decline to answer later, in mcp-tasks inbox.",
+			asked.Comment.Text, asked.Task.ID, asked.Task.Title),
 		Label: "Your answer",
 	})
 	if err != nil {

@@ -30,7 +30,8 @@ func analyzeTask(s *service.Service) toolkit.Tool {
 		Description: "Add your first design to the plan, and get checks of codebase, feasibility and risk. " +
 			"Comes before reflect_task.",
 	}, func(ctx context.Context, args analyzeTaskArgs) (planStepReply, error) {
-		docID, err := s.Analyze(ctx, service.ActorOf(ctx), args.DocID, args.Summary, args.InitialConcept, args.PreviousAnalysis)
+		docID, err := s.Analyze(ctx, service.ActorOf(ctx), args.DocID, args.Summary, args.InitialConcept,
+			args.PreviousAnalysis)
 		return planStepReply{docID, guide("analyze", nil)}, err
 	})
 }

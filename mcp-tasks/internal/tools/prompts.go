@@ -10,16 +10,19 @@ import (
 	"mcp-servers/shared/toolkit"
 )
 
-// prompts lets a user begin the plan, execute and verify steps. Getting a prompt changes nothing: it tells the model which tools to call.
+// prompts lets a user begin the plan, execute and verify steps. Getting a prompt changes nothing: it tells the model
+// which tools to call.
 func prompts(protocol *server.MCPServer) {
-	protocol.AddPrompt(mcp.NewPrompt("plan_task", mcp.WithPromptDescription("Plan a piece of work and split it into tasks"),
+	protocol.AddPrompt(mcp.NewPrompt("plan_task",
+		mcp.WithPromptDescription("Plan a piece of work and split it into tasks"),
 		mcp.WithArgument("description", mcp.ArgumentDescription("What is to be achieved"), mcp.RequiredArgument()),
 		mcp.WithArgument("requirements", mcp.ArgumentDescription("Constraints that the plan must respect")),
 	), prompt("prompt_plan", "description"))
 	protocol.AddPrompt(mcp.NewPrompt("execute_task", mcp.WithPromptDescription("Claim a task and do it"),
 		mcp.WithArgument("taskId", mcp.ArgumentDescription("Number or UUID; without it, the next ready task")),
 	), prompt("prompt_execute"))
-	protocol.AddPrompt(mcp.NewPrompt("verify_task", mcp.WithPromptDescription("Check a task in progress, and complete it if it passes"),
+	protocol.AddPrompt(mcp.NewPrompt("verify_task",
+		mcp.WithPromptDescription("Check a task in progress, and complete it if it passes"),
 		mcp.WithArgument("taskId", mcp.ArgumentDescription("Number or UUID"), mcp.RequiredArgument()),
 	), prompt("prompt_verify", "taskId"))
 }

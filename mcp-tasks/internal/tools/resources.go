@@ -39,23 +39,27 @@ func documentResources(s *service.Service) server.ServerOption {
 	// The hook that fills the list cannot fail the request, so this one tries the store first.
 	hooks.AddOnRequestInitialization(func(ctx context.Context, _, message any) error {
 		var request struct{ Method mcp.MCPMethod }
-		if line, _ := message.(json.RawMessage); json.Unmarshal(line, &request) == nil && request.Method == mcp.MethodResourcesList {
+		line, _ := message.(json.RawMessage)
+		if json.Unmarshal(line, &request) == nil && request.Method == mcp.MethodResourcesList {
 			return listResources(ctx, s, "", &mcp.ListResourcesResult{})
 		}
 		return nil
 	})
-	hooks.AddAfterListResources(func(ctx context.Context, _ any, request *mcp.ListResourcesRequest, result *mcp.ListResourcesResult) {
+	hooks.AddAfterListResources(func(ctx context.Context, _ any, request *mcp.ListResourcesRequest,
+		result *mcp.ListResourcesResult) {
 		if err := listResources(ctx, s, request.Params.Cursor, result); err != nil {
 			slog.Warn("cannot list the documents", "error", err)
 		}
 	})
 	template := mcp.NewResourceTemplate(documentURIPrefix+"{doc_id}", "document",
-		mcp.WithTemplateDescription("A plan, specification or note of the project"), mcp.WithTemplateMIMEType(documentMIMEType))
+		mcp.WithTemplateDescription("A plan, specification or note of the project"),
+		mcp.WithTemplateMIMEType(documentMIMEType))
 	return func(protocol *server.MCPServer) {
 		server.WithHooks(hooks)(protocol)
-		protocol.AddResourceTemplate(template, func(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
-			return readResource(ctx, s, request.Params.URI)
-		})
+		protocol.AddResourceTemplate(template,
+			func(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+				return readResource(ctx, s, request.Params.URI)
+			})
 	}
 }
 
@@ -68,7 +72,8 @@ func listResources(ctx context.Context, s *service.Service, cursor mcp.Cursor, r
 	heads, total, err := s.Documents(ctx, "", domain.Page{Limit: resourcesPerPage, Offset: int(offset)})
 	result.Resources = make([]mcp.Resource, len(heads))
 	for i, head := range heads {
-		result.Resources[i] = mcp.NewResource(documentURI(head.ID), head.ID, mcp.WithResourceDescription(head.Title), mcp.WithMIMEType(documentMIMEType))
+		result.Resources[i] = mcp.NewResource(documentURI(head.ID), head.ID, mcp.WithResourceDescription(head.Title),
+			mcp.WithMIMEType(documentMIMEType))
 	}
 	if end := int(offset) + len(heads); err == nil && end < total {
 		result.NextCursor = mcp.Cursor(base64.StdEncoding.EncodeToString([]byte(strconv.Itoa(end))))
@@ -83,11 +88,13 @@ func readResource(ctx context.Context, s *service.Service, uri string) ([]mcp.Re
 	}
 	document, err := s.Document(ctx, id)
 	if contracts.CodeOf(err) == contracts.NotFound {
-		return nil, server.NewHandlerError(missingResource{err, mcp.IsModernProtocol(server.RequestProtocolVersion(ctx))})
+		modern := mcp.IsModernProtocol(server.RequestProtocolVersion(ctx))
+		return nil, server.NewHandlerError(missingResource{err, modern})
 	} else if err != nil {
 		return nil, err
 	}
-	return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, MIMEType: documentMIMEType, Text: document.Content}}, nil
+	contents := mcp.TextResourceContents{URI: uri, MIMEType: documentMIMEType, Text: document.Content}
+	return []mcp.ResourceContents{contents}, nil
 }
 
 // missingResource has the error code that the client's protocol revision gives to an unknown resource.

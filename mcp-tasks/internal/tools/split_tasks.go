@@ -19,8 +19,9 @@ type splitItem struct {
 }
 
 type splitTasksArgs struct {
-	IsOverwrite bool        `json:"isOverwrite" arg:"required,audit" desc:"true replaces the unfinished tasks of earlier splits, with a backup"`
-	Tasks       []splitItem `json:"tasks" arg:"required"`
+	IsOverwrite bool `json:"isOverwrite" arg:"required,audit" desc:"Replace earlier splits' unfinished tasks"`
+
+	Tasks []splitItem `json:"tasks" arg:"required"`
 	inPlan
 }
 
@@ -36,7 +37,7 @@ type splitTasksReply struct {
 func splitTasks(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "split_tasks", Effect: toolkit.Destructive,
-		Description: "Add a plan's tasks in one batch, all or nothing. Safe to resend. " +
+		Description: "Add a plan's tasks in one batch, all or nothing. Safe to resend. An overwrite is backed up. " +
 			"tasks_create adds a single task.",
 	}, func(ctx context.Context, args splitTasksArgs) (reply.JSON, error) {
 		items := make([]service.Item, len(args.Tasks))

@@ -46,7 +46,10 @@ type compactTask struct {
 
 func compact(_ reply.Size, task *contracts.Task) compactTask {
 	description := domain.Nullable(domain.Clip(domain.Text(task.Description), shortDescriptionChars))
-	return compactTask{task.ID, task.Title, description, task.Type, task.Status, task.AwaitingReview, task.AwaitingAnswer}
+	return compactTask{
+		ID: task.ID, Title: task.Title, Description: description, Type: task.Type, Status: task.Status,
+		AwaitingReview: task.AwaitingReview, AwaitingAnswer: task.AwaitingAnswer,
+	}
 }
 
 func tasksList(s *service.Service) toolkit.Tool {

@@ -39,7 +39,8 @@ func tasksNext(s *service.Service) toolkit.Tool {
 		Description: "Claim the most urgent ready task and get its briefing, or learn why none is ready. " +
 			"Also lists what you hold. execute_task takes one by id.",
 	}, func(ctx context.Context, args tasksNextArgs) (reply.JSON, error) {
-		offer, err := s.Next(ctx, service.ActorOf(ctx), domain.QueueFilter{Label: args.Label, Assignee: args.Assignee}, args.Claim)
+		offer, err := s.Next(ctx, service.ActorOf(ctx), domain.QueueFilter{Label: args.Label, Assignee: args.Assignee},
+			args.Claim)
 		if err != nil {
 			return nil, err
 		}

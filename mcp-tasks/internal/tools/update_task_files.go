@@ -56,7 +56,8 @@ func updateTaskFiles(s *service.Service) toolkit.Tool {
 		Name: "update_task_files", Effect: toolkit.Destructive, Idempotent: true,
 		Description: "Add related files to a task, or update them by path. Returns the whole list.",
 	}, func(ctx context.Context, args updateTaskFilesArgs) (reply.JSON, error) {
-		task, err := s.Update(ctx, service.ActorOf(ctx), args.TaskID, service.Fields{Files: relatedFiles(args.RelatedFiles)})
+		task, err := s.Update(ctx, service.ActorOf(ctx), args.TaskID,
+			service.Fields{Files: relatedFiles(args.RelatedFiles)})
 		if err != nil {
 			return nil, err
 		}
