@@ -143,6 +143,8 @@ func (u *undoing) run(ctx context.Context) error {
 	call := u.call()
 	if u.record.ChangesSchema() {
 		call = u.ddlCall()
+	} else if u.record.Rows > maxUnlimitedRows {
+		call.Timeout *= 4 // a write that only just made its timeout must still be undoable
 	}
 	return changes.Transact(ctx, u.db, call, false, func(ctx context.Context, tx *changes.Tx) error {
 		u.undoResult = undoResult{}
