@@ -3,7 +3,7 @@
 package e2e
 
 import (
-	"sync/atomic"
+	"strings"
 	"testing"
 
 	"mcp-servers/shared/dev/clientkit"
@@ -14,15 +14,13 @@ func TestClientsStartWithThePrimerAfterInit(t *testing.T) {
 	dir := emptyRepository(t, "shop")
 	typedIn(t, dir, "add", "Feed the cat")
 	typedIn(t, dir, "init")
-	var told atomic.Value
 	model := clientkit.StartModel(t, func(turn clientkit.Turn) clientkit.Reply {
-		told.Store(turn.Prompt)
 		call := &clientkit.Call{Server: "mcp-tasks", Tool: "tasks_next", Args: args{}}
 		return clientkit.Steps(turn, clientkit.Reply{Call: call}, clientkit.Reply{Text: "Done."})
 	})
-	model.Run(t, "claude", testkit.Options{
-		Dir: dir, Args: []string{"-p", "Hello", "--allowedTools", "mcp__mcp-tasks"},
+	events := model.Run(t, "claude", testkit.Options{
+		Dir: dir, Args: strings.Fields("-p Hello --verbose --output-format stream-json --allowedTools mcp__mcp-tasks"),
 	})
-	holds(t, told.Load().(string), "- #1 Feed the cat")
+	holds(t, events.Stdout, "SessionStart", "- #1 Feed the cat")
 	holds(t, typedIn(t, dir, "list").Stdout, "in progress")
 }

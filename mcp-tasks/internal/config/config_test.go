@@ -80,7 +80,7 @@ func TestTheStoreFollowsTheDatabaseVariables(t *testing.T) {
 }
 
 func TestABadValueNamesItsVariableAndWhatItAccepts(t *testing.T) {
-	for env, accepts := range map[string]string{
+	for env, accepts := range map[string]string{ //nolint:gosec // No value is a secret.
 		"MCP_TASKS_STORE=postgres":                      "embedded or mariadb",
 		"MCP_TASKS_TOOLSETS=tasks,plans":                "tasks, planning, documents and quality",
 		"MCP_TASKS_LEASE=120":                           "such as 90s",

@@ -14,9 +14,9 @@ import (
 const (
 	// costOfResult is in millionths, so that its sum is exact in SQLite too.
 	costOfResult = "CAST(ROUND(r.cost_usd * 1000000) AS INTEGER)"
-	tokenSums    = `COUNT(*) AS results, COALESCE(SUM(r.tokens_input), 0) AS tokens_input,
+	volumeSums   = `COUNT(*) AS results, COALESCE(SUM(r.tokens_input), 0) AS tokens_input,
 		COALESCE(SUM(r.tokens_output), 0) AS tokens_output, `
-	resultSums = tokenSums + "COUNT(r.cost_usd) AS with_cost, SUM(" + costOfResult + ") AS cost"
+	resultSums = volumeSums + "COUNT(r.cost_usd) AS with_cost, SUM(" + costOfResult + ") AS cost"
 )
 
 // spendingSource sums some rows r. Its query lacks the start of the select list, and ends in a WHERE clause.
@@ -50,7 +50,7 @@ func (tx *Tx) spendingSources() ([]spendingSource, error) {
 	restored, err := selectIn[string](tx, "SELECT uuid FROM tasks WHERE uuid IN (?) AND +project = ?", deleted,
 		tx.project)
 	return append(sources, spendingSource{
-		tokenSums + `COUNT(r.cost_millionths) AS with_cost, SUM(r.cost_millionths) AS cost
+		volumeSums + `COUNT(r.cost_millionths) AS with_cost, SUM(r.cost_millionths) AS cost
 			FROM mcp_task_spent r WHERE r.project = ? AND r.task_uuid NOT IN (?)`,
 		[]any{tx.project, append(restored, "none")},
 	}), err
