@@ -98,6 +98,20 @@ func TestGalera(t *testing.T) {
 			holds(t, answers[0].Text+answers[1].Text, "cycle")
 		}
 	})
+	t.Run("a clear and a restore lose nothing that another node adds meanwhile", func(t *testing.T) {
+		stores := clusterStore(t, nodes)
+		cleaner, writer := stores[0].connect(t), stores[1].connect(t)
+		for i := range 30 {
+			create(t, cleaner, "a", nil)
+			add := call{writer, "tasks_create", args{"title": "b"}}
+			cleared := together(t, call{cleaner, "clear_all_tasks", args{"confirm": true}}, add)[0]
+			restored := together(t, call{cleaner, "tasks_restore", args{"backup": cleared.Get("backup")}}, add)[0]
+			if cleared.Get("success") != "true" || restored.Get("success") != "true" {
+				t.Fatalf("the clear gave %.500s\nand the restore %.500s", cleared.Text, restored.Text)
+			}
+			writer.OK(t, "tasks_list", `{}`).Want(t, "total", fmt.Sprint(3*(i+1)))
+		}
+	})
 	t.Run("a queue is drained once though a node dies", func(t *testing.T) { drainAndKill(t, nodes) })
 }
 

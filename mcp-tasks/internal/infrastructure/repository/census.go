@@ -97,7 +97,7 @@ func (c *census) count(task examined, ready, blocked bool) {
 	}
 }
 
-// suspects gives the pending tasks that may be parked, or whose hint another program has made wrong.
+// suspects gives the tasks that may be parked, or whose hint another program has made wrong.
 func (tx *Tx) suspects() ([]int64, error) {
 	suspects, err := selectAll[int64](tx, "SELECT t.id FROM tasks t INDEXED BY mcp_parked WHERE "+mayBeParked+
 		" AND +t.project = ? AND +t.status = 'pending'", tx.project)

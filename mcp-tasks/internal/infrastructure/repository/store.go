@@ -8,6 +8,7 @@
 package repository
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -154,7 +155,8 @@ func (s *Store) attempt(ctx context.Context, write bool, body func(*Tx) error) e
 		clock: s.clock, project: s.project, write: write,
 	}
 	if err := body(tx); err != nil {
-		return err
+		// What the body made of a failed transaction, such as a backup that seems damaged, is not the cause.
+		return cmp.Or(tx.failed, err)
 	}
 	if err := tx.usable(); err != nil {
 		return err

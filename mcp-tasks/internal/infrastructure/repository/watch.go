@@ -87,14 +87,20 @@ func (tx *Tx) catchUp() error {
 	return err
 }
 
-// stranded gives the pending tasks that watch one that is gone. It looks at every blocked task.
+// stranded gives the tasks that watch one that is gone. It looks at every blocked task.
 func (tx *Tx) stranded() ([]int64, error) {
 	if !tx.dialect.strandsWatchers {
 		return nil, nil
 	}
-	return selectAll[int64](tx, `SELECT t.id FROM tasks t INDEXED BY mcp_queue
-		LEFT JOIN tasks p NOT INDEXED ON p.id = t.waits_on
-		WHERE t.project = ? AND t.status = 'pending' AND t.waits_on IS NOT NULL AND p.id IS NULL`, tx.project)
+	// Whatever is watched has the mark, so two small indexes tell, without a look at any row.
+	gone, err := selectAll[int64](tx, `SELECT watched.waits_on
+		FROM (SELECT DISTINCT waits_on FROM tasks INDEXED BY mcp_waits_on WHERE waits_on > 0) watched
+		WHERE watched.waits_on NOT IN (SELECT id FROM tasks INDEXED BY mcp_awaited WHERE awaited = 1)`)
+	if err != nil {
+		return nil, err
+	}
+	return selectIn[int64](tx, "SELECT id FROM tasks INDEXED BY mcp_waits_on WHERE waits_on IN (?) AND +project = ?",
+		gone, tx.project)
 }
 
 // freeStranded frees the stranded tasks, and reports whether there were any. It is for a queue that seems empty.
