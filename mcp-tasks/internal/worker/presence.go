@@ -27,43 +27,47 @@ func announce(folder, process string) (*presence, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
 	}
+	p := presenceOf(folder, process)
+	return p, withRoster(folder, p.lock.Lock)
+}
+
+func presenceOf(folder, process string) *presence {
 	path := filepath.Join(folder, process)
-	p := &presence{flock.New(path + lockSuffix), path + settingsSuffix}
-	for {
-		if err := p.lock.Lock(); err != nil {
-			return nil, err
-		}
-		// Another worker may have met the file before it was locked, and removed it as a dead one's.
-		if _, err := os.Stat(p.lock.Path()); !errors.Is(err, os.ErrNotExist) {
-			return p, err
-		}
-		if err := p.lock.Unlock(); err != nil {
-			return nil, err
-		}
+	return &presence{flock.New(path + lockSuffix), path + settingsSuffix}
+}
+
+// withRoster lets one worker at a time join the others or look at them. A file that was made but not yet locked
+// would pass for a dead worker's.
+func withRoster(folder string, use func() error) error {
+	roster := flock.New(filepath.Join(folder, "roster.lock"))
+	if err := roster.Lock(); err != nil {
+		return err
 	}
+	return errors.Join(use(), roster.Unlock())
 }
 
 // releaseTheDead gives the tasks of the workers that have ended back to the queue.
 func (p *presence) releaseTheDead(ctx context.Context, s *service.Service) error {
 	folder := filepath.Dir(p.lock.Path())
-	entries, err := os.ReadDir(folder)
-	for _, entry := range entries {
-		process, isLock := strings.CutSuffix(entry.Name(), lockSuffix)
-		other := presence{flock.New(filepath.Join(folder, entry.Name())), filepath.Join(folder, process+settingsSuffix)}
-		if !isLock || other.lock.Path() == p.lock.Path() {
-			continue
+	return withRoster(folder, func() error {
+		entries, err := os.ReadDir(folder)
+		for _, entry := range entries {
+			process, isLock := strings.CutSuffix(entry.Name(), lockSuffix)
+			if !isLock || process == s.Process() {
+				continue
+			}
+			other := presenceOf(folder, process)
+			if dead, _ := other.lock.TryLock(); !dead {
+				continue
+			}
+			other.end()
+			if err := s.EndClaimsOf(ctx, process); err != nil {
+				return err
+			}
+			_ = os.Remove(other.lock.Path()) // Otherwise this is only done again.
 		}
-		if dead, _ := other.lock.TryLock(); !dead {
-			continue
-		}
-		if err := s.EndClaimsOf(ctx, process); err != nil {
-			return errors.Join(err, other.lock.Unlock())
-		}
-		_ = os.Remove(other.lock.Path())
-		other.end()
-		_ = os.Remove(other.lock.Path()) // Windows removes no file that is open.
-	}
-	return err
+		return err
+	})
 }
 
 // end leaves the lock's file, so that the next worker frees any task whose ending this one could not store.

@@ -77,8 +77,11 @@ func (s *soak) soakWork(dir string) (string, error) {
 	if statistics.Get("by_status.completed") != strconv.Itoa(s.workTasks) {
 		problems = append(problems, fmt.Errorf("not every task is completed: %.500s", statistics.Text))
 	}
+	if err := errors.Join(append(append(failures, problems...), w.Err)...); err != nil {
+		return "", err
+	}
 	return fmt.Sprintf("mcp-tasks work: %d tasks, two workers and %d kills; each merged once, every commit green\n",
-		s.workTasks, kills.Load()), errors.Join(append(append(failures, problems...), w.Err)...)
+		s.workTasks, kills.Load()), nil
 }
 
 // workAndDie starts a worker again and again, until one finds nothing to do. It ends each after a few of its lines.

@@ -78,7 +78,8 @@ func (tx *Tx) ChangeLinks(removed, added []domain.Link) error {
 			dependencies = append(dependencies, link)
 		}
 	}
-	const setParent = "UPDATE tasks NOT INDEXED SET parent_task_id = NULLIF(?, 0), " + keepUpdatedAt + " WHERE id IN (?)"
+	const setParent = "UPDATE tasks NOT INDEXED SET parent_task_id = NULLIF(?, 0), " + keepUpdatedAt +
+		" WHERE id IN (?)"
 	for _, parent := range slices.Sorted(maps.Keys(parents)) {
 		if err := sendIn(tx, setParent, parents[parent], parent); err != nil {
 			return err
