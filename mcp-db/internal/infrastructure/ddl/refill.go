@@ -85,6 +85,13 @@ func insertKept(k *keptTable, kept domain.Name, now *definition.Table) []string 
 // checkRoom refuses if the table as it is now would not take the kept rows, or not as they are.
 func (u *undo) checkRoom(ctx context.Context, k *keptTable, now *definition.Table) error {
 	kept, before := u.copyName(k.Copy), k.table()
+	if u.step.Format == 1 { // its definition is only as printed, but its copy has the same columns
+		copied, err := u.exact(ctx, kept)
+		if err != nil {
+			return err
+		}
+		before.Columns = copied.Columns
+	}
 	var conversions []conversion
 	for _, old := range before.Columns {
 		present, found := now.Column(old.Name)
@@ -93,7 +100,7 @@ func (u *undo) checkRoom(ctx context.Context, k *keptTable, now *definition.Tabl
 		case old.Generated:
 		case !found || present.Generated:
 			return refusal("column %q of table %q is gone, so its values have no place to go", old.Name, k.Name.Name)
-		case c.retypes() && !present.DataType().Keeps(old.DataType()) && u.step.Format > 1:
+		case c.retypes() && !present.DataType().Keeps(old.DataType()):
 			return refusal("column %q of table %q was %.60s and is now %.60s, which could round the restored values; "+
 				"change it back first", old.Name, k.Name.Name, old.Type, present.Type)
 		default:
