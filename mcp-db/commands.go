@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -39,7 +41,8 @@ func applyCommand(program cli.Program) *cobra.Command {
 		if !utf8.Valid(script) {
 			return contracts.Errorf(contracts.Invalid, "%s is not UTF-8; convert it first, as with iconv", args[0])
 		}
-		pairs := append([]string{"sql=" + string(script)}, args[1:]...)
+		sql := cmp.Or(strings.TrimRight(string(script), " \t\r\n"), "-- the file is empty")
+		pairs := append([]string{"sql=" + sql}, args[1:]...)
 		for flag, key := range map[string]string{
 			"dry-run": "dry_run", "confirm": "confirm", "max-rows": "max_rows", "database": "database",
 			"connection": "connection",

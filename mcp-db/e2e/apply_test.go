@@ -291,6 +291,7 @@ func TestTheCommandsApplyAndForget(t *testing.T) {
 	run(2, "not UTF-8", "apply", file("UPDATE customer SET name = '\xe9'"))
 	run(2, "no such file", "apply", change+".missing")
 	run(0, "no statement", "apply", file("-- nothing\n"))
+	run(0, "no statement", "apply", file(""))
 	run(3, "max_rows is 1", "apply", file("DELETE FROM tag"), "--max-rows", "1")
 	if checksums(t, db) != before {
 		t.Error("a refused file changed something")

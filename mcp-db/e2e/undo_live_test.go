@@ -37,6 +37,8 @@ func TestAWriteWaitsForNoRowButItsOwn(t *testing.T) {
 		application.MustExec("SELECT * FROM " + row + " FOR UPDATE")
 	}
 	c.Refused(t, "db_delete", `{"table":"t","where":{"n":0}}`, "limit")
+	db.Exec(t, "SET foreign_key_checks = 0; INSERT INTO child VALUES (3, 699); SET foreign_key_checks = 1")
+	c.OK(t, "db_delete", `{"table":"child","where":{"id":3}}`)
 	for _, call := range []toolCall{
 		{"db_update", testkit.Args{"table": "t", "where": testkit.Args{"kind": 1}, "data": testkit.Args{"n": 1},
 			"limit": 999}},

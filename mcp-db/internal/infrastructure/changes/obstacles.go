@@ -79,6 +79,9 @@ func (g *Group) BreaksCheck(ctx context.Context, tx *Tx) (bool, error) {
 
 // DanglingKeys names the foreign keys among the recorded fields that any of the rows breaks already.
 func (g *Group) DanglingKeys(ctx context.Context, tx *Tx) (names []string, err error) {
+	// The snapshot will do, as no orphan can have been added since. So the parents stay free for the application.
+	defer func(dry bool) { tx.dry = dry }(tx.dry)
+	tx.dry = true
 	for _, key := range g.ForeignKeys {
 		if !Overlap(key.Columns, g.Fields.Names()) {
 			continue
