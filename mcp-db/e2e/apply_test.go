@@ -248,6 +248,9 @@ func TestADryRunOfAScriptSaysWhatItCouldNotCheck(t *testing.T) {
 	if !strings.Contains(untried.Get("note"), "Not checked") {
 		t.Errorf("the dry run does not say what it left out: %s", untried.Text)
 	}
+	c.OK(t, "db_apply", dryScript(
+		"ALTER TABLE meta ADD n INT; UPDATE meta SET n = id WHERE id > 1; DELETE FROM meta WHERE n = 2")).
+		Want(t, "steps.1.affected_rows", "3", "steps.2.affected_rows", "")
 	applied := c.OK(t, "db_apply", script(mergeCustomers))
 	if bytes := 2*len(mergeCustomers) + len(dry.Text) + len(applied.Text); bytes > 2200 {
 		t.Errorf("the merge and its dry run took %d bytes", bytes)

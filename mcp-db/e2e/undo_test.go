@@ -198,6 +198,9 @@ func TestUndoOfASystemVersionedTable(t *testing.T) {
 		for _, r := range []testkit.Reply{dropped, deleted, updated, inserted} {
 			c.OK(t, "db_undo", undoOf(r))
 		}
+		c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", script(
+			"INSERT INTO h (id, x) VALUES (2, 0), (4, 4) ON DUPLICATE KEY UPDATE x = 9; REPLACE h (id, "+
+				"x) VALUE (2, 7)"))))
 		wantValue(t, db, "SELECT GROUP_CONCAT(id, x ORDER BY id) FROM h", "11,22")
 	}
 }

@@ -60,6 +60,22 @@ func (w *write) previewRows(ctx context.Context, tx *changes.Tx, st *step, plan 
 	return nil
 }
 
+// previewRehearsed reports a statement that needs the script's earlier schema changes. The rehearsal has checked it.
+// A count over masked columns would tell their values, so a statement that may expose any gets none.
+func (w *write) previewRehearsed(ctx context.Context, tx *changes.Tx, st *step) error {
+	st.result.Note = "It was checked against the rehearsed schema, which has no rows to count."
+	if st.Rows == nil || w.checkMasksInTurn(ctx, tx, st) != nil {
+		return nil //nolint:nilerr // the check may fail on tables that are not yet as the statement needs them
+	}
+	if err := w.checkStoredCode(ctx, tx, st); err != nil {
+		return err
+	}
+	if rows, counted := changes.CountNow(ctx, tx, st.Rows); counted {
+		st.result.AffectedRows, st.result.Note = &rows, "It was counted on the tables as they are now."
+	}
+	return nil
+}
+
 // leaveUntried ends the part of a dry run in which statements really run.
 func (w *write) leaveUntried(tx *changes.Tx, st *step) {
 	w.untriedFrom = cmp.Or(w.untriedFrom, st.Number)

@@ -173,8 +173,7 @@ func (w *write) runStep(ctx context.Context, tx *changes.Tx, st *step) error {
 		return w.runSchemaChange(ctx, tx, st)
 	}
 	if w.DryRun && st.rehearsed {
-		st.result.Note = "It was checked against the rehearsed schema, which has no rows to count."
-		return nil
+		return w.previewRehearsed(ctx, tx, st)
 	}
 	if err := w.checkStoredCode(ctx, tx, st); err != nil {
 		return err

@@ -215,6 +215,23 @@ func (p *Plan) count(ctx context.Context, tx *Tx, terms []string) (rows int64, e
 	return rows, err
 }
 
+// CountNow counts the rows that a statement matches or offers, without opening its tables. So the columns that it
+// sets need not exist yet. It reports false where that cannot tell the count.
+func CountNow(ctx context.Context, tx *Tx, statement *domain.RowStatement) (rows int64, counted bool) {
+	p := &Plan{Request: Request{RowStatement: statement}}
+	switch {
+	case p.inserts() && p.Select.SQL == "":
+		return int64(len(p.Values)), true
+	case p.inserts():
+		err := tx.GetContext(ctx, &rows, "SELECT COUNT(*) FROM ("+p.Select.SQL+"\n) mcp_source")
+		return rows, err == nil
+	case p.joins(): // it may give a row many times
+		return 0, false
+	}
+	err := tx.GetContext(ctx, &rows, p.query("COUNT(*)", conditions(p.Where)))
+	return p.limit(rows), err == nil
+}
+
 // countOnly plans a statement on a table without a key.
 func (p *Plan) countOnly(ctx context.Context, tx *Tx) error {
 	p.asWritten = true

@@ -221,6 +221,9 @@ func (p *Plan) CheckCount(changed int64) error {
 	default:
 		counted = p.inserted
 	}
+	if p.Target().Versioned { // the server also counts the row that it adds to the history
+		counted += changed + p.repeats
+	}
 	switch {
 	case p.affected <= counted:
 		return nil
