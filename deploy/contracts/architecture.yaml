@@ -35,7 +35,7 @@ contract:
       check_type: dependency_check
       severity: critical
       description: the shared types import no driver and no SDK
-      in_files: [/shared/contracts]
+      in_files: [/shared/contracts, /shared/caller, /shared/reply]
       exclude_files: [_test.go]
       forbidden_imports: [database/sql, github.com, modernc.org, mcp-servers]
 
@@ -57,8 +57,8 @@ contract:
       check_type: dependency_check
       severity: critical
       description: the layers below know nothing of tools, board or command line
-      in_files: [internal/service, internal/worker, internal/archive, internal/quality, internal/lexer, internal/definition, internal/masking, internal/validators, internal/domain, internal/infrastructure]
-      exclude_files: [_test.go]
+      in_files: [internal]
+      exclude_files: [internal/tools, internal/board, internal/terminal, _test.go]
       forbidden_imports:
         - mcp-servers/shared/toolkit
         - mcp-servers/shared/cli
@@ -70,9 +70,9 @@ contract:
     - id: only-faces-call-the-service
       check_type: dependency_check
       severity: critical
-      description: quality, validators, domain and infrastructure lie below the service
-      in_files: [internal/archive, internal/quality, internal/lexer, internal/definition, internal/masking, internal/validators, internal/domain, internal/infrastructure]
-      exclude_files: [_test.go]
+      description: every package but the faces and the worker lies below the service
+      in_files: [internal]
+      exclude_files: [internal/tools, internal/board, internal/terminal, internal/worker, _test.go]
       forbidden_imports: [mcp-servers/mcp-db/internal/service, mcp-servers/mcp-tasks/internal/service]
 
     - id: pure-rules
@@ -91,6 +91,21 @@ contract:
       in_files: [internal]
       exclude_files: [/infrastructure/, _test.go]
       forbidden_imports: [database/sql, github.com/jmoiron/sqlx, github.com/go-sql-driver, modernc.org/sqlite, github.com/ollama]
+
+    - id: faces-see-no-storage
+      check_type: dependency_check
+      severity: critical
+      description: a face gets its data from the service, in the domain's types
+      in_files: [internal/tools, internal/board, internal/terminal]
+      exclude_files: [_test.go]
+      forbidden_imports: [mcp-servers/mcp-db/internal/infrastructure, mcp-servers/mcp-tasks/internal/infrastructure]
+
+    - id: no-dev-in-a-server
+      check_type: dependency_check
+      severity: critical
+      description: test and benchmark code is never linked into a binary
+      exclude_files: [/shared/dev/, gittest, ollamatest, projecttest, _test.go]
+      forbidden_imports: [mcp-servers/shared/dev, testing]
 
     - id: pure-go
       check_type: dependency_check
