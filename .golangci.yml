@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser, checkers, ollama]
+  build-tags: [browser, checkers, clients, galera, ollama]
   timeout: 20m
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
