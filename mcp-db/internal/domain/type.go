@@ -1,10 +1,10 @@
 package domain
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"mcp-servers/mcp-db/internal/lexer"
 )
 
 // Kind is a family of column types that share one JSON form.
@@ -75,8 +75,6 @@ type Type struct {
 	Charset  string   // of a column that holds text; ParseType cannot tell it
 }
 
-var memberPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'(?:[^']|'')*'`) })
-
 // ParseType reads a type as SHOW COLUMNS prints it.
 func ParseType(declared string) Type {
 	name, rest := declared, ""
@@ -85,8 +83,11 @@ func ParseType(declared string) Type {
 	}
 	t := Type{Declared: declared, Name: strings.ToLower(name), Kind: KindOf(name)}
 	if t.Kind == Enum || t.Kind == Set {
-		for _, quoted := range memberPattern().FindAllString(rest, -1) {
-			t.Members = append(t.Members, strings.ReplaceAll(quoted[1:len(quoted)-1], "''", "'"))
+		source := lexer.Printed(rest)
+		for _, token := range source.Tokens {
+			if token.Kind == lexer.String {
+				t.Members = append(t.Members, source.Name(token))
+			}
 		}
 		return t
 	}
