@@ -150,9 +150,23 @@ func TestPlansAndTheLogHoldNoMaskedValue(t *testing.T) {
 	client.OK(t, "db_update", testkit.Args{"table": "users", "where": firstRow, "expressions": expressions})
 	client.Refused(t, "db_update", testkit.Args{"table": "users", "wher": firstRow, "expressions": expressions}, "wher")
 
+	db.Exec(t, "CREATE TABLE api_keys (id INT PRIMARY KEY, value TEXT)")
+	client.OK(t, "db_update",
+		testkit.Args{"table": "api_keys", "where": firstRow, "expressions": testkit.Args{"value": "MD5('CANARY')"}})
+	client.OK(t, "db_stats", testkit.Args{})
+	wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE request LIKE BINARY '%CANARY%'", "0")
+	for _, earlier := range []string{
+		`db_update table=users expressions={"password": "MD5('CANARY')"}`,
+		`db_select query=SELECT 1 FROM users WHERE email IN ("ann@CANARY.example", 'CANARY')`,
+	} {
+		_, err := db.DB.Exec("INSERT INTO "+db.Own("mcp_log")+" (client_name, request, status) "+
+			"VALUES ('mcp-db', ?, 'success')", earlier)
+		testkit.Must(t, err)
+	}
+
 	log := client.OK(t, "db_stats", testkit.Args{"limit": 20}).Text
 	wantNoCanary(t, "db_stats", log)
-	for _, kept := range []string{"login = 'ann'", "contact = ?", "SHA2(?, ?)", "'kept'"} {
+	for _, kept := range []string{"login = 'ann'", "contact = ?", "SHA2(?, ?)", "MD5(?)"} {
 		if !strings.Contains(log, kept) {
 			t.Errorf("the log lacks %s: %s", kept, log)
 		}

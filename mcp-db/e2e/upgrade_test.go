@@ -19,6 +19,7 @@ func TestTheReleasedJournalAndLogOpenWholeAndStillUndo(t *testing.T) {
 	c := connect(t, db)
 	c.OK(t, "db_stats", nil).Want(t, "count", "10", "logs.0.status", "denied", "logs.8.request", "db_undo undo_id=1")
 	c.OK(t, "db_undo", `{}`).Want(t, "changes.0.undo_id", "8", "changes.0.operation", "drop", "changes.6.table", "parent")
+	c.Refused(t, "db_select", `{"query":"SELECT request FROM mcp_log"}`, "only db_stats")
 	c.Refused(t, "db_undo", `{"undo_id":1}`, "already")
 	newer := c.OK(t, "db_update", `{"table":"parent","where":{"id":9},"data":{"s":"after the upgrade"}}`)
 	c.OK(t, "db_undo", `{"undo_id":`+newer.Get("undo_id")+`}`)

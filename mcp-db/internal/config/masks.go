@@ -19,7 +19,7 @@ func (p *Policy) MaskOf(table domain.Name, column string, holdsText bool) domain
 	switch {
 	case opened > masked:
 		return domain.Unmasked
-	case opened == 0 && holdsText && NamesSecret(column):
+	case opened == 0 && holdsText && (NamesSecret(column) || tableNamesSecret(table.Name, column)):
 		return domain.Secret
 	case masked > 0:
 		return domain.Personal
@@ -36,7 +36,7 @@ func (p *Policy) Unmasks(table domain.Name, column string) bool {
 	})
 }
 
-// MayMask reports whether a column of this name would be masked in some table.
+// MayMask reports whether a column of this name would be masked in some table, other than by IsBareName.
 func (p *Policy) MayMask(column string) bool {
 	for _, patterns := range p.masked {
 		for _, pattern := range patterns {
@@ -89,6 +89,18 @@ func NamesSecret(column string) bool {
 		}
 	}
 	return false
+}
+
+// tableNamesSecret reports whether a column with a bare name holds the secret that its table is named for,
+// as authtoken_token.key, api_keys.value and user_recovery.hash do.
+func tableNamesSecret(table, column string) bool {
+	return IsBareName(column) && (NamesSecret(table) || NamesSecret(table+"_"+column))
+}
+
+// IsBareName reports whether a column's name leaves it to the table's to say whether it is a secret.
+func IsBareName(column string) bool {
+	return slices.ContainsFunc([]string{"key", "hash", "digest", "value"},
+		func(name string) bool { return strings.EqualFold(name, column) })
 }
 
 var formWords = strings.Fields("hash hashed digest md sha bcrypt crypt crypted encrypted enc cipher ciphertext " +

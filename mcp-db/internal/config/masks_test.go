@@ -38,6 +38,9 @@ func TestMaskRules(t *testing.T) {
 		"users.name": domain.Personal, "users.ID": domain.Unmasked, "users.password": domain.Secret,
 		"orders.Email": domain.Personal, "keys.api_key": domain.Personal, "keys.secret": domain.Unmasked,
 		"jobs.token": domain.Unmasked, "JOBS.token": domain.Secret, "orders.total": domain.Unmasked,
+		"authtoken_token.key": domain.Secret, "api_keys.value": domain.Secret, "user_recovery.hash": domain.Secret,
+		"api_keys.name": domain.Unmasked, "cache.key": domain.Unmasked, "commits.hash": domain.Unmasked,
+		"sessions.key": domain.Unmasked, "token_types.value": domain.Unmasked,
 	} {
 		table, name, _ := strings.Cut(column, ".")
 		if got := policy.MaskOf(domain.Name{Database: "app", Name: table}, name, true); got != want {

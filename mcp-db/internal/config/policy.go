@@ -98,8 +98,8 @@ func (p *Policy) AllowsEveryTable(database string) bool {
 
 // CanRead reports whether a table may be read, listed or suggested.
 func (p *Policy) CanRead(database, table string) bool {
-	return p.AllowsDatabase(database) && !isUndoTable(table) && p.listsTable(database, table) &&
-		!p.deniesTable(database, table)
+	return p.AllowsDatabase(database) && !isUndoTable(table) && !strings.EqualFold(table, LogTable) &&
+		p.listsTable(database, table) && !p.deniesTable(database, table)
 }
 
 // CanWrite reports whether a table's rows and structure may be changed.
@@ -139,6 +139,10 @@ func (p *Policy) CheckRead(database, table string) error {
 		return contracts.Errorf(contracts.Denied,
 			"table %q is protected: it belongs to the undo journal, which only db_undo uses", table)
 	}
+	if strings.EqualFold(table, LogTable) {
+		return contracts.Errorf(contracts.Denied,
+			"table %q is protected: it is the audit log, which only db_stats reads", table)
+	}
 	if p.deniesTable(database, table) {
 		return contracts.Errorf(contracts.Denied,
 			"table %q of database %q is not allowed by the policy (denied_tables); "+
@@ -155,10 +159,6 @@ func (p *Policy) CheckRead(database, table string) error {
 func (p *Policy) CheckWrite(database, table string) error {
 	if err := p.CheckRead(database, table); err != nil {
 		return err
-	}
-	if strings.EqualFold(table, LogTable) {
-		return contracts.Errorf(contracts.Denied,
-			"table %q is protected: it is the audit log, which no tool may change; db_stats reads it", table)
 	}
 	// A protection ignores letter case on every server, so that a slip in the file can't leave a table open.
 	if matchesAny(p.readOnly[strings.ToLower(database)], table, true) {

@@ -34,7 +34,7 @@ func TestAccess(t *testing.T) {
 		{policy, "shop", "log_2026", "", "read_only_tables"},
 		{policy, "blog", "old/posts", "", "read_only_tables"},
 		{policy, "blog", "café", "", "read_only_tables"},
-		{policy, "blog", "MCP_LOG", "", "audit log"},
+		{policy, "blog", "MCP_LOG", "audit log", "audit log"},
 		{policy, "shop", "mcp_undo", "undo journal", "undo journal"},
 		{policy, "blog", "Mcp_Undo_12", "undo journal", "undo journal"},
 		{policy, "shop", "users", "allowed_tables", "allowed_tables"},

@@ -3,6 +3,7 @@ package masking
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/lexer"
@@ -26,4 +27,22 @@ func ForLog(policy *config.Policy, sql string) string {
 		return lexer.WithoutLiterals(sql)
 	}
 	return sql
+}
+
+// FromLog returns a logged request as it may be shown. It may have been logged before its column was masked,
+// so if it names one that may be, all from its first quote to its last is cut.
+func FromLog(policy *config.Policy, request string) string {
+	quotes := `'"`
+	if strings.Contains(request, " expressions=") { // whose double quotes are those of JSON
+		quotes = `'\`
+	}
+	first, last := strings.IndexAny(request, quotes), strings.LastIndexAny(request, quotes)
+	endsName := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	if first < 0 || !slices.ContainsFunc(strings.FieldsFunc(request, endsName), policy.MayMask) {
+		return request
+	}
+	if strings.Count(request, request[first:first+1])%2 == 1 { // the log has cut it within a text
+		last = len(request) - 1
+	}
+	return request[:first] + "?" + request[last+1:]
 }

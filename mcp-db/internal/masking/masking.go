@@ -24,6 +24,8 @@ type Catalog interface {
 	Describe(table domain.Name, fresh bool) (domain.Description, error)
 	// FunctionBody returns the code of a stored function. It is empty for any other, or if it is hidden.
 	FunctionBody(function domain.Name) (string, error)
+	// Triggers returns those of a table that the account can see.
+	Triggers(table domain.Name) ([]domain.TriggerOutline, error)
 	// Outline returns the columns of every table of a database that the account can see.
 	Outline(database string) ([]*domain.Table, error)
 }
@@ -52,6 +54,7 @@ type trace struct {
 	inList    *cte          // the WITH list of the definition that the tracer is in, if any
 	upsert    bool          // the tracer is in ON DUPLICATE KEY UPDATE
 	functions []domain.Name // those whose code has been read
+	triggered []domain.Name // the tables that triggers write to, whose own triggers have been read
 
 	masked     []column // every masked column that has been met, under each of its names
 	unresolved []string // names that are no column in their scope

@@ -127,15 +127,7 @@ func (t *trace) refuseMarkers(column, sql string) {
 
 func (t *trace) insert(statement *domain.RowStatement) {
 	table := t.table(statement.Table)
-	var targets []column
-	for _, name := range statement.Columns {
-		targets = append(targets, table.column(name))
-	}
-	for _, c := range table.relation.columns {
-		if statement.Columns == nil && !c.invisible {
-			targets = append(targets, c)
-		}
-	}
+	targets := table.targets(statement.Columns)
 	sc := &scope{sources: []*source{{alias: statement.Table.Name, relation: table.relation}}}
 	for _, row := range statement.Values {
 		for i, value := range row {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 )
@@ -99,8 +100,8 @@ func (s *source) find(name string, found func(column)) (listed bool) {
 func (t *trace) unplaced(name string, anyTable bool) {
 	// A new column is masked by its name, or by being computed from a masked one, whatever it is called.
 	word := lexer.Upper(name)
-	t.doubtful = t.doubtful || t.Policy.MayMask(name) || len(t.masked) > 0 && word != "END" &&
-		!slices.Contains(units, word)
+	t.doubtful = t.doubtful || t.Policy.MayMask(name) || config.IsBareName(name) ||
+		len(t.masked) > 0 && word != "END" && !slices.Contains(units, word)
 	if anyTable {
 		t.checkUnresolved(name)
 		t.unresolved = append(t.unresolved, name)

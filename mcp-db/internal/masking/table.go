@@ -30,6 +30,19 @@ func (t Table) column(name string) column {
 	return t.trace.byName(t.name, name)
 }
 
+// targets returns the columns that an INSERT fills, given its list of names if it has one.
+func (t Table) targets(names []string) (columns []column) {
+	for _, name := range names {
+		columns = append(columns, t.column(name))
+	}
+	for _, c := range t.relation.columns {
+		if names == nil && !c.invisible {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
 // Hider returns nil for a column that is not masked.
 func (t Table) Hider(column string) Hider { return hiderFor(t.column(column).mask) }
 

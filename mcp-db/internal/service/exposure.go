@@ -43,7 +43,8 @@ func (w *write) checkMasks(masks masking.Checker, st *step) (err error) {
 // expose notes a step's exposure. A dry run can't have one, as its counts, samples and errors would tell the values.
 func (w *write) expose(st *step, change masking.Change) error {
 	st.masks.Exposure = cmp.Or(st.masks.Exposure, change.Exposure)
-	st.masks.Moves, st.masks.SetsSecret = st.masks.Moves || change.Moves, change.SetsSecret
+	st.masks.Moves = st.masks.Moves || change.Moves
+	st.masks.SetsSecret = st.masks.SetsSecret || change.SetsSecret
 	if st.masks.Exposure == "" || !w.DryRun {
 		return nil
 	}
@@ -88,6 +89,17 @@ func (w *write) checkMasksInTurn(ctx context.Context, tx *changes.Tx, st *step) 
 		return err
 	}
 	return w.seekApproval(ctx)
+}
+
+// checkTriggerMasks notes whether a trigger that the statement fires would expose a masked column.
+func (w *write) checkTriggerMasks(ctx context.Context, tx *changes.Tx, st *step, plan *changes.Plan) error {
+	for _, trigger := range plan.Fires() {
+		change, err := w.masksOn(ctx, tx.Session).Trigger(trigger.Table, trigger.Name, trigger.Body)
+		if err = cmp.Or(err, w.expose(st, change)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // withoutMaskedValues keeps masked values out of the error of a write. Call it after the failed work has ended.

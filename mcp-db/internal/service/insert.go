@@ -152,7 +152,8 @@ func (w *write) settleTriggers(ctx context.Context, tx *changes.Tx, st *step, pl
 		return err
 	}
 	tx.Retire()
-	if err := absorbObstacle(plan, w.checkTriggers(ctx, tx.Session, plan.MayFire())); err != nil || plan.Undoable() {
+	err = absorbObstacle(plan, w.checkTriggers(ctx, tx.Session, plan.MayFire()))
+	if err = cmp.Or(err, w.checkTriggerMasks(ctx, tx, st, plan)); err != nil {
 		return err
 	}
 	refusal := w.approveRows(ctx, st, plan)

@@ -112,7 +112,7 @@ func expressionsForLog(policy *config.Policy, known bool, object string) string 
 		return "?"
 	}
 	for column, sql := range expressions {
-		if !known || policy.MayMask(column) {
+		if !known || policy.MayMask(column) || config.IsBareName(column) {
 			expressions[column] = lexer.WithoutLiterals(sql)
 		} else {
 			expressions[column] = masking.ForLog(policy, sql)

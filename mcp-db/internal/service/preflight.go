@@ -97,6 +97,9 @@ func (w *write) preflightStep(ctx context.Context, tx *changes.Tx, rehearsal *dd
 		return nil
 	}
 	if err == nil {
+		err = w.checkTriggerMasks(ctx, tx, st, plan)
+	}
+	if err == nil {
 		err = w.checkTriggers(ctx, tx.Session, plan.MayFire())
 	}
 	if err == nil && st.rehearsed && len(plan.Parts) == 1 {

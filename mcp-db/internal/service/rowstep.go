@@ -72,10 +72,19 @@ func (w *write) planRows(ctx context.Context, tx *changes.Tx, st *step) (*change
 			return nil, err
 		}
 	}
-	plan, err := changes.Prepare(ctx, tx, w.request(tx, st))
-	if st.masks.Exposure != "" && len(w.steps) == 1 {
+	plan, err := w.prepareRows(ctx, tx, st)
+	if err == nil && plan.Matched > 0 {
+		err = w.checkTriggerMasks(ctx, tx, st, plan)
+	}
+	if st.masks.Exposure != "" {
 		err = cmp.Or(w.approveExposure(ctx, st, plan, err), err)
 	}
+	return plan, err
+}
+
+// prepareRows makes the plan of a statement, and finds what would keep it from being undone.
+func (w *write) prepareRows(ctx context.Context, tx *changes.Tx, st *step) (*changes.Plan, error) {
+	plan, err := changes.Prepare(ctx, tx, w.request(tx, st))
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +111,9 @@ func (w *write) planRows(ctx context.Context, tx *changes.Tx, st *step) (*change
 // approveExposure asks whether or not the plan could be made or found rows, since that too can tell of a masked value.
 func (w *write) approveExposure(ctx context.Context, st *step, plan *changes.Plan, planning error) error {
 	if planning == nil {
-		st.rows = plan.Matched
+		if st.rows = plan.Matched; plan.Matched > 0 {
+			st.obstacle = cmp.Or(st.obstacle, plan.Obstacle)
+		}
 		w.text = cmp.Or(w.text, inOneLine(plan.Written()))
 	}
 	w.text = cmp.Or(w.text, string(st.Rows.Verb)+" "+st.table.Quoted())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"mcp-servers/mcp-db/internal/masking"
 	"mcp-servers/shared/mcplog"
 	"mcp-servers/shared/reply"
 )
@@ -34,6 +35,9 @@ func (s *Service) Stats(ctx context.Context, filter mcplog.Filter) (stats Stats,
 	}
 	if err != nil {
 		return stats, err
+	}
+	for i, row := range rows {
+		rows[i].Request = masking.FromLog(policy, row.Request)
 	}
 	return reply.Fitted(ctx, func(size reply.Size) Stats {
 		shown := Stats{Logs: reply.First(size, rows), Summary: stats.Summary}

@@ -140,6 +140,15 @@ func (n *Names) FunctionBody(name domain.Name) (body string, err error) {
 	return body, err
 }
 
+// Triggers returns those of a table that the account can see.
+func (n *Names) Triggers(table domain.Name) (triggers []domain.TriggerOutline, err error) {
+	err = n.ask(func(ctx context.Context, s *Session) error {
+		triggers, err = s.TriggerOutlines(ctx, table)
+		return err
+	})
+	return triggers, err
+}
+
 // Outline returns the columns of every table and view of a database that the account can see.
 func (n *Names) Outline(database string) (tables []*domain.Table, err error) {
 	err = n.ask(func(ctx context.Context, s *Session) error {
