@@ -101,7 +101,7 @@ func TestAnUndoThatDestroysNewerDataAsksBeforeItChangesAnything(t *testing.T) {
 func killAtChange(t *testing.T, db *testkit.Database, proxy *testkit.Proxy, n int, tool string, args any) bool {
 	changing := regexp.MustCompile(`\b(ALTER|CREATE|DROP|RENAME) (TABLE|TRIGGER|VIEW|DEFINER)|` +
 		`INSERT INTO|UPDATE \S+ (SET|JOIN)|TRUNCATE `)
-	harmless := regexp.MustCompile("mcp_log|mcp_undo_0|SHOW |^.{0,40}(TABLE|EXISTS|INTO) \\S+mcp_undo_try")
+	harmless := regexp.MustCompile(`mcp_log|mcp_undo_0|SHOW |^.{0,40}(TABLE|EXISTS|INTO) \S+mcp_undo_try`)
 	c := connect(t, db, proxy.Env()...)
 	ctx, reached := context.WithCancel(t.Context())
 	defer reached()
