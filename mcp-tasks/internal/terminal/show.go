@@ -107,6 +107,10 @@ func next() (*cobra.Command, action) {
 	}
 }
 
+var commentHeadings = map[domain.CommentKind]string{
+	domain.Question: "Question", domain.Approved: "Approved", domain.Returned: "Returned",
+}
+
 func (t *taskPage) print(p *page) {
 	task := t.Task
 	p.write(cell{bold, fmt.Sprintf("#%d %s", task.ID, task.Title)})
@@ -134,7 +138,7 @@ func (t *taskPage) print(p *page) {
 	}
 	printEvidence(p, t.Evidence)
 	for _, comment := range slices.Backward(t.Comments) {
-		kind := strings.ToUpper(string(comment.Kind[:1])) + string(comment.Kind[1:])
+		kind := cmp.Or(commentHeadings[comment.Kind], "Comment")
 		p.heading("%s by %s, %s", kind, comment.Author, clockTime(comment.CreatedAt))
 		p.quote(comment.Text)
 	}
