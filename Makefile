@@ -31,8 +31,14 @@ mariadb:
 demo: build mariadb
 	@go run ./shared/dev/demo
 
+# The peers need Node 22, which micromamba fetches if the one on PATH is older.
+NEW_NODE = $(shell node -e 'if (parseInt(process.versions.node) >= 22) console.log("yes")' 2>/dev/null)
 bench: build mariadb
-	go run ./shared/dev/bench $(ARGS)
+	$(if $(NEW_NODE),,@$(MAKE) -s $(TOOLS)/node/bin/node)
+	PATH="$(TOOLS)/node/bin:$$PATH" go run ./shared/dev/bench $(ARGS)
+
+$(TOOLS)/node/bin/node:
+	micromamba create -y -q -p $(TOOLS)/node -c conda-forge nodejs=22
 
 soak: build mariadb
 	@deploy/require.sh sshd

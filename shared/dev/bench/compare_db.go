@@ -79,15 +79,25 @@ func (l *lab) compareDatabaseServers() error {
 		},
 		steps: append(reads, step{describe, "list_tables", `{"table_names":"items"}`, "price"}, step{insertRow, "execute_sql", `{"sql":"` + insertSQL + `"}`, ""}),
 	}
-	if err := race(schedule{starts: 15, rounds: 10, turns: 100, apart: true}, ours, dbhub, toolbox); err != nil {
+	secrets, err := l.database("secrets", itemsTable(rows)+"ALTER TABLE items RENAME COLUMN name TO password")
+	if err != nil {
 		return err
 	}
-	printTimes("Database servers: median (p99) in ms", true, ours.labels(), ours, dbhub, toolbox)
+	masked := l.mcpDB("mcp-db, a masked column", secrets, keys, []step{
+		{oneRow, "db_select", databaseSteps[0].args, "[masked]"},
+		{hundredRows, "db_select", databaseSteps[1].args, "[masked]"},
+	})
+	if err := race(schedule{starts: 15, rounds: 10, turns: 100, apart: true}, ours, masked, dbhub, toolbox); err != nil {
+		return err
+	}
+	printTimes("Database servers: median (p99) in ms", true, ours.labels(), ours, masked, dbhub, toolbox)
 	printTargets([]target{
 		{oneRow, ours, 2.5, []*contender{dbhub}},
 		{oneRow, ours, 1, []*contender{toolbox}},
 		{hundredRows, ours, 3, []*contender{dbhub}},
 		{hundredRows, ours, 2, []*contender{toolbox}},
+		{oneRow, masked, 1 / 1.25, []*contender{ours}},
+		{hundredRows, masked, 1 / 1.25, []*contender{ours}},
 		{describe, ours, 3, []*contender{dbhub}},
 		{insertRow, ours, 1 / 2.5, []*contender{toolbox}},
 		{startLabel, ours, 4, []*contender{toolbox}},

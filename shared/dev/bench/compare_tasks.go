@@ -54,7 +54,7 @@ func (l *lab) compareTaskServers() error {
 		for _, s := range taskSteps {
 			targets = append(targets, target{s.label, c, []float64{10, 5}[i], peers})
 		}
-		targets = append(targets, target{startLabel, c, 15, peers[:1]})
+		targets = append(targets, target{startLabel, c, 30, peers[:1]})
 	}
 	all := append(ours, peers...)
 	if err := race(schedule{starts: 5, rounds: 5, turns: 20}, all...); err != nil {

@@ -27,6 +27,7 @@ var suites = []struct {
 	{"db", (*lab).compareDatabaseServers},
 	{"writes", (*lab).compareWrites},
 	{"tasks", (*lab).compareTaskServers},
+	{"released", (*lab).compareWithRelease},
 	{"tasks-scale", (*lab).scaleTasks},
 	{"evidence", (*lab).evidence},
 	{"work", (*lab).work},
