@@ -27,7 +27,8 @@ func readCases(t *testing.T, file string) []string {
 func loadCases(t *testing.T) *testkit.Database {
 	t.Helper()
 	server := testkit.NewServer(t)
-	script := strings.NewReplacer("DELIMITER //", "", "DELIMITER ;", "", "//", ";").Replace(readFile(t, "testdata/cases/schema.sql"))
+	script := strings.NewReplacer("DELIMITER //", "", "DELIMITER ;", "", "//", ";").
+		Replace(readFile(t, "testdata/cases/schema.sql"))
 	if server.IsMySQL {
 		script = strings.NewReplacer(" WITH SYSTEM VERSIONING", "", "CREATE SEQUENCE sq;", "").Replace(script)
 	}
@@ -44,7 +45,8 @@ func casesState(t *testing.T, db *testkit.Database) string {
 	t.Helper()
 	var state []string
 	testkit.Must(t, db.DB.Select(&state, `
-		SELECT CONCAT(table_schema, '.', table_name) FROM information_schema.tables WHERE table_schema IN ('app', 'vault') AND table_name NOT LIKE 'mcp%'
+		SELECT CONCAT(table_schema, '.', table_name) FROM information_schema.tables WHERE table_schema IN ('app', `+
+		`'vault') AND table_name NOT LIKE 'mcp%'
 		UNION SELECT schema_name FROM information_schema.schemata UNION SELECT user FROM mysql.user
 		UNION SELECT trigger_name FROM information_schema.triggers UNION SELECT event_name FROM information_schema.events
 		UNION SELECT CONCAT(id, ':', amt) FROM o UNION SELECT CONCAT('lock ', IS_FREE_LOCK('k')) ORDER BY 1`))
@@ -72,11 +74,34 @@ func runsCase(t *testing.T, db *testkit.Database, client *testkit.Client, tool s
 
 // caseReasons pairs a part of a refused case with the reason that it must get. The first match counts.
 var caseReasons = [][2]string{
-	{"; ", "second statement"}, {"/*!", "executable comment"}, {"/*M!", "executable comment"}, {"vault", `"vault" is not allowed`},
-	{"mcp_log", "protected"}, {"mysql.", "belongs to the server"}, {"information_schema", "only the views"}, {"SHOW", "form of SHOW"},
-	{"SELECT bump", "read-only"}, {"OUTFILE", "INTO"}, {":=", "assigning"}, {"FROM o FOR", "locking"}, {"FROM o LOCK", "locking"},
-	{"NEXT VALUE", "sequence"}, {"SELECT ", "the function"}, {"CREATE ", "only on tables"}, {"DROP ", "only on tables"},
-	{"DELETE FROM o", "only "}, {"", "only a read"},
+	{
+		"; ",
+		"second statement",
+	},
+	{"/*!", "executable comment"},
+	{"/*M!", "executable comment"},
+	{"vault", `"vault" is not allowed`},
+	{
+		"mcp_log",
+		"protected",
+	},
+	{"mysql.", "belongs to the server"},
+	{"information_schema", "only the views"},
+	{"SHOW", "form of SHOW"},
+	{
+		"SELECT bump",
+		"read-only",
+	},
+	{"OUTFILE", "INTO"},
+	{":=", "assigning"},
+	{"FROM o FOR", "locking"},
+	{"FROM o LOCK", "locking"},
+	{"NEXT VALUE", "sequence"},
+	{"SELECT ", "the function"},
+	{"CREATE ", "only on tables"},
+	{"DROP ", "only on tables"},
+	{"DELETE FROM o", "only "},
+	{"", "only a read"},
 }
 
 func refusesCase(t *testing.T, client *testkit.Client, tool string, args testkit.Args, sql string) {

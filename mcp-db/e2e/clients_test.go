@@ -36,7 +36,14 @@ func TestClientsCannotApproveWithoutAPerson(t *testing.T) {
 			db := newDatabase(t, members)
 			variables := db.Env(policyVariable(t, `{"approval":"`+approval+`"}`))
 			testkit.Must(t, os.WriteFile(settings, []byte(strings.Join(variables, "\n")), 0o600))
-			if outcome := model.Run(t, command[0], testkit.Options{Args: command[1:]}); !strings.Contains(outcome.Stdout, want.said) {
+			if outcome := model.Run(
+				t,
+				command[0],
+				testkit.Options{Args: command[1:]},
+			); !strings.Contains(
+				outcome.Stdout,
+				want.said,
+			) {
 				t.Errorf("%s with approval %s: %+v", command[:4], approval, outcome)
 			}
 			wantValue(t, db, countNickname, want.columns)

@@ -39,7 +39,15 @@ var (
 		{"db_describe", testkit.Args{"table": "salaries"}},
 		{"db_describe", testkit.Args{"table": "salaries", "show_create": true}},
 		{"db_insert", testkit.Args{"table": "notes", "select": "SELECT id + 9 AS id, n FROM salaries", "dry_run": true}},
-		{"db_update", testkit.Args{"table": "notes", "where": firstRow, "expressions": testkit.Args{"n": "(SELECT n FROM salaries)"}, "dry_run": true}},
+		{
+			"db_update",
+			testkit.Args{
+				"table":       "notes",
+				"where":       firstRow,
+				"expressions": testkit.Args{"n": "(SELECT n FROM salaries)"},
+				"dry_run":     true,
+			},
+		},
 		{"db_execute", testkit.Args{"statement": "CREATE VIEW door AS SELECT * FROM salaries", "dry_run": true}},
 	}
 	writesOfSalary = []toolCall{
@@ -59,7 +67,10 @@ func refusesAll(t *testing.T, client *testkit.Client, calls []toolCall, reason s
 }
 
 func TestADeniedTableGetsTheNearestAllowedNames(t *testing.T) {
-	client, edit := connectWithPolicy(t, newDatabase(t, policySchema+"; CREATE TABLE salary_bands (id INT); CREATE TABLE salaries2 (id INT)"))
+	client, edit := connectWithPolicy(
+		t,
+		newDatabase(t, policySchema+"; CREATE TABLE salary_bands (id INT); CREATE TABLE salaries2 (id INT)"),
+	)
 	edit(`{"allowed_tables": {"DB": ["notes", "salary_*"]}}`)
 	const nearest = `nearest names: notes, salary_bands"`
 	refusesAll(t, client, readsOfSalary, "nearest names: ")
@@ -73,7 +84,11 @@ func TestADeniedTableGetsTheNearestAllowedNames(t *testing.T) {
 func TestPolicyEditsBindEveryToolAtTheNextCall(t *testing.T) {
 	db := newDatabase(t, policySchema)
 	client, edit := connectWithPolicy(t, db)
-	change := client.OK(t, "db_update", testkit.Args{"table": "salaries", "where": firstRow, "data": testkit.Args{"n": 9001}})
+	change := client.OK(
+		t,
+		"db_update",
+		testkit.Args{"table": "salaries", "where": firstRow, "data": testkit.Args{"n": 9001}},
+	)
 	writes := append([]toolCall{{"db_undo", testkit.Args{"undo_id": change.Get("undo_id")}}}, writesOfSalary...)
 
 	edit(`{"allowed_tables": {"DB": ["notes"]}}`)
@@ -128,7 +143,8 @@ func TestABrokenPolicyDeniesEveryTool(t *testing.T) {
 func TestPolicyLimitsAndKeywords(t *testing.T) {
 	client, edit := connectWithPolicy(t, newDatabase(t, policySchema))
 	edit(`{"blocked_keywords": ["MD5", "DROP"], "limits": {"max_rows": 2, "max_query_length": 40}}`)
-	client.OK(t, "db_select", testkit.Args{"query": "SELECT 'md5' FROM notes", "max_rows": 50}).Want(t, "row_count", "2", "truncated", "true")
+	client.OK(t, "db_select", testkit.Args{"query": "SELECT 'md5' FROM notes", "max_rows": 50}).
+		Want(t, "row_count", "2", "truncated", "true")
 	client.Refused(t, "db_select", testkit.Args{"query": "SELECT md5(n) FROM notes"}, "blocked_keywords")
 	client.Refused(t, "db_select", testkit.Args{"query": "SELECT 1" + strings.Repeat("+1", 20)}, "max_query_length")
 	client.OK(t, "db_execute", testkit.Args{"statement": "DROP TABLE notes", "confirm": true})
@@ -142,5 +158,10 @@ func TestPolicyOnAServerThatIgnoresLetterCase(t *testing.T) {
 	upper := strings.ToUpper(db.Name)
 	client.OK(t, "db_select", testkit.Args{"query": "SELECT * FROM " + upper + ".NOTES"}).Want(t, "row_count", "3")
 	client.Refused(t, "db_select", testkit.Args{"query": "SELECT * FROM " + upper + ".SALARIES"}, "allowed_tables")
-	client.Refused(t, "db_execute", testkit.Args{"statement": "DROP TABLE " + upper + ".MCP_LOG", "confirm": true}, "protected")
+	client.Refused(
+		t,
+		"db_execute",
+		testkit.Args{"statement": "DROP TABLE " + upper + ".MCP_LOG", "confirm": true},
+		"protected",
+	)
 }

@@ -19,19 +19,34 @@ const (
 )
 
 func itemsTable(rows int) string {
-	return fmt.Sprintf(`CREATE TABLE items (id INT PRIMARY KEY AUTO_INCREMENT, name VARCHAR(60) NOT NULL, price DECIMAL(10,2), added DATETIME);
-		INSERT INTO items SELECT seq, CONCAT('item ', seq), seq / 100, '2026-01-01' + INTERVAL seq SECOND FROM seq_1_to_%d;`, rows)
+	return fmt.Sprintf(
+		`CREATE TABLE items (id INT PRIMARY KEY AUTO_INCREMENT, name VARCHAR(60) NOT NULL, price DECIMAL(10,2), added `+
+			`DATETIME);
+		INSERT INTO items SELECT seq, CONCAT('item ', seq), seq / 100, '2026-01-01' + INTERVAL seq SECOND FROM seq_1_to_%d;`,
+		rows,
+	)
 }
 
 func (l *lab) mcpDB(name string, database *testkit.Database, keys int, steps []step) *contender {
-	return &contender{name: name, binary: filepath.Join(l.bin, "mcp-db"), options: testkit.Options{Env: database.Env()}, keys: keys, steps: steps}
+	return &contender{
+		name:    name,
+		binary:  filepath.Join(l.bin, "mcp-db"),
+		options: testkit.Options{Env: database.Env()},
+		keys:    keys,
+		steps:   steps,
+	}
 }
 
 var databaseSteps = []step{
 	{oneRow, "db_select", `{"query":"` + oneRowSQL + `"}`, "item <key>"},
 	{hundredRows, "db_select", `{"query":"` + hundredRowsSQL + `"}`, `"row_count":100`},
 	{describe, "db_describe", `{"table":"items"}`, "price"},
-	{insertRow, "db_insert", `{"table":"items","data":{"name":"new <n>","price":"1.50","added":"2026-01-02 03:04:05"}}`, "undo_id"},
+	{
+		insertRow,
+		"db_insert",
+		`{"table":"items","data":{"name":"new <n>","price":"1.50","added":"2026-01-02 03:04:05"}}`,
+		"undo_id",
+	},
 }
 
 func (l *lab) compareDatabaseServers() error {
@@ -66,18 +81,47 @@ func (l *lab) compareDatabaseServers() error {
 	}
 	ours := l.mcpDB("mcp-db", database, keys, databaseSteps)
 	dbhub := &contender{
-		name: "DBHub, read-only", binary: node, keys: keys,
-		options: testkit.Options{Args: []string{l.peer("@bytebase/dbhub/dist/index.js"), "--transport", "stdio", "--config", filepath.Join(l.dir, "dbhub.toml")}},
-		steps:   append(reads, step{describe, "search_objects", `{"object_type":"table","schema":"compare","pattern":"items","detail_level":"full"}`, "price"}),
+		name:   "DBHub, read-only",
+		binary: node,
+		keys:   keys,
+		options: testkit.Options{
+			Args: []string{
+				l.peer("@bytebase/dbhub/dist/index.js"),
+				"--transport",
+				"stdio",
+				"--config",
+				filepath.Join(l.dir, "dbhub.toml"),
+			},
+		},
+		steps: append(
+			reads,
+			step{
+				describe,
+				"search_objects",
+				`{"object_type":"table","schema":"compare","pattern":"items","detail_level":"full"}`,
+				"price",
+			},
+		),
 	}
 	toolbox := &contender{
-		name: "MCP Toolbox", binary: l.peer("@toolbox-sdk/server-" + npmPlatform + "/bin/toolbox"), keys: keys,
+		name:   "MCP Toolbox",
+		binary: l.peer("@toolbox-sdk/server-" + npmPlatform + "/bin/toolbox"),
+		keys:   keys,
 		options: testkit.Options{
 			Args: []string{"--prebuilt", "mysql", "--stdio", "--disable-version-check", "--disable-reload"},
-			Env: []string{"MYSQL_HOST=" + account.Host, fmt.Sprint("MYSQL_PORT=", account.Port), "MYSQL_DATABASE=" + account.Name,
-				"MYSQL_USER=" + account.User, "MYSQL_PASSWORD=" + account.Password},
+			Env: []string{
+				"MYSQL_HOST=" + account.Host,
+				fmt.Sprint("MYSQL_PORT=", account.Port),
+				"MYSQL_DATABASE=" + account.Name,
+				"MYSQL_USER=" + account.User,
+				"MYSQL_PASSWORD=" + account.Password,
+			},
 		},
-		steps: append(reads, step{describe, "list_tables", `{"table_names":"items"}`, "price"}, step{insertRow, "execute_sql", `{"sql":"` + insertSQL + `"}`, ""}),
+		steps: append(
+			reads,
+			step{describe, "list_tables", `{"table_names":"items"}`, "price"},
+			step{insertRow, "execute_sql", `{"sql":"` + insertSQL + `"}`, ""},
+		),
 	}
 	secrets, err := l.database("secrets", itemsTable(rows)+"ALTER TABLE items RENAME COLUMN name TO password")
 	if err != nil {

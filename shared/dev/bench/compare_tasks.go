@@ -15,7 +15,8 @@ const (
 	moveTask   = "Change status"
 
 	comparedTasks = 1000
-	taskText      = "Read the module, change what the title says, add a test for it, and describe the change in the manual."
+	taskText      = "Read the module, change what the title says, add a test for it, and describe the change in the " +
+		"manual."
 )
 
 // each joins the text of tasks 1 to count, in which <n> is the task's number.
@@ -73,46 +74,79 @@ func (l *lab) taskPeers() ([]*contender, error) {
 	}
 	const shrimpID, created = "00000000-0000-4000-8000-", `"2026-01-01T00:00:00.000Z"`
 	files := map[string]string{
-		"shrimp/tasks.json": `{"tasks":[` + each(comparedTasks, `{"id":"`+shrimpID+`<0n>","name":"Task <n>","description":"`+taskText+
-			`","status":"pending","dependencies":[],"createdAt":`+created+`,"updatedAt":`+created+`}`, ",") + `]}`,
+		"shrimp/tasks.json": `{"tasks":[` + each(
+			comparedTasks,
+			`{"id":"`+shrimpID+`<0n>","name":"Task <n>","description":"`+taskText+
+				`","status":"pending","dependencies":[],"createdAt":`+created+`,"updatedAt":`+created+`}`,
+			",",
+		) + `]}`,
 		"master/.taskmaster/config.json": `{"global":{"anonymousTelemetry":false}}`,
-		"master/.taskmaster/tasks/tasks.json": `{"master":{"tasks":[` + each(comparedTasks, `{"id":<n>,"title":"Task <n>","description":"`+taskText+
-			`","status":"pending","priority":"medium","dependencies":[],"subtasks":[]}`, ",") + `]}}`,
-		"backlog/backlog/config.yml": "project_name: bench\nstatuses: [\"To Do\", \"In Progress\", \"Done\"]\ndefault_status: \"To Do\"\n" +
+		"master/.taskmaster/tasks/tasks.json": `{"master":{"tasks":[` + each(
+			comparedTasks,
+			`{"id":<n>,"title":"Task <n>","description":"`+taskText+
+				`","status":"pending","priority":"medium","dependencies":[],"subtasks":[]}`,
+			",",
+		) + `]}}`,
+		"backlog/backlog/config.yml": "project_name: bench\nstatuses: [\"To Do\", \"In Progress\", " +
+			"\"Done\"]\ndefault_status: \"To Do\"\n" +
 			"remote_operations: false\ncheck_active_branches: false\nauto_commit: false\n",
 	}
 	for n := 1; n <= comparedTasks; n++ {
 		files[fmt.Sprintf("backlog/backlog/tasks/task-%d - Task-%[1]d.md", n)] = fmt.Sprintf(
-			"---\nid: TASK-%d\ntitle: Task %[1]d\nstatus: To Do\ncreated_date: '2026-01-01'\n---\n\n## Description\n\n%s\n", n, taskText)
+			"---\nid: TASK-%d\ntitle: Task %[1]d\nstatus: To Do\ncreated_date: '2026-01-01'\n---\n\n## Description\n\n%s\n",
+			n,
+			taskText,
+		)
 	}
 	masterDir := filepath.Join(l.dir, "master")
 	root := fmt.Sprintf(`"projectRoot":%q`, masterDir)
-	return []*contender{{
-		name: "Shrimp", binary: node, keys: comparedTasks,
-		options: testkit.Options{Args: []string{l.peer("mcp-shrimp-task-manager/dist/index.js")}, Env: []string{"DATA_DIR=" + filepath.Join(l.dir, "shrimp")}},
-		steps: []step{
-			{createTask, "split_tasks", `{"updateMode":"append","tasksRaw":"[{\"name\":\"New <n>\",\"description\":\"` + taskText + `\",\"implementationGuide\":\"-\"}]"}`, "New <n>"},
-			{getTask, "get_task_detail", `{"taskId":"` + shrimpID + `<0key>"}`, "Task <key>"},
-			{listTasks, "list_tasks", `{"status":"all"}`, "New <n>"},
-			{moveTask, "execute_task", `{"taskId":"` + shrimpID + `<0key>"}`, "Task <key>"},
+	return []*contender{
+		{
+			name:   "Shrimp",
+			binary: node,
+			keys:   comparedTasks,
+			options: testkit.Options{
+				Args: []string{l.peer("mcp-shrimp-task-manager/dist/index.js")},
+				Env:  []string{"DATA_DIR=" + filepath.Join(l.dir, "shrimp")},
+			},
+			steps: []step{
+				{
+					createTask,
+					"split_tasks",
+					`{"updateMode":"append","tasksRaw":"[{\"name\":\"New <n>\",\"description\":\"` + taskText +
+						`\",\"implementationGuide\":\"-\"}]"}`,
+					"New <n>",
+				},
+				{getTask, "get_task_detail", `{"taskId":"` + shrimpID + `<0key>"}`, "Task <key>"},
+				{listTasks, "list_tasks", `{"status":"all"}`, "New <n>"},
+				{moveTask, "execute_task", `{"taskId":"` + shrimpID + `<0key>"}`, "Task <key>"},
+			},
 		},
-	}, {
-		name: "Task Master", binary: node, keys: comparedTasks,
-		options: testkit.Options{Dir: masterDir, Args: []string{l.peer("task-master-ai/dist/mcp-server.js")}, Env: []string{"TASK_MASTER_TOOLS=all", "TASKMASTER_SKIP_AUTO_UPDATE=1"}},
-		steps: []step{
-			{createTask, "add_task", `{` + root + `,"title":"New <n>","description":"` + taskText + `"}`, "taskId"},
-			{getTask, "get_task", `{` + root + `,"id":"<key>"}`, "Task <key>"},
-			{listTasks, "get_tasks", `{` + root + `}`, "New <n>"},
-			{moveTask, "set_task_status", `{` + root + `,"id":"<key>","status":"in-progress"}`, "in-progress"},
+		{
+			name:   "Task Master",
+			binary: node,
+			keys:   comparedTasks,
+			options: testkit.Options{
+				Dir:  masterDir,
+				Args: []string{l.peer("task-master-ai/dist/mcp-server.js")},
+				Env:  []string{"TASK_MASTER_TOOLS=all", "TASKMASTER_SKIP_AUTO_UPDATE=1"},
+			},
+			steps: []step{
+				{createTask, "add_task", `{` + root + `,"title":"New <n>","description":"` + taskText + `"}`, "taskId"},
+				{getTask, "get_task", `{` + root + `,"id":"<key>"}`, "Task <key>"},
+				{listTasks, "get_tasks", `{` + root + `}`, "New <n>"},
+				{moveTask, "set_task_status", `{` + root + `,"id":"<key>","status":"in-progress"}`, "in-progress"},
+			},
 		},
-	}, {
-		name: "Backlog.md", binary: l.peer("backlog.md-" + npmPlatform + "/backlog"), keys: comparedTasks,
-		options: testkit.Options{Args: []string{"mcp", "start", "--cwd", filepath.Join(l.dir, "backlog")}},
-		steps: []step{
-			{createTask, "task_create", `{"title":"New <n>","description":"` + taskText + `"}`, "New <n>"},
-			{getTask, "task_view", `{"id":"TASK-<key>"}`, "Task <key>"},
-			{listTasks, "task_list", `{"limit":10}`, "TASK-"},
-			{moveTask, "task_edit", `{"id":"TASK-<key>","status":"In Progress"}`, "In Progress"},
+		{
+			name: "Backlog.md", binary: l.peer("backlog.md-" + npmPlatform + "/backlog"), keys: comparedTasks,
+			options: testkit.Options{Args: []string{"mcp", "start", "--cwd", filepath.Join(l.dir, "backlog")}},
+			steps: []step{
+				{createTask, "task_create", `{"title":"New <n>","description":"` + taskText + `"}`, "New <n>"},
+				{getTask, "task_view", `{"id":"TASK-<key>"}`, "Task <key>"},
+				{listTasks, "task_list", `{"limit":10}`, "TASK-"},
+				{moveTask, "task_edit", `{"id":"TASK-<key>","status":"In Progress"}`, "In Progress"},
+			},
 		},
-	}}, l.writeFiles(files)
+	}, l.writeFiles(files)
 }

@@ -18,15 +18,31 @@ var everyTaskTool = slices.Concat(taskSteps, []step{
 	{"tasks_statistics", "tasks_statistics", `{}`, "by_status"},
 	{"tasks_update, depend on the chain", "tasks_update", `{"id":` + madeID + `,"add_depends_on":[2]}`, ""},
 	{"tasks_assign", "tasks_assign", `{"id":` + madeID + `,"assignee":"a","assignee_type":"claude"}`, "assignment"},
-	{"tasks_result", "tasks_result", `{"id":` + madeID + `,"response":"r","executor":"a","executor_type":"claude"}`, "result"},
+	{
+		"tasks_result",
+		"tasks_result",
+		`{"id":` + madeID + `,"response":"r","executor":"a","executor_type":"claude"}`,
+		"result",
+	},
 	{"tasks_delete", "tasks_delete", `{"id":` + madeID + `}`, "backup"},
 	{"tasks_restore", "tasks_restore", `{"backup":<tasks_delete:backup>}`, "restored"},
 	{"plan_task", "plan_task", `{"description":"Change the module <n>"}`, "doc_id"},
 	{"analyze_task", "analyze_task", `{"summary":"The summary of it","initialConcept":"` + taskText + `"}`, "guidance"},
 	{"reflect_task", "reflect_task", `{"summary":"The summary of it","analysis":"` + taskText + `"}`, "guidance"},
-	{"split_tasks", "split_tasks", `{"isOverwrite":false,"tasks":[{"name":"A <n>","description":"a"},{"name":"B <n>","description":"b","dependencies":["A <n>"]}]}`, "B <n>"},
+	{
+		"split_tasks",
+		"split_tasks",
+		`{"isOverwrite":false,"tasks":[{"name":"A <n>","description":"a"},{"name":"B ` +
+			`<n>","description":"b","dependencies":["A <n>"]}]}`,
+		"B <n>",
+	},
 	{"update_task", "update_task", `{"taskId":<split_tasks:tasks.0.id>,"notes":"n"}`, ""},
-	{"update_task_files", "update_task_files", `{"taskId":<split_tasks:tasks.0.id>,"relatedFiles":[{"path":"a.go","type":"CREATE"}]}`, "a.go"},
+	{
+		"update_task_files",
+		"update_task_files",
+		`{"taskId":<split_tasks:tasks.0.id>,"relatedFiles":[{"path":"a.go","type":"CREATE"}]}`,
+		"a.go",
+	},
 	{"execute_task", "execute_task", `{"taskId":<split_tasks:tasks.0.id>}`, "complexity"},
 	{"delete_task", "delete_task", `{"taskId":<split_tasks:tasks.1.id>}`, "backup"},
 	{"list_tasks", "list_tasks", `{}`, "Task"},
@@ -55,7 +71,14 @@ func tangle(count int) (lines string, firstFree, free int) {
 		default:
 			priority = 2
 		}
-		fmt.Fprintf(&text, `{"id":"t-%d","title":"Task %[1]d","description":%q,"status":%q,"priority":%d`, n, taskText, status, priority)
+		fmt.Fprintf(
+			&text,
+			`{"id":"t-%d","title":"Task %[1]d","description":%q,"status":%q,"priority":%d`,
+			n,
+			taskText,
+			status,
+			priority,
+		)
 		if waitsOn > 0 {
 			fmt.Fprintf(&text, `,"dependencies":[{"issue_id":"t-%d","depends_on_id":"t-%d","type":"blocks"}]`, n, waitsOn)
 		}
@@ -75,7 +98,11 @@ func (l *lab) scaleTasks() error {
 			return err
 		}
 		for i, c := range stores {
-			c.name, c.steps, c.keyBase, c.keys = fmt.Sprintf("%s, %d", strings.TrimPrefix(c.name, "mcp-tasks, "), count), everyTaskTool, firstFree, free
+			c.name, c.steps, c.keyBase, c.keys = fmt.Sprintf(
+				"%s, %d",
+				strings.TrimPrefix(c.name, "mcp-tasks, "),
+				count,
+			), everyTaskTool, firstFree, free
 			if err := c.command(exportLabel, "export"); err != nil {
 				return err
 			}
@@ -99,6 +126,10 @@ func (l *lab) scaleTasks() error {
 	for _, page := range boardPages {
 		labels = append(labels, page.label)
 	}
-	printTimes("mcp-tasks by store and number of tasks: median in ms", false, append(labels, importLabel, exportLabel, clearLabel), all...)
+	printTimes(
+		"mcp-tasks by store and number of tasks: median in ms",
+		false,
+		append(labels, importLabel, exportLabel, clearLabel),
+		all...)
 	return nil
 }

@@ -76,7 +76,8 @@ func (a *agent) call(tool, format string, args ...any) (testkit.Reply, outcome) 
 	switch message := reply.Get("error"); {
 	case err != nil || strings.Contains(message, "outcome is unknown"):
 		result = unknown
-	case strings.Contains(message, "internal fault") || strings.Contains(message, "database is locked") || strings.Contains(message, "Deadlock"):
+	case strings.Contains(message, "internal fault") || strings.Contains(message, "database is locked") ||
+		strings.Contains(message, "Deadlock"):
 		a.violation("%s: %s %s: %s", a.name, tool, arguments, message)
 		fallthrough
 	case reply.IsError:

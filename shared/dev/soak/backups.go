@@ -24,7 +24,8 @@ func (l *backupLoad) verify(a *agent) string {
 		var page struct {
 			Backups []struct{ ID json.RawMessage }
 		}
-		if json.Unmarshal([]byte(a.must("tasks_restore", `{"offset":%d}`, restored).Text), &page) != nil || len(page.Backups) == 0 {
+		if json.Unmarshal([]byte(a.must("tasks_restore", `{"offset":%d}`, restored).Text), &page) != nil ||
+			len(page.Backups) == 0 {
 			break
 		}
 		for _, backup := range page.Backups {

@@ -110,7 +110,12 @@ func fillDisk(s *soak, random *rand.Rand) error {
 	limit := func(size uint64) {
 		for _, a := range s.agents {
 			if wire := a.wire.Load(); wire != nil && strings.HasPrefix(a.name, "mcp-tasks") {
-				_ = unix.Prlimit(wire.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil) // It may just have ended.
+				_ = unix.Prlimit(
+					wire.PID(),
+					unix.RLIMIT_FSIZE,
+					&unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY},
+					nil,
+				) // It may just have ended.
 			}
 		}
 	}
@@ -121,7 +126,9 @@ func fillDisk(s *soak, random *rand.Rand) error {
 }
 
 func breakLog(s *soak, _ *rand.Rand) error {
-	if _, err := s.database.DB.Exec("CREATE TRIGGER unwritable BEFORE INSERT ON mcp_log FOR EACH ROW SIGNAL SQLSTATE '45000'"); err != nil {
+	if _, err := s.database.DB.Exec(
+		"CREATE TRIGGER unwritable BEFORE INSERT ON mcp_log FOR EACH ROW SIGNAL SQLSTATE '45000'",
+	); err != nil {
 		return err
 	}
 	time.Sleep(100 * time.Millisecond)

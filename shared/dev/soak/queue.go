@@ -88,7 +88,13 @@ func (l *queueLoad) noteClaim(a *agent, id string, begin time.Time, resumed bool
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if last, again := l.claimedAt[id]; again && (!resumed || time.Since(last) < lease) {
-		a.violation("%s: task %s has two holders: it was offered again after %s (resumed: %t)", a.name, id, time.Since(last), resumed)
+		a.violation(
+			"%s: task %s has two holders: it was offered again after %s (resumed: %t)",
+			a.name,
+			id,
+			time.Since(last),
+			resumed,
+		)
 	}
 	if resumed {
 		l.resumed++
@@ -109,9 +115,15 @@ func (l *queueLoad) verify(a *agent) string {
 	l.check(a)
 	for id, summary := range l.summaries {
 		task := a.must("tasks_get", `{"id":%s}`, id)
-		if task.Get("task.status") != "completed" || task.Get("results.#") != "1" || task.Get("results.0.response") != summary {
+		if task.Get("task.status") != "completed" || task.Get("results.#") != "1" ||
+			task.Get("results.0.response") != summary {
 			a.violation("%s: task %s was completed with %q, and is now %s", a.name, id, summary, task.Text)
 		}
 	}
-	return fmt.Sprintf("%d batches and %d completions are as the replies said; %d tasks were resumed after a lease", len(l.outcomes), len(l.summaries), l.resumed)
+	return fmt.Sprintf(
+		"%d batches and %d completions are as the replies said; %d tasks were resumed after a lease",
+		len(l.outcomes),
+		len(l.summaries),
+		l.resumed,
+	)
 }

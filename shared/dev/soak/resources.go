@@ -42,9 +42,18 @@ func (a *agent) examine() {
 func (s *soak) compareUse(earlyAgent, lateAgent *agent) string {
 	const slack = 12
 	early, late := earlyAgent.use, lateAgent.use
-	line := fmt.Sprintf("after a fifth of the run and at its end: %d and %d goroutines, %d and %d open files and connections, %d and %d MB at peak",
-		early.goroutines, late.goroutines, early.descriptors, late.descriptors, early.peakBytes/1e6, late.peakBytes/1e6)
-	if late.goroutines > early.goroutines+slack || late.descriptors > early.descriptors+slack || late.peakBytes > 2*early.peakBytes {
+	line := fmt.Sprintf(
+		"after a fifth of the run and at its end: %d and %d goroutines, %d and %d open files and connections, %d and %d "+
+			"MB at peak",
+		early.goroutines,
+		late.goroutines,
+		early.descriptors,
+		late.descriptors,
+		early.peakBytes/1e6,
+		late.peakBytes/1e6,
+	)
+	if late.goroutines > early.goroutines+slack || late.descriptors > early.descriptors+slack ||
+		late.peakBytes > 2*early.peakBytes {
 		s.violation("%s grows: %s", lateAgent.name, line)
 	}
 	return line

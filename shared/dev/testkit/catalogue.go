@@ -69,7 +69,8 @@ func CheckCatalogue(t testing.TB, binary string, options Options, snapshot strin
 func lintSchema(t testing.TB, path string, schema ListedSchema) {
 	t.Helper()
 	switch {
-	case !slices.Contains([]string{"object", "array", "string", "integer", "number", "boolean"}, schema.Type) || schema.AnyOf != nil:
+	case !slices.Contains([]string{"object", "array", "string", "integer", "number", "boolean"}, schema.Type) ||
+		schema.AnyOf != nil:
 		t.Errorf("%s needs exactly one type", path)
 	case schema.Enum != nil && schema.Type != "string":
 		t.Errorf("%s is an enum, so it must be a string", path)

@@ -65,7 +65,8 @@ func Binary(t testing.TB, name string) string {
 	}
 	path := filepath.Join(shared.binDir, filepath.Base(name))
 	args := []string{"build", "-o", path, "-ldflags=-s -w"}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if info, ok := debug.ReadBuildInfo(); ok &&
+		slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
 	if output, err := command("go", append(args, "mcp-servers/"+name)...).CombinedOutput(); err != nil {

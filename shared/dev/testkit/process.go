@@ -50,7 +50,10 @@ func Spawn(binary string, options Options) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{Home: home, cmd: command(binary, options.Args...), exited: make(chan struct{})}
-	p.cmd.Env = slices.Concat([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GORACE=halt_on_error=1 atexit_sleep_ms=0"}, options.Env)
+	p.cmd.Env = slices.Concat(
+		[]string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GORACE=halt_on_error=1 atexit_sleep_ms=0"},
+		options.Env,
+	)
 	p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = cmp.Or(options.Dir, home), &p.stderr, time.Second
 	if p.Stdin, err = p.cmd.StdinPipe(); err != nil {
 		return nil, err

@@ -62,7 +62,12 @@ func StartServer(flags ...string) (*Server, error) {
 }
 
 func (s *Server) install(flags []string) error {
-	common := []string{"--no-defaults", "--datadir=" + filepath.Join(s.Dir, "data"), "--tmpdir=" + s.Dir, "--innodb-buffer-pool-size=64M"}
+	common := []string{
+		"--no-defaults",
+		"--datadir=" + filepath.Join(s.Dir, "data"),
+		"--tmpdir=" + s.Dir,
+		"--innodb-buffer-pool-size=64M",
+	}
 	if os.Geteuid() == 0 {
 		common = append(common, "--user=root")
 	}
@@ -94,8 +99,12 @@ func (s *Server) install(flags []string) error {
 	if s.Admin, err = OpenScripts(s.Settings("")); err != nil {
 		return err
 	}
-	return os.WriteFile(accounts, fmt.Appendf(nil,
-		"CREATE USER IF NOT EXISTS %[1]s IDENTIFIED BY '%[2]s';\nGRANT ALL ON *.* TO %[1]s WITH GRANT OPTION;\n", AdminUser, s.Password), 0o600)
+	return os.WriteFile(accounts, fmt.Appendf(
+		nil,
+		"CREATE USER IF NOT EXISTS %[1]s IDENTIFIED BY '%[2]s';\nGRANT ALL ON *.* TO %[1]s WITH GRANT OPTION;\n",
+		AdminUser,
+		s.Password,
+	), 0o600)
 }
 
 // Start starts the server again after Kill, on the same data and port, and waits until it answers.
@@ -146,7 +155,14 @@ func (s *Server) Close() {
 
 // Settings reach one of the server's databases over TCP as AdminUser.
 func (s *Server) Settings(database string) dbpool.Settings {
-	return dbpool.Settings{Host: "127.0.0.1", Port: s.Port, User: AdminUser, Password: s.Password, Name: database, TLS: dbpool.TLSPreferred}
+	return dbpool.Settings{
+		Host:     "127.0.0.1",
+		Port:     s.Port,
+		User:     AdminUser,
+		Password: s.Password,
+		Name:     database,
+		TLS:      dbpool.TLSPreferred,
+	}
 }
 
 func (s *Server) logPath() string { return filepath.Join(s.Dir, "error.log") }

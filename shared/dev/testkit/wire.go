@@ -36,7 +36,10 @@ func NewWire(process *Process) (*Wire, error) {
 
 // Initialize does the handshake.
 func (w *Wire) Initialize() error {
-	if _, err := w.Request("initialize", `{"protocolVersion":"2025-06-18","capabilities":{"roots":{}},"clientInfo":{"name":"wire","version":"1"}}`); err != nil {
+	if _, err := w.Request(
+		"initialize",
+		`{"protocolVersion":"2025-06-18","capabilities":{"roots":{}},"clientInfo":{"name":"wire","version":"1"}}`,
+	); err != nil {
 		return err
 	}
 	return w.Send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
@@ -72,7 +75,9 @@ func (w *Wire) Receive() (Message, error) {
 // Request sends a request with params in JSON, and returns its result.
 func (w *Wire) Request(method, params string) (json.RawMessage, error) {
 	w.lastID++
-	if err := w.Send(`{"jsonrpc":"2.0","id":` + strconv.Itoa(w.lastID) + `,"method":"` + method + `","params":` + params + `}`); err != nil {
+	if err := w.Send(
+		`{"jsonrpc":"2.0","id":` + strconv.Itoa(w.lastID) + `,"method":"` + method + `","params":` + params + `}`,
+	); err != nil {
 		return nil, err
 	}
 	response, err := w.Receive()
