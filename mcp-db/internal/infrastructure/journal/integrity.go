@@ -192,7 +192,7 @@ func (u *setUndo) checkParentsOf(ctx context.Context, key domain.ForeignKey, row
 	fields, among := changes.FieldsOf(u.table.Table, key.Columns), u.Key.Any(keys)
 	orphans := map[changes.Image]changes.Image{}
 	columns, hint := slices.Concat(u.Key, fields).Select(), u.table.Using(u.Key.Names())
-	note := func(cells []sql.RawBytes) error {
+	note := func(cells []sql.RawBytes) error { //nolint:unparam // a visitor may fail
 		orphans[u.Key.PackKey(cells)] = fields.PackKey(cells[len(u.Key):])
 		return nil
 	}
