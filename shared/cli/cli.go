@@ -109,7 +109,13 @@ func (p Program) command() *cobra.Command {
 	root.AddCommand(append(p.Commands, p.callCommand(), p.toolsCommand(), p.doctorCommand())...)
 	for _, command := range append(root.Commands(), root) {
 		if check := command.Args; check != nil {
-			command.Args = func(c *cobra.Command, args []string) error { return usage(check(c, args)) }
+			command.Args = func(c *cobra.Command, args []string) error {
+				if err := check(c, args); err != nil {
+					return contracts.Errorf(contracts.Invalid, "%w; the usage is `%s`, and --help says more", err,
+						c.UseLine())
+				}
+				return nil
+			}
 		}
 	}
 	return root

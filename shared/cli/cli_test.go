@@ -37,6 +37,7 @@ func TestCommandsAndExitCodes(t *testing.T) {
 		{"--help", 0, "--env-file"},
 		{"--frobnicate", 2, "unknown flag"},
 		{"frobnicate", 2, "unknown command"},
+		{"tools a b", 2, "the usage is `sample tools"},
 		{"tools", 0, "Repeats its arguments"},
 		{"tools echo", 0, "| `page` | integer | Rows on a page (1 to 100, default 10) |"},
 		{`call echo title=a=b page=3 labels=["x","y"]`, 0, `{"status":"success","title":"a=b","page":3,"labels":["x","y"]}`},
