@@ -136,3 +136,37 @@ func TestBrowserOutlivesABusyStore(t *testing.T) {
 	p.click("#to-cancelled")
 	p.sees("#results", "My words")
 }
+
+func TestBrowserKeepsAnAnswerWhoseQuestionMovesOrGoes(t *testing.T) {
+	s := embeddedStore(t)
+	agent, p := s.connect(t), openTab(t, s)
+	for _, title := range []string{"First", "Second"} {
+		agent.OK(t, "tasks_comment", args{"id": create(t, agent, title, nil), "text": "When?", "question": true})
+	}
+	p.open("inbox")
+	p.typeIn("#answer-2", "Soon")
+	agent.OK(t, "tasks_update", args{"id": 2, "priority": 0})
+	p.sees("#questions form", "Second")
+	p.press(", but")
+	s.typed(t, "comment", "2", "Never")
+	p.sees("#stale", "no longer waits")
+	p.press(" ask Bo")
+	p.click("#question-2 button")
+	p.await("!document.querySelector('#question-2') && !document.querySelector('#stale').textContent")
+	agent.OK(t, "tasks_get", args{"id": 2}).Want(t, "comments.0.text", "Soon, but ask Bo")
+}
+
+func TestBrowserKeepsASubtasksDraftWithItsParent(t *testing.T) {
+	s := embeddedStore(t)
+	agent, p := s.connect(t), openTab(t, s)
+	create(t, agent, "Parent", nil)
+	p.open("new?parent=1")
+	p.typeIn("[name=title]", "Child")
+	p.open("new")
+	p.hasTyped("[name=title]", "")
+	p.open("new?parent=1")
+	p.hasTyped("[name=title]", "Child")
+	p.save()
+	p.sees("#parent", "Parent")
+	same(t, "the drafts left", p.value("localStorage.length"), "0")
+}

@@ -27,6 +27,20 @@ func TestBrowserDoubleClickMakesOneMove(t *testing.T) {
 	}
 }
 
+func TestBrowserIgnoresAClickRightAfterALiveUpdate(t *testing.T) {
+	s := embeddedStore(t)
+	agent, p := s.connect(t), openTab(t, s)
+	create(t, agent, "Task", nil)
+	p.open("tasks/1")
+	// The page's clock stands still, so the click comes at once however slow the machine is.
+	p.value("performance.now = () => 0")
+	complete(t, agent, "1")
+	p.sees("#status", "Completed")
+	p.click("#to-pending")
+	p.sees("#problem", "is completed now")
+	agent.OK(t, "tasks_get", args{"id": 1}).Want(t, "task.status", "completed")
+}
+
 func TestBrowserDigitsMoveNoOtherCard(t *testing.T) {
 	s := embeddedStore(t)
 	agent, p := s.connect(t), openTab(t, s)

@@ -1,7 +1,7 @@
 // Every page works without scripts. They add live updates, drafts, filtering as you type, dragging and keys.
 import { cardKey } from './cards.js';
 import { $, $$, notify } from './dom.js';
-import { hasDraft } from './drafts.js';
+import { formsWithDrafts } from './drafts.js';
 import { refresh } from './live.js';
 import { dismissRefusal } from './send.js';
 
@@ -35,7 +35,7 @@ function shortcutKey({ key }) {
   const shortcut = $$('[data-key]').find((element) => element.dataset.key === key);
   if (!shortcut) return false;
   if (shortcut.matches('input')) shortcut.focus();
-  else if (hasDraft()) notify('You have typed something here, so keys do not leave the page.');
+  else if (formsWithDrafts().length > 0) notify('You have typed something here, so keys do not leave the page.');
   else shortcut.click();
   return true;
 }
@@ -44,7 +44,7 @@ document.addEventListener('keydown', (event) => {
   const field = event.target.closest('input, textarea, select');
   const modified = event.ctrlKey || event.metaKey || event.altKey;
   if (event.key === 'Enter' && modified && field) {
-    field.form.querySelector('button.primary')?.click();
+    field.form.querySelector('button.primary, button:only-of-type')?.click();
   } else if (event.key === 'Escape') {
     field?.blur();
     dismissRefusal();

@@ -6,7 +6,10 @@ const forms = () => $$('main form[method=post]');
 const fieldsOf = (form) => $$('textarea, select, input:not([type=hidden], [type=checkbox])', form);
 
 // The key leaves out the board's token, so that a draft outlives a restart.
-const keyOf = (address) => `${store} ${new URL(address, location).pathname.slice(base.length)}`;
+function keyOf(address) {
+  const { pathname, search } = new URL(address, location);
+  return `${store} ${pathname.slice(base.length)}${search}`;
+}
 
 function defaultOf(field) {
   if (!field.options) return field.defaultValue;
@@ -16,7 +19,7 @@ function defaultOf(field) {
 const changedIn = (form) => fieldsOf(form).filter((field) => field.value !== defaultOf(field));
 const versionOf = (field) => field.form.elements[`shown_${field.name}`];
 
-export const hasDraft = () => forms().some((form) => changedIn(form).length > 0);
+export const formsWithDrafts = () => forms().filter((form) => changedIn(form).length > 0);
 
 // A changed field is kept with the version that it was typed over, so that a later save still meets any clash.
 function keep(form) {
@@ -54,7 +57,7 @@ export function forgetSent(address, sent) {
 
 // A page that could not be shown has no form, so it lists its drafts to copy from.
 function listDrafts(list) {
-  const page = keyOf(location.href);
+  const page = keyOf(location.pathname);
   const keys = Object.keys(localStorage).filter((key) => key === page || key.startsWith(`${page}/`));
   for (const { value } of keys.flatMap((key) => JSON.parse(localStorage.getItem(key)))) {
     list.append(Object.assign(document.createElement('pre'), { className: 'wrapped', textContent: value }));

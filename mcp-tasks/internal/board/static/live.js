@@ -1,6 +1,6 @@
 // Live updates: the page is fetched again, and what differs is changed in place.
 import { $, $$, morph, parse } from './dom.js';
-import { restoreDrafts } from './drafts.js';
+import { formsWithDrafts, restoreDrafts } from './drafts.js';
 
 const POLL_MS = 2000;
 const SLOWEST_POLL_MS = 10_000;
@@ -9,6 +9,7 @@ const SLOW_REPLY_MS = 3000;
 const REACTION_MS = 400;
 
 export const STOPPED = 'The board has stopped. Run mcp-tasks board again and open its new address.';
+const OVERTAKEN = 'What you are answering no longer waits for you. Send your text as a comment, or clear it.';
 
 // Of any other page, only the inbox's count is kept current.
 const isLive = Boolean($('main[data-live]'));
@@ -22,6 +23,9 @@ export function seenStatus(element) {
   const recent = performance.now() < justReplaced.until;
   return (recent && justReplaced.statuses.get(element.id)) || element.dataset.seen;
 }
+
+// Without its form, a text would be out of reach, and the rest of its sentence would be taken for shortcuts.
+const dropsDraft = (page) => isLive && formsWithDrafts().some((form) => !page.getElementById(form.id));
 
 function update(page, byPerson) {
   if (byPerson) justReplaced.until = 0;
@@ -55,8 +59,9 @@ export async function refresh({ byPerson = false } = {}) {
   try {
     const response = await fetch(isLive ? location.href : `${document.body.dataset.base}/frame`, { signal });
     const page = parse(await response.text());
-    if (response.ok) update(page, byPerson);
-    else problem = ($('#problem', page) ?? page.body).textContent.trim();
+    if (!response.ok) problem = ($('#problem', page) ?? page.body).textContent.trim();
+    else if (dropsDraft(page)) problem = OVERTAKEN;
+    else update(page, byPerson);
   } catch {
     if (signal.aborted) return;
     problem = STOPPED;
