@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -69,12 +70,43 @@ func TestBoardShowsALargeDiffInParts(t *testing.T) {
 		"a.lock": strings.Repeat("a generated line\n", 60_000) + "its end\n", "z.go": "package small\n",
 	})
 	b := startBoard(t, p.options())
-	page := b.send(t, "tasks/1/review", nil).want(t, http.StatusOK, "a.lock added +60,001", "z.go added +1")
+	page := b.send(t, "tasks/1/review", nil).want(t, http.StatusOK, "a.lock added +60,001", "+package small")
 	if len(page.body) > 200_000 {
 		t.Errorf("the page has %d bytes", len(page.body))
 	}
 	b.send(t, "tasks/1/review?file=z.go", nil).want(t, http.StatusOK, "+package small")
 	b.send(t, "tasks/1/review?file=a.lock", nil).want(t, http.StatusOK, "+its end")
+}
+
+func TestBoardListsTheFilesThatDoNotFit(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"z.go": "package last\n"}
+	for i := range 12 {
+		files[fmt.Sprint("f", i)] = strings.Repeat("a generated line\n", 3_000)
+	}
+	p, _ := projectInReview(t, embeddedStore(t), files)
+	page := startBoard(t, p.options()).send(t, "tasks/1/review", nil).want(t, http.StatusOK, "z.go added +1")
+	_, rest, _ := strings.Cut(page.body, "Choose a file")
+	same(t, "the files left to choose", fmt.Sprint(strings.Count(rest, "?file=")), "3")
+}
+
+func TestAReviewerSeesWhatTheWorkerRewrote(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		p, agent := projectInReview(t, s, nil)
+		agent.OK(t, "tasks_update", args{"id": 1, "verification_criteria": "It compiles"})
+		holds(t, p.person(t, "show", "1"), "rewrote the verification criteria")
+		b := startBoard(t, p.options())
+		form := b.send(t, "tasks/1/review", nil).
+			want(t, http.StatusOK, "It compiles", "verification criteria rewritten", "It says hello").inputs()
+
+		agent.OK(t, "tasks_result", args{"id": 1, "response": "Unseen", "executor": "e", "executor_type": "agent"})
+		form.Set("verdict", "approve")
+		b.send(t, "tasks/1/review", form).want(t, http.StatusConflict, "has changed since")
+		agent.OK(t, "tasks_get", args{"id": 1}).Want(t, "task.awaiting_review", "true")
+		form = b.send(t, "tasks/1/review", nil).want(t, http.StatusOK, "Unseen").inputs()
+		form.Set("verdict", "approve")
+		b.send(t, "tasks/1/review", form).want(t, http.StatusOK, "Nothing waits")
+	})
 }
 
 func TestBoardFollowsAWorkersTask(t *testing.T) {

@@ -65,10 +65,11 @@ func TestAPersonWorksFromTheTerminal(t *testing.T) {
 		holds(t, agent.OK(t, "tasks_next", `{}`).Text, "Add a test")
 		complete(t, agent, "1")
 		holds(t, s.typed(t, "approve", "1"), "Approved #1", "Unblocked #2 Ship it")
-		holds(t, s.typed(t, "done", "2"), "Completed #2")
+		agent.OK(t, "tasks_next", `{}`).Want(t, "task.id", "2")
+		holds(t, s.typed(t, "done", "2"), "Completed #2", "was working on it")
 		holds(t, s.typed(t, "show", "1"), "completed", "Question by", "The short one", "Returned by",
 			"before a reopening")
-		holds(t, s.typed(t, "log", "--since", "1h"), `Created "Ship it"`, "Returned")
+		holds(t, s.typed(t, "log", "--since", "1h"), `Created "Ship it"`, "Returned", "to in progress")
 		holds(t, s.typed(t, "log", "--since", "2999-01-01"), "no such entry")
 		holds(t, s.typed(t, "list", "--all", "--limit", "3"), "completed", "and 1 more")
 	})

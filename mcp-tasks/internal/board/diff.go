@@ -2,20 +2,28 @@ package board
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 )
 
-// How much of a diff a page shows, in bytes. A file's own page shows far more than the page of all files.
-const patchBytes, fileBytes, filePageBytes = 400_000, 40_000, 2_000_000
+const (
+	// How much of a diff a page shows, in bytes. A file's own page shows far more than the page of all files.
+	patchBytes, fileBytes, filePageBytes = 400_000, 40_000, 2_000_000
+	// readBytes is how much of it is read, so that a generated file does not hide those that follow it.
+	readBytes = 20_000_000
+	// blockLines are drawn together, once they are scrolled into view.
+	blockLines = 200
+)
 
 type diffView struct {
 	Files []filePatch
 	// Only is the path of the one file that was asked for.
 	Only string
-	// Cut is set if files are missing at the end.
-	Cut bool
+	// Cut is set if files are missing at the end. Rest are those of them that the evidence lists.
+	Cut  bool
+	Rest []domain.FileChange
 	// Problem says why there is no diff.
 	Problem error
 }
@@ -24,7 +32,7 @@ type filePatch struct {
 	// Change is nil for a file that the evidence does not list. Heading then names it in git's words.
 	Change  *domain.FileChange
 	Heading string
-	Runs    []lineRun
+	Blocks  [][]lineRun
 	Cut     bool
 }
 
@@ -34,7 +42,7 @@ type lineRun struct{ Kind, Text string }
 var lineKinds = map[byte]string{'+': "added", '-': "removed", '@': "hunk"}
 
 func (b *board) diff(r *http.Request, evidence *domain.Evidence) diffView {
-	view, limit, perFile := diffView{Only: r.Form.Get("file")}, patchBytes, fileBytes
+	view, limit, perFile := diffView{Only: r.Form.Get("file")}, readBytes, fileBytes
 	if view.Only != "" {
 		limit, perFile = filePageBytes, filePageBytes
 	}
@@ -50,16 +58,29 @@ func (b *board) diff(r *http.Request, evidence *domain.Evidence) diffView {
 		}
 		changes["a/"+from+" b/"+file.Path] = &evidence.Files[i]
 	}
+	room, listed := patchBytes, map[*domain.FileChange]bool{}
 	// Within a file every line of content starts with a sign, so none can pass for this heading.
 	for _, patch := range strings.Split("\n"+diff.Patch, "\ndiff --git ")[1:] {
+		if room <= 0 {
+			view.Cut = true
+			break
+		}
 		heading, body, _ := strings.Cut(patch, "\n")
 		file := filePatch{Change: changes[heading], Heading: heading}
 		if _, hunks, found := strings.Cut(body, "\n@@"); found {
 			body = "@@" + hunks
 		}
 		shown := domain.Clip(body, perFile)
-		file.Runs, file.Cut = runsOf(shown), shown != body
-		view.Files = append(view.Files, file)
+		for lines := range slices.Chunk(slices.Collect(strings.Lines(shown)), blockLines) {
+			file.Blocks = append(file.Blocks, runsOf(strings.Join(lines, "")))
+		}
+		file.Cut, listed[file.Change] = shown != body, true
+		view.Files, room = append(view.Files, file), room-len(heading)-len(shown)
+	}
+	for i, file := range evidence.Files {
+		if !listed[&evidence.Files[i]] {
+			view.Rest = append(view.Rest, file)
+		}
 	}
 	return view
 }

@@ -17,6 +17,7 @@ type reviewView struct {
 	Summary *contracts.TaskResult
 	// Submission identifies the work that the page shows.
 	Submission string
+	Rewrites   []service.Rewrite
 	Diff       diffView
 }
 
@@ -26,6 +27,9 @@ func (b *board) review(r *http.Request) (_ page, err error) {
 		return page{}, err
 	}
 	if view.Glance, err = b.tasks.Glance(r.Context(), refOf(r)); err != nil {
+		return page{}, err
+	}
+	if view.Rewrites, err = b.tasks.RewrittenTerms(r.Context(), refOf(r)); err != nil {
 		return page{}, err
 	}
 	for _, result := range view.Results {
@@ -66,7 +70,7 @@ func (b *board) decide(r *http.Request) (page, error) {
 	return page{Redirect: b.address("/inbox")}, nil
 }
 
-// submissionOf changes whenever a task is edited, moved or handed in again.
+// submissionOf changes whenever a task is edited, moved, handed in again or given another result in review.
 func submissionOf(task *contracts.Task) string {
 	if task.UpdatedAt == nil {
 		return ""

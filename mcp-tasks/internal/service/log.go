@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,17 +41,40 @@ func (s *Service) Log(
 	return entries, total, err
 }
 
-// ReplacedTexts writes out what the latest edits of a task overwrote, newest first.
-func (s *Service) ReplacedTexts(ctx context.Context, ref domain.Ref) (string, error) {
+// Rewrite is a text of a task as it was until someone replaced it.
+type Rewrite struct {
+	domain.ReplacedText
+	Who  string
+	Time time.Time
+}
+
+// rewrites gives what the latest edits of a task overwrote, newest first.
+func (s *Service) rewrites(ctx context.Context, ref domain.Ref) (rewrites []Rewrite, _ error) {
 	const latestEntries = 1000
 	entries, _, err := s.Log(ctx, LogQuery{Task: ref}, domain.Page{Limit: latestEntries})
-	var texts strings.Builder
 	for _, entry := range entries {
 		for _, old := range entry.Replaced {
-			heading := fmt.Sprintf("## %s, until %s replaced it at %s", old.Field, entry.Who,
-				entry.Time.Format(time.RFC3339))
-			texts.WriteString(domain.Section(heading, old.Text))
+			rewrites = append(rewrites, Rewrite{old, entry.Who, entry.Time})
 		}
+	}
+	return rewrites, err
+}
+
+// RewrittenTerms gives the earlier versions of what a task asks for, newest first. A reviewer needs them, since the
+// worker may have changed what its work is judged by.
+func (s *Service) RewrittenTerms(ctx context.Context, ref domain.Ref) ([]Rewrite, error) {
+	rewrites, err := s.rewrites(ctx, ref)
+	terms := []string{"title", "description", "verification_criteria"}
+	return slices.DeleteFunc(rewrites, func(old Rewrite) bool { return !slices.Contains(terms, old.Field) }), err
+}
+
+// ReplacedTexts writes out what the latest edits of a task overwrote, newest first.
+func (s *Service) ReplacedTexts(ctx context.Context, ref domain.Ref) (string, error) {
+	rewrites, err := s.rewrites(ctx, ref)
+	var texts strings.Builder
+	for _, old := range rewrites {
+		heading := fmt.Sprintf("## %s, until %s replaced it at %s", old.Field, old.Who, old.Time.Format(time.RFC3339))
+		texts.WriteString(domain.Section(heading, old.Text))
 	}
 	return texts.String(), err
 }

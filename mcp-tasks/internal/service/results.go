@@ -62,6 +62,11 @@ func (c *change) addResult(task *repository.ClaimedTask, result *contracts.TaskR
 	if err := c.storeResult(&task.Task, assignment, result); err != nil {
 		return err
 	}
+	if task.InReview() { // It replaces the summary, so a reviewer who read the earlier one must look again.
+		if err := c.tx.UpdateTask(&task.Task, &task.Task); err != nil {
+			return err
+		}
+	}
 	return c.log(task.ID, "Stored a result (%s) by %s: %s", result.Status, result.Executor,
 		domain.Excerpt(cmp.Or(domain.Text(result.Response), domain.Text(result.ErrorMessage)), 200))
 }

@@ -39,11 +39,11 @@ func (c *changed) print(p *page) {
 	}
 }
 
-func reportMove(verb string, moved *service.Moved, err error) (report, error) {
+func reportMove(verb string, moved *service.Moved, err error, notes ...string) (report, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &changed{Task: moved.Task, Evidence: moved.Evidence, Unblocked: moved.Unblocked, verb: verb}
+	c := &changed{Task: moved.Task, Evidence: moved.Evidence, Unblocked: moved.Unblocked, Notes: notes, verb: verb}
 	switch {
 	case !moved.Changed:
 		c.verb = "Unchanged:"
@@ -98,8 +98,16 @@ func done() (*cobra.Command, action) {
 		Use: "done ID [RESULT]", Short: "Complete a task, with what was done", Args: cobra.MinimumNArgs(1),
 	}
 	return command, func(ctx context.Context, tasks *service.Service, args []string) (report, error) {
-		moved, err := tasks.SetStatus(ctx, actor(ctx), domain.Ref(args[0]), contracts.TaskCompleted, sentence(args[1:]))
-		return reportMove("Completed", moved, err)
+		var notes []string
+		by := actor(ctx)
+		by.Expect = func(_ *contracts.Task, holder string) error {
+			if notes = nil; holder != "" && by.Face == service.Terminal {
+				notes = []string{holder + " was working on it, and no longer holds it."}
+			}
+			return nil
+		}
+		moved, err := tasks.SetStatus(ctx, by, domain.Ref(args[0]), contracts.TaskCompleted, sentence(args[1:]))
+		return reportMove("Completed", moved, err, notes...)
 	}
 }
 

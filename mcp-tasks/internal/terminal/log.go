@@ -97,8 +97,10 @@ func (r *historyReport) print(p *page) {
 		}
 		// The rest of the name is the client, the host and the process.
 		who, _, _ := strings.Cut(entry.Who, " (")
-		rows = append(rows,
-			[]cell{{faint, clockTime(entry.Time)}, {plain, task}, {cyan, domain.Clip(who, 30)}, {plain, entry.Summary}})
+		rows = append(rows, []cell{
+			{faint, clockTime(entry.Time)}, {plain, task}, {cyan, domain.Clip(who, 30)},
+			{plain, domain.PlainSummary(entry.Summary)},
+		})
 	}
 	p.table(3, rows)
 	if !r.ofOneTask {

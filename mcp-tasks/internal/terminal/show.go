@@ -66,6 +66,9 @@ func show() (*cobra.Command, action) {
 	withDiff := command.Flags().Bool("diff", false, "also show what its worker changed")
 	return command, func(ctx context.Context, tasks *service.Service, args []string) (report, error) {
 		task, err := readTask(ctx, tasks, domain.Ref(args[0]))
+		if err == nil && task.Task.InReview() {
+			err = task.noteRewrites(ctx, tasks)
+		}
 		if err != nil || !*withDiff {
 			return task, err
 		}
@@ -75,6 +78,15 @@ func show() (*cobra.Command, action) {
 		}
 		return task, err
 	}
+}
+
+func (t *taskPage) noteRewrites(ctx context.Context, tasks *service.Service) error {
+	rewrites, err := tasks.RewrittenTerms(ctx, domain.RefTo(t.Task.ID))
+	for _, old := range rewrites {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s rewrote the %s at %s; log %d shows the earlier text.",
+			old.Who, strings.ReplaceAll(old.Field, "_", " "), clockTime(old.Time), t.Task.ID))
+	}
+	return err
 }
 
 // emptyQueue is the report of next when nothing is ready.
@@ -148,7 +160,7 @@ func (t *taskPage) print(p *page) {
 	}
 	if task.AwaitingReview {
 		p.write()
-		p.hintf("mcp-tasks show %[1]d --diff | mcp-tasks approve %[1]d | mcp-tasks return %[1]d NOTE", task.ID)
+		p.hintf("Review it with show %[1]d --diff, then approve %[1]d or return %[1]d NOTE.", task.ID)
 	}
 }
 
