@@ -47,7 +47,7 @@ func TestWhatIsWorkAndWhatWaits(t *testing.T) {
 			text: `{"id":"a","title":"a","assignee":"ada"} {"id":"b","title":"b","assignee":"Claude"}
 				{"id":"c","title":"c","dependencies":[{"depends_on_id":"a","type":"waits-for"},
 					{"depends_on_id":"b","type":"conditional-blocks"}]}`,
-			want: "1 a pending @ada/human, 2 b pending @Claude/claude, 3 c pending >1 >2",
+			want: "1 a pending @ada/human, 2 b pending @Claude/claude, 3 c pending >1 >2", note: "count as people",
 		},
 		{
 			name: "records are no work, but a gate still blocks",
@@ -75,6 +75,16 @@ func TestWhatIsWorkAndWhatWaits(t *testing.T) {
 				{"id":9,"number":6,"title":"b","state":"closed","state_reason":"not_planned"}
 				{"number":8,"title":"c","pull_request":{}}`,
 			want: "5 a completed, 6 b cancelled", note: "skipped pull requests: 1",
+		},
+		{
+			name: "the rest of a task that was ticked off", text: "- [x] a\n" + strings.Repeat("\n", 50) + "  - [ ] b",
+			want: "1 a completed, 2 b pending ^1 ~later", note: "they are deferred",
+		},
+		{
+			name: "the rest of a closed epic, which beads still offers",
+			text: `{"id":"a","title":"a","status":"closed"}
+				{"id":"b","title":"b","dependencies":[{"depends_on_id":"a","type":"parent-child"}]}`,
+			want: "1 a completed, 2 b pending ^1",
 		},
 		{name: "no issues", text: "[]\n"},
 		{

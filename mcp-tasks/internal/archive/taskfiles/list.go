@@ -119,6 +119,7 @@ func (l *taskList) finish() *List {
 	l.number()
 	list := &List{Format: l.format, Dependencies: l.link(), Tasks: make([]contracts.Task, 0, len(l.entries))}
 	l.deferUnexplainedBlocks()
+	l.deferLeftovers()
 	for _, e := range l.entries {
 		if !e.Status.Open() {
 			e.DeferUntil = nil
@@ -130,6 +131,11 @@ func (l *taskList) finish() *List {
 		if result := e.result(); result != nil {
 			list.Results = append(list.Results, *result)
 		}
+	}
+	if slices.ContainsFunc(list.Assignments, func(a contracts.TaskAssignment) bool {
+		return a.AssigneeType == contracts.ExecutorHuman
+	}) {
+		l.note("assignees count as people, so agents are not offered their tasks; tasks_assign changes that")
 	}
 	list.Notes = l.notes
 	return list
@@ -146,6 +152,21 @@ func (l *taskList) deferUnexplainedBlocks() {
 		if e.blocked && !explained && e.DeferUntil == nil {
 			e.DeferUntil = &contracts.Deferral{}
 		}
+	}
+}
+
+// deferLeftovers parks the open subtasks of completed tasks, where people tick off a parent and leave the rest.
+// In beads they are still ready.
+func (l *taskList) deferLeftovers() {
+	leftovers := 0
+	for _, e := range l.entries {
+		if l.format != Beads && e.Status.Open() && e.parent != nil && e.parent.Status == contracts.TaskCompleted {
+			e.DeferUntil = &contracts.Deferral{}
+			leftovers++
+		}
+	}
+	if leftovers > 0 {
+		l.note("open subtasks of completed tasks: %d; they are deferred, so agents are not offered them", leftovers)
 	}
 }
 
@@ -167,7 +188,6 @@ func (l *taskList) number() {
 
 // link sets the parents and gives the dependencies. Cycles are left to the store, which knows its own links too.
 func (l *taskList) link() (dependencies []domain.Link) {
-	strays := 0
 	for _, r := range l.references {
 		switch target := l.resolve(r); {
 		case target == nil:
@@ -177,15 +197,9 @@ func (l *taskList) link() (dependencies []domain.Link) {
 			r.from.waits = r.from.waits || target.Status != contracts.TaskCompleted
 		case r.from.ParentTaskID == nil:
 			r.from.ParentTaskID, r.from.parent = &target.ID, target
-			if r.from.Status.Open() && target.Status == contracts.TaskCompleted {
-				strays++
-			}
 		case *r.from.ParentTaskID != target.ID:
 			r.from.note("left out its second parent, %s", target.key)
 		}
-	}
-	if strays > 0 {
-		l.note("open subtasks of completed tasks: %d; they stay open, so agents will be offered them", strays)
 	}
 	return dependencies
 }

@@ -57,6 +57,8 @@ func readMarkdown(source []byte) (*taskList, error) {
 	frontMatter, bulletWithoutSpace := `^\s*--- *\n[\w-]+:(?:.*\n)+?--- *\n`, `(?m)^([ \t]*[-*+])(\[[ xX]?\] )`
 	source = regexp.MustCompile(frontMatter).ReplaceAll(source, nil)
 	source = regexp.MustCompile(bulletWithoutSpace).ReplaceAll(source, []byte("$1 $2"))
+	// An empty line costs the parser as much as the nesting around it, so a long run of them is shortened.
+	source = regexp.MustCompile(`(\n(?:[ \t>]*\n){10})[ \t>\n]*\n`).ReplaceAll(source, []byte("$1"))
 
 	c := &checklist{
 		source:   source,
