@@ -104,6 +104,8 @@ func workWithAgent(ctx context.Context, s *service.Service, settings config.Sett
 	reason, err := drain(ctx, agent, screen, flags)
 	if errors.Is(err, worker.ErrBudgetSpent) {
 		reason, err = fmt.Sprintf("No further run was started, since %v.", err), nil
+	} else if err != nil {
+		reason = "" // It is from before the last runs ended.
 	}
 	cleanup := agent.Close(ctx)
 	screen.Summarize(reason, agent.Spending())
@@ -143,7 +145,7 @@ func drain(ctx context.Context, executor worker.Executor, screen *console.Consol
 func outcome(ctx context.Context, fault error, unfinished int) error {
 	switch {
 	case ctx.Err() != nil:
-		return errors.New("interrupted; the tasks that were running are pending again")
+		return errors.New("interrupted; any task that was running is pending again")
 	case fault == nil && unfinished > 0:
 		return errors.New("not every task was completed; to have one tried again, set it to pending")
 	}

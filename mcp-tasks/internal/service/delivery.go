@@ -131,3 +131,22 @@ func (c *change) approveForMerge(task *repository.ClaimedTask) (*Moved, error) {
 	moved := &Moved{Task: &task.Task, Changed: true, Unblocked: []domain.Brief{}, AwaitsMerge: true}
 	return moved, cmp.Or(c.tx.UpdateTask(&before, &task.Task), c.tx.UpdateAttempt(attempt))
 }
+
+// leaveMergeQueue guards a task whose approved work a worker has yet to merge. Completing it would start its dependents
+// without its code, and any other move withdraws the approval.
+func (c *change) leaveMergeQueue(task *repository.ClaimedTask, to contracts.TaskStatus) error {
+	if task.Status != contracts.TaskInProgress || task.Claim != nil || !task.Has.Results {
+		return nil
+	}
+	attempt, err := c.tx.LatestAttempt(task.ID)
+	if err != nil || attempt == nil || attempt.Stage != domain.AttemptApproved {
+		return err
+	}
+	if to == contracts.TaskCompleted {
+		return contracts.Errorf(contracts.Denied, "task %d is approved, but its branch %s is not merged yet. "+
+			"`mcp-tasks work --agent %s` merges and completes it; setting it to pending withdraws the approval",
+			task.ID, attempt.Branch, attempt.Agent)
+	}
+	attempt.Stage = domain.AttemptEnded
+	return c.tx.UpdateAttempt(attempt)
+}

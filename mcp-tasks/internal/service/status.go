@@ -126,6 +126,9 @@ func (c *change) move(
 	if err := c.checkMove(task, to); err != nil {
 		return nil, err
 	}
+	if err := c.leaveMergeQueue(task, to); err != nil {
+		return nil, err
+	}
 	if to != contracts.TaskCompleted {
 		return c.storeMove(task, to, result)
 	}

@@ -55,6 +55,9 @@ type Agent struct {
 
 	mu       sync.Mutex
 	spending domain.Spending
+	// killedRuns counts those that were ended before they could report a cost.
+	killedRuns int
+	dearestRun contracts.Cost
 	// After a passing fault no agent starts before pausedUntil. Each further one doubles the pause.
 	pausedUntil time.Time
 	pause       time.Duration
@@ -101,11 +104,6 @@ func NewAgent(ctx context.Context, s *service.Service, settings config.Settings,
 	return a, nil
 }
 
-func (a *Agent) noCost() error {
-	return contracts.Errorf(contracts.Invalid, "--budget cannot be kept, because the agent %q reports no cost; "+
-		"leave it out, and limit the work with --label, --attempts and --timeout", a.Name)
-}
-
 // Close removes the work trees that hold nothing any more.
 func (a *Agent) Close(ctx context.Context) error {
 	defer a.presence.end()
@@ -118,34 +116,6 @@ func (a *Agent) Close(ctx context.Context) error {
 
 // Behind reports whether the user's HEAD has commits that the work branch lacks.
 func (a *Agent) Behind() bool { return a.repository.Behind }
-
-// Spending sums the runs so far.
-func (a *Agent) Spending() domain.Spending {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.spending
-}
-
-func (a *Agent) spend(result *contracts.TaskResult) {
-	run := domain.Spending{Results: 1, CostUSD: result.CostUSD}
-	if result.CostUSD == nil {
-		run.WithoutCost = 1
-	}
-	if result.TokensInput != nil && result.TokensOutput != nil {
-		run.TokensInput, run.TokensOutput = *result.TokensInput, *result.TokensOutput
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.spending.Add(run)
-}
-
-// checkBudget gives an error that wraps ErrBudgetSpent once no further run may start.
-func (a *Agent) checkBudget() error {
-	if spent := a.Spending().KnownCost(); a.Budget != nil && spent >= *a.Budget {
-		return fmt.Errorf("%w: $%s of $%s", ErrBudgetSpent, spent, a.Budget)
-	}
-	return nil
-}
 
 const firstPause, longestPause = 15 * time.Second, 15 * time.Minute
 

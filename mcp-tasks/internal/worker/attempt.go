@@ -43,7 +43,7 @@ func (j *job) runAgent(ctx context.Context, number int, feedback string) (err er
 	result := j.resultOf(outcome, failure)
 	result.Request = storable(briefing, validators.MaxLongText)
 	result.DurationMS = new(time.Since(started).Milliseconds())
-	j.spend(result)
+	j.spend(result, errors.Is(err, errTimeout) || ctx.Err() != nil)
 	j.answer, j.attempt.Output, j.attempt.Stage = outcome.Answer, log.Recent(), domain.AttemptAnswered
 	if failure != nil {
 		j.attempt.Stage = domain.AttemptEnded
@@ -136,8 +136,11 @@ func (j *job) failureOf(
 	case exitCode == 0 && outcome.Failure == "":
 		return nil
 	}
-	lastWords := cmp.Or(outcome.Failure, lastLines(log.Recent(), 5))
-	if fault := agentFault(j.Name, command.Args, exitCode, lastWords); fault != nil {
+	lastWords, subject := outcome.Failure, ""
+	if lastWords == "" { // Plain output may be about the task.
+		lastWords, subject = lastLines(log.Recent(), 5), j.task.Title
+	}
+	if fault := agentFault(j.Name, command.Args, exitCode, lastWords, subject); fault != nil {
 		return fault
 	}
 	return setback{feedback: fmt.Sprintf("The agent failed with exit code %d:\n%s", exitCode, lastWords)}

@@ -38,7 +38,7 @@ func (j *job) deliver(ctx context.Context) (ending, error) {
 		evidence, err := j.service.Inspect(ctx, j.run, j.workAt(at, nil))
 		j.attempt.Stage = domain.AttemptEnded
 		note := "it changed nothing, so a person reviews its answer: " + domain.Excerpt(j.answer, 200)
-		return ending{Waiting, note, evidence}, err
+		return ending{Waiting, note + j.ignoredNote(), evidence}, err
 	}
 	work, err := j.check(ctx, at)
 	if err != nil {
@@ -69,6 +69,8 @@ func (j *job) commit(ctx context.Context) error {
 	conflicts, err := j.tree.Commit(ctx, j.message("Work on: "))
 	if len(conflicts) > 0 {
 		return setback{feedback: conflictFeedback(conflicts)}
+	} else if errors.Is(err, worktrees.ErrOtherRepository) {
+		return setback{feedback: "Your work could not be committed: " + err.Error()}
 	}
 	return forTheAgent("Your work could not be committed", err)
 }
@@ -88,16 +90,30 @@ func (j *job) message(prefix string) string {
 
 func conflictFeedback(files []string) string {
 	return fmt.Sprintf("Other tasks were merged meanwhile, and their changes conflict with yours in: %s\n"+
-		"Resolve the conflict markers in these files, keeping the intent of both sides. Don't abort the merge.",
+		"Resolve the conflict markers in these files, keeping the intent of both sides. A file without markers is "+
+		"binary, or was deleted by one side; decide what becomes of it. Don't abort the merge.",
 		domain.Clip(strings.Join(files, ", "), 4_000))
+}
+
+// ignoredNote names the agent's files that count for nothing, or is "".
+func (j *job) ignoredNote() string {
+	if len(j.tree.Ignored()) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\nGit ignores these files, so they are left out of the commit and the checks: %s",
+		domain.Clip(strings.Join(j.tree.Ignored(), ", "), 1_000))
 }
 
 func (j *job) catchUp(ctx context.Context) error {
 	conflicts, err := j.tree.CatchUp(ctx)
-	if len(conflicts) > 0 {
-		return setback{conflictFeedback(conflicts), true}
+	if len(conflicts) == 0 {
+		return forTheAgent("The other tasks' work could not be merged into yours", err)
 	}
-	return forTheAgent("The other tasks' work could not be merged into yours", err)
+	// An agent that gives up the merge meets the same conflict again, and that does cost an attempt.
+	with := j.tree.MergingWith()
+	isNew := with != j.conflictedWith
+	j.conflictedWith = with
+	return setback{conflictFeedback(conflicts), isNew}
 }
 
 func (j *job) workAt(at worktrees.Position, outcomes []domain.CheckOutcome) service.Work {
@@ -114,7 +130,7 @@ func (j *job) check(ctx context.Context, at worktrees.Position) (_ checked, err 
 			if outcomes = result.Checks; contracts.CodeOf(err) == contracts.Conflict {
 				return setback{feedback: err.Error()}
 			} else if err == nil && !result.Passed() {
-				return setback{feedback: result.Failures()}
+				return setback{feedback: result.Failures() + j.ignoredNote()}
 			}
 			return err
 		})
@@ -160,7 +176,7 @@ func (j *job) merge(ctx context.Context, work checked) (ending, error) {
 		return ending{}, err
 	}
 	j.attempt.Stage = domain.AttemptEnded
-	return ending{state: Completed, evidence: work.evidence}, nil
+	return ending{Completed, j.ignoredNote(), work.evidence}, nil
 }
 
 func (j *job) checkTogether(ctx context.Context) (checked, error) {

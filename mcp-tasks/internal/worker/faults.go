@@ -18,9 +18,16 @@ func (f passingFault) Unwrap() error { return f.error }
 const exitTryLater, exitCannotRun, exitNotFound = 75, 126, 127
 
 // agentFault spots a failed run that is not the task's fault, by its exit code or by the agent's last words.
-// The programs have no common codes for these, so it goes by wording.
-func agentFault(name string, arguments []string, exitCode int, lastWords string) error {
-	says := func(pattern string) bool { return regexp.MustCompile("(?i)" + pattern).MatchString(lastWords) }
+// The programs have no common codes for these, so it goes by wording. Words of the subject, such as
+// "Add a rate limit", tell nothing.
+func agentFault(name string, arguments []string, exitCode int, lastWords, subject string) error {
+	plain := func(text string) string {
+		return strings.NewReplacer("_", " ", "-", " ").Replace(strings.ToLower(text))
+	}
+	says := func(pattern string) bool {
+		return slices.ContainsFunc(regexp.MustCompile("(?i)"+pattern).FindAllString(lastWords, -1),
+			func(words string) bool { return !strings.Contains(plain(subject), plain(words)) })
+	}
 	explained := func(cause, next string) error {
 		return contracts.Errorf(contracts.Unavailable, "the agent %q %s: %q; %s",
 			name, cause, domain.Excerpt(lastWords, 300), next)
@@ -34,7 +41,8 @@ func agentFault(name string, arguments []string, exitCode int, lastWords string)
 		`\b(status|error):? 40[13]\b|401 unauthorized|credit balance|insufficient[ _]quota|` +
 		`missing environment variable`):
 		return explained("is not logged in, or its account takes no work", "see to that, and start the work again")
-	case exitCode == exitTryLater, says(`rate[ _-]?limit(ed|_error)?\b|usage limit|hit your \w* ?limit|limit reached|` +
+	case exitCode == exitTryLater, says(`rate[ _-]?limit(ed|_error| exceeded| reached)?\b|` +
+		`usage limit|hit your \w* ?limit|limit reached|` +
 		`too many requests|overloaded|high demand|at capacity|\b(status|error):? (429|5\d\d)\b|` +
 		`unable to connect|connection error|stream disconnected|error sending request`):
 		return passingFault{explained("is rate-limited or cannot reach its model", "try later, or wait with --watch")}

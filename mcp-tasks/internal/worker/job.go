@@ -27,6 +27,8 @@ type job struct {
 	// attempt is the latest, or nil, and answer is what its agent said.
 	attempt *domain.Attempt
 	answer  string
+	// conflictedWith is the commit of the work branch whose conflicts the agent was last given.
+	conflictedWith string
 }
 
 // ending is where a job leaves its task.
@@ -117,6 +119,7 @@ func (j *job) conclude(ctx context.Context, end ending, fault error) Report {
 		}
 	case err != nil:
 		report.State, report.Note, report.Fault = Pending, "its ending could not be stored: "+err.Error(), err
+	case end.state == Waiting && len(j.tree.Ignored()) > 0: // They may be what the person is to review.
 	case end.evidence != nil && j.attempt.Stage == domain.AttemptEnded:
 		if err := j.tree.Remove(ctx); err != nil {
 			slog.Warn("could not remove a work tree", "folder", j.tree.Folder, "error", err)

@@ -110,6 +110,7 @@ func (c *Console) Finish(r worker.Report) {
 	delete(c.slots, r.Task.ID)
 	if c.reports[r.Task.ID] = r; r.State == worker.Completed {
 		c.print(OneLine("completed  #%d %s, in %s", r.Task.ID, r.Task.Title, r.Took.Round(time.Millisecond)))
+		c.print(OneLine("%s", r.Note))
 	} else {
 		c.print(OneLine("%-10s #%d %s: %s", r.State, r.Task.ID, r.Task.Title, domain.Clip(r.Note, 1_000)))
 	}

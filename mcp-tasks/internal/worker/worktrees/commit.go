@@ -1,8 +1,8 @@
 package worktrees
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,20 +12,26 @@ import (
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
 )
 
+// ErrOtherRepository refuses files of which a commit would hold only the name of their repository's folder.
+var ErrOtherRepository = errors.New("files in a git repository of their own cannot be merged")
+
 // change is a file that differs from HEAD.
 type change struct {
 	path      string
 	untracked bool
+	// repository is set for the folder of a new repository, or of a submodule with uncommitted changes.
+	repository bool
 }
 
 type status struct {
 	branch, commit string
 	changes        []change
+	ignored        []string
 }
 
 func (t *Tree) status(ctx context.Context) (status, error) {
 	listed, err := t.git(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=all", "--ignore-submodules=dirty")
+		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=none")
 	// The fields before the path, for an untracked, a changed and an unmerged file.
 	fieldsBefore := map[string]int{"?": 1, "1": 8, "u": 10}
 	var s status
@@ -35,8 +41,14 @@ func (t *Tree) status(ctx context.Context) (status, error) {
 			s.commit = commit
 		} else if branch, ok := strings.CutPrefix(record, "# branch.head "); ok {
 			s.branch = branch
+		} else if path, ok := strings.CutPrefix(record, "! "); ok {
+			s.ignored = append(s.ignored, path)
 		} else if before := fieldsBefore[kind]; before > 0 {
-			s.changes = append(s.changes, change{strings.SplitN(record, " ", before+1)[before], kind == "?"})
+			fields := strings.SplitN(record, " ", before+1)
+			// A submodule's third field is S, then C for another commit, M for changed files and U for new ones.
+			dirty := kind == "1" && strings.ContainsAny(fields[2], "MU")
+			path := fields[before]
+			s.changes = append(s.changes, change{path, kind == "?", dirty || strings.HasSuffix(path, "/")})
 		}
 	}
 	return s, err
@@ -78,10 +90,11 @@ func (t *Tree) noteByproducts(ctx context.Context, isByproduct func(change) bool
 		t.state.Byproducts = map[string]string{}
 	}
 	for _, c := range t.work(s) {
-		if isByproduct(c) {
+		if isByproduct(c) || c.repository {
 			t.state.Byproducts[c.path] = t.stamp(c.path)
 		}
 	}
+	t.noteIgnoredByproducts(s)
 	t.state.Checking = false
 	if err := t.saveState(); err != nil {
 		return false, err
@@ -89,32 +102,12 @@ func (t *Tree) noteByproducts(ctx context.Context, isByproduct func(change) bool
 	return len(t.work(s)) > 0, t.commit(ctx, s, "Keep what the checks reformatted")
 }
 
-// WhileChecking runs the checks on a tree whose work is committed. The files that they add are byproducts.
-// Those that they change, as a formatter does, are committed, since the checks passed with them.
-func (t *Tree) WhileChecking(ctx context.Context, check func() error) (committed bool, _ error) {
-	t.state.Checking = true
-	if err := t.saveState(); err != nil {
-		return false, err
-	}
-	failure := check()
-	committed, err := t.finishChecks(ctx)
-	return committed, cmp.Or(failure, err)
-}
-
-func (t *Tree) finishChecks(ctx context.Context) (committed bool, _ error) {
-	if !t.state.Checking {
-		return false, nil
-	}
-	return t.noteByproducts(ctx, func(c change) bool { return c.untracked })
-}
-
 // Commit commits whatever work the tree holds, and so concludes a merge. While files of that merge still have
 // conflict markers, it commits nothing and gives those.
 func (t *Tree) Commit(ctx context.Context, message string) (conflicts []string, err error) {
 	s, err := t.status(ctx)
 	if err == nil && s.branch != t.Branch {
-		// The agent has switched to a branch of its own. Its files count, as they are.
-		if _, err = t.git(ctx, "symbolic-ref", "HEAD", heads+t.Branch); err == nil {
+		if err = t.returnToBranch(ctx, s); err == nil {
 			s, err = t.status(ctx)
 		}
 	}
@@ -124,14 +117,43 @@ func (t *Tree) Commit(ctx context.Context, message string) (conflicts []string, 
 	if conflicts = slices.DeleteFunc(slices.Clone(t.state.Conflicts), t.lacksMarkers); len(conflicts) > 0 {
 		return conflicts, nil
 	}
-	if err := t.commit(ctx, s, message); err != nil || t.state.Conflicts == nil {
+	for _, c := range t.work(s) {
+		if c.repository {
+			return nil, fmt.Errorf("%w: %s. Delete the .git in it or, if it is a submodule, undo your changes there",
+				ErrOtherRepository, c.path)
+		}
+	}
+	if err := t.commit(ctx, s, message); err != nil {
 		return nil, err
 	}
+	t.noteAgentsIgnored(s)
 	t.state.Conflicts = nil
 	return nil, t.saveState()
 }
 
-func (t *Tree) isMerging() bool { return exists(filepath.Join(t.gitDir, "MERGE_HEAD")) }
+// returnToBranch follows an agent that has switched to another branch. Its files count, as they are. If that was the
+// work branch, whatever it has committed there is unchecked, and is taken back.
+func (t *Tree) returnToBranch(ctx context.Context, s status) error {
+	if s.branch == WorkBranch {
+		found, err := t.git(ctx, "log", "--walk-reflogs", "-1", "--format=%H", "--no-show-signature",
+			"--grep-reflog=^checkout: moving from .* to "+WorkBranch+"$", "HEAD", "--")
+		if err == nil && found != "" {
+			// Nothing is merged while the branch is checked out.
+			err = t.repository.moveWorkBranch(ctx, s.commit, found)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := t.git(ctx, "symbolic-ref", "HEAD", heads+t.Branch)
+	return err
+}
+
+// MergingWith gives the commit that an unfinished merge brings in, or "".
+func (t *Tree) MergingWith() string {
+	commit, _ := os.ReadFile(filepath.Join(t.gitDir, "MERGE_HEAD"))
+	return strings.TrimSpace(string(commit))
+}
 
 func (t *Tree) lacksMarkers(path string) bool {
 	content, _ := os.ReadFile(filepath.Join(t.Folder, path)) //nolint:gosec // a file of the task's own work tree
@@ -140,7 +162,7 @@ func (t *Tree) lacksMarkers(path string) bool {
 }
 
 func (t *Tree) commit(ctx context.Context, s status, message string) error {
-	if len(t.work(s)) == 0 && !t.isMerging() {
+	if len(t.work(s)) == 0 && t.MergingWith() == "" {
 		return nil
 	}
 	paths := []string{"."}

@@ -107,7 +107,7 @@ func (r *Repository) startWorkBranch(ctx context.Context, head string) error {
 	return r.moveWorkBranch(ctx, tip, head)
 }
 
-// moveWorkBranch needs the merge lock. It fails if the branch is no longer at from.
+// moveWorkBranch must not run beside a merge. It fails if the branch is no longer at from.
 func (r *Repository) moveWorkBranch(ctx context.Context, from, to string) error {
 	clearStaleLocks(filepath.Join(r.repo.CommonDir, workRef+".lock"))
 	_, err := r.git(ctx, "update-ref", "-m", "mcp-tasks work", workRef, to, from)

@@ -41,6 +41,9 @@ type treeState struct {
 	// Byproducts are the files that the setup or the checks left, each with its size and time.
 	// They are not committed unless the agent changes them.
 	Byproducts map[string]string
+	// IgnoredByproducts are the ignored files and folders that they left, and AgentsIgnored the others.
+	IgnoredByproducts map[string]bool
+	AgentsIgnored     []string
 	// Checking is set while the checks run, and CatchingUp while git merges.
 	Checking, CatchingUp bool
 	// Conflicts are the files that a merge left for the agent.
@@ -178,7 +181,7 @@ func (t *Tree) discard(ctx context.Context) error {
 	if err := os.RemoveAll(t.Folder); err != nil {
 		return err
 	}
-	_, _ = t.repository.git(ctx, "worktree", "remove", "--force", "--force", t.Folder) // It may never have been listed.
+	_, _ = t.repository.git(ctx, "worktree", "remove", "--force", "--force", t.Folder) // It may not be listed.
 	return nil
 }
 
@@ -188,7 +191,7 @@ func (t *Tree) Remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(t.work(status)) > 0 || status.branch != t.Branch || !t.repository.IsMerged(ctx, status.commit) {
+	if t.state.Checking || len(t.work(status)) > 0 || status.branch != t.Branch || !t.repository.IsMerged(ctx, status.commit) {
 		return nil
 	}
 	// Without its state, what a kill leaves of the tree is known to hold no work.
