@@ -81,6 +81,7 @@ func TestFrameworkFiles(t *testing.T) {
 		`U=u N=${U}_dev DATABASE_URL="mysql://${U}@h/${N}"`: "HOST=h NAME=u_dev USER=u",
 		"#\rDB_HOST=h\rDB_USERNAME=u\r":                     "HOST=h USER=u",
 		"DB_PASSWORD=${NOT_SET}$a":                          "PASSWORD=${NOT_SET}$a",
+		`DB_PASSWORD="a\$b" DB_USER='a\$b'`:                 `PASSWORD=a$b USER=a\$b`,
 		"DATABASE_URL=pg://x DB_HOST=h DB_USER=u DB_NAME=n": "HOST=h NAME=n USER=u",
 		"DATABASE_URL=mysql://u@h/shop DB_HOST=i":           "DATABASE_URL and DB_HOST disagree",
 		"DATABASE_URL=postgresql://u@h/shop":                "DATABASE_URL is not valid",

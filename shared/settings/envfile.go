@@ -100,12 +100,12 @@ func (v Variables) resolveReferences() {
 	}
 }
 
-// parseEnvFile takes $ literally, and a backslash unless a quote or another follows,
+// parseEnvFile takes $ literally, and a backslash unless a quote, a $ or another follows,
 // because godotenv would turn the password "a$B1" into "a" and the path "C:\db" into "C:db".
 // It reports a line number in place of godotenv's errors, which quote the file and so its passwords.
 func parseEnvFile(text string) (Variables, error) {
 	const dollar, backslash = "\uf8ff", "\uf8fe"
-	hide := strings.NewReplacer("$", dollar, `\\`, `\\`, `\"`, `\"`, `\'`, `\'`, `\`, backslash)
+	hide := strings.NewReplacer("$", dollar, `\$`, `\`+dollar, `\\`, `\\`, `\"`, `\"`, `\'`, `\'`, `\`, backslash)
 	show := strings.NewReplacer(dollar, "$", backslash, `\`)
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	values, err := godotenv.Unmarshal(hide.Replace(text) + "\n")
