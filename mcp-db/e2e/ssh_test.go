@@ -48,6 +48,23 @@ func TestSSH(t *testing.T) {
 		c.OK(t, "db_select", on("far", query("SELECT 1")))
 		c.OK(t, "db_undo", on("far", testkit.Args{"undo_id": deleted.Get("undo_id")}))
 	})
+	t.Run("ends when its connection is edited", func(t *testing.T) {
+		dir := t.TempDir()
+		edit := func(keys string) string {
+			entry := fmt.Sprintf(`{"url": %q%s}`, urlOf(db), keys)
+			return writeFile(t, dir, "policy.json", `{"connections": {"far": `+entry+`}}`)
+		}
+		through := fmt.Sprintf(`, "ssh": %q`, testkit.SSHHost)
+		c := connect(t, db, "MCP_DB_CONFIG="+edit(through), ssh.Path())
+		c.OK(t, "db_tables", on("far", testkit.Args{}))
+		client, err := ssh.ClientPID()
+		testkit.Must(t, err)
+		edit("")
+		c.OK(t, "db_tables", on("far", testkit.Args{}))
+		testkit.Eventually(t, "ssh is gone", func() bool { return !isRunning(client) })
+		edit(through)
+		c.OK(t, "db_tables", on("far", testkit.Args{}))
+	})
 	t.Run("says when nothing answers behind it", func(t *testing.T) {
 		port, err := testkit.FreePort()
 		testkit.Must(t, err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"strings"
 	"time"
@@ -38,7 +39,11 @@ func (s Settings) DriverConfig() (*mysql.Config, error) {
 	config.User, config.DBName = s.User, s.Name
 	config.Timeout = dialTimeout
 	if s.Tunnel != nil {
-		config.DialFunc, config.Timeout = s.Tunnel.Dial, tunnelTimeout
+		// The address tells accounts apart, and behind each SSH host 127.0.0.1 is another server.
+		config.Addr, config.Timeout = s.Place(), tunnelTimeout
+		config.DialFunc = func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return s.Tunnel.Dial(ctx, s.Address())
+		}
 	}
 	config.InterpolateParams = true
 	config.Logger = &mysql.NopLogger{}

@@ -35,8 +35,7 @@ type Settings struct {
 // Tunnel reaches a server through another machine. It prints as that machine's name.
 type Tunnel interface {
 	fmt.Stringer
-	Dial(ctx context.Context, network, address string) (net.Conn, error)
-	Close()
+	Dial(ctx context.Context, address string) (net.Conn, error)
 }
 
 // ForLog returns the settings of the connection that writes mcp_log.

@@ -39,6 +39,7 @@ func (c *Connections) Names() []string {
 
 // Service returns the service of a connection as the policy file has it now. An empty name means the default one.
 func (c *Connections) Service(name string) (*Service, error) {
+	c.retireTunnels()
 	if name == "" || strings.EqualFold(name, config.DefaultConnection) {
 		return c.Default, nil
 	}
@@ -57,6 +58,20 @@ func (c *Connections) Service(name string) (*Service, error) {
 			entries[i].Name, c.Default.policies.Path(), err)
 	}
 	return s, nil
+}
+
+// retireTunnels lets go of the SSH hosts of entries that have been edited or removed.
+func (c *Connections) retireTunnels() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for opened, s := range c.opened {
+		if s.ssh != nil {
+			entries, _ := c.Default.policies.Connections()
+			s.ssh.SetRetired(!slices.ContainsFunc(entries, func(entry config.Connection) bool {
+				return entry.Name == opened.Name && c.Default.policies.Locate(entry) == opened
+			}))
+		}
+	}
 }
 
 func (c *Connections) open(entry config.Connection) (*Service, error) {

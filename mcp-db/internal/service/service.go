@@ -28,12 +28,15 @@ type Service struct {
 	journal  *journal.Journal
 	triggers changes.TriggerWatch
 	log      *mcplog.Writer
+	ssh      *tunnel.SSH // nil for a direct connection
 }
 
 // New wires the service of one connection without connecting.
 func New(settings config.Settings) (*Service, error) {
+	var ssh *tunnel.SSH
 	if settings.SSH != "" {
-		settings.Tunnel = tunnel.New(settings.SSH)
+		ssh = tunnel.New(settings.SSH)
+		settings.Tunnel = ssh
 	}
 	log, err := mcplog.Open(ServerName, settings.Settings, settings.LogPlacement())
 	if err != nil {
@@ -44,7 +47,7 @@ func New(settings config.Settings) (*Service, error) {
 		return nil, err
 	}
 	undo := journal.New(db, journalOptions(settings))
-	s := &Service{settings: settings, policies: config.NewSource(settings), db: db, journal: undo, log: log}
+	s := &Service{settings: settings, policies: config.NewSource(settings), db: db, journal: undo, log: log, ssh: ssh}
 	log.Redact(s.forLog)
 	return s, nil
 }
@@ -56,8 +59,8 @@ func (s *Service) Log() *mcplog.Writer { return s.log }
 func (s *Service) Close() error {
 	s.journal.Close()
 	err := errors.Join(s.db.Close(), s.log.Close())
-	if s.settings.Tunnel != nil {
-		s.settings.Tunnel.Close()
+	if s.ssh != nil {
+		s.ssh.Close()
 	}
 	return err
 }

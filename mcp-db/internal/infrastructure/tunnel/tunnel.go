@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"syscall"
 )
 
 // SSH forwards connections through one SSH host. It starts the client at first use, and again after it has died.
@@ -14,6 +15,8 @@ type SSH struct {
 
 	mu      sync.Mutex
 	clients map[string]*client // by the address that each forwards to
+	open    int                // connections, those still being dialled too
+	retired bool
 	closed  bool
 }
 
@@ -25,7 +28,51 @@ func New(destination string) *SSH {
 func (s *SSH) String() string { return "ssh host " + s.destination }
 
 // Dial connects to a TCP address or a Unix socket, as the SSH host sees it.
-func (s *SSH) Dial(ctx context.Context, _, address string) (net.Conn, error) {
+func (s *SSH) Dial(ctx context.Context, address string) (net.Conn, error) {
+	s.update(func() { s.open++ })
+	release := sync.OnceFunc(func() { s.update(func() { s.open-- }) })
+	conn, err := s.dial(ctx, address)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return forwarded{conn.(socket), release}, nil
+}
+
+// socket is a connection whose descriptor the driver can look at, to see whether the other end has closed it.
+type socket interface {
+	net.Conn
+	syscall.Conn
+}
+
+// forwarded is a connection through the tunnel.
+type forwarded struct {
+	socket
+	release func()
+}
+
+func (f forwarded) Close() error {
+	defer f.release()
+	return f.socket.Close()
+}
+
+// SetRetired says whether new calls have stopped coming. A retired tunnel still serves those under way,
+// and runs ssh only while it has a connection.
+func (s *SSH) SetRetired(retired bool) { s.update(func() { s.retired = retired }) }
+
+// update makes a change, and then ends the clients if nothing needs them.
+func (s *SSH) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if change(); s.closed || s.retired && s.open == 0 {
+		for _, c := range s.clients {
+			c.stop()
+			<-c.ended
+		}
+	}
+}
+
+func (s *SSH) dial(ctx context.Context, address string) (net.Conn, error) {
 	for restarted := false; ; restarted = true {
 		c, err := s.clientFor(address)
 		if err != nil {
@@ -55,12 +102,4 @@ func (s *SSH) clientFor(address string) (*client, error) {
 }
 
 // Close ends the ssh clients.
-func (s *SSH) Close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.closed = true
-	for _, c := range s.clients {
-		c.stop()
-		<-c.ended
-	}
-}
+func (s *SSH) Close() { s.update(func() { s.closed = true }) }
