@@ -87,7 +87,8 @@ func (s *Session) sampledParts(ctx context.Context, table *domain.Table, rows fl
 		}, nil
 	}
 	var lowest, highest float64
-	err := s.QueryRowContext(ctx, "SELECT MIN("+key+"), MAX("+key+") FROM "+table.Quoted()).Scan(&lowest, &highest)
+	ends := "SELECT MIN(" + key + ") AS " + SampleMark + ", MAX(" + key + ") FROM " + table.Quoted()
+	err := s.QueryRowContext(ctx, ends).Scan(&lowest, &highest)
 	parts, stride := make([]string, sampleParts), (highest+1-lowest)/sampleParts
 	for i := range parts {
 		start := lowest + float64(i)*stride
