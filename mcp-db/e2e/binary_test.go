@@ -42,11 +42,33 @@ func TestABinaryIDFindsItsRowAsItWasRead(t *testing.T) {
 	c.OK(t, "db_explain", with(byID, id)).Want(t, "plan.0", "customer: one row by index PRIMARY, about 1 row(s)")
 }
 
+func TestHexadecimalThatMayMissItsRowIsRefused(t *testing.T) {
+	t.Parallel()
+	db, quoted := newDatabase(t, binaryIDs), "'0x"+binaryID+"'"
+	c := connect(t, db)
+	bare := func(key, sql string) testkit.Args { return testkit.Args{key: sql, "params": []string{binaryID}} }
+	c.Refused(t, "db_select", bare("query", "SELECT n FROM customer WHERE tag = ?"), "UNHEX(?)", "CONCAT(?)")
+	c.Refused(t, "db_apply", bare("sql", "UPDATE customer SET n = 7 WHERE tag IN (?)"), "UNHEX(?)")
+	c.Refused(t, "db_select", query("SELECT n FROM customer WHERE id = "+quoted), `"id"`, "drop the quotes")
+	c.Refused(t, "db_apply", testkit.Args{"sql": "UPDATE customer SET n = 7 WHERE id IN (" + quoted + ")"},
+		"drop the quotes")
+
+	c.OK(t, "db_select", bare("query", "SELECT n FROM customer WHERE tag = UNHEX(?)")).Want(t, "data.0.n", "1")
+	c.OK(t, "db_select", query("SELECT n FROM customer WHERE id = 0x"+binaryID)).Want(t, "data.0.n", "1")
+	c.OK(t, "db_select", query("SELECT n FROM customer WHERE wallet = "+quoted)).Want(t, "data.0.n", "2")
+	// What is stored is the text that was given.
+	c.OK(t, "db_apply", bare("sql", "UPDATE customer SET n = 3, tag = ? WHERE n = 2"))
+	c.OK(t, "db_select", bare("query", "SELECT n FROM customer WHERE tag = CONCAT(?)")).Want(t, "data.0.n", "3")
+	c.OK(t, "db_apply", testkit.Args{"sql": "UPDATE customer SET tag = " + quoted + " WHERE n = 3"})
+	c.OK(t, "db_select", query("SELECT n FROM customer WHERE tag = CONCAT("+quoted+")")).Want(t, "data.0.n", "3")
+}
+
 func TestBareHexadecimalInAWritesWhere(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, binaryIDs)
+	db := newDatabase(t, binaryIDs+"; ALTER TABLE customer ADD ip BINARY(4)")
+	db.Exec(t, "UPDATE customer SET ip = 0xc0a80001 WHERE n = 1")
 	c := connect(t, db)
-	for _, where := range []testkit.Args{{"id": binaryID}, {"tag": binaryID}} {
+	for _, where := range []testkit.Args{{"id": binaryID}, {"tag": binaryID}, {"ip": "c0a80001"}} {
 		increase := testkit.Args{"table": "customer", "where": where, "expressions": testkit.Args{"n": "n + 10"}}
 		c.OK(t, "db_update", increase).Want(t, "affected_rows", "1")
 	}

@@ -26,24 +26,27 @@ const (
 type Use struct {
 	Meaning
 	Column *domain.Column // for Bytes, if it meets one column
+	Stored bool           // it is assigned to that column, and not compared with it
 }
 
 // Uses returns the use of each placeholder of a script. The tables are those that it names and that exist.
-func Uses(script []lexer.Source, tables []*domain.Table) (uses []Use) {
+// Quoted is a binary column, if any, that the script itself compares with a string such as '0x00ff'.
+func Uses(script []lexer.Source, tables []*domain.Table) (uses []Use, quoted *domain.Column) {
 	hasBinary := func(t *domain.Table) bool { return slices.ContainsFunc(t.Columns, isBinary) }
 	mayMeetBytes := slices.ContainsFunc(tables, hasBinary) || slices.ContainsFunc(script, func(s lexer.Source) bool {
 		return slices.ContainsFunc(s.Tokens, func(t lexer.Token) bool { return makesBytes[t.Key] })
 	})
 	for _, statement := range script {
-		r := reader{lexer.Cursor{Source: statement}, newColumns(&statement, tables), mayMeetBytes, uses}
+		r := reader{Cursor: lexer.Cursor{Source: statement}, columns: newColumns(&statement, tables)}
+		r.mayMeetBytes, r.uses, r.quoted = mayMeetBytes, uses, quoted
 		r.readInsertedRows()
 		for !r.AtEnd() {
 			r.readList(nil, "")
 			r.Next()
 		}
-		uses = r.uses
+		uses, quoted = r.uses, r.quoted
 	}
-	return uses
+	return uses, quoted
 }
 
 // term is what one comparison, assignment or entry of a list holds, apart from the terms inside it.
@@ -56,6 +59,8 @@ type term struct {
 	bytesMade    bool // it calls one of makesBytes
 	hex          bool // it calls HEX
 	prefixed     bool // it has the string '0x'
+	quotesBytes  bool // it has a string such as '0x00ff'
+	stores       bool // it is an assignment, or a value of an inserted row
 	computes     bool // it calls a function that may turn bytes into something else
 }
 
@@ -63,6 +68,7 @@ func (t *term) absorb(inner term) {
 	t.placeholders, t.binary = append(t.placeholders, inner.placeholders...), append(t.binary, inner.binary...)
 	t.text, t.unknown, t.bytesMade = t.text || inner.text, t.unknown || inner.unknown, t.bytesMade || inner.bytesMade
 	t.hex, t.prefixed, t.computes = t.hex || inner.hex, t.prefixed || inner.prefixed, t.computes || inner.computes
+	t.quotesBytes = t.quotesBytes || inner.quotesBytes
 }
 
 func (t *term) add(column *domain.Column) {
@@ -84,7 +90,7 @@ func (t *term) use(mayMeetBytes bool) Use {
 	case t.hex:
 		return Use{Meaning: Digits}
 	case len(t.binary) == 1 && !t.text && !t.unknown && !t.computes:
-		return Use{Bytes, t.binary[0]}
+		return Use{Bytes, t.binary[0], t.stores}
 	case len(t.binary) > 1 && !t.text && !t.unknown && !t.computes:
 		return Use{Meaning: Bytes}
 	case !mayMeetBytes, t.text && len(t.binary) == 0 && !t.unknown && !t.bytesMade:

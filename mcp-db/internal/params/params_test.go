@@ -30,7 +30,8 @@ func meanings(source lexer.Source) string {
 	named := slices.DeleteFunc(slices.Clone(tables), func(t *domain.Table) bool {
 		return !strings.Contains(source.Text, t.Name)
 	})
-	for _, use := range Uses([]lexer.Source{source}, named) {
+	uses, _ := Uses([]lexer.Source{source}, named)
+	for _, use := range uses {
 		letters = append(letters, "TBDU"[use.Meaning])
 	}
 	return string(letters)

@@ -1,6 +1,7 @@
 package params
 
 import (
+	"regexp"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -19,6 +20,9 @@ var (
 	soleArgument = map[string]Meaning{"UNHEX": Digits, "CONCAT": Text, "BIN_TO_UUID": Bytes, "INET6_NTOA": Bytes}
 )
 
+// bytesInReply matches a binary value as replies give it.
+var bytesInReply = regexp.MustCompile(`^0x([0-9a-fA-F]{2})+$`)
+
 func set(words string) map[string]bool {
 	members := map[string]bool{}
 	for word := range strings.FieldsSeq(words) {
@@ -33,16 +37,21 @@ type reader struct {
 	columns      columns
 	mayMeetBytes bool
 	uses         []Use
+	quoted       *domain.Column
 }
 
 // readList reads terms up to a closing bracket. Those that compare nothing themselves, such as a function's arguments
 // or the items after IN, are part of the outer term, if there is one.
 func (r *reader) readList(outer *term, function string) {
-	for !r.AtEnd() && !r.At(")") {
+	for assigns := false; !r.AtEnd() && !r.At(")"); {
 		if r.At("SELECT") {
 			outer = nil
 		}
+		if before := r.Peek(-1).Key; before != "," {
+			assigns = before == "SET" || before == "UPDATE"
+		}
 		t := r.readTerm()
+		t.stores = assigns
 		switch {
 		case function == "UNHEX": // the caller takes the text apart
 			r.settle(t, Use{Meaning: Text})
@@ -60,6 +69,9 @@ func (r *reader) readList(outer *term, function string) {
 func (r *reader) settle(t term, use Use) {
 	for _, i := range t.placeholders {
 		r.uses[i] = use
+	}
+	if t.quotesBytes && t.compares && use.Column != nil && !use.Stored {
+		r.quoted = use.Column
 	}
 }
 
@@ -87,7 +99,10 @@ func (r *reader) readTerm() (t term) {
 			t.compares = t.compares || compares[token.Key]
 			t.bytesMade = t.bytesMade || makesBytes[token.Key]
 			t.unknown = t.unknown || token.Kind == lexer.Variable
-			t.prefixed = t.prefixed || token.Kind == lexer.String && r.Name(token) == "0x"
+			if token.Kind == lexer.String {
+				t.prefixed = t.prefixed || r.Name(token) == "0x"
+				t.quotesBytes = t.quotesBytes || bytesInReply.MatchString(r.Name(token))
+			}
 			r.Next()
 		}
 	}
@@ -134,7 +149,7 @@ func (r *reader) readInsertedRows() {
 		r.Accept("ROW")
 		for place, inRow := 0, r.Accept("("); inRow && !r.AtEnd(); {
 			t := r.readTerm()
-			if place < len(targets) {
+			if t.stores = true; place < len(targets) {
 				t.add(targets[place])
 			}
 			r.settle(t, t.use(r.mayMeetBytes))

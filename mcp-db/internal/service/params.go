@@ -45,7 +45,7 @@ func (s *Service) literals(
 	ctx context.Context, in scope, sql string, tables []domain.Name, given []json.RawMessage,
 ) (literals []string, err error) {
 	uses := make([]params.Use, len(given))
-	if slices.ContainsFunc(given, mayBeBytes) {
+	if mayHaveBytes(sql, given) {
 		if uses, err = s.usesOf(ctx, in, sql, tables, len(given)); err != nil {
 			return nil, err
 		}
@@ -61,16 +61,22 @@ func (s *Service) literals(
 	return literals, nil
 }
 
-func mayBeBytes(value json.RawMessage) bool {
-	_, _, found := values.Hexadecimal(value)
-	return found
+// mayHaveBytes reports whether SQL or its parameters have a string that may stand for bytes.
+func mayHaveBytes(sql string, given []json.RawMessage) bool {
+	return strings.Contains(sql, `'0x`) || strings.Contains(sql, `"0x`) ||
+		slices.ContainsFunc(given, func(value json.RawMessage) bool {
+			_, _, found := values.Hexadecimal(value)
+			return found
+		})
 }
 
 func literalFor(use params.Use, value json.RawMessage, number int) (values.Literal, error) {
 	digits, prefixed, found := values.Hexadecimal(value)
 	switch {
 	case found && use.Column != nil:
-		return values.Compared(use.Column.Type, use.Column.Name, value)
+		if _, ambiguous := values.AlsoEqual(use.Column.Type, value); !ambiguous || use.Stored {
+			return values.Compared(use.Column.Type, use.Column.Name, value)
+		}
 	case !found || !prefixed || use.Meaning == params.Text:
 		return values.Param(value)
 	case use.Meaning == params.Bytes:
@@ -79,7 +85,7 @@ func literalFor(use params.Use, value json.RawMessage, number int) (values.Liter
 		return values.Quote(digits), nil
 	}
 	return "", contracts.Errorf(contracts.Invalid,
-		"value %d of params starts with 0x, and the SQL does not show whether "+
+		"value %d of params is hexadecimal, and the SQL does not show whether "+
 			"it is binary or text; in its place write UNHEX(?) for the bytes, or CONCAT(?) for the text", number)
 }
 
@@ -111,7 +117,12 @@ func (s *Service) usesOf(
 				script = append(script, statement)
 			}
 		}
-		if uses = params.Uses(script, tables); len(uses) == count {
+		uses, quoted := params.Uses(script, tables)
+		if quoted != nil {
+			return nil, contracts.Errorf(contracts.Invalid, "column %q is binary, and '0x...' in quotes is text, which "+
+				"does not equal those bytes; drop the quotes, or for the text write CONCAT('0x...')", quoted.Name)
+		}
+		if len(uses) == count && len(script) > 0 {
 			return uses, err
 		}
 	}

@@ -37,19 +37,21 @@ func bytesLiteral(t domain.Type, text string, use purpose) (Literal, error) {
 	if t.Name == "vector" && !isHex {
 		return vectorLiteral(text)
 	}
-	tooLong := use == comparing && strings.HasSuffix(t.Name, "binary") && len(text) > t.Size
-	if !isHex && (!tooLong || !bareID().MatchString(text)) {
-		return binaryLiteral([]byte(text)), nil
-	}
-	if !isHex && strings.Contains(text, "-") {
+	tooLong := use == comparing && isTooLong(t, text)
+	switch raw, err := hex.DecodeString(digits); {
+	case err == nil && (isHex || tooLong):
+		return binaryLiteral(raw), nil
+	case isHex:
+		return "", mismatch("after 0x, write two hexadecimal digits for each byte")
+	case tooLong && bareID().MatchString(text):
 		return "", mismatch("programs store a UUID's bytes in different orders; " +
 			"pass them as db_select returns them, as 0x and hexadecimal digits")
 	}
-	raw, err := hex.DecodeString(digits)
-	if err != nil {
-		return "", mismatch("after 0x, write two hexadecimal digits for each byte")
-	}
-	return binaryLiteral(raw), nil
+	return binaryLiteral([]byte(text)), nil
+}
+
+func isTooLong(t domain.Type, text string) bool {
+	return strings.HasSuffix(t.Name, "binary") && len(text) > t.Size
 }
 
 // vectorLiteral takes a VECTOR's text form. The server would store the bytes of the text itself.
@@ -67,7 +69,10 @@ func vectorLiteral(text string) (Literal, error) {
 func AlsoEqual(t domain.Type, value json.RawMessage) (other Literal, found bool) {
 	digits, prefixed, found := Hexadecimal(value)
 	raw, err := hex.DecodeString(digits)
-	if t.Kind != domain.Binary || !found || prefixed || err != nil {
+	if t.Kind != domain.Binary || !found || prefixed || err != nil || isTooLong(t, digits) {
+		return "", false
+	}
+	if t.Name == "binary" && len(digits) == t.Size { // the text fills the column, and the bytes would not
 		return "", false
 	}
 	return binaryLiteral(raw), true
