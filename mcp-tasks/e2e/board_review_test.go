@@ -85,7 +85,7 @@ func TestBoardListsTheFilesThatDoNotFit(t *testing.T) {
 		files[fmt.Sprint("f", i)] = strings.Repeat("a generated line\n", 3_000)
 	}
 	p, _ := projectInReview(t, embeddedStore(t), files)
-	page := startBoard(t, p.options()).send(t, "tasks/1/review", nil).want(t, http.StatusOK, "z.go added +1")
+	page := startBoard(t, p.options()).send(t, "tasks/1/review", nil).want(t, http.StatusOK, "z.go added +1", "Done by")
 	_, rest, _ := strings.Cut(page.body, "Choose a file")
 	same(t, "the files left to choose", fmt.Sprint(strings.Count(rest, "?file=")), "3")
 }

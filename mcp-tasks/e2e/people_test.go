@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -177,6 +178,20 @@ func TestAnAgentNeedsAResultToCloseAHumanTask(t *testing.T) {
 	create(t, agent, "Pay", args{"type": "human_task"})
 	s.asPerson(t, "tasks_status", "id=2", "status=completed")
 	agent.OK(t, "tasks_get", args{"id": 2}).Want(t, "results.0.executor_type", "human")
+}
+
+func TestAPersonsTaskIsNotCreditedWithAnAgentsFiles(t *testing.T) {
+	t.Parallel()
+	p := newCheckedProject(t, embeddedStore(t), stateCheck)
+	p.person(t, "trust")
+	agent := p.agent(t)
+	p.write(t, "other.txt", "of another task\n")
+	complete(t, agent, create(t, agent, "Sign the contract", args{"type": "human_task"}))
+	shown := p.person(t, "show", "1")
+	holds(t, shown, "Done by "+filepath.Base(p.root))
+	if strings.Contains(shown, "other.txt") {
+		t.Errorf("show printed %s", shown)
+	}
 }
 
 func TestTheTasksFamilyIsEnoughByItself(t *testing.T) {

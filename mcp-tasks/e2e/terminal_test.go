@@ -125,3 +125,14 @@ func TestPrimeIsShortAndKnowsTheWorkTree(t *testing.T) {
 		t.Errorf("prime printed %d bytes", size)
 	}
 }
+
+func TestShowListsOnlyTheFirstOfManyFiles(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{}
+	for i := range 32 {
+		files[fmt.Sprintf("f%02d", i)] = "text\n"
+	}
+	p, _ := projectInReview(t, embeddedStore(t), files)
+	holds(t, p.person(t, "show", "1"), "f29 (+1 -0)\n    and 2 more")
+	holds(t, p.person(t, "show", "1", "--diff"), "+++ b/f31")
+}

@@ -102,7 +102,7 @@ func (c *change) prove(task *repository.ClaimedTask) (*proof, error) {
 	}
 	inspection := &inspection{
 		quality: c.qualityIn(root), task: task.Task, begun: begun, byPerson: c.byPerson(), gate: c.settings.Gate,
-		withoutFiles: c.by.WithoutFiles || c.byPerson() && begun == nil,
+		withoutFiles: c.by.WithoutFiles || begun == nil && (c.byPerson() || task.Type == contracts.HumanTask),
 	}
 	if inspection.isNeedless() {
 		return &proof{Evidence: domain.Evidence{Verdict: domain.Unchecked}}, nil

@@ -17,6 +17,7 @@ import (
 const (
 	// shownRows bounds each list of a task's page.
 	shownRows    = 200
+	shownFiles   = 30
 	maxDiffBytes = 10 << 20
 )
 
@@ -232,6 +233,9 @@ func printEvidence(p *page, e *domain.Evidence) {
 		return
 	}
 	p.heading("Evidence: %s", cmp.Or(string(e.Verdict), "work has begun"))
+	if e.CompletedBy != "" {
+		p.linef("    Done by %s", e.CompletedBy)
+	}
 	if e.WorkTree != "" {
 		p.linef("    In %s", e.Place())
 	}
@@ -246,8 +250,11 @@ func printEvidence(p *page, e *domain.Evidence) {
 			p.quote(check.Output)
 		}
 	}
-	for _, file := range e.Files {
+	for _, file := range e.Files[:min(len(e.Files), shownFiles)] {
 		p.linef("    %s", file)
+	}
+	if more := e.FilesChanged - shownFiles; more > 0 {
+		p.hintf("    and %d more; --diff shows them", more)
 	}
 }
 
