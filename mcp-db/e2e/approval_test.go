@@ -18,7 +18,9 @@ const (
 )
 
 // connectPerson starts mcp-db for a client that can ask a person.
-func connectPerson(t *testing.T, db *testkit.Database, protocol string, person *testkit.Person, env ...string) *testkit.Client {
+func connectPerson(
+	t *testing.T, db *testkit.Database, protocol string, person *testkit.Person, env ...string,
+) *testkit.Client {
 	t.Helper()
 	options := testkit.Options{Env: db.Env(env...), Protocol: protocol, Person: person}
 	return testkit.Connect(t, testkit.Binary(t, "mcp-db"), options)
@@ -43,15 +45,19 @@ func TestAPersonDecidesWhateverTheModelConfirms(t *testing.T) {
 		db := newDatabase(t, members)
 		refuser := testkit.Answering(false)
 		c := connectPerson(t, db, protocol, refuser)
-		if denial := c.Refused(t, "db_execute", dropConfirmed, "did not approve"); strings.Contains(denial.Text, "confirm") {
+		denial := c.Refused(t, "db_execute", dropConfirmed, "did not approve")
+		if strings.Contains(denial.Text, "confirm") {
 			t.Errorf("the denial coaches the model: %s", denial.Text)
 		}
 		wantAsked(t, refuser, 1, db.Name, "ALTER TABLE member DROP nickname", "Rows at stake: 3", "It can be undone")
 		c.Refused(t, "db_delete", `{"table":"keyless","where":{"n":1},"confirm":true}`, "did not approve")
 		wantAsked(t, refuser, 2, "DELETE", "keyless", "Rows at stake: 2", "It cannot be undone")
-		c.Refused(t, "db_apply", `{"sql":"UPDATE member SET nickname = ''; DROP TABLE keyless","confirm":true}`, "did not approve")
+		c.Refused(t, "db_apply", `{"sql":"UPDATE member SET nickname = ''; DROP TABLE keyless","confirm":true}`,
+			"did not approve")
 		wantAsked(t, refuser, 3, "UPDATE member", "DROP TABLE keyless")
-		wantValue(t, db, "SELECT CONCAT(GROUP_CONCAT(nickname ORDER BY id), (SELECT COUNT(*) FROM keyless)) FROM member", "a,b,c2")
+		wantValue(t, db,
+			"SELECT CONCAT(GROUP_CONCAT(nickname ORDER BY id), (SELECT COUNT(*) FROM keyless)) FROM member",
+			"a,b,c2")
 
 		c.OK(t, "db_update", `{"table":"member","where":{"id":1},"data":{"nickname":"z"}}`)
 		c.OK(t, "db_execute", `{"statement":"DROP TABLE member","dry_run":true}`).Want(t, "needs_confirm", "true")
@@ -63,7 +69,8 @@ func TestAPersonDecidesWhateverTheModelConfirms(t *testing.T) {
 		wantAsked(t, approver, 1)
 		wantValue(t, db, countNickname, "0")
 		c.Stop()
-		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE request LIKE '%approved_by=person:testkit%'", "1")
+		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+
+			" WHERE request LIKE '%approved_by=person:testkit%'", "1")
 	}
 }
 
@@ -80,8 +87,10 @@ func TestNoLockIsHeldWhileAPersonThinksAndGrowthAsksAgain(t *testing.T) {
 				if len(person.Asked()) > 1 {
 					return false
 				}
-				_, err := db.DB.Exec("SET lock_wait_timeout = 5, innodb_lock_wait_timeout = 5; UPDATE keyless SET n = 1;" +
-					"ALTER TABLE keyless COMMENT 'in use'; INSERT INTO keyless VALUES (1)" + strings.Repeat(", (1)", 49))
+				_, err := db.DB.Exec("SET lock_wait_timeout = 5, innodb_lock_wait_timeout = 5;" +
+					"UPDATE keyless SET n = 1;" +
+					"ALTER TABLE keyless COMMENT 'in use'; INSERT INTO keyless VALUES (1)" +
+					strings.Repeat(", (1)", 49))
 				if err != nil {
 					t.Error(err)
 				}
@@ -104,7 +113,8 @@ func TestTheApprovalPolicies(t *testing.T) {
 		c.Refused(t, "db_execute", dropNickname, "confirm: true")
 		c.OK(t, "db_execute", dropConfirmed)
 		c.Stop()
-		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE request LIKE '%approved_by=model:testkit%'", "1")
+		wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+
+			" WHERE request LIKE '%approved_by=model:testkit%'", "1")
 	})
 	t.Run("model", func(t *testing.T) {
 		db, person := newDatabase(t, members), testkit.Answering(false)

@@ -99,9 +99,11 @@ func TestStatsAndErrorsNameNothingThatThePolicyHides(t *testing.T) {
 	wide.Stop()
 
 	c := connect(t, db, policyVariable(t, `{"allowed_tables":{"`+db.Name+`":["person"]}}`))
-	shown := c.OK(t, "db_stats", nil).Want(t, "logs.0.request", "db_select query=SELECT id AS diagnosis_count FROM person").Text
+	shown := c.OK(t, "db_stats", nil).
+		Want(t, "logs.0.request", "db_select query=SELECT id AS diagnosis_count FROM person").Text
 	shown = strings.Replace(shown, "diagnosis_count", "", 1)
-	shown += c.Refused(t, "db_execute", `{"statement":"ALTER TABLE person MODIFY id BIGINT","confirm":true}`, "foreign key").Text
+	shown += c.Refused(t, "db_execute", `{"statement":"ALTER TABLE person MODIFY id BIGINT","confirm":true}`,
+		"foreign key").Text
 	shown += c.Refused(t, "db_execute", `{"statement":"DROP TABLE person","confirm":true}`, "foreign key").Text
 	shown += c.Refused(t, "db_delete", `{"table":"person","where":{"id":1},"confirm":true}`, "foreign key").Text
 	for _, name := range []string{"diagnosis", "patient", "payroll", other.Name + `"`, other.Name + "."} {

@@ -18,8 +18,8 @@ type Question struct {
 	Message string
 	// Label stands beside the checkbox or text field.
 	Label string
-	// Size is how much a yes covers, such as a number of rows. If it has grown much by the next run, the person is asked
-	// again.
+	// Size is how much a yes covers, such as a number of rows. If it has grown much by the next run, the person is
+	// asked again.
 	Size int64
 	// WantsText is set by AskText.
 	WantsText bool

@@ -23,8 +23,8 @@ const maxFileBytes = 4 << 20
 // localFile keeps the entries that no table took, as JSON lines in the user's cache folder.
 type localFile struct {
 	client string
-	// source names the database server and database. All of a user's projects share the file, and each reads only its own
-	// lines.
+	// source names the database server and database. All of a user's projects share the file, and each reads only its
+	// own lines.
 	source string
 	mu     sync.Mutex
 	// warned makes an outage one line on stderr. A line for each write would fill a pipe that the client does not read,

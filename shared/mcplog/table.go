@@ -149,7 +149,8 @@ func (w *Writer) withTable(ctx context.Context, use func(table) error) error {
 		if t, err = w.locator.locate(ctx, db, again); err == nil {
 			err = use(t)
 		}
-		if err == nil || dbpool.Number(err) != dbpool.ErrUnknownTable && !strings.Contains(err.Error(), "no such table") {
+		if err == nil || dbpool.Number(err) != dbpool.ErrUnknownTable &&
+			!strings.Contains(err.Error(), "no such table") {
 			break
 		}
 	}

@@ -21,7 +21,8 @@ func openWire(t *testing.T, database *testkit.Database) *testkit.Wire {
 }
 
 func TestCatalogueIsPlain(t *testing.T) {
-	testkit.CheckCatalogue(t, sampleServer(t), testkit.Options{Env: testkit.NewDatabase(t).Env()}, "testdata/catalogue.json")
+	testkit.CheckCatalogue(t, sampleServer(t), testkit.Options{Env: testkit.NewDatabase(t).Env()},
+		"testdata/catalogue.json")
 }
 
 func TestArgumentsAreRepaired(t *testing.T) {
@@ -49,7 +50,8 @@ func TestArgumentsAreRepaired(t *testing.T) {
 		{`{"labels":"[wip] a"}`, "labels", `["[wip] a"]`},
 		{`{"labels":"[\"a\",\"b\"]"}`, "labels", `["a","b"]`},
 		{`{"lines":{"path":"a"}}`, "lines", `[{"path":"a"}]`},
-		{`{"data":"{\"n\":\"5\",\"big\":12345678901234567890,\"e\":\"\"}"}`, "data", `{"big":12345678901234567890,"e":"","n":"5"}`},
+		{`{"data":"{\"n\":\"5\",\"big\":12345678901234567890,\"e\":\"\"}"}`,
+			"data", `{"big":12345678901234567890,"e":"","n":"5"}`},
 		{`{"params":["5",0,null,""]}`, "params", `["5",0,null,""]`},
 		{`{"params":0}`, "params", `[0]`},
 	} {
@@ -86,7 +88,8 @@ func TestBadArgumentsAreRefusedByName(t *testing.T) {
 		{`[1]`, `the arguments must be an object`},
 	} {
 		reply, err := wire.Call("echo", c.sent)
-		if err != nil || !reply.IsError || reply.Get("status") != "denied" || !strings.Contains(reply.Get("error"), c.want) {
+		if err != nil || !reply.IsError || reply.Get("status") != "denied" ||
+			!strings.Contains(reply.Get("error"), c.want) {
 			t.Errorf("%s gave %s %v, want a denial with %q", c.sent, reply.Text, err, c.want)
 		}
 	}

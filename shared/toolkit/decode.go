@@ -181,7 +181,8 @@ func unwrap(raw json.RawMessage, opener byte) json.RawMessage {
 	if raw[0] != '"' || json.Unmarshal(raw, &text) != nil {
 		return raw
 	}
-	if inner := bytes.TrimSpace([]byte(text)); len(inner) > 0 && inner[0] == opener && json.Valid(inner) && isUnicode(inner) {
+	inner := bytes.TrimSpace([]byte(text))
+	if len(inner) > 0 && inner[0] == opener && json.Valid(inner) && isUnicode(inner) {
 		return inner
 	}
 	return raw

@@ -26,7 +26,8 @@ func TestAnUnknownProtocolVersionIsRefusedAndLogged(t *testing.T) {
 	database := testkit.NewDatabase(t)
 	wire := &testkit.Wire{Process: spawn(t, database)}
 	for _, version := range []string{"1999-01-01", "2099-01-01", "2026-07-28"} {
-		_, err := wire.Request("tools/call", `{"name":"echo",`+strings.Replace(statelessMeta, "2026-07-28", version, 1)+`}`)
+		_, err := wire.Request("tools/call",
+			`{"name":"echo",`+strings.Replace(statelessMeta, "2026-07-28", version, 1)+`}`)
 		if refused := err != nil && strings.Contains(err.Error(), "-32022"); refused != (version != "2026-07-28") {
 			t.Errorf("%s gave %v", version, err)
 		}

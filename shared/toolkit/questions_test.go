@@ -49,7 +49,9 @@ func TestAPersonIsAskedAgainWhenMuchMoreIsAtStake(t *testing.T) {
 
 func TestAStepBeforeAQuestionRunsOnce(t *testing.T) {
 	for _, protocol := range testkit.Protocols {
-		options := testkit.Options{Env: testkit.NewDatabase(t).Env(), Protocol: protocol, Person: testkit.Answering("blue")}
+		options := testkit.Options{
+			Env: testkit.NewDatabase(t).Env(), Protocol: protocol, Person: testkit.Answering("blue"),
+		}
 		client := testkit.Connect(t, sampleServer(t), options)
 		client.OK(t, "act", `{"do":"ask"}`).Want(t, "texts.0", "blue", "texts.1", "1")
 		client.OK(t, "act", `{"do":"ask"}`).Want(t, "texts.0", "blue", "texts.1", "2")
@@ -88,7 +90,9 @@ func TestAnAnswerCoversOneCallOnce(t *testing.T) {
 	}
 	wire.Stop()
 	const unanswered = "sample|act do=confirm|denied|a person was asked, and no answer came"
-	want := []string{"sample|act do=confirm|success", unanswered, "sample|act do=confirm|denied|not approved", unanswered}
+	want := []string{
+		"sample|act do=confirm|success", unanswered, "sample|act do=confirm|denied|not approved", unanswered,
+	}
 	if diff := cmp.Diff(want, logRows(t, database)); diff != "" {
 		t.Error(diff)
 	}

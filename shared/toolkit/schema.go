@@ -36,7 +36,8 @@ func (p Properties) MarshalJSON() ([]byte, error) {
 			encoded = append(encoded, ',')
 		}
 		var err error
-		if encoded, err = reply.Append(append(reply.AppendString(encoded, property.Name), ':'), property.Schema); err != nil {
+		encoded = append(reply.AppendString(encoded, property.Name), ':')
+		if encoded, err = reply.Append(encoded, property.Schema); err != nil {
 			return nil, err
 		}
 	}

@@ -18,14 +18,16 @@ import (
 func logRows(t *testing.T, database *testkit.Database) []string {
 	t.Helper()
 	var rows []string
-	testkit.Must(t, database.DB.Select(&rows, "SELECT CONCAT_WS('|', client_name, request, status, error_message) FROM mcp_log ORDER BY id"))
+	testkit.Must(t, database.DB.Select(&rows,
+		"SELECT CONCAT_WS('|', client_name, request, status, error_message) FROM mcp_log ORDER BY id"))
 	return rows
 }
 
 func TestEveryProtocolRevisionWorks(t *testing.T) {
 	database := testkit.NewDatabase(t)
 	for _, protocol := range []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"} {
-		client := testkit.Connect(t, sampleServer(t), testkit.Options{Env: database.Env(), Protocol: protocol, ClientName: "ide"})
+		client := testkit.Connect(t, sampleServer(t),
+			testkit.Options{Env: database.Env(), Protocol: protocol, ClientName: "ide"})
 		client.OK(t, "act", `{"do":"name"}`).Want(t, "status", "success", "texts.0", "ide")
 		if client.Instructions != "A sample." {
 			t.Errorf("%s: instructions are %q", protocol, client.Instructions)
@@ -38,7 +40,8 @@ func TestEachCallLeavesOneRowWithoutData(t *testing.T) {
 	wire, err := testkit.NewWire(spawn(t, database))
 	testkit.Must(t, err)
 	for _, call := range [][2]string{
-		{"echo", `{"title":"hi","data":{"card":"4111"}}`}, {"echo", `{"page":"4111"}`}, {"act", `{"do":"deny"}`}, {"act", `{"do":"panic"}`},
+		{"echo", `{"title":"hi","data":{"card":"4111"}}`}, {"echo", `{"page":"4111"}`},
+		{"act", `{"do":"deny"}`}, {"act", `{"do":"panic"}`},
 		{"echo", `{"title":{"params":["4111"]}}`}, {"echo", `{"title":"CREATE USER a Identified  By '4111'"}`},
 	} {
 		_, err := wire.Call(call[0], call[1])
@@ -75,7 +78,8 @@ func spawn(t *testing.T, database *testkit.Database) *testkit.Process {
 
 func TestAnExistingLatin1LogTakesAnyText(t *testing.T) {
 	database := testkit.NewDatabase(t)
-	database.Exec(t, `CREATE TABLE mcp_log (id INT AUTO_INCREMENT PRIMARY KEY, timestamp DATETIME, client_name VARCHAR(50), request TEXT,
+	database.Exec(t, `CREATE TABLE mcp_log (id INT AUTO_INCREMENT PRIMARY KEY, timestamp DATETIME,
+		client_name VARCHAR(50), request TEXT,
 		status ENUM('success','error','denied'), duration_ms INT, error_message TEXT) CHARSET latin1`)
 	client := testkit.Connect(t, sampleServer(t), testkit.Options{Env: database.Env()})
 	client.OK(t, "echo", `{"title":"é世"}`)
@@ -109,7 +113,8 @@ func TestAnUnwritableLogGoesToAPrivateFile(t *testing.T) {
 }
 
 func TestAReplyOverTheBudgetIsCutAndSaysSo(t *testing.T) {
-	client := testkit.Connect(t, sampleServer(t), testkit.Options{Env: testkit.NewDatabase(t).Env("MCP_MAX_REPLY_BYTES=3000")})
+	client := testkit.Connect(t, sampleServer(t),
+		testkit.Options{Env: testkit.NewDatabase(t).Env("MCP_MAX_REPLY_BYTES=3000")})
 	reply := client.OK(t, "act", `{"do":"flood"}`).Want(t, "truncated", "true", "status", "success")
 	if len(reply.Text) > 3000 || !strings.HasPrefix(reply.Get("texts.0"), `世"世`) {
 		t.Errorf("got %d bytes: %.200s", len(reply.Text), reply.Text)
@@ -130,7 +135,8 @@ func TestSlowCallsDelayNoOthersAndCanBeCancelled(t *testing.T) {
 	cancel()
 	testkit.Eventually(t, "the cancelled calls are logged", func() bool {
 		var ended int
-		return database.DB.Get(&ended, "SELECT COUNT(*) FROM mcp_log WHERE status = 'error'") == nil && ended == slowCalls
+		return database.DB.Get(&ended, "SELECT COUNT(*) FROM mcp_log WHERE status = 'error'") == nil &&
+			ended == slowCalls
 	})
 }
 
@@ -145,7 +151,8 @@ func TestBadLinesAreRefusedAndTheServerCarriesOn(t *testing.T) {
 		t.Errorf("a line that is not JSON gave %+v, %v", message, err)
 	}
 	testkit.Must(t, wire.Send(` [{"jsonrpc":"2.0","id":1,"method":"ping"}]`))
-	if message, err := wire.Receive(); err != nil || message.Error == nil || !strings.Contains(message.Error.Message, "batches") {
+	if message, err := wire.Receive(); err != nil || message.Error == nil ||
+		!strings.Contains(message.Error.Message, "batches") {
 		t.Errorf("a batch gave %+v, %v", message, err)
 	}
 	if _, err := wire.Call("nothing", `{}`); err == nil || !strings.Contains(err.Error(), "nothing") {
@@ -159,11 +166,13 @@ func TestBadLinesAreRefusedAndTheServerCarriesOn(t *testing.T) {
 func TestOnePipedLineIsAnswered(t *testing.T) {
 	database := testkit.NewDatabase(t)
 	wire := &testkit.Wire{Process: spawn(t, database)}
-	_, err := wire.Stdin.Write([]byte("\ufeff" + `{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"echo"}}`))
+	_, err := wire.Stdin.Write([]byte("\ufeff" +
+		`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"echo"}}`))
 	testkit.Must(t, err)
 	code := wire.Stop()
 	message, err := wire.Receive()
-	if code != 0 || err != nil || string(message.ID) != `"a"` || message.Result == nil || len(logRows(t, database)) != 1 {
+	if code != 0 || err != nil || string(message.ID) != `"a"` || message.Result == nil ||
+		len(logRows(t, database)) != 1 {
 		t.Errorf("exit code %d, reply %+v, %v", code, message, err)
 	}
 }
@@ -182,7 +191,8 @@ func TestASignalEndsCallsAndFlushesTheLog(t *testing.T) {
 			if code := client.Wait(); code != 0 {
 				t.Errorf("exit code %d", code)
 			}
-			if diff := cmp.Diff([]string{"sample|act do=wait|error|context canceled"}, logRows(t, database)); diff != "" {
+			want := []string{"sample|act do=wait|error|context canceled"}
+			if diff := cmp.Diff(want, logRows(t, database)); diff != "" {
 				t.Error(diff)
 			}
 		})

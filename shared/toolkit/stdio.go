@@ -37,8 +37,8 @@ type transport struct {
 	client   *session
 	// inFlight is read-locked by each request, so that taking the write lock waits for them all and admits no more.
 	inFlight sync.RWMutex
-	// cancels has the context.CancelCauseFunc of each running request, by its id in JSON. They are known from the moment
-	// that a request is read, so a cancellation on the very next line is not missed.
+	// cancels has the context.CancelCauseFunc of each running request, by its id in JSON. They are known from the
+	// moment that a request is read, so a cancellation on the very next line is not missed.
 	cancels  sync.Map
 	resident chan func()
 }
@@ -181,7 +181,8 @@ func (t *transport) handle(ctx context.Context, m *message, line []byte) (respon
 	}()
 	// mcp-go would take an unknown version that sorts before its newest for one with a handshake.
 	if version := m.Params.Meta.ProtocolVersion; m.ID != nil && version != "" && !mcp.IsValidProtocolVersion(version) {
-		refusal := mcp.UnsupportedProtocolVersionError{Version: version, Supported: mcp.ValidProtocolVersions}.JSONRPCError()
+		unsupported := mcp.UnsupportedProtocolVersionError{Version: version, Supported: mcp.ValidProtocolVersions}
+		refusal := unsupported.JSONRPCError()
 		refusal.ID = leadingID(line)
 		return refusal
 	}

@@ -112,6 +112,9 @@ func (t *triggerTracer) insert(s span) {
 		t.assignments(rows, sc)
 	case "VALUES", "VALUE":
 		for _, row := range t.split(rows) {
+			if t.key(row.first) == "ROW" { // MySQL's longer form
+				row.first++
+			}
 			values := t.split(t.inside(row.first))
 			for place, value := range values {
 				t.putValue(targetAt(targets, place, len(values)), value, sc)

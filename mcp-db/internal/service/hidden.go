@@ -116,15 +116,16 @@ func (s *Service) withholdHidden(ctx context.Context, rows []mcplog.Row) error {
 		for i, row := range rows {
 			if hidden.inLogRow(row) {
 				tool, _, _ := strings.Cut(row.Request, " ")
-				rows[i].Request, rows[i].ErrorMessage = tool+" (withheld: it names something that the policy hides)", nil
+				rows[i].Request = tool + " (withheld: it names something that the policy hides)"
+				rows[i].ErrorMessage = nil
 			}
 		}
 		return err
 	})
 }
 
-// WithoutHiddenNames replaces an error of the server that names a hidden table, as one about a foreign key, a trigger or
-// a view can. Other errors pass through.
+// WithoutHiddenNames replaces an error of the server that names a hidden table, as one about a foreign key, a trigger
+// or a view can. Other errors pass through.
 func (s *Service) WithoutHiddenNames(ctx context.Context, cause error) error {
 	const syntaxError = 1064
 	number := dbpool.Number(cause)
@@ -149,6 +150,6 @@ func (s *Service) WithoutHiddenNames(ctx context.Context, cause error) error {
 	if strings.Contains(strings.ToLower(cause.Error()), "foreign key") {
 		what = "a foreign key"
 	}
-	return contracts.Errorf(contracts.CodeOf(cause), "Error %d: the server refused this because of %s that may involve "+
-		"a table that the policy hides, so its message is withheld; ask the policy's owner", number, what)
+	return contracts.Errorf(contracts.CodeOf(cause), "Error %d: the server refused this because of %s that may "+
+		"involve a table that the policy hides, so its message is withheld; ask the policy's owner", number, what)
 }

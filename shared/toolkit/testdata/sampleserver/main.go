@@ -99,7 +99,8 @@ func open() (*cli.App, error) {
 	server := &toolkit.Server{Name: "sample", Instructions: "A sample.", Log: log, Tools: []toolkit.Tool{
 		toolkit.Define(toolkit.Spec{Name: "echo", Description: "Repeats its arguments.", Effect: toolkit.ReadOnly},
 			func(_ context.Context, args echoArgs) (echoArgs, error) { return args, nil }),
-		toolkit.Define(toolkit.Spec{Name: "act", Description: "Misbehaves on request.", Effect: toolkit.Destructive}, act),
+		toolkit.Define(toolkit.Spec{Name: "act", Description: "Misbehaves on request.", Effect: toolkit.Destructive},
+			act),
 	}}
 	return &cli.App{Server: server, Settings: database, Close: log.Close}, nil
 }
