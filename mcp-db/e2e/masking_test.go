@@ -152,7 +152,7 @@ func TestPlansAndTheLogHoldNoMaskedValue(t *testing.T) {
 
 	db.Exec(t, "CREATE TABLE api_keys (id INT PRIMARY KEY, value TEXT)")
 	client.OK(t, "db_update",
-		testkit.Args{"table": "api_keys", "where": firstRow, "expressions": testkit.Args{"value": "MD5('CANARY')"}})
+		testkit.Args{"table": "api_keys", "where": firstRow, "expressions": testkit.Args{"value": "HEX('CANARY')"}})
 	client.OK(t, "db_stats", testkit.Args{})
 	wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE request LIKE BINARY '%CANARY%'", "0")
 	for _, earlier := range []string{
