@@ -119,8 +119,9 @@ func (s *Service) usesOf(
 		}
 		uses, quoted := params.Uses(script, tables)
 		if quoted != nil {
-			return nil, contracts.Errorf(contracts.Invalid, "column %q is binary, and '0x...' in quotes is text, which "+
-				"does not equal those bytes; drop the quotes, or for the text write CONCAT('0x...')", quoted.Name)
+			return nil, contracts.Errorf(contracts.Invalid,
+				"column %q is binary, and '0x...' in quotes is text, which does not equal those bytes; "+
+					"drop the quotes, or for the text write CONCAT('0x...')", quoted.Name)
 		}
 		if len(uses) == count && len(script) > 0 {
 			return uses, err
