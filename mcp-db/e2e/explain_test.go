@@ -97,6 +97,22 @@ func TestExplainSuggestionsImproveThePlan(t *testing.T) {
 	}
 }
 
+func TestExplainFindsTheIndexForAMaximum(t *testing.T) {
+	client := connect(t, newDatabase(t, explainSchema))
+	const ends = "SELECT MIN(placed), MAX(placed) AS latest FROM orders"
+	if e := explain(t, client, "SELECT MAX(placed), SUM(total) FROM orders"); len(e.Suggestions) > 0 {
+		t.Errorf("a sum reads every row, yet: %q", e)
+	}
+	before := explain(t, client, ends)
+	if len(before.Suggestions) != 1 {
+		t.Fatalf("want one index, got %q", before)
+	}
+	client.OK(t, "db_execute", testkit.Args{"statement": before.Suggestions[0]})
+	if after := explain(t, client, ends); !holds(after.Plan, "optimized away") {
+		t.Errorf("%q leaves %q", before.Suggestions, after)
+	}
+}
+
 func TestExplainWhereNoIndexWouldHelp(t *testing.T) {
 	client := connect(t, newDatabase(t, explainSchema))
 	for _, c := range []struct{ query, finding string }{

@@ -107,6 +107,15 @@ func needsEveryRow(entry []node) bool {
 	})
 }
 
+// extremeOf returns the column whose MIN or MAX an entry of the select list is, if any.
+func extremeOf(entry []node) string {
+	if len(entry) < 2 || entry[0].text != "min" && entry[0].text != "max" || len(entry) > 2 && entry[2].text != "as" {
+		return ""
+	}
+	c, _ := asColumn(entry[1].children)
+	return c.name
+}
+
 // readTables reads a FROM clause or a part of one, and returns the last alias in it.
 func (b *block) readTables(nodes []node) (last string) {
 	isOuter := false

@@ -59,6 +59,26 @@ func (s *step) indexesToMerge() (indexes []index) {
 	return slices.DeleteFunc(indexes, index.exists)
 }
 
+// indexesForExtremes serves a query that asks only for the MIN or MAX of whole columns, which are an index's ends.
+func (s *step) indexesForExtremes() (indexes []index) {
+	if s.table == nil || len(s.block.tables) > 1 || len(s.join) > 1 || len(s.block.terms) > 0 || s.block.grouped {
+		return nil
+	}
+	for _, entry := range s.block.selected {
+		i, name := index{table: s.table}, extremeOf(entry)
+		if c := s.table.Column(name); c == nil || isLarge(c) || !i.add(domain.IndexPart{Column: name}) {
+			return nil
+		}
+		indexes = append(indexes, i)
+	}
+	return slices.DeleteFunc(indexes, index.exists)
+}
+
+// indexesNeededTogether are those of which the server uses either all or none.
+func (s *step) indexesNeededTogether() []index {
+	return append(s.indexesToMerge(), s.indexesForExtremes()...)
+}
+
 // indexFor orders columns as a B-tree can use them: the equal ones, and then either the sort order,
 // or lists and one range.
 func (s *step) indexFor(earlier join, sorted bool) index {

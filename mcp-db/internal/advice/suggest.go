@@ -20,7 +20,7 @@ const (
 // helpfulIndexes returns the index that would lower the cost of a join most, then the best one to add to that,
 // and so on while they are worth it. If there is none, it may return a finding.
 func (j join) helpfulIndexes(m *sampler, optimizers prices) (chosen []index, finding string) {
-	lacksIndex := func(s *step) bool { return len(s.candidates())+len(s.indexesToMerge()) > 0 }
+	lacksIndex := func(s *step) bool { return len(s.candidates())+len(s.indexesNeededTogether()) > 0 }
 	if !slices.ContainsFunc(j, (*step).readsMany) || !slices.ContainsFunc(j, lacksIndex) {
 		return nil, ""
 	}
@@ -44,7 +44,7 @@ func (j join) helpfulIndexes(m *sampler, optimizers prices) (chosen []index, fin
 		chosen = append(chosen, best)
 	}
 	if len(chosen) == 0 && (j[0].scansTable() || j[0].scansIndex()) {
-		chosen = j[0].indexesToMerge()
+		chosen = j[0].indexesNeededTogether()
 	}
 	if len(chosen) == 0 && measured {
 		finding = j.helpfulPair(candidates, optimizers)
