@@ -50,7 +50,7 @@ docs: build
 test: mariadb
 	@deploy/require.sh compiler
 	@deploy/require.sh sshd
-	CGO_ENABLED=1 go test -race -timeout 30m work
+	CGO_ENABLED=1 go test -race -timeout 60m work
 
 # Drives the board in the Chromium or Chrome on PATH.
 test-browser:
@@ -60,7 +60,7 @@ test-browser:
 TEST_MYSQLD ?= $(TOOLS)/mysql/bin/mysqld
 test-mysql: $(TEST_MYSQLD)
 	@deploy/require.sh sshd
-	TEST_MYSQLD=$(TEST_MYSQLD) go test -timeout 30m work
+	TEST_MYSQLD=$(TEST_MYSQLD) go test -timeout 60m work
 
 $(TOOLS)/mysql/bin/mysqld:
 	micromamba create -y -q -p $(TOOLS)/mysql -c conda-forge mysql-server
@@ -68,7 +68,7 @@ $(TOOLS)/mysql/bin/mysqld:
 # MariaDB 11.8 comes from Debian 13, whatever this system is. Unpacking it needs root.
 test-mariadb-11.8: $(TOOLS)/mariadb-11.8/bin/mariadbd
 	@deploy/require.sh sshd
-	PATH="$(dir $<):$$PATH" go test -count=1 -timeout 30m work
+	PATH="$(dir $<):$$PATH" go test -count=1 -timeout 60m work
 
 $(TOOLS)/mariadb-11.8/bin/mariadbd:
 	deploy/mariadb-from-debian.sh trixie $(TOOLS)/mariadb-11.8

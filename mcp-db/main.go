@@ -22,7 +22,7 @@ const (
 	writingGuide = " Change rows with db_insert, db_update and db_delete, and the schema with db_execute; " +
 		"db_apply runs any such SQL, or a whole script. " +
 		"dry_run previews a write, and db_undo takes it back by its undo_id. " +
-		"A write that cannot be undone needs confirm: true; ask the user first."
+		"A write that destroys data or cannot be undone needs the user's approval."
 )
 
 func main() {
