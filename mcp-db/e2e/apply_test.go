@@ -73,6 +73,17 @@ func TestAScriptDoesWhatTheServerWouldAndIsUndone(t *testing.T) {
 		"SET @n = 0; UPDATE purchase SET total = (@n := @n + 1) ORDER BY id DESC",
 		"SET @n = 0; UPDATE purchase JOIN (SELECT id, @n := @n + 1 AS n FROM purchase ORDER BY id DESC LIMIT 9) r " +
 			"USING (id) SET total = total + n",
+		"UPDATE purchase, (SELECT @n := 0) start SET total = (@n := @n + 1)",
+		"UPDATE purchase JOIN (SELECT id, UUID() u FROM purchase) r USING (id) SET total = LENGTH(u) WHERE id > 1",
+		"SET @n = 0; UPDATE meta SET id = (@n := @n + 1) + 10, purchase = @n",
+		"SET @n = 0; REPLACE INTO meta (id, purchase) VALUES (@n := @n + 1, @n), (@n := @n + 1, @n)",
+		"DELETE FROM purchase WHERE RAND(4) < 0.5",
+		"UPDATE purchase SET total = 0 WHERE customer = 2 AND LAST_INSERT_ID(id) LIMIT 1; " +
+			"UPDATE meta SET purchase = LAST_INSERT_ID()",
+		"INSERT INTO meta (id, purchase) VALUES (1.4, 7), (8, 1), (8, 1) " +
+			"ON DUPLICATE KEY UPDATE purchase = VALUES(purchase)",
+		"INSERT INTO tag VALUES (3, 'q'), (3, 'Q'), (3, 'q ') ON DUPLICATE KEY UPDATE word = VALUES(word)",
+		"REPLACE INTO daily VALUES (20260101, 7, 1), ('2026-1-2', 'all', 2), ('2026-01-02', 'ALL', 3)",
 		"UPDATE customer SET id = id + 1 ORDER BY id DESC",
 		"UPDATE customer c JOIN purchase p ON p.customer = c.id SET name = 'x', total = credit WHERE total > 10",
 		"UPDATE customer c JOIN (SELECT customer, " +

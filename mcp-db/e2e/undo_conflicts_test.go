@@ -51,6 +51,36 @@ func TestSkippedRowsStayUndoable(t *testing.T) {
 	wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE error_message LIKE '%theirs%'", "0")
 }
 
+func TestSkippingARowSparesWhatTheApplicationPutInItsPlace(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct{ script, since, want string }{
+		{"UPDATE post SET body = 'x'; DELETE FROM post WHERE id = 2", "INSERT INTO post (id, body) VALUES (2, 'x')",
+			"1a,2x,3c"},
+		{"INSERT INTO post (id) VALUES (4); DELETE FROM post", "INSERT INTO post (id) VALUES (4)", "1a,2b,3c,4"},
+		{"UPDATE post SET body = 'x'; UPDATE post SET body = 'y'", "UPDATE post SET body = 'x' WHERE id = 3",
+			"1a,2b,3x"},
+	} {
+		db := newDatabase(t, posts)
+		c := connect(t, db)
+		c.OK(t, "db_apply", script(test.script))
+		db.Exec(t, test.since)
+		c.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true}`).Want(t, "skipped_rows", "2")
+		wantValue(t, db, "SELECT GROUP_CONCAT(id, IFNULL(body, '') ORDER BY id) FROM post", test.want)
+	}
+}
+
+func TestAdoptingAnOrphanLetsNoOtherRowLoseItsParent(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, customers)
+	c := connect(t, db)
+	applied := c.OK(t, "db_apply", script("SET FOREIGN_KEY_CHECKS = 0; INSERT INTO tag VALUES (8, 'early');"+
+		"INSERT INTO customer (id, email) VALUES (8, 'h@x'), (9, 'i@x')"))
+	db.Exec(t, "INSERT INTO tag VALUES (9, 'later')")
+	refusedWhole(t, db, c, "db_undo", undoOf(applied), "id=9", "have come to refer to it")
+	db.Exec(t, "DELETE FROM tag WHERE customer = 9")
+	c.OK(t, "db_undo", undoOf(applied)).Want(t, "restored_rows", "3")
+}
+
 // Each case's change is undone as far as it can be, and wholly once what came between has been taken away.
 func TestSkippingARowBreaksNoForeignKey(t *testing.T) {
 	t.Parallel()

@@ -81,6 +81,53 @@ func TestAnUpsertWhoseSourceChangesRecordsWhatItReallyWrote(t *testing.T) {
 	wantValue(t, db, "SELECT GROUP_CONCAT(id, n) FROM t", "20")
 }
 
+func TestAnUpsertWithRepeatsRecordsARowThatJoinedItsSource(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, `CREATE TABLE visit (id INT PRIMARY KEY, who INT); CREATE TABLE t (id INT PRIMARY KEY, n INT);
+		INSERT INTO visit VALUES (1, 1), (2, 1); INSERT INTO t VALUES (2, 0)`)
+	proxy := testkit.NewProxy(t, db.Server)
+	c := connect(t, db, proxy.Env()...)
+	justBefore(proxy, "KEY UPDATE `n`", func() { db.DB.MustExec("INSERT INTO visit VALUES (3, 2)") })
+	applied := c.OK(t, "db_apply", script("INSERT INTO t SELECT who, 1 FROM visit ON DUPLICATE KEY UPDATE n = 1"))
+	wantValue(t, db, "SELECT GROUP_CONCAT(id, n ORDER BY id) FROM t", "11,21")
+	c.OK(t, "db_undo", undoOf(applied))
+	wantValue(t, db, "SELECT GROUP_CONCAT(id, n) FROM t", "20")
+}
+
+func TestAScriptsStatementsAgreeOnWhatTheApplicationWrote(t *testing.T) {
+	t.Parallel()
+	const newPurchase = "INSERT INTO purchase VALUES (5, 2, 50, 5)"
+	for _, test := range []struct{ script, meanwhile, query, want string }{
+		{mergeCustomers, newPurchase, "SELECT GROUP_CONCAT(id ORDER BY id) FROM purchase WHERE customer = 1", "1,2,3,5"},
+		{"UPDATE purchase SET place = NULL WHERE total > 25; DELETE FROM purchase WHERE place IS NOT NULL",
+			"UPDATE purchase SET total = 99 WHERE id = 1", "SELECT GROUP_CONCAT(id ORDER BY id) FROM purchase", "1,3,4"},
+		{"UPDATE customer SET credit = (SELECT SUM(total) FROM purchase) WHERE id = 1; DELETE FROM purchase",
+			newPurchase, "SELECT CONCAT(credit, '/', (SELECT COUNT(*) FROM purchase)) FROM customer WHERE id = 1",
+			"150.00/0"},
+	} {
+		db := newDatabase(t, customers)
+		proxy := testkit.NewProxy(t, db.Server)
+		c := connect(t, db, proxy.Env()...)
+		c.OK(t, "db_delete", `{"table":"meta","where":{"id":1}}`) // creating the journal would start the script again
+		justBefore(proxy, "FOR UPDATE", func() { db.DB.MustExec(test.meanwhile) })
+		c.OK(t, "db_apply", script(test.script))
+		wantValue(t, db, test.query, test.want)
+	}
+}
+
+func TestVariablesGetTheServersValuesOrTheScriptIsRefused(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, customers)
+	c := connect(t, db)
+	const limited = "UPDATE purchase, (SELECT @n := 0) start SET total = (@n := @n + 1) ORDER BY id DESC LIMIT 2"
+	c.OK(t, "db_apply", script(limited))
+	wantValue(t, db, "SELECT GROUP_CONCAT(total ORDER BY id) FROM purchase", "10,20,2,1")
+	c.Refused(t, "db_apply", script("UPDATE purchase SET total = @was WHERE (@was := place) > 1"), "sets a variable")
+	c.Refused(t, "db_apply", script("SELECT @last := n FROM "+numbers(200)+"; UPDATE purchase SET total = @last"),
+		"read whole")
+	c.Refused(t, "db_apply", script("SELECT MAX(id) INTO @last FROM purchase"), "SET @name = (SELECT")
+}
+
 func TestAFrozenProcessLosesItsLocks(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, posts)

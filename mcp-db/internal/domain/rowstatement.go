@@ -45,9 +45,11 @@ type Fragment struct {
 	// Volatile says that it may give another value each time, or has a side effect, as RAND() and := do.
 	// Stored functions are not judged.
 	Volatile bool
-	Constant bool     // it is one literal, perhaps with a sign
-	Tables   []Name   // the stored tables that it names, with repeats
-	Names    []string // every word in it that could be a column's name
+	// Variables says that it reads or sets a user variable.
+	Variables bool
+	Constant  bool     // it is one literal, perhaps with a sign
+	Tables    []Name   // the stored tables that it names, with repeats
+	Names     []string // every word in it that could be a column's name
 }
 
 // RowSource is a table that an UPDATE or DELETE joins.

@@ -128,6 +128,7 @@ func (w *write) runQuery(ctx context.Context, tx *changes.Tx, st *step) error {
 }
 
 func (w *write) runSet(ctx context.Context, tx *changes.Tx, st *step) error {
+	tx.NoteCopied(st.Tables)
 	if err := tx.Do(ctx, st.SQL); err != nil || !st.SetsForeignKeyChecks {
 		return err
 	}

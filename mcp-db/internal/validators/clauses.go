@@ -1,6 +1,9 @@
 package validators
 
-import "mcp-servers/mcp-db/internal/domain"
+import (
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/lexer"
+)
 
 // level is what the walker knows within one pair of brackets.
 type level struct {
@@ -82,6 +85,9 @@ func (w *walker) keyword(l *level) bool {
 	case "SELECT":
 		*l, w.sources = level{selects: true}, nil
 	case "INTO":
+		if w.script && w.Peek(1).Kind == lexer.Variable {
+			w.refuse(t, "INTO is not allowed; write SET @name = (SELECT ...) for each variable")
+		}
 		w.refuse(t, "INTO is not allowed, as it writes to a file or a variable; "+
 			"remove it, and the rows come back in the reply")
 	case ":=":

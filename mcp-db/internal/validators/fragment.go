@@ -26,6 +26,7 @@ func (w *walker) fragment(walk func()) domain.Fragment {
 		if t.IsName() && !lexer.IsReserved(t.Key) {
 			f.Names = append(f.Names, w.Name(t))
 		}
+		f.Variables = f.Variables || t.Kind == lexer.Variable
 		called := i+2 < len(tokens) && tokens[i+1].Key == "("
 		f.Volatile = f.Volatile || t.Key == ":=" || called && isVolatile(w.UpperName(t), tokens[i+2].Key != ")")
 	}

@@ -11,6 +11,7 @@ import (
 // Apply runs the statement on the planned rows, and returns how many it changed, without cascades.
 func (p *Plan) Apply(ctx context.Context, tx *Tx) (changed int64, err error) {
 	tx.Lasting = tx.Lasting || !p.Transactional() || !p.Undoable() && len(p.Fires()) > 0
+	p.noteViews(tx)
 	first := p.targets[0]
 	switch {
 	case p.inserts():

@@ -17,6 +17,10 @@ func (p *Plan) find(ctx context.Context, tx *Tx) error {
 	if slices.ContainsFunc(p.targets, func(t *target) bool { return len(t.Key) == 0 }) {
 		return p.countOnly(ctx, tx)
 	}
+	if p.passesVariables() {
+		p.Obstruct(Obstaclef("its WHERE sets a variable that its SET reads, so its rows cannot be found beforehand"))
+		return p.countOnly(ctx, tx)
+	}
 	if p.Verb == domain.Update && p.From.Volatile {
 		return p.findOnce(ctx, tx)
 	}
@@ -50,6 +54,16 @@ func (p *Plan) find(ctx context.Context, tx *Tx) error {
 	}
 	p.Matched = int64(p.size())
 	return err
+}
+
+// passesVariables reports whether an update's conditions set a variable that its values only read.
+func (p *Plan) passesVariables() bool {
+	reads := func(a domain.Assignment) bool { return a.Value.Variables && !a.Value.Volatile }
+	return slices.ContainsFunc(p.Where, setsVariable) && slices.ContainsFunc(p.Set, reads)
+}
+
+func setsVariable(f domain.Fragment) bool {
+	return f.Volatile && f.Variables && strings.Contains(f.SQL, ":=")
 }
 
 // findOnce plans an update whose join would give other rows the second time. One query must lock the rows and
@@ -92,6 +106,33 @@ func where(terms ...string) string { return clause("WHERE", strings.Join(terms, 
 // query selects from the statement's tables.
 func (p *Plan) query(columns string, terms []string) string {
 	return p.With + " SELECT " + columns + " FROM " + p.From.SQL + "\n" + where(terms...)
+}
+
+// picksByOrder reports whether the order in which a statement meets its rows decides which it takes, or their values.
+func (p *Plan) picksByOrder() bool {
+	isVolatile := func(f domain.Fragment) bool { return f.Volatile }
+	return !p.Exact && p.Limit != "" || p.From.Volatile || p.OrderBy.Volatile || slices.ContainsFunc(p.Where, isVolatile)
+}
+
+// inWritingOrder adds a condition that always holds, but names every column. Like the write itself, the query then
+// cannot take its rows from an index alone, and so meets them in the same order.
+func (p *Plan) inWritingOrder(terms []string) []string {
+	if !p.picksByOrder() {
+		return terms
+	}
+	always := Batch{"TRUE"}
+	for _, t := range p.targets {
+		for _, f := range t.Fields.Of(t.qualifier) {
+			always = append(always, f.Quoted()+" IS NULL")
+		}
+	}
+	terms = slices.Clone(terms)
+	for i, term := range p.Where {
+		if term.Volatile { // the engine would try it on index entries beyond the LIMIT
+			terms[i] = "IF(" + always.Any() + "," + terms[i] + ",FALSE)"
+		}
+	}
+	return append(terms, always.Any())
 }
 
 func (p *Plan) joins() bool { return len(p.Sources) > 1 }
@@ -140,8 +181,12 @@ func (p *Plan) search(ctx context.Context, tx *Tx, terms []string) error {
 		*Row
 	}
 	seen := map[pair]bool{} // only a join gives a row twice
-	query := p.query(columns, terms) + clause("ORDER BY", p.searchOrder()) + clause("LIMIT", limit)
-	err := tx.Each(ctx, query, func(cells []sql.RawBytes) error {
+	order := p.searchOrder()
+	if p.picksByOrder() {
+		order = p.OrderBy.SQL
+	}
+	query := p.query(columns, p.inWritingOrder(terms)) + clause("ORDER BY", order) + clause("LIMIT", limit)
+	err := tx.Each(ctx, query+p.searchLock(tx), func(cells []sql.RawBytes) error {
 		for _, t := range p.targets {
 			if cells[0] != nil { // else an outer join found no row
 				row := t.row(t.Key.PackKey(cells))
@@ -232,7 +277,7 @@ func CountNow(ctx context.Context, tx *Tx, statement *domain.RowStatement) (rows
 	return p.limit(rows), err == nil
 }
 
-// countOnly plans a statement on a table without a key.
+// countOnly plans a statement whose rows cannot be named, as in a table without a key.
 func (p *Plan) countOnly(ctx context.Context, tx *Tx) error {
 	p.asWritten = true
 	if slices.ContainsFunc(p.Where, func(term domain.Fragment) bool { return term.Volatile }) {

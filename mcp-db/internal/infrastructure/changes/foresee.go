@@ -18,11 +18,13 @@ import (
 // The server's count then shows whether that was all.
 type foresight struct {
 	foresees     bool
-	keys         []string // the key of each offered row that has one, as a list of literals
-	highest      string   // the highest AUTO_INCREMENT value before the statement
-	offered      int64    // rows
-	repeats      int64    // of them, those that may overwrite an earlier one
-	affected     int64    // as the server counts
+	indexes      []Fields   // the key first
+	tuplesIn     [][]string // for each index, the distinct values that the offered rows have in it
+	keys         []string   // the key of each offered row that has one, as a list of literals
+	highest      string     // the highest AUTO_INCREMENT value before the statement
+	offered      int64      // rows
+	repeats      int64      // of them, those that may overwrite an earlier one
+	affected     int64      // as the server counts
 	inserted     int64
 	materialized bool // the SELECT has been replaced by its rows
 }
@@ -55,7 +57,7 @@ func (p *Plan) foresee(ctx context.Context, tx *Tx) error {
 	}
 	for i, index := range indexes {
 		tuples := p.tuples(index, needed, offered)
-		if i == 0 {
+		if p.indexes, p.tuplesIn = append(p.indexes, index), append(p.tuplesIn, tuples); i == 0 {
 			p.keys = tuples
 		}
 		if !p.upserts() && !p.Ignore {
@@ -206,29 +208,4 @@ func (p *Plan) findFirstID(ctx context.Context, tx *Tx) error {
 		p.InsertedID = values.AppendJSON(column.Type.Kind, nil, []byte(cells[0]))
 		return nil
 	})
-}
-
-// CheckCount fails if the server wrote more rows than were recorded, given how many of the old ones have changed.
-func (p *Plan) CheckCount(changed int64) error {
-	counted := p.inserted + 2*p.repeats
-	switch {
-	case !p.foresees:
-		return nil
-	case p.Verb == domain.Replace:
-		counted += changed
-	case p.upserts():
-		counted += 2 * changed
-	default:
-		counted = p.inserted
-	}
-	if p.Target().Versioned { // the server also counts the row that it adds to the history
-		counted += changed + p.repeats
-	}
-	switch {
-	case p.affected <= counted:
-		return nil
-	case p.Select.SQL != "" && !p.PinSource:
-		return ErrSourceChanged
-	}
-	return Obstaclef("it writes rows of table %q that could not be foreseen from its values", p.Target().Name)
 }

@@ -112,12 +112,12 @@ func (p *Plan) MayAdopt(g *Group) bool {
 	return counter == nil || slices.Contains(p.columns, counter)
 }
 
-// ReferredToBy returns the IDs of the foreign keys by which any row refers to the recorded fields of some rows.
-func (g *Group) ReferredToBy(ctx context.Context, tx *Tx, states []State) (ids []string, err error) {
+// EachReferredTo visits the states whose recorded fields any row refers to, with the ID of the foreign key.
+func (g *Group) EachReferredTo(ctx context.Context, tx *Tx, states []State, visit func(id string, at int)) error {
 	references, err := tx.ReferencesTo(ctx, g.ID())
-	keys := make([]Image, len(states))
+	places, key := finder{keys: make([]Image, len(states))}, g.Key.Of("parent")
 	for i, state := range states {
-		keys[i] = state.Key
+		places.keys[i] = state.Key
 	}
 	for _, r := range references {
 		if err != nil || r.Hidden || !r.Touches(g.Fields.Names()) {
@@ -125,12 +125,14 @@ func (g *Group) ReferredToBy(ctx context.Context, tx *Tx, states []State) (ids [
 		}
 		var child *Table
 		if child, err = tx.Open(ctx, r.Child); err == nil && !child.partial {
-			query := "SELECT 1" + r.joined(g.Table, child) + where(g.Key.Of("parent").Any(keys)) + " LIMIT 1"
-			err = tx.Each(ctx, query, func([]sql.RawBytes) error {
-				ids = append(ids, r.ID())
+			query := "SELECT DISTINCT " + key.Select() + r.joined(g.Table, child) + where(key.Any(places.keys))
+			err = tx.Each(ctx, query, func(cells []sql.RawBytes) error {
+				if at, found := places.find(g.Key.PackKey(cells)); found {
+					visit(r.ID(), at)
+				}
 				return nil
 			})
 		}
 	}
-	return ids, err
+	return err
 }

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -79,23 +80,36 @@ func (p *Plan) offeredInValues(
 		p.Select, p.materialized = domain.Fragment{}, true
 	}
 	p.offered, p.Values = int64(len(p.Values)), slices.Clone(p.Values)
-	offered := p.withDefaults(needed, p.columns, p.Values)
+	// If a needed value uses a variable that the statement sets, all that use any are computed here, in their order.
+	usesVariables := func(f domain.Fragment) bool { return f.Variables }
+	chained := slices.ContainsFunc(slices.Concat(p.Values...), setsVariable) &&
+		slices.ContainsFunc(slices.Concat(p.withDefaults(needed, p.columns, p.Values)...), usesVariables)
+	var computed []*domain.Column
+	for _, column := range p.columns {
+		if chained || slices.Contains(needed, column) {
+			computed = append(computed, column)
+		}
+	}
+	for _, column := range needed {
+		if !slices.Contains(computed, column) {
+			computed = append(computed, column)
+		}
+	}
+	offered := p.withDefaults(computed, p.columns, p.Values)
 	for i, row := range offered {
 		for j, value := range row {
-			if value.Constant {
+			if value.Constant || !value.Variables && !slices.Contains(needed, computed[j]) {
 				continue
 			}
-			computed, err := tx.literals(ctx, "SELECT "+value.SQL, needed[j:j+1])
+			literals, err := tx.literals(ctx, "SELECT "+value.SQL, computed[j:j+1])
 			if err != nil {
 				return nil, err
 			}
-			// A variable may be set by another value of the row, and must then be read in its turn.
-			if row[j] = computed[0][0]; value.Volatile || !strings.Contains(value.SQL, "@") {
-				p.pinValue(i, needed[j], row[j])
-			}
+			row[j] = literals[0][0]
+			p.pinValue(i, computed[j], row[j])
 		}
 	}
-	return offered, nil
+	return p.withDefaults(needed, computed, offered), nil
 }
 
 func (p *Plan) pinValue(row int, column *domain.Column, value domain.Fragment) {
@@ -128,4 +142,25 @@ func (p *Plan) tuples(index Fields, needed []*domain.Column, offered [][]domain.
 		}
 	}
 	return tuples
+}
+
+// asStored writes a literal so that it equals what it becomes in a column, which may pad, cut or round it.
+func asStored(column *domain.Column, literal string) values.Literal {
+	format, t := "%s", column.Type
+	switch {
+	case strings.EqualFold(literal, string(values.Null)):
+	case t.Name == "binary":
+		format = fmt.Sprintf("CAST(%%s AS BINARY(%d))", t.Size)
+	case (t.Kind == domain.Text || t.Kind == domain.Binary) && t.Size > 0 && len(literal) > t.Size+len("''"):
+		format = fmt.Sprintf("LEFT(%%s,%d)", t.Size)
+	case (t.Kind == domain.Text || t.Kind == domain.Binary) && !strings.HasSuffix(literal, "'"):
+		format = "CONCAT(%s)" // beside a number, text would be compared as one
+	case t.Kind == domain.Decimal, t.Kind == domain.Integer && strings.Trim(literal, "-0123456789") != "":
+		format = fmt.Sprintf("CAST(%%s AS DECIMAL(65,%d))", t.Scale)
+	case t.Kind == domain.Float:
+		format = "CAST(%s AS FLOAT)"
+	case slices.Contains([]string{"date", "time", "datetime", "timestamp"}, t.Name):
+		format = "CAST(%s AS " + strings.Replace(strings.Fields(t.Declared)[0], "timestamp", "datetime", 1) + ")"
+	}
+	return values.Literal(fmt.Sprintf(format, literal))
 }

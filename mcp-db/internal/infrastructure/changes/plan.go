@@ -128,6 +128,9 @@ func Prepare(ctx context.Context, tx *Tx, request Request) (*Plan, error) {
 	if err == nil && !p.NoForeignKeys {
 		err = p.cascade(ctx, tx)
 	}
+	if err == nil {
+		err = p.checkOvertaken(ctx, tx)
+	}
 	if err == nil && p.Undoable() {
 		err = p.findObstacles(ctx, tx)
 	}

@@ -38,10 +38,13 @@ type Tx struct {
 
 	tables     map[domain.Name]*Table
 	references map[domain.Name][]Reference
+	// The tables that its statements have searched in the snapshot, and those whose latest rows they have copied.
+	searched, copied []domain.Name
+	overtaken        bool // an earlier try ended in errOvertaken
 }
 
-// Transact runs work with a transaction, and rolls back what work does not commit. When the server ends the
-// transaction in favour of another, it starts again, within the call's one timeout.
+// Transact runs work with a transaction, and rolls back what work does not commit. When the transaction
+// loses to another, it starts again, within the call's one timeout.
 func Transact(ctx context.Context, db *mariadb.DB, call mariadb.Call, dry bool,
 	work func(context.Context, *Tx) error,
 ) error {
@@ -49,16 +52,19 @@ func Transact(ctx context.Context, db *mariadb.DB, call mariadb.Call, dry bool,
 	const longestPause = 100 * time.Millisecond
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout)
 	defer cancel()
+	overtaken := false
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, longestPause) {
 		var tx *Tx
 		err := db.Batch(ctx, call, func(ctx context.Context, s *mariadb.Session) error {
 			tx = NewTx(s, dry)
-			tx.settings = sessionSettings(s, call.Timeout)
+			tx.settings, tx.overtaken = sessionSettings(s, call.Timeout), overtaken
 			defer tx.Close(ctx)
 			return work(ctx, tx)
 		})
 		number := dbpool.Number(err)
-		if number != dbpool.ErrDeadlock && number != staleSnapshot || tx == nil || tx.Lasting {
+		overtaken = overtaken || errors.Is(err, errOvertaken)
+		lost := number == dbpool.ErrDeadlock || number == staleSnapshot || errors.Is(err, errOvertaken)
+		if !lost || tx == nil || tx.Lasting {
 			return err
 		}
 		select {
@@ -115,7 +121,7 @@ func (tx *Tx) Begin(ctx context.Context) error {
 }
 
 func (tx *Tx) ended() {
-	tx.open = false
+	tx.open, tx.searched, tx.copied = false, nil, nil
 	clear(tx.tables)
 	clear(tx.references)
 }

@@ -46,7 +46,8 @@ func (p *Plan) foreseeValues(ctx context.Context, tx *Tx) error {
 	}
 	for _, t := range p.targets {
 		for i, a := range t.set {
-			a.pinned = !a.value.Constant && (tracked[a] || !isDefault(a.value) && (p.Exact || p.readsOtherRows()))
+			a.pinned = !a.value.Constant && (tracked[a] || a.value.Variables && p.setsVariables() ||
+				!isDefault(a.value) && (p.Exact || p.readsOtherRows()))
 			if a.pinned && !p.Exact && !p.joins() && t.usesEarlier(i) || len(p.targets) > len(p.Parts) {
 				p.asWritten = true
 				p.Obstruct(Obstaclef("the new value of column %q, by which the changed rows must be found again, "+
@@ -63,6 +64,12 @@ func (p *Plan) foreseeValues(ctx context.Context, tx *Tx) error {
 	return nil
 }
 
+// setsVariables reports whether a variable may have another value for each row of an update.
+func (p *Plan) setsVariables() bool {
+	return setsVariable(p.From) ||
+		slices.ContainsFunc(p.Set, func(a domain.Assignment) bool { return setsVariable(a.Value) })
+}
+
 func (p *Plan) tracks(ctx context.Context, tx *Tx, t *target, column string) (bool, error) {
 	columns := []string{column}
 	if Overlap(t.Key.Names(), columns) {
@@ -73,19 +80,6 @@ func (p *Plan) tracks(ctx context.Context, tx *Tx, t *target, column string) (bo
 	}
 	references, err := tx.ReferencesTo(ctx, t.ID())
 	return slices.ContainsFunc(references, func(r Reference) bool { return r.Touches(columns) }), err
-}
-
-// asStored writes a literal so that it equals what it becomes in a column. A number beside text would not,
-// nor would bytes that the column pads.
-func asStored(column *domain.Column, literal string) values.Literal {
-	isText := column.Type.Kind == domain.Text || column.Type.Kind == domain.Binary
-	if column.Type.Name == "binary" && !strings.EqualFold(literal, string(values.Null)) {
-		return values.Literal("CAST(" + literal + " AS BINARY(" + strconv.Itoa(column.Type.Size) + "))")
-	}
-	if isText && !strings.ContainsFunc(literal, isNotInNumber) {
-		return values.Literal("CONCAT(" + literal + ")")
-	}
-	return values.Literal(literal)
 }
 
 // usesEarlier reports whether an assignment may see the result of one before it, as the server works left to right.
@@ -172,7 +166,8 @@ func (p *Plan) pin(ctx context.Context, tx *Tx, t *target) error {
 		queries = append(queries, query)
 	}
 	if p.From.Volatile {
-		queries = []string{p.query(columns, conditions(p.Where))}
+		queries = []string{p.query(columns, p.inWritingOrder(conditions(p.Where))) +
+			clause("ORDER BY", p.OrderBy.SQL) + clause("LIMIT", p.Limit)}
 	}
 	for _, query := range queries {
 		if err := tx.Each(ctx, query+tx.ForUpdate(), visit); err != nil {

@@ -85,7 +85,7 @@ func (u *setUndo) load(ctx context.Context, batch rowBatch) (entries []*entry, e
 	slices.Reverse(entries)
 	return slices.DeleteFunc(entries, func(e *entry) bool {
 		if u.excluded[u.step].has(e.number) {
-			u.Skipped, u.skipped[u.step] = u.Skipped+1, true
+			u.skip(e)
 			return true
 		}
 		unchanged := e.oldKey == e.newKey && slices.EqualFunc(e.expected, e.written, changes.Cell.Same)
@@ -190,6 +190,9 @@ func (u *setUndo) check(ctx context.Context, entries []*entry) (sound []*entry, 
 		switch {
 		case err != nil:
 			return nil, err
+		case u.isStuck(e):
+			e.present = nil
+			err = u.conflict(ctx, e, Conflict{Reason: "cannot go back before a later statement's change to it has"})
 		case e.newKey == "" && found:
 			err = u.conflict(ctx, e, Conflict{Reason: "has changed since: another row has taken its key"})
 		case e.newKey != "" && !found:

@@ -19,9 +19,22 @@ func (u *setUndo) retyped() (causes string) {
 	return causes
 }
 
+func (u *setUndo) skip(e *entry) {
+	u.Skipped, u.skipped[u.step] = u.Skipped+1, true
+	if place := (rowPlace{u.Name, e.oldKey}); e.oldKey != "" && u.stuck[place] == nil {
+		u.stuck[place] = u.step
+	}
+}
+
+// isStuck reports whether a newer step's change to the row was skipped.
+func (u *setUndo) isStuck(e *entry) bool {
+	newer := u.stuck[rowPlace{u.Name, e.newKey}]
+	return newer != nil && newer != u.step
+}
+
 // conflict skips a row, and describes it if it is among the first.
 func (u *setUndo) conflict(ctx context.Context, e *entry, c Conflict) error {
-	if u.Skipped, u.skipped[u.step] = u.Skipped+1, true; e.newKey == "" {
+	if u.skip(e); e.newKey == "" {
 		u.displaced = append(u.displaced, e)
 	}
 	if len(u.Conflicts) >= maxConflicts {

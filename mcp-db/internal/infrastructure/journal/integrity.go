@@ -51,7 +51,7 @@ func (u *setUndo) references(ctx context.Context) ([]changes.Reference, error) {
 	}
 	references, err := u.tx.ReferencesTo(ctx, u.table.ID())
 	return slices.DeleteFunc(slices.Clone(references), func(r changes.Reference) bool {
-		return !r.Touches(u.written()) || slices.Contains(u.Adopted, r.ID())
+		return !r.Touches(u.written())
 	}), err
 }
 
@@ -77,7 +77,8 @@ func (u *setUndo) noteParentValues(ctx context.Context, entries []*entry) error 
 		condition := u.span.Any(u.Key, keysOf(entries, (*entry).place))
 		err := u.table.Lock(ctx, u.tx, u.Key, condition, fields.Select(),
 			func(key changes.Image, row []sql.RawBytes) error {
-				if !slices.ContainsFunc(row, func(cell sql.RawBytes) bool { return cell == nil }) {
+				hasNull := slices.ContainsFunc(row, func(cell sql.RawBytes) bool { return cell == nil })
+				if !hasNull && !u.Adopted[r.ID()].has(numbers[key]) {
 					u.vanished[r.ID()] = append(u.vanished[r.ID()], rowValue{numbers[key], key, fields.PackKey(row)})
 				}
 				return nil

@@ -21,13 +21,22 @@ type rowSet struct {
 	Batches   []rowBatch        `json:"batches"`
 	// Dangling are the foreign keys that some of the rows broke already, which the undo therefore does not enforce.
 	Dangling []string `json:"dangling,omitempty"`
-	// Adopted are the foreign keys by which orphans referred to the rows' new values beforehand. They are orphans
+	// Adopted has, for each foreign key, the rows whose new values orphans referred to beforehand. Those are orphans
 	// again after the undo.
-	Adopted []string `json:"adopted,omitempty"`
+	Adopted map[string]rowMarks `json:"adopted,omitempty"`
 	// BrokeCheck says that some of the rows broke a CHECK constraint already, so the undo enforces none.
 	BrokeCheck bool `json:"broke_check,omitempty"`
 
 	format1 *format1Part
+}
+
+func (set *rowSet) adopt(foreignKey string, row int) {
+	if set.Adopted == nil {
+		set.Adopted = map[string]rowMarks{}
+	}
+	marks := set.Adopted[foreignKey]
+	marks.add(row)
+	set.Adopted[foreignKey] = marks
 }
 
 // rowBatch is as many rows as are held in memory at once. Before and After list the same rows in the same order.
@@ -214,9 +223,8 @@ func (rec *Recording) After(ctx context.Context, rehearse bool) error {
 				set.Batches[i].After, err = rec.write(ctx, states)
 			}
 			if err == nil && rec.plan.MayAdopt(g) {
-				var adopted []string
-				adopted, err = g.ReferredToBy(ctx, rec.tx, states)
-				set.Adopted = slices.Compact(slices.Sorted(slices.Values(append(set.Adopted, adopted...))))
+				first := set.Batches[i].First
+				err = g.EachReferredTo(ctx, rec.tx, states, func(id string, at int) { set.adopt(id, first+at) })
 			}
 			if err != nil {
 				return err
@@ -226,7 +234,7 @@ func (rec *Recording) After(ctx context.Context, rehearse bool) error {
 			overwritten += g.Differing
 		}
 	}
-	if err := rec.plan.CheckCount(overwritten); err != nil || len(rec.groups) == 0 {
+	if err := rec.plan.CheckCount(ctx, rec.tx, overwritten); err != nil || len(rec.groups) == 0 {
 		return err
 	}
 	if rehearse {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/shared/dbpool"
 )
@@ -43,6 +44,13 @@ type rowUndo struct {
 	// excluded are the rows that an earlier attempt could not restore without breaking a foreign key.
 	excluded map[*Step]rowMarks
 	sets     []*setUndo
+	// stuck has the newest step that could not bring a row back to a key. What is there is not what older steps wrote.
+	stuck map[rowPlace]*Step
+}
+
+type rowPlace struct {
+	table domain.Name
+	key   changes.Image
 }
 
 // UndoRows puts back every row of the steps that has no conflict, the newest step first. The caller then either
@@ -60,7 +68,7 @@ func (r *Record) UndoRows(ctx context.Context, tx *changes.Tx, steps []*Step, op
 	excluded := map[*Step]rowMarks{}
 	var earlier []Conflict
 	for err == nil {
-		u := &rowUndo{UndoOptions: options, record: r, tx: tx, excluded: excluded}
+		u := &rowUndo{UndoOptions: options, record: r, tx: tx, excluded: excluded, stuck: map[rowPlace]*Step{}}
 		u.Conflicts, u.restored, u.skipped = earlier, map[*Step]rowMarks{}, map[*Step]bool{}
 		if err = u.run(ctx, steps); err != nil {
 			break

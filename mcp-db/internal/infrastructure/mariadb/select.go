@@ -6,6 +6,7 @@ import (
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/contracts"
 )
 
 // Query is a caller's read that the guard has passed.
@@ -85,6 +86,10 @@ func (s *Session) SelectWithin(ctx context.Context, q Query, paging Paging) (Res
 		r.again = false
 		if err := r.read(ctx, s); err != nil {
 			return Result{}, err
+		}
+		if assignsVariables(q.SQL) && (r.again || r.result.MoreRows) { // they would get other values
+			return Result{}, contracts.Errorf(contracts.Invalid, "a query that sets variables must be read whole "+
+				"and once, and this one has too many rows, or a FLOAT or BIT; write SET @name = (SELECT ...)")
 		}
 	}
 	_, err := s.conn.confine(ctx, "", limits{}) // MySQL would keep them for the statements that follow
