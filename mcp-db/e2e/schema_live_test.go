@@ -69,6 +69,10 @@ func TestASchemaUndoThatCannotWorkSaysWhatToDo(t *testing.T) {
 		},
 		{"ALTER TABLE t ADD z INT", "ALTER TABLE t MODIFY z TEXT", `column "z"`, "ALTER TABLE t MODIFY z INT"},
 		{"ALTER TABLE t DROP m", "ALTER TABLE t ADD m INT", `column "m"`, "ALTER TABLE t DROP m"},
+		{
+			"ALTER TABLE t DROP m", "ALTER TABLE t RENAME COLUMN id TO k", `column "id"`,
+			"ALTER TABLE t RENAME COLUMN k TO id",
+		},
 		{"RENAME TABLE t TO u", "CREATE TABLE t (n INT)", "exists again", "DROP TABLE t"},
 		{"ALTER TABLE t ADD z INT, RENAME u", "UPDATE u SET z = 1", "has been written to since",
 			"UPDATE u SET z = NULL"},

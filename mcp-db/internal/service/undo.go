@@ -100,15 +100,20 @@ func (u *undoing) proposal() proposal {
 }
 
 // approveLoss is asked before the undo of a schema change destroys something newer.
-func (u *undoing) approveLoss(ctx context.Context) func(string) error {
-	return func(loss string) error {
-		if loss = "the undo " + loss; u.automatic {
-			return contracts.Errorf(contracts.Conflict, "%s", loss)
-		}
-		if !slices.Contains(u.losses, loss) {
-			u.losses = append(u.losses, loss)
+func (u *undoing) approveLoss(ctx context.Context) func(...string) error {
+	return func(losses ...string) error {
+		if u.noteLosses(losses...); u.automatic {
+			return contracts.Errorf(contracts.Conflict, "%s", u.losses[0])
 		}
 		return u.seekApproval(ctx)
+	}
+}
+
+func (u *undoing) noteLosses(losses ...string) {
+	for _, loss := range losses {
+		if loss = "the undo " + loss; !slices.Contains(u.losses, loss) {
+			u.losses = append(u.losses, loss)
+		}
 	}
 }
 

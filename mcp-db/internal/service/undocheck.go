@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -17,6 +16,16 @@ import (
 // before anything changes. Schema changes are only checked, so the steps before one may not find their tables as they
 // left them. From there on, only an overwritten row or a loss counts as found.
 func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*journal.Step) error {
+	foreseen, err := ddl.ForeseeLosses(ctx, tx.Session, u.record)
+	if err != nil {
+		return err
+	}
+	u.noteLosses(foreseen...)
+	// Losses are only gathered here, so that whoever is asked hears of them all.
+	options := ddl.UndoOptions{DryRun: true, Approve: func(losses ...string) error {
+		u.noteLosses(losses...)
+		return nil
+	}}
 	var altered, unknown []domain.Name // the tables whose rows are still the same, and those of which nothing is known
 	exact := true                      // all is as the real undo would find it
 	for _, steps := range segments {
@@ -37,12 +46,10 @@ func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*jo
 			checked = err == nil && !outcome.Untried
 			overwritten = slices.ContainsFunc(outcome.Conflicts, journal.Conflict.Overwritten)
 		case !among(altered) && (first.State == journal.StepDone || len(segments) == 1):
-			options := ddl.UndoOptions{DryRun: true, Approve: u.approveLoss(ctx)}
 			_, err = u.schemaEngine().Undo(ctx, tx.Session, u.record, first, options)
 			checked = err == nil
 		}
-		if _, asking := errors.AsType[notApproved](err); err != nil &&
-			(exact || overwritten || asking || dbpool.IsConnectionLost(err)) {
+		if err != nil && (exact || overwritten || dbpool.IsConnectionLost(err)) {
 			return err
 		}
 		switch {

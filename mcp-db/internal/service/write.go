@@ -158,6 +158,9 @@ func (w *write) runSteps(ctx context.Context, tx *changes.Tx, cancelled func() e
 	if err := w.commit(ctx, tx); err != nil {
 		return err
 	}
+	if w.changesSchema() && w.record.ID != 0 {
+		_ = ddl.NoteRooms(ctx, tx.Session, w.record) // without the note, an undo asks when it gets to the step
+	}
 	w.analyze(ctx, tx)
 	return nil
 }

@@ -121,7 +121,7 @@ func (a *application) withdraw(ctx context.Context, cause error) error {
 		return cause
 	}
 	u := &undo{change: a.change, resumed: true}
-	u.options.Approve = func(loss string) error { return refusal("%s", loss) }
+	u.options.Approve = func(losses ...string) error { return refusal("%s", losses[0]) }
 	if err := u.all(ctx); err != nil || a.dropCopies(ctx) != nil || a.record.RemoveStep(ctx, a.Session, a.step) != nil {
 		return fmt.Errorf("%w: the statement failed (%w), and what it had begun could not be taken back",
 			changes.ErrOutcomeUnknown, cause)

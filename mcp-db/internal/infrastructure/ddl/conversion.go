@@ -24,6 +24,14 @@ func (c conversion) misfit(value string) (condition string, known bool) {
 	return c.to.DataType().Misfit(value, c.from.DataType())
 }
 
+// orNull widens a condition by the NULLs that the new definition would replace.
+func (c conversion) orNull(condition string) string {
+	if c.to.NotNull && !c.from.NotNull && !c.to.AutoIncrement {
+		return condition + " OR " + quoted(c.from) + " IS NULL"
+	}
+	return condition
+}
+
 // lossTest finds the values of a table that would not survive conversions.
 type lossTest struct {
 	table       domain.Name
@@ -141,10 +149,7 @@ func (t *lossTest) run(ctx context.Context, s *session) (lossy []conversion, err
 		if t.needsProbe(c) {
 			condition = "FALSE"
 		}
-		if c.to.NotNull && !c.from.NotNull && !c.to.AutoIncrement {
-			condition += " OR " + quoted(c.from) + " IS NULL"
-		}
-		found, err := s.any(ctx, rowsOf(t.table).find(condition))
+		found, err := s.any(ctx, rowsOf(t.table).find(c.orNull(condition)))
 		if i := slices.Index(t.probed, c); i >= 0 && !found && err == nil {
 			changed := fmt.Sprintf("NOT d%d<=>%s", i, hashOf(c.from, fmt.Sprint("v", i)))
 			found, err = s.any(ctx, fmt.Sprintf("%s GROUP BY d%d HAVING SUM(weight)>0", rowsOf(t.probe).find(changed),

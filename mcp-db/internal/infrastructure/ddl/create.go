@@ -106,8 +106,7 @@ func (u *undo) approveDrop(ctx context.Context, name domain.Name) error {
 			return err
 		}
 		if sum != u.Created.Fingerprint {
-			return u.options.Approve(fmt.Sprintf("drops table %q, which has been written to since and has %d rows",
-				name.Name, count))
+			return u.options.Approve(tableLoss(name))
 		}
 	}
 	triggers, err := u.triggerNames(ctx, name, onAny)

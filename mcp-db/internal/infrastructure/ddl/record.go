@@ -19,6 +19,8 @@ type effects struct {
 	Created *creation         `json:"created,omitempty"` // after Copies
 	// Waiting are the triggers that the undo of this step could not create yet.
 	Waiting []waitingTrigger `json:"waiting,omitempty"`
+	// Rooms, in a script's last schema change, are the fingerprints that NoteRooms took.
+	Rooms map[string]string `json:"rooms,omitempty"`
 	// ChecksKeys says that FOREIGN_KEY_CHECKS was on.
 	ChecksKeys bool `json:"checks_keys,omitempty"`
 }

@@ -157,7 +157,7 @@ func (s *session) locked(ctx context.Context, write, read []domain.Name, work fu
 			locks = append(locks, table.Quoted()+mode)
 		}
 	}
-	err := s.do(ctx, "SET @mcp_wait=@@wait_timeout", "SET wait_timeout="+maxIdleLockSeconds,
+	err := s.do(ctx, "SET @mcp_wait=@@wait_timeout", "SET wait_timeout=LEAST(@mcp_wait,"+maxIdleLockSeconds+")",
 		"LOCK TABLES "+strings.Join(locks, ","))
 	if err == nil {
 		err = work()
@@ -165,15 +165,25 @@ func (s *session) locked(ctx context.Context, write, read []domain.Name, work fu
 	return cmp.Or(err, s.do(ctx, "UNLOCK TABLES", "SET wait_timeout=@mcp_wait"))
 }
 
-// maxIdleLockSeconds is how long the server keeps tables locked for a process that has gone silent.
+// maxIdleLockSeconds is the longest that the server keeps tables locked for a process that has gone silent.
 const maxIdleLockSeconds = "15"
 
 // lockedIfAllowed is locked, but goes without the lock for an account that may take none.
 func (s *session) lockedIfAllowed(ctx context.Context, write []domain.Name, work func() error) error {
 	if s.mayLock(ctx, write[0].Database) != nil {
-		return work()
+		return s.unlocked(ctx, work)
 	}
 	return s.locked(ctx, write, nil, work)
+}
+
+// unlocked runs work where no lock is to be had. Its queries see what open transactions have written, since those
+// will have ended by the time that its DDL has the table.
+func (s *session) unlocked(ctx context.Context, work func() error) error {
+	const isolation = "SET SESSION TRANSACTION ISOLATION LEVEL "
+	if err := s.do(ctx, isolation+"READ UNCOMMITTED"); err != nil {
+		return err
+	}
+	return cmp.Or(work(), s.do(ctx, isolation+"REPEATABLE READ"))
 }
 
 // any reports whether a query finds a row.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"mcp-servers/mcp-db/internal/definition"
 	"mcp-servers/mcp-db/internal/domain"
@@ -112,6 +111,12 @@ func (u *undo) findValues(ctx context.Context, r *reversal) error {
 	values.change = r.change
 	neverRan := u.step.State == journal.StepStarted && r.Sources == nil
 	if held && !neverRan {
+		for _, c := range values.columns(values.Key) {
+			if _, found := r.Sources.Of(c, r.now); !found {
+				return refusal("column %q of table %q, by which the old values find their rows, has been dropped or "+
+					"renamed since; take that back first", c.Name, r.table.Name)
+			}
+		}
 		r.values = values
 	} else if u.resumed && r.change.Before.SameColumns(r.change.After) {
 		// A column that is dropped and added alike holds its old values unless the kept table does.
@@ -153,21 +158,26 @@ func (u *undo) approveLosses(ctx context.Context, r *reversal, lossy []conversio
 			return err
 		}
 		if written {
-			losses = append(losses, fmt.Sprintf("drops the column %q, which has been written to since", c.Name))
+			losses = append(losses, columnLoss(r.table, c))
 		}
 	}
 	for _, c := range lossy {
-		old := c.to.Type
-		if c.to.NotNull {
-			old += " NOT NULL"
+		losses = append(losses, conversionLoss(r.table, c))
+	}
+	if r.values != nil && r.values.Keyless {
+		stranded, err := u.any(ctx, r.values.stranded(r, u.copyName(1)))
+		if err != nil {
+			return err
 		}
-		losses = append(losses, fmt.Sprintf("changes newer values of column %q that do not fit %.80s", c.from.Name,
-			old))
+		if stranded {
+			losses = append(losses, fmt.Sprintf("discards the old values of rows that have been changed or deleted "+
+				"since, as table %q has no key to find them by", r.table.Name))
+		}
 	}
 	if len(losses) == 0 {
 		return nil
 	}
-	return u.options.Approve(fmt.Sprintf("%s (%q)", strings.Join(losses, ", and "), r.table.Name))
+	return u.options.Approve(losses...)
 }
 
 // written reports whether an added column holds anything but what the server filled it with.
@@ -264,7 +274,7 @@ func (u *undo) restoreColumns(ctx context.Context, r *reversal) (err error) {
 		return work() // the application can go on while an index is built
 	}
 	if len(r.Want.Sequences())+len(r.now.Sequences()) > 0 && len(u.Altered.Triggers) == 0 {
-		return work() // the server cannot rebuild such a table while it is locked
+		return u.unlocked(ctx, work) // the server cannot rebuild such a table while it is locked
 	}
 	return u.lockedIfAllowed(ctx, locks, work)
 }

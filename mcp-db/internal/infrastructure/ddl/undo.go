@@ -20,8 +20,8 @@ import (
 type UndoOptions struct {
 	// DryRun only checks. It commits nothing, so the session may be in a transaction.
 	DryRun bool
-	// Approve is asked before the undo destroys something newer than the change. Loss completes "the undo ...".
-	Approve func(loss string) error
+	// Approve is asked before the undo destroys something newer than the change. A loss completes "the undo ...".
+	Approve func(losses ...string) error
 }
 
 // undo takes back one step. Each part first checks, then calls begin, and then changes what is not yet as it was.

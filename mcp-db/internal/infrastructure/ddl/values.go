@@ -22,10 +22,11 @@ type keptValues struct {
 	Key       []string `json:"key"`                 // they find a row again
 	Lost      []string `json:"lost,omitempty"`      // dropped, or replaced by computed values
 	Converted []string `json:"converted,omitempty"` // given another type
+	// Keyless says that no index vouches for Key, which then has every column that keeps its values.
+	Keyless bool `json:"keyless,omitempty"`
 
-	change definition.Change
-	// An index vouches for the key, perhaps even before the change.
-	unique, uniqueBefore bool
+	change       definition.Change
+	uniqueBefore bool // the index was there before the change
 }
 
 // planValues returns nil if no risk needs values kept.
@@ -54,7 +55,7 @@ func planValues(change definition.Change, risks []risk) *keptValues {
 	if v.uniqueBefore = v.Key != nil; !v.uniqueBefore {
 		v.Key = keyAmong(change.After, staying, oldName)
 	}
-	if v.unique = v.Key != nil; !v.unique {
+	if v.Keyless = v.Key == nil; v.Keyless {
 		v.Key = steady
 	}
 	return v
@@ -107,7 +108,7 @@ func (v *keptValues) check(ctx context.Context, s *session, data tableData) erro
 	}
 	err := s.checkCopySize(ctx, data.table, data.rows, v.columns(v.Key, v.Lost, v.Converted))
 	var alike bool
-	if err == nil && !v.unique {
+	if err == nil && v.Keyless {
 		alike, err = s.any(ctx, fmt.Sprintf("SELECT 1 FROM %s GROUP BY %s HAVING COUNT(DISTINCT %s)>1",
 			data.rows.source(),
 			cmp.Or(domain.QuoteAll(v.Key), "''"), digestOf(v.columns(v.Lost, v.Converted))))
@@ -197,6 +198,18 @@ func (v *keptValues) prepare(ctx context.Context, s *session, kept domain.Name) 
 	}
 	statements := slices.Concat(alterTable(kept, strings.Join(there, ",")), alterTable(kept, strings.Join(back, ",")))
 	return s.do(ctx, statements...)
+}
+
+// stranded is a query that finds kept values whose key no row of the table has any more.
+func (v *keptValues) stranded(r *reversal, kept domain.Name) string {
+	then, now, groups := "0 AS present", "1", "''"
+	for _, c := range v.columns(v.Key) {
+		source, _ := r.Sources.Of(c, r.now)
+		held := quoted(v.held("old", c))
+		then, now, groups = then+","+held, now+","+inCollationOf(c, source, quoted(source)), groups+","+held
+	}
+	return fmt.Sprintf("SELECT 1 FROM (SELECT %s FROM %s UNION ALL SELECT %s FROM %s) AS t GROUP BY %s "+
+		"HAVING MAX(present)=0", then, kept.Quoted(), now, r.table.Quoted(), groups)
 }
 
 // restore is the statement that puts the values back into a table that has its old types again.

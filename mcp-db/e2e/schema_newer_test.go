@@ -1,0 +1,111 @@
+package e2e
+
+import (
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"mcp-servers/shared/dev/testkit"
+)
+
+// In each script, later steps change the table in which an earlier one has made room for the newer data.
+func TestTheUndoOfAScriptAsksBeforeItsFirstStep(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ sql, harmless, newer, loss string }{
+		{
+			"ALTER TABLE t ADD cents INT; UPDATE t SET cents = ROUND(m * 100); ALTER TABLE t DROP m",
+			"INSERT INTO t (id, n) VALUES (3, 3)", "UPDATE t SET cents = 700 WHERE id = 3", `column "cents"`,
+		},
+		{
+			"ALTER TABLE t ADD z TEXT; UPDATE t SET z = s; ALTER TABLE t DROP s; ALTER TABLE t CHANGE z s TEXT; " +
+				"RENAME TABLE t TO u",
+			"UPDATE u SET n = n + 5", "INSERT INTO u (id, n, s) VALUES (3, 3, 'new')", `column "z"`,
+		},
+		{
+			"ALTER TABLE t ADD slug VARCHAR(9) NOT NULL DEFAULT 'x'; ALTER TABLE t ALTER slug DROP DEFAULT",
+			"DELETE FROM t WHERE id = 2", "UPDATE t SET slug = 'y'", `column "slug"`,
+		},
+		{
+			"CREATE TABLE u (id INT PRIMARY KEY, t INT); INSERT INTO u VALUES (1, 1); " +
+				"ALTER TABLE u ADD FOREIGN KEY (t) REFERENCES t (id)",
+			"UPDATE t SET n = n + 5", "INSERT INTO u VALUES (2, 2)", `table "u"`,
+		},
+		{
+			"ALTER TABLE t MODIFY n BIGINT NOT NULL; CREATE INDEX by_s ON t (s)",
+			"UPDATE t SET n = n + 5", "UPDATE t SET n = 1 << 40 WHERE id = 1", "do not fit int",
+		},
+	} {
+		db := newDatabase(t, ledger)
+		client := connect(t, db)
+		done := client.OK(t, "db_apply", testkit.Args{"sql": c.sql, "confirm": true})
+		preview := testkit.Args{"undo_id": done.Get("undo_id"), "dry_run": true}
+		db.Exec(t, c.harmless)
+		if r := client.OK(t, "db_undo", preview); strings.Contains(r.Text, "If it runs") {
+			t.Errorf("%s: nothing would be lost yet: %s", c.sql, r.Text)
+		}
+		db.Exec(t, c.newer)
+		client.OK(t, "db_undo", preview).Want(t, "needs_confirm", "true")
+		written := schemaDump(t, db)
+		client.Refused(t, "db_undo", undoOf(done), c.loss, "Nothing was changed")
+		wantDump(t, db, written, "after the refused undo of "+c.sql)
+		client.OK(t, "db_undo", testkit.Args{"undo_id": done.Get("undo_id"), "confirm": true})
+		wantValue(t, db, "SELECT CONCAT(m, s) FROM t WHERE id = 1", "1.234abcdefghij")
+		client.Stop()
+	}
+}
+
+func TestOldValuesThatCannotFindTheirRowsAreNotDiscardedUnasked(t *testing.T) {
+	t.Parallel()
+	for _, sql := range []string{"ALTER TABLE t DROP m", "ALTER TABLE t MODIFY m DECIMAL(4,1), CHANGE s s TEXT"} {
+		db := newDatabase(t, `CREATE TABLE t (s VARCHAR(9), n INT, m DECIMAL(4,2));
+			INSERT INTO t VALUES ('a', 0, 1.25), (NULL, 0, 2.75)`)
+		c := connect(t, db)
+		done := c.OK(t, "db_execute", ddl(sql, true))
+		db.Exec(t, "UPDATE t SET n = 1 WHERE s = 'a'; INSERT INTO t (s) VALUES ('new')")
+		refusedWhole(t, db, c, "db_undo", undoOf(done), "discards the old values", "no key")
+		db.Exec(t, "UPDATE t SET n = 0 WHERE s = 'a'")
+		c.OK(t, "db_undo", undoOf(done))
+		wantValue(t, db, "SELECT GROUP_CONCAT(m ORDER BY m) FROM t", "1.25,2.75")
+		c.Stop()
+	}
+}
+
+func TestAnUndoWithoutTheRightToLockSeesOpenTransactions(t *testing.T) {
+	t.Parallel()
+	for sql, newer := range map[string]string{
+		"ALTER TABLE t ADD z INT": "UPDATE t SET z = 1",
+		"CREATE TABLE u (n INT)":  "INSERT INTO u VALUES (1)",
+	} {
+		db := newDatabase(t, ledger)
+		c := connect(t, db, accountWith(t, db, "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, REFERENCES ON *")...)
+		done := c.OK(t, "db_execute", ddl(sql, false))
+		application := db.DB.MustBegin()
+		application.MustExec(newer)
+		c.Refused(t, "db_undo", undoOf(done), "written to since")
+		testkit.Must(t, application.Rollback())
+		c.OK(t, "db_undo", undoOf(done))
+		c.Stop()
+	}
+}
+
+func TestAFrozenProcessLosesItsTableLock(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, ledger)
+	proxy := testkit.NewProxy(t, db.Server)
+	c, start := connect(t, db, proxy.Env()...), schemaDump(t, db)
+	frozen := make(chan error)
+	justBefore(proxy, "`t` WRITE", func() { frozen <- c.Signal(syscall.SIGSTOP) })
+	var call sync.WaitGroup
+	call.Go(func() { _, _ = c.Call(t.Context(), "db_execute", ddl("ALTER TABLE t DROP m", true)) })
+	testkit.Must(t, <-frozen)
+	isLocked := func() bool {
+		_, err := db.DB.Exec("SET lock_wait_timeout = 1; SELECT COUNT(*) FROM t")
+		return err != nil
+	}
+	testkit.Eventually(t, "the table to be locked", isLocked)
+	testkit.Eventually(t, "the server to end the lock", func() bool { return !isLocked() })
+	testkit.Must(t, c.Signal(syscall.SIGCONT))
+	call.Wait()
+	wantDump(t, db, start, "after the process woke up")
+}
