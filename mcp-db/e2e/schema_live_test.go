@@ -73,6 +73,8 @@ func TestASchemaUndoThatCannotWorkSaysWhatToDo(t *testing.T) {
 			"ALTER TABLE t DROP m", "ALTER TABLE t RENAME COLUMN id TO k", `column "id"`,
 			"ALTER TABLE t RENAME COLUMN k TO id",
 		},
+		{"ALTER TABLE t ADD z INT", "CREATE INDEX late ON t (z)", `index "late"`, "DROP INDEX late ON t"},
+		{"ALTER TABLE t RENAME COLUMN s TO z", "CREATE INDEX late ON t (z)", `index "late"`, "DROP INDEX late ON t"},
 		{"RENAME TABLE t TO u", "CREATE TABLE t (n INT)", "exists again", "DROP TABLE t"},
 		{"ALTER TABLE t ADD z INT, RENAME u", "UPDATE u SET z = 1", "has been written to since",
 			"UPDATE u SET z = NULL"},

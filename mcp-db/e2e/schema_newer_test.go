@@ -78,7 +78,8 @@ func TestAnUndoWithoutTheRightToLockSeesOpenTransactions(t *testing.T) {
 		"CREATE TABLE u (n INT)":  "INSERT INTO u VALUES (1)",
 	} {
 		db := newDatabase(t, ledger)
-		c := connect(t, db, accountWith(t, db, "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, REFERENCES ON *")...)
+		const rights = "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, REFERENCES ON *"
+		c := connect(t, db, accountWith(t, db, rights)...)
 		done := c.OK(t, "db_execute", ddl(sql, false))
 		application := db.DB.MustBegin()
 		application.MustExec(newer)

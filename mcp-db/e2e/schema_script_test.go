@@ -81,6 +81,21 @@ func TestADryRunChecksEachStepAgainstTheSchemaSoFar(t *testing.T) {
 	if r := c.OK(t, "db_apply", testkit.Args{"sql": backfill, "dry_run": true}); !strings.Contains(r.Text, "rows of") {
 		t.Errorf("it does not say what it could not check: %s", r.Text)
 	}
+	for _, last := range []string{"DROP TABLE u", "ALTER TABLE u DROP n"} {
+		sql := "CREATE TABLE u (id INT PRIMARY KEY, n INT); INSERT INTO u VALUES (1, 1); " + last
+		if r := c.OK(t, "db_apply", testkit.Args{"sql": sql, "dry_run": true}); !strings.Contains(r.Text, "approval") {
+			t.Errorf("it does not say that %s may ask: %s", last, r.Text)
+		}
+	}
+}
+
+func TestATableMadeFromAQueryRoundsNothingUnlessToldTo(t *testing.T) {
+	db := newDatabase(t, ledger)
+	c := connect(t, db)
+	const create = "CREATE TABLE u (m DECIMAL(3,1)) %s SELECT m FROM t"
+	refusedWhole(t, db, c, "db_apply", testkit.Args{"sql": fmt.Sprintf(create, "")}, "cut or rounded")
+	c.OK(t, "db_apply", testkit.Args{"sql": fmt.Sprintf(create, "IGNORE")})
+	wantValue(t, db, "SELECT SUM(m) FROM u", "6.9")
 }
 
 func TestAnUndoThatDestroysNewerDataAsksBeforeItChangesAnything(t *testing.T) {

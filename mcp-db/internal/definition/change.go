@@ -92,7 +92,7 @@ func (t *Table) precedes(a, b string) bool {
 type Reversal struct {
 	Want    *Table
 	Sources Sources
-	// Conflict names a part that someone has changed again since, if there is one.
+	// Conflict names a part that someone has added or changed since and that is in the way, if there is one.
 	Conflict string
 }
 
@@ -120,8 +120,36 @@ func (c Change) Reverse(now *Table) Reversal {
 		}
 		r.Want.Partitioning = c.Before.Partitioning
 	}
+	if user := c.laterUser(r.Want); user != "" {
+		r.Conflict = user
+	}
 	r.Want.Counter = ""
 	return r
+}
+
+// laterUser names an index or constraint that someone has since put on a column which the change added or renamed.
+func (c Change) laterUser(want *Table) string {
+	isNew := func(name string) bool {
+		_, made := c.After.Column(name)
+		old, _ := c.Predecessor(name)
+		return made && !strings.EqualFold(old.Name, name)
+	}
+	for _, index := range Missing(want.Indexes, c.Before.Indexes) {
+		if slices.ContainsFunc(index.Columns, isNew) {
+			return "index " + strconv.Quote(index.Name)
+		}
+	}
+	for _, key := range Missing(want.ForeignKeys, c.Before.ForeignKeys) {
+		if slices.ContainsFunc(key.Columns, isNew) {
+			return "foreign key " + strconv.Quote(key.Name)
+		}
+	}
+	for _, check := range Missing(want.Checks, c.Before.Checks) {
+		if slices.ContainsFunc(Mentioned(check.SQL), isNew) {
+			return "check " + strconv.Quote(check.Name)
+		}
+	}
+	return ""
 }
 
 func (c Change) reverseColumns(now *Table) (columns []Column, sources Sources) {

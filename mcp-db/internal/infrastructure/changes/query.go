@@ -104,3 +104,6 @@ func (tx *Tx) Analyze(ctx context.Context, statement string) error {
 		return nil
 	})
 }
+
+// CheckWarnings is checkWarnings for a schema change that has run a query.
+func CheckWarnings(ctx context.Context, s *mariadb.Session) error { return checkWarnings(ctx, s) }

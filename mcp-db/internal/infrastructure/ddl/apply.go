@@ -13,6 +13,7 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/contracts"
 )
 
@@ -30,6 +31,7 @@ type application struct {
 	approve func(Impact) error
 	impact  Impact
 	rows    int64
+	inexact error // the statement's query has cut or rounded a value
 }
 
 // Apply runs a schema change as the next step of a record, and returns the rows that it wrote or removed.
@@ -106,7 +108,12 @@ func (a *application) recorded(ctx context.Context, plan *Plan) (err error) {
 
 // runStatement runs the caller's own text. If the server rejects it, only what came before is left to take back.
 func (a *application) runStatement(ctx context.Context) (err error) {
-	if a.rows, err = a.run(ctx, a.Text.SQL); rejected(err) {
+	a.rows, err = a.runThen(ctx, a.Text.SQL, func() {
+		if a.Created != nil && a.HasQuery && !lexer.Read(a.Text.SQL).Find("IGNORE") {
+			a.inexact = changes.CheckWarnings(ctx, a.Session)
+		}
+	})
+	if rejected(err) {
 		a.Created, a.Renames = nil, nil
 		if a.Altered != nil {
 			a.Altered.rejected = true

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -52,7 +53,7 @@ func (a *application) create(ctx context.Context) error {
 	if dbpool.LacksPrivilege(err) {
 		return nil // the undo will ask before it drops what it cannot compare
 	}
-	return err
+	return cmp.Or(err, a.inexact)
 }
 
 func (u *undo) dropCreated(ctx context.Context) error {

@@ -39,7 +39,8 @@ func conversionLoss(table domain.Name, c conversion) string {
 	if c.to.NotNull {
 		old += " NOT NULL"
 	}
-	return fmt.Sprintf("changes newer values of column %q of table %q that do not fit %.80s", c.from.Name, table.Name, old)
+	return fmt.Sprintf("changes newer values of column %q of table %q that do not fit %.80s",
+		c.from.Name, table.Name, old)
 }
 
 func (e *effects) rooms() (rooms []room) {

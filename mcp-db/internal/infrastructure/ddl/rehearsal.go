@@ -3,6 +3,7 @@ package ddl
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -187,6 +188,14 @@ func (r *Rehearsal) runOnCopies(ctx context.Context, statement *domain.SchemaCha
 		return r.unmaskError(err)
 	}
 	return r.unmaskIndexes(ctx, target)
+}
+
+// noteWritten says that a statement which destroys data was judged without the rows that the script writes first.
+func (r *Rehearsal) noteWritten(plan *Plan, t *standIn) {
+	if plan.Rows == 0 && r.written[r.key(t.name)] {
+		plan.Unchecked = append(plan.Unchecked, fmt.Sprintf(
+			"whether earlier statements leave rows in %q, in which case this one needs approval", t.name.Name))
+	}
 }
 
 // unrehearsed notes an Obstacle to running a statement on a copy, after which later ones cannot run on it either.

@@ -45,6 +45,9 @@ func (r *Rehearsal) alter(ctx context.Context, plan *Plan) error {
 	if err := r.assess(ctx, plan, t, risks, values); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(risks, func(r risk) bool { return r.loss != "" && r.where == "" }) {
+		r.noteWritten(plan, t)
+	}
 	if err := r.testRows(ctx, plan, t); err != nil {
 		return err
 	}

@@ -96,6 +96,7 @@ func (r *Rehearsal) discard(ctx context.Context, plan *Plan, t *standIn) (err er
 		if t.hasOrigin() {
 			err = r.assessRemoval(ctx, plan, t)
 		}
+		r.noteWritten(plan, t)
 	}
 	if verb == domain.Truncate {
 		t.emptied, t.changed, t.fresh, r.written[r.key(t.name)] = true, true, false, false

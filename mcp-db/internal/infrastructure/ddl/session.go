@@ -124,6 +124,11 @@ func (s *session) checking(ctx context.Context, keys bool, statements ...string)
 
 // run runs the caller's statement under the caller's settings, and returns how many rows the server wrote or copied.
 func (s *session) run(ctx context.Context, statement string) (rows int64, err error) {
+	return s.runThen(ctx, statement, func() {})
+}
+
+// runThen is run, and calls next after a success, while the session still has the statement's warnings.
+func (s *session) runThen(ctx context.Context, statement string, next func()) (rows int64, err error) {
 	if err := s.do(ctx, s.callers); err != nil {
 		return 0, err
 	}
@@ -133,6 +138,7 @@ func (s *session) run(ctx context.Context, statement string) (rows int64, err er
 	}
 	if err == nil {
 		rows, err = result.RowsAffected()
+		next()
 	}
 	return rows, cmp.Or(err, s.do(ctx, s.own))
 }
@@ -157,8 +163,8 @@ func (s *session) locked(ctx context.Context, write, read []domain.Name, work fu
 			locks = append(locks, table.Quoted()+mode)
 		}
 	}
-	err := s.do(ctx, "SET @mcp_wait=@@wait_timeout", "SET wait_timeout=LEAST(@mcp_wait,"+maxIdleLockSeconds+")",
-		"LOCK TABLES "+strings.Join(locks, ","))
+	err := s.do(ctx, "SET @mcp_wait=@@wait_timeout",
+		"SET wait_timeout=CAST(LEAST(@mcp_wait,"+maxIdleLockSeconds+") AS UNSIGNED)", "LOCK TABLES "+strings.Join(locks, ","))
 	if err == nil {
 		err = work()
 	}

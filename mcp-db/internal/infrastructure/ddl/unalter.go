@@ -81,7 +81,8 @@ func (u *undo) planReversal(ctx context.Context, table domain.Name) (*reversal, 
 	change := altered.change()
 	r := newReversal(table, change, now.Renamed(table, altered.Table))
 	if r.Conflict != "" && !u.resumed {
-		return nil, refusal("%s of table %q has been changed again since; take that back first", r.Conflict, table.Name)
+		return nil, refusal("%s of table %q has been added or changed since; take that back first",
+			r.Conflict, table.Name)
 	}
 	if altered.SetsCounter || altered.Values != nil && slices.ContainsFunc(change.Before.Columns,
 		func(c definition.Column) bool { return c.AutoIncrement && change.Changed(c) }) {
