@@ -45,7 +45,7 @@ func (p *Plan) Apply(ctx context.Context, tx *Tx) (changed int64, err error) {
 func (p *Plan) exec(ctx context.Context, tx *Tx, statement string) (int64, error) {
 	changed, _, err := tx.Exec(ctx, statement)
 	if err == nil {
-		err = p.checkWarnings(ctx, tx)
+		err = p.CheckWarnings(ctx, tx)
 	}
 	return changed, err
 }
@@ -161,7 +161,7 @@ func (p *Plan) updatePinned(ctx context.Context, tx *Tx) (changed int64, err err
 		for rows := range Chunks(t.rows, perTrip, func(row *Row) int { return len(statement(row)) }) {
 			counts, _, err := tx.execEach(ctx, strings.Join(BatchOf(rows, statement), ";"))
 			if err == nil {
-				err = p.checkWarnings(ctx, tx)
+				err = p.CheckWarnings(ctx, tx)
 			}
 			if err != nil {
 				return 0, err

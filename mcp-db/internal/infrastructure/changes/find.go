@@ -34,7 +34,7 @@ func (p *Plan) find(ctx context.Context, tx *Tx) error {
 		return p.tooMany(ctx, tx, terms)
 	}
 	if p.found = int64(p.size()); err == nil {
-		err = p.checkWarnings(ctx, tx)
+		err = p.CheckWarnings(ctx, tx)
 	}
 	for _, t := range p.targets {
 		if err == nil {
@@ -294,10 +294,10 @@ func (p *Plan) countOnly(ctx context.Context, tx *Tx) error {
 	return explainWhere(err)
 }
 
-// checkWarnings spares a statement with IGNORE, and one whose values have been checked already.
-func (p *Plan) checkWarnings(ctx context.Context, tx *Tx) error {
+// CheckWarnings spares a statement with IGNORE, and one whose values have been checked already.
+func (p *Plan) CheckWarnings(ctx context.Context, tx *Tx) error {
 	if p.Ignore || p.Exact {
 		return nil
 	}
-	return checkWarnings(ctx, tx.Session)
+	return CheckWarnings(ctx, tx.Session)
 }

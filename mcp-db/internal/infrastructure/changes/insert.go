@@ -145,7 +145,7 @@ func (p *Plan) insert(ctx context.Context, tx *Tx) (changed int64, err error) {
 	for statement := range p.insertStatements {
 		n, id, err := tx.Exec(ctx, statement)
 		if err == nil {
-			err = p.checkWarnings(ctx, tx)
+			err = p.CheckWarnings(ctx, tx)
 		}
 		if err != nil {
 			return 0, err
@@ -187,7 +187,7 @@ func (p *Plan) insertReturning(ctx context.Context, tx *Tx) (inserted int64, err
 			return nil
 		})
 		if err == nil {
-			err = p.checkWarnings(ctx, tx)
+			err = p.CheckWarnings(ctx, tx)
 		}
 		if err != nil {
 			return 0, err

@@ -72,7 +72,7 @@ func (p *Plan) offeredInValues(
 ) (_ [][]domain.Fragment, err error) {
 	if p.Select.SQL != "" {
 		if p.Values, err = tx.literals(ctx, p.Select.SQL, p.columns); err == nil && !p.Ignore {
-			err = checkWarnings(ctx, tx.Session)
+			err = CheckWarnings(ctx, tx.Session)
 		}
 		if err != nil {
 			return nil, err

@@ -80,9 +80,9 @@ const ErrSyntax = 1064
 // cutOrRounded lists the warnings by which the server says that it changed or guessed a value.
 var cutOrRounded = []string{"1260", "1264", "1265", "1292", "1301", "1365", "1366", "1406", "1411", "1441", "1931"}
 
-// checkWarnings fails if the last statement got a value only by guessing or cutting. Even a strict server merely
+// CheckWarnings fails if the last statement got a value only by guessing or cutting. Even a strict server merely
 // warns of that in a query, and of a rounded DECIMAL in a write.
-func checkWarnings(ctx context.Context, s *mariadb.Session) error {
+func CheckWarnings(ctx context.Context, s *mariadb.Session) error {
 	return each(ctx, s, "SHOW WARNINGS", func(row []sql.RawBytes) error {
 		if !slices.Contains(cutOrRounded, string(row[1])) {
 			return nil
@@ -104,6 +104,3 @@ func (tx *Tx) Analyze(ctx context.Context, statement string) error {
 		return nil
 	})
 }
-
-// CheckWarnings is checkWarnings for a schema change that has run a query.
-func CheckWarnings(ctx context.Context, s *mariadb.Session) error { return checkWarnings(ctx, s) }

@@ -94,7 +94,7 @@ func readRows(ctx context.Context, db *mariadb.DB, query mariadb.Query, convert 
 		if err != nil {
 			return err
 		}
-		return checkWarnings(ctx, s)
+		return CheckWarnings(ctx, s)
 	})
 	return rows, err
 }

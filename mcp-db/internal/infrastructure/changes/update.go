@@ -174,7 +174,7 @@ func (p *Plan) pin(ctx context.Context, tx *Tx, t *target) error {
 			return err
 		}
 		if !p.Ignore {
-			if err := checkWarnings(ctx, tx.Session); err != nil {
+			if err := CheckWarnings(ctx, tx.Session); err != nil {
 				return err
 			}
 		}
