@@ -188,6 +188,11 @@ var oddTables = map[string]oddTable{
 			"ALTER TABLE t DROP a, DROP b, DROP f, DROP e, DROP s", "ALTER TABLE t ALTER s SET DEFAULT '😀'",
 		},
 	},
+	"a default without rows": {
+		schema:     "CREATE TABLE t (id INT PRIMARY KEY, f FLOAT NOT NULL DEFAULT 1.2345678, n INT)",
+		probe:      "INSERT INTO t (id) VALUES (9); SELECT f + 0e0 FROM t; DELETE FROM t",
+		statements: []string{"ALTER TABLE t DROP n", "ALTER TABLE t DROP f"},
+	},
 	"another time zone": {schema: `CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL,
 		day DATE AS (DATE(at)) STORED);
 		SET time_zone = '+12:00'; INSERT INTO t (id, at) VALUES (1, '2026-01-02 01:00'); SET time_zone = DEFAULT`},

@@ -29,7 +29,12 @@ func (s *session) floatDefaults(ctx context.Context, table domain.Name, t *defin
 			(SELECT DEFAULT(t.%[1]s) FROM (SELECT 1) one LEFT JOIN (SELECT %[1]s FROM %[2]s LIMIT 0) t ON TRUE))+0e0`,
 			quoted(c), table.Quoted())
 		var exact sql.NullFloat64
-		if err := s.GetContext(ctx, &exact, query); err != nil && !dbpool.LacksPrivilege(err) {
+		if err = s.GetContext(ctx, &exact, query); err == nil && !exact.Valid {
+			// For a NOT NULL column, MySQL takes only the row of an aggregate.
+			query = "SELECT DEFAULT(" + quoted(c) + ")+0e0, COUNT(*) FROM " + table.Quoted()
+			err = s.QueryRowContext(ctx, query).Scan(&exact, new(int64))
+		}
+		if err != nil && !dbpool.LacksPrivilege(err) {
 			return nil, err
 		}
 		if exact.Valid && exact.Float64 != printed {
