@@ -78,6 +78,7 @@ func TestAScriptDoesWhatTheServerWouldAndIsUndone(t *testing.T) {
 		"SET @n = 0; UPDATE meta SET id = (@n := @n + 1) + 10, purchase = @n",
 		"SET @n = 0; REPLACE INTO meta (id, purchase) VALUES (@n := @n + 1, @n), (@n := @n + 1, @n)",
 		"DELETE FROM purchase WHERE RAND(4) < 0.5",
+		"SET @n = 0, @who = 2; UPDATE purchase SET total = (@n := @n + 1) WHERE customer = @who",
 		"UPDATE purchase SET total = 0 WHERE customer = 2 AND LAST_INSERT_ID(id) LIMIT 1; " +
 			"UPDATE meta SET purchase = LAST_INSERT_ID()",
 		"INSERT INTO meta (id, purchase) VALUES (1.4, 7), (8, 1), (8, 1) " +

@@ -122,7 +122,12 @@ func TestVariablesGetTheServersValuesOrTheScriptIsRefused(t *testing.T) {
 	const limited = "UPDATE purchase, (SELECT @n := 0) start SET total = (@n := @n + 1) ORDER BY id DESC LIMIT 2"
 	c.OK(t, "db_apply", script(limited))
 	wantValue(t, db, "SELECT GROUP_CONCAT(total ORDER BY id) FROM purchase", "10,20,2,1")
-	c.Refused(t, "db_apply", script("UPDATE purchase SET total = @was WHERE (@was := place) > 1"), "sets a variable")
+	c.Refused(t, "db_apply", script("UPDATE purchase SET total = @was WHERE (@was := place) > 1"), "a variable passes")
+	c.Refused(t, "db_apply", script("SET @n = 0; UPDATE purchase SET total = (@n := @n + 1) WHERE @n < 2"),
+		"a variable passes")
+	c.Refused(t, "db_apply", script("DELETE FROM purchase ORDER BY 1 LIMIT 1"), "name the column")
+	c.Refused(t, "db_apply", script("INSERT INTO tag SELECT id, LEFT(UUID(), 9) FROM customer c "+
+		"ON DUPLICATE KEY UPDATE word = c.name"), "VALUES(column)", "confirm")
 	c.Refused(t, "db_apply", script("SELECT @last := n FROM "+numbers(200)+"; UPDATE purchase SET total = @last"),
 		"read whole")
 	c.Refused(t, "db_apply", script("SELECT MAX(id) INTO @last FROM purchase"), "SET @name = (SELECT")

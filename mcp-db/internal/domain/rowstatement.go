@@ -45,12 +45,15 @@ type Fragment struct {
 	// Volatile says that it may give another value each time, or has a side effect, as RAND() and := do.
 	// Stored functions are not judged.
 	Volatile bool
-	// Variables says that it reads or sets a user variable.
-	Variables bool
-	Constant  bool     // it is one literal, perhaps with a sign
-	Tables    []Name   // the stored tables that it names, with repeats
-	Names     []string // every word in it that could be a column's name
+	Constant bool     // it is one literal, perhaps with a sign
+	Tables   []Name   // the stored tables that it names, with repeats
+	Names    []string // every word in it that could be a column's name
+	// The variables that it reads, and those that it sets.
+	Reads, Sets []string
 }
+
+// UsesVariables reports whether it reads or sets any.
+func (f Fragment) UsesVariables() bool { return len(f.Reads)+len(f.Sets) > 0 }
 
 // RowSource is a table that an UPDATE or DELETE joins.
 type RowSource struct {

@@ -26,7 +26,11 @@ func (w *walker) fragment(walk func()) domain.Fragment {
 		if t.IsName() && !lexer.IsReserved(t.Key) {
 			f.Names = append(f.Names, w.Name(t))
 		}
-		f.Variables = f.Variables || t.Kind == lexer.Variable
+		if t.Kind == lexer.Variable && i+1 < len(tokens) && tokens[i+1].Key == ":=" {
+			f.Sets = append(f.Sets, w.UpperName(t))
+		} else if t.Kind == lexer.Variable {
+			f.Reads = append(f.Reads, w.UpperName(t))
+		}
 		called := i+2 < len(tokens) && tokens[i+1].Key == "("
 		f.Volatile = f.Volatile || t.Key == ":=" || called && isVolatile(w.UpperName(t), tokens[i+2].Key != ")")
 	}

@@ -89,7 +89,10 @@ func (r rowWalker) conditions() {
 		r.Where = r.terms()
 	}
 	if r.Accept("ORDER", "BY") {
-		r.OrderBy = r.expression("LIMIT")
+		first := r.Peek(0)
+		if r.OrderBy = r.expression("LIMIT"); first.Kind == lexer.Number && r.OrderBy.Constant {
+			r.refuse(first, "a write has no result columns to order by; name the column")
+		}
 	}
 	if r.Accept("LIMIT") {
 		if t := r.Next(); t.Kind != lexer.Number && t.Kind != lexer.Placeholder {

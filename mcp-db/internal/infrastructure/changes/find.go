@@ -18,7 +18,7 @@ func (p *Plan) find(ctx context.Context, tx *Tx) error {
 		return p.countOnly(ctx, tx)
 	}
 	if p.passesVariables() {
-		p.Obstruct(Obstaclef("its WHERE sets a variable that its SET reads, so its rows cannot be found beforehand"))
+		p.Obstruct(Obstaclef("a variable passes between its WHERE and its SET, so its rows cannot be foreseen"))
 		return p.countOnly(ctx, tx)
 	}
 	if p.Verb == domain.Update && p.From.Volatile {
@@ -54,16 +54,6 @@ func (p *Plan) find(ctx context.Context, tx *Tx) error {
 	}
 	p.Matched = int64(p.size())
 	return err
-}
-
-// passesVariables reports whether an update's conditions set a variable that its values only read.
-func (p *Plan) passesVariables() bool {
-	reads := func(a domain.Assignment) bool { return a.Value.Variables && !a.Value.Volatile }
-	return slices.ContainsFunc(p.Where, setsVariable) && slices.ContainsFunc(p.Set, reads)
-}
-
-func setsVariable(f domain.Fragment) bool {
-	return f.Volatile && f.Variables && strings.Contains(f.SQL, ":=")
 }
 
 // findOnce plans an update whose join would give other rows the second time. One query must lock the rows and
@@ -108,33 +98,6 @@ func (p *Plan) query(columns string, terms []string) string {
 	return p.With + " SELECT " + columns + " FROM " + p.From.SQL + "\n" + where(terms...)
 }
 
-// picksByOrder reports whether the order in which a statement meets its rows decides which it takes, or their values.
-func (p *Plan) picksByOrder() bool {
-	isVolatile := func(f domain.Fragment) bool { return f.Volatile }
-	return !p.Exact && p.Limit != "" || p.From.Volatile || p.OrderBy.Volatile || slices.ContainsFunc(p.Where, isVolatile)
-}
-
-// inWritingOrder adds a condition that always holds, but names every column. Like the write itself, the query then
-// cannot take its rows from an index alone, and so meets them in the same order.
-func (p *Plan) inWritingOrder(terms []string) []string {
-	if !p.picksByOrder() {
-		return terms
-	}
-	always := Batch{"TRUE"}
-	for _, t := range p.targets {
-		for _, f := range t.Fields.Of(t.qualifier) {
-			always = append(always, f.Quoted()+" IS NULL")
-		}
-	}
-	terms = slices.Clone(terms)
-	for i, term := range p.Where {
-		if term.Volatile { // the engine would try it on index entries beyond the LIMIT
-			terms[i] = "IF(" + always.Any() + "," + terms[i] + ",FALSE)"
-		}
-	}
-	return append(terms, always.Any())
-}
-
 func (p *Plan) joins() bool { return len(p.Sources) > 1 }
 
 // readsOtherRows reports whether the statement joins, or has a subquery on a table.
@@ -150,18 +113,6 @@ func (p *Plan) limit(most int64) int64 {
 		return min(own, most)
 	}
 	return most
-}
-
-// searchOrder is the key's, where the order matters and the statement gives none. The server would then mostly
-// write in that order, but a search that reads only keys may take any index.
-func (p *Plan) searchOrder() string {
-	t := p.targets[0]
-	isVolatile := func(a domain.Assignment) bool { return a.Value.Volatile }
-	if p.OrderBy.SQL != "" || p.joins() || p.Limit == "" && !t.Indexed(t.Changed) &&
-		!slices.ContainsFunc(p.Set, isVolatile) {
-		return p.OrderBy.SQL
-	}
-	return strings.Join(BatchOf(t.key, Field.Quoted), ",")
 }
 
 func (p *Plan) search(ctx context.Context, tx *Tx, terms []string) error {

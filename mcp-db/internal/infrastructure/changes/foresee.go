@@ -19,8 +19,7 @@ import (
 type foresight struct {
 	foresees     bool
 	indexes      []Fields   // the key first
-	tuplesIn     [][]string // for each index, the distinct values that the offered rows have in it
-	keys         []string   // the key of each offered row that has one, as a list of literals
+	tuplesIn     [][]string // for each index, the distinct values that the offered rows have in it, as literals
 	highest      string     // the highest AUTO_INCREMENT value before the statement
 	offered      int64      // rows
 	repeats      int64      // of them, those that may overwrite an earlier one
@@ -49,17 +48,16 @@ func (p *Plan) foresee(ctx context.Context, tx *Tx) error {
 	}
 	offered, err := p.offeredValues(ctx, tx, needed)
 	if dbpool.Number(err) == dbpool.ErrUnknownColumn && Try(ctx, tx.Session, p.Written()) == nil {
-		p.Obstruct(part.lostTrack()) // a value uses another column of its row
+		p.Obstruct(Obstaclef("the written rows cannot be foreseen while a value uses another column of its row, " +
+			"or of the SELECT; name those as VALUES(column) in ON DUPLICATE KEY UPDATE"))
 		return nil
 	}
 	if err != nil {
 		return explainSource(err)
 	}
-	for i, index := range indexes {
+	for _, index := range indexes {
 		tuples := p.tuples(index, needed, offered)
-		if p.indexes, p.tuplesIn = append(p.indexes, index), append(p.tuplesIn, tuples); i == 0 {
-			p.keys = tuples
-		}
+		p.indexes, p.tuplesIn = append(p.indexes, index), append(p.tuplesIn, tuples)
 		if !p.upserts() && !p.Ignore {
 			break
 		}
@@ -176,7 +174,7 @@ func (p *Plan) findInserted(ctx context.Context, tx *Tx, affected int64) (change
 		}
 		added[key], part.Rows = true, append(part.Rows, &Row{Operation: Insert, Key: key, Named: true})
 	}
-	err = p.lookUp(ctx, tx, part.Key, p.keys, add)
+	err = p.lookUp(ctx, tx, part.Key, p.tuplesIn[0], add)
 	if counter := part.autoIncrement(); counter != nil && err == nil {
 		// Without a lock this reads the transaction's snapshot, in which the only higher ids are its own.
 		above := domain.QuoteName(counter.Name) + ">" + p.highest
@@ -199,12 +197,12 @@ func (p *Plan) findInserted(ctx context.Context, tx *Tx, affected int64) (change
 // findFirstID replaces the id that the server reports, if every row brought its own key.
 func (p *Plan) findFirstID(ctx context.Context, tx *Tx) error {
 	part := p.Target()
-	column := part.idColumn()
-	if column == nil || len(p.keys) == 0 || len(p.keys) < len(p.Values) && part.autoIncrement() != nil {
+	column, keys := part.idColumn(), p.tuplesIn[0]
+	if column == nil || len(keys) == 0 || len(keys) < len(p.Values) && part.autoIncrement() != nil {
 		return nil
 	}
 	query := "SELECT " + column.Type.Select(domain.QuoteName(column.Name)) + " FROM " + part.Quoted()
-	return tx.Each(ctx, query+where(part.Key.in(p.keys[:1])), func(cells []sql.RawBytes) error {
+	return tx.Each(ctx, query+where(part.Key.in(keys[:1])), func(cells []sql.RawBytes) error {
 		p.InsertedID = values.AppendJSON(column.Type.Kind, nil, []byte(cells[0]))
 		return nil
 	})

@@ -67,23 +67,33 @@ func (p *Plan) withDefaults(needed, given []*domain.Column, rows [][]domain.Frag
 	return whole
 }
 
-func (p *Plan) offeredInValues(
-	ctx context.Context, tx *Tx, needed []*domain.Column,
-) (_ [][]domain.Fragment, err error) {
-	if p.Select.SQL != "" {
-		if p.Values, err = tx.literals(ctx, p.Select.SQL, p.columns); err == nil && !p.Ignore {
-			err = CheckWarnings(ctx, tx.Session)
+// materialize replaces the statement's SELECT by its rows.
+func (p *Plan) materialize(ctx context.Context, tx *Tx) (err error) {
+	source := p.Select
+	if p.Select = (domain.Fragment{}); len(p.OnDuplicate) > 0 { // it may name the SELECT's columns
+		defaults := slices.Repeat([]domain.Fragment{Default}, len(p.columns))
+		if err := Try(ctx, tx.Session, p.insertStatement([][]domain.Fragment{defaults})); err != nil {
+			p.Select = source
+			return err
 		}
-		if err != nil {
+	}
+	p.materialized = true
+	if p.Values, err = tx.literals(ctx, source.SQL, p.columns); err == nil && !p.Ignore {
+		err = CheckWarnings(ctx, tx.Session)
+	}
+	return err
+}
+
+func (p *Plan) offeredInValues(ctx context.Context, tx *Tx, needed []*domain.Column) ([][]domain.Fragment, error) {
+	if p.Select.SQL != "" {
+		if err := p.materialize(ctx, tx); err != nil {
 			return nil, err
 		}
-		p.Select, p.materialized = domain.Fragment{}, true
 	}
 	p.offered, p.Values = int64(len(p.Values)), slices.Clone(p.Values)
 	// If a needed value uses a variable that the statement sets, all that use any are computed here, in their order.
-	usesVariables := func(f domain.Fragment) bool { return f.Variables }
 	chained := slices.ContainsFunc(slices.Concat(p.Values...), setsVariable) &&
-		slices.ContainsFunc(slices.Concat(p.withDefaults(needed, p.columns, p.Values)...), usesVariables)
+		slices.ContainsFunc(slices.Concat(p.withDefaults(needed, p.columns, p.Values)...), domain.Fragment.UsesVariables)
 	var computed []*domain.Column
 	for _, column := range p.columns {
 		if chained || slices.Contains(needed, column) {
@@ -98,7 +108,7 @@ func (p *Plan) offeredInValues(
 	offered := p.withDefaults(computed, p.columns, p.Values)
 	for i, row := range offered {
 		for j, value := range row {
-			if value.Constant || !value.Variables && !slices.Contains(needed, computed[j]) {
+			if value.Constant || !value.UsesVariables() && !slices.Contains(needed, computed[j]) {
 				continue
 			}
 			literals, err := tx.literals(ctx, "SELECT "+value.SQL, computed[j:j+1])

@@ -46,7 +46,7 @@ func (p *Plan) foreseeValues(ctx context.Context, tx *Tx) error {
 	}
 	for _, t := range p.targets {
 		for i, a := range t.set {
-			a.pinned = !a.value.Constant && (tracked[a] || a.value.Variables && p.setsVariables() ||
+			a.pinned = !a.value.Constant && (tracked[a] || a.value.UsesVariables() && p.setsVariables() ||
 				!isDefault(a.value) && (p.Exact || p.readsOtherRows()))
 			if a.pinned && !p.Exact && !p.joins() && t.usesEarlier(i) || len(p.targets) > len(p.Parts) {
 				p.asWritten = true
@@ -62,12 +62,6 @@ func (p *Plan) foreseeValues(ctx context.Context, tx *Tx) error {
 		}
 	}
 	return nil
-}
-
-// setsVariables reports whether a variable may have another value for each row of an update.
-func (p *Plan) setsVariables() bool {
-	return setsVariable(p.From) ||
-		slices.ContainsFunc(p.Set, func(a domain.Assignment) bool { return setsVariable(a.Value) })
 }
 
 func (p *Plan) tracks(ctx context.Context, tx *Tx, t *target, column string) (bool, error) {
