@@ -98,6 +98,17 @@ func TestAnAnswerCoversOneCallOnce(t *testing.T) {
 	}
 }
 
+func TestOneRequestsCapabilitiesDoNotOutliveIt(t *testing.T) {
+	wire := openWire(t, testkit.NewDatabase(t))
+	_, err := wire.Request("tools/call", `{"name":"echo",`+statelessMeta+`}`)
+	testkit.Must(t, err)
+	testkit.Must(t, wire.Send(
+		`{"jsonrpc":"2.0","id":"q","method":"tools/call","params":{"name":"act","arguments":{"do":"confirm"}}}`))
+	if line, err := wire.Stdout.ReadString('\n'); !strings.Contains(line, "not approved") {
+		t.Errorf("a client that declared no elicitation got %s, %v", line, err)
+	}
+}
+
 func TestAnOpenQuestionHoldsUpNothingAndEndsWithTheInput(t *testing.T) {
 	database := testkit.NewDatabase(t)
 	wire := &testkit.Wire{Process: spawn(t, database)}

@@ -23,6 +23,9 @@ type session struct {
 	initialized   atomic.Bool
 	info          atomic.Pointer[mcp.Implementation]
 	capabilities  atomic.Pointer[mcp.ClientCapabilities]
+	// handshake is what initialize declared. mcp-go also sets capabilities from each request that brings its own, and
+	// those must not outlive that request.
+	handshake atomic.Pointer[mcp.ClientCapabilities]
 	// awaited has a chan json.RawMessage for each of our requests that the client has yet to answer, by its id in JSON.
 	awaited sync.Map
 	// inputEnded closes when no answer can come any more.
@@ -44,6 +47,7 @@ func newSession(out io.Writer, inputEnded <-chan struct{}) *session {
 	s := &session{out: out, inputEnded: inputEnded, notifications: make(chan mcp.JSONRPCNotification, 16)}
 	s.SetClientInfo(mcp.Implementation{})
 	s.SetClientCapabilities(mcp.ClientCapabilities{})
+	s.keepHandshake()
 	return s
 }
 
@@ -61,9 +65,11 @@ func (s *session) SetClientInfo(info mcp.Implementation)               { s.info.
 func (s *session) GetClientCapabilities() mcp.ClientCapabilities       { return *s.capabilities.Load() }
 func (s *session) SetClientCapabilities(c mcp.ClientCapabilities)      { s.capabilities.Store(&c) }
 
+func (s *session) keepHandshake() { s.handshake.Store(s.capabilities.Load()) }
+
 // identity returns the client's name and capabilities. A revision without a handshake gives them with each request.
 func (s *session) identity(ctx context.Context) (string, mcp.ClientCapabilities) {
-	info, capabilities := s.GetClientInfo(), s.GetClientCapabilities()
+	info, capabilities := s.GetClientInfo(), *s.handshake.Load()
 	if request := server.RequestProtocolInfoFromContext(ctx); request != nil && request.Modern {
 		info, capabilities = *cmp.Or(request.ClientInfo, &info), *request.ClientCapabilities
 	}

@@ -136,7 +136,10 @@ func (t *transport) receive(ctx context.Context, line []byte) {
 		if cancel, ok := running.(context.CancelCauseFunc); ok {
 			cancel(errClientCancelled)
 		}
-	case m.ID == nil || m.Method == mcp.MethodInitialize:
+	case m.Method == mcp.MethodInitialize:
+		t.answer(ctx, m, line)
+		t.client.keepHandshake()
+	case m.ID == nil:
 		t.answer(ctx, m, line)
 	case t.inFlight.TryRLock():
 		ctx, cancel := context.WithCancelCause(ctx)

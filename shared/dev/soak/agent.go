@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"mcp-servers/shared/dev/testkit"
@@ -114,8 +115,9 @@ func (a *agent) exchange(tool, arguments string) (testkit.Reply, error) {
 		a.wire.Store(wire)
 	}
 	watchdog := time.AfterFunc(a.patience, func() {
-		a.violation("%s: %s %s hung for %s", a.name, tool, arguments, a.patience)
-		wire.Kill()
+		_ = wire.Signal(syscall.SIGQUIT) // Go then prints where each goroutine waits.
+		wire.Wait()
+		a.violation("%s: %s %s hung for %s:\n%s", a.name, tool, arguments, a.patience, wire.Stderr())
 	})
 	defer watchdog.Stop()
 	reply, err := wire.Call(tool, arguments)
