@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const maxConnections = 50
@@ -87,11 +88,12 @@ func (f policyFile) connection(name string) (Connection, error) {
 	return c, err
 }
 
-var connectionName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
+// connectionName does not count: with {0,63} it would take a quarter of the start to compile.
+var connectionName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 
 func checkConnectionName(name string, earlier []namedPolicy) error {
 	switch {
-	case !connectionName.MatchString(name):
+	case !connectionName.MatchString(name) || utf8.RuneCountInString(name) > 64:
 		return errors.New("a connection's name is up to 64 letters, digits, dots, - and _, such as staging")
 	case strings.EqualFold(name, DefaultConnection):
 		return errors.New("the name default belongs to the connection of the DB_* variables; choose another")
