@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"mcp-servers/shared/dev/testkit"
@@ -8,6 +9,7 @@ import (
 
 const (
 	binaryID  = "a9f7c1d2e3f405162738495a6b7c8d9e"
+	dashedID  = "a9f7c1d2-e3f4-0516-2738-495a6b7c8d9e"
 	binaryIDs = `CREATE TABLE customer (id BINARY(16) PRIMARY KEY, wallet VARCHAR(40), tag VARBINARY(64), n INT);
 		CREATE TABLE purchase (id INT PRIMARY KEY, customer_id BINARY(16));
 		CREATE VIEW bought AS SELECT customer_id AS buyer FROM purchase;
@@ -38,7 +40,12 @@ func TestABinaryIDFindsItsRowAsItWasRead(t *testing.T) {
 
 	byID := "SELECT n FROM customer WHERE id = ?"
 	c.OK(t, "db_select", with(byID, binaryID)).Want(t, "data.0.n", "1")
-	c.Refused(t, "db_select", with(byID, "a9f7c1d2-e3f4-0516-2738-495a6b7c8d9e"), "as db_select returns them")
+	c.OK(t, "db_select", with(byID, strings.ToUpper(id))).Want(t, "data.0.n", "1")
+	c.Refused(t, "db_select", query("SELECT n FROM customer WHERE id = '0X"+binaryID+"'"), "drop the quotes")
+	const asBytes = "UNHEX(REPLACE(?, '-', ''))"
+	c.Refused(t, "db_select", with("SELECT n FROM customer WHERE tag = ?", dashedID), asBytes, "CONCAT(?)")
+	c.OK(t, "db_select", with("SELECT n FROM customer WHERE tag = "+asBytes, dashedID)).Want(t, "data.0.n", "1")
+	c.Refused(t, "db_select", with(byID, dashedID), "as db_select returns them")
 	c.OK(t, "db_explain", with(byID, id)).Want(t, "plan.0", "customer: one row by index PRIMARY, about 1 row(s)")
 }
 
@@ -68,7 +75,7 @@ func TestBareHexadecimalInAWritesWhere(t *testing.T) {
 	db := newDatabase(t, binaryIDs+"; ALTER TABLE customer ADD ip BINARY(4)")
 	db.Exec(t, "UPDATE customer SET ip = 0xc0a80001 WHERE n = 1")
 	c := connect(t, db)
-	for _, where := range []testkit.Args{{"id": binaryID}, {"tag": binaryID}, {"ip": "c0a80001"}} {
+	for _, where := range []testkit.Args{{"id": binaryID}, {"tag": binaryID}, {"tag": dashedID}, {"ip": "c0a80001"}} {
 		increase := testkit.Args{"table": "customer", "where": where, "expressions": testkit.Args{"n": "n + 10"}}
 		c.OK(t, "db_update", increase).Want(t, "affected_rows", "1")
 	}

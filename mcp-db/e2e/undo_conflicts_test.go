@@ -69,6 +69,51 @@ func TestSkippingARowSparesWhatTheApplicationPutInItsPlace(t *testing.T) {
 	}
 }
 
+func TestSkippingARowKeepsItsArchiveCopy(t *testing.T) {
+	t.Parallel()
+	const archive, copied = "CREATE TABLE archive LIKE post;", "INSERT INTO archive SELECT * FROM post;"
+	for _, test := range []struct{ schema, script string }{
+		{archive, copied},
+		{archive, copied + "ALTER TABLE post COMMENT 'emptied';"},
+		{archive + "CREATE VIEW shown AS SELECT * FROM post", "INSERT INTO archive SELECT * FROM shown;"},
+		{archive, "SET @b = (SELECT body FROM post WHERE id = 2); INSERT INTO archive (id, body) VALUES (2, @b);"},
+		{archive + "INSERT INTO archive (id) VALUES (2)",
+			"UPDATE archive a JOIN post p USING (id) SET a.body = p.body;"},
+		{archive, "SELECT @b := body FROM post WHERE id = 2; INSERT INTO archive (id, body) VALUES (2, @b);"},
+		{"", archive + copied},
+		{"", "CREATE TABLE archive AS SELECT id, body FROM post;"},
+	} {
+		db := newDatabase(t, posts+test.schema)
+		c := connect(t, db)
+		before := checksums(t, db)
+		applied := c.OK(t, "db_apply", script(test.script+"DELETE FROM post"))
+		db.Exec(t, "INSERT INTO post (id, body) VALUES (2, 'theirs')")
+		c.OK(t, "db_undo", testkit.Args{"undo_id": applied.Get("undo_id"), "skip_conflicts": true})
+		wantValue(t, db, "SELECT GROUP_CONCAT(body ORDER BY id) FROM post", "a,theirs,c")
+		wantValue(t, db, "SELECT MAX(body) FROM archive WHERE id = 2", "b")
+		db.Exec(t, "DELETE FROM post WHERE id = 2")
+		if c.OK(t, "db_undo", undoOf(applied)); checksums(t, db) != before {
+			t.Errorf("the second undo of %s was not exact", test.script)
+		}
+		c.Stop()
+	}
+}
+
+func TestAnInsertedRowStaysWhileAnAddedColumnHoldsAValue(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, posts)
+	c := connect(t, db)
+	inserted := c.OK(t, "db_apply", script("INSERT INTO post (id) VALUES (4), (5)"))
+	db.Exec(t, "ALTER TABLE post ADD note TEXT, ADD n INT NOT NULL, ADD kind CHAR(1) DEFAULT 'k', "+
+		"ADD made DATETIME DEFAULT CURRENT_TIMESTAMP, ADD twice INT AS (id * 2) STORED")
+	for _, column := range []string{"note", "n", "kind"} {
+		db.Exec(t, "UPDATE post SET note = NULL, n = 0, kind = 'k'; UPDATE post SET "+column+" = '7' WHERE id = 5")
+		refusedWhole(t, db, c, "db_undo", undoOf(inserted), "1 of its rows", "id=5", `"`+column+`" was added since`)
+	}
+	db.Exec(t, "UPDATE post SET kind = 'k'")
+	c.OK(t, "db_undo", undoOf(inserted)).Want(t, "restored_rows", "2")
+}
+
 func TestAdoptingAnOrphanLetsNoOtherRowLoseItsParent(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, customers)

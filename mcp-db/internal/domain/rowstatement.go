@@ -57,8 +57,9 @@ func (f Fragment) UsesVariables() bool { return len(f.Reads)+len(f.Sets) > 0 }
 
 // RowSource is a table that an UPDATE or DELETE joins.
 type RowSource struct {
-	Table Name   // zero for a subquery, a CTE or a table function
-	Alias string // empty if it has none
+	Table     Name   // zero for a subquery, a CTE or a table function
+	Partition string // "PARTITION (p0, p1)", keyword included
+	Alias     string // empty if it has none
 }
 
 // Assignment gives a column a value.

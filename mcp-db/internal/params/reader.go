@@ -21,7 +21,7 @@ var (
 )
 
 // bytesInReply matches a binary value as replies give it.
-var bytesInReply = regexp.MustCompile(`^0x([0-9a-fA-F]{2})+$`)
+var bytesInReply = regexp.MustCompile(`^0[xX]([0-9a-fA-F]{2})+$`)
 
 func set(words string) map[string]bool {
 	members := map[string]bool{}

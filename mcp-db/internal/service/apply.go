@@ -116,6 +116,7 @@ func (w *write) runQuery(ctx context.Context, tx *changes.Tx, st *step) error {
 	if err := tx.Begin(ctx); err != nil {
 		return err
 	}
+	tx.NoteQueried(st.Tables)
 	result, err := tx.SelectWithin(ctx,
 		mariadb.Query{Call: w.call(), Reach: reach(st.Tables, st.Functions), SQL: st.SQL}, paging)
 	if err != nil {
@@ -129,6 +130,7 @@ func (w *write) runQuery(ctx context.Context, tx *changes.Tx, st *step) error {
 
 func (w *write) runSet(ctx context.Context, tx *changes.Tx, st *step) error {
 	tx.NoteCopied(st.Tables)
+	tx.NoteQueried(st.Tables)
 	if err := tx.Do(ctx, st.SQL); err != nil || !st.SetsForeignKeyChecks {
 		return err
 	}

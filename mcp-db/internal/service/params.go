@@ -63,7 +63,8 @@ func (s *Service) literals(
 
 // mayHaveBytes reports whether SQL or its parameters have a string that may stand for bytes.
 func mayHaveBytes(sql string, given []json.RawMessage) bool {
-	return strings.Contains(sql, `'0x`) || strings.Contains(sql, `"0x`) ||
+	isInSQL := func(start string) bool { return strings.Contains(sql, start) }
+	return slices.ContainsFunc([]string{`'0x`, `"0x`, `'0X`, `"0X`}, isInSQL) ||
 		slices.ContainsFunc(given, func(value json.RawMessage) bool {
 			_, _, found := values.Hexadecimal(value)
 			return found
@@ -84,9 +85,13 @@ func literalFor(use params.Use, value json.RawMessage, number int) (values.Liter
 	case use.Meaning == params.Digits:
 		return values.Quote(digits), nil
 	}
+	asBytes := "UNHEX(?)"
+	if strings.Contains(digits, "-") {
+		asBytes = "UNHEX(REPLACE(?, '-', ''))"
+	}
 	return "", contracts.Errorf(contracts.Invalid,
 		"value %d of params is hexadecimal, and the SQL does not show whether "+
-			"it is binary or text; in its place write UNHEX(?) for the bytes, or CONCAT(?) for the text", number)
+			"it is binary or text; in its place write %s for the bytes, or CONCAT(?) for the text", number, asBytes)
 }
 
 func (s *Service) usesOf(

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/ddl"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
@@ -35,7 +36,8 @@ type undoResult struct {
 	conflicts         []journal.Conflict
 	samples           []changes.Sample
 	losses, notes     []string
-	committed         bool // some of it has been undone for good
+	lacking           []domain.Name // the tables with a skipped row, whose old values have not come back
+	committed         bool          // some of it has been undone for good
 }
 
 // Undo takes back a recorded change, if today's policy allows writing to all its tables.
@@ -171,6 +173,9 @@ func (u *undoing) run(ctx context.Context) error {
 			return err
 		}
 		for _, steps := range segments {
+			if u.stopsAt(steps[0]) {
+				return nil
+			}
 			if err := u.undoSegment(ctx, tx, steps); err != nil {
 				return err
 			}
@@ -220,11 +225,14 @@ func (u *undoing) restoreRows(
 	ctx context.Context, tx *changes.Tx, steps []*journal.Step, rehearsing bool,
 ) (journal.Outcome, error) {
 	outcome, err := u.record.UndoRows(ctx, tx, steps, journal.UndoOptions{
-		SkipConflicts: u.SkipConflicts, DryRun: rehearsing,
+		SkipConflicts: u.SkipConflicts, DryRun: rehearsing, Unrestored: u.lacking,
 		Admit: func(triggers []changes.Trigger) error { return u.checkTriggers(ctx, tx.Session, triggers) },
 	})
 	if err == nil && outcome.Skipped > 0 && !u.SkipConflicts {
 		return outcome, u.display(u.masksOn(ctx, tx.Session)).conflictError(outcome)
+	}
+	if err == nil {
+		u.lacking = outcome.Lacking
 	}
 	u.restored, u.skipped = u.restored+outcome.Restored, u.skipped+outcome.Skipped
 	u.conflicts, u.samples = append(u.conflicts, outcome.Conflicts...), append(u.samples, outcome.Samples...)

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -29,6 +30,9 @@ func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*jo
 	var altered, unknown []domain.Name // the tables whose rows are still the same, and those of which nothing is known
 	exact := true                      // all is as the real undo would find it
 	for _, steps := range segments {
+		if u.stopsAt(steps[0]) {
+			break
+		}
 		var tables []domain.Name
 		for _, st := range steps {
 			tables = append(tables, st.Tables...)
@@ -66,6 +70,17 @@ func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*jo
 		}
 	}
 	return nil
+}
+
+// stopsAt reports, and notes, that the undo ends before it drops a table that may be the archive of a skipped row.
+func (u *undoing) stopsAt(st *journal.Step) bool {
+	isOther := func(table domain.Name) bool { return table != st.Table }
+	if st.Operation != "create" || !slices.ContainsFunc(u.lacking, isOther) {
+		return false
+	}
+	u.notes = append(u.notes, fmt.Sprintf("Statement %d and those before it stay in effect, "+
+		"since %q may hold the only copy of a skipped row's values.", st.Statement, st.Table.Name))
+	return true
 }
 
 func (u *undoing) preview(ctx context.Context) *contracts.Preview {

@@ -73,11 +73,11 @@ func (w *walker) noteSource(table domain.Name) {
 	if w.sources == nil {
 		return
 	}
-	ahead := w.Cursor
+	ahead, source := w.Cursor, domain.RowSource{Table: table}
 	if ahead.Accept("PARTITION") {
 		ahead.Skip()
+		source.Partition = w.span(w.Pos, ahead.Pos).SQL
 	}
-	source := domain.RowSource{Table: table}
 	if ahead.AcceptAny("AS", "="); ahead.Peek(0).IsName() && !lexer.IsReserved(ahead.Peek(0).Key) {
 		source.Alias = ahead.Name(ahead.Peek(0))
 	}

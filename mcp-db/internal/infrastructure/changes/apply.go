@@ -137,7 +137,7 @@ func ForceRange(rows int) string { return " LIMIT " + strconv.Itoa(rows) }
 
 // update is an UPDATE of the target alone, without its WHERE. Given a row, it uses that row's pinned values.
 func (t *target) update(p *Plan, row *Row) string {
-	table := t.Quoted()
+	table := t.Quoted() + " " + t.partition
 	if t.aliased {
 		table += " " + t.qualifier
 	}

@@ -17,8 +17,8 @@ func (p *Plan) find(ctx context.Context, tx *Tx) error {
 	if slices.ContainsFunc(p.targets, func(t *target) bool { return len(t.Key) == 0 }) {
 		return p.countOnly(ctx, tx)
 	}
-	if p.passesVariables() {
-		p.Obstruct(Obstaclef("a variable passes between its WHERE and its SET, so its rows cannot be foreseen"))
+	if obstacle := p.variableObstacle(); obstacle != "" {
+		p.Obstruct(obstacle)
 		return p.countOnly(ctx, tx)
 	}
 	if p.Verb == domain.Update && p.From.Volatile {
@@ -52,8 +52,10 @@ func (p *Plan) find(ctx context.Context, tx *Tx) error {
 			return !r.Named
 		})
 	}
-	p.Matched = int64(p.size())
-	return err
+	if p.Matched = int64(p.size()); err != nil {
+		return err
+	}
+	return p.checkOwnCascade(ctx, tx)
 }
 
 // findOnce plans an update whose join would give other rows the second time. One query must lock the rows and
@@ -231,7 +233,8 @@ func CountNow(ctx context.Context, tx *Tx, statement *domain.RowStatement) (rows
 // countOnly plans a statement whose rows cannot be named, as in a table without a key.
 func (p *Plan) countOnly(ctx context.Context, tx *Tx) error {
 	p.asWritten = true
-	if slices.ContainsFunc(p.Where, func(term domain.Fragment) bool { return term.Volatile }) {
+	if slices.ContainsFunc(p.Where, func(term domain.Fragment) bool { return term.Volatile }) ||
+		Overlap(p.From.Sets, p.From.Reads) {
 		p.Matched = 1 // counting could change the result, so Apply checks the number
 		return nil
 	}

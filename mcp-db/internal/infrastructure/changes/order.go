@@ -18,6 +18,30 @@ func (p *Plan) setsVariables() bool {
 		slices.ContainsFunc(p.Set, func(a domain.Assignment) bool { return setsVariable(a.Value) })
 }
 
+// variableObstacle says why only the statement itself can tell what its variables will do, if that is so.
+func (p *Plan) variableObstacle() Obstacle {
+	switch {
+	case p.passesVariables():
+		return Obstaclef("a variable passes between its WHERE and its SET, so its rows cannot be foreseen")
+	case carriesVariable(p.Where):
+		return Obstaclef("its WHERE carries a variable from row to row, so its rows cannot be foreseen; " +
+			"choose them with ROW_NUMBER() in a subquery")
+	case p.joins() && len(p.From.Tables) > 1 && p.OrderBy.SQL == "" && carriesVariable(p.written()):
+		return Obstaclef("it carries a variable through a join, in an order that cannot be foreseen; " +
+			"number the rows with ROW_NUMBER() in a joined subquery")
+	}
+	return ""
+}
+
+// carriesVariable reports whether some expressions read a variable that they also set.
+func carriesVariable(expressions []domain.Fragment) bool {
+	var reads, sets []string
+	for _, f := range expressions {
+		reads, sets = append(reads, f.Reads...), append(sets, f.Sets...)
+	}
+	return Overlap(reads, sets)
+}
+
 // passesVariables reports whether a variable goes, row by row, from an update's WHERE to its SET or back.
 // One that both set does not: WHERE 0 = (@n := 0) only gives it its first value.
 func (p *Plan) passesVariables() bool {

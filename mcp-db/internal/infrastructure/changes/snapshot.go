@@ -22,13 +22,41 @@ var errOvertaken = contracts.Errorf(contracts.Conflict,
 // NoteCopied says that a statement has taken values from the latest rows of tables, and holds their locks.
 func (tx *Tx) NoteCopied(tables []domain.Name) { tx.copied = append(tx.copied, tables...) }
 
-// noteViews tells the transaction's later statements how this one has seen its tables.
-func (p *Plan) noteViews(tx *Tx) {
+// NoteQueried says that a statement may have put values of tables into variables.
+func (tx *Tx) NoteQueried(tables []domain.Name) { tx.queried = append(tx.queried, tables...) }
+
+// written are the parts of the statement that give the values which it writes.
+func (p *Plan) written() []domain.Fragment {
 	values := slices.Concat(append([][]domain.Fragment{{p.Select}}, p.Values...)...)
 	for _, a := range slices.Concat(p.Set, p.OnDuplicate) {
 		values = append(values, a.Value)
 	}
-	for _, value := range values {
+	return values
+}
+
+// ValueSources lists the tables that the written values may come from, through a variable too.
+// A row that an update computes from itself does not count.
+func (p *Plan) ValueSources(tx *Tx) (tables []domain.Name) {
+	if p.Verb == domain.Update {
+		tables = slices.Clone(p.From.Tables)
+		if at := slices.Index(tables, p.Target().ID()); at >= 0 {
+			tables = slices.Delete(tables, at, at+1)
+		}
+	}
+	readsVariable := false
+	for _, value := range p.written() {
+		tables, readsVariable = append(tables, value.Tables...), readsVariable || len(value.Reads) > 0
+	}
+	if readsVariable {
+		tables = slices.Concat(tables, tx.copied, tx.queried)
+	}
+	slices.SortFunc(tables, func(a, b domain.Name) int { return cmp.Compare(a.Quoted(), b.Quoted()) })
+	return slices.Compact(tables)
+}
+
+// noteViews tells the transaction's later statements how this one has seen its tables.
+func (p *Plan) noteViews(tx *Tx) {
+	for _, value := range p.written() {
 		tx.NoteCopied(value.Tables)
 	}
 	if p.inserts() {

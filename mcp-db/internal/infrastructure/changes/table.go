@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/definition"
 	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -101,6 +103,21 @@ func (t *Table) Obstacle() Obstacle {
 		return Obstaclef("table %q has no primary key, and no unique key on NOT NULL columns", t.Name)
 	}
 	return ""
+}
+
+// Filled is the condition that a column may hold something else than what the server put there by itself.
+// A counter or a time stamp is taken to be the server's. Of any other computed default, that cannot be told.
+func (t *Table) Filled(column string) string {
+	c, found := definition.Parse(t.definition, t.Database).Column(column)
+	switch {
+	case !found:
+		return "TRUE"
+	case c.Generated, c.AutoIncrement, t.Column(column).OnUpdate(), lexer.Read(c.Default).At("CURRENT_TIMESTAMP"):
+		return matchesNothing
+	case !c.ConstantDefault():
+		return "TRUE"
+	}
+	return c.DiffersFromDefault()
 }
 
 // Indexed reports whether any of the columns is in an index, as the target of a foreign key must be.

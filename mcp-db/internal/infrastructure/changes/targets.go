@@ -14,6 +14,7 @@ type target struct {
 	*Part
 	qualifier string // the alias or the name, as SQL
 	aliased   bool
+	partition string // the clause that confines its rows, before an update and after it
 	key       Fields // with the qualifier
 	set       []*assignment
 	rows      []*Row                    // in the order found
@@ -130,7 +131,7 @@ func (p *Plan) addTarget(
 		return nil, err
 	}
 	p.Obstruct(part.Obstacle())
-	t := &target{Part: part, qualifier: qualifierOf(source), aliased: source.Alias != ""}
+	t := &target{Part: part, qualifier: qualifierOf(source), aliased: source.Alias != "", partition: source.Partition}
 	t.key, p.targets = part.Key.Of(t.qualifier), append(p.targets, t)
 	return t, nil
 }

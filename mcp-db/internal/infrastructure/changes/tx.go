@@ -41,6 +41,8 @@ type Tx struct {
 	// The tables that its statements have searched in the snapshot, and those whose latest rows they have copied.
 	searched, copied []domain.Name
 	overtaken        bool // an earlier try ended in errOvertaken
+	// queried are the tables whose values a SET or SELECT may have put into variables, which outlast a commit.
+	queried []domain.Name
 }
 
 // Transact runs work with a transaction, and rolls back what work does not commit. When the transaction

@@ -101,7 +101,7 @@ func (t *lossTest) runUnlocked(ctx context.Context, s *session) (lossy []convers
 }
 
 func hashOf(c definition.Column, value string) string {
-	return "CAST(SHA2(" + bytesOf(c, value) + ",256) AS BINARY)"
+	return "CAST(SHA2(" + c.Bytes(value) + ",256) AS BINARY)"
 }
 
 // fillProbe returns the statements that note each value's hash, and convert the value there and back.
@@ -163,22 +163,4 @@ func (t *lossTest) run(ctx context.Context, s *session) (lossy []conversion, err
 		}
 	}
 	return lossy, nil
-}
-
-// differsFromDefault is the SQL condition that a column holds something else than what ADD COLUMN fills it with.
-func differsFromDefault(c definition.Column) string {
-	value := quoted(c)
-	switch t := c.DataType(); {
-	case c.Default == "NULL" || c.Default == "" && !c.NotNull:
-		return value + " IS NOT NULL"
-	case c.Default != "":
-		return "NOT " + bytesOf(c, value) + "<=>" + bytesOf(c, "DEFAULT("+value+")")
-	case t.Kind == domain.Enum:
-		return value + "+0<>1"
-	case t.Kind == domain.JSON:
-		return "JSON_TYPE(" + value + ")<>'NULL'"
-	case t.Kind == domain.Text || t.Kind == domain.Binary:
-		return "LENGTH(TRIM(x'00' FROM CAST(" + value + " AS BINARY)))>0"
-	}
-	return value + "+0<>0"
 }

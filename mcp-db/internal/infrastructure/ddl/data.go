@@ -73,20 +73,9 @@ func (s *session) checkCopySize(ctx context.Context, table domain.Name, from row
 
 func quoted(c definition.Column) string { return domain.QuoteName(c.Name) }
 
-// bytesOf is SQL for bytes that are equal only where values of a column are the same in every bit.
-func bytesOf(c definition.Column, value string) string {
-	switch t := c.DataType(); {
-	case t.Kind == domain.Float:
-		value += "+0e0"
-	case t.Name == "timestamp":
-		value = "UNIX_TIMESTAMP(" + value + ")"
-	}
-	return "CAST(" + value + " AS BINARY)"
-}
-
 // digestOf is SQL for a number that stands for some columns of a row.
 func digestOf(columns []definition.Column) string {
-	one := func(c definition.Column) string { return "IFNULL(CRC32(" + bytesOf(c, quoted(c)) + "),-1)" }
+	one := func(c definition.Column) string { return "IFNULL(CRC32(" + c.Bytes(quoted(c)) + "),-1)" }
 	return "CRC32(CONCAT_WS(','," + list(columns, one) + "))"
 }
 

@@ -60,7 +60,7 @@ func (e *effects) rooms() (rooms []room) {
 				return "NOT " + quoted(now) + "<=>" + added.Default
 			}
 			now.Default, now.NotNull = "", added.NotNull
-			return differsFromDefault(now)
+			return now.DiffersFromDefault()
 		}
 		if !added.Generated {
 			rooms = append(rooms, room{table, added.Name, holds, columnLoss(table, added)})

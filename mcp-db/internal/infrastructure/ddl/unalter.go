@@ -187,7 +187,7 @@ func (u *undo) written(ctx context.Context, table domain.Name, c definition.Colu
 	case c.Generated:
 		return false, nil
 	case c.ConstantDefault():
-		return u.any(ctx, rowsOf(table).find(differsFromDefault(c)))
+		return u.any(ctx, rowsOf(table).find(c.DiffersFromDefault()))
 	}
 	sum, err := u.fingerprint(ctx, table, []definition.Column{c})
 	return sum != "0" && sum != u.Altered.Fingerprints[c.Name], err

@@ -230,7 +230,7 @@ func (v *keptValues) restore(table, kept domain.Name, now *definition.Table) str
 		}
 	}
 	for _, c := range v.columns(v.Converted) {
-		untouched := bytesOf(c, in(table, c)) + "<=>" + bytesOf(c, in(kept, v.held("back", c)))
+		untouched := c.Bytes(in(table, c)) + "<=>" + c.Bytes(in(kept, v.held("back", c)))
 		set = append(set, fmt.Sprintf("%s=IF(%s,%s,%[1]s)", in(table, c), untouched, in(kept, v.held("old", c))))
 	}
 	return "UPDATE " + table.Quoted() + " STRAIGHT_JOIN " + kept.Quoted() + " ON " + join + " SET " +

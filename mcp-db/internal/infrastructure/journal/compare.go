@@ -181,6 +181,10 @@ func (u *setUndo) check(ctx context.Context, entries []*entry) (sound []*entry, 
 	} else {
 		images, err = u.read(ctx, keys)
 	}
+	if err != nil {
+		return nil, err
+	}
+	filled, err := u.filledSince(ctx, keys)
 	sound = make([]*entry, 0, len(entries))
 	for i, e := range entries {
 		found := images[i] != ""
@@ -199,6 +203,12 @@ func (u *setUndo) check(ctx context.Context, entries []*entry) (sound []*entry, 
 			err = u.conflict(ctx, e, Conflict{Reason: "has changed since: it was deleted"})
 		case e.newKey != "" && len(u.overwritten(e)) > 0:
 			err = u.conflict(ctx, e, Conflict{Reason: changedSince + u.retyped()})
+		case filled[e.newKey] != "":
+			err = u.conflict(ctx, e, Conflict{Reason: fmt.Sprintf(
+				"cannot go back: column %q was added since, and its value would be lost with the row",
+				filled[e.newKey])})
+		case e.newKey != "" && u.onlyCopies:
+			err = u.conflict(ctx, e, Conflict{Reason: "stays: it may hold the only copy of a skipped row's values"})
 		default:
 			u.chooseFields(e)
 			sound = append(sound, e)

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 
@@ -24,6 +25,31 @@ func (u *setUndo) skip(e *entry) {
 	if place := (rowPlace{u.Name, e.oldKey}); e.oldKey != "" && u.stuck[place] == nil {
 		u.stuck[place] = u.step
 	}
+	if e.oldKey != "" && !slices.Contains(u.Lacking, u.Name) {
+		u.Lacking = append(u.Lacking, u.Name)
+	}
+}
+
+// filledSince finds the inserted rows that have a value in a column added since, and names such a column for each.
+func (u *setUndo) filledSince(ctx context.Context, keys []changes.Image) (map[changes.Image]string, error) {
+	if u.Operation != changes.Insert || len(keys) == 0 {
+		return nil, nil
+	}
+	filled, recorded := map[changes.Image]string{}, u.Fields.Names()
+	for _, f := range u.table.Fields {
+		if domain.HasName(recorded, f.Name) {
+			continue
+		}
+		condition := "(" + u.span.Any(u.Key, keys) + ") AND " + u.table.Filled(f.Name)
+		err := u.table.Lock(ctx, u.tx, u.Key, condition, "", func(key changes.Image, _ []sql.RawBytes) error {
+			filled[key] = f.Name
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return filled, nil
 }
 
 // isStuck reports whether a newer step's change to the row was skipped.

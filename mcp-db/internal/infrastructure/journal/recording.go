@@ -99,7 +99,7 @@ func (r *Record) Before(ctx context.Context, tx *changes.Tx, plan *changes.Plan)
 	target := plan.Target()
 	rec := &Recording{record: r, tx: tx, plan: plan, groups: plan.Groups(changes.Update, changes.Delete), step: &Step{
 		Format: r.Version, Statement: r.Statement, State: StepDone, Operation: strings.ToLower(string(plan.Verb)),
-		Table: target.ID(), Columns: plan.Assigned(),
+		Table: target.ID(), Columns: plan.Assigned(), Sources: plan.ValueSources(tx),
 	}}
 	err := r.locate(ctx, tx.Session)
 	// The commonest write saves a round trip: its whole record goes with the COMMIT. Until the

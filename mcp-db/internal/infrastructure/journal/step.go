@@ -35,6 +35,8 @@ type Step struct {
 	// Tables are all those that its undo changes.
 	Tables []domain.Name `json:"tables"`
 	Rows   int64         `json:"rows"`
+	// Sources are the tables that the values which it wrote may have come from.
+	Sources []domain.Name `json:"sources,omitempty"`
 	// Irreversible says why it cannot be undone, if that is so.
 	Irreversible string `json:"irreversible,omitempty"`
 	// Schema is what it takes to undo a schema change. The journal only keeps it.

@@ -14,6 +14,8 @@ import (
 type UndoOptions struct {
 	// SkipConflicts also finds the rows that must stay because others do.
 	SkipConflicts bool
+	// Unrestored is the Outcome's, from the undo of the record's later steps.
+	Unrestored []domain.Name
 	// DryRun takes samples, and fires no trigger.
 	DryRun bool
 	// Admit may refuse the triggers that the undo would fire.
@@ -27,6 +29,8 @@ type Outcome struct {
 	Samples           []changes.Sample
 	// Untried says that a dry run only compared the newest step's rows, since restoring them would fire a trigger.
 	Untried bool
+	// Lacking are the tables with a skipped row, whose old values have not come back.
+	Lacking []domain.Name
 
 	restored map[*Step]rowMarks
 	skipped  map[*Step]bool
@@ -46,6 +50,8 @@ type rowUndo struct {
 	sets     []*setUndo
 	// stuck has the newest step that could not bring a row back to a key. What is there is not what older steps wrote.
 	stuck map[rowPlace]*Step
+	// onlyCopies says that the step being undone copied from a table that is Lacking.
+	onlyCopies bool
 }
 
 type rowPlace struct {
@@ -70,6 +76,7 @@ func (r *Record) UndoRows(ctx context.Context, tx *changes.Tx, steps []*Step, op
 	for err == nil {
 		u := &rowUndo{UndoOptions: options, record: r, tx: tx, excluded: excluded, stuck: map[rowPlace]*Step{}}
 		u.Conflicts, u.restored, u.skipped = earlier, map[*Step]rowMarks{}, map[*Step]bool{}
+		u.Lacking = slices.Clone(options.Unrestored)
 		if err = u.run(ctx, steps); err != nil {
 			break
 		}
@@ -116,7 +123,12 @@ func (u *rowUndo) run(ctx context.Context, steps []*Step) error {
 		}
 	}
 	u.Untried = u.DryRun && len(triggers) > 0
-	for _, set := range u.sets {
+	for i, set := range u.sets {
+		if i == 0 || set.step != u.sets[i-1].step {
+			if err := u.findOnlyCopies(ctx, set.step); err != nil {
+				return err
+			}
+		}
 		if u.Untried && set.step != steps[len(steps)-1] {
 			for _, batch := range set.Batches {
 				u.Restored += int64(batch.Rows)
@@ -124,6 +136,22 @@ func (u *rowUndo) run(ctx context.Context, steps []*Step) error {
 		} else if err := set.run(ctx); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// findOnlyCopies sets onlyCopies. Which row is a copy of which is not known, and nor is what a view shows.
+func (u *rowUndo) findOnlyCopies(ctx context.Context, step *Step) error {
+	if u.onlyCopies = false; len(u.Lacking) == 0 {
+		return nil
+	}
+	for _, name := range step.Sources {
+		table, err := u.tx.Open(ctx, name)
+		if err != nil && dbpool.Number(err) != dbpool.ErrUnknownTable {
+			return err
+		}
+		isSource := func(lacking domain.Name) bool { return changes.SameTable(u.tx.Session, lacking, name) }
+		u.onlyCopies = u.onlyCopies || err == nil && table.View || slices.ContainsFunc(u.Lacking, isSource)
 	}
 	return nil
 }

@@ -16,11 +16,20 @@ var bareID = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?i:([0-9a-f]{2}){8,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
 })
 
+// cutHexPrefix takes off 0x, or a 0X that only hexadecimal digits follow.
+func cutHexPrefix(text string) (digits string, found bool) {
+	digits, found = strings.CutPrefix(text, "0X")
+	if found && digits != "" && strings.Trim(digits, "0123456789abcdefABCDEF") == "" {
+		return digits, true
+	}
+	return strings.CutPrefix(text, "0x")
+}
+
 // Hexadecimal returns the digits of a JSON string that may stand for bytes, and whether it has
 // the 0x that replies give.
 func Hexadecimal(value json.RawMessage) (digits string, prefixed, found bool) {
 	text, isString := strings.CutPrefix(strings.TrimSpace(string(value)), `"`)
-	digits, prefixed = strings.CutPrefix(strings.TrimSuffix(text, `"`), "0x")
+	digits, prefixed = cutHexPrefix(strings.TrimSuffix(text, `"`))
 	switch {
 	case !isString || strings.Trim(digits, "0123456789abcdefABCDEF-") != "":
 		return "", false, false
@@ -33,7 +42,7 @@ func Hexadecimal(value json.RawMessage) (digits string, prefixed, found bool) {
 // bytesLiteral takes "0x..." as hexadecimal, and other text as its UTF-8 bytes. Text that is compared with a column too
 // short to hold it would silently match nothing, so there bare hexadecimal is taken as that, and a UUID is refused.
 func bytesLiteral(t domain.Type, text string, use purpose) (Literal, error) {
-	digits, isHex := strings.CutPrefix(text, "0x")
+	digits, isHex := cutHexPrefix(text)
 	if t.Name == "vector" && !isHex {
 		return vectorLiteral(text)
 	}
@@ -64,15 +73,16 @@ func vectorLiteral(text string) (Literal, error) {
 	return binaryLiteral(raw), err
 }
 
-// AlsoEqual returns the other literal that a value may mean when a column is tested for it. Bare hexadecimal that
-// a binary column has room for may be there as that text, or as the bytes that it spells.
+// AlsoEqual returns the other literal that a value may mean when a column is tested for it. Bare hexadecimal, or
+// a UUID, that a binary column has room for may be there as that text, or as the bytes that it spells.
 func AlsoEqual(t domain.Type, value json.RawMessage) (other Literal, found bool) {
 	digits, prefixed, found := Hexadecimal(value)
-	raw, err := hex.DecodeString(digits)
+	raw, err := hex.DecodeString(strings.ReplaceAll(digits, "-", ""))
 	if t.Kind != domain.Binary || !found || prefixed || err != nil || isTooLong(t, digits) {
 		return "", false
 	}
-	if t.Name == "binary" && len(digits) == t.Size { // the text fills the column, and the bytes would not
+	isUUID := strings.Contains(digits, "-")
+	if len(digits) == t.Size && (t.Name == "binary" || isUUID) { // the column is made for the text
 		return "", false
 	}
 	return binaryLiteral(raw), true
