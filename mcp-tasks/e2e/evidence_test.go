@@ -181,6 +181,25 @@ func TestAHolderIsToldOfEditsAndComments(t *testing.T) {
 	})
 }
 
+func TestAHolderOfManyTasksIsToldOnlyOfThose(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		const held = 10
+		holder, other := s.connect(t), s.connect(t)
+		for range held {
+			claimNew(t, holder, "Mine")
+		}
+		for _, unrelated := range []int{1, 2 * held} {
+			for range unrelated {
+				create(t, other, "Not mine", nil)
+			}
+			other.OK(t, "tasks_comment", args{"id": 3, "text": "Mind the index"})
+			told := holder.OK(t, "tasks_list", nil).Want(t, "notices.#", "2")
+			holds(t, told.Get("notices.0"), "task 3", "Mind the index")
+			holder.OK(t, "tasks_list", nil).Want(t, "notices", "")
+		}
+	})
+}
+
 func TestTheGateJudgesWhatChangedSinceTheClaim(t *testing.T) {
 	t.Parallel()
 	p := checkedProject{store: embeddedStore(t), root: grownProject(t)}

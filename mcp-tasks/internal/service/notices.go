@@ -45,8 +45,10 @@ func (s *Service) Notices(ctx context.Context) (lines []string, delivered func()
 		return nil, func() {}
 	}
 	earliest := slices.MinFunc(slices.Collect(maps.Values(told)), time.Time.Compare)
-	entries, _ := read(ctx, s, func(tx *repository.Tx) ([]domain.LogEntry, error) {
-		return tx.LogSince(slices.Collect(maps.Keys(told)), earliest)
+	var entries []domain.LogEntry
+	_ = s.store.Glance(ctx, func(tx *repository.Tx) (err error) {
+		entries, err = tx.LogSince(slices.Collect(maps.Keys(told)), earliest)
+		return err
 	})
 	for _, entry := range entries {
 		if id := *entry.TaskID; entry.Time.After(told[id]) && !strings.HasSuffix(entry.Who, s.place+")") {

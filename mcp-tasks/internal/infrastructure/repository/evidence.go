@@ -2,7 +2,6 @@ package repository
 
 import (
 	"strings"
-	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
@@ -154,12 +153,4 @@ func (tx *Tx) FirstAmong(ids []int64, filter domain.QueueFilter, process string)
 	return tx.firstNotHeldBack("SELECT "+candidateColumns+
 		" FROM tasks t NOT INDEXED LEFT JOIN mcp_task_claims c ON c.task_id = t.id WHERE "+where.String()+
 		" ORDER BY t.status = 'pending', "+queueOrder, where.args)
-}
-
-// LogSince gives the entries of some tasks that are later than a time, oldest first, without replaced texts.
-func (tx *Tx) LogSince(ids []int64, after time.Time) ([]domain.LogEntry, error) {
-	rows, err := selectIn[logRow](tx, "SELECT "+logHead+` FROM mcp_task_log INDEXED BY mcp_log_by_task
-		WHERE task_id IN (?) AND created_at > ? AND +project = ? ORDER BY created_at, id`,
-		ids, tx.stamp(after), tx.project)
-	return convert(rows, tx.logEntryOf), err
 }

@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"slices"
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -65,6 +66,27 @@ func (tx *Tx) Log(filter LogFilter, page domain.Page) ([]domain.LogEntry, error)
 	source, where := tx.logSource(filter)
 	rows, err := selectAll[logRow](tx, "SELECT "+columns+source+" ORDER BY created_at DESC, id DESC LIMIT ? OFFSET ?",
 		where.with(page.Limit, page.Offset)...)
+	return convert(rows, tx.logEntryOf), err
+}
+
+// fewTasks is for how many tasks a look at the entries of each is as quick as one at the project's latest.
+const fewTasks = 8
+
+// LogSince gives the entries of some tasks that are later than a time, oldest first, without replaced texts.
+func (tx *Tx) LogSince(ids []int64, after time.Time) ([]domain.LogEntry, error) {
+	if len(ids) > fewTasks {
+		rows, err := selectAll[logRow](tx, "SELECT "+logHead+` FROM mcp_task_log INDEXED BY mcp_log_by_time
+			WHERE project = ? AND created_at > ? ORDER BY created_at, id LIMIT ?`,
+			tx.project, tx.stamp(after), len(ids))
+		if complete := len(rows) < len(ids); complete || err != nil {
+			return convert(slices.DeleteFunc(rows, func(r logRow) bool {
+				return r.TaskID == nil || !slices.Contains(ids, *r.TaskID)
+			}), tx.logEntryOf), err
+		}
+	}
+	rows, err := selectIn[logRow](tx, "SELECT "+logHead+` FROM mcp_task_log INDEXED BY mcp_log_by_task
+		WHERE task_id IN (?) AND created_at > ? AND +project = ? ORDER BY created_at, id`,
+		ids, tx.stamp(after), tx.project)
 	return convert(rows, tx.logEntryOf), err
 }
 

@@ -38,9 +38,10 @@ func mysqlDialect() *dialect {
 		freshCounters: "/*!80000 SET information_schema_stats_expiry = 0 */ /*M! DO 0 */",
 		highestID: `SELECT COALESCE(auto_increment, 1) - 1 FROM information_schema.tables
 			WHERE table_schema = DATABASE() AND table_name = ?`,
-		strandsWatchers: true,
-		namesItsType:    "LOWER(a.assignee) = CONVERT(a.assignee_type USING utf8mb4) COLLATE utf8mb4_bin",
-		catalogue:       foreign.MySQL,
+		watchedButGone: "SELECT waits_on FROM (SELECT DISTINCT waits_on" + watchingTasks + ") watched " +
+			"WHERE waits_on NOT IN (" + awaitedIDs + ")",
+		namesItsType: "LOWER(a.assignee) = CONVERT(a.assignee_type USING utf8mb4) COLLATE utf8mb4_bin",
+		catalogue:    foreign.MySQL,
 	}
 }
 
@@ -130,6 +131,8 @@ func (e *mysqlEngine) prepare(ctx context.Context) error {
 	}
 	if dbpool.IsMariaDB(version) {
 		e.clauses.match = matchInMariaDB
+		// This takes a third less time, but MySQL has EXCEPT only from 8.0.31.
+		e.clauses.watchedButGone = "SELECT waits_on" + watchingTasks + " EXCEPT " + awaitedIDs
 	}
 
 	config := e.config.Clone()
@@ -201,21 +204,24 @@ func discard(conn *sqlx.Conn) {
 	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 }
 
-func (e *mysqlEngine) begin(ctx context.Context, project string, write bool) (session, error) {
+func (e *mysqlEngine) begin(ctx context.Context, project string, mode access) (session, error) {
 	conn, err := e.db.Connx(ctx)
 	if err != nil {
 		return nil, err
 	}
-	session := &mysqlSession{ctx: ctx, engine: e, conn: conn, write: write}
+	session := &mysqlSession{ctx: ctx, engine: e, conn: conn, mode: mode}
 	if e.clustered {
 		session.statements = []string{awaitCluster}
 	}
-	if !write {
+	switch mode {
+	case glancing:
+		return session, nil
+	case reading:
 		return session, session.send(
 			"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; START TRANSACTION READ ONLY", nil)
 	}
 	// The lock on the project's row gives the isolation. Gap locks would only make projects deadlock each other.
-	err = session.send("SET TRANSACTION ISOLATION LEVEL READ COMMITTED; START TRANSACTION", nil)
+	err = session.send(readCommitted+"; START TRANSACTION", nil)
 	if err == nil {
 		// The row must really change: a cluster's locks are local to a node, and it finds a conflict only between
 		// transactions that changed the same row. The loser gets a deadlock error, and is run again.

@@ -14,6 +14,8 @@ import (
 // batchBytes is how much is put off before it is sent anyway.
 const batchBytes = 256 << 10
 
+const readCommitted = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"
+
 // mysqlSession saves round trips: statements whose effect nobody waits for travel
 // with the next one that somebody does, BEGIN and the writes before COMMIT included.
 // The server stops at the first statement that fails.
@@ -21,7 +23,7 @@ type mysqlSession struct {
 	ctx    context.Context
 	engine *mysqlEngine
 	conn   *sqlx.Conn
-	write  bool
+	mode   access
 
 	statements []string
 	args       []any
@@ -66,6 +68,9 @@ func (s *mysqlSession) take() (string, []any) {
 }
 
 func (s *mysqlSession) query(query string, args []any) (*sqlx.Rows, error) {
+	if s.mode == glancing { // The server's default may show what is not committed.
+		s.statements = append(s.statements, readCommitted)
+	}
 	if err := s.add(query, args); err != nil {
 		return nil, err
 	}
@@ -84,7 +89,7 @@ func (s *mysqlSession) run(query string, args []any) (id int64, err error) {
 func (s *mysqlSession) send(query string, args []any) error {
 	// A cluster may roll a transaction back between two statements of a batch without reporting it, and the rest
 	// would then commit one by one.
-	alone := s.write && s.engine.clustered
+	alone := s.mode == writing && s.engine.clustered
 	if err := s.add(query, args); err != nil || s.size < batchBytes && !alone {
 		return err
 	}
@@ -104,7 +109,7 @@ func (s *mysqlSession) flush() error {
 const errDuringCommit, errInterrupted = 1180, 1317
 
 func (s *mysqlSession) commit() error {
-	if !s.write {
+	if s.mode != writing {
 		return nil
 	}
 	s.statements = append(s.statements, "COMMIT")
@@ -125,15 +130,15 @@ func (s *mysqlSession) commit() error {
 
 // rollback lets the caller of a read go on, since nothing depends on how that ends.
 func (s *mysqlSession) rollback() {
-	if s.write {
-		s.end()
-	} else {
+	if s.mode == reading {
 		go s.end()
+	} else {
+		s.end()
 	}
 }
 
 func (s *mysqlSession) end() {
-	if s.started && !s.ended {
+	if s.started && !s.ended && s.mode != glancing {
 		if _, err := s.conn.ExecContext(context.WithoutCancel(s.ctx), "ROLLBACK"); err != nil {
 			discard(s.conn)
 		}

@@ -161,8 +161,8 @@ func (e *sqliteEngine) lock(ctx context.Context) (unlock func(), err error) {
 	return func() { _, _ = tx.Rollback(), db.Close() }, nil
 }
 
-func (e *sqliteEngine) begin(ctx context.Context, _ string, write bool) (session, error) {
-	if write {
+func (e *sqliteEngine) begin(ctx context.Context, _ string, mode access) (session, error) {
+	if mode == writing {
 		// Writes to a deleted file would succeed and then vanish.
 		if current, err := os.Stat(e.dir.Database()); err != nil || !os.SameFile(current, e.file) {
 			return nil, contracts.Errorf(contracts.Unavailable,
@@ -175,7 +175,7 @@ func (e *sqliteEngine) begin(ctx context.Context, _ string, write bool) (session
 	}
 	// Tx looks at ctx between statements. Watching it during each would cost a goroutine apiece.
 	ctx = context.WithoutCancel(ctx)
-	tx, err := e.db.BeginTxx(ctx, &sql.TxOptions{ReadOnly: !write})
+	tx, err := e.db.BeginTxx(ctx, &sql.TxOptions{ReadOnly: mode != writing})
 	if err != nil {
 		return nil, err
 	}

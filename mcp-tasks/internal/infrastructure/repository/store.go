@@ -25,11 +25,20 @@ import (
 // ErrOutcomeUnknown is in the chain of an error after which the change may or may not be stored.
 var ErrOutcomeUnknown = errors.New("the outcome is unknown")
 
+// access is what a transaction is for: Read, Glance or Write.
+type access int
+
+const (
+	reading access = iota
+	glancing
+	writing
+)
+
 // engine is what differs between SQLite and MariaDB/MySQL.
 type engine interface {
 	// prepare brings the tables up to date. It is repeated until it has succeeded once.
 	prepare(ctx context.Context) error
-	begin(ctx context.Context, project string, write bool) (session, error)
+	begin(ctx context.Context, project string, mode access) (session, error)
 	// contended reports whether err came from meeting another transaction, so that a repeat is safe.
 	contended(err error) bool
 	explain(err error) error
@@ -58,8 +67,8 @@ type dialect struct {
 	hasTitle string
 	// namesItsType is the condition that the assignee of an assignment a is just the name of its type.
 	namesItsType string
-	// strandsWatchers is set if a deletion with foreign keys off leaves waits_on as it is. SQLite has a trigger.
-	strandsWatchers bool
+	// watchedButGone gives the ids that a deletion with foreign keys off left in waits_on. SQLite has a trigger.
+	watchedButGone string
 	// freshCounters, if not empty, must run before highestID.
 	freshCounters string
 	// highestID gives the highest id that the named table ever generated.
@@ -110,17 +119,22 @@ func (s *Store) Close() error { return s.engine.close() }
 
 // Read runs use on one consistent view of the store.
 func (s *Store) Read(ctx context.Context, use func(*Tx) error) error {
-	return s.engine.explain(s.transact(ctx, s.readers, false, use))
+	return s.engine.explain(s.transact(ctx, s.readers, reading, use))
+}
+
+// Glance is Read for statements that need not share a view. It saves a server the start and end of a transaction.
+func (s *Store) Glance(ctx context.Context, use func(*Tx) error) error {
+	return s.engine.explain(s.transact(ctx, s.readers, glancing, use))
 }
 
 // Write runs change while no other writer of the project runs, in any process,
 // and commits durably unless change fails. It runs change again after a
 // deadlock, so change must have no effect outside tx. A commit is never repeated.
 func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
-	return s.engine.explain(s.transact(ctx, s.writer, true, change))
+	return s.engine.explain(s.transact(ctx, s.writer, writing, change))
 }
 
-func (s *Store) transact(ctx context.Context, gate gate, write bool, body func(*Tx) error) error {
+func (s *Store) transact(ctx context.Context, gate gate, mode access, body func(*Tx) error) error {
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
@@ -130,7 +144,7 @@ func (s *Store) transact(ctx context.Context, gate gate, write bool, body func(*
 	}
 	defer gate.leave()
 	for {
-		err := s.attempt(ctx, write, body)
+		err := s.attempt(ctx, mode, body)
 		if err == nil || !s.engine.contended(err) {
 			return err
 		}
@@ -141,18 +155,18 @@ func (s *Store) transact(ctx context.Context, gate gate, write bool, body func(*
 	}
 }
 
-func (s *Store) attempt(ctx context.Context, write bool, body func(*Tx) error) error {
+func (s *Store) attempt(ctx context.Context, mode access, body func(*Tx) error) error {
 	if err := s.clock.sync(ctx, syncInterval); err != nil {
 		return err
 	}
-	session, err := s.engine.begin(ctx, s.project, write)
+	session, err := s.engine.begin(ctx, s.project, mode)
 	if err != nil {
 		return err
 	}
 	defer session.rollback()
 	tx := &Tx{
 		ctx: ctx, engine: s.engine, session: session, dialect: s.engine.dialect(),
-		clock: s.clock, project: s.project, write: write,
+		clock: s.clock, project: s.project, write: mode == writing,
 	}
 	if err := body(tx); err != nil {
 		// What the body made of a failed transaction, such as a backup that seems damaged, is not the cause.

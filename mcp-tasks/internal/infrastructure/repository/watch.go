@@ -87,15 +87,18 @@ func (tx *Tx) catchUp() error {
 	return err
 }
 
+// Whatever is watched has the mark, so two small indexes tell what is gone, without a look at any row.
+const (
+	watchingTasks = " FROM tasks INDEXED BY mcp_waits_on WHERE waits_on > 0"
+	awaitedIDs    = "SELECT id FROM tasks INDEXED BY mcp_awaited WHERE awaited = 1"
+)
+
 // stranded gives the tasks that watch one that is gone. It looks at every blocked task.
 func (tx *Tx) stranded() ([]int64, error) {
-	if !tx.dialect.strandsWatchers {
+	if tx.dialect.watchedButGone == "" {
 		return nil, nil
 	}
-	// Whatever is watched has the mark, so two small indexes tell, without a look at any row.
-	gone, err := selectAll[int64](tx, `SELECT watched.waits_on
-		FROM (SELECT DISTINCT waits_on FROM tasks INDEXED BY mcp_waits_on WHERE waits_on > 0) watched
-		WHERE watched.waits_on NOT IN (SELECT id FROM tasks INDEXED BY mcp_awaited WHERE awaited = 1)`)
+	gone, err := selectAll[int64](tx, tx.dialect.watchedButGone)
 	if err != nil {
 		return nil, err
 	}
