@@ -3,10 +3,10 @@ package repository
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -166,17 +166,17 @@ func (e *mysqlEngine) prepare(ctx context.Context) error {
 	// The lock holds on one node only. Every step can be repeated, so one that met another node's is tried again.
 	for deadline := time.Now().Add(e.config.ReadTimeout); ; time.Sleep(migrationPause) {
 		err := migrate(ctx, patient, steps)
-		if !metOtherMigration(err) || time.Now().After(deadline) {
+		if !mayHaveMetOtherMigration(err) || ctx.Err() != nil || time.Now().After(deadline) {
 			return err
 		}
 	}
 }
 
-func metOtherMigration(err error) bool {
-	const tableExists, columnExists, indexExists, definitionChanged = 1050, 1060, 1061, 1412
-	return slices.Contains([]uint16{
-		tableExists, columnExists, indexExists, definitionChanged, errInterrupted, dbpool.ErrDeadlock,
-	}, dbpool.Number(err))
+// mayHaveMetOtherMigration reports whether trying again can help. Meeting another node's steps shows in many ways, from
+// a column that exists to a version table that is still empty, so only errors with a known other cause are final.
+func mayHaveMetOtherMigration(err error) bool {
+	_, refused := errors.AsType[*contracts.Error](err)
+	return err != nil && !refused && !dbpool.LacksPrivilege(err) && !dbpool.IsConnectionLost(err)
 }
 
 // lock takes a named lock, which the server releases if the process dies.
