@@ -154,7 +154,12 @@ func TestAfterAKillDuringASchemaChangeOrItsUndoTheNextUndoFinishes(t *testing.T)
 			proxy, survivor, start := testkit.NewProxy(t, db.Server), connect(t, db), schemaDump(t, db)
 			finish := func(when string) {
 				if latest := survivor.OK(t, "db_undo", `{}`); latest.Get("changes.0.undone") == "false" {
-					survivor.OK(t, "db_undo", testkit.Args{"undo_id": latest.Get("changes.0.undo_id")})
+					// The killed process's last statement may be the one that ends the undo, and may still be running.
+					undone, err := survivor.Call(t.Context(), "db_undo",
+						testkit.Args{"undo_id": latest.Get("changes.0.undo_id")})
+					if err != nil || undone.IsError && !strings.Contains(undone.Text, "already undone") {
+						t.Fatalf("after a kill in %s: %v %s", when, err, undone.Text)
+					}
 				}
 				wantDump(t, db, start, "after a kill in "+when)
 			}

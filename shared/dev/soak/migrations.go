@@ -23,7 +23,8 @@ const (
 
 	accountTable = `CREATE TABLE account (id INT PRIMARY KEY, price DECIMAL(6,2), views INT NOT NULL DEFAULT 0,
 			password VARCHAR(40), note VARCHAR(40));
-		INSERT INTO account SELECT seq, seq / 4, 0, CONCAT('` + canary + `', seq), CONCAT('note ', seq) FROM seq_1_to_20`
+		INSERT INTO account SELECT seq, seq / 4, 0, CONCAT('` + canary + `', seq), CONCAT('note ', seq) FROM (
+			WITH RECURSIVE s AS (SELECT 1 AS seq UNION ALL SELECT seq + 1 FROM s WHERE seq < 20) SELECT seq FROM s) ids`
 	migration = "UPDATE account SET password = 'reset', note = NULL WHERE id < 9; ALTER TABLE account ADD cents INT; " +
 		"UPDATE account SET cents = price * 100; ALTER TABLE account DROP price; " +
 		"CREATE TABLE archive AS SELECT id, note FROM account"
