@@ -196,7 +196,8 @@ func (f Field) equals(cell Cell) string {
 		return f.Quoted() + "=" + literal
 	}
 	// Equality finds only one of the two instants that share a local time. For the other, the range widens.
-	slack := "INTERVAL 2*ABS(UNIX_TIMESTAMP(" + literal + ")-" + cell.Bytes + ") SECOND"
+	// The cast is for MariaDB 11.8, whose FROM_UNIXTIME keeps the instant until something is added to it.
+	slack := "INTERVAL 2*ABS(UNIX_TIMESTAMP(CAST(" + literal + " AS DATETIME(6)))-" + cell.Bytes + ") SECOND"
 	return fmt.Sprintf("UNIX_TIMESTAMP(%[1]s)=%[2]s AND %[1]s BETWEEN %[3]s - %[4]s AND %[3]s + %[4]s",
 		f.Quoted(), cell.Bytes, literal, slack)
 }
