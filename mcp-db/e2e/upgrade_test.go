@@ -15,7 +15,7 @@ func TestTheReleasedJournalAndLogOpenWholeAndStillUndo(t *testing.T) {
 	t.Cleanup(func() { db.Exec(t, "DROP DATABASE released") })
 	db.Exec(t, readFile(t, "testdata/released/after.sql"))
 	db.Exec(t, "UPDATE mcp_undo SET created_at = UTC_TIMESTAMP() WHERE seq = 0") // so that they have not expired
-	if db.Server.IsMySQL { // The dump is MariaDB's, and a trigger in it has a mode that MySQL never writes.
+	if db.Server.IsMySQL {                                                       // The dump is MariaDB's, and a trigger in it has a mode that MySQL never writes.
 		db.Exec(t, "UPDATE mcp_undo SET manifest = REPLACE(manifest, 'NO_AUTO_CREATE_USER,', '')")
 	}
 
