@@ -98,7 +98,7 @@ func TestAConnectionThatIsDownDelaysNoOther(t *testing.T) {
 	shown := list.Text + failure.Text + doctor.Stdout + c.Stderr()
 	for _, want := range []string{
 		"no answer within", "ok    up database", "FAIL  silent database", "FAIL  wrong settings",
-		`connection \"silent\"`,
+		`connection "silent"`, `"status":"error"`,
 	} {
 		if !strings.Contains(shown, want) || strings.Contains(shown, "c4nary") {
 			t.Errorf("want %q and no password in %s", want, shown)
