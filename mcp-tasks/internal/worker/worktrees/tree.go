@@ -53,6 +53,12 @@ type treeState struct {
 const stateFile = "mcp-tasks.json"
 
 func (t *Tree) git(ctx context.Context, args ...string) (string, error) {
+	output, err := git.Run(context.WithoutCancel(ctx), t.Folder, args...)
+	if err == nil || t.gitDir == "" || !strings.Contains(err.Error(), "index.lock") {
+		return output, err
+	}
+	// The git of a killed worker can take the lock after the tree was opened. Without the lock ours did nothing.
+	clearStaleLocks(filepath.Join(t.gitDir, "index.lock"))
 	return git.Run(context.WithoutCancel(ctx), t.Folder, args...)
 }
 
