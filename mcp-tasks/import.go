@@ -12,6 +12,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/archive"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/mcp-tasks/internal/terminal"
 	"mcp-servers/mcp-tasks/internal/worker/console"
 	"mcp-servers/shared/mcplog"
 )
@@ -80,7 +81,7 @@ func reportImport(file *archive.File, added *service.Restoration, target string,
 		say("The file's task numbers are taken in this store, so the tasks get new ones. Their links follow.")
 	}
 	for _, note := range slices.Concat(file.Notes, added.Warnings) {
-		say("Note: %s", note)
+		say("Note: %s", terminal.InCommands(note))
 	}
 }
 

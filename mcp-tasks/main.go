@@ -29,7 +29,9 @@ func main() {
 	})
 	commands = append(commands,
 		boardCommand(), importCommand(), exportCommand(), workCommand(), transcriptCommand(), trustCommand())
-	cli.Main(cli.Program{Name: name, Summary: summary, Open: open, Caller: commandCaller, Commands: commands})
+	cli.Main(cli.Program{
+		Name: name, Summary: summary, Open: open, Caller: commandCaller, Commands: terminal.RewordErrors(commands),
+	})
 }
 
 // commandCaller is the person who is logged in, unless the command comes from an agent that `work` has started.

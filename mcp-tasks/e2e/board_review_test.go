@@ -48,7 +48,7 @@ func TestBoardReview(t *testing.T) {
 		form.Set("text", "Louder")
 		b.send(t, "tasks/1/review", form).want(t, http.StatusOK, "(2) Inbox")
 		form.Set("verdict", "approve")
-		b.send(t, "tasks/1/review", form).want(t, http.StatusConflict, "not awaiting review", "Louder")
+		b.send(t, "tasks/1/review", form).want(t, http.StatusConflict, "is pending now", "Louder")
 
 		agent.OK(t, "execute_task", args{"taskId": 1}).Want(t, "return_note.text", "Louder", "return_note.author",
 			"ada")

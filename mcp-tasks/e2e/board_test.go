@@ -161,7 +161,7 @@ func TestBoardRefusalsNameNoTool(t *testing.T) {
 		{"tasks/3/status", start, http.StatusConflict, "edit the task to drop the link"},
 		{"tasks/1/edit", url.Values{"depends_on": {"2"}}, http.StatusConflict, "set it back to pending first"},
 		{"tasks/9", nil, http.StatusNotFound, "check its number"},
-		{"new", url.Values{"title": {"a"}, "depends_on": {"x"}}, http.StatusBadRequest, "each card shows its number"},
+		{"new", url.Values{"title": {"a"}, "depends_on": {"x"}}, http.StatusBadRequest, "shows the numbers"},
 	} {
 		if body := b.send(t, c.path, c.form).want(t, c.status, c.remedy).body; strings.Contains(body, "tasks_") {
 			t.Errorf("/%s names a tool: %s", c.path, body)

@@ -52,7 +52,7 @@ func TestBrowserEditAfterGoingBackKeepsAnAgentsChanges(t *testing.T) {
 		p.save()
 		p.sees("#texts", "Mine")
 		agent.OK(t, "tasks_get", args{"id": 1}).Want(t, "task.description", "New", "task.priority", "0")
-		same(t, "the drafts left", p.value("localStorage.length"), "0")
+		p.hasNoDrafts()
 	})
 }
 
@@ -93,12 +93,14 @@ func TestBrowserDraftSurvives(t *testing.T) {
 	p.board.Wait()
 	p.click("#to-cancelled")
 	p.sees("#problem", "has stopped")
+	p.typeIn("[name=text]", "While it was down")
 	p.board = s.board(t)
 	p.click("#to-failed")
 	p.sees("#problem", "token")
 	p.hasTyped(field, draft)
 	p.open("tasks/2")
 	p.hasTyped(field, draft)
+	p.hasTyped("[name=text]", "While it was down")
 	p.click("#to-cancelled")
 	p.sees("#results", draft)
 	p.hasTyped(field, "")
@@ -168,5 +170,34 @@ func TestBrowserKeepsASubtasksDraftWithItsParent(t *testing.T) {
 	p.hasTyped("[name=title]", "Child")
 	p.save()
 	p.sees("#parent", "Parent")
-	same(t, "the drafts left", p.value("localStorage.length"), "0")
+	p.hasNoDrafts()
+}
+
+func (p *tab) hasNoDrafts() {
+	p.t.Helper()
+	p.await("localStorage.length === 0")
+	same(p.t, "the saved drafts", p.board.send(p.t, "drafts", nil).body, "export default null ?? [];")
+}
+
+func TestBrowserDraftSurvivesAnotherPort(t *testing.T) {
+	s := embeddedStore(t)
+	p := openTab(t, s)
+	first := p.board
+	p.open("new")
+	p.typeIn("[name=title]", "Half <typed>")
+	p.await("localStorage.length === 0")
+
+	p.board = s.board(t) // The first still has the usual port.
+	if p.board.origin == first.origin {
+		t.Fatal("both boards have one port")
+	}
+	p.open("new")
+	p.hasTyped("[name=title]", "Half <typed>")
+	p.save()
+	p.sees("h1", "Half <typed>")
+	p.hasNoDrafts()
+
+	p.board = first
+	p.open("new")
+	p.hasTyped("[name=title]", "")
 }

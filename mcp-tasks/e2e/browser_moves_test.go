@@ -139,3 +139,20 @@ func TestBrowserKeepsMatchesAndHeadingsInSight(t *testing.T) {
 	p.open("?search=%231")
 	p.await("document.querySelector('#task-1').getBoundingClientRect().right <= 360")
 }
+
+func TestBrowserKeyApprovesNoNewerSubmission(t *testing.T) {
+	s := embeddedStore(t)
+	agent, p := s.connect(t), openTab(t, s)
+	complete(t, agent, create(t, agent, "Task", args{"review": true}))
+	p.open("")
+	agent.OK(t, "tasks_result", args{"id": 1, "response": "Unseen", "executor": "e", "executor_type": "agent"})
+	create(t, agent, "Shows that the page was updated", nil)
+	p.sees("#task-2", "updated")
+	p.do(chromedp.Focus(css("#task-1")))
+	p.press("3")
+	p.sees("#problem", "has changed since")
+	p.click("#problem a")
+	p.sees("#results", "Unseen")
+	p.click("#to-completed")
+	p.sees("#status", "Completed")
+}

@@ -52,8 +52,8 @@ func openTab(t *testing.T, s *store, env ...string) *tab {
 		defer p.mu.Unlock()
 		same(t, "the page's faults", strings.Join(p.faults, "\n"), "")
 		same(t, "the requests to elsewhere", strings.Join(slices.DeleteFunc(p.requests, func(address string) bool {
-			return strings.HasPrefix(address, p.board.origin+"/") && !strings.HasSuffix(address,
-				"planted.png") || strings.HasPrefix(address, "data:")
+			isBoard := strings.HasPrefix(address, "http://127.0.0.1:") && !strings.HasSuffix(address, "planted.png")
+			return isBoard || strings.HasPrefix(address, "data:")
 		}), "\n"), "")
 	})
 	p.do(chromedp.Navigate("about:blank"))

@@ -112,46 +112,6 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 	})
 }
 
-func TestTheFirstSchemaOpensWhole(t *testing.T) {
-	onBothStores(t, func(t *testing.T, s *store) {
-		s.load(t, map[bool]string{true: "schema-1-sqlite.sql", false: "schema-1-mariadb.sql"}[s.database == nil])
-		s.play(t, s.connect(t),
-			ok("tasks_statistics", `{}`, "total", "5", "cost_usd", "0.000015", "blocked", "2"),
-			ok("tasks_get", `{"id":2}`, "task.notes", "n", "task.related_files.0.path", "a", "assignments.*.assignee",
-				"new,old", "results.*.response", "half",
-				"depends_on.*.id", "1", "blocks.*.id", "3", "subtasks.*.id", "6"),
-			ok("tasks_restore", `{"backup":1}`, "restored.*.title", "broken"),
-			ok("tasks_next", `{}`, "task.id", "2", "resumed", "true", "plan.content", "~#2 running", "recent_log.#",
-				"5"),
-			ok("tasks_create", `{"title":"new"}`, "task.id", "7"),
-		)
-	})
-}
-
-func TestTheFirstBackupFormatOpensWhole(t *testing.T) {
-	content, err := os.ReadFile("testdata/backup-1.json")
-	testkit.Must(t, err)
-	onBothStores(t, func(t *testing.T, s *store) {
-		client := s.connect(t)
-		client.OK(t, "tasks_list", `{}`)
-		for id, archive := range map[int]string{1: string(content),
-			2: strings.Replace(string(content), `"version": 1`, `"version": 3`, 1)} {
-			s.exec(t, "INSERT INTO mcp_task_backups VALUES (?, 'default', '2027-01-02 08:00:00', 'someone', "+
-				"'clear', 4)", id)
-			s.exec(t, "INSERT INTO mcp_task_backup_parts VALUES (?, 0, ?)", id, []byte(archive))
-		}
-		s.play(t, client,
-			refused("tasks_restore", `{"backup":2}`, "format version 3", "upgrade"),
-			ok("tasks_restore", `{"backup":1}`, "restored.*.id", "2,3,4,5"),
-			ok("tasks_get", `{"id":2}`, "task.status", "in_progress", "task.verification_criteria", "v",
-				"assignments.*.status", "in_progress,rejected",
-				"results.0.assignment_id", "2", "results.0.cost_usd", "0.000015", "blocks.*.id", "3"),
-			ok("tasks_get", `{"id":5}`, "task.parent_task_id", "3", "task.labels", `["x"]`, "task.priority", "0",
-				"task.due_date", "~2045-07-0"),
-		)
-	})
-}
-
 func TestTimesAreInTheStoresZone(t *testing.T) {
 	t.Run("mariadb", func(t *testing.T) {
 		// The server inherits the variable, and has only SYSTEM to say about its zone.

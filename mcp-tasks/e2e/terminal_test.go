@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -135,4 +136,27 @@ func TestShowListsOnlyTheFirstOfManyFiles(t *testing.T) {
 	p, _ := projectInReview(t, embeddedStore(t), files)
 	holds(t, p.person(t, "show", "1"), "f29 (+1 -0)\n    and 2 more")
 	holds(t, p.person(t, "show", "1", "--diff"), "+++ b/f31")
+}
+
+func TestErrorsSpeakOfWhatWasTyped(t *testing.T) {
+	t.Parallel()
+	s := embeddedStore(t)
+	s.typed(t, "add", "Given up")
+	s.typed(t, "add", "Stuck", "--depends-on", "1")
+	s.asPerson(t, "tasks_status", "id=1", "status=cancelled")
+	apiName, long := regexp.MustCompile(`[a-z]_[a-z]|[a-z][A-Z]`), strings.Repeat("x", 50_001)
+	for command, want := range map[string]string{
+		"add a --parent 9": "--parent: task 9", "add a --depends-on x": "--depends-on:", "add a --due soon": "--due ",
+		"add a --defer-until soon": "--defer-until ", "add a -p 9": "--priority is 9",
+		"add a --criteria " + long: "--criteria is too long", "add a -l " + long: "--label is too long",
+		"add " + long: "TITLE is too long", "comment 2": "TEXT is empty", "list -s " + long: "--search is too long",
+		"show x": "`mcp-tasks list`", "transcript 9": "check its number", "done 2": "on the board",
+		"next": "`mcp-tasks list` shows what the pending tasks wait for",
+	} {
+		outcome := s.run(t, strings.Fields(command)...)
+		holds(t, outcome.Stdout+outcome.Stderr, want)
+		same(t, "a name of the API near "+want, apiName.FindString(outcome.Stdout+outcome.Stderr), "")
+	}
+	holds(t, s.run(t, "add", "a", "--due", "tasks_list").Stderr, `--due "tasks_list"`)
+	holds(t, s.run(t, "import", "tasks_list.json").Stderr, "open tasks_list.json")
 }

@@ -65,23 +65,29 @@ func wantWithin(t *testing.T, path string, want, got any) {
 	}
 }
 
+// loadReleased fills the store as the released binary left it, and names its kind.
+func (s *store) loadReleased(t *testing.T) (kind string) {
+	t.Helper()
+	if s.database != nil {
+		_, dump := releasedFile(t, "mariadb.sql")
+		s.exec(t, dump)
+		return "mariadb"
+	}
+	_, file := releasedFile(t, "tasks.db")
+	testkit.Must(t, os.MkdirAll(s.dataDir, 0o700))
+	testkit.Must(t, os.WriteFile(filepath.Join(s.dataDir, "tasks.db"), []byte(file), 0o600))
+	return "embedded"
+}
+
 func TestAReleasedStoreOpensWholeAndStillRestores(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s *store) {
-		kind := "embedded"
-		if s.database == nil {
-			_, file := releasedFile(t, "tasks.db")
-			testkit.Must(t, os.MkdirAll(s.dataDir, 0o700))
-			testkit.Must(t, os.WriteFile(filepath.Join(s.dataDir, "tasks.db"), []byte(file), 0o600))
-		} else {
-			_, dump := releasedFile(t, "mariadb.sql")
-			s.exec(t, dump)
-			kind = "mariadb"
-		}
+		kind := s.loadReleased(t)
 		const countReleasedCalls = "SELECT COUNT(*) FROM mcp_log WHERE request LIKE 'clear_all_tasks%'"
 		client := s.connect(t, "TZ=UTC")
 		wantReleasedReplies(t, client, kind)
 		same(t, "the released log's rows", testkit.Value[string](t, s.sql(t), countReleasedCalls), "1")
 		s.play(t, client,
+			ok("tasks_statistics", `{}`, "total", "6", "cost_usd", "1.500015"),
 			ok("tasks_restore", `{"backup":1}`, "restored.*.title", "Doomed"),
 			ok("tasks_get", `{"id":6}`, "results.0.cost_usd", "1.5", "depends_on.*.id", "1"),
 			ok("tasks_statistics", `{}`, "total", "7", "cost_usd", "1.500015"),
@@ -89,7 +95,28 @@ func TestAReleasedStoreOpensWholeAndStillRestores(t *testing.T) {
 			ok("tasks_delete", `{"id":3}`),
 			ok("tasks_restore", `{"backup":2}`, "restored.*.title", "Refunds"),
 			ok("tasks_status", `{"id":5,"status":"completed","result":"after the upgrade"}`),
+			ok("tasks_delete", `{"id":6,"force":true}`),
+			ok("tasks_statistics", `{}`, "cost_usd", "1.500015"),
 		)
+	})
+}
+
+func TestAReleasedStoreKeepsItsClaimsAndCountsEachCostOnce(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		s.loadReleased(t)
+		s.exec(t, "INSERT INTO mcp_task_claims VALUES (5, 'default', 'a process', 'an agent', 1, 1)")
+		// Task 6 was deleted twice here, and once in another project. The last backup is damaged.
+		for id, project := range map[int]string{3: "default", 4: "other", 5: "default"} {
+			s.exec(t, "INSERT INTO mcp_task_backups VALUES (?, ?, '2027-01-02 13:00:00', 'a', 'clear', 1)", id, project)
+			s.exec(t, `INSERT INTO mcp_task_backup_parts
+				SELECT ?, 0, SUBSTR(content, ?) FROM mcp_task_backup_parts WHERE backup_id = 1`, id, 1+id/5)
+		}
+		s.play(t, s.connect(t),
+			ok("tasks_statistics", `{}`, "cost_usd", "1.500015", "results", "3"),
+			ok("tasks_next", `{}`, "task.id", "5", "resumed", "true", "plan.content", "~#2 Checkout"),
+			refused("tasks_restore", `{"backup":5}`, "damaged"),
+		)
+		s.connect(t, "MCP_TASKS_PROJECT=other").OK(t, "tasks_statistics", nil).Want(t, "total", "0", "cost_usd", "1.5")
 	})
 }
 

@@ -61,7 +61,7 @@ func (s *storer) finish() (err error) {
 	for i, id := range added {
 		added[i] = s.ids[id]
 	}
-	return s.tx.UpgradeRestored(added)
+	return s.tx.UpgradeTasks(added)
 }
 
 func (s *storer) prepare() (err error) {

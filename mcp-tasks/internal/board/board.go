@@ -54,7 +54,8 @@ func Serve(
 	return nil
 }
 
-// listen prefers the same free port for a project each time, because a browser keeps drafts by port.
+// listen prefers the same free port for a project each time: what was typed while the board was stopped waits in the
+// browser's storage for that port.
 func (b *board) listen(ctx context.Context, port uint16) (net.Listener, error) {
 	on := func(port uint32) (net.Listener, error) {
 		return new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprintf("127.0.0.1:%d", port))
@@ -99,6 +100,8 @@ func (b *board) routes() http.Handler {
 	} {
 		mux.Handle(pattern, b.respond(handle))
 	}
+	mux.HandleFunc("GET /drafts", b.drafts)
+	mux.HandleFunc("POST /drafts", b.keepDraft)
 	mux.HandleFunc("GET /static/{name}", func(w http.ResponseWriter, r *http.Request) {
 		// The address changes with the token, so a new version never meets an old copy.
 		w.Header().Set("Cache-Control", "private, max-age=86400")

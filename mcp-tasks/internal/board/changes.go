@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
@@ -24,6 +25,11 @@ func stateOf(task contracts.Task) string {
 	return string(task.Status)
 }
 
+// seenOf is what a page sends back as "from": the state and, after a space, any submission.
+func seenOf(card service.Card) string {
+	return strings.TrimSpace(stateOf(card.Task) + " " + card.Submission)
+}
+
 // deciding is the person, bound to the task as their page showed it: in the state "from", and held by nobody
 // but the holder in "take_from".
 func (b *board) deciding(r *http.Request) service.Actor {
@@ -31,8 +37,10 @@ func (b *board) deciding(r *http.Request) service.Actor {
 	if !r.Form.Has("from") {
 		return person
 	}
+	from, submission, _ := strings.Cut(r.Form.Get("from"), " ")
+	person.Submission = submission
 	person.Expect = func(task *contracts.Task, holder string) error {
-		if from := r.Form.Get("from"); stateOf(*task) != from {
+		if stateOf(*task) != from {
 			return contracts.Errorf(contracts.Conflict, "task %d is %s now, and was %.20s when you chose that, "+
 				"so nothing was done; look at it again", task.ID, stateOf(*task), from)
 		}

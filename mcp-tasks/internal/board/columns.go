@@ -51,8 +51,8 @@ func (b *board) columns(r *http.Request) (page, error) {
 		view.Labels = labelsOn(view.Columns)
 	}
 	// Most searches name no task, which is no fault.
-	if glance, err := b.tasks.Glance(r.Context(), domain.Ref(filter.Search)); err == nil {
-		view.showNamed(glance.Card)
+	if named, err := b.tasks.Profile(r.Context(), domain.Ref(filter.Search), 0); err == nil {
+		view.showNamed(named.Card)
 	}
 	if filter.Status != "" {
 		view.Pager = new(pagerOf(r.Form, shown, view.Columns[0].Total))

@@ -34,7 +34,7 @@ func (b *board) functions() template.FuncMap {
 		"markdown":    markdown,
 		"linked":      linked,
 		"plain":       domain.PlainSummary,
-		"state":       stateOf,
+		"seen":        seenOf,
 		"excerpt":     domain.Excerpt,
 		"shortCommit": domain.ShortCommit,
 		"menu":        func() []menuEntry { return menu },

@@ -15,8 +15,7 @@ import (
 const listedRows = 100
 
 type taskView struct {
-	*service.Detail
-	*service.Glance
+	*service.Profile
 	Parent *contracts.Task
 	// Attempt is the latest run of an agent under `mcp-tasks work`, or nil.
 	Attempt *domain.Attempt
@@ -27,12 +26,18 @@ type taskView struct {
 
 func refOf(r *http.Request) domain.Ref { return domain.Ref(r.PathValue("id")) }
 
+// profile reads the request's task. It counts as seen if the person opened the page, and no script fetched it.
+func (b *board) profile(r *http.Request) (*service.Profile, error) {
+	profile, err := b.tasks.Profile(r.Context(), refOf(r), listedRows)
+	if err == nil && r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") != "empty" {
+		b.tasks.NoteSeen(b.person, profile.Detail)
+	}
+	return profile, err
+}
+
 func (b *board) task(r *http.Request) (_ page, err error) {
 	view := taskView{Limit: listedRows}
-	if view.Detail, err = b.tasks.Detail(r.Context(), refOf(r), listedRows); err != nil {
-		return page{}, err
-	}
-	if view.Glance, err = b.tasks.Glance(r.Context(), refOf(r)); err != nil {
+	if view.Profile, err = b.profile(r); err != nil {
 		return page{}, err
 	}
 	if view.Attempt, err = b.tasks.LatestAttempt(r.Context(), refOf(r)); err != nil {

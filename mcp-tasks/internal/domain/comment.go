@@ -47,4 +47,6 @@ func (i *Inbox) Listed() int { return len(i.Reviews) + len(i.Questions) + len(i.
 type InboxItem struct {
 	Brief
 	Text string `json:"text,omitempty"`
+	// Submission identifies the work to review.
+	Submission string `json:"-"`
 }

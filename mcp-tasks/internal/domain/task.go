@@ -43,7 +43,7 @@ func (r Ref) Parse() (id int64, uuidText string, err error) {
 		return 0, parsed.String(), nil
 	}
 	return 0, "", contracts.Errorf(contracts.Invalid, "%.80q is not a task's number or UUID; %w", text,
-		NextStep{ForAgent: "tasks_list shows the ids", ForPerson: "each card shows its number, as does mcp-tasks list"})
+		NextStep{ForAgent: "tasks_list shows the ids", ForPerson: "`mcp-tasks list` shows the numbers"})
 }
 
 // Brief is as much of a task as a list of links shows.
@@ -89,13 +89,17 @@ func (b Blocker) Stuck() bool {
 }
 
 // StuckRemedy tells how to get past a failed or cancelled dependency.
-const StuckRemedy = "A failed or cancelled dependency keeps blocking: set it to pending with tasks_status and " +
-	"complete it, or drop the link with tasks_update remove_depends_on"
+var StuckRemedy = NextStep{
+	ForAgent: "A failed or cancelled dependency keeps blocking: set it to pending with tasks_status and " +
+		"complete it, or drop the link with tasks_update remove_depends_on",
+	ForPerson: "A failed or cancelled dependency keeps blocking: on the board, set it back to pending and " +
+		"complete it, or edit the task to drop the link",
+}
 
 // Remedy gives StuckRemedy if one of the blockers needs it, and otherwise "".
 func Remedy(blockers []Blocker) string {
 	if slices.ContainsFunc(blockers, Blocker.Stuck) {
-		return StuckRemedy
+		return StuckRemedy.ForAgent
 	}
 	return ""
 }

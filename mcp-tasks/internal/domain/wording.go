@@ -1,9 +1,24 @@
 package domain
 
 import (
+	"errors"
 	"regexp"
 	"strconv"
+	"strings"
 )
+
+// NextStep ends a refusal that both agents and people meet. Wrap it with %w: it prints the words for agents.
+type NextStep struct{ ForAgent, ForPerson string }
+
+func (n NextStep) Error() string { return n.ForAgent }
+
+// ForPerson gives an error's message for someone who has no tools to call.
+func ForPerson(err error) string {
+	if step, found := errors.AsType[NextStep](err); found {
+		return strings.Replace(err.Error(), step.ForAgent, step.ForPerson, 1)
+	}
+	return err.Error()
+}
 
 // plainNames are the words that people use for the API's names.
 var plainNames = map[string]string{

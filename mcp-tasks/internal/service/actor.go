@@ -39,6 +39,8 @@ type Actor struct {
 	WorkTree string
 	// WithoutFiles marks an agent that changes no files there, so that what changes is not recorded as its work.
 	WithoutFiles bool
+	// Submission, if set, is the work that a verdict is meant for. See Detail.Submission.
+	Submission string
 	// Expect, if set, is shown the task inside the transaction that is about to change it, and may refuse. So a
 	// person's request applies only to the task as that person saw it. The holder is "" without a live claim.
 	Expect func(task *contracts.Task, holder string) error

@@ -50,20 +50,19 @@ func (c *change) backUp(selection archive.Selection, reason string, toFile bool)
 	if toFile {
 		write := func(file io.Writer) error { return archive.Write(c.tx, io.MultiWriter(stored, file), selection) }
 		removal.File, err = datadir.Dir(c.settings.DataDir).WriteBackup(c.Project(), backup.ID, backup.CreatedAt, write)
-		c.files, c.bulky = append(c.files, removal.File), len(selection.Tasks) >= bulkyTasks
+		c.files = append(c.files, removal.File)
+		c.returnMemoryOf(len(selection.Tasks))
 	} else {
 		err = archive.Write(c.tx, stored, selection)
 	}
 	return removal, cmp.Or(err, stored.Close())
 }
 
-// bulkyTasks is how many tasks a change must handle for its memory to be worth handing back at once.
-const bulkyTasks = 100
-
-// returnMemory keeps a server that then sits idle from holding what one large change took.
-func (c *change) returnMemory() {
-	if c.bulky {
-		go debug.FreeOSMemory()
+// returnMemoryOf keeps a server that then sits idle from holding what a change to many tasks took.
+func (c *change) returnMemoryOf(tasks int) {
+	const many = 100
+	if tasks >= many {
+		c.afterCommit = append(c.afterCommit, func() { go debug.FreeOSMemory() })
 	}
 }
 
@@ -108,7 +107,7 @@ func (s *Service) Restore(ctx context.Context, by Actor, backup int64) (*Restora
 }
 
 func (c *change) restore(file *archive.File, merge archive.Merge, source string) (*Restoration, error) {
-	c.bulky = file.Tasks() >= bulkyTasks
+	c.returnMemoryOf(file.Tasks())
 	editor := &overwriter{change: c, source: source}
 	report, err := archive.Restore(c.tx, file, archive.Options{Merge: merge, Editor: editor})
 	return &Restoration{report, editor.backup}, err

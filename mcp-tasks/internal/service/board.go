@@ -24,6 +24,8 @@ type Card struct {
 	Verdict domain.Verdict
 	// AwaitsMerge is set for approved work that `mcp-tasks work` has yet to merge.
 	AwaitsMerge bool
+	// Submission is as in Detail.
+	Submission string
 }
 
 // ParkedByAncestor reports whether a deferred or cancelled ancestor is all that keeps the task from being ready.
@@ -42,16 +44,22 @@ func cardsOf(tx *repository.Tx, ids []int64) ([]Card, error) {
 	if err != nil {
 		return nil, err
 	}
-	var waiting, finished []int64
+	var waiting, completed, inReview []int64
 	for _, task := range tasks {
 		if task.Status.Open() && !task.Ready {
 			waiting = append(waiting, task.ID)
 		}
-		if task.Status == contracts.TaskCompleted || task.InReview() {
-			finished = append(finished, task.ID)
+		if task.Status == contracts.TaskCompleted {
+			completed = append(completed, task.ID)
+		} else if task.InReview() {
+			inReview = append(inReview, task.ID)
 		}
 	}
-	verdicts, err := tx.Verdicts(finished)
+	submissions, err := tx.Submissions(inReview...)
+	if err != nil {
+		return nil, err
+	}
+	verdicts, err := tx.Verdicts(append(completed, inReview...))
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +72,9 @@ func cardsOf(tx *repository.Tx, ids []int64) ([]Card, error) {
 	for i, task := range tasks {
 		cards[i] = Card{
 			CardTask: task, Blockers: blockers[task.ID], Claim: claims[task.ID], Held: claims[task.ID].Live(tx.Now()),
-			Overdue:     task.Status.Open() && task.DueDate != nil && task.DueDate.Before(tx.Now()),
-			Deferred:    task.Status.Open() && task.DeferUntil.InForce(tx.Now()),
-			Verdict:     verdicts[task.ID],
+			Overdue:  task.Status.Open() && task.DueDate != nil && task.DueDate.Before(tx.Now()),
+			Deferred: task.Status.Open() && task.DeferUntil.InForce(tx.Now()),
+			Verdict:  verdicts[task.ID], Submission: submissions[task.ID],
 			AwaitsMerge: slices.ContainsFunc(approved, func(a domain.Attempt) bool { return a.TaskID == task.ID }),
 		}
 		if task.Status == contracts.TaskCompleted {
@@ -140,24 +148,27 @@ func (s *Service) TakeOver(ctx context.Context, by Actor, ref domain.Ref, note s
 	})
 }
 
-// Glance is what a task's Detail lacks for a person: its card, and what all its results took.
-type Glance struct {
-	Card     Card
+// Profile is a task as its page shows it to a person.
+type Profile struct {
+	*Detail
+	Card Card
+	// Spending is what all its results took.
 	Spending domain.Spending
 }
 
-// Glance sums up one task.
-func (s *Service) Glance(ctx context.Context, ref domain.Ref) (*Glance, error) {
-	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*Glance, error) {
+// Profile gives a task with at most limit rows of each list.
+func (s *Service) Profile(ctx context.Context, ref domain.Ref, limit int) (*Profile, error) {
+	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*Profile, error) {
+		detail, err := detailOf(tx, task, limit)
+		if err != nil {
+			return nil, err
+		}
 		cards, err := cardsOf(tx, []int64{task.ID})
 		if err != nil {
 			return nil, err
 		}
 		spending, err := tx.SpendingOn(task.ID)
-		if err != nil {
-			return nil, err
-		}
-		return &Glance{cards[0], spending}, nil
+		return &Profile{detail, cards[0], spending}, err
 	})
 }
 

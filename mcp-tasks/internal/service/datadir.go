@@ -74,3 +74,8 @@ func (s *Service) merge(ctx context.Context, stray datadir.Dir) error {
 	}
 	return stray.MarkMerged(s.Project())
 }
+
+// Memos gives what this user keeps on one subject of the project, outside the store.
+func (s *Service) Memos(subject string) datadir.Memos {
+	return datadir.Dir(s.settings.DataDir).Memos(s.StoreName(), s.Project(), subject)
+}

@@ -25,7 +25,11 @@ func (s *Service) Inbox(ctx context.Context, limit int) (*domain.Inbox, error) {
 			if err != nil {
 				return nil, err
 			}
-			inbox.Reviews[i].Text = domain.Text(outcomes[0].Summary)
+			submissions, err := tx.Submissions(item.ID)
+			if err != nil {
+				return nil, err
+			}
+			inbox.Reviews[i].Text, inbox.Reviews[i].Submission = domain.Text(outcomes[0].Summary), submissions[item.ID]
 		}
 		for i, item := range inbox.Questions {
 			if inbox.Questions[i].Text, err = openQuestions(tx, item.ID); err != nil {

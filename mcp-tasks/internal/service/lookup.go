@@ -23,6 +23,8 @@ type Detail struct {
 	BlockedBy []domain.Blocker
 	// Evidence is the record of the latest work on the task, or nil.
 	Evidence *domain.Evidence
+	// Submission identifies the work that awaits review, and is "" if none does.
+	Submission string
 }
 
 // Task gives a task alone.
@@ -47,34 +49,45 @@ func readOf[T any](
 
 // Detail gives a task with at most limit rows of each list.
 func (s *Service) Detail(ctx context.Context, ref domain.Ref, limit int) (*Detail, error) {
-	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (_ *Detail, err error) {
-		page, d := domain.Page{Limit: limit}, &Detail{Task: task.Task, Claim: task.Claim, BlockedBy: []domain.Blocker{}}
-		if d.Assignments, err = tx.Assignments(task, page); err != nil {
-			return nil, err
-		}
-		if d.Results, err = tx.Results(task, page); err != nil {
-			return nil, err
-		}
-		if d.Comments, err = tx.Comments(task, page); err != nil {
-			return nil, err
-		}
-		if d.Subtasks, err = tx.Related(task, domain.Subtasks, page); err != nil {
-			return nil, err
-		}
-		if d.DependsOn, err = tx.Related(task, domain.DependsOn, page); err != nil {
-			return nil, err
-		}
-		if d.Blocks, err = tx.Related(task, domain.Blocks, page); err != nil {
-			return nil, err
-		}
-		if d.Evidence, err = tx.Evidence(task); err != nil {
-			return nil, err
-		}
-		if task.Status.Open() {
-			d.BlockedBy, err = tx.Blockers(task, limit)
-		}
-		return d, err
+	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*Detail, error) {
+		return detailOf(tx, task, limit)
 	})
+}
+
+func detailOf(tx *repository.Tx, task *repository.ClaimedTask, limit int) (_ *Detail, err error) {
+	page, d := domain.Page{Limit: limit}, &Detail{Task: task.Task, Claim: task.Claim, BlockedBy: []domain.Blocker{}}
+	if d.Assignments, err = tx.Assignments(task, page); err != nil {
+		return nil, err
+	}
+	if d.Results, err = tx.Results(task, page); err != nil {
+		return nil, err
+	}
+	if d.Comments, err = tx.Comments(task, page); err != nil {
+		return nil, err
+	}
+	if d.Subtasks, err = tx.Related(task, domain.Subtasks, page); err != nil {
+		return nil, err
+	}
+	if d.DependsOn, err = tx.Related(task, domain.DependsOn, page); err != nil {
+		return nil, err
+	}
+	if d.Blocks, err = tx.Related(task, domain.Blocks, page); err != nil {
+		return nil, err
+	}
+	if d.Evidence, err = tx.Evidence(task); err != nil {
+		return nil, err
+	}
+	if task.InReview() {
+		submissions, err := tx.Submissions(task.ID)
+		if err != nil {
+			return nil, err
+		}
+		d.Submission = submissions[task.ID]
+	}
+	if task.Status.Open() {
+		d.BlockedBy, err = tx.Blockers(task, limit)
+	}
+	return d, err
 }
 
 // Related gives a page of a task's subtasks, dependencies or dependents.

@@ -117,12 +117,12 @@ func (c *change) whyNothingIsReady(filter domain.QueueFilter) (string, error) {
 		reasons[0] += " that matches the label and assignee asked for"
 	}
 	for _, reason := range []struct{ format, tasks string }{
-		{"Open tasks wait for %s. " + domain.StuckRemedy, domain.Enumerate(found.Stuck)},
+		{"Open tasks wait for %s. " + domain.StuckRemedy.ForAgent, domain.Enumerate(found.Stuck)},
 		{"In progress: %s", domain.Enumerate(found.InProgress)},
 		{"Waiting for a person's review or answer: %s", domain.Enumerate(found.AwaitingPerson)},
 		{"Left to a human or to ollama: %s", domain.Enumerate(found.NotForAgents)},
 		{"Assigned to another agent: %s", domain.Enumerate(found.ForOtherAgents)},
-		{"These are deferred, and their subtasks with them; see defer_until: %s", domain.Enumerate(found.Deferred)},
+		{"These are deferred, and their subtasks with them: %s", domain.Enumerate(found.Deferred)},
 		{"The subtasks of a cancelled task are not offered: %s", domain.Enumerate(found.CancelledParents)},
 	} {
 		if reason.tasks != "" {

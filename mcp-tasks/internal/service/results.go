@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -62,13 +61,7 @@ func (c *change) addResult(task *repository.ClaimedTask, result *contracts.TaskR
 	if err := c.storeResult(&task.Task, assignment, result); err != nil {
 		return err
 	}
-	if task.InReview() { // It replaces the summary, so a reviewer who read the earlier one must look again.
-		if err := c.tx.UpdateTask(&task.Task, &task.Task); err != nil {
-			return err
-		}
-	}
-	return c.log(task.ID, "Stored a result (%s) by %s: %s", result.Status, result.Executor,
-		domain.Excerpt(cmp.Or(domain.Text(result.Response), domain.Text(result.ErrorMessage)), 200))
+	return c.log(task.ID, "Stored a result (%s) by %s%s", result.Status, result.Executor, excerptOf(result))
 }
 
 func (c *change) storeResult(

@@ -92,6 +92,9 @@ func (c *change) endReview(task *repository.ClaimedTask, to contracts.TaskStatus
 	if to == contracts.TaskCompleted {
 		kind = domain.Approved
 	}
+	if err := c.checkSeen(task.ID, kind); err != nil {
+		return nil, err
+	}
 	if strings.TrimSpace(note) == "" {
 		note = "No note."
 	}

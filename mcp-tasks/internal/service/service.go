@@ -95,8 +95,8 @@ type change struct {
 	leased bool
 	// files were written for this transaction, and go if it does not commit.
 	files []string
-	// bulky is set if it handled many tasks.
-	bulky bool
+	// afterCommit holds its effects outside the store.
+	afterCommit []func()
 }
 
 // write runs one use case in one transaction. It may run it several times, so run must have no effect outside it.
@@ -126,10 +126,12 @@ func (s *Service) attempt(ctx context.Context, by Actor, found *findings, run fu
 	if err == nil || errors.Is(err, repository.ErrOutcomeUnknown) {
 		s.track(c)
 		s.notices.follow(c)
+		for _, effect := range c.afterCommit {
+			effect()
+		}
 	} else {
 		c.removeFiles()
 	}
-	c.returnMemory()
 	return c, err
 }
 

@@ -27,6 +27,7 @@ func inbox() (*cobra.Command, action) {
 		if err != nil {
 			return nil, err
 		}
+		tasks.NoteListed(actor(ctx), waiting)
 		ids := make([]int64, len(waiting.Reviews))
 		for i, item := range waiting.Reviews {
 			ids[i] = item.ID

@@ -37,22 +37,18 @@ type taskPage struct {
 	Spending    domain.Spending            `json:"spending"`
 	Diff        string                     `json:"diff,omitempty"`
 	Notes       []string                   `json:"notes,omitempty"`
-	card        service.Card
+	profile     *service.Profile
 }
 
 func readTask(ctx context.Context, tasks *service.Service, ref domain.Ref) (*taskPage, error) {
-	d, err := tasks.Detail(ctx, ref, shownRows)
-	if err != nil {
-		return nil, err
-	}
-	glance, err := tasks.Glance(ctx, ref)
+	d, err := tasks.Profile(ctx, ref, shownRows)
 	if err != nil {
 		return nil, err
 	}
 	t := &taskPage{
-		Task: &d.Task, State: stateOf(glance.Card).text, Claim: d.Claim, DependsOn: d.DependsOn, Blocks: d.Blocks,
+		Task: &d.Task, State: stateOf(d.Card).text, Claim: d.Claim, DependsOn: d.DependsOn, Blocks: d.Blocks,
 		Subtasks: d.Subtasks, BlockedBy: d.BlockedBy, Assignments: d.Assignments, Results: d.Results,
-		Comments: d.Comments, Evidence: d.Evidence, Spending: glance.Spending, card: glance.Card,
+		Comments: d.Comments, Evidence: d.Evidence, Spending: d.Spending, profile: d,
 	}
 	if max(len(d.DependsOn), len(d.Blocks), len(d.Subtasks), len(d.Results), len(d.Comments)) == shownRows {
 		t.Notes = []string{fmt.Sprintf("Each list shows at most %d rows; export has them all.", shownRows)}
@@ -70,15 +66,22 @@ func show() (*cobra.Command, action) {
 		if err == nil && task.Task.InReview() {
 			err = task.noteRewrites(ctx, tasks)
 		}
-		if err != nil || !*withDiff {
-			return task, err
+		if err == nil && *withDiff {
+			err = task.addDiff(ctx, tasks)
 		}
-		diff, err := tasks.Diff(ctx, domain.Ref(args[0]), "", maxDiffBytes)
-		if task.Diff = diff.Patch; diff.Cut {
-			task.Notes = append(task.Notes, fmt.Sprintf("The diff is cut after %d MB.", maxDiffBytes>>20))
+		if err == nil {
+			tasks.NoteSeen(actor(ctx), task.profile.Detail)
 		}
 		return task, err
 	}
+}
+
+func (t *taskPage) addDiff(ctx context.Context, tasks *service.Service) error {
+	diff, err := tasks.Diff(ctx, domain.RefTo(t.Task.ID), "", maxDiffBytes)
+	if t.Diff = diff.Patch; diff.Cut {
+		t.Notes = append(t.Notes, fmt.Sprintf("The diff is cut after %d MB.", maxDiffBytes>>20))
+	}
+	return err
 }
 
 func (t *taskPage) noteRewrites(ctx context.Context, tasks *service.Service) error {
@@ -110,7 +113,7 @@ func next() (*cobra.Command, action) {
 			return nil, err
 		}
 		if offer.Briefing == nil {
-			return &emptyQueue{Reason: offer.Reason}, nil
+			return &emptyQueue{Reason: InCommands(offer.Reason)}, nil
 		}
 		task, err := readTask(ctx, tasks, domain.RefTo(offer.Briefing.Task.ID))
 		if err == nil {
@@ -167,7 +170,7 @@ func (t *taskPage) print(p *page) {
 
 func (t *taskPage) printFacts(p *page) {
 	task := t.Task
-	state := []cell{{faint, "State"}, stateOf(t.card)}
+	state := []cell{{faint, "State"}, stateOf(t.profile.Card)}
 	if !strings.EqualFold(strings.ReplaceAll(t.State, " ", "_"), string(task.Status)) {
 		state = append(state, cell{plain, fmt.Sprintf(" (%s)", task.Status)})
 	}
@@ -175,7 +178,7 @@ func (t *taskPage) printFacts(p *page) {
 	fact := func(name, format string, args ...any) {
 		rows = append(rows, []cell{{faint, name}, {plain, fmt.Sprintf(format, args...)}})
 	}
-	for _, remark := range remarks(t.card) {
+	for _, remark := range remarks(t.profile.Card) {
 		fact("", "%s", remark)
 	}
 	fact("Priority", "%d", task.Priority)

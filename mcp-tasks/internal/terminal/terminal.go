@@ -7,9 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
-	"mcp-servers/shared/contracts"
 )
 
 // Opener runs a function with the project's service, and closes that afterwards.
@@ -45,7 +43,7 @@ func withReport(command *cobra.Command, run func(context.Context, []string) (rep
 		outcome, err := run(command.Context(), args)
 		switch {
 		case err != nil:
-			return contracts.Errorf(contracts.CodeOf(err), "%s", visible(domain.ForPerson(err)))
+			return err
 		case *asJSON:
 			return writeJSON(command.OutOrStdout(), outcome)
 		}

@@ -51,7 +51,7 @@ func listTasks(s *service.Service) toolkit.Tool {
 				answer.Tasks[line.Status] = append(answer.Tasks[line.Status], line)
 			}
 			if slices.ContainsFunc(lines, func(line service.OverviewLine) bool { return len(line.Stuck) > 0 }) {
-				answer.Remedy = domain.StuckRemedy
+				answer.Remedy = domain.StuckRemedy.ForAgent
 			}
 			return answer
 		})

@@ -52,6 +52,7 @@ func tasksGet(s *service.Service) toolkit.Tool {
 		if err != nil {
 			return nil, err
 		}
+		s.NoteSeen(service.ActorOf(ctx), detail)
 		return reply.Encode(ctx, func(size reply.Size) tasksGetReply { return detailReply(size, detail) })
 	})
 }

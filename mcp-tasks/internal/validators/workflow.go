@@ -40,9 +40,8 @@ func Unblocked(task *contracts.Task, to contracts.TaskStatus, blockers []domain.
 		ForAgent:  "Complete those first; tasks_next gives a task that is ready",
 		ForPerson: "Complete those first",
 	}
-	if stuck := domain.Remedy(blockers); stuck != "" {
-		remedy = domain.NextStep{ForAgent: stuck, ForPerson: "A failed or cancelled dependency keeps blocking: " +
-			"set it back to pending and complete it, or edit the task to drop the link"}
+	if domain.Remedy(blockers) != "" {
+		remedy = domain.StuckRemedy
 	}
 	return denied("task %d is blocked and can't %s: it depends on %s. %w",
 		task.ID, verb, domain.Enumerate(blockers), remedy)
@@ -56,8 +55,11 @@ func Completion(task *contracts.Task, openSubtasks []domain.Brief, hasResult boo
 	}
 	if !hasResult {
 		return denied("task %d can't be completed without a result that isn't an error, and that is newer than "+
-			"its last reopening. "+
-			"Call tasks_status again with result set to what was done, which stores it and completes the task", task.ID)
+			"its last reopening. %w", task.ID, domain.NextStep{
+			ForAgent: "Call tasks_status again with result set to what was done, " +
+				"which stores it and completes the task",
+			ForPerson: "Say what was done, and complete it again",
+		})
 	}
 	return nil
 }

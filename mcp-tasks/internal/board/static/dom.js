@@ -14,6 +14,8 @@ export function notify(text) {
   noticeTimer = setTimeout(() => { $('#notice').textContent = ''; }, NOTICE_MS);
 }
 
+const awaitsReview = (element) => element.dataset.seen?.startsWith('awaiting_review');
+
 // morph makes a node equal to a fresh one, and touches only what differs. So the selection, the focus, scroll
 // positions and typed text stay where they are.
 export function morph(node, fresh) {
@@ -25,6 +27,7 @@ export function morph(node, fresh) {
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (name === 'open' || value === node.getAttribute(name)) continue; // The reader opens and closes a <details>.
+    if (name === 'data-seen' && [node, fresh].every(awaitsReview)) continue; // Nobody notices a new submission.
     if (value === null) node.removeAttribute(name);
     else node.setAttribute(name, value);
   }

@@ -1,14 +1,14 @@
-// Drafts: what was typed into a form stays in the browser's storage until it is saved or discarded.
+// Drafts: what was typed into a form is kept until it is saved or discarded.
 import { $, $$, notify } from './dom.js';
+import { drafts, storeDraft } from './outbox.js';
 
-const { base, store } = document.body.dataset;
 const forms = () => $$('main form[method=post]');
 const fieldsOf = (form) => $$('textarea, select, input:not([type=hidden], [type=checkbox])', form);
 
 // The key leaves out the board's token, so that a draft outlives a restart.
 function keyOf(address) {
   const { pathname, search } = new URL(address, location);
-  return `${store} ${pathname.slice(base.length)}${search}`;
+  return pathname.slice(document.body.dataset.base.length) + search;
 }
 
 function defaultOf(field) {
@@ -25,8 +25,7 @@ export const formsWithDrafts = () => forms().filter((form) => changedIn(form).le
 function keep(form) {
   const draft = changedIn(form)
     .map((field) => ({ name: field.name, value: field.value, shown: versionOf(field)?.value }));
-  if (draft.length > 0) localStorage.setItem(keyOf(form.action), JSON.stringify(draft));
-  else localStorage.removeItem(keyOf(form.action));
+  storeDraft(keyOf(form.action), draft);
 }
 
 const restored = new WeakSet();
@@ -35,7 +34,7 @@ const restored = new WeakSet();
 export function restoreDrafts() {
   for (const form of forms().filter((other) => !restored.has(other))) {
     restored.add(form);
-    for (const { name, value, shown } of JSON.parse(localStorage.getItem(keyOf(form.action))) ?? []) {
+    for (const { name, value, shown } of drafts.get(keyOf(form.action)) ?? []) {
       const field = form.elements[name];
       if (!field) continue;
       field.value = value;
@@ -58,15 +57,15 @@ export function forgetSent(address, sent) {
 // A page that could not be shown has no form, so it lists its drafts to copy from.
 function listDrafts(list) {
   const page = keyOf(location.pathname);
-  const keys = Object.keys(localStorage).filter((key) => key === page || key.startsWith(`${page}/`));
-  for (const { value } of keys.flatMap((key) => JSON.parse(localStorage.getItem(key)))) {
+  const keys = [...drafts.keys()].filter((key) => key === page || key.startsWith(`${page}/`));
+  for (const { value } of keys.flatMap((key) => drafts.get(key))) {
     list.append(Object.assign(document.createElement('pre'), { className: 'wrapped', textContent: value }));
     list.hidden = false;
   }
 }
 
 document.addEventListener('input', ({ target }) => forms().includes(target.form) && keep(target.form));
-$('#discard')?.addEventListener('click', ({ target }) => localStorage.removeItem(keyOf(target.closest('form').action)));
+$('#discard')?.addEventListener('click', ({ target }) => storeDraft(keyOf(target.closest('form').action), []));
 
 if ($('#typed')?.hidden) listDrafts($('#typed'));
 restoreDrafts();

@@ -8,7 +8,7 @@ const SLOW_REPLY_MS = 3000;
 // Nobody has seen a change that is younger than this.
 const REACTION_MS = 400;
 
-export const STOPPED = 'The board has stopped. Run mcp-tasks board again and open its new address.';
+export const STOPPED = `The board has stopped. Run mcp-tasks board --port ${location.port} and open its new address.`;
 const OVERTAKEN = 'What you are answering no longer waits for you. Send your text as a comment, or clear it.';
 
 // Of any other page, only the inbox's count is kept current.

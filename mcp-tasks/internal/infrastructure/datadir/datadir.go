@@ -53,30 +53,36 @@ func createNew(path, content string) error {
 	return errors.Join(err, file.Close())
 }
 
-// WriteBackup stores a backup durably, and gives its path. No file of that name is ever incomplete.
+// WriteBackup stores a backup, and gives its path.
 func (d Dir) WriteBackup(project string, id int64, at time.Time, write func(io.Writer) error) (string, error) {
-	folder := filepath.Join(string(d), "backups")
+	name := fmt.Sprintf("%s-%s-%d.json", safeName(project), at.UTC().Format("20060102T150405Z"), id)
+	path := filepath.Join(string(d), "backups", name)
+	return path, d.writeWhole(path, write)
+}
+
+// writeWhole stores a file durably, in a subfolder. No file of that name is ever incomplete.
+func (d Dir) writeWhole(path string, write func(io.Writer) error) error {
 	if err := d.Ensure(); err != nil {
-		return "", err
+		return err
 	}
+	folder := filepath.Dir(path)
 	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return "", d.unwritable(err)
+		return d.unwritable(err)
 	}
+
 	file, err := os.CreateTemp(folder, ".unfinished-*")
 	if err != nil {
-		return "", d.unwritable(err)
+		return d.unwritable(err)
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
 	err = write(file)
 	if _, ofTheFile := errors.AsType[*fs.PathError](err); err != nil && !ofTheFile {
-		return "", errors.Join(err, file.Close())
+		return errors.Join(err, file.Close())
 	}
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return "", d.unwritable(err)
+		return d.unwritable(err)
 	}
-	name := fmt.Sprintf("%s-%s-%d.json", safeName(project), at.UTC().Format("20060102T150405Z"), id)
-	path := filepath.Join(folder, name)
-	return path, d.unwritable(os.Rename(file.Name(), path))
+	return d.unwritable(os.Rename(file.Name(), path))
 }
 
 func safeName(project string) string {

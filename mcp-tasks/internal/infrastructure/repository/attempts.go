@@ -93,15 +93,6 @@ func (tx *Tx) SetAttemptOutput(id int64, output, transcript string) error {
 		output, transcript, tx.stamp(tx.Now()), id)
 }
 
-// KeepSpendingOf counts what a run took whose task was deleted meanwhile.
-func (tx *Tx) KeepSpendingOf(taskUUID string, r *contracts.TaskResult) error {
-	row := newRecord("project, task_uuid, executor, executor_type, model_name, "+
-		"tokens_input, tokens_output, cost_millionths, created_at",
-		tx.project, taskUUID, r.Executor, string(r.ExecutorType), r.ModelName, r.TokensInput, r.TokensOutput,
-		(*int64)(r.CostUSD), tx.stamp(tx.Now()))
-	return tx.send(row.insertInto("mcp_task_spent"), row.values...)
-}
-
 // JudgeResult gives an attempt's result the status that its work turned out to have. The reason may be nil.
 func (tx *Tx) JudgeResult(id int64, status contracts.ResultStatus, reason *string) error {
 	return tx.send("UPDATE task_results SET status = ?, error_message = ? WHERE id = ?", string(status), reason, id)

@@ -1,7 +1,9 @@
 package repository
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
@@ -48,4 +50,22 @@ func (tx *Tx) Inbox() (*domain.Inbox, error) {
 	}
 	inbox.Total = inbox.Listed()
 	return inbox, err
+}
+
+// Submissions identifies, for each of these tasks, what a reviewer judges: its latest result, and what it asks for.
+func (tx *Tx) Submissions(ids ...int64) (map[int64]string, error) {
+	submissions := map[int64]string{}
+	err := eachRow(tx, "tasks", `t.id, t.title, t.description, t.verification_criteria AS criteria,
+		(SELECT MAX(r.id) FROM task_results r WHERE r.task_id = t.id) AS result`, "description",
+		slices.Sorted(slices.Values(ids)), func(row *submissionRow) error {
+			terms := []text{row.Result, row.Title, row.Description, row.Criteria}
+			submissions[row.ID] = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", terms)))
+			return nil
+		})
+	return submissions, err
+}
+
+type submissionRow struct {
+	ID                                   int64
+	Title, Description, Criteria, Result text
 }

@@ -33,7 +33,6 @@ func mysqlDialect() *dialect {
 		hasLabel: "(JSON_VALID(t.labels) AND JSON_CONTAINS(" +
 			fmt.Sprintf(foldSQL, "t.labels") + ", JSON_QUOTE(?)))",
 
-		fromUnixTime: "FROM_UNIXTIME(?)",
 		// MySQL would answer from a cache that is a day old. MariaDB skips the comment.
 		freshCounters: "/*!80000 SET information_schema_stats_expiry = 0 */ /*M! DO 0 */",
 		highestID: `SELECT COALESCE(auto_increment, 1) - 1 FROM information_schema.tables
@@ -116,7 +115,7 @@ func (e *mysqlEngine) explain(err error) error {
 // awaitCluster makes each transaction of a Galera node wait until the node has applied all that the others committed.
 const awaitCluster = "SET SESSION wsrep_sync_wait = 1"
 
-func (e *mysqlEngine) prepare(ctx context.Context) error {
+func (e *mysqlEngine) prepare(ctx context.Context, upgrade *goose.Migration) error {
 	var wsrep []struct {
 		Name  string `db:"Variable_name"`
 		Value string `db:"Value"`
@@ -157,7 +156,7 @@ func (e *mysqlEngine) prepare(ctx context.Context) error {
 		code: []*goose.Migration{
 			goose.NewGoMigration(2, &goose.GoFunc{RunDB: foreign.Adopt}, nil),
 			goose.NewGoMigration(4, &goose.GoFunc{RunDB: foreign.Extend}, nil),
-			upgradeMigration(e.dialect()),
+			upgrade,
 		},
 	}
 	if !e.clustered {

@@ -78,8 +78,7 @@ func (tx *Tx) ChangeLinks(removed, added []domain.Link) error {
 			dependencies = append(dependencies, link)
 		}
 	}
-	const setParent = "UPDATE tasks NOT INDEXED SET parent_task_id = NULLIF(?, 0), " + keepUpdatedAt +
-		" WHERE id IN (?)"
+	const setParent = setWithoutEdit + "parent_task_id = NULLIF(?, 0) WHERE id IN (?)"
 	for _, parent := range slices.Sorted(maps.Keys(parents)) {
 		if err := sendIn(tx, setParent, parents[parent], parent); err != nil {
 			return err
@@ -90,7 +89,7 @@ func (tx *Tx) ChangeLinks(removed, added []domain.Link) error {
 
 // SetDiscoveredFrom gives a restored task the one during which it was found.
 func (tx *Tx) SetDiscoveredFrom(id, source int64) error {
-	return tx.send("UPDATE tasks SET mcp_discovered_from = ?, "+keepUpdatedAt+" WHERE id = ?", source, id)
+	return tx.send(setWithoutEdit+"mcp_discovered_from = ? WHERE id = ?", source, id)
 }
 
 // OverwriteTask is UpdateTask for a version from elsewhere, which keeps its own time of change.

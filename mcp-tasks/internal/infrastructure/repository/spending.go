@@ -16,7 +16,9 @@ const (
 	costOfResult = "CAST(ROUND(r.cost_usd * 1000000) AS INTEGER)"
 	volumeSums   = `COUNT(*) AS results, COALESCE(SUM(r.tokens_input), 0) AS tokens_input,
 		COALESCE(SUM(r.tokens_output), 0) AS tokens_output, `
-	resultSums = volumeSums + "COUNT(r.cost_usd) AS with_cost, SUM(" + costOfResult + ") AS cost"
+	resultSums   = volumeSums + "COUNT(r.cost_usd) AS with_cost, SUM(" + costOfResult + ") AS cost"
+	spentColumns = "project, task_uuid, executor, executor_type, model_name, " +
+		"tokens_input, tokens_output, cost_millionths, created_at"
 )
 
 // spendingSource sums some rows r. Its query lacks the start of the select list, and ends in a WHERE clause.
@@ -43,7 +45,7 @@ func (tx *Tx) spendingSources() ([]spendingSource, error) {
 		}
 	}
 	// A join would use no index, since the uuid of an adopted table may have any collation.
-	deleted, err := selectAll[string](tx, "SELECT DISTINCT task_uuid FROM mcp_task_spent WHERE project = ?", tx.project)
+	deleted, err := tx.deletedWithSpending()
 	if err != nil || len(deleted) == 0 {
 		return sources, err
 	}
@@ -157,10 +159,25 @@ func (tx *Tx) keepSpending(ids []int64) error {
 	if err != nil {
 		return err
 	}
-	return sendIn(tx, `INSERT INTO mcp_task_spent (project, task_uuid, executor, executor_type, model_name,
-			tokens_input, tokens_output, cost_millionths, created_at)
+	return sendIn(tx, "INSERT INTO mcp_task_spent ("+spentColumns+`)
 		SELECT t.project, COALESCE(t.uuid, ''), COALESCE(r.executor, ''), COALESCE(r.executor_type, ''), r.model_name,
 			r.tokens_input, r.tokens_output, `+costOfResult+`, r.created_at
 		FROM task_results r INDEXED BY mcp_results_of_task CROSS JOIN tasks t ON t.id = r.task_id
 		WHERE r.task_id IN (?)`, ids)
+}
+
+// KeepSpendingOf counts what a run took whose task was deleted meanwhile.
+func (tx *Tx) KeepSpendingOf(taskUUID string, r *contracts.TaskResult) error {
+	return tx.keepSpent(taskUUID, r, new(tx.Now()))
+}
+
+func (tx *Tx) keepSpent(taskUUID string, r *contracts.TaskResult, at *time.Time) error {
+	row := newRecord(spentColumns, tx.project, taskUUID, r.Executor, string(r.ExecutorType), r.ModelName,
+		r.TokensInput, r.TokensOutput, (*int64)(r.CostUSD), tx.stampOrNull(at))
+	return tx.send(row.insertInto("mcp_task_spent"), row.values...)
+}
+
+// deletedWithSpending gives the UUIDs of the tasks whose spending was kept.
+func (tx *Tx) deletedWithSpending() ([]string, error) {
+	return selectAll[string](tx, "SELECT DISTINCT task_uuid FROM mcp_task_spent WHERE project = ?", tx.project)
 }

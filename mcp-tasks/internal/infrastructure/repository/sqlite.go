@@ -31,7 +31,6 @@ var sqliteDialect = dialect{
 	equals:   "fold(%s) = ?",
 	hasLabel: "EXISTS (SELECT 1 FROM json_each(CASE WHEN json_valid(t.labels) THEN t.labels END) " +
 		"WHERE fold(value) = ?)",
-	fromUnixTime: "datetime(?, 'unixepoch')",
 	highestID:    "SELECT seq FROM sqlite_sequence WHERE name = ?",
 	namesItsType: "fold(a.assignee) = a.assignee_type",
 	catalogue:    foreign.SQLite,
@@ -100,9 +99,13 @@ func (e *sqliteEngine) dialect() *dialect { return &sqliteDialect }
 
 func (e *sqliteEngine) close() error { return errors.Join(e.log.Close(), e.db.Close()) }
 
-func (e *sqliteEngine) prepare(ctx context.Context) error {
+func (e *sqliteEngine) prepare(ctx context.Context, upgrade *goose.Migration) error {
 	// SQLite would create the file readable by all. Its journal files copy this one's mode.
 	if err := e.dir.Touch(e.dir.Database()); err != nil {
+		return err
+	}
+	var err error
+	if e.file, err = os.Stat(e.dir.Database()); err != nil {
 		return err
 	}
 	db, err := openSQLite(e.dir.Database(), e.timeout, "_synchronous=FULL&_txlock=immediate")
@@ -113,7 +116,7 @@ func (e *sqliteEngine) prepare(ctx context.Context) error {
 	defer func() { _ = db.Close() }()
 	err = migrate(ctx, db, migration{
 		dialect: goose.DialectSQLite3, folder: "sqlite", lock: e.lock,
-		code:        []*goose.Migration{upgradeMigration(e.dialect())},
+		code:        []*goose.Migration{upgrade},
 		countTables: "SELECT COUNT(*) FROM sqlite_schema WHERE name = ?",
 		first:       func(ctx context.Context) error { return e.initialize(ctx, db) },
 	})
@@ -123,8 +126,7 @@ func (e *sqliteEngine) prepare(ctx context.Context) error {
 	if err := e.db.PingContext(ctx); err != nil && !e.contended(err) {
 		return err
 	}
-	e.file, err = os.Stat(e.dir.Database())
-	return err
+	return nil
 }
 
 // initialize checks that a file without our version table is empty of tasks, and lets readers work beside a writer.

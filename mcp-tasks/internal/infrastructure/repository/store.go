@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
+	"github.com/pressly/goose/v3"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
@@ -37,7 +38,7 @@ const (
 // engine is what differs between SQLite and MariaDB/MySQL.
 type engine interface {
 	// prepare brings the tables up to date. It is repeated until it has succeeded once.
-	prepare(ctx context.Context) error
+	prepare(ctx context.Context, upgrade *goose.Migration) error
 	begin(ctx context.Context, project string, mode access) (session, error)
 	// contended reports whether err came from meeting another transaction, so that a repeat is safe.
 	contended(err error) bool
@@ -73,9 +74,7 @@ type dialect struct {
 	freshCounters string
 	// highestID gives the highest id that the named table ever generated.
 	highestID string
-	// fromUnixTime turns the seconds in ? into the value of a DATETIME column.
-	fromUnixTime string
-	catalogue    *foreign.Dialect
+	catalogue *foreign.Dialect
 }
 
 // maxReaders bounds the connections that one process takes.
@@ -143,8 +142,15 @@ func (s *Store) transact(ctx context.Context, gate gate, mode access, body func(
 		return err
 	}
 	defer gate.leave()
+	return s.repeat(ctx, s.project, mode, deadline, body)
+}
+
+// repeat runs a transaction until it meets no other.
+func (s *Store) repeat(
+	ctx context.Context, project string, mode access, deadline time.Time, body func(*Tx) error,
+) error {
 	for {
-		err := s.attempt(ctx, mode, body)
+		err := s.attempt(ctx, project, mode, body)
 		if err == nil || !s.engine.contended(err) {
 			return err
 		}
@@ -155,18 +161,18 @@ func (s *Store) transact(ctx context.Context, gate gate, mode access, body func(
 	}
 }
 
-func (s *Store) attempt(ctx context.Context, mode access, body func(*Tx) error) error {
+func (s *Store) attempt(ctx context.Context, project string, mode access, body func(*Tx) error) error {
 	if err := s.clock.sync(ctx, syncInterval); err != nil {
 		return err
 	}
-	session, err := s.engine.begin(ctx, s.project, mode)
+	session, err := s.engine.begin(ctx, project, mode)
 	if err != nil {
 		return err
 	}
 	defer session.rollback()
 	tx := &Tx{
 		ctx: ctx, engine: s.engine, session: session, dialect: s.engine.dialect(),
-		clock: s.clock, project: s.project, write: mode == writing,
+		clock: s.clock, project: project, write: mode == writing,
 	}
 	if err := body(tx); err != nil {
 		// What the body made of a failed transaction, such as a backup that seems damaged, is not the cause.
@@ -189,7 +195,7 @@ func (s *Store) prepare(ctx context.Context) error {
 	if s.prepared.Load() {
 		return nil
 	}
-	err := s.engine.prepare(ctx)
+	err := s.engine.prepare(ctx, s.upgradeMigration())
 	s.prepared.Store(err == nil)
 	return err
 }
@@ -226,5 +232,5 @@ func outcomeUnknown(cause error) error {
 	return contracts.Errorf(contracts.Unavailable,
 		"%w: the commit was sent but not confirmed (%w), so the change may or may not be stored. "+
 			"It was not repeated; %w before you try again", ErrOutcomeUnknown, cause,
-		domain.NextStep{ForAgent: "look with tasks_get or tasks_list", ForPerson: "look at the board"})
+		domain.NextStep{ForAgent: "look with tasks_get or tasks_list", ForPerson: "look at the task"})
 }

@@ -78,7 +78,7 @@ func (tx *Tx) noTask(key any) error {
 	return contracts.Errorf(contracts.NotFound,
 		"task %v not found in project %q; %w", key, tx.project, domain.NextStep{
 			ForAgent:  "tasks_list shows the tasks, and tasks_restore the backups of deleted ones",
-			ForPerson: "check its number; if it was deleted, an agent can restore it from its backup",
+			ForPerson: "check its number; if it was deleted, its history names the backup",
 		})
 }
 
@@ -184,8 +184,8 @@ func plain(value any) any {
 	return value
 }
 
-// keepUpdatedAt goes in a statement that is no edit, because the column may have ON UPDATE CURRENT_TIMESTAMP.
-const keepUpdatedAt = "updated_at = updated_at"
+// setWithoutEdit starts an UPDATE that keeps the time of change, which may have ON UPDATE CURRENT_TIMESTAMP.
+const setWithoutEdit = "UPDATE tasks NOT INDEXED SET updated_at = updated_at, "
 
 // DeleteTasks removes tasks with their rows, and frees their subtasks and dependents. What their results took stays
 // counted. It does not count on foreign keys, which adopted tables may lack.
@@ -211,8 +211,8 @@ func (tx *Tx) deleteTasks(ids []int64) error {
 	for _, statement := range []string{
 		"DELETE FROM task_results WHERE task_id IN (?)",
 		"DELETE FROM task_assignments WHERE task_id IN (?)",
-		"UPDATE tasks INDEXED BY mcp_subtasks SET parent_task_id = NULL, " + keepUpdatedAt +
-			" WHERE parent_task_id IN (?)",
+		"UPDATE tasks INDEXED BY mcp_subtasks SET updated_at = updated_at, parent_task_id = NULL " +
+			"WHERE parent_task_id IN (?)",
 		"DELETE FROM tasks WHERE id IN (?)",
 	} {
 		if err := sendIn(tx, statement, ids); err != nil {

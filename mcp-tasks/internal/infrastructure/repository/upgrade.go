@@ -1,28 +1,23 @@
 package repository
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"slices"
-	"strings"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"math"
+	"time"
 
-	"github.com/jmoiron/sqlx"
-	"github.com/jmoiron/sqlx/reflectx"
 	"github.com/pressly/goose/v3"
 
 	"mcp-servers/mcp-tasks/internal/domain"
-	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
 	"mcp-servers/shared/contracts"
 )
 
-// upgrade gives rows of the first schema what the second one would have recorded of them.
-// They come from a store that is migrated, or from a file of format version 1.
-type upgrade struct {
-	query func(scan func(*sqlx.Rows) error, query string, args ...any) error
-	exec  func(query string, args ...any) error
-	// fromUnixTime turns the seconds in ? into the value of a DATETIME column, or into NULL.
-	fromUnixTime string
-}
+// This file gives rows of the first schema what the second one would have recorded of them. They come from a store
+// that is migrated, or from a file of format version 1. Every step can be repeated.
 
 // supersedeOldResults finds in the history when an unfinished task was reopened or started with a note.
 // The first schema marked no result as superseded, and stored the note of a move as a partial result.
@@ -33,7 +28,8 @@ const supersedeOldResults = `UPDATE task_results SET mcp_superseded = 1 WHERE EX
 		OR l.summary LIKE 'Moved %" from failed to pending%' OR l.summary LIKE 'Moved %" from failed to in_progress%'
 		OR task_results.status = 'partial' AND SUBSTR(l.created_at, 1, 19) = SUBSTR(task_results.created_at, 1, 19)
 			AND (l.summary LIKE 'Moved %" from % to pending: %'
-				OR l.summary LIKE 'Moved %" from % to in_progress: %')))`
+				OR l.summary LIKE 'Moved %" from % to in_progress: %')))
+	AND task_id IN (?)`
 
 // importedTasks tells of each whether it, or its parent, had a dependency that was unfinished at the import.
 // The import gave each completed task a result in the name of the other tool.
@@ -41,78 +37,92 @@ const importedTasks = `SELECT t.id, t.labels, t.metadata, EXISTS (
 		SELECT 1 FROM mcp_task_dependencies d WHERE d.task_id IN (t.id, t.parent_task_id) AND NOT EXISTS (
 			SELECT 1 FROM task_results r WHERE r.task_id = d.depends_on_id AND r.status = 'success'
 				AND r.executor IN ('Shrimp Task Manager', 'Task Master', 'beads'))) AS waited
-	FROM tasks t WHERE t.status = 'pending' AND t.mcp_defer_until IS NULL AND t.metadata LIKE '%"imported_from"%'`
+	FROM tasks t WHERE t.status = 'pending' AND t.mcp_defer_until IS NULL AND t.metadata LIKE '%"imported_from"%'
+	AND t.id IN (?)`
 
-// run upgrades the tasks with these ids, or all if there are none.
-func (u upgrade) run(ids []int64) error {
-	supersede, imported, args := supersedeOldResults, importedTasks, []any(nil)
-	if ids != nil {
-		supersede, imported, args = supersede+" AND task_id IN (?)", imported+" AND t.id IN (?)", []any{ids}
-	}
-	if err := u.exec(supersede, args...); err != nil {
+// UpgradeTasks upgrades the tasks with these ids.
+func (tx *Tx) UpgradeTasks(ids []int64) error {
+	if err := sendIn(tx, supersedeOldResults, ids); err != nil {
 		return err
 	}
-	deferrals := map[int64]*contracts.Deferral{}
-	err := u.query(func(rows *sqlx.Rows) error {
-		var row struct {
-			ID               int64
-			Labels, Metadata text
-			Waited           bool
+	imported, err := selectIn[struct {
+		ID               int64
+		Labels, Metadata text
+		Waited           bool
+	}](tx, importedTasks, ids)
+	for _, task := range imported {
+		labels := fromJSON(task.Labels, []string{})
+		if deferral := domain.DeferralOfEarlierImport(labels, []byte(task.Metadata), task.Waited); deferral != nil {
+			const statement = setWithoutEdit + "mcp_defer_until = ? WHERE id = ?"
+			err = cmp.Or(err, tx.send(statement, tx.stampDeferral(deferral), task.ID))
 		}
-		err := rows.StructScan(&row)
-		labels := fromJSON(row.Labels, []string{})
-		if deferral := domain.DeferralOfEarlierImport(labels, []byte(row.Metadata), row.Waited); deferral != nil {
-			deferrals[row.ID] = deferral
-		}
-		return err
-	}, imported, args...)
+	}
+	return err
+}
+
+// recoverSpending counts what deleted tasks took, which the first schema kept only in their backups.
+// A task may have been deleted more than once, and its latest backup has all its results.
+func (tx *Tx) recoverSpending() error {
+	backups, _, err := tx.Backups(domain.Page{Limit: math.MaxInt32})
 	if err != nil {
 		return err
 	}
-	statement := "UPDATE tasks SET mcp_defer_until = COALESCE(" + u.fromUnixTime + ", '" + deferredForLater + "'), " +
-		keepUpdatedAt + " WHERE id = ?"
-	for id, deferral := range deferrals {
-		until := sql.NullInt64{Int64: max(1, deferral.Until.Unix()), Valid: !deferral.Until.IsZero()}
-		if err := u.exec(statement, until, id); err != nil {
-			return err
-		}
+	kept, err := tx.deletedWithSpending()
+	counted := domain.SetOf(kept)
+	for i := 0; i < len(backups) && err == nil; i++ {
+		err = tx.recoverSpendingFrom(backups[i].ID, counted)
 	}
-	return nil
+	return err
 }
 
-// UpgradeRestored upgrades tasks that came from a file of format version 1.
-func (tx *Tx) UpgradeRestored(ids []int64) error {
-	for chunk := range slices.Chunk(ids, foreign.ListChunk) {
-		if err := (upgrade{tx.each, tx.send, tx.dialect.fromUnixTime}).run(chunk); err != nil {
-			return err
+func (tx *Tx) recoverSpendingFrom(backupID int64, counted map[string]bool) error {
+	var backup struct {
+		Tasks []struct {
+			ID   int64
+			UUID string
+		}
+		Results []contracts.TaskResult
+	}
+	content, err := io.ReadAll(&backupReader{tx: tx, id: backupID})
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(content, &backup); err != nil {
+		slog.Warn("a backup is damaged, so the costs in it are not counted", "backup", backupID, "error", err)
+		return nil
+	}
+	uuids := map[int64]string{}
+	for _, task := range backup.Tasks {
+		if !counted[task.UUID] {
+			counted[task.UUID], uuids[task.ID] = true, task.UUID
 		}
 	}
-	return nil
-}
-
-// upgradeMigration upgrades a whole store.
-func upgradeMigration(clauses *dialect) *goose.Migration {
-	return goose.NewGoMigration(9, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-		return upgrade{
-			query: func(scan func(*sqlx.Rows) error, query string, args ...any) error {
-				rows, err := tx.QueryContext(ctx, query, args...)
-				if err != nil {
-					return err
-				}
-				defer func() { _ = rows.Close() }()
-				named := &sqlx.Rows{Rows: rows, Mapper: reflectx.NewMapperFunc("db", strings.ToLower)}
-				for rows.Next() {
-					if err := scan(named); err != nil {
-						return err
-					}
-				}
-				return rows.Err()
-			},
-			exec: func(query string, args ...any) error {
-				_, err := tx.ExecContext(ctx, query, args...)
+	for _, result := range backup.Results {
+		if uuid, found := uuids[result.TaskID]; found {
+			if err := tx.keepSpent(uuid, &result, result.CreatedAt); err != nil {
 				return err
-			},
-			fromUnixTime: clauses.fromUnixTime,
-		}.run(nil)
+			}
+		}
+	}
+	return nil
+}
+
+// upgradeMigration upgrades every project of the store.
+func (s *Store) upgradeMigration() *goose.Migration {
+	return goose.NewGoMigration(9, &goose.GoFunc{RunDB: func(ctx context.Context, _ *sql.DB) error {
+		var projects []string
+		deadline := time.Now().Add(s.timeout)
+		err := s.repeat(ctx, s.project, reading, deadline, func(tx *Tx) (err error) {
+			projects, err = selectAll[string](tx,
+				"SELECT project FROM tasks UNION SELECT project FROM mcp_task_backups")
+			return err
+		})
+		for i := 0; i < len(projects) && err == nil; i++ {
+			err = s.repeat(ctx, projects[i], writing, deadline, func(tx *Tx) error {
+				ids, err := tx.AllTaskIDs()
+				return cmp.Or(err, tx.UpgradeTasks(ids), tx.recoverSpending())
+			})
+		}
+		return err
 	}}, nil)
 }

@@ -17,8 +17,6 @@ import (
 // was completed behind our back still has its mark, by which catchUp finds it.
 // One deleted with foreign keys off leaves no trace; freeStranded searches for those.
 
-const setHint = "UPDATE tasks NOT INDEXED SET " + keepUpdatedAt + ", "
-
 // Rewatch gives each of these tasks an unfinished dependency to watch, and lists those that have none.
 // It picks the newest, which is likely to finish last.
 func (tx *Tx) Rewatch(ids []int64) (free []int64, err error) {
@@ -42,12 +40,12 @@ func (tx *Tx) Rewatch(ids []int64) (free []int64, err error) {
 	}
 	watched := slices.Sorted(maps.Keys(watchers))
 	for _, id := range watched {
-		if err := sendIn(tx, setHint+"waits_on = NULLIF(?, 0) WHERE id IN (?)", watchers[id], id); err != nil {
+		if err := sendIn(tx, setWithoutEdit+"waits_on = NULLIF(?, 0) WHERE id IN (?)", watchers[id], id); err != nil {
 			return nil, err
 		}
 	}
 	watched = slices.DeleteFunc(watched, func(id int64) bool { return id == 0 })
-	return free, sendIn(tx, setHint+"awaited = 1 WHERE awaited = 0 AND id IN (?)", watched)
+	return free, sendIn(tx, setWithoutEdit+"awaited = 1 WHERE awaited = 0 AND id IN (?)", watched)
 }
 
 func (tx *Tx) watchers(ids []int64) ([]int64, error) {
@@ -68,7 +66,7 @@ func (tx *Tx) RewatchDependents(ids ...int64) (free []int64, err error) {
 	if free, err = tx.Rewatch(dependents); err != nil {
 		return nil, err
 	}
-	return free, sendIn(tx, setHint+"awaited = 0 WHERE awaited = 1 AND status = 'completed' AND id IN (?)", ids)
+	return free, sendIn(tx, setWithoutEdit+"awaited = 0 WHERE awaited = 1 AND status = 'completed' AND id IN (?)", ids)
 }
 
 // completedUnnoticed gives the awaited tasks that another program has completed.
