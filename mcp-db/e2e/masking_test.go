@@ -95,6 +95,9 @@ func TestSecretsAreMaskedWithoutAPolicy(t *testing.T) {
 func TestMasksFollowChangesThatOthersMake(t *testing.T) {
 	db := newMaskedDatabase(t)
 	client := connect(t, db)
+	swap := func(table string) string {
+		return fmt.Sprintf("DROP TABLE %s; CREATE VIEW %[1]s AS SELECT password AS n FROM users WHERE id = 1", table)
+	}
 	for _, step := range []struct{ change, query, rows string }{
 		{"", "SELECT * FROM posts WHERE id = 2", `[[2,null,"y"]]`},
 		{"ALTER TABLE posts ADD token TEXT FIRST; UPDATE posts SET token = 'CANARY'",
@@ -107,8 +110,15 @@ func TestMasksFollowChangesThatOthersMake(t *testing.T) {
 		{"ALTER TABLE posts RENAME COLUMN note TO secret", "SELECT secret AS s FROM posts WHERE id = 2", `[[*]]`},
 		{"CREATE VIEW v AS SELECT login FROM users WHERE id = 1", "SELECT login FROM v", `[["ann"]]`},
 		{"ALTER VIEW v AS SELECT password AS login FROM users WHERE id = 1", "SELECT login FROM v", `[[*]]`},
+		{"CREATE TABLE a (n TEXT); CREATE TABLE b LIKE a; CREATE TABLE c LIKE a; CREATE TABLE d LIKE a; " +
+			"CREATE VIEW over_d AS SELECT n FROM d", "SELECT 1 FROM a, b, c, over_d", `[]`},
+		{swap("a"), "SELECT n FROM a AS x WHERE n IS NOT NULL", `[[*]]`},
+		{swap("b"), "SELECT (SELECT n FROM b) AS n", `[[*]]`},
+		{swap("c"), "SELECT n FROM c, (SELECT id FROM posts GROUP BY id) p LIMIT 1", `[[*]]`},
+		{swap("d"), "SELECT * FROM over_d", `[[*]]`},
 	} {
 		if step.change != "" {
+			_, _ = client.Call(context.Background(), "db_select", testkit.Args{"query": step.query})
 			db.Exec(t, step.change)
 		}
 		reply := client.OK(t, "db_select", testkit.Args{"query": step.query, "format": "table"})

@@ -34,6 +34,7 @@ type Source struct {
 	// required is set once a file is named or seen: from then on its absence must not widen the policy.
 	required atomic.Bool
 	settled  atomic.Pointer[loadedPolicy]
+	latest   atomic.Pointer[Policy] // nil while the file is broken
 }
 
 type loadedPolicy struct {
@@ -56,6 +57,20 @@ func (s *Source) Path() string { return s.path }
 // Current returns the policy as the file has it now, at the cost of one stat while it is unchanged.
 // While the file is broken or missing it returns a Denied error and no policy.
 func (s *Source) Current() (*Policy, error) {
+	policy, err := s.ownPolicy()
+	s.latest.Store(policy)
+	return policy, err
+}
+
+// Latest is what Current last returned, for the end of a call that has begun with that.
+func (s *Source) Latest() (*Policy, error) {
+	if policy := s.latest.Load(); policy != nil {
+		return policy, nil
+	}
+	return s.Current()
+}
+
+func (s *Source) ownPolicy() (*Policy, error) {
 	file, err := s.load()
 	if err != nil || s.connection == "" {
 		return file.policy, err

@@ -57,6 +57,8 @@ type Index struct {
 	Unique bool
 	Type   string // BTREE, HASH, FULLTEXT or SPATIAL
 	Parts  []IndexPart
+	// Ignored says that the server keeps it up, but lets no query use it.
+	Ignored bool
 }
 
 // IndexPart is a column of an index, or on MySQL an expression.

@@ -5,6 +5,7 @@ import (
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/lexer"
 )
 
 // oneTable is a catalog in which every name stands for the same table.
@@ -30,7 +31,7 @@ func BenchmarkUnmaskedRead(b *testing.B) {
 	const sql = "SELECT * FROM items WHERE id >= 5 ORDER BY id LIMIT 100"
 	b.ReportAllocs()
 	for b.Loop() {
-		read, err := checker.Read(sql, nil)
+		read, err := checker.Read(lexer.Printed(sql), nil)
 		if err == nil {
 			_, err = read.Hiders(names)
 		}

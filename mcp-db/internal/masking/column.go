@@ -82,6 +82,7 @@ type relation struct {
 	columns []column
 	key     []string // the columns that identify a row of a stored table
 	indexes []domain.Index
+	base    bool // it is a stored table, and no view
 	// unknown, if set, gives a column that is not listed, of a relation that is not fully known.
 	unknown func(name string) column
 	// unordered says that the places of the columns are not known, as after * over a join with USING.

@@ -1,11 +1,6 @@
 package masking
 
-import (
-	"slices"
-	"strings"
-
-	"mcp-servers/mcp-db/internal/domain"
-)
+import "mcp-servers/mcp-db/internal/domain"
 
 // tables adds the tables of a FROM clause to a scope. It returns all else that the clause holds, such as the conditions
 // of joins, to be traced as expressions once every name is known.
@@ -33,7 +28,7 @@ func (t *tracer) tables(s span, sc *scope) (rest []span) {
 			if isList && t.key(i-1) == "USING" {
 				using = append(using, t.names(i)...)
 			} else if isList && len(sc.sources) > 0 {
-				t.hint(sc.sources[len(sc.sources)-1], t.names(i))
+				t.checkHint(sc.sources[len(sc.sources)-1], t.names(i))
 			}
 		}
 	}
@@ -51,25 +46,10 @@ func (t *tracer) endsHint(i int) bool {
 		t.key(i) == "BY" && t.key(i-2) == "FOR"
 }
 
-// hint refuses a hint that names an index of a secret, as the rows could then come in its order.
-func (t *trace) hint(s *source, names []string) {
-	for _, index := range s.indexes {
-		// MySQL also takes the start of an index's name.
-		named := func(name string) bool { return strings.HasPrefix(fold(index.Name), fold(name)) }
-		if index.Name == "PRIMARY" || !slices.ContainsFunc(names, named) {
-			continue
-		}
-		s.find(index.Parts[0].Column, func(c column) {
-			if c.mask == domain.Secret {
-				t.misuse(c, "used to order rows, by a hint for its index")
-			}
-		})
-	}
-}
-
 // addSource adds the table, subquery or table function at i to a scope, and returns the index after its alias.
 func (t *tracer) addSource(i int, sc *scope) int {
-	s := &source{}
+	s, start := &source{}, i
+	var stored domain.Name
 	switch {
 	case t.key(i) == "DUAL":
 		return i + 1
@@ -90,14 +70,18 @@ func (t *tracer) addSource(i int, sc *scope) int {
 			s.relation = t.cte(name.Name)
 		}
 		if s.relation == nil {
-			s.relation = t.stored(name)
+			s.relation, stored = t.stored(name), name
 		}
 		s.alias, i = name.Name, end
 	}
 	if sc.sources = append(sc.sources, s); t.sources != nil {
 		*t.sources = append(*t.sources, s)
 	}
-	return t.alias(i, s, sc)
+	end := t.alias(i, s, sc)
+	if stored.Name != "" && stored != t.target {
+		t.addHints(s, span{start, end}, sc)
+	}
+	return end
 }
 
 // alias reads what may follow a table up to its alias and the list of its columns, and returns the index after that.

@@ -69,6 +69,8 @@ type trace struct {
 	expected []domain.Name
 	// lost is a masked column that was last seen at a place where the tracer could not follow it.
 	lost column
+	// target is the one table of an UPDATE or DELETE, which the write itself checks not to be a view.
+	target domain.Name
 	// sources, if set, collects the tables of every FROM clause.
 	sources *[]*source
 
@@ -86,19 +88,25 @@ type misuse struct {
 
 // run traces a statement, and does so again with fresh descriptions if the outcome could depend on old ones.
 func (c Checker) run(walk func(*trace)) *trace {
+	t := c.runOnce(walk)
+	if t.err == nil && t.remembered && (t.doubtful || len(t.misuses) > 0) {
+		c.Fresh = true
+		return c.runOnce(walk)
+	}
+	return t
+}
+
+func (c Checker) runOnce(walk func(*trace)) *trace {
 	t := &trace{Checker: c}
 	walk(t)
 	for _, table := range t.expected {
 		if _, traced := t.relations[table]; !traced {
+			t.doubtful = true
 			t.misuse(t.stored(table).strongest(), "in a table that is read in some other way")
 		}
 	}
 	for _, name := range t.unresolved {
 		t.checkUnresolved(name)
-	}
-	if t.err == nil && t.remembered && (t.doubtful || len(t.misuses) > 0) {
-		c.Fresh = true
-		return c.run(walk)
 	}
 	return t
 }

@@ -6,41 +6,54 @@ import (
 	"slices"
 
 	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/contracts"
 )
 
-// ErrStale says that a result has columns that its tables did not have a moment ago. Check it again with Fresh.
+// ErrStale says that a table is not as it was a moment ago. Check the read again with Fresh.
 var ErrStale = errors.New("a table changed while it was read")
 
 // Read is the verdict on a read that was not refused.
 type Read struct {
-	// SQL is the statement to send.
+	// SQL is the statement to send. If the server refuses an index hint in it, check the read again with Fresh.
 	SQL string
 	// Computes says that a view or a generated column computes with a masked one, so that an error could quote a value.
 	Computes bool
 	// Compares says that its literals may be values of a masked column.
 	Compares bool
+	// OnlyTables says that SQL cannot read a view.
+	OnlyTables bool
+	// Unconfirmed says that the verdict rests on remembered descriptions, and the result would not show a change
+	// to them. Nothing that the server answers may be passed on until it has confirmed them.
+	Unconfirmed bool
 
 	result     *relation // nil for a report
 	remembered bool
 }
 
 // Read checks a query, or a report: SHOW, DESCRIBE or EXPLAIN. The tables are those that the guard found in it.
-func (c Checker) Read(sql string, tables []domain.Name) (Read, error) {
-	read := Read{SQL: sql}
-	t := c.run(func(t *trace) {
-		switch tr, all := t.read(sql); tr.key(0) {
+func (c Checker) Read(source lexer.Source, tables []domain.Name) (Read, error) {
+	read := Read{SQL: source.Text}
+	t := c.runOnce(func(t *trace) {
+		switch tr, all := t.readTokens(source); tr.key(0) {
 		case "SHOW":
 			all.first = tr.find(all, func(i int) bool { return tr.isAny(i, "WHERE", "LIKE") })
 			tr.expression(all, &scope{})
 		case "EXPLAIN", "DESCRIBE", "DESC", "ANALYZE":
 			read.SQL = tr.explain(all, tables)
 		default:
+			tr.takesHints = true
 			read.result, t.expected = tr.query(all, nil), tables
+			read.SQL = tr.withHints()
 			t.doubtful = t.doubtful || read.result.starred && read.result.unknown != nil
 		}
 	})
+	if t.remembered && t.refusal() != nil {
+		c.Fresh = true
+		return c.Read(source, tables)
+	}
 	read.Computes, read.Compares, read.remembered = t.computes, t.compares || len(t.misuses) > 0, t.remembered
+	read.OnlyTables, read.Unconfirmed = read.result != nil && !t.doubtful && !c.Fresh, t.remembered && t.doubtful
 	return read, t.refusal()
 }
 

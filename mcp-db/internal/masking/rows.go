@@ -52,6 +52,9 @@ func (t *trace) readFragment(f domain.Fragment) (*tracer, span) {
 }
 
 func (t *trace) updateOrDelete(statement *domain.RowStatement) {
+	if len(statement.Sources) == 1 {
+		t.target = statement.Sources[0].Table
+	}
 	sc := &scope{}
 	from, all := t.readFragment(statement.From)
 	for _, condition := range from.tables(all, sc) {

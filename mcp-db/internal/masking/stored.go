@@ -47,10 +47,11 @@ func (t *trace) describe(name domain.Name) *relation {
 		}
 	}
 	if d.Table.View {
+		t.doubtful = true
 		t.inheritFromQuery(name, r, d.Definition)
 		return r
 	}
-	r.indexes = d.Table.Indexes
+	r.base, r.indexes = true, d.Table.Indexes
 	for _, c := range d.Table.Key() {
 		r.key = append(r.key, c.Name)
 	}

@@ -15,14 +15,19 @@ type tracer struct {
 	queries  []bool // for each opening bracket, see isQuery
 	database string // of the tables that are written without one
 	printed  bool   // the text is a definition, as the server prints it
+
+	takesHints bool // the text is a read, which is sent with hints
+	hints      []hint
 }
 
 // span is the tokens from first up to, but not including, last.
 type span struct{ first, last int }
 
 // read starts on SQL that the guard has passed. In it, as in the server's own text, no comment hides anything.
-func (t *trace) read(sql string) (*tracer, span) {
-	tr := &tracer{trace: t, Source: lexer.Printed(sql), database: t.Database}
+func (t *trace) read(sql string) (*tracer, span) { return t.readTokens(lexer.Printed(sql)) }
+
+func (t *trace) readTokens(source lexer.Source) (*tracer, span) {
+	tr := &tracer{trace: t, Source: source, database: t.Database}
 	tr.partner, tr.queries = make([]int, len(tr.Tokens)), make([]bool, len(tr.Tokens))
 	var open []int
 	for i, token := range tr.Tokens {

@@ -24,15 +24,17 @@ func (s *Service) Explain(
 	if err != nil {
 		return result, s.withAllowedNames(ctx, in, err)
 	}
-	query := mariadb.Query{Call: in.call(), Reach: reach(checked.Tables, checked.Functions)}
-	if query.SQL, err = s.bindQuery(ctx, in, checked, params); err != nil {
-		return result, err
-	}
-	read, err := checkRead(ctx, s.masks(ctx, in), query, sql)
+	query, err := s.bindRead(ctx, in, checked, sql, params)
 	if err != nil {
 		return result, err
 	}
-	plan, err := s.db.Explain(ctx, query)
+	masks := s.masks(ctx, in)
+	masks.Fresh = true
+	read, err := query.checkMasks(ctx, masks)
+	if err != nil {
+		return result, err
+	}
+	plan, err := s.db.Explain(ctx, query.Query)
 	if err != nil {
 		return result, s.withSuggestions(ctx, in, readError(read, err), checked.Tables)
 	}

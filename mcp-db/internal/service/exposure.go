@@ -13,6 +13,7 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/mcp-db/internal/masking"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
@@ -35,7 +36,7 @@ func (w *write) checkMasks(masks masking.Checker, st *step) (err error) {
 		err = masks.Setting(st.SQL)
 	case validators.SelectStep:
 		masks.Fresh = true
-		st.read, err = masks.Read(st.SQL, st.Tables)
+		st.read, err = masks.Read(lexer.Printed(st.SQL), st.Tables)
 	}
 	return cmp.Or(err, w.expose(st, change))
 }

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/mcp-db/internal/masking"
+	"mcp-servers/shared/dbpool"
 	"mcp-servers/shared/mcplog"
 	"mcp-servers/shared/reply"
 )
@@ -27,27 +29,48 @@ func (in scope) masksOn(ctx context.Context, session *mariadb.Session) masking.C
 	return masking.Checker{Policy: in.policy, Database: in.database, Catalog: session.Names(ctx)}
 }
 
-// checkRead refuses a caller's query if it misuses a masked column.
-func checkRead(ctx context.Context, masks masking.Checker, query mariadb.Query, sent string) (masking.Read, error) {
-	read, err := masks.Read(query.SQL, query.Tables)
+// checkedRead is a caller's read that the guard has passed, with its parameters in place.
+type checkedRead struct {
+	mariadb.Query
+	tokens lexer.Source
+	given  string // the caller's own text
+}
+
+// checkMasks refuses a read that misuses a masked column.
+func (r checkedRead) checkMasks(ctx context.Context, masks masking.Checker) (masking.Read, error) {
+	read, err := masks.Read(r.tokens, r.Tables)
 	if read.Compares {
-		mcplog.Note(ctx, "query", lexer.WithoutLiterals(sent))
+		mcplog.Note(ctx, "query", lexer.WithoutLiterals(r.given))
 	}
 	return read, err
 }
 
-// selectMasked runs a caller's query, and masks its result.
-func (s *Service) selectMasked(ctx context.Context, in scope, query mariadb.Query, sent string, paging mariadb.Paging,
+// selectMasked runs a read, and masks its result. It starts again if a table turns out to have changed.
+func (s *Service) selectMasked(
+	ctx context.Context, in scope, r checkedRead, paging mariadb.Paging,
 ) (mariadb.Result, error) {
-	for masks := s.masks(ctx, in); ; masks.Fresh = true {
-		read, err := checkRead(ctx, masks, query, sent)
+	const unknownIndex, syntaxError = 1176, 1064
+	for fresh := false; ; fresh = true {
+		names := s.db.Names(ctx, in.policy.Limits.QueryTimeout)
+		read, err := r.checkMasks(ctx,
+			masking.Checker{Policy: in.policy, Database: in.database, Catalog: names, Fresh: fresh})
 		if err != nil {
 			return mariadb.Result{}, err
 		}
-		query.SQL, paging.Hide = read.SQL, read.Hiders
-		result, err := s.db.Select(ctx, query, paging)
-		if !errors.Is(err, masking.ErrStale) {
+		var confirming sync.WaitGroup
+		changed := false
+		if read.Unconfirmed {
+			confirming.Go(func() { changed = !names.Unchanged() })
+		}
+		r.SQL, r.RunsNoCode, paging.Hide = read.SQL, read.OnlyTables && len(r.Functions) == 0, read.Hiders
+		result, err := s.db.Select(ctx, r.Query, paging)
+		confirming.Wait()
+		number := dbpool.Number(err)
+		if fresh || !changed && number != unknownIndex && number != syntaxError && !errors.Is(err, masking.ErrStale) {
 			return result, readError(read, err)
+		}
+		if changed || number == unknownIndex {
+			s.db.Forget()
 		}
 	}
 }
@@ -96,7 +119,7 @@ func (s *Service) forLog(name, value string) string {
 	default:
 		return value
 	}
-	policy, err := s.policies.Current()
+	policy, err := s.policies.Latest()
 	switch {
 	case name == "expressions":
 		return expressionsForLog(policy, err == nil, value)

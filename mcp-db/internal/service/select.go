@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -25,10 +26,8 @@ func (s *Service) Select(ctx context.Context, request contracts.QueryRequest) (c
 	if err != nil {
 		return contracts.QueryResponse{}, s.withAllowedNames(ctx, in, err)
 	}
-	query := mariadb.Query{
-		Call: in.call(), Reach: reach(checked.Tables, checked.Functions), Report: checked.Kind != validators.Select,
-	}
-	if query.SQL, err = s.bindQuery(ctx, in, checked, request.Params); err != nil {
+	read, err := s.bindRead(ctx, in, checked, request.Query, request.Params)
+	if err != nil {
 		return contracts.QueryResponse{}, err
 	}
 	paging := mariadb.Paging{
@@ -40,7 +39,7 @@ func (s *Service) Select(ctx context.Context, request contracts.QueryRequest) (c
 		paging.Visible = checked.Listing.Visible
 	}
 	start := time.Now()
-	result, err := s.selectMasked(ctx, in, query, request.Query, paging)
+	result, err := s.selectMasked(ctx, in, read, paging)
 	if err != nil {
 		return contracts.QueryResponse{}, s.withSuggestions(ctx, in, err, checked.Tables)
 	}
@@ -50,6 +49,18 @@ func (s *Service) Select(ctx context.Context, request contracts.QueryRequest) (c
 		Masked: result.Hidden(),
 		Cut:    cutNote(result, shortened, paging.MaxRows, in.policy.Limits.MaxRows),
 	}, nil
+}
+
+// bindRead puts the parameters into a read that the guard has passed.
+func (s *Service) bindRead(
+	ctx context.Context, in scope, checked *validators.Query, given string, params []json.RawMessage,
+) (checkedRead, error) {
+	sql, err := s.bindQuery(ctx, in, checked, params)
+	query := mariadb.Query{
+		Call: in.call(), Reach: reach(checked.Tables, checked.Functions), SQL: sql,
+		Report: checked.Kind != validators.Select,
+	}
+	return checkedRead{query, checked.Tokens(sql), given}, err
 }
 
 // cutNote says what a result lacks and how to get it. It fits selectOverhead.

@@ -28,6 +28,16 @@ type Query struct {
 	Functions []domain.Name
 	// Listing is set for a SHOW whose rows name databases or tables. The caller must drop the rows that it hides.
 	Listing *Listing
+
+	source lexer.Source
+}
+
+// Tokens cuts the SQL that will be sent into tokens. Where that is the caller's own text, the guard has done so.
+func (q *Query) Tokens(sent string) lexer.Source {
+	if sent == q.source.Text {
+		return q.source
+	}
+	return lexer.Printed(sent)
 }
 
 // CheckQuery checks a read that will run in a database with a number of params.
@@ -38,7 +48,7 @@ func CheckQuery(policy *config.Policy, database, sql string, params int) (*Query
 		return nil, err
 	}
 	w.assigns = true
-	query := &Query{Checked: w.checked()}
+	query := &Query{Checked: w.checked(), source: w.Source}
 	switch {
 	case w.atQuery():
 		w.body()

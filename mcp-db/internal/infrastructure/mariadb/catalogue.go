@@ -14,6 +14,14 @@ import (
 	"mcp-servers/shared/dbpool"
 )
 
+// selectAll is SelectContext for a session that may still hold the limit on rows of a caller's query.
+func (s *Session) selectAll(ctx context.Context, rows any, query string, args ...any) error {
+	if err := s.conn.limit(ctx, limits{timeout: s.conn.limits.timeout}); err != nil {
+		return err
+	}
+	return s.SelectContext(ctx, rows, query, args...)
+}
+
 // DatabaseNames lists the databases that the account can see.
 func (s *Session) DatabaseNames(ctx context.Context) (names []string, err error) {
 	err = s.SelectContext(ctx, &names, "SHOW DATABASES")
@@ -22,7 +30,7 @@ func (s *Session) DatabaseNames(ctx context.Context) (names []string, err error)
 
 // TableNames lists a database's tables and views in order, without opening any.
 func (s *Session) TableNames(ctx context.Context, database string) (names []string, err error) {
-	err = s.SelectContext(ctx, &names, "SHOW TABLES FROM "+domain.QuoteName(database))
+	err = s.selectAll(ctx, &names, "SHOW TABLES FROM "+domain.QuoteName(database))
 	slices.Sort(names)
 	return names, err
 }
@@ -49,7 +57,7 @@ func (s *Session) selectAbout(ctx context.Context, rows any, query, database str
 	if err != nil {
 		return err
 	}
-	return s.SelectContext(ctx, rows, query, args...)
+	return s.selectAll(ctx, rows, query, args...)
 }
 
 // Statuses returns the status of each named table.

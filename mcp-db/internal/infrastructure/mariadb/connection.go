@@ -40,7 +40,7 @@ type connection struct {
 	instance   string // see serverInstance
 	server     Server
 	database   string // the current one
-	limits     limits // MySQL only: what the session's variables hold
+	limits     limits // what the session's variables hold
 	uses       int
 	generation int64 // see storedCode.generation
 }
@@ -177,32 +177,38 @@ func (c *connection) use(ctx context.Context, database string) error {
 	return nil
 }
 
-// limits are what the server itself enforces on a caller's query.
+// limits are what the server itself enforces on a caller's query. The zero value limits nothing.
 type limits struct {
-	rows    int // 0 is no limit
+	rows    int
 	timeout time.Duration
 }
 
-// confine returns the statement that runs a query read-only and within limits.
-// MariaDB takes them with the query. MySQL keeps them in the session, so they are sent when they change.
-func (c *connection) confine(ctx context.Context, query string, l limits) (string, error) {
-	rows := everyRow
+// limit puts limits into the session, where they stay. A run of like queries so pays for them once.
+func (c *connection) limit(ctx context.Context, l limits) error {
+	if l == c.limits {
+		return nil
+	}
+	rows, timeout := everyRow, fmt.Sprint("max_execution_time = ", l.timeout.Milliseconds())
 	if l.rows > 0 {
 		rows = strconv.Itoa(l.rows)
 	}
 	if c.server.MariaDB {
-		seconds := strconv.FormatFloat(l.timeout.Seconds(), 'f', -1, 64)
-		return "SET STATEMENT tx_read_only=1,sql_select_limit=" + rows + ",max_statement_time=" + seconds +
-			" FOR " + query, nil
+		timeout = fmt.Sprintf("max_statement_time = %.3f", l.timeout.Seconds())
 	}
-	if l != c.limits {
-		const set = "SET SESSION sql_select_limit = %s, max_execution_time = %d"
-		if err := c.exec(ctx, fmt.Sprintf(set, rows, l.timeout.Milliseconds())); err != nil {
-			return "", err
-		}
+	err := c.exec(ctx, "SET SESSION sql_select_limit = "+rows+", "+timeout)
+	if err == nil {
 		c.limits = l
 	}
-	return query, nil
+	return err
+}
+
+// confine sets the limits, and returns the statement that runs a query read-only. On MariaDB that holds even in a
+// session that is writable, or that stored code has made so.
+func (c *connection) confine(ctx context.Context, query string, l limits) (string, error) {
+	if c.server.MariaDB {
+		query = "SET STATEMENT tx_read_only=1 FOR " + query
+	}
+	return query, c.limit(ctx, l)
 }
 
 // wire is a connection's socket. It can refuse to read past an allowance, which is the only way to

@@ -16,14 +16,13 @@ import (
 
 // DB is the database server. It connects on first use.
 type DB struct {
-	settings     dbpool.Settings
-	config       *mysql.Config
-	own          *sqlx.DB // for the statements that we write
-	reads        *sqlx.DB // read-only, for callers' queries
-	batch        *sqlx.DB // like own, but takes several statements at once
-	server       atomic.Pointer[Server]
-	tables       tableCache
-	descriptions descriptions
+	settings dbpool.Settings
+	config   *mysql.Config
+	own      *sqlx.DB // for the statements that we write
+	reads    *sqlx.DB // read-only, for callers' queries
+	batch    *sqlx.DB // like own, but takes several statements at once
+	server   atomic.Pointer[Server]
+	tables   tableCache
 	// floats holds the first table of each query whose latest result had a FLOAT. It is only a hint:
 	// the next query of that table starts in the binary protocol, and so need not run twice.
 	floats   sync.Map

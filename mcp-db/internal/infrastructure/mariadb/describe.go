@@ -4,44 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"strings"
-	"sync"
+	"time"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/dbpool"
 )
-
-// maxCachedTables bounds the cache, which is emptied when full.
-const maxCachedTables = 500
-
-// tableCache keeps descriptions under the definition that they were made from.
-type tableCache struct {
-	mu     sync.Mutex
-	tables map[domain.Name]cachedTable
-}
-
-type cachedTable struct {
-	definition string
-	table      *domain.Table
-}
-
-func (c *tableCache) get(name domain.Name, definition string) *domain.Table {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if cached := c.tables[name]; cached.definition == definition {
-		return cached.table
-	}
-	return nil
-}
-
-func (c *tableCache) put(name domain.Name, definition string, table *domain.Table) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.tables == nil || len(c.tables) >= maxCachedTables {
-		c.tables = map[domain.Name]cachedTable{}
-	}
-	c.tables[name] = cachedTable{definition, table}
-}
 
 // Table describes a table or view as it is now. While its definition is unchanged, that takes one
 // round trip. It may be called inside a transaction of the session.
@@ -63,19 +31,18 @@ func (s *Session) TableAs(
 	ctx context.Context, name domain.Name, definition string, view bool,
 ) (_ *domain.Table, err error) {
 	definition = WithoutCounter(definition)
-	if t := s.db.tables.get(name, definition); t != nil {
-		return t, nil
+	if known, _ := s.db.tables.get(name); known.Definition == definition && definition != "" && !view {
+		return known.Table, nil // not for a view, whose columns follow its tables
 	}
 	t := &domain.Table{Database: name.Database, Name: name.Name, View: view}
-	if t.Columns, err = s.columns(ctx, name); err != nil || view {
-		return t, err // a view's columns follow its tables, so its definition cannot vouch for them
+	if t.Columns, err = s.columns(ctx, name); err == nil && !view {
+		t.Indexes, err = s.indexes(ctx, name)
+		readDefinition(t, definition)
 	}
-	if t.Indexes, err = s.indexes(ctx, name); err != nil || definition == "" {
-		return t, err
+	if err == nil {
+		s.db.tables.put(name, domain.Description{Table: t, Definition: definition}, time.Time{})
 	}
-	readDefinition(t, definition)
-	s.db.tables.put(name, definition, t)
-	return t, nil
+	return t, err
 }
 
 // Definition returns the CREATE statement of a table or view.
@@ -131,7 +98,7 @@ func (r columnRow) column() domain.Column {
 
 func (s *Session) columns(ctx context.Context, name domain.Name) ([]domain.Column, error) {
 	var rows []columnRow
-	err := s.SelectContext(ctx, &rows, "SHOW FULL COLUMNS FROM "+name.Quoted())
+	err := s.selectAll(ctx, &rows, "SHOW FULL COLUMNS FROM "+name.Quoted())
 	columns := make([]domain.Column, len(rows))
 	for i, row := range rows {
 		columns[i] = row.column()
@@ -149,11 +116,13 @@ type indexRow struct {
 	Prefix     sql.NullInt64  `db:"Sub_part"`
 	Type       string         `db:"Index_type"`
 	Expression sql.NullString `db:"Expression"`
+	Ignored    string         `db:"Ignored"` // on MariaDB
+	Visible    string         `db:"Visible"` // on MySQL
 }
 
 func (s *Session) indexes(ctx context.Context, name domain.Name) ([]domain.Index, error) {
 	var rows []indexRow
-	if err := s.SelectContext(ctx, &rows, "SHOW INDEX FROM "+name.Quoted()); err != nil {
+	if err := s.selectAll(ctx, &rows, "SHOW INDEX FROM "+name.Quoted()); err != nil {
 		return nil, err
 	}
 	var indexes []domain.Index
@@ -166,7 +135,9 @@ func (s *Session) indexes(ctx context.Context, name domain.Name) ([]domain.Index
 // addTo adds the part to the last index, or starts the next one.
 func (r indexRow) addTo(indexes []domain.Index) []domain.Index {
 	if len(indexes) == 0 || indexes[len(indexes)-1].Name != r.Name {
-		indexes = append(indexes, domain.Index{Name: r.Name, Unique: !r.NonUnique, Type: r.Type})
+		indexes = append(indexes, domain.Index{
+			Name: r.Name, Unique: !r.NonUnique, Type: r.Type, Ignored: r.Ignored == "YES" || r.Visible == "NO",
+		})
 	}
 	index := &indexes[len(indexes)-1]
 	index.Parts = append(index.Parts, domain.IndexPart{

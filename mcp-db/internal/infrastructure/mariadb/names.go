@@ -3,50 +3,13 @@ package mariadb
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/dbpool"
 )
-
-// descriptionLife is how long a table's description is used without asking the server, by those who can tell from a
-// result that the table has changed. It spares a run of reads a second round trip for each.
-const descriptionLife = time.Second
-
-// descriptions remembers what names stood for a moment ago.
-type descriptions struct {
-	mu     sync.Mutex
-	byName map[domain.Name]datedDescription
-}
-
-type datedDescription struct {
-	domain.Description
-	readAt time.Time
-}
-
-func (d *descriptions) recent(name domain.Name) (domain.Description, bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	dated := d.byName[name]
-	return dated.Description, time.Since(dated.readAt) < descriptionLife
-}
-
-func (d *descriptions) put(name domain.Name, dated datedDescription) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.byName == nil || len(d.byName) >= maxCachedTables {
-		d.byName = map[domain.Name]datedDescription{}
-	}
-	d.byName[name] = dated
-}
-
-func (d *descriptions) forget() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	clear(d.byName)
-}
 
 // Names looks up what the names in one call's statements stand for.
 type Names struct {
@@ -54,18 +17,14 @@ type Names struct {
 	// ask runs work on a session.
 	ask       func(work Work) error
 	functions map[domain.Name]string
+	// remembered are the descriptions that were given out without asking the server.
+	remembered []domain.Description
 }
 
 // Names looks names up on a read-only connection, which it borrows only when it has to ask.
 func (db *DB) Names(ctx context.Context, timeout time.Duration) *Names {
 	return &Names{db: db, ask: func(work Work) error {
-		return db.lend(ctx, db.reads, Call{Timeout: timeout}, true, func(ctx context.Context, s *Session) error {
-			// On MySQL, the last read's limit on rows would cut a list of columns short.
-			if _, err := s.conn.confine(ctx, "", limits{timeout: timeout}); err != nil {
-				return err
-			}
-			return work(ctx, s)
-		})
+		return db.lend(ctx, db.reads, Call{Timeout: timeout}, true, work)
 	}}
 }
 
@@ -74,43 +33,51 @@ func (s *Session) Names(ctx context.Context) *Names {
 	return &Names{db: s.db, ask: func(work Work) error { return work(ctx, s) }}
 }
 
-// Describe describes a table or view. Unless fresh is set, a table's description may be a moment old.
-// A view's never is, as nothing in a result shows that its query has changed.
-func (n *Names) Describe(name domain.Name, fresh bool) (domain.Description, error) {
-	last, isRecent := n.db.descriptions.recent(name)
-	if isRecent && !fresh && last.Table != nil && !last.Table.View {
-		last.Remembered = true
-		return last, nil
+// Describe describes a table or view. Unless fresh is set, the description may be a moment old.
+func (n *Names) Describe(name domain.Name, fresh bool) (d domain.Description, err error) {
+	if known, recent := n.db.tables.get(name); recent && !fresh {
+		n.remembered, known.Remembered = append(n.remembered, known), true
+		return known, nil
 	}
-	if !isRecent || fresh {
-		last = domain.Description{}
-	}
-	dated := datedDescription{readAt: time.Now()}
-	err := n.ask(func(ctx context.Context, s *Session) (err error) {
-		dated.Description, err = s.describe(ctx, name, last)
+	err = n.ask(func(ctx context.Context, s *Session) (err error) {
+		d, err = s.describe(ctx, name)
 		return err
 	})
-	if err == nil && (dated.Table == nil || dated.Table != last.Table) {
-		n.db.descriptions.put(name, dated)
-	}
-	return dated.Description, err
+	return d, err
 }
 
-// describe takes the columns from a recent description if the definition is still the same.
-func (s *Session) describe(
-	ctx context.Context, name domain.Name, recent domain.Description,
-) (d domain.Description, err error) {
+// Unchanged reports whether the server confirms every remembered description that has been given out.
+func (n *Names) Unchanged() bool {
+	unchanged := true
+	err := n.ask(func(ctx context.Context, s *Session) error {
+		for _, known := range n.remembered {
+			now, err := s.describe(ctx, known.Table.ID())
+			if unchanged = unchanged && reflect.DeepEqual(now, known); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return unchanged && err == nil
+}
+
+// describe takes one round trip while the definition stays the same. A view's columns are read once in each life.
+func (s *Session) describe(ctx context.Context, name domain.Name) (d domain.Description, err error) {
 	const wrongDatabaseName, wrongTableName, nameTooLong, viewNotShown = 1102, 1103, 1059, 1345
-	var view bool
-	d.Definition, view, err = s.Definition(ctx, name)
-	if err == nil && d.Definition == recent.Definition {
-		return recent, nil
+	start := time.Now()
+	definition, view, err := s.Definition(ctx, name)
+	if known, recent := s.db.tables.get(name); view && recent && definition == known.Definition {
+		return known, nil
 	}
 	if dbpool.LacksPrivilege(err) || dbpool.Number(err) == viewNotShown {
 		view, err = s.isView(ctx, name)
 	}
 	if err == nil {
-		d.Table, err = s.TableAs(ctx, name, d.Definition, view)
+		d.Definition = WithoutCounter(definition)
+		d.Table, err = s.TableAs(ctx, name, definition, view)
+	}
+	if err == nil {
+		s.db.tables.put(name, d, start)
 	}
 	switch dbpool.Number(err) {
 	case dbpool.ErrUnknownTable, dbpool.ErrUnknownDatabase, wrongDatabaseName, wrongTableName, nameTooLong:

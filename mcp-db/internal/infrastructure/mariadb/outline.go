@@ -40,7 +40,7 @@ func (s *Session) MarkJSON(ctx context.Context, database string, tables map[stri
 func (s *Session) TriggerOutlines(
 	ctx context.Context, table domain.Name,
 ) (triggers []domain.TriggerOutline, err error) {
-	err = s.SelectContext(ctx, &triggers, `
+	err = s.selectAll(ctx, &triggers, `
 		SELECT TRIGGER_NAME AS name, ACTION_TIMING AS timing, EVENT_MANIPULATION AS event,
 			COALESCE(ACTION_STATEMENT, '') AS statement
 		FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?

@@ -71,6 +71,9 @@ func (r *reader) fetch(ctx context.Context, s *Session, query string) error {
 	if err != nil {
 		return err
 	}
+	if r.RunsNoCode {
+		statement = query
+	}
 	var rows driver.Rows
 	if r.prepared && !r.wrapped {
 		var prepared driver.Stmt

@@ -16,6 +16,8 @@ type Query struct {
 	SQL string // one statement, with no placeholders and no semicolon at its end
 	// Report marks SHOW, DESCRIBE and EXPLAIN, which are always taken as they come.
 	Report bool
+	// RunsNoCode says that it reads only base tables and calls no function, so that it has no way to write.
+	RunsNoCode bool
 }
 
 // Paging says how much of a result to return, and in which form.
@@ -92,8 +94,7 @@ func (s *Session) SelectWithin(ctx context.Context, q Query, paging Paging) (Res
 				"and once, and this one has too many rows, or a FLOAT or BIT; write SET @name = (SELECT ...)")
 		}
 	}
-	_, err := s.conn.confine(ctx, "", limits{}) // MySQL would keep them for the statements that follow
-	return r.result, err
+	return r.result, s.conn.limit(ctx, limits{})
 }
 
 func (db *DB) rememberFloats(r *reader) {

@@ -57,7 +57,7 @@ type ViewReader func(server Server, database, definition string) (tables []domai
 
 // Forget is called after DDL, which may have put a view in the place of a table.
 func (db *DB) Forget() {
-	db.descriptions.forget()
+	db.tables.distrust()
 	db.code.mu.Lock()
 	defer db.code.mu.Unlock()
 	clear(db.code.plain)

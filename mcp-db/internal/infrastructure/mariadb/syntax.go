@@ -1,21 +1,17 @@
 package mariadb
 
 import (
+	"slices"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/lexer"
 )
 
-// mayBeCutSilently reports whether a query uses something that the server cuts short with only a warning.
+// mayBeCutSilently reports whether a query may use something that the server cuts short with only a warning.
 func mayBeCutSilently(query string) bool {
-	c := lexer.Read(query)
-	for _, t := range c.Tokens {
-		switch c.UpperName(t) {
-		case "RECURSIVE", "EXAMINED", "GROUP_CONCAT", "JSON_ARRAYAGG", "JSON_OBJECTAGG", "REPEAT":
-			return true
-		}
-	}
-	return false
+	upper := lexer.Upper(query)
+	words := []string{"RECURSIVE", "EXAMINED", "GROUP_CONCAT", "JSON_ARRAYAGG", "JSON_OBJECTAGG", "REPEAT"}
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(upper, word) })
 }
 
 // assignsVariables reports whether a query sets a user variable.

@@ -28,6 +28,6 @@ type warning struct {
 
 // warnings are those of the session's last statement.
 func (s *Session) warnings(ctx context.Context) (warnings []warning, err error) {
-	err = s.SelectContext(ctx, &warnings, "SHOW WARNINGS")
+	err = s.SelectContext(ctx, &warnings, "SHOW WARNINGS LIMIT 1024") // or the query's limit on rows would apply
 	return warnings, err
 }
