@@ -61,13 +61,8 @@ func parameterRows(object toolkit.Schema, prefix string) string {
 		if slices.Contains(object.Required, property.Name) {
 			name += " (required)"
 		}
-		fmt.Fprintf(
-			&rows,
-			"| %s | %s | %s |\n",
-			name,
-			typeWords(property.Schema),
-			strings.ReplaceAll(property.Description, "|", `\|`),
-		)
+		fmt.Fprintf(&rows, "| %s | %s | %s |\n", name, typeWords(property.Schema),
+			strings.ReplaceAll(property.Description, "|", `\|`))
 		if property.Items != nil {
 			rows.WriteString(parameterRows(*property.Items, prefix+property.Name+"[]."))
 		}

@@ -15,8 +15,10 @@ var boardPages = []struct{ label, path string }{
 	{"Board: columns", ""},
 	{"Board: search", "?search=task+99"},
 	{"Board: a task", "tasks/1"},
+	{"Board: inbox", "inbox"},
 	{"Board: graph", "graph"},
 	{"Board: usage", "usage"},
+	{"Board: log", "log"},
 }
 
 // browse times the board's pages on the contender's store, each up to its last byte.

@@ -19,12 +19,11 @@ const (
 )
 
 func itemsTable(rows int) string {
-	return fmt.Sprintf(
-		`CREATE TABLE items (id INT PRIMARY KEY AUTO_INCREMENT, name VARCHAR(60) NOT NULL, price DECIMAL(10,2), added `+
-			`DATETIME);
-		INSERT INTO items SELECT seq, CONCAT('item ', seq), seq / 100, '2026-01-01' + INTERVAL seq SECOND FROM seq_1_to_%d;`,
-		rows,
-	)
+	return fmt.Sprintf(`
+		CREATE TABLE items (
+			id INT PRIMARY KEY AUTO_INCREMENT, name VARCHAR(60) NOT NULL, price DECIMAL(10,2), added DATETIME);
+		INSERT INTO items
+			SELECT seq, CONCAT('item ', seq), seq / 100, '2026-01-01' + INTERVAL seq SECOND FROM seq_1_to_%d;`, rows)
 }
 
 func (l *lab) mcpDB(name string, database *testkit.Database, keys int, steps []step) *contender {
@@ -41,12 +40,8 @@ var databaseSteps = []step{
 	{oneRow, "db_select", `{"query":"` + oneRowSQL + `"}`, "item <key>"},
 	{hundredRows, "db_select", `{"query":"` + hundredRowsSQL + `"}`, `"row_count":100`},
 	{describe, "db_describe", `{"table":"items"}`, "price"},
-	{
-		insertRow,
-		"db_insert",
-		`{"table":"items","data":{"name":"new <n>","price":"1.50","added":"2026-01-02 03:04:05"}}`,
-		"undo_id",
-	},
+	{insertRow, "db_insert",
+		`{"table":"items","data":{"name":"new <n>","price":"1.50","added":"2026-01-02 03:04:05"}}`, "undo_id"},
 }
 
 func (l *lab) compareDatabaseServers() error {
@@ -85,23 +80,11 @@ func (l *lab) compareDatabaseServers() error {
 		binary: node,
 		keys:   keys,
 		options: testkit.Options{
-			Args: []string{
-				l.peer("@bytebase/dbhub/dist/index.js"),
-				"--transport",
-				"stdio",
-				"--config",
-				filepath.Join(l.dir, "dbhub.toml"),
-			},
+			Args: []string{l.peer("@bytebase/dbhub/dist/index.js"),
+				"--transport", "stdio", "--config", filepath.Join(l.dir, "dbhub.toml")},
 		},
-		steps: append(
-			reads,
-			step{
-				describe,
-				"search_objects",
-				`{"object_type":"table","schema":"compare","pattern":"items","detail_level":"full"}`,
-				"price",
-			},
-		),
+		steps: append(reads, step{describe, "search_objects",
+			`{"object_type":"table","schema":"compare","pattern":"items","detail_level":"full"}`, "price"}),
 	}
 	toolbox := &contender{
 		name:   "MCP Toolbox",

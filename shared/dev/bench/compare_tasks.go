@@ -66,37 +66,37 @@ func (l *lab) compareTaskServers() error {
 	return nil
 }
 
+const (
+	shrimpID   = "00000000-0000-4000-8000-"
+	shrimpTask = `{"id":"` + shrimpID + `<0n>","name":"Task <n>","description":"` + taskText + `","status":"pending",
+		"dependencies":[],"createdAt":"2026-01-01T00:00:00.000Z","updatedAt":"2026-01-01T00:00:00.000Z"}`
+	masterTask = `{"id":<n>,"title":"Task <n>","description":"` + taskText + `","status":"pending",
+		"priority":"medium","dependencies":[],"subtasks":[]}`
+	backlogTask = "---\nid: TASK-%d\ntitle: Task %[1]d\nstatus: To Do\ncreated_date: '2026-01-01'\n---\n\n" +
+		"## Description\n\n" + taskText + "\n"
+	backlogConfig = `project_name: bench
+statuses: ["To Do", "In Progress", "Done"]
+default_status: "To Do"
+remote_operations: false
+check_active_branches: false
+auto_commit: false
+`
+)
+
 // taskPeers writes the same tasks in each peer's own format. Shrimp comes first.
 func (l *lab) taskPeers() ([]*contender, error) {
 	node, err := l.installPeers()
 	if err != nil {
 		return nil, err
 	}
-	const shrimpID, created = "00000000-0000-4000-8000-", `"2026-01-01T00:00:00.000Z"`
 	files := map[string]string{
-		"shrimp/tasks.json": `{"tasks":[` + each(
-			comparedTasks,
-			`{"id":"`+shrimpID+`<0n>","name":"Task <n>","description":"`+taskText+
-				`","status":"pending","dependencies":[],"createdAt":`+created+`,"updatedAt":`+created+`}`,
-			",",
-		) + `]}`,
-		"master/.taskmaster/config.json": `{"global":{"anonymousTelemetry":false}}`,
-		"master/.taskmaster/tasks/tasks.json": `{"master":{"tasks":[` + each(
-			comparedTasks,
-			`{"id":<n>,"title":"Task <n>","description":"`+taskText+
-				`","status":"pending","priority":"medium","dependencies":[],"subtasks":[]}`,
-			",",
-		) + `]}}`,
-		"backlog/backlog/config.yml": "project_name: bench\nstatuses: [\"To Do\", \"In Progress\", " +
-			"\"Done\"]\ndefault_status: \"To Do\"\n" +
-			"remote_operations: false\ncheck_active_branches: false\nauto_commit: false\n",
+		"shrimp/tasks.json":                   `{"tasks":[` + each(comparedTasks, shrimpTask, ",") + `]}`,
+		"master/.taskmaster/config.json":      `{"global":{"anonymousTelemetry":false}}`,
+		"master/.taskmaster/tasks/tasks.json": `{"master":{"tasks":[` + each(comparedTasks, masterTask, ",") + `]}}`,
+		"backlog/backlog/config.yml":          backlogConfig,
 	}
 	for n := 1; n <= comparedTasks; n++ {
-		files[fmt.Sprintf("backlog/backlog/tasks/task-%d - Task-%[1]d.md", n)] = fmt.Sprintf(
-			"---\nid: TASK-%d\ntitle: Task %[1]d\nstatus: To Do\ncreated_date: '2026-01-01'\n---\n\n## Description\n\n%s\n",
-			n,
-			taskText,
-		)
+		files[fmt.Sprintf("backlog/backlog/tasks/task-%d - Task-%[1]d.md", n)] = fmt.Sprintf(backlogTask, n)
 	}
 	masterDir := filepath.Join(l.dir, "master")
 	root := fmt.Sprintf(`"projectRoot":%q`, masterDir)
@@ -110,13 +110,8 @@ func (l *lab) taskPeers() ([]*contender, error) {
 				Env:  []string{"DATA_DIR=" + filepath.Join(l.dir, "shrimp")},
 			},
 			steps: []step{
-				{
-					createTask,
-					"split_tasks",
-					`{"updateMode":"append","tasksRaw":"[{\"name\":\"New <n>\",\"description\":\"` + taskText +
-						`\",\"implementationGuide\":\"-\"}]"}`,
-					"New <n>",
-				},
+				{createTask, "split_tasks", `{"updateMode":"append","tasksRaw":"[{\"name\":\"New <n>\",` +
+					`\"description\":\"` + taskText + `\",\"implementationGuide\":\"-\"}]"}`, "New <n>"},
 				{getTask, "get_task_detail", `{"taskId":"` + shrimpID + `<0key>"}`, "Task <key>"},
 				{listTasks, "list_tasks", `{"status":"all"}`, "New <n>"},
 				{moveTask, "execute_task", `{"taskId":"` + shrimpID + `<0key>"}`, "Task <key>"},

@@ -41,14 +41,8 @@ func (l *lab) crowd() error {
 				all = append(all, agent.times[s.label]...)
 			}
 		}
-		printRow(
-			store.name,
-			fmt.Sprint(len(all)),
-			figure(float64(len(all))/took.Seconds()),
-			figure(all.median()),
-			figure(all.percentile(99)),
-			figure(all.percentile(100)),
-		)
+		printRow(store.name, fmt.Sprint(len(all)), figure(float64(len(all))/took.Seconds()), figure(all.median()),
+			figure(all.percentile(99)), figure(all.percentile(100)))
 	}
 	return nil
 }

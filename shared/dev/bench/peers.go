@@ -28,9 +28,8 @@ func (l *lab) installPeers() (node string, err error) {
 		return "", errors.New("the peers need Node 22 or later on PATH")
 	}
 	if _, err := os.Stat(l.peer(".package-lock.json")); err != nil {
-		args := append(
-			[]string{"install", "--prefix", l.peers, "--no-audit", "--no-fund", "--no-update-notifier", "--ignore-scripts"},
-			peerPackages...)
+		args := append([]string{"install", "--prefix", l.peers, "--no-audit", "--no-fund", "--no-update-notifier",
+			"--ignore-scripts"}, peerPackages...)
 		install := exec.Command("npm", args...) //nolint:gosec // The packages are constants.
 		install.Stdout, install.Stderr = os.Stderr, os.Stderr
 		if err := install.Run(); err != nil {

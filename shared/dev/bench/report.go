@@ -82,13 +82,7 @@ func printTargets(targets []target, memoryMB float64, ours ...*contender) {
 		printRow(t.label, t.ours.name, against, figure(t.ratio)+"x", figure(ratio)+"x", verdict[ratio >= t.ratio])
 	}
 	for _, c := range ours {
-		printRow(
-			"Peak memory",
-			c.name,
-			"",
-			figure(memoryMB)+" MB",
-			figure(megabytes(c.memory))+" MB",
-			verdict[megabytes(c.memory) <= memoryMB],
-		)
+		printRow("Peak memory", c.name, "", figure(memoryMB)+" MB", figure(megabytes(c.memory))+" MB",
+			verdict[megabytes(c.memory) <= memoryMB])
 	}
 }

@@ -18,31 +18,19 @@ var everyTaskTool = slices.Concat(taskSteps, []step{
 	{"tasks_statistics", "tasks_statistics", `{}`, "by_status"},
 	{"tasks_update, depend on the chain", "tasks_update", `{"id":` + madeID + `,"add_depends_on":[2]}`, ""},
 	{"tasks_assign", "tasks_assign", `{"id":` + madeID + `,"assignee":"a","assignee_type":"claude"}`, "assignment"},
-	{
-		"tasks_result",
-		"tasks_result",
-		`{"id":` + madeID + `,"response":"r","executor":"a","executor_type":"claude"}`,
-		"result",
-	},
+	{"tasks_result", "tasks_result",
+		`{"id":` + madeID + `,"response":"r","executor":"a","executor_type":"claude"}`, "result"},
+	{"tasks_comment", "tasks_comment", `{"id":` + madeID + `,"text":"A remark"}`, ""},
 	{"tasks_delete", "tasks_delete", `{"id":` + madeID + `}`, "backup"},
 	{"tasks_restore", "tasks_restore", `{"backup":<tasks_delete:backup>}`, "restored"},
 	{"plan_task", "plan_task", `{"description":"Change the module <n>"}`, "doc_id"},
 	{"analyze_task", "analyze_task", `{"summary":"The summary of it","initialConcept":"` + taskText + `"}`, "guidance"},
 	{"reflect_task", "reflect_task", `{"summary":"The summary of it","analysis":"` + taskText + `"}`, "guidance"},
-	{
-		"split_tasks",
-		"split_tasks",
-		`{"isOverwrite":false,"tasks":[{"name":"A <n>","description":"a"},{"name":"B ` +
-			`<n>","description":"b","dependencies":["A <n>"]}]}`,
-		"B <n>",
-	},
+	{"split_tasks", "split_tasks", `{"isOverwrite":false,"tasks":[{"name":"A <n>","description":"a"},` +
+		`{"name":"B <n>","description":"b","dependencies":["A <n>"]}]}`, "B <n>"},
 	{"update_task", "update_task", `{"taskId":<split_tasks:tasks.0.id>,"notes":"n"}`, ""},
-	{
-		"update_task_files",
-		"update_task_files",
-		`{"taskId":<split_tasks:tasks.0.id>,"relatedFiles":[{"path":"a.go","type":"CREATE"}]}`,
-		"a.go",
-	},
+	{"update_task_files", "update_task_files",
+		`{"taskId":<split_tasks:tasks.0.id>,"relatedFiles":[{"path":"a.go","type":"CREATE"}]}`, "a.go"},
 	{"execute_task", "execute_task", `{"taskId":<split_tasks:tasks.0.id>}`, "complexity"},
 	{"delete_task", "delete_task", `{"taskId":<split_tasks:tasks.1.id>}`, "backup"},
 	{"list_tasks", "list_tasks", `{}`, "Task"},
@@ -53,6 +41,10 @@ var everyTaskTool = slices.Concat(taskSteps, []step{
 	{"contracts_list", "contracts_list", `{}`, "contracts"},
 	{"list_documents", "list_documents", `{}`, "documents"},
 })
+
+// terminalCommands each leave the tasks that the calls need as they are.
+var terminalCommands = []string{"add Another", "list", "list --ready", "list --search 99", "show 1", "next",
+	"comment 1 Seen", "inbox", "log", "prime", "export"}
 
 // tangle returns beads lines for count tasks. Task 1 is in progress. On it wait a fan and a chain that ends in task 2,
 // each of two fifths of the tasks and at most 5,000, and all more urgent than the ready tasks between them.
@@ -71,14 +63,8 @@ func tangle(count int) (lines string, firstFree, free int) {
 		default:
 			priority = 2
 		}
-		fmt.Fprintf(
-			&text,
-			`{"id":"t-%d","title":"Task %[1]d","description":%q,"status":%q,"priority":%d`,
-			n,
-			taskText,
-			status,
-			priority,
-		)
+		fmt.Fprintf(&text, `{"id":"t-%d","title":"Task %[1]d","description":%q,"status":%q,"priority":%d`, n, taskText,
+			status, priority)
 		if waitsOn > 0 {
 			fmt.Fprintf(&text, `,"dependencies":[{"issue_id":"t-%d","depends_on_id":"t-%d","type":"blocks"}]`, n, waitsOn)
 		}
@@ -98,13 +84,12 @@ func (l *lab) scaleTasks() error {
 			return err
 		}
 		for i, c := range stores {
-			c.name, c.steps, c.keyBase, c.keys = fmt.Sprintf(
-				"%s, %d",
-				strings.TrimPrefix(c.name, "mcp-tasks, "),
-				count,
-			), everyTaskTool, firstFree, free
-			if err := c.command(exportLabel, "export"); err != nil {
-				return err
+			c.name = fmt.Sprintf("%s, %d", strings.TrimPrefix(c.name, "mcp-tasks, "), count)
+			c.steps, c.keyBase, c.keys = everyTaskTool, firstFree, free
+			for _, line := range terminalCommands {
+				if err := c.command("`"+line+"`", strings.Fields(line)...); err != nil {
+					return err
+				}
 			}
 			if err := c.browse(); err != nil {
 				return err
@@ -126,10 +111,10 @@ func (l *lab) scaleTasks() error {
 	for _, page := range boardPages {
 		labels = append(labels, page.label)
 	}
-	printTimes(
-		"mcp-tasks by store and number of tasks: median in ms",
-		false,
-		append(labels, importLabel, exportLabel, clearLabel),
-		all...)
+	for _, line := range terminalCommands {
+		labels = append(labels, "`"+line+"`")
+	}
+	labels = append(labels, importLabel, clearLabel)
+	printTimes("mcp-tasks by store and number of tasks: median in ms", false, labels, all...)
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"mcp-servers/shared/dev/testkit"
 )
 
-const importLabel, exportLabel = "`import`", "`export`"
+const importLabel = "`import`"
 
 // taskStores returns mcp-tasks on the embedded store and on MariaDB, each filled by a timed import of beads lines.
 func (l *lab) taskStores(name, beads string) ([]*contender, error) {

@@ -4,11 +4,9 @@ import "fmt"
 
 func readAndWrite(db *actor) {
 	db.title("mcp-db: a query, a denied statement and a write")
-	db.call(
-		"db_select",
-		`{"query":"SELECT c.name, SUM(o.quantity * p.price) AS spent FROM orders o JOIN customers c ON c.id = `+
-			`o.customer_id JOIN products p ON p.id = o.product_id GROUP BY c.name ORDER BY spent DESC"}`,
-	)
+	db.call("db_select", `{"query":"SELECT c.name, SUM(o.quantity * p.price) AS spent FROM orders o `+
+		`JOIN customers c ON c.id = o.customer_id JOIN products p ON p.id = o.product_id `+
+		`GROUP BY c.name ORDER BY spent DESC"}`)
 	db.refused("db_select", `{"query":"SELECT 1; DROP TABLE orders"}`)
 	db.refused("db_select", `{"query":"SELECT user FROM mysql.user"}`)
 	db.call("db_insert", `{"table":"products","data":{"name":"Strainer","price":"4.95"}}`)
@@ -25,17 +23,13 @@ func undoAMistake(db *actor) {
 
 func oneTask(agent *actor) {
 	agent.title("mcp-tasks: a task from creation to completion")
-	id := agent.call("tasks_create", `{"title":"Check the price list","priority":1}`, "task.id", "task.title",
-		"task.status").
-		Raw("task.id")
+	created := agent.call("tasks_create", `{"title":"Check the price list","priority":1}`,
+		"task.id", "task.title", "task.status")
+	id := created.Raw("task.id")
 	agent.call("tasks_status", `{"id":`+id+`,"status":"in_progress"}`, "task.status")
 	agent.refused("tasks_status", `{"id":`+id+`,"status":"completed"}`)
-	agent.call(
-		"tasks_status",
-		`{"id":`+id+`,"status":"completed","result":"All four prices are right."}`,
-		"task.status",
-		"task.completed_at",
-	)
+	agent.call("tasks_status", `{"id":`+id+`,"status":"completed","result":"All four prices are right."}`,
+		"task.status", "task.completed_at")
 }
 
 func planForTwo(a, b *actor) {
@@ -64,13 +58,7 @@ func showLog(db *actor) {
 	logs := db.call("db_stats", `{}`, "count", "summary")
 	for i := 0; logs.Raw(fmt.Sprint("logs.", i)) != ""; i++ {
 		column := func(name string) string { return logs.Get(fmt.Sprintf("logs.%d.%s", i, name)) }
-		fmt.Printf(
-			"  %3s  %s  %-9s  %-7s  %.60s\n",
-			column("id"),
-			column("timestamp"),
-			column("client_name"),
-			column("status"),
-			column("request"),
-		)
+		fmt.Printf("  %3s  %s  %-9s  %-7s  %.60s\n", column("id"), column("timestamp"), column("client_name"),
+			column("status"), column("request"))
 	}
 }

@@ -110,12 +110,8 @@ func fillDisk(s *soak, random *rand.Rand) error {
 	limit := func(size uint64) {
 		for _, a := range s.agents {
 			if wire := a.wire.Load(); wire != nil && strings.HasPrefix(a.name, "mcp-tasks") {
-				_ = unix.Prlimit(
-					wire.PID(),
-					unix.RLIMIT_FSIZE,
-					&unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY},
-					nil,
-				) // It may just have ended.
+				fileSize := &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}
+				_ = unix.Prlimit(wire.PID(), unix.RLIMIT_FSIZE, fileSize, nil) // It may just have ended.
 			}
 		}
 	}
@@ -126,9 +122,8 @@ func fillDisk(s *soak, random *rand.Rand) error {
 }
 
 func breakLog(s *soak, _ *rand.Rand) error {
-	if _, err := s.database.DB.Exec(
-		"CREATE TRIGGER unwritable BEFORE INSERT ON mcp_log FOR EACH ROW SIGNAL SQLSTATE '45000'",
-	); err != nil {
+	const trigger = "CREATE TRIGGER unwritable BEFORE INSERT ON mcp_log FOR EACH ROW SIGNAL SQLSTATE '45000'"
+	if _, err := s.database.DB.Exec(trigger); err != nil {
 		return err
 	}
 	time.Sleep(100 * time.Millisecond)

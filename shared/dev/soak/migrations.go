@@ -180,14 +180,8 @@ func (site *site) verify(a *agent) (views int64) {
 	var state string
 	err := errors.Join(site.DB.Get(&state, accountState), site.DB.Get(&views, "SELECT SUM(views) FROM account"))
 	if err != nil || state != site.original {
-		a.violation(
-			"%s is not as it was (%v):\n%s\nwant\n%s\nafter %s",
-			site.Name,
-			err,
-			state,
-			site.original,
-			site.lastFailure,
-		)
+		a.violation("%s is not as it was (%v):\n%s\nwant\n%s\nafter %s", site.Name, err, state, site.original,
+			site.lastFailure)
 	}
 	if least := site.counted.Load(); views < least || views > least+site.uncertain.Load() {
 		a.violation("%s has %d views, and the application committed %d", site.Name, views, least)

@@ -88,13 +88,8 @@ func (l *queueLoad) noteClaim(a *agent, id string, begin time.Time, resumed bool
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if last, again := l.claimedAt[id]; again && (!resumed || time.Since(last) < lease) {
-		a.violation(
-			"%s: task %s has two holders: it was offered again after %s (resumed: %t)",
-			a.name,
-			id,
-			time.Since(last),
-			resumed,
-		)
+		a.violation("%s: task %s has two holders: it was offered again after %s (resumed: %t)", a.name, id,
+			time.Since(last), resumed)
 	}
 	if resumed {
 		l.resumed++
@@ -120,10 +115,6 @@ func (l *queueLoad) verify(a *agent) string {
 			a.violation("%s: task %s was completed with %q, and is now %s", a.name, id, summary, task.Text)
 		}
 	}
-	return fmt.Sprintf(
-		"%d batches and %d completions are as the replies said; %d tasks were resumed after a lease",
-		len(l.outcomes),
-		len(l.summaries),
-		l.resumed,
-	)
+	return fmt.Sprintf("%d batches and %d completions are as the replies said; %d tasks were resumed after a lease",
+		len(l.outcomes), len(l.summaries), l.resumed)
 }

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	ledgerTable = "CREATE TABLE ledger (id INT PRIMARY KEY AUTO_INCREMENT, batch VARCHAR(20) NOT NULL, n INT NOT " +
-		"NULL, KEY (batch))"
+	ledgerTable = `CREATE TABLE ledger (
+		id INT PRIMARY KEY AUTO_INCREMENT, batch VARCHAR(20) NOT NULL, n INT NOT NULL, KEY (batch))`
 	batchSize = 3
 	absent    = -1
 )
@@ -34,11 +34,8 @@ func (l *rowLoad) step(a *agent) {
 	rows := strings.Repeat(fmt.Sprintf(`,{"batch":%q,"n":0}`, batch), batchSize)[1:]
 	_, ok := write(0, "db_insert", `{"table":"ledger","rows":[%s]}`, rows)
 	for ok && n != absent && a.random.IntN(4) > 0 {
-		reply, result := a.call(
-			"db_select",
-			`{"query":"SELECT SUM(n) AS total FROM ledger WHERE batch = ?","params":[%q]}`,
-			batch,
-		)
+		reply, result := a.call("db_select",
+			`{"query":"SELECT SUM(n) AS total FROM ledger WHERE batch = ?","params":[%q]}`, batch)
 		if result == done && reply.Get("data.0.total") != fmt.Sprint(batchSize*n) {
 			a.violation("batch %s should hold %d, and reads as %s", batch, n, reply.Text)
 		}
@@ -59,10 +56,8 @@ func (l *rowLoad) verify(a *agent) string {
 		Batch             string
 		Size, Least, Most int
 	}
-	if err := a.database.DB.Select(
-		&stored,
-		"SELECT batch, COUNT(*) AS size, MIN(n) AS least, MAX(n) AS most FROM ledger GROUP BY batch",
-	); err != nil {
+	const byBatch = "SELECT batch, COUNT(*) AS size, MIN(n) AS least, MAX(n) AS most FROM ledger GROUP BY batch"
+	if err := a.database.DB.Select(&stored, byBatch); err != nil {
 		a.violation("reading the ledger: %w", err)
 	}
 	values := map[string]int{}
@@ -90,10 +85,8 @@ func (l *rowLoad) verify(a *agent) string {
 func undoAll(a *agent) int {
 	var ids []int64
 	var left int
-	err := a.database.DB.Select(
-		&ids,
-		"SELECT id FROM "+a.database.Own("mcp_undo")+" WHERE seq = 0 AND state = 'done' ORDER BY id DESC",
-	)
+	err := a.database.DB.Select(&ids,
+		"SELECT id FROM "+a.database.Own("mcp_undo")+" WHERE seq = 0 AND state = 'done' ORDER BY id DESC")
 	for _, id := range ids {
 		a.must("db_undo", `{"undo_id":%d}`, id)
 	}

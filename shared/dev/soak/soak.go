@@ -102,14 +102,9 @@ func (p plan) run(out io.Writer) error {
 	}
 
 	report := fmt.Sprintf(
-		"%d calls in %s: %d acknowledged, %d refused or failed, %d with unknown outcome. Slowest: %s.\n",
-		s.made.Load(),
-		time.Since(begin).Round(time.Second),
-		s.outcomes[done],
-		s.outcomes[failed],
-		s.outcomes[unknown],
-		s.slowest.Round(time.Millisecond),
-	)
+		"%d calls in %s: %d acknowledged, %d refused or failed, %d with unknown outcome. Slowest: %s.\n", s.made.Load(),
+		time.Since(begin).Round(time.Second), s.outcomes[done], s.outcomes[failed], s.outcomes[unknown],
+		s.slowest.Round(time.Millisecond))
 	for _, name := range slices.Sorted(maps.Keys(injected)) {
 		report += fmt.Sprintf("%6d  %s\n", injected[name], name)
 	}
@@ -126,11 +121,8 @@ func (s *soak) prepare(server *testkit.Server) (err error) {
 		return err
 	}
 	policy := filepath.Join(server.Dir, "policy.json")
-	if err := os.WriteFile(
-		policy,
-		fmt.Appendf(nil, `{"limits":{"query_timeout_sec":%.0f}}`, callTimeout.Seconds()),
-		0o600,
-	); err != nil {
+	limits := fmt.Appendf(nil, `{"limits":{"query_timeout_sec":%.0f}}`, callTimeout.Seconds())
+	if err := os.WriteFile(policy, limits, 0o600); err != nil {
 		return err
 	}
 	if _, err := s.database.DB.Exec(ledgerTable); err != nil {
@@ -138,14 +130,9 @@ func (s *soak) prepare(server *testkit.Server) (err error) {
 	}
 	mariadb := s.database.Env(append(s.proxy.Env(), "LOG_DB_NAME=soak")...)
 	tasks := func(store, project string) []string {
-		return append(
-			slices.Clone(mariadb),
-			"MCP_TASKS_STORE="+store,
-			"MCP_TASKS_PROJECT="+project,
-			"MCP_TASKS_LEASE="+lease.String(),
-			"MCP_TASKS_STORE_TIMEOUT="+callTimeout.String(),
-			"MCP_TASKS_DATA_DIR="+filepath.Join(server.Dir, store),
-		)
+		return append(slices.Clone(mariadb), "MCP_TASKS_STORE="+store, "MCP_TASKS_PROJECT="+project,
+			"MCP_TASKS_LEASE="+lease.String(), "MCP_TASKS_STORE_TIMEOUT="+callTimeout.String(),
+			"MCP_TASKS_DATA_DIR="+filepath.Join(server.Dir, store))
 	}
 	s.hire("mcp-db", s.db, &rowLoad{}, slices.Concat(mariadb, []string{"MCP_DB_CONFIG=" + policy}))
 	for _, store := range []string{"embedded", "mariadb"} {

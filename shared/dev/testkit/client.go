@@ -88,10 +88,8 @@ func (c *Client) Call(ctx context.Context, tool string, args any) (Reply, error)
 		return Reply{}, err
 	}
 	if len(result.Content) == 1 && result.StructuredContent == nil {
-		if block, ok := mcp.AsTextContent(
-			result.Content[0],
-		); ok && strings.HasPrefix(block.Text, "{") &&
-			json.Valid([]byte(block.Text)) {
+		block, isText := mcp.AsTextContent(result.Content[0])
+		if isText && strings.HasPrefix(block.Text, "{") && json.Valid([]byte(block.Text)) {
 			return Reply{Text: block.Text, IsError: result.IsError}, nil
 		}
 	}

@@ -99,12 +99,9 @@ func (s *Server) install(flags []string) error {
 	if s.Admin, err = OpenScripts(s.Settings("")); err != nil {
 		return err
 	}
-	return os.WriteFile(accounts, fmt.Appendf(
-		nil,
+	return os.WriteFile(accounts, fmt.Appendf(nil,
 		"CREATE USER IF NOT EXISTS %[1]s IDENTIFIED BY '%[2]s';\nGRANT ALL ON *.* TO %[1]s WITH GRANT OPTION;\n",
-		AdminUser,
-		s.Password,
-	), 0o600)
+		AdminUser, s.Password), 0o600)
 }
 
 // Start starts the server again after Kill, on the same data and port, and waits until it answers.

@@ -36,10 +36,9 @@ func NewWire(process *Process) (*Wire, error) {
 
 // Initialize does the handshake.
 func (w *Wire) Initialize() error {
-	if _, err := w.Request(
-		"initialize",
-		`{"protocolVersion":"2025-06-18","capabilities":{"roots":{}},"clientInfo":{"name":"wire","version":"1"}}`,
-	); err != nil {
+	const hello = `{"protocolVersion":"2025-06-18","capabilities":{"roots":{}},` +
+		`"clientInfo":{"name":"wire","version":"1"}}`
+	if _, err := w.Request("initialize", hello); err != nil {
 		return err
 	}
 	return w.Send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
@@ -75,9 +74,8 @@ func (w *Wire) Receive() (Message, error) {
 // Request sends a request with params in JSON, and returns its result.
 func (w *Wire) Request(method, params string) (json.RawMessage, error) {
 	w.lastID++
-	if err := w.Send(
-		`{"jsonrpc":"2.0","id":` + strconv.Itoa(w.lastID) + `,"method":"` + method + `","params":` + params + `}`,
-	); err != nil {
+	request := `{"jsonrpc":"2.0","id":` + strconv.Itoa(w.lastID) + `,"method":"` + method + `","params":` + params + `}`
+	if err := w.Send(request); err != nil {
 		return nil, err
 	}
 	response, err := w.Receive()
