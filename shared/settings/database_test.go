@@ -108,3 +108,20 @@ func FuzzURL(f *testing.F) {
 		}
 	})
 }
+
+// FuzzEnvFile checks that a password in single quotes arrives as it was written, and that no error repeats it.
+func FuzzEnvFile(f *testing.F) {
+	f.Add(`a$B1 #c\d`, "DB_HOST=\"h")
+	f.Add("${X}\uf8ff", "export A=b # note\r\n")
+	f.Fuzz(func(t *testing.T, password, rest string) {
+		const canary = "c4nary"
+		if strings.ContainsAny(password, "'\r\n\ufdd0\ufdd1") || strings.Contains(rest, "DB_PASSWORD") {
+			return
+		}
+		password += canary
+		variables, err := parseEnvFile("DB_PASSWORD='" + password + "'\n" + rest)
+		if err != nil && strings.Contains(err.Error(), canary) || err == nil && variables["DB_PASSWORD"] != password {
+			t.Errorf("%q came back as %q, with the error %v", password, variables["DB_PASSWORD"], err)
+		}
+	})
+}

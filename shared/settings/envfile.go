@@ -104,7 +104,7 @@ func (v Variables) resolveReferences() {
 // because godotenv would turn the password "a$B1" into "a" and the path "C:\db" into "C:db".
 // It reports a line number in place of godotenv's errors, which quote the file and so its passwords.
 func parseEnvFile(text string) (Variables, error) {
-	const dollar, backslash = "\uf8ff", "\uf8fe"
+	const dollar, backslash = "\ufdd0", "\ufdd1" // Unicode keeps these out of all text.
 	hide := strings.NewReplacer("$", dollar, `\$`, `\`+dollar, `\\`, `\\`, `\"`, `\"`, `\'`, `\'`, `\`, backslash)
 	show := strings.NewReplacer(dollar, "$", backslash, `\`)
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
