@@ -38,10 +38,14 @@ func applyCommand(program cli.Program) *cobra.Command {
 		if err != nil {
 			return contracts.Errorf(contracts.Invalid, "%w; name a file of SQL", err)
 		}
-		if !utf8.Valid(script) {
+		sql := string(script)
+		if !utf8.ValidString(sql) {
+			sql = validators.WithHexStrings(sql)
+		}
+		if !utf8.ValidString(sql) {
 			return contracts.Errorf(contracts.Invalid, "%s is not UTF-8; convert it first, as with iconv", args[0])
 		}
-		sql := cmp.Or(strings.TrimRight(string(script), " \t\r\n"), "-- the file is empty")
+		sql = cmp.Or(strings.TrimRight(sql, " \t\r\n"), "-- the file is empty")
 		pairs := append([]string{"sql=" + sql}, args[1:]...)
 		for flag, key := range map[string]string{
 			"dry-run": "dry_run", "confirm": "confirm", "max-rows": "max_rows", "database": "database",

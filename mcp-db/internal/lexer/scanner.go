@@ -31,7 +31,7 @@ func (l *scanner) run() error {
 		}
 		if n := len(l.Tokens); l.script && n > 0 && l.Tokens[n-1].Key == ";" {
 			break
-		} else if l.script && n > l.mostTokens {
+		} else if l.script && l.tooLong() {
 			return nil
 		}
 	}

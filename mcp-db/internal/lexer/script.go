@@ -8,7 +8,7 @@ import (
 
 // Statements cuts a script at its semicolons, and yields each statement that has tokens. All of them share the
 // script's Text, so offsets count from its start. The first error ends the sequence, and so does a statement with
-// more than mostTokens, of which only the start is yielded.
+// more than mostTokens, of which only the start is yielded. One that Inserts may have any number.
 //
 // Unlike Lex, it takes executable comments, which migration files are full of. One that the server would run is read
 // as code and sent without its comment marks, and any other is emptied, so the guard still judges what is sent.
@@ -22,11 +22,18 @@ func Statements(script string, mode Mode, mostTokens int) iter.Seq2[Source, erro
 			if n := len(l.Tokens); n > 0 && l.Tokens[n-1].Key == ";" {
 				l.Tokens = l.Tokens[:n-1]
 			}
-			if (err != nil || len(l.Tokens) > 0) && !yield(l.Source, err) || err != nil || len(l.Tokens) > mostTokens {
+			if (err != nil || len(l.Tokens) > 0) && !yield(l.Source, err) || err != nil || l.tooLong() {
 				return
 			}
 		}
 	}
+}
+
+func (l *scanner) tooLong() bool { return len(l.Tokens) > l.mostTokens && !l.Inserts() }
+
+// Inserts reports whether the statement is an INSERT or a REPLACE, which may be long for the rows that it holds.
+func (s *Source) Inserts() bool {
+	return len(s.Tokens) > 0 && (s.Tokens[0].Key == "INSERT" || s.Tokens[0].Key == "REPLACE")
 }
 
 // Bind has Render write SQL literals in the places of the placeholders, one for each.

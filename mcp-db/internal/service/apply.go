@@ -72,7 +72,9 @@ func (w *write) readScript(ctx context.Context, script string, params []json.Raw
 		}
 	}
 	for _, checked := range steps {
-		w.steps = append(w.steps, &step{Step: checked})
+		if w.steps = append(w.steps, &step{Step: checked}); checked.Kind == validators.SelectStep {
+			w.queries++
+		}
 	}
 	if w.text = script; len(params) > 0 {
 		w.text = joinStatements(steps)
@@ -103,14 +105,8 @@ func (w *write) untriedNote() string {
 // runQuery gives the script's queries equal shares of the reply.
 func (w *write) runQuery(ctx context.Context, tx *changes.Tx, st *step) error {
 	const mostRows = 100
-	queries := 0
-	for _, other := range w.steps {
-		if other.Kind == validators.SelectStep {
-			queries++
-		}
-	}
 	paging := mariadb.Paging{
-		MaxRows: min(mostRows, w.policy.Limits.MaxRows), Budget: reply.Budget(ctx) * 2 / 3 / queries, Objects: true,
+		MaxRows: min(mostRows, w.policy.Limits.MaxRows), Budget: reply.Budget(ctx) * 2 / 3 / w.queries, Objects: true,
 		Hide: st.read.Hiders,
 	}
 	if err := tx.Begin(ctx); err != nil {
@@ -126,15 +122,6 @@ func (w *write) runQuery(ctx context.Context, tx *changes.Tx, st *step) error {
 	st.result.Data, st.result.RowCount, st.result.Masked = rows, new(result.Len()), result.Hidden()
 	st.result.Note = cutNote(result, shortened, paging.MaxRows, paging.MaxRows)
 	return nil
-}
-
-func (w *write) runSet(ctx context.Context, tx *changes.Tx, st *step) error {
-	tx.NoteCopied(st.Tables)
-	tx.NoteQueried(st.Tables)
-	if err := tx.Do(ctx, st.SQL); err != nil || !st.SetsForeignKeyChecks {
-		return err
-	}
-	return tx.GetContext(ctx, &w.noForeignKeys, "SELECT NOT @@foreign_key_checks")
 }
 
 // analyze runs the script's ANALYZE TABLE statements last, as each would commit. They change no data,

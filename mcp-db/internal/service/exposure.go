@@ -33,6 +33,9 @@ func (w *write) checkMasks(masks masking.Checker, st *step) (err error) {
 	case validators.SchemaStep:
 		change, err = masks.Schema(&st.Schema.SchemaChange)
 	case validators.SetStep:
+		if st.Assigned != "" {
+			return masks.Setting("SET @row = (" + st.Assigned + ")")
+		}
 		err = masks.Setting(st.SQL)
 	case validators.SelectStep:
 		masks.Fresh = true

@@ -24,7 +24,7 @@ func (w *write) preflight(ctx context.Context) error {
 			rehearsal = w.schemaEngine().Rehearse(tx.Session, w.DryRun)
 			defer rehearsal.Close(ctx)
 		}
-		masks := w.masksOn(ctx, tx.Session)
+		masks, own := w.masksOn(ctx, tx.Session), ownSettings{}
 		for _, st := range w.steps {
 			err := w.checkMasksAhead(ctx, masks, rehearsal, st)
 			if masks.Provisional = masks.Provisional || st.Kind == validators.SchemaStep; err == nil {
@@ -35,6 +35,9 @@ func (w *write) preflight(ctx context.Context) error {
 			}
 			if err != nil {
 				return w.fail(st, err)
+			}
+			if rehearsal != nil {
+				rehearseSet(ctx, tx, own, st)
 			}
 		}
 		if !w.DryRun && (w.changesSchema() || w.needsApproval(w.proposal())) {
@@ -57,12 +60,6 @@ func (w *write) preflightStep(ctx context.Context, tx *changes.Tx, rehearsal *dd
 			st.risk = riskOf(st.schemaPlan.Impact)
 		}
 		return err
-	}
-	if rehearsal != nil && st.Kind == validators.SetStep && len(st.Tables) == 0 {
-		// It may switch foreign keys off for the rehearsal. If it fails here, it is judged in its turn.
-		if tx.Retire(); !tx.RetireIfCode(ctx, reach(nil, st.Functions)) {
-			_ = tx.Outside(ctx, st.SQL)
-		}
 	}
 	if rehearsal != nil {
 		if st.rehearsed, err = rehearsal.TryRows(ctx, st.Text, st.Kind == validators.RowsStep); err != nil {
@@ -110,6 +107,16 @@ func (w *write) preflightStep(ctx context.Context, tx *changes.Tx, rehearsal *dd
 		st.obstacle = plan.Obstacle
 	}
 	return err
+}
+
+// rehearseSet gives the rehearsal the script's settings. A SET that fails here is judged in its turn.
+func rehearseSet(ctx context.Context, tx *changes.Tx, own ownSettings, st *step) {
+	if st.Kind != validators.SetStep || len(st.Tables) > 0 {
+		return
+	}
+	if tx.Retire(); !tx.RetireIfCode(ctx, reach(nil, st.Functions)) {
+		_, _ = tx.Outside(ctx, st.SQL), own.apply(ctx, tx, st)
+	}
 }
 
 // estimateRows plans each statement on the rows as they are now, for its count and what its cascades run into.

@@ -26,6 +26,7 @@ type write struct {
 	contracts.ExecuteContract
 	steps    []*step
 	isScript bool
+	queries  int // the SELECT steps, which share the reply
 	maxRows  int
 	text     string // the call's SQL, for whoever approves it
 	start    time.Time
@@ -42,6 +43,7 @@ type attempt struct {
 	record        *journal.Record
 	failed        *step
 	noForeignKeys bool
+	ownSettings   ownSettings
 	applying      *changes.Plan // the latest that has begun to change rows
 	lasting       bool          // something may have been changed that no rollback takes back
 	// untriedFrom is the first statement that a dry run has only counted. Later ones cannot see its changes.
@@ -133,7 +135,7 @@ func splitObstacle(err error) (changes.Obstacle, error) {
 }
 
 func (w *write) runSteps(ctx context.Context, tx *changes.Tx, cancelled func() error) error {
-	w.attempt = attempt{record: w.journal.NewRecord(w.summary(ctx))}
+	w.attempt = attempt{record: w.journal.NewRecord(w.summary(ctx)), ownSettings: ownSettings{}}
 	if w.changesSchema() && !w.DryRun {
 		if err := w.startRecord(ctx, tx); err != nil {
 			return err
@@ -183,6 +185,9 @@ func (w *write) runStep(ctx context.Context, tx *changes.Tx, st *step) error {
 	}
 	switch st.Kind {
 	case validators.RowsStep:
+		if err := leaveGeneratedToServer(ctx, tx, st); err != nil {
+			return err
+		}
 		return w.runRows(ctx, tx, st)
 	case validators.SelectStep:
 		return w.runQuery(ctx, tx, st)

@@ -86,7 +86,7 @@ func (w *walker) keyword(l *level) bool {
 		*l, w.sources = level{selects: true}, nil
 	case "INTO":
 		if w.script && w.Peek(1).Kind == lexer.Variable {
-			w.refuse(t, "INTO is not allowed; write SET @name = (SELECT ...) for each variable")
+			w.refuse(t, "INTO is not allowed here; only a whole SELECT can put its row into variables")
 		}
 		w.refuse(t, "INTO is not allowed, as it writes to a file or a variable; "+
 			"remove it, and the rows come back in the reply")
@@ -95,7 +95,7 @@ func (w *walker) keyword(l *level) bool {
 			w.refuse(t, "assigning to a variable is not allowed here; use it in db_select, or in a script for db_apply")
 		}
 	case "FOR", "LOCK":
-		if w.At("FOR", "UPDATE") || w.At("FOR", "SHARE") && !l.arguments || w.At("LOCK", "IN") {
+		if !w.locks && (w.At("FOR", "UPDATE") || w.At("FOR", "SHARE") && !l.arguments || w.At("LOCK", "IN")) {
 			w.refuse(t, "a locking clause (FOR UPDATE, FOR SHARE, LOCK IN SHARE MODE) is not allowed; remove it")
 		}
 	case "NEXT", "PREVIOUS":

@@ -30,7 +30,7 @@ func CheckStatement(policy *config.Policy, database, sql string, params int) (*S
 // schemaChange walks a whole statement of DDL, alone or in a script.
 func (w *walker) schemaChange() (*Statement, error) {
 	d := &ddlWalker{walker: *w}
-	d.Verb, d.defining = domain.Verb(w.Peek(0).Key), true
+	d.Verb, d.defining, d.locks = domain.Verb(w.Peek(0).Key), true, false
 	switch {
 	case d.Accept("CREATE"):
 		d.create()
@@ -89,7 +89,7 @@ func (d *ddlWalker) object() {
 		case d.At("DEFINER"), d.At("SQL", "SECURITY"):
 			d.refuse(t, "DEFINER is not allowed; leave the clause out, or use SQL SECURITY INVOKER")
 		case d.At("TEMPORARY"):
-			d.refuse(t, "TEMPORARY is not allowed, as the next call may get another connection; "+
+			d.refuse(t, "TEMPORARY is not allowed, as such a table is hidden from the checks and from the undo; "+
 				"use an ordinary table and drop it afterwards")
 		case d.AcceptAny("TABLE", "TABLES"):
 			d.Object = domain.TableObject

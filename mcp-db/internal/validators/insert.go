@@ -1,6 +1,10 @@
 package validators
 
-import "mcp-servers/mcp-db/internal/domain"
+import (
+	"unicode/utf8"
+
+	"mcp-servers/mcp-db/internal/domain"
+)
 
 // insert walks what follows INSERT or REPLACE and their modifiers.
 func (r rowWalker) insert() {
@@ -16,12 +20,7 @@ func (r rowWalker) insert() {
 	}
 	switch {
 	case r.AcceptAny("VALUES", "VALUE"):
-		for more := true; more; more = r.Accept(",") {
-			var row []domain.Fragment
-			r.Accept("ROW")
-			r.list(func() { row = append(row, r.expression(",")) })
-			r.Values = append(r.Values, row)
-		}
+		r.values()
 	case r.Columns == nil && r.Accept("SET"):
 		r.Values = make([][]domain.Fragment, 1)
 		for _, a := range r.assignments("AS", "ON") {
@@ -41,6 +40,24 @@ func (r rowWalker) insert() {
 	if r.Verb == domain.Insert && r.Accept("ON", "DUPLICATE", "KEY", "UPDATE") {
 		r.OnDuplicate = r.assignments()
 	}
+}
+
+// values walks the rows after VALUES.
+func (r rowWalker) values() {
+	const plainTokens = 3 // as in -1, or _binary x'00'
+	start := r.Peek(0).Start
+	for more := true; more; more = r.Accept(",") {
+		var row []domain.Fragment
+		r.Accept("ROW")
+		r.list(func() {
+			first := r.Pos
+			if row = append(row, r.expression(",")); r.Pos-first > plainTokens {
+				r.dataLength -= utf8.RuneCountInString(row[len(row)-1].SQL)
+			}
+		})
+		r.Values = append(r.Values, row)
+	}
+	r.dataLength += utf8.RuneCountInString(r.Text[start:r.Peek(0).Start])
 }
 
 func (r rowWalker) insertedColumn() string {

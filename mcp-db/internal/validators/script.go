@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"strings"
+	"unicode/utf8"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
@@ -22,11 +23,11 @@ type StepKind int
 
 // The kinds of step.
 const (
-	NoStep      StepKind = iota // BEGIN or COMMIT, which is not sent, as the script is all or nothing anyway
+	NoStep      StepKind = iota // one that is not sent, such as BEGIN and COMMIT: see unsent.go
 	RowsStep                    // INSERT, REPLACE, UPDATE or DELETE
 	SchemaStep                  // what db_execute takes
 	SelectStep                  // a query
-	SetStep                     // SET of user variables, FOREIGN_KEY_CHECKS or NAMES
+	SetStep                     // SET, or SELECT ... INTO variables
 	AnalyzeStep                 // ANALYZE TABLE
 )
 
@@ -43,9 +44,18 @@ type Step struct {
 	// Functions are those that it may call, built in or stored.
 	Functions []domain.Name
 
-	Rows                 *domain.RowStatement // of a RowsStep
-	Schema               *Statement           // of a SchemaStep
+	Rows   *domain.RowStatement // of a RowsStep
+	Schema *Statement           // of a SchemaStep
+
+	// Assigned is the query whose row a SELECT ... INTO puts into variables.
+	Assigned string
+	// Settings are those that a SetStep changes and that its SQL leaves out. The value "" is the session's own.
+	Settings             map[string]string
 	SetsForeignKeyChecks bool
+	// Lax says that the script has asked for an sql_mode that is not strict.
+	Lax bool
+
+	manualCommit bool // the script has switched autocommit off
 }
 
 // Fail adds the step's place in the script to an error.
@@ -74,6 +84,7 @@ func CheckScript(policy *config.Policy, database, script string, params []string
 	statements := scriptStatements(policy, script, len(params))
 	var steps []Step
 	line, counted, bound := 1, 0, 0
+	state := &settings{values: map[string]string{}, saved: map[string]setting{}}
 	for source, err := range statements {
 		if len(steps) == MaxSteps {
 			return nil, contracts.Errorf(contracts.Denied,
@@ -84,7 +95,7 @@ func CheckScript(policy *config.Policy, database, script string, params []string
 		}
 		line += strings.Count(script[counted:source.Tokens[0].Start], "\n")
 		counted = source.Tokens[0].Start
-		step := Step{Number: len(steps) + 1, Line: line}
+		step := Step{Number: len(steps) + 1, Line: line, Lax: state.lax(), manualCommit: !state.autocommits()}
 		if err != nil {
 			return nil, step.Fail(err)
 		}
@@ -95,8 +106,8 @@ func CheckScript(policy *config.Policy, database, script string, params []string
 		source.Bind(params[bound:])
 		bound += questionMarks + percents
 		w := walker{Cursor: lexer.Cursor{Source: source}, policy: policy, database: database, script: true,
-			assigns: true}
-		if err := w.scriptStep(&step); err != nil {
+			assigns: true, locks: true}
+		if err := w.scriptStep(&step, state); err != nil {
 			return nil, step.Fail(err)
 		}
 		steps = append(steps, step)
@@ -107,7 +118,7 @@ func CheckScript(policy *config.Policy, database, script string, params []string
 	if len(params) > 0 {
 		err = countPlaceholders(statements).check(len(params))
 	}
-	return steps, cmp.Or(err, checkTransactions(steps))
+	return steps, cmp.Or(err, checkTransactions(steps), checkLocks(steps))
 }
 
 // scriptStatements cuts a script into statements, in the style of placeholders that it uses.
@@ -130,37 +141,14 @@ func countPlaceholders(statements iter.Seq2[lexer.Source, error]) (total placeho
 	return total
 }
 
-// checkTransactions refuses a BEGIN or COMMIT that says that the script's author wants less than all of it kept, or
-// a part kept whatever becomes of the rest.
-func checkTransactions(steps []Step) error {
-	var begin, loneCommit *Step
-	for i, step := range steps {
-		switch {
-		case step.Kind == NoStep && step.SQL == "BEGIN":
-			begin = &steps[i]
-		case step.Kind == NoStep && begin != nil:
-			begin = nil
-		case step.Kind == NoStep:
-			loneCommit = &steps[i]
-		case loneCommit != nil && (step.Kind == RowsStep || step.Kind == SchemaStep):
-			return loneCommit.Fail(contracts.Errorf(contracts.Denied, "a COMMIT in the middle is not allowed, "+
-				"as a script is all or nothing; remove it, or apply the parts in turn"))
-		}
-	}
-	if begin != nil {
-		return begin.Fail(contracts.Errorf(contracts.Denied, "this transaction has no COMMIT, so the script may "+
-			"have been cut short; add COMMIT at its end, or use dry_run to try it"))
-	}
-	return nil
-}
-
 // scriptStep walks a whole statement of a script.
-func (w *walker) scriptStep(step *Step) (err error) {
-	if most := w.policy.Limits.MaxQueryLength; len(w.Tokens) > most { // only its start was read
+func (w *walker) scriptStep(step *Step, state *settings) (err error) {
+	if most := w.policy.Limits.MaxQueryLength; len(w.Tokens) > most && !w.Inserts() { // only its start was read
 		return contracts.Errorf(contracts.Denied,
 			"the statement is longer than the policy's max_query_length of %d characters; split it", most)
 	}
-	if err := checkLength(w.policy, w.Text[w.Tokens[0].Start:w.Tokens[len(w.Tokens)-1].End]); err != nil {
+	written := w.Text[w.Tokens[0].Start:w.Tokens[len(w.Tokens)-1].End]
+	if err := checkLength(w.policy, written); err != nil && !w.Inserts() {
 		return err
 	}
 	step.SQL = w.checked().SQL
@@ -168,13 +156,17 @@ func (w *walker) scriptStep(step *Step) (err error) {
 	if w.At("WITH") {
 		with = w.fragment(w.with).SQL
 	}
-	switch key := w.Peek(0).Key; {
+	switch key, unsent := w.Peek(0).Key, w.unsentStatement(); {
+	case unsent != "":
+		step.SQL = unsent
 	case w.atQuery():
-		step.Kind = SelectStep
-		w.fragment(func() { w.rest(level{}) })
+		w.selectStep(step)
 	case key == "INSERT", key == "REPLACE", key == "UPDATE", key == "DELETE":
 		step.Kind, step.Rows = RowsStep, w.rowStatement()
 		step.Rows.With = with
+		if utf8.RuneCountInString(written)-w.dataLength > w.policy.Limits.MaxQueryLength {
+			w.fail(checkLength(w.policy, written))
+		}
 	case key == "CREATE", key == "ALTER", key == "DROP", key == "TRUNCATE", key == "RENAME":
 		if step.Schema, err = w.schemaChange(); err == nil {
 			step.Kind, step.Tables, step.Text = SchemaStep, step.Schema.Reads, step.Schema.Text
@@ -183,18 +175,10 @@ func (w *walker) scriptStep(step *Step) (err error) {
 		return err
 	case w.Accept("SET"):
 		step.Kind = SetStep
-		for w.setting(step); w.Accept(","); {
-			w.setting(step)
-		}
+		w.set(step, state)
 	case w.Accept("ANALYZE"):
 		step.Kind = AnalyzeStep
 		w.analyze()
-	case w.Accept("BEGIN"), w.Accept("START", "TRANSACTION"):
-		step.SQL = "BEGIN"
-		w.Accept("WORK")
-	case w.Accept("COMMIT"):
-		step.SQL = "COMMIT"
-		w.Accept("WORK")
 	default:
 		w.refuse(w.Peek(0), "%.40q is not allowed: %s", w.UpperName(w.Peek(0)), scriptRule(key))
 	}
@@ -206,13 +190,31 @@ func (w *walker) scriptStep(step *Step) (err error) {
 	return w.err
 }
 
+// selectStep walks a query, whose row may go into variables.
+func (w *walker) selectStep(step *Step) {
+	step.Kind = SelectStep
+	w.fragment(func() {
+		for l := (level{}); !w.atClose(); {
+			into := w.Pos
+			if step.Kind != SelectStep || w.Peek(1).Kind != lexer.Variable || !w.Accept("INTO") {
+				w.step(&l)
+				continue
+			}
+			for more := true; more; more = w.Accept(",") {
+				if w.userVariable() == "" {
+					w.refuse(w.Peek(0), "expected a @variable")
+				}
+			}
+			step.Kind, step.Assigned = SetStep, w.span(0, into).SQL+" "+w.span(w.Pos, len(w.Tokens)).SQL
+		}
+	})
+}
+
 // scriptRule says why a script may not have a statement that starts with a word, and what to do.
 func scriptRule(key string) string {
 	switch key {
 	case "ROLLBACK", "SAVEPOINT", "RELEASE":
 		return "a script is all or nothing; to try it without keeping it, use dry_run"
-	case "LOCK", "UNLOCK":
-		return "a script takes the locks that it needs; remove the statement"
 	case "USE":
 		return "choose a database with the parameter database, or write it before each table"
 	case "DELIMITER":
@@ -221,42 +223,7 @@ func scriptRule(key string) string {
 		return "of the reads, a script takes only queries; use db_select"
 	}
 	return "a script takes INSERT, REPLACE, UPDATE, DELETE, SELECT, schema changes, ANALYZE TABLE, " +
-		"SET of @variables, FOREIGN_KEY_CHECKS or NAMES, and BEGIN and COMMIT"
-}
-
-// setting walks one of the comma-separated parts of a SET.
-func (w *walker) setting(step *Step) {
-	w.AcceptAny("SESSION", "LOCAL")
-	t := w.Next()
-	switch name := w.UpperName(t); {
-	case t.Key == "NAMES":
-		if w.UpperName(w.Next()) != "UTF8MB4" {
-			w.refuse(t, "SET NAMES is allowed only for utf8mb4, in which the script is sent; write that, or remove it")
-		}
-		if w.Accept("COLLATE") {
-			w.Next()
-		}
-		return
-	case t.Kind == lexer.Variable && !strings.HasPrefix(name, "@@"):
-		if next := w.Peek(0); name == "@" && (next.Kind == lexer.String || next.Kind == lexer.Quoted) {
-			w.Next()
-		}
-	case t.Kind != lexer.String && isForeignKeyChecks(name):
-		step.SetsForeignKeyChecks = true
-	default:
-		w.refuse(t, "SET %.40s is not allowed: a script may set only @variables, FOREIGN_KEY_CHECKS and NAMES "+
-			"utf8mb4; "+
-			"remove it", name)
-	}
-	if !w.AcceptAny("=", ":=") {
-		w.refuse(w.Peek(0), "expected =")
-	}
-	w.expression(",")
-}
-
-func isForeignKeyChecks(name string) bool {
-	scope, found := strings.CutSuffix(name, "FOREIGN_KEY_CHECKS")
-	return found && (scope == "" || scope == "@@" || scope == "@@SESSION." || scope == "@@LOCAL.")
+		"SET, and BEGIN and COMMIT"
 }
 
 // analyze walks what follows ANALYZE. It takes no clause that would store a sample of a column's values.

@@ -45,6 +45,9 @@ func TestScriptScenarios(t *testing.T) {
 			return "", err
 		}
 		for _, step := range steps {
+			if step.Kind == NoStep {
+				continue
+			}
 			if _, err := f.oracle.Exec(step.SQL); err != nil {
 				return "", step.Fail(err)
 			}

@@ -66,7 +66,7 @@ func (e Engine) apply(
 	defer e.DB.Forget()
 	statement := plan.statement
 	a := &application{SchemaChange: statement, approve: approve, change: change{
-		session: s, db: e.DB, record: record, effects: effects{ChecksKeys: s.checksKeys},
+		session: s, db: e.DB, record: record, effects: effects{ChecksKeys: s.checksKeys, Zone: s.zone},
 		step: &journal.Step{Operation: strings.ToLower(string(statement.Verb)), Table: statement.Targets[0]},
 	}}
 	if plan.Obstacle != "" {

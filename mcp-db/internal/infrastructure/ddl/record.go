@@ -23,6 +23,8 @@ type effects struct {
 	Rooms map[string]string `json:"rooms,omitempty"`
 	// ChecksKeys says that FOREIGN_KEY_CHECKS was on.
 	ChecksKeys bool `json:"checks_keys,omitempty"`
+	// Zone is the session's time zone, in which TIMESTAMP values were printed and converted.
+	Zone string `json:"zone,omitempty"`
 }
 
 // effectsOf reads those of a record's schema changes, oldest first.

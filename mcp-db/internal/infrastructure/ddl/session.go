@@ -40,6 +40,7 @@ type session struct {
 	*scratchSpace
 	own, callers string // the statements that switch between the settings
 	checksKeys   bool   // the caller has FOREIGN_KEY_CHECKS on
+	zone         string // the caller's time zone
 	// others is set if the session may be in a transaction, which DDL would commit.
 	others *mariadb.DB
 }
@@ -59,6 +60,9 @@ func (s *session) withDDL(ctx context.Context, work func(*session) error) error 
 			return err
 		}
 		defer side.dropScratch(ctx)
+		if err := side.useZone(ctx, s.zone); err != nil {
+			return err
+		}
 		return work(side)
 	})
 }
@@ -80,6 +84,9 @@ func enter(ctx context.Context, lent *mariadb.Session, scratch *scratchSpace) (*
 		own = append(own, setting(v.Name, cmp.Or(ownSettings[v.Name], v.Value)))
 		callers = append(callers, setting(v.Name, v.Value))
 		s.checksKeys = s.checksKeys || v.Name == "foreign_key_checks" && v.Value == "ON"
+		if v.Name == "time_zone" {
+			s.zone = v.Value
+		}
 	}
 	s.own, s.callers = "SET "+strings.Join(own, ","), "SET "+strings.Join(callers, ",")
 	var database sql.NullString
@@ -90,6 +97,15 @@ func enter(ctx context.Context, lent *mariadb.Session, scratch *scratchSpace) (*
 		s.callers += ";" + use(database.String)
 	}
 	return s, s.do(ctx, s.own)
+}
+
+// useZone makes a time zone one of our own settings.
+func (s *session) useZone(ctx context.Context, zone string) error {
+	if zone == "" || zone == s.zone {
+		return nil
+	}
+	s.own, s.zone = s.own+","+setting("time_zone", zone), zone
+	return s.do(ctx, s.own)
 }
 
 func setting(name, value string) string {

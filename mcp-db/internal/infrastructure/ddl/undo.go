@@ -54,6 +54,9 @@ func (e Engine) Undo(
 	if u.resumed = state != journal.StepDone; json.Unmarshal(step.Schema, &u.effects) != nil {
 		return "", contracts.Errorf(contracts.Failed, "the record of change %d is damaged", record.ID)
 	}
+	if err := s.useZone(ctx, u.Zone); err != nil {
+		return "", err
+	}
 	if err = u.all(ctx); err == nil && !options.DryRun {
 		if err = u.save(ctx, journal.StepUndone); err == nil {
 			_ = u.dropCopies(ctx) // they hold nothing that is needed, and expiry tries again
