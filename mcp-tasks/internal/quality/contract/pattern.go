@@ -15,9 +15,11 @@ import (
 // pattern is a literal text, or a regular expression in which ^ and $ match at every line.
 type pattern struct {
 	text string
-	// regex searches from the start of a file, and laterRegex from the start of a later line, where \A can't match.
-	// Both are nil for a literal.
-	regex, laterRegex *regexp.Regexp
+	// rarest is the position of the byte at which a search for a literal starts.
+	rarest int
+	// The expressions are nil for a literal. They are for a whole file, for its rest from a later line, where \A
+	// can't match, and for some of its later lines, where \z can't either.
+	whole, rest, part *regexp.Regexp
 }
 
 func (p *parser) patterns(m *yamlfile.Mapping) []pattern {
@@ -25,7 +27,7 @@ func (p *parser) patterns(m *yamlfile.Mapping) []pattern {
 	m.Require("patterns")
 	var patterns []pattern
 	for _, item := range m.List("patterns") {
-		parsed := pattern{text: item.Value}
+		parsed := pattern{text: item.Value, rarest: rarestByte(item.Value)}
 		if asRegex && m.Fault == nil {
 			if err := p.compile(&parsed); err != nil {
 				m.Fail(item.Line, "%v", err)
@@ -49,11 +51,14 @@ func (p *parser) compile(into *pattern) error {
 		return fmt.Errorf("the regular expressions grow past %d steps; use smaller repeat counts", maxRegexSteps)
 	}
 	skipOptionalParts(tree)
-	if into.regex, err = regexp.Compile(tree.String()); err != nil {
+	if into.whole, err = regexp.Compile(tree.String()); err != nil {
 		return err
 	}
-	if into.laterRegex = into.regex; disableTextStart(tree) {
-		into.laterRegex, err = regexp.Compile(tree.String())
+	if into.rest = into.whole; disable(tree, syntax.OpBeginText) {
+		into.rest, err = regexp.Compile(tree.String())
+	}
+	if into.part = into.rest; err == nil && disable(tree, syntax.OpEndText) {
+		into.part, err = regexp.Compile(tree.String())
 	}
 	return err
 }
@@ -85,32 +90,30 @@ func skipOptionalParts(tree *syntax.Regexp) {
 	}
 }
 
-// disableTextStart makes \A match nowhere, and reports whether the expression has it.
-func disableTextStart(tree *syntax.Regexp) bool {
-	found := tree.Op == syntax.OpBeginText
+// disable makes an anchor match nowhere, and reports whether the expression has it.
+func disable(tree *syntax.Regexp, anchor syntax.Op) bool {
+	found := tree.Op == anchor
 	if found {
 		tree.Op = syntax.OpNoMatch
 	}
 	for _, sub := range tree.Sub {
-		found = disableTextStart(sub) || found
+		found = disable(sub, anchor) || found
 	}
 	return found
 }
 
-// find gives the bounds of the first match at or after from, which is the start of a line. Start is -1 for none.
-func (p pattern) find(text []byte, from int) (start, end int) {
-	if p.regex == nil {
-		at := bytes.Index(text[from:], []byte(p.text))
-		if at < 0 {
-			return -1, -1
-		}
-		return from + at, from + at + len(p.text)
+// find gives the bounds of the first match in text[from:to], which holds whole lines. Start is -1 for none.
+func (p pattern) find(text []byte, from, to int) (start, end int) {
+	if p.whole == nil {
+		return p.findLiteral(text[:to], from)
 	}
-	regex := p.regex
-	if from > 0 {
-		regex = p.laterRegex
+	regex := p.part
+	if from == 0 {
+		regex = p.whole
+	} else if to == len(text) {
+		regex = p.rest
 	}
-	match := regex.FindIndex(text[from:])
+	match := regex.FindIndex(text[from:to])
 	if match == nil {
 		return -1, -1
 	}
@@ -122,29 +125,82 @@ func (p pattern) find(text []byte, from int) (start, end int) {
 	return start, end
 }
 
+func (p pattern) findLiteral(text []byte, from int) (start, end int) {
+	for start = from; start+len(p.text) <= len(text); start++ {
+		skip := bytes.Index(text[start+p.rarest:], []byte(p.text[p.rarest:]))
+		if skip < 0 {
+			break
+		}
+		if start += skip; bytes.HasPrefix(text[start:], []byte(p.text)) {
+			return start, start + len(p.text)
+		}
+	}
+	return -1, -1
+}
+
+// rarestByte finds the byte of a literal that source code has least often. bytes.Index stops at each occurrence of
+// the first byte that it is given, so it is several times faster from there.
+func rarestByte(literal string) (at int) {
+	const commonestFirst = " \tetr\nnsaiolc,0u()dpf.m/=g_\"hx:b1$v;'y{}-*>2SATEw[]RCkI"
+	rank := func(i int) int { return strings.IndexByte(commonestFirst+literal[i:i+1], literal[i]) }
+	for i := range len(literal) {
+		if rank(i) > rank(at) {
+			at = i
+		}
+	}
+	return at
+}
+
+// findNearby looks for a match in twice as many lines each time, so it reads little more than up to the match's end.
+// Where a long match encloses a short one, it may give the short one.
+func (p pattern) findNearby(text []byte, from int) (start, end int) {
+	for to := from; ; {
+		to = lineEnd(text, min(len(text), to+max(1, to-from)))
+		if start, end = p.find(text, from, to); start >= 0 || to == len(text) {
+			return start, end
+		}
+	}
+}
+
+func lineStart(text []byte, offset int) int { return bytes.LastIndexByte(text[:offset], '\n') + 1 }
+
+func lineEnd(text []byte, offset int) int {
+	line, _, _ := bytes.Cut(text[offset:], newline)
+	return offset + len(line)
+}
+
 func (p pattern) occursIn(text []byte) bool {
-	start, _ := p.find(text, 0)
+	start, _ := p.find(text, 0, len(text))
 	return start >= 0
 }
+
+// maxRereadBytes bounds the searches to the end of a file. `(?s)log.*password|debug` reads that far before it settles
+// on each debug, which would take quadratic time.
+const maxRereadBytes = 256 << 10
 
 // lines gives the number and the text of each line on which a match starts. It looks for one match on a line,
 // so a minified file is read once.
 func (p pattern) lines(ctx context.Context, text []byte) iter.Seq2[int, []byte] {
-	lineStart := func(offset int) int { return bytes.LastIndexByte(text[:offset], '\n') + 1 }
 	return func(yield func(int, []byte) bool) {
-		number, counted := 1, 0
+		number, counted, searched := 1, 0, 0
 		for from := 0; from < len(text) && ctx.Err() == nil; {
-			start, end := p.find(text, from)
+			var start, end int
+			if searched < maxRereadBytes {
+				start, end = p.find(text, from, len(text))
+				searched += len(text) - from
+			} else {
+				start, end = p.findNearby(text, from)
+			}
 			if start < 0 || start == len(text) {
 				return
 			}
-			start = lineStart(start)
+			start = lineStart(text, start)
 			number, counted = number+bytes.Count(text[counted:start], newline), start
-			line, _, _ := bytes.Cut(text[start:], newline)
+			line := text[start:lineEnd(text, start)]
 			if !yield(number, line) {
 				return
 			}
-			from = max(start+len(line)+1, lineStart(end))
+			from = max(start+len(line)+1, lineStart(text, end))
 		}
 	}
 }

@@ -191,11 +191,12 @@ func TestLinesOfAnExpression(t *testing.T) {
 // With quadratic work this would take hours.
 func TestManyMatchesAreReadOnce(t *testing.T) {
 	const contract = `contract: {rules: [{id: r, check_type: forbidden_pattern, severity: info, regex: true,
-  patterns: ['console\.log(.*password)?', '(?s)debugger(.*password)?', '(?s)debug(.*password)?ger']}]}`
+  patterns: ['console\.log(.*password)?', '(?s)debugger(.*password)?', '(?s)debug(.*password)?ger',
+    '(?s)debug.*password|ger$', '(?s)debug(.+password|ger)', 'd[^x]*x|r\n\z|^d']}]}`
 	report := validate(contract, map[string]string{
 		"minified.js": strings.Repeat("console.log(a);", 100_000), "long.js": strings.Repeat("debugger\n", 100_000),
 	})
-	if report.Info != 200_001 {
+	if report.Info != 500_001 {
 		t.Errorf("got %+v", report.Counts)
 	}
 }

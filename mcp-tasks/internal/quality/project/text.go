@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,12 +22,16 @@ type TextReader struct {
 
 // Read gives a file's text, or nil if the file is binary.
 func (r *TextReader) Read(file io.Reader) ([]byte, error) {
-	const probedBytes = 8_000 // Git takes a file for binary if there is a NUL among these.
+	const (
+		firstBytes  = 64 << 10 // This holds most source files whole, and little of a binary one.
+		probedBytes = 8_000    // Git takes a file for binary if there is a NUL among these.
+	)
 	r.raw.Reset()
-	if err := r.readUpTo(file, probedBytes); err != nil || bytes.IndexByte(r.text, 0) >= 0 {
+	err := r.readUpTo(file, firstBytes)
+	if err != nil || bytes.IndexByte(r.text[:min(len(r.text), probedBytes)], 0) >= 0 {
 		return nil, err
 	}
-	if r.raw.Len() == probedBytes {
+	if r.raw.Len() == firstBytes {
 		if err := r.readUpTo(file, MaxFileBytes+1); err != nil {
 			return nil, err
 		}
@@ -49,7 +54,8 @@ func (r *TextReader) readUpTo(file io.Reader, size int) error {
 }
 
 func (r *TextReader) readFile(name string) ([]byte, error) {
-	file, err := os.Open(name) //nolint:gosec // a file of the project
+	// O_NONBLOCK changes nothing for a file, but spares the four system calls with which Go would try to set it.
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:gosec // a file of the project
 	if err != nil {
 		return nil, withoutPath(err)
 	}
