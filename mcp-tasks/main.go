@@ -2,8 +2,10 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/service"
@@ -29,17 +31,14 @@ func main() {
 	})
 	commands = append(commands,
 		boardCommand(), importCommand(), exportCommand(), workCommand(), transcriptCommand(), trustCommand())
-	cli.Main(cli.Program{
-		Name: name, Summary: summary, Open: open, Caller: commandCaller, Commands: terminal.RewordErrors(commands),
-	})
-}
-
-// commandCaller is the person who is logged in, unless the command comes from an agent that `work` has started.
-func commandCaller() caller.Caller {
-	if worker.InheritSettings() {
-		return caller.Caller{Kind: caller.Agent, Name: "command line"}
+	program := cli.Program{Name: name, Summary: summary, Open: open, Commands: terminal.RewordErrors(commands)}
+	if isAgent, err := worker.InheritSettings(); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		os.Exit(2)
+	} else if isAgent {
+		program.Caller = func() caller.Caller { return caller.Caller{Kind: caller.Agent, Name: "command line"} }
 	}
-	return cli.LoggedInPerson()
+	cli.Main(program)
 }
 
 func open() (*cli.App, error) {
@@ -51,6 +50,7 @@ func open() (*cli.App, error) {
 	if err != nil {
 		return nil, errors.Join(err, log.Close(), s.Close())
 	}
+	s.KeepContracts(context.Background())
 	return &cli.App{
 		Server: &toolkit.Server{
 			Name:         name,

@@ -93,13 +93,11 @@ func (f *workFlags) check(given func(flag string) bool) error {
 func workWithAgent(ctx context.Context, s *service.Service, settings config.Settings, flags workFlags) error {
 	screen := console.New()
 	flags.Activity = screen.Show
+	flags.Notify = func(message string) { screen.Say("Note: %s.", message) }
 	agent, err := worker.NewAgent(ctx, s, settings, flags.AgentOptions)
 	if err != nil {
 		screen.Close()
 		return contracts.Errorf(contracts.CodeOf(err), "%s", domain.ForPerson(err))
-	}
-	if agent.Behind() {
-		screen.Say("Note: the work goes on from mcp-tasks/work, which lacks your latest commits.")
 	}
 	reason, err := drain(ctx, agent, screen, flags)
 	if errors.Is(err, worker.ErrBudgetSpent) {

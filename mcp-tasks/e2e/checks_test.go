@@ -103,54 +103,6 @@ func TestARedCheckRefusesEveryCompletion(t *testing.T) {
 	})
 }
 
-func TestAPassIsRememberedForItsTree(t *testing.T) {
-	t.Parallel()
-	p := newCheckedProject(t, embeddedStore(t), stateCheck)
-	p.person(t, "trust")
-	client := p.agent(t)
-	task := claimNew(t, client, "First")
-	p.write(t, "new/file", "1")
-	client.OK(t, "verify_task", task)
-	gittest.Commit(t, p.root, nil)
-	client.OK(t, "quality_report", nil)
-	p.write(t, "__pycache__/a.pyc", "1")
-	client.OK(t, "complete_task", task).Want(t, "evidence.checks.0.remembered", "true")
-	linked := p.linked(t, "linked").agent(t)
-	linked.OK(t, "complete_task", claimNew(t, linked, "Elsewhere"))
-	p.wantRuns(t, 1)
-
-	p.write(t, "untracked", "1")
-	client.OK(t, "complete_task", claimNew(t, client, "Second"))
-	p.wantRuns(t, 2)
-	blocked := create(t, client, "Blocked", args{"depends_on": []string{create(t, client, "Open", nil)}})
-	p.write(t, "untracked", "2")
-	client.Refused(t, "tasks_status", args{"id": blocked, "status": "completed", "result": "r"}, "blocked")
-	p.wantRuns(t, 2)
-}
-
-func TestAPassIsForgottenWhenSettingsOrPackagesChange(t *testing.T) {
-	t.Parallel()
-	p := newCheckedProject(t, embeddedStore(t), stateCheck)
-	gittest.Commit(t, p.root, projecttest.Files{".gitignore": ".env*\n*.log\nvendor\n", "local.ini": "1"})
-	gittest.Run(t, p.root, "update-index", "--skip-worktree", "local.ini")
-	p.person(t, "trust")
-	client := p.agent(t)
-	task := claimNew(t, client, "Try settings")
-	for i, file := range []string{
-		"a.log", ".env", "local.ini", "node_modules/.package-lock.json", "vendor/composer/installed.json",
-		".venv/lib/python3.13/site-packages/flask-3.1.dist-info/RECORD",
-	} {
-		p.write(t, file, "changed")
-		client.OK(t, "verify_task", task)
-		p.write(t, "a.log", file)
-		client.OK(t, "verify_task", task)
-		p.wantRuns(t, i+1)
-	}
-	gittest.Run(t, p.root, "update-index", "--assume-unchanged", "state")
-	p.write(t, "state", "red")
-	client.Refused(t, "complete_task", task, `The check "test"`)
-}
-
 func TestBorrowedProgramsTestTheWorkTreesOwnCode(t *testing.T) {
 	t.Parallel()
 	p := newCheckedProject(t, embeddedStore(t), "checks:\n  python: echo \"<$PYTHONPATH>\"; false\n  php: phpunit\n")

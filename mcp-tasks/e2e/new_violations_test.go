@@ -142,3 +142,37 @@ func TestALinterThatDidNotRunIsNoPass(t *testing.T) {
 	client.OK(t, "quality_check", nil).Want(t, "passed", "false")
 	holds(t, client.OK(t, "quality_report", nil).Want(t, "outcome", "not_checked").Get("reason"), "ruff")
 }
+
+func TestTheGateKeepsAContractUntilAPersonAcceptsItsChange(t *testing.T) {
+	t.Parallel()
+	for name, edit := range map[string]string{
+		"deleted": "", "weakened": strings.ReplaceAll(noDumpContract, "critical", "minor"),
+		"without git": noDumpContract + "  status: draft\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := checkedProject{store: embeddedStore(t), root: grownProject(t)}
+			if name == "without git" {
+				testkit.Must(t, os.RemoveAll(filepath.Join(p.root, ".git")))
+			}
+			client := p.agent(t, "MCP_TASKS_GATE=true")
+			if p.write(t, "contracts/a.yaml", edit); name == "deleted" {
+				testkit.Must(t, os.RemoveAll(filepath.Join(p.root, "contracts")))
+				gittest.Commit(t, p.root, nil)
+			}
+			client.OK(t, "complete_task", claimNew(t, client, "Brings no violation"))
+
+			client = p.agent(t, "MCP_TASKS_GATE=true")
+			task := claimNew(t, client, "Brings one")
+			p.write(t, "src/clean.php", "<?php\nvar_dump(2);\n")
+			client.OK(t, "update_task_files",
+				args{"taskId": 2, "relatedFiles": []args{{"path": "src/clean.php", "type": "TO_MODIFY"}}})
+			client.OK(t, "verify_task", task).Want(t, "evidence.contracts.critical", "1")
+			client.Refused(t, "complete_task", task, "src/clean.php line 2", "mcp-tasks trust")
+			client.OK(t, "tasks_get", args{"id": 2}).Want(t, "task.status", "in_progress")
+
+			holds(t, p.person(t, "trust"), "contracts")
+			client.OK(t, "complete_task", task).Want(t, "task.status", "completed")
+		})
+	}
+}

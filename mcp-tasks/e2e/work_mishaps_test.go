@@ -2,9 +2,12 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
+	"mcp-servers/mcp-tasks/internal/infrastructure/git/gittest"
+	"mcp-servers/mcp-tasks/internal/quality/project/projecttest"
 	"mcp-servers/shared/dev/testkit"
 )
 
@@ -87,4 +90,94 @@ func TestWatchSitsOutARateLimit(t *testing.T) {
 	testkit.Eventually(t, "it is done", func() bool { return w.get(t, id).Get("task.status") == "completed" })
 	testkit.Must(t, worker.Signal(os.Interrupt))
 	holds(t, finish(worker), "Waiting until", "1 completed: #1 Limited.", "Runs: 2.")
+}
+
+// redCommit leaves the agent's own branch as it was, with a red commit beside it in $red.
+const redCommit = `git switch -q --detach; echo BROKEN >red.txt; git add red.txt; git commit -qm Red; ` +
+	`red=$(git rev-parse HEAD); git switch -q -; `
+
+func TestOnlyCheckedWorkStaysOnTheWorkBranch(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, embeddedStore(t), workConfig)
+	w.add(t, "Switches", `git switch -q mcp-tasks/work; echo BROKEN >b.txt; git add b.txt; git commit -qm Red; `+
+		`sign red $(git rev-parse --short=10 HEAD); git switch -q -; touch 1`)
+	w.add(t, "Pushes", redCommit+`git push -q . $red:refs/heads/mcp-tasks/work; touch 2`)
+	w.add(t, "Rewinds", `git branch -qf mcp-tasks/work main; touch 3`)
+	w.add(t, "Deletes", `git branch -qD mcp-tasks/work; touch 4`)
+	w.add(t, "Fails", redCommit+`git branch -qf mcp-tasks/work $red; exit 1`)
+	output := w.work(t, 1, "--attempts", "1")
+	same(t, "the work branch", w.merged(t), "Switches,Pushes,Rewinds,Deletes")
+	aside := "mcp-tasks/unchecked-" + w.await(t, "red")
+	holds(t, output, "4 completed", aside)
+	same(t, "what was set aside", w.git(t, "show", aside+":b.txt"), "BROKEN")
+
+	w.git(t, "switch", "--quiet", "mcp-tasks/work")
+	gittest.Commit(t, w.root, projecttest.Files{"mine": "A person may add to it between runs.\n"})
+	w.git(t, "switch", "--quiet", "main")
+	w.add(t, "Goes on", `cp mine copy`)
+	holds(t, w.work(t, 0), "1 completed")
+}
+
+func TestUncheckedCommitsReachNoOtherTask(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, embeddedStore(t), workConfig)
+	w.add(t, "Killed", `rm -f red.txt; touch 1; test -e "$SIGNS/first" && exit; git switch -q mcp-tasks/work; `+
+		`sign first; await third; `+redCommit+`git merge -q $red; git switch -q -C elsewhere; sign moved; sleep 600`)
+	second := w.add(t, "Beside", `await first; touch 2`)
+	third := w.add(t, "After", `touch 3`, second)
+	worker := w.start(t, "--parallel", "2")
+	testkit.Eventually(t, "two are done", func() bool { return w.get(t, third).Get("task.status") == "completed" })
+	w.sign(t, "third")
+	w.await(t, "moved")
+	worker.Kill()
+	holds(t, w.work(t, 0), "1 completed")
+	same(t, "the work branch", w.merged(t), "Beside,After,Killed")
+}
+
+// The git on PATH holds the index's lock in a killed worker's commit, for longer than any wait would allow for.
+func TestWorkWaitsForTheGitOfAKilledWorker(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, embeddedStore(t), workConfig)
+	realGit, err := exec.LookPath("git")
+	testkit.Must(t, err)
+	bin := projecttest.New(t, projecttest.Files{"git": `#!/bin/sh
+lock=$(` + realGit + ` rev-parse --git-path index.lock)
+case " $* " in *" add --all "*)
+	if mkdir "$SIGNS/once" 2>/dev/null; then
+		touch "$lock"; echo >"$SIGNS/locked"
+		for _ in $(seq 40); do sleep 0.1; test -e "$lock" || echo stolen >>"$SIGNS/events"; done
+		echo "old git ends" >>"$SIGNS/events"; exit 1
+	fi
+	echo "new git adds" >>"$SIGNS/events"
+esac
+exec ` + realGit + ` "$@"
+`})
+	w.env = append(w.env, "PATH="+bin+":"+os.Getenv("PATH"))
+	w.add(t, "Task", "touch b.txt")
+	worker := w.start(t)
+	w.await(t, "locked")
+	worker.Kill()
+	holds(t, w.work(t, 0), "1 completed")
+	same(t, "the events", w.await(t, "events"), "old git ends\nnew git adds")
+
+	w.add(t, "Leaves a lock", `touch c.txt "$(git rev-parse --git-path index.lock)"`)
+	holds(t, w.work(t, 0, "--attempts", "1"), "1 completed")
+}
+
+func TestWorkWritesNoPasswordToDisk(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, embeddedStore(t), workConfig)
+	temporary := t.TempDir()
+	w.env = append(w.env, "MCP_TASKS_STORE=embedded", "DB_PASSWORD=open-sesame", "TMPDIR="+temporary)
+	w.add(t, "Task", `env >env.txt; mcp-tasks call tasks_create title=Filed; sign worker "$MCP_TASKS_WORKER"; sleep 600`)
+	worker := w.start(t)
+	address := w.await(t, "worker")
+	worker.Kill()
+	w.get(t, "2").Want(t, "task.title", "Filed")
+	search := exec.Command("grep", "-rlD", "skip", "open-sesame", w.root, w.trees, temporary) //nolint:gosec // its own
+	if found, _ := search.Output(); search.ProcessState.ExitCode() != 1 {
+		t.Errorf("the password is in %s", found)
+	}
+	w.env = append(w.env, "MCP_TASKS_WORKER="+address)
+	holds(t, w.command(t, 2, "list"), "can't be reached")
 }

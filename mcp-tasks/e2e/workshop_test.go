@@ -39,16 +39,17 @@ agents:
 // workshop is a repository with a scripted agent, and a store for it.
 type workshop struct {
 	*store
-	root, signs string
-	env         []string
-	client      *testkit.Client
+	// trees is the folder for the work trees.
+	root, signs, trees string
+	env                []string
+	client             *testkit.Client
 }
 
 func newWorkshop(t *testing.T, s *store, config string) *workshop {
 	t.Helper()
 	root := gittest.New(t, projecttest.Files{".mcp-tasks/config.yaml": config, "agent.sh": agentScript, "a.txt": "a\n"})
-	w := &workshop{store: s, root: root, signs: t.TempDir()}
-	w.env = []string{"MCP_TASKS_ROOT=" + root, "SIGNS=" + w.signs, "XDG_DATA_HOME=" + t.TempDir()}
+	w := &workshop{store: s, root: root, signs: t.TempDir(), trees: t.TempDir()}
+	w.env = []string{"MCP_TASKS_ROOT=" + root, "SIGNS=" + w.signs, "XDG_DATA_HOME=" + w.trees}
 	w.client = s.connect(t, w.env...)
 	w.command(t, 0, "trust")
 	return w

@@ -31,6 +31,9 @@ func (s *Service) Contracts(ctx context.Context, status contract.Status, search 
 // A file takes the place of the table's rows with its contract's name.
 func (s *Service) load(ctx context.Context) []contract.Contract {
 	files := s.loadFiles()
+	if s.StoredContracts == nil {
+		return files
+	}
 	all := files
 	rows, err := s.StoredContracts(ctx, contract.MaxBytes+1)
 	if err != nil {
@@ -147,55 +150,9 @@ func (s *Service) Validate(ctx context.Context, query Query) (report contract.Re
 	return s.explained(report), err
 }
 
-// ValidateChanges counts the violations of the active contracts that are new from one of git's trees to another,
-// which must be the files on disk. It gives nil when no contract concerns the changes.
-func (s *Service) ValidateChanges(ctx context.Context, from, to, since string) (*contract.Report, error) {
-	active := s.active(ctx)
-	repo, found := git.Find(s.Root)
-	if len(active) == 0 || !found {
-		return nil, nil
-	}
-	tree, err := project.Open(s.Root)
-	if err != nil {
-		return nil, err
-	}
-	changed := &comparison{repo: repo, since: since, tree: to}
-	if err := changed.load(ctx, from); err != nil {
-		return nil, err
-	}
-	return ifConcerned(changed.validate(ctx, tree, active, "."))
-}
-
-// ValidateFiles judges those of the files or folders that exist by the active contracts.
-// It gives nil when no contract concerns them.
-func (s *Service) ValidateFiles(ctx context.Context, given []string) (*contract.Report, error) {
-	tree, noRoot := project.Open(s.Root)
-	var paths []string
-	for i := 0; noRoot == nil && i < len(given); i++ {
-		if path, err := tree.Resolve(given[i]); err == nil {
-			paths = append(paths, path)
-		}
-	}
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	return ifConcerned(s.validatePart(ctx, tree, paths))
-}
-
-func ifConcerned(report contract.Report, err error) (*contract.Report, error) {
-	if err != nil || !report.Concerned() {
-		return nil, err
-	}
-	return &report, nil
-}
-
 func (s *Service) active(ctx context.Context) []contract.Contract {
 	active, _ := pick(s.load(ctx), "") // only a name can be unknown
 	return active
-}
-
-func (s *Service) validatePart(ctx context.Context, tree project.Tree, paths []string) (contract.Report, error) {
-	return scan(ctx, tree, newValidation(tree, s.active(ctx), contract.Part), paths)
 }
 
 func newValidation(tree project.Tree, picked []contract.Contract, extent contract.Extent) *contract.Validation {

@@ -19,7 +19,7 @@ type Service struct {
 	ContractsDir string
 	DataDir      string
 	CheckTimeout time.Duration
-	// StoredContracts gives the rows of the database's contracts table, each text cut at chars.
+	// StoredContracts gives the rows of the database's contracts table, each text cut at chars. It may be nil.
 	StoredContracts func(ctx context.Context, chars int) ([]contract.Row, error)
 }
 

@@ -142,7 +142,7 @@ func (r *reporter) judgeFiles(ctx context.Context, files []string, since string)
 	r.FilesChanged, r.Since = new(len(files)), since
 	request := linters.Request{Tree: r.tree, Files: files, Progress: r.progress}
 	if r.linted, err = r.service.lint(ctx, request); err == nil {
-		r.Contracts, err = r.service.validatePart(ctx, r.tree, files)
+		r.Contracts, err = scan(ctx, r.tree, newValidation(r.tree, r.service.active(ctx), contract.Part), files)
 		r.Contracts = r.service.explained(r.Contracts)
 	}
 	return err

@@ -26,7 +26,7 @@ type Work struct {
 func (s *Service) Inspect(ctx context.Context, run *Run, work Work) (*domain.Evidence, error) {
 	repo, _ := git.Find(work.Root)
 	i := &inspection{
-		quality: s.qualityIn(work.Root), task: *run.Task,
+		quality: s.qualityIn(work.Root), task: *run.Task, gate: s.settings.Gate,
 		begun: &domain.Evidence{WorkTree: repo.Dir, BaseCommit: work.Base, BaseTree: work.Base},
 	}
 	committed := &git.Snapshot{Branch: work.Branch, Commit: work.Commit, Tree: work.Commit}

@@ -24,6 +24,8 @@ type findings struct {
 	snapshot *git.Snapshot
 	claims   map[int64]*domain.Evidence
 	proofs   map[int64]*proof
+	// keptContracts is set once the gate has its copy of them.
+	keptContracts bool
 }
 
 // proof is what stands behind one completion.
@@ -40,6 +42,14 @@ func (s *Service) workTree(by Actor) string { return cmp.Or(by.WorkTree, s.setti
 
 // recordClaim notes where the work on a task begins.
 func (c *change) recordClaim(task *repository.ClaimedTask) error {
+	found := c.findings
+	if c.settings.Gate && !found.keptContracts {
+		return outsideStep(func(ctx context.Context) error {
+			c.keepContracts(ctx, c.Quality())
+			found.keptContracts = true
+			return nil
+		})
+	}
 	repo, inRepository := git.Find(c.workTree(c.by))
 	if !inRepository || c.by.WithoutFiles {
 		return nil
@@ -58,7 +68,6 @@ func (c *change) recordClaim(task *repository.ClaimedTask) error {
 			return err
 		}
 	}
-	found := c.findings
 	if begun, known := found.claims[task.ID]; known {
 		return c.tx.PutEvidence(task, begun)
 	}

@@ -3,6 +3,8 @@ package service
 import (
 	"cmp"
 	"context"
+	"log/slog"
+	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
@@ -29,17 +31,31 @@ func (s *Service) storedContracts(ctx context.Context, chars int) (rows []contra
 	return rows, err
 }
 
+// KeepContracts has the gate remember the files of the contracts, before an agent can edit them. It leaves the store
+// alone: each claim keeps the contracts again, with those of the table.
+func (s *Service) KeepContracts(ctx context.Context) {
+	project := s.Quality()
+	project.StoredContracts = nil
+	s.keepContracts(ctx, project)
+}
+
+func (s *Service) keepContracts(ctx context.Context, project *quality.Service) {
+	if !s.settings.Gate || s.settings.Root == "" {
+		return
+	}
+	if err := project.KeepContracts(ctx); err != nil {
+		slog.Warn("could not keep a copy of the contracts", "error", err)
+	}
+}
+
 // violations gives those that are new since the claim or, where git can't tell, all in the task's related files.
 // It gives nil if no contract concerns the files.
 func (i *inspection) violations(ctx context.Context, e *domain.Evidence) (*contract.Report, error) {
-	if base := cmp.Or(e.BaseTree, e.Commit); base != "" && e.Tree != "" {
-		return i.quality.ValidateChanges(ctx, base, e.Tree, "the claim")
+	work := quality.Work{From: cmp.Or(e.BaseTree, e.Commit), To: e.Tree, Strict: i.gate && !i.byPerson}
+	for _, file := range i.task.RelatedFiles {
+		work.Files = append(work.Files, file.Path)
 	}
-	paths := make([]string, len(i.task.RelatedFiles))
-	for n, file := range i.task.RelatedFiles {
-		paths[n] = file.Path
-	}
-	return i.quality.ValidateFiles(ctx, paths)
+	return i.quality.ValidateWork(ctx, work)
 }
 
 // passGate applies MCP_TASKS_GATE.
@@ -59,7 +75,8 @@ func (i *inspection) passGate(ctx context.Context, e *domain.Evidence) error {
 		}
 		return contracts.Errorf(contracts.Denied,
 			refusal+"%s critical contract violations (%d). The first is of rule %q, in %s line %d: %s. %w",
-			i.task.ID, files, report.Critical, first.Rule, first.File, max(1, first.Line), first.Message,
+			i.task.ID, files, report.Critical, first.Rule, first.File, max(1, first.Line),
+			strings.TrimSuffix(first.Message+". "+report.Note, ". "),
 			domain.NextStep{
 				ForAgent: "Fix them and try again; verify_task lists them all", ForPerson: "Fix them and try again",
 			})

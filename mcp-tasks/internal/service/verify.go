@@ -43,7 +43,7 @@ func (s *Service) Verify(ctx context.Context, by Actor, ref domain.Ref) (*Verifi
 		return nil, err
 	}
 	root := s.workTree(by)
-	inspection := &inspection{quality: s.qualityIn(root), task: *v.Task, begun: &v.Work}
+	inspection := &inspection{quality: s.qualityIn(root), task: *v.Task, begun: &v.Work, gate: s.settings.Gate}
 	state, result, err := inspection.check(ctx)
 	if v.ConfigNote = state.Note(); contracts.CodeOf(err).IsRefusal() {
 		v.ConfigNote, v.Red = err.Error(), true

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"sync"
@@ -13,6 +12,7 @@ import (
 
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/mcp-tasks/internal/infrastructure/process"
 	"mcp-servers/mcp-tasks/internal/quality/checks"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/mcp-tasks/internal/worker/worktrees"
@@ -33,6 +33,8 @@ type AgentOptions struct {
 	Watch bool
 	// Activity is told what is being done for a task. It is called concurrently.
 	Activity func(Activity)
+	// Notify is given what the user should know besides.
+	Notify func(message string)
 }
 
 // Activity is what a slot is doing.
@@ -49,7 +51,9 @@ type Agent struct {
 	project    checks.Project
 	command    agentCommand
 	repository *worktrees.Repository
-	presence   *presence
+	roster     roster
+	alive      *process.Lock
+	settings   settingsSocket
 	// self is this program.
 	self string
 
@@ -72,7 +76,7 @@ func NewAgent(ctx context.Context, s *service.Service, settings config.Settings,
 		return nil, err
 	}
 	if note := state.Note(); note != "" {
-		slog.Warn(note)
+		options.Notify(note)
 	}
 	if a.command, err = findAgent(options.Name, options.Model, state.Config); err != nil {
 		return nil, err
@@ -90,15 +94,16 @@ func NewAgent(ctx context.Context, s *service.Service, settings config.Settings,
 	if err := a.command.checkInstalled(); err != nil {
 		return nil, err
 	}
-	if a.repository, err = worktrees.Open(ctx, settings.Root, userDir); err != nil {
+	if a.repository, err = worktrees.Open(ctx, settings.Root, userDir, options.Notify); err != nil {
 		return nil, err
 	}
 	list := fmt.Sprintf("%.6x", sha256.Sum256([]byte(s.StoreName()+"\x00"+s.Project())))
-	if a.presence, err = announce(filepath.Join(a.repository.StateDir, list), s.Process()); err != nil {
+	a.roster = roster(filepath.Join(a.repository.StateDir, list))
+	if a.alive, err = a.roster.join(ctx, s); err != nil {
 		return nil, err
 	}
-	if err := writeSettings(a.presence.settingsFile, settings, options.Name); err != nil {
-		a.presence.end()
+	if a.settings, err = serveSettings(settings, options.Name); err != nil {
+		a.alive.Unlock()
 		return nil, err
 	}
 	return a, nil
@@ -106,16 +111,14 @@ func NewAgent(ctx context.Context, s *service.Service, settings config.Settings,
 
 // Close removes the work trees that hold nothing any more.
 func (a *Agent) Close(ctx context.Context) error {
-	defer a.presence.end()
+	defer a.alive.Unlock()
+	a.settings.remove()
 	ctx = context.WithoutCancel(ctx)
 	return a.repository.RemoveLeftovers(ctx, func(id int64, branch string) bool {
 		detail, err := a.service.Detail(ctx, domain.RefTo(id), 1)
 		return err == nil && !detail.Task.Status.Open() && worktrees.BranchOf(&detail.Task) == branch
 	})
 }
-
-// Behind reports whether the user's HEAD has commits that the work branch lacks.
-func (a *Agent) Behind() bool { return a.repository.Behind }
 
 const firstPause, longestPause = 15 * time.Second, 15 * time.Minute
 
@@ -147,7 +150,7 @@ func (a *Agent) endPauses() {
 
 // Next takes approved work first, which costs nothing and lets its dependents start.
 func (a *Agent) Next(ctx context.Context) (*service.Run, string, error) {
-	if err := a.presence.releaseTheDead(ctx, a.service); err != nil {
+	if err := a.roster.releaseTheDead(ctx, a.service); err != nil {
 		return nil, "", err
 	}
 	approved, err := a.service.ApprovedAttempts(ctx)

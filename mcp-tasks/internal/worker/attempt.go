@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -81,7 +80,7 @@ func (j *job) keepWhatItLeft(ctx context.Context, failure error, earlier []domai
 }
 
 func (j *job) commandFor(briefing string, log *agentlog.Log) process.Command {
-	server := mcpServer{j.self, map[string]string{workerVariable: j.presence.settingsFile, rootVariable: j.tree.Root}}
+	server := mcpServer{j.self, map[string]string{workerVariable: j.settings.path(), rootVariable: j.tree.Root}}
 	arguments := j.command.arguments(server)
 	// Shell's environment finds the project's own programs.
 	environment := j.projectIn(j.tree).Shell("").Env
@@ -103,21 +102,18 @@ func (j *job) commandFor(briefing string, log *agentlog.Log) process.Command {
 
 // supervise runs the agent, and shows its latest output on the terminal and the board.
 func (j *job) supervise(ctx context.Context, command process.Command, log *agentlog.Log, step string) (int, error) {
-	var showing sync.WaitGroup
-	defer showing.Wait()
 	ctx, cancel := context.WithTimeoutCause(ctx, j.Timeout, errTimeout)
 	defer cancel()
 	j.report("%s", step)
-	showing.Go(func() {
-		shown := ""
-		everySecond(ctx, func() {
-			if recent := log.Recent(); recent != shown {
-				shown = recent
-				j.Activity(Activity{j.task, step, lastLines(recent, 1)})
-				_ = j.service.ShowOutput(context.WithoutCancel(ctx), j.attempt.ID, recent) // The work goes on without.
-			}
-		})
+	shown := ""
+	stop := process.Every(time.Second, func() {
+		if recent := log.Recent(); recent != shown {
+			shown = recent
+			j.Activity(Activity{j.task, step, lastLines(recent, 1)})
+			_ = j.service.ShowOutput(context.WithoutCancel(ctx), j.attempt.ID, recent) // The work goes on without.
+		}
 	})
+	defer stop()
 	return command.Run(ctx)
 }
 

@@ -53,7 +53,13 @@ func (j *job) deliver(ctx context.Context) (ending, error) {
 		note := fmt.Sprintf("it awaits review; `mcp-tasks approve %d` lets the next run merge it", j.task.ID)
 		return ending{Waiting, note, work.evidence}, nil
 	}
-	return j.merge(ctx, work)
+	j.report("merging")
+	var end ending
+	err = j.repository.WhileMerging(ctx, func(ctx context.Context) (err error) {
+		end, err = j.merge(ctx, work)
+		return err
+	})
+	return end, err
 }
 
 // notCompletable puts a task back that has got a subtask, a dependency or a question since it was claimed.
@@ -151,20 +157,11 @@ func (j *job) check(ctx context.Context, at worktrees.Position) (_ checked, err 
 // merge adds checked work to the work branch. If that has moved, the two are checked together first, while no other
 // task is merged. So every commit that the branch ever points to has passed.
 func (j *job) merge(ctx context.Context, work checked) (ending, error) {
-	j.report("merging")
-	unlock, err := j.repository.LockMerges(ctx)
-	if err != nil {
-		return ending{}, err
-	}
-	defer unlock()
 	tip, err := j.repository.Tip(ctx)
 	if err != nil {
 		return ending{}, err
 	}
 	if tip != work.Base {
-		if j.repository.IsMerged(ctx, work.Commit) { // The git of a killed worker has just finished.
-			return j.mergedBefore(ctx)
-		}
 		if work, err = j.checkTogether(ctx); err != nil {
 			return ending{}, err
 		}

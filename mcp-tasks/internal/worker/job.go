@@ -1,11 +1,10 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"sync"
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -52,38 +51,31 @@ func (j *job) report(format string, args ...any) {
 }
 
 func (j *job) execute(ctx context.Context) Report {
-	release, err := j.repository.Reserve(ctx, worktrees.BranchOf(j.run.Task))
+	reserved, release, err := j.repository.Reserve(ctx, worktrees.BranchOf(j.run.Task))
 	if err != nil {
 		return j.conclude(ctx, ending{}, err)
 	}
-	defer release()
+	end, err := j.workWhileHeld(reserved)
+	report := j.conclude(reserved, end, err)
+	report.Fault = cmp.Or(report.Fault, release())
+	return report
+}
+
+// workWhileHeld ends the work when the task is taken away.
+func (j *job) workWhileHeld(ctx context.Context) (ending, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	var watching sync.WaitGroup
-	watching.Go(func() {
-		everySecond(ctx, func() {
-			if err := j.service.CheckHeld(ctx, j.run); errors.Is(err, service.ErrTaskLost) {
-				cancel(err)
-			}
-		})
+	stop := process.Every(time.Second, func() {
+		if err := j.service.CheckHeld(ctx, j.run); errors.Is(err, service.ErrTaskLost) {
+			cancel(err)
+		}
 	})
+	defer stop()
+	defer cancel(nil)
 	end, err := j.work(ctx)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	cancel(nil)
-	watching.Wait()
-	return j.conclude(ctx, end, err)
-}
-
-func everySecond(ctx context.Context, do func()) {
-	for ticks := time.Tick(time.Second); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-			do()
-		}
-	}
+	return end, err
 }
 
 // conclude stores the ending. An error is not the task's fault, so it goes back into the queue.
@@ -122,7 +114,7 @@ func (j *job) conclude(ctx context.Context, end ending, fault error) Report {
 	case end.state == Waiting && len(j.tree.Ignored()) > 0: // They may be what the person is to review.
 	case end.evidence != nil && j.attempt.Stage == domain.AttemptEnded:
 		if err := j.tree.Remove(ctx); err != nil {
-			slog.Warn("could not remove a work tree", "folder", j.tree.Folder, "error", err)
+			j.Notify(fmt.Sprintf("the work tree %s could not be removed: %v", j.tree.Folder, err))
 		}
 	}
 	return report

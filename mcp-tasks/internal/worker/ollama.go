@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/ollama"
+	"mcp-servers/mcp-tasks/internal/infrastructure/process"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/mcp-tasks/internal/validators"
 	"mcp-servers/shared/contracts"
@@ -179,22 +179,16 @@ func (o *Ollama) ask(
 	ctx context.Context, task domain.Brief, prompt string, options OllamaOptions,
 ) (ollama.Answer, error) {
 	var pieces atomic.Int64
-	var reporting sync.WaitGroup
-	defer reporting.Wait()
 	ctx, cancel := context.WithTimeoutCause(ctx, o.timeout,
 		fmt.Errorf("it timed out after %s; raise MCP_TASKS_EXECUTE_TIMEOUT, or choose a faster model", o.timeout))
 	defer cancel()
 	options.Progress(OllamaProgress{Task: task, Model: options.Model})
-	reporting.Go(func() {
-		for seconds, ticks := 1, time.Tick(time.Second); ; seconds++ {
-			select {
-			case <-ctx.Done():
-				return
-			case <-ticks:
-				options.Progress(OllamaProgress{task, options.Model, seconds, int(pieces.Load())})
-			}
-		}
+	seconds := 0
+	stop := process.Every(time.Second, func() {
+		seconds++
+		options.Progress(OllamaProgress{task, options.Model, seconds, int(pieces.Load())})
 	})
+	defer stop()
 	return o.client.Generate(ctx, options.Model, prompt, func(n int) { pieces.Store(int64(n)) })
 }
 

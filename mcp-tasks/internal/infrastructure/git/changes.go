@@ -50,7 +50,7 @@ func (r Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields := records(listed)
+	fields := Records(listed)
 	next := func() (field string) {
 		if len(fields) > 0 {
 			field, fields = fields[0], fields[1:]
@@ -143,10 +143,7 @@ func (r Repo) ChangesWithSubmodules(ctx context.Context, from, to string) ([]Cha
 func (r Repo) Diff(
 	ctx context.Context, from, to string, paths []string, maxBytes int,
 ) (patch string, cut bool, err error) {
-	args := compare(from, to, "--patch")
-	for _, path := range paths {
-		args = append(args, literal(path))
-	}
+	args := append(compare(from, to, "--patch"), literals(paths)...)
 	err = stream(ctx, command(r.Dir, args...), func(output *bufio.Reader) error {
 		text, err := io.ReadAll(io.LimitReader(output, int64(maxBytes)+1))
 		if cut = len(text) > maxBytes; cut {

@@ -107,10 +107,17 @@ func Run(ctx context.Context, dir string, args ...string) (string, error) {
 	return output(ctx, command(dir, args...))
 }
 
+// Feed is Run with a text on git's standard input.
+func Feed(ctx context.Context, dir, input string, args ...string) (string, error) {
+	cmd := command(dir, args...)
+	cmd.Stdin = strings.NewReader(input)
+	return output(ctx, cmd)
+}
+
 // settings keep git from starting programs that the repository names, and from changing or refusing what it reads.
 var settings = []string{
 	"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.safecrlf=false",
-	"-c", "core.splitIndex=false", "-c", "core.quotePath=false",
+	"-c", "core.splitIndex=false", "-c", "core.quotePath=false", "-c", "maintenance.auto=false",
 }
 
 func command(dir string, args ...string) process.Command {
@@ -136,8 +143,8 @@ func failure(cmd process.Command, code int, stderr string, err error) error {
 	return nil
 }
 
-// records splits the output of a command that was given -z.
-func records(output string) []string {
+// Records splits the output of a command that was given -z.
+func Records(output string) []string {
 	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
 }
 
@@ -178,14 +185,13 @@ func (r Repo) Ignores(ctx context.Context, path string) bool {
 // Ignored lists the files and folders under the repository's folder that git ignores. It names a folder that is
 // ignored as a whole without its content.
 func (r Repo) Ignored(ctx context.Context) ([]string, error) {
-	listed, err := Run(ctx, r.Dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	return records(listed), err
+	return listUntracked(ctx, r.Dir, "--ignored", "--directory")
 }
 
 // Unwatched lists the tracked files whose changes git was told to overlook, with assume-unchanged or skip-worktree.
 func (r Repo) Unwatched(ctx context.Context) (files []string, err error) {
 	listed, err := Run(ctx, r.Dir, "ls-files", "-z", "-v")
-	for _, record := range records(listed) {
+	for _, record := range Records(listed) {
 		if tag, name, _ := strings.Cut(record, " "); tag == "S" || tag == strings.ToLower(tag) {
 			files = append(files, name)
 		}
@@ -199,5 +205,10 @@ func (r Repo) HasPath(ctx context.Context, tree, path string) bool {
 	return err == nil
 }
 
-// literal keeps git from reading a path as a pattern.
-func literal(path string) string { return ":(literal)" + path }
+// literals keep git from reading paths as patterns.
+func literals(paths []string) (pathspecs []string) {
+	for _, path := range paths {
+		pathspecs = append(pathspecs, ":(literal)"+path)
+	}
+	return pathspecs
+}

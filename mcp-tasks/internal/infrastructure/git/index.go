@@ -78,7 +78,7 @@ func (r Repo) Export(ctx context.Context, tree, folder string) error {
 		return err
 	}
 	entries, err := output(ctx, index.command(r.Top, "ls-files", "-z", "--stage"))
-	for _, entry := range records(entries) {
+	for _, entry := range Records(entries) {
 		if details, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(details, linkMode) {
 			_ = os.Remove(filepath.Join(folder, name)) // Git made an empty folder for the submodule.
 			linked = append(linked, name)

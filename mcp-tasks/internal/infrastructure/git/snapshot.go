@@ -40,14 +40,13 @@ func (s Snapshot) IsDirty() bool { return s.Tree != s.Commit }
 // Snapshot records the work tree. Uncommitted files become objects that no branch refers to,
 // which git keeps for two weeks by default.
 func (r Repo) Snapshot(ctx context.Context) (Snapshot, error) {
-	status, err := Run(ctx, r.Top, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=normal", "--ignore-submodules=none")
+	status, err := r.Status(ctx, "--untracked-files=normal")
 	if err != nil {
 		return Snapshot{}, err
 	}
-	s := &snapshotter{repo: r}
-	for _, record := range records(status) {
-		if err := s.read(ctx, record); err != nil {
+	s := &snapshotter{repo: r, Snapshot: Snapshot{Branch: status.Branch, Commit: status.Commit}}
+	for _, file := range status.Files {
+		if err := s.add(ctx, file); err != nil {
 			return Snapshot{}, err
 		}
 	}
@@ -71,35 +70,20 @@ type snapshotter struct {
 	links []string
 }
 
-// read takes in one record of git status --porcelain=v2.
-func (s *snapshotter) read(ctx context.Context, record string) error {
-	kind, rest, _ := strings.Cut(record, " ")
-	switch kind {
-	case "#":
-		switch key, value, _ := strings.Cut(rest, " "); {
-		case key == "branch.oid" && value != "(initial)":
-			s.Commit = value
-		case key == "branch.head" && value != "(detached)":
-			s.Branch = asText(value)
+func (s *snapshotter) add(ctx context.Context, file FileStatus) error {
+	if file.State == Untracked {
+		if !IsGenerated(path.Base(file.Path)) {
+			s.untracked = append(s.untracked, file.Path)
 		}
-	case "?":
-		if !IsGenerated(path.Base(rest)) {
-			s.untracked = append(s.untracked, rest)
-		}
-	case "u": // XY sub mode mode mode mode id id id path
-		name := strings.SplitN(rest, " ", 10)[9]
-		s.Dirty, s.copied = append(s.Dirty, name), append(s.copied, name)
-	case "1": // XY sub mode mode mode id id path
-		fields := strings.SplitN(rest, " ", 8)
-		onDisk, submodule, name := fields[0][1], fields[1], fields[7]
-		switch s.Dirty = append(s.Dirty, name); {
-		case submodule[0] == 'S' && submodule[2:] != "..": // It has uncommitted changes of its own.
-			return s.addSubmodule(ctx, name)
-		case onDisk == 'D':
-			s.addDeleted(name)
-		case onDisk != '.':
-			s.copied = append(s.copied, name)
-		}
+		return nil
+	}
+	switch s.Dirty = append(s.Dirty, file.Path); file.State {
+	case DirtySubmodule:
+		return s.addSubmodule(ctx, file.Path)
+	case Deleted:
+		s.addDeleted(file.Path)
+	case Modified:
+		s.copied = append(s.copied, file.Path)
 	}
 	return nil
 }
@@ -144,7 +128,7 @@ func (s *snapshotter) addUntracked(ctx context.Context) error {
 	}
 	const foldersPerCommand = 100
 	for chunk := range slices.Chunk(folders, foldersPerCommand) {
-		files, err := s.listUntracked(ctx, chunk)
+		files, err := s.filesIn(ctx, chunk)
 		if err != nil {
 			return err
 		}
@@ -158,28 +142,40 @@ func (s *snapshotter) addUntracked(ctx context.Context) error {
 	return nil
 }
 
-// listUntracked leaves out other repositories, such as other agents' work trees, which git names with a slash.
-func (s *snapshotter) listUntracked(ctx context.Context, folders []string) ([]string, error) {
+// filesIn leaves out other repositories, such as other agents' work trees, which git names with a slash.
+func (s *snapshotter) filesIn(ctx context.Context, folders []string) ([]string, error) {
+	files, err := listUntracked(ctx, s.repo.Top, literals(folders)...)
+	return slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "/") }), err
+}
+
+func listUntracked(ctx context.Context, dir string, options ...string) ([]string, error) {
 	args := []string{"ls-files", "-z", "--others", "--exclude-standard"}
 	for _, name := range generatedFolders {
 		args = append(args, "--exclude="+name)
 	}
-	for _, folder := range folders {
-		args = append(args, literal(folder))
+	listed, err := Run(ctx, dir, append(args, options...)...)
+	return Records(listed), err
+}
+
+// Stamp changes whenever a file does. It is "" if there is none.
+func Stamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		info, err = os.Lstat(path) // It may be a broken link.
 	}
-	listed, err := Run(ctx, s.repo.Top, args...)
-	return slices.DeleteFunc(records(listed), func(name string) bool { return strings.HasSuffix(name, "/") }), err
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), info.Mode(), info.ModTime().UnixNano())
 }
 
 // addFiles copies a group of untracked files, or records their sizes and times if the group is too large.
 func (s *snapshotter) addFiles(ctx context.Context, names []string) error {
 	s.Dirty = append(s.Dirty, names...)
 	var total int64
-	stamps := make([]string, len(names))
-	for i, name := range names {
+	for _, name := range names {
 		if info, err := os.Lstat(filepath.Join(s.repo.Top, name)); err == nil {
 			total += info.Size()
-			stamps[i] = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 		}
 	}
 	if len(names) <= maxUntrackedFiles && total <= maxUntrackedBytes {
@@ -187,8 +183,9 @@ func (s *snapshotter) addFiles(ctx context.Context, names []string) error {
 		return nil
 	}
 	anyID, err := s.repo.EmptyTree(ctx) // The length of an id depends on the repository's hash function.
-	for i, name := range names {
-		s.link(name, fmt.Sprintf("%x", sha256.Sum256([]byte(name+stamps[i])))[:len(anyID)])
+	for _, name := range names {
+		stamp := name + Stamp(filepath.Join(s.repo.Top, name))
+		s.link(name, fmt.Sprintf("%x", sha256.Sum256([]byte(stamp)))[:len(anyID)])
 	}
 	return err
 }

@@ -3,6 +3,7 @@
 package process
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -17,7 +18,8 @@ func Shell(script string) Command {
 	return Command{Program: "/bin/sh", Args: []string{"-c", script}}
 }
 
-func runAsGroup(cmd *exec.Cmd, tethered bool) error {
+func runAsGroup(cmd *exec.Cmd, tethered bool, locks []*os.File) error {
+	cmd.ExtraFiles = locks
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	killGroup := func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if cmd.Cancel = killGroup; tethered {

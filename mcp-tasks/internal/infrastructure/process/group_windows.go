@@ -1,6 +1,7 @@
 package process
 
 import (
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -16,7 +17,7 @@ func Shell(script string) Command {
 	return Command{Program: shell, Args: []string{"/D", "/S", "/C", `"` + strings.Join(lines, " && ") + `"`}}
 }
 
-func runAsGroup(cmd *exec.Cmd, _ bool) error {
+func runAsGroup(cmd *exec.Cmd, _ bool, _ []*os.File) error {
 	if cmd.Args[0] == shell { // It does not understand the quoting that other programs expect.
 		cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: strings.Join(cmd.Args, " ")}
 	}

@@ -37,7 +37,7 @@ func (c Command) Run(ctx context.Context) (int, error) {
 	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
 	cmd.WaitDelay = 2 * time.Second // for a child in the background that still holds the pipes
-	err := runAsGroup(cmd, c.Tethered)
+	err := runAsGroup(cmd, c.Tethered, sharedLocks(ctx))
 	if ctx.Err() != nil {
 		return -1, context.Cause(ctx)
 	}

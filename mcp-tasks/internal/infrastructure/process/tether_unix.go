@@ -13,8 +13,9 @@ import (
 
 // watchdog leaves a shell in the program's group, and becomes the program. The shell reads from a pipe that only
 // this process holds open, so it wakes when this process dies, however that happens, and ends the group.
+// Only the shell keeps the shared locks, which follow the pipe, since the program may leave a daemon behind.
 const watchdog = `( (trap '' TERM; read _ <&3; kill -TERM 0; sleep 1; kill -KILL 0) & ) </dev/null >/dev/null 2>&1
-exec "$@" 3<&-`
+exec "$@" 3<&- 4<&- 5<&- 6<&- 7<&- 8<&- 9<&-`
 
 // tether prepares a command that runs as a group. Release it when the group has ended.
 func tether(cmd *exec.Cmd) (release func(), err error) {
@@ -23,7 +24,7 @@ func tether(cmd *exec.Cmd) (release func(), err error) {
 		return nil, err
 	}
 	cmd.Args = append([]string{"sh", "-c", watchdog, "sh", cmd.Path}, cmd.Args[1:]...)
-	cmd.Path, cmd.ExtraFiles = "/bin/sh", []*os.File{watched}
+	cmd.Path, cmd.ExtraFiles = "/bin/sh", append([]*os.File{watched}, cmd.ExtraFiles...)
 	cmd.Cancel = func() error {
 		// An agent runs its shell commands in groups of their own. Where /proc does not show them,
 		// SIGTERM gives it the time to end them itself.

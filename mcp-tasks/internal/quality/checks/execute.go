@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -61,14 +60,15 @@ func (p Project) execute(ctx context.Context, check Check, dir string, progress 
 	command.Env = append(command.Env, insideVariable+"=1")
 	command.Stdout, command.Stderr = output, output
 
-	var reporting sync.WaitGroup
-	defer reporting.Wait()
 	ctx, cancel := context.WithTimeoutCause(ctx, p.Timeout, errTimeout)
 	defer cancel()
 	started := time.Now()
 	if progress != nil {
 		progress("running the check " + check.Name)
-		reporting.Go(func() { reportUntilDone(ctx, check, started, progress) })
+		stop := process.Every(progressInterval, func() {
+			progress(fmt.Sprintf("running the check %s, for %s", check.Name, time.Since(started).Round(time.Second)))
+		})
+		defer stop()
 	}
 	code, err := command.Run(ctx)
 
@@ -87,15 +87,4 @@ func (p Project) execute(ctx context.Context, check Check, dir string, progress 
 	}
 	outcome.Output = output.String()
 	return outcome, nil
-}
-
-func reportUntilDone(ctx context.Context, check Check, started time.Time, progress Progress) {
-	for ticks := time.Tick(progressInterval); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-			progress(fmt.Sprintf("running the check %s, for %s", check.Name, time.Since(started).Round(time.Second)))
-		}
-	}
 }

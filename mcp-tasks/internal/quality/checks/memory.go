@@ -16,12 +16,14 @@ import (
 // keptFor is how long the outcomes on a tree stay on disk.
 const keptFor = 14 * 24 * time.Hour
 
-// memory keeps the outcomes of checks on one tree, in git's folder, where all work trees find them.
-// The zero memory keeps nothing: without git, nothing says that the files are the same.
+// memory keeps the outcomes of checks on one state of the files, in git's folder, where all work trees find them.
+// The nil memory keeps nothing: without git, nothing says that the files are the same.
 type memory struct {
-	folder string
-	// state names the files, and what else the checks run with.
-	state string
+	repo    git.Repo
+	files   project.Tree
+	dataDir string
+	// inputs names the tree, the settings and the packages, as they were before the checks ran.
+	inputs string
 }
 
 // Recall gives the state of the files, and how each check last ended on exactly these files. It runs none.
@@ -30,50 +32,57 @@ func (p Project) Recall(ctx context.Context, config Config) Result {
 	return result
 }
 
-func (p Project) recall(ctx context.Context, config Config) (result Result, m memory) {
+func (p Project) recall(ctx context.Context, config Config) (result Result, m *memory) {
 	if repo, found := git.Find(p.Root); found {
 		if snapshot, err := repo.Snapshot(ctx); err != nil {
 			slog.Warn("could not record the work tree", "error", err)
-		} else {
-			result.Snapshot = &snapshot
-			if tree := snapshot.Tree; len(config.Checks) > 0 {
-				if !snapshot.IsDirty() {
-					tree, _ = repo.TreeOf(ctx, snapshot.Commit)
-				}
-				m = p.memoryOf(ctx, tree)
-			}
+		} else if result.Snapshot = &snapshot; len(config.Checks) > 0 {
+			m = p.memoryOf(ctx, repo, snapshot.Tree)
 		}
 	}
-	result.Checks = m.load(config.Checks)
+	result.Checks = m.load(ctx, config.Checks)
 	return result, m
 }
 
-func (p Project) memoryOf(ctx context.Context, tree string) memory {
-	repo, _ := git.Find(p.Root)
+// memoryOf takes a tree or a commit.
+func (p Project) memoryOf(ctx context.Context, repo git.Repo, state string) *memory {
+	tree, _ := repo.TreeOf(ctx, state)
 	unwatched, noList := repo.Unwatched(ctx)
 	files, noRoot := project.Open(p.Root)
 	if noList != nil || noRoot != nil || tree == "" {
-		return memory{}
+		return nil
 	}
-	state := digest(tree, repo.Prefix(), files.Fingerprint(unwatched))
-	return memory{filepath.Join(repo.CommonDir, "mcp-tasks-checks"), state}
+	return &memory{repo, files, p.DataDir, digest(tree, repo.Prefix(), files.Fingerprint(unwatched))}
 }
 
-func (m memory) file(name, command string) string {
-	return filepath.Join(m.folder, digest(m.state, name, command)+".json")
+func (m *memory) folder() string { return filepath.Join(m.repo.CommonDir, "mcp-tasks-checks") }
+
+// locate names the file for the outcome of each check, or gives nil. It takes the ignored files as they are now, so
+// an outcome is stored with the caches and reports that its run left, and holds until one of them changes again.
+func (m *memory) locate(ctx context.Context, checks []domain.CheckOutcome) (files []string) {
+	if m == nil {
+		return nil
+	}
+	ignored, known := m.files.IgnoredFingerprint(ctx, m.repo, m.dataDir)
+	if !known {
+		return nil
+	}
+	for _, check := range checks {
+		files = append(files, filepath.Join(m.folder(), digest(m.inputs, ignored, check.Name, check.Command)+".json"))
+	}
+	return files
 }
 
 // load gives an outcome for each check, which is not_run where none is stored.
-func (m memory) load(checks []Check) []domain.CheckOutcome {
+func (m *memory) load(ctx context.Context, checks []Check) []domain.CheckOutcome {
 	outcomes := make([]domain.CheckOutcome, len(checks))
 	for i, check := range checks {
 		outcomes[i] = domain.CheckOutcome{Name: check.Name, Command: check.Command, Status: domain.CheckNotRun}
-		if m.folder == "" {
-			continue
-		}
+	}
+	for i, file := range m.locate(ctx, outcomes) {
 		var stored domain.CheckOutcome
-		content, err := os.ReadFile(m.file(check.Name, check.Command))
-		if err == nil && json.Unmarshal(content, &stored) == nil && stored.Command == check.Command {
+		content, err := os.ReadFile(file) //nolint:gosec // our own file
+		if err == nil && json.Unmarshal(content, &stored) == nil {
 			outcomes[i], outcomes[i].Remembered = stored, true
 		}
 	}
@@ -82,26 +91,23 @@ func (m memory) load(checks []Check) []domain.CheckOutcome {
 
 // store keeps red outcomes too. They never spare a run, but they show what a person's completion overrode.
 // If it fails, the checks only run again.
-func (m memory) store(outcomes []domain.CheckOutcome) {
-	if m.folder == "" {
+func (m *memory) store(ctx context.Context, outcomes []domain.CheckOutcome) {
+	if m == nil {
 		return
 	}
-	for _, outcome := range outcomes {
-		if outcome.Remembered {
-			continue
-		}
-		content, err := json.Marshal(outcome)
+	for i, file := range m.locate(ctx, outcomes) {
+		content, err := json.Marshal(outcomes[i])
 		if err == nil {
-			err = writeWhole(m.file(outcome.Name, outcome.Command), content)
+			err = WriteWhole(file, content)
 		}
 		if err != nil {
 			slog.Warn("could not remember the outcome of a check", "error", err)
 		}
 	}
-	entries, _ := os.ReadDir(m.folder)
+	entries, _ := os.ReadDir(m.folder())
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keptFor {
-			_ = os.Remove(filepath.Join(m.folder, entry.Name()))
+			_ = os.Remove(filepath.Join(m.folder(), entry.Name()))
 		}
 	}
 }

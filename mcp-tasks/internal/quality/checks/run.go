@@ -103,7 +103,7 @@ func (p Project) runOnce(ctx context.Context, config Config, progress Progress) 
 		return Result{}, nil, err
 	}
 	if len(rewritten) == 0 {
-		memory.store(result.Checks)
+		memory.store(ctx, result.Checks)
 	}
 	if !result.Passed() {
 		return result, nil, nil
@@ -129,7 +129,8 @@ func (p Project) rewrittenSince(ctx context.Context, before git.Snapshot) (files
 
 // RunOnCopy runs the checks in a folder that holds a copy of a tree, such as what is staged.
 func (p Project) RunOnCopy(ctx context.Context, config Config, tree, folder string, progress Progress) (Result, error) {
-	result := Result{Checks: p.memoryOf(ctx, tree).load(config.Checks)}
+	repo, _ := git.Find(p.Root)
+	result := Result{Checks: p.memoryOf(ctx, repo, tree).load(ctx, config.Checks)}
 	return result, p.executeRed(ctx, result.Checks, folder, progress)
 }
 

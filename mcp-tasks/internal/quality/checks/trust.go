@@ -152,11 +152,11 @@ func (p Project) readFile() (string, error) {
 	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
 }
 
-// acceptedPath lies outside the project's files, which an agent may edit: in git's own folder or, without git,
+// TrustedPath is a place outside the project's files, which an agent may edit: in git's own folder or, without git,
 // in the user's. Its name is made from the project's place, so a copy of the project is not trusted.
-func (p Project) acceptedPath() (string, error) {
+func (p Project) TrustedPath(suffix string) (string, error) {
 	if repo, found := git.Find(p.Root); found {
-		return filepath.Join(repo.CommonDir, "mcp-tasks-trusted", digest(repo.CommonDir, repo.Prefix())+".yaml"), nil
+		return filepath.Join(repo.CommonDir, "mcp-tasks-trusted", digest(repo.CommonDir, repo.Prefix())+suffix), nil
 	}
 	root, err := filepath.EvalSymlinks(p.Root)
 	if err != nil {
@@ -168,11 +168,11 @@ func (p Project) acceptedPath() (string, error) {
 			return "", fmt.Errorf("%w: %w", fs.ErrNotExist, err)
 		}
 	}
-	return filepath.Join(folder, "mcp-tasks-trusted", digest(root)+".yaml"), nil
+	return filepath.Join(folder, "mcp-tasks-trusted", digest(root)+suffix), nil
 }
 
 func (p Project) readAccepted() (string, error) {
-	path, err := p.acceptedPath()
+	path, err := p.TrustedPath(".yaml")
 	if err != nil {
 		return "", err
 	}
@@ -181,9 +181,9 @@ func (p Project) readAccepted() (string, error) {
 }
 
 func (p Project) writeAccepted(text string) error {
-	path, err := p.acceptedPath()
+	path, err := p.TrustedPath(".yaml")
 	if err == nil {
-		err = writeWhole(path, []byte(text))
+		err = WriteWhole(path, []byte(text))
 	}
 	if err != nil {
 		return contracts.Errorf(contracts.Unavailable, "the accepted configuration can't be stored: %w", err)
@@ -191,8 +191,8 @@ func (p Project) writeAccepted(text string) error {
 	return nil
 }
 
-// writeWhole replaces a private file in one step, so that no reader sees a part of it.
-func writeWhole(path string, content []byte) error {
+// WriteWhole replaces a private file in one step, so that no reader sees a part of it.
+func WriteWhole(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

@@ -42,6 +42,8 @@ type Contract struct {
 	Source string
 	// Fault, when set, is why the contract can't be validated. The other fields then hold what could be read.
 	Fault *Fault
+	// Origin is zero for a text that could not be parsed.
+	Origin Origin
 }
 
 // Scope selects the files that a contract covers: all of them when Paths is empty.

@@ -40,15 +40,28 @@ func Parse(text, name, source string) []Contract {
 	}
 	var p parser
 	var parsed []Contract
-	for _, document := range documents {
+	for i, document := range documents {
 		c := p.contract(document.Top("the top level"))
 		c.Name, c.Source, c.Fault = cmp.Or(c.Name, name), source, document.Fault
+		c.Origin = Origin{Name: name, Source: source, Text: text, Document: i}
 		parsed = append(parsed, c)
 	}
 	if fault != nil {
 		parsed = append(parsed, Contract{Name: name, Status: Active, Source: source, Fault: fault})
 	}
 	return parsed
+}
+
+// Origin is all that is needed to read a contract again.
+type Origin struct {
+	Name, Source, Text string
+	Document           int
+}
+
+// Contract parses the text again.
+func (o Origin) Contract() Contract {
+	parsed := Parse(o.Text, o.Name, o.Source)
+	return parsed[min(o.Document, len(parsed)-1)]
 }
 
 // Row is a row of a contracts table, which another program keeps.

@@ -37,6 +37,7 @@ type Verdict struct {
 type Report struct {
 	Outcome Outcome `json:"outcome"`
 	Reason  string  `json:"reason,omitempty"`
+	Note    string  `json:"note,omitempty"`
 	// Since names what the files were compared with, if only new violations count. OldViolations is then how many
 	// others the changed files have.
 	Since         string `json:"since,omitempty"`

@@ -1,10 +1,12 @@
 package project
 
 import (
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // ProgramDirs lists the folders in which the project's package managers put programs, for a folder of the project,
@@ -38,4 +40,42 @@ func (t Tree) Copy(root string) (Tree, error) {
 	copied, err := Open(root)
 	copied.mainRoot = t.mainRoot
 	return copied, err
+}
+
+// PythonPath lists the folders that Python must search first, for a command that runs in dir. A .venv into which the
+// project was installed as editable points at the sources beside it, so a command in another work tree,
+// or in a copy, would test those in place of its own.
+func (t Tree) PythonPath(dir string) (folders []string) {
+	owner := t.owner(".venv")
+	if owner.root == dir {
+		return nil
+	}
+	for _, file := range owner.glob(".venv/lib/*/site-packages/*.pth", ".venv/Lib/site-packages/*.pth") {
+		text, _ := owner.ReadText(file)
+		for line := range strings.Lines(string(text)) {
+			source, _ := filepath.EvalSymlinks(strings.TrimSpace(line))
+			if inside, ok := owner.Rel(source); ok && !IsForeign(path.Join(inside, "any")) {
+				folders = append(folders, filepath.Join(dir, inside))
+			} else if strings.HasPrefix(line, "import __editable__") { // setuptools, for packages at the root
+				folders = append(folders, dir)
+			}
+		}
+	}
+	return folders
+}
+
+// owner gives the work tree whose folder of packages this one uses: itself if it has one, else the main one.
+func (t Tree) owner(folder string) Tree {
+	if _, err := os.Stat(t.Abs(folder)); err != nil && t.mainRoot != "" {
+		return Tree{root: t.mainRoot}
+	}
+	return t
+}
+
+func (t Tree) glob(patterns ...string) (names []string) {
+	for _, pattern := range patterns {
+		found, _ := fs.Glob(os.DirFS(t.root), pattern) // Only a malformed pattern fails.
+		names = append(names, found...)
+	}
+	return names
 }

@@ -42,7 +42,7 @@ func (t *Tree) finishChecks(ctx context.Context) (committed bool, _ error) {
 	if err := os.RemoveAll(t.asideFolder()); err != nil {
 		return false, err
 	}
-	return t.noteByproducts(ctx, func(c change) bool { return c.untracked })
+	return t.noteByproducts(ctx, func(c git.FileStatus) bool { return c.State == git.Untracked })
 }
 
 func (t *Tree) asideFolder() string { return t.Folder + ".ignored" }
@@ -61,16 +61,16 @@ func (t *Tree) Ignored() []string { return t.state.AgentsIgnored }
 
 // noteAgentsIgnored takes for the agent's what neither the setup nor a check has made. Installed packages and caches
 // are nobody's work.
-func (t *Tree) noteAgentsIgnored(s status) {
-	t.state.AgentsIgnored = slices.DeleteFunc(slices.Clone(s.ignored), func(path string) bool {
+func (t *Tree) noteAgentsIgnored(s git.Status) {
+	t.state.AgentsIgnored = slices.DeleteFunc(slices.Clone(s.Ignored), func(path string) bool {
 		return t.state.IgnoredByproducts[path] || slices.ContainsFunc(strings.Split(path, "/"), git.IsGenerated)
 	})
 }
 
 // noteIgnoredByproducts follows the setup or the checks.
-func (t *Tree) noteIgnoredByproducts(s status) {
+func (t *Tree) noteIgnoredByproducts(s git.Status) {
 	t.state.IgnoredByproducts = map[string]bool{}
-	for _, path := range s.ignored {
+	for _, path := range s.Ignored {
 		t.state.IgnoredByproducts[path] = true
 	}
 	for _, path := range t.state.AgentsIgnored {

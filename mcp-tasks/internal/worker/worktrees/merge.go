@@ -22,7 +22,7 @@ type Position struct {
 // Position compares the branch with the work branch.
 func (t *Tree) Position(ctx context.Context) (Position, error) {
 	// For A...B git prints B, A and then each merge base after a caret.
-	listed, err := t.git(ctx, "rev-parse", workRef+"...HEAD", "--")
+	listed, err := t.git(ctx, "rev-parse", checkedRef+"...HEAD", "--")
 	if err != nil {
 		return Position{}, err
 	}
@@ -56,7 +56,7 @@ func (t *Tree) CatchUp(ctx context.Context) (conflicts []string, _ error) {
 	failure := cmp.Or(t.dropByproductsInTheWay(ctx), t.mergeWorkBranch(ctx))
 	if failure != nil {
 		if listed, err := t.git(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U"); err == nil && listed != "" {
-			t.state.Conflicts, failure = strings.Split(strings.TrimSuffix(listed, "\x00"), "\x00"), nil
+			t.state.Conflicts, failure = git.Records(listed), nil
 		}
 	}
 	t.state.CatchingUp = false
@@ -66,7 +66,7 @@ func (t *Tree) CatchUp(ctx context.Context) (conflicts []string, _ error) {
 // mergeWorkBranch overrides every setting of the user's that would make git stop, or ask.
 func (t *Tree) mergeWorkBranch(ctx context.Context) error {
 	_, err := t.git(ctx, "merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-gpg-sign",
-		"--no-verify-signatures", "--no-autostash", "-m", "Catch up with "+WorkBranch, workRef)
+		"--no-verify-signatures", "--no-autostash", "-m", "Catch up with "+WorkBranch, checkedRef)
 	return err
 }
 
@@ -75,8 +75,8 @@ func (t *Tree) dropByproductsInTheWay(ctx context.Context) error {
 	if len(t.state.Byproducts) == 0 {
 		return nil
 	}
-	incoming, err := t.git(ctx, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "HEAD..."+workRef, "--")
-	for path := range strings.SplitSeq(incoming, "\x00") {
+	incoming, err := t.git(ctx, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "HEAD..."+checkedRef, "--")
+	for _, path := range git.Records(incoming) {
 		if stamp, noted := t.state.Byproducts[path]; noted && stamp == t.stamp(path) {
 			// Git puts a missing file back by itself.
 			err = errors.Join(err, os.RemoveAll(filepath.Join(t.Folder, path)))
@@ -94,23 +94,25 @@ func (t *Tree) undoCatchingUp(ctx context.Context) error {
 		return err
 	}
 	brought, err := t.git(ctx, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "--diff-filter=A",
-		"HEAD", workRef, "--")
-	for _, path := range strings.FieldsFunc(brought, func(r rune) bool { return r == 0 }) {
+		"HEAD", checkedRef, "--")
+	for _, path := range git.Records(brought) {
 		_ = os.Remove(filepath.Join(t.Folder, path)) // Most were not written yet.
 	}
 	t.state.CatchingUp = false
 	return cmp.Or(err, t.saveState())
 }
 
-// Merge adds the branch to the work branch, as one commit with the branch's own files. The caller has the merge
-// lock, and the work branch is at the position's base.
+// Merge adds the branch to the work branch, as one commit with the branch's own files. The caller is within
+// WhileMerging, and the work branch is at the position's base.
 func (t *Tree) Merge(ctx context.Context, at Position, message string) error {
 	merge, err := t.git(ctx, "commit-tree", "--no-gpg-sign", "-p", at.Base, "-p", at.Commit, "-m", message,
 		at.Commit+"^{tree}")
 	if err != nil {
 		return err
 	}
-	return t.repository.moveWorkBranch(ctx, at.Base, merge)
+	return t.repository.withWorkBranch(ctx, func(ctx context.Context, work ref) error {
+		return t.repository.moveWorkBranch(ctx, work, merge)
+	})
 }
 
 // MergedAt gives the position that a merged branch had when it was merged.
@@ -119,7 +121,7 @@ func (t *Tree) MergedAt(ctx context.Context) (Position, error) {
 	if err != nil {
 		return Position{}, err
 	}
-	merges, err := t.git(ctx, "rev-list", "--first-parent", "--parents", "HEAD.."+workRef, "--")
+	merges, err := t.git(ctx, "rev-list", "--first-parent", "--parents", "HEAD.."+checkedRef, "--")
 	for line := range strings.Lines(merges) {
 		if commits := strings.Fields(line); len(commits) == 3 && commits[2] == head {
 			return Position{Commit: head, Base: commits[1]}, err

@@ -10,23 +10,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
+	"mcp-servers/mcp-tasks/internal/infrastructure/process"
 	"mcp-servers/shared/contracts"
 )
 
-// WorkBranch collects the finished tasks, each as one commit on its first-parent line.
-const WorkBranch = "mcp-tasks/work"
+const heads = "refs/heads/"
 
-const (
-	heads   = "refs/heads/"
-	workRef = heads + WorkBranch
-	// taskBranches starts the name of every task's branch.
-	taskBranches = "mcp-tasks/task-"
-)
+// The folders that hold the work trees: in the user's data folder or, if that lies in the repository, beside it.
+const usualFolder, siblingFolder = "worktrees", "mcp-tasks-worktrees"
 
 // Repository is the user's repository.
 type Repository struct {
@@ -35,13 +28,12 @@ type Repository struct {
 	folder string
 	// StateDir is where the workers of the repository keep their locks.
 	StateDir string
-	// Behind is set if the user's HEAD has commits that the work branch lacks.
-	Behind bool
+	notify   func(message string)
 }
 
-// Open starts the work branch at HEAD, or moves it there if HEAD has all of its commits.
-// The work trees go under userDir.
-func Open(ctx context.Context, root, userDir string) (*Repository, error) {
+// Open starts the work branch at HEAD, or moves it there if HEAD has all of its commits. The work trees go under
+// userDir. Notify is given what the user should know about the work branch.
+func Open(ctx context.Context, root, userDir string, notify func(message string)) (*Repository, error) {
 	repo, found := git.Find(root)
 	if !found {
 		return nil, contracts.Errorf(contracts.Invalid,
@@ -49,11 +41,11 @@ func Open(ctx context.Context, root, userDir string) (*Repository, error) {
 	}
 	name := fmt.Sprintf("%s-%.4x", filepath.Base(repo.Top), sha256.Sum256([]byte(repo.CommonDir)))
 	r := &Repository{
-		repo: repo, folder: filepath.Join(userDir, "worktrees", name),
-		StateDir: filepath.Join(repo.CommonDir, "mcp-tasks-work"),
+		repo: repo, folder: filepath.Join(userDir, usualFolder, name),
+		StateDir: filepath.Join(repo.CommonDir, "mcp-tasks-work"), notify: notify,
 	}
 	if inside, err := filepath.Rel(repo.Top, r.folder); err == nil && filepath.IsLocal(inside) {
-		r.folder = filepath.Join(filepath.Dir(repo.Top), "mcp-tasks-worktrees", name)
+		r.folder = filepath.Join(filepath.Dir(repo.Top), siblingFolder, name)
 	}
 	head, err := r.git(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
 	if git.ExitedWith(err, 1) {
@@ -61,7 +53,7 @@ func Open(ctx context.Context, root, userDir string) (*Repository, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(r.StateDir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(r.StateDir, reservations), 0o700); err != nil {
 		return nil, err
 	}
 	if err := r.ensureIdentity(ctx); err != nil {
@@ -70,7 +62,7 @@ func Open(ctx context.Context, root, userDir string) (*Repository, error) {
 	return r, r.startWorkBranch(ctx, head)
 }
 
-// git runs a command to its end even if ctx ends, since one that is killed leaves its locks behind.
+// git runs a command to its end even if ctx ends, since one that is killed leaves its work half done.
 func (r *Repository) git(ctx context.Context, args ...string) (string, error) {
 	return git.Run(context.WithoutCancel(ctx), r.repo.Top, args...)
 }
@@ -90,41 +82,31 @@ func (r *Repository) ensureIdentity(ctx context.Context) error {
 	return nil
 }
 
-func (r *Repository) startWorkBranch(ctx context.Context, head string) error {
-	unlock, err := r.LockMerges(ctx)
+// WhileMerging runs use while no other task is being merged, in any process.
+func (r *Repository) WhileMerging(ctx context.Context, use func(context.Context) error) error {
+	return r.locked(ctx, "merge.lock", use)
+}
+
+// withList guards the reservations, the work branch, and git's list of work trees, which git cannot read while another
+// git adds to it. The lock is held briefly, so the wait outlasts ctx.
+func (r *Repository) withList(ctx context.Context, use func(context.Context) error) error {
+	return r.locked(context.WithoutCancel(ctx), "list.lock", use)
+}
+
+func (r *Repository) locked(ctx context.Context, name string, use func(context.Context) error) error {
+	lock, err := process.AwaitLock(ctx, filepath.Join(r.StateDir, name))
 	if err != nil {
 		return err
 	}
-	defer unlock()
-	tip, err := r.Tip(ctx)
-	if err != nil || tip == head {
-		return err
-	}
-	if tip != "" && !r.isAncestor(ctx, tip, head) {
-		r.Behind = !r.isAncestor(ctx, head, tip)
-		return nil
-	}
-	return r.moveWorkBranch(ctx, tip, head)
+	defer lock.Unlock()
+	return use(lock.Share(ctx))
 }
 
-// moveWorkBranch must not run beside a merge. It fails if the branch is no longer at from.
-func (r *Repository) moveWorkBranch(ctx context.Context, from, to string) error {
-	clearStaleLocks(filepath.Join(r.repo.CommonDir, workRef+".lock"))
-	_, err := r.git(ctx, "update-ref", "-m", "mcp-tasks work", workRef, to, from)
-	return err
-}
-
-// clearStaleLocks removes git's lock files for something that only the caller may change. The git of a killed
-// worker may still be finishing, so each gets a moment to go by itself.
-func clearStaleLocks(files ...string) {
-	const patience = 3 * time.Second
+// removeGitLocks is for files that one of our own locks guards. Whoever has that knows that every earlier git has
+// ended (see process.Lock.Share), so git's lock on such a file was left by one that was killed.
+func removeGitLocks(gitDir string, files ...string) {
 	for _, file := range files {
-		for deadline := time.Now().Add(patience); exists(file); time.Sleep(10 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				_ = os.Remove(file) // If it stays, git says so.
-				break
-			}
-		}
+		_ = os.Remove(filepath.Join(gitDir, file+".lock")) // If it stays, git says so.
 	}
 }
 
@@ -144,60 +126,26 @@ func (r *Repository) HasBranch(ctx context.Context, name string) bool {
 	return err == nil
 }
 
-// IsMerged tells whether the work branch has a commit.
-func (r *Repository) IsMerged(ctx context.Context, commit string) bool {
-	return r.isAncestor(ctx, commit, workRef)
-}
+// ref is where a ref stands, and the work tree that has it checked out, if any.
+type ref struct{ commit, folder string }
 
-// LockMerges waits until no other task is being merged, in any process.
-func (r *Repository) LockMerges(ctx context.Context) (unlock func(), err error) {
-	return r.lock(ctx, "merge.lock")
-}
-
-// lockTrees guards the list of work trees, which git cannot read while another git adds to it.
-func (r *Repository) lockTrees(ctx context.Context) (unlock func(), err error) {
-	return r.lock(context.WithoutCancel(ctx), "trees.lock")
-}
-
-func (r *Repository) lock(ctx context.Context, name string) (unlock func(), err error) {
-	file := flock.New(filepath.Join(r.StateDir, name))
-	if _, err := file.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return nil, err
-	}
-	return func() { _ = file.Unlock() }, nil
-}
-
-// branch is where a branch stands, and the work tree that has it checked out, if any.
-type branch struct{ commit, folder string }
-
-// branches looks branches up by name or pattern. The caller has lockTrees.
-func (r *Repository) branches(ctx context.Context, names ...string) (map[string]branch, error) {
-	args := []string{"for-each-ref", "--format=%(refname:lstrip=2) %(objectname) %(worktreepath)"}
-	for _, name := range names {
-		args = append(args, heads+name)
-	}
-	listed, err := r.git(ctx, args...)
-	found := map[string]branch{}
+// refs looks refs up by full name or pattern. The caller is within withList.
+func (r *Repository) refs(ctx context.Context, patterns ...string) (map[string]ref, error) {
+	listed, err := r.git(ctx,
+		append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)"}, patterns...)...)
+	found := map[string]ref{}
 	for line := range strings.Lines(listed) {
 		if fields := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 3); len(fields) == 3 {
-			found[fields[0]] = branch{fields[1], filepath.FromSlash(fields[2])}
+			found[fields[0]] = ref{fields[1], filepath.FromSlash(fields[2])}
 		}
 	}
 	return found, err
 }
 
-// Tip gives the commit of the work branch, or "" if there is none. It refuses while somebody has the branch checked
-// out, because their files would then no longer match it.
-func (r *Repository) Tip(ctx context.Context) (string, error) {
-	unlock, err := r.lockTrees(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
-	found, err := r.branches(ctx, WorkBranch)
-	if folder := found[WorkBranch].folder; folder != "" {
-		return "", contracts.Errorf(contracts.Denied, "%s is checked out in %s, so nothing can be merged into it; "+
-			"switch to another branch there, or run `git switch --detach`", WorkBranch, folder)
-	}
-	return found[WorkBranch].commit, err
+// isInUse reports whether the ref is checked out in a work tree of the user's. Ours are told by their names,
+// since an earlier run may have put them under another home folder.
+func (r ref) isInUse() bool {
+	above := filepath.Base(filepath.Dir(filepath.Dir(r.folder)))
+	ours := strings.HasPrefix(filepath.Base(r.folder), taskPrefix) && (above == usualFolder || above == siblingFolder)
+	return r.folder != "" && !ours
 }

@@ -1,6 +1,7 @@
 package worktrees
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,13 +9,16 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strconv"
 	"strings"
-
-	"github.com/gofrs/flock"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
 	"mcp-servers/shared/contracts"
+)
+
+// taskPrefix starts the name of a task's folder, and taskBranches that of its branch.
+const (
+	taskPrefix   = "task-"
+	taskBranches = "mcp-tasks/" + taskPrefix
 )
 
 // BranchOf names a task's branch. Ids alone repeat between the stores and projects that may share a repository.
@@ -31,8 +35,8 @@ type Tree struct {
 	// Resumed is set if the branch is from an earlier run.
 	Resumed bool
 
-	gitDir string
-	state  treeState
+	repo  git.Repo
+	state treeState
 }
 
 // treeState is kept in git's folder for the work tree. It is first written when the tree is checked out and set up,
@@ -53,18 +57,18 @@ type treeState struct {
 const stateFile = "mcp-tasks.json"
 
 func (t *Tree) git(ctx context.Context, args ...string) (string, error) {
-	output, err := git.Run(context.WithoutCancel(ctx), t.Folder, args...)
-	if err == nil || t.gitDir == "" || !strings.Contains(err.Error(), "index.lock") {
-		return output, err
-	}
-	// The git of a killed worker can take the lock after the tree was opened. Without the lock ours did nothing.
-	clearStaleLocks(filepath.Join(t.gitDir, "index.lock"))
 	return git.Run(context.WithoutCancel(ctx), t.Folder, args...)
+}
+
+// removeGitLocks follows a kill, of the worker or of its agent.
+func (t *Tree) removeGitLocks() {
+	removeGitLocks(t.repo.CommonDir, heads+t.Branch)
+	removeGitLocks(t.repo.GitDir, "index", "HEAD", "ORIG_HEAD")
 }
 
 func (t *Tree) saveState() error {
 	content, err := json.Marshal(t.state)
-	file := filepath.Join(t.gitDir, stateFile)
+	file := filepath.Join(t.repo.GitDir, stateFile)
 	if err := errors.Join(err, os.WriteFile(file+".new", content, 0o600)); err != nil {
 		return err
 	}
@@ -74,28 +78,24 @@ func (t *Tree) saveState() error {
 // locate finds git's folder for the tree, and reports whether the tree was ever made ready.
 func (t *Tree) locate() (ready bool) {
 	repo, found := git.Find(t.Folder)
-	if !found || repo.CommonDir != t.repository.repo.CommonDir || repo.GitDir == repo.CommonDir {
+	if !found || repo.CommonDir != t.repository.repo.CommonDir || !repo.IsLinked() {
 		return false
 	}
-	t.gitDir, t.Root = repo.GitDir, filepath.Join(t.Folder, t.repository.repo.Prefix())
-	content, err := os.ReadFile(filepath.Join(t.gitDir, stateFile))
+	t.repo, t.Root = repo, filepath.Join(t.Folder, t.repository.repo.Prefix())
+	content, err := os.ReadFile(filepath.Join(t.repo.GitDir, stateFile))
 	_ = json.Unmarshal(content, &t.state) // At worst some byproducts are committed.
 	return err == nil
 }
 
-// Reserve waits until no other worker uses a branch's work tree. One whose task was taken away needs a moment to
-// notice that.
-func (r *Repository) Reserve(ctx context.Context, branch string) (release func(), err error) {
-	return r.lock(ctx, reservation(branch))
-}
-
-func reservation(branch string) string { return path.Base(branch) + ".lock" }
-
-// Checkout gives the work tree of a branch: the one from an earlier run, or a new one that setUp has prepared.
-// A new branch starts at the work branch.
+// Checkout gives the work tree of a reserved branch: the one from an earlier run, or a new one that setUp has
+// prepared. A new branch starts at the work branch.
 func (r *Repository) Checkout(ctx context.Context, branch string, setUp func(*Tree) error) (*Tree, error) {
 	t := &Tree{repository: r, Branch: branch, Folder: filepath.Join(r.folder, path.Base(branch))}
-	ready, err := t.register(ctx)
+	ready := false
+	err := r.withList(ctx, func(ctx context.Context) (err error) {
+		ready, err = t.register(ctx)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -115,36 +115,26 @@ func (r *Repository) Checkout(ctx context.Context, branch string, setUp func(*Tr
 	if err := setUp(t); err != nil {
 		return nil, err
 	}
-	_, err = t.noteByproducts(ctx, func(change) bool { return true })
+	_, err = t.noteByproducts(ctx, func(git.FileStatus) bool { return true })
 	return t, err
 }
 
-// register finds the tree, or adds it to git's list without its files.
+// register finds the tree, or adds it to git's list without its files. The caller is within withList.
 func (t *Tree) register(ctx context.Context) (ready bool, _ error) {
 	r := t.repository
-	unlock, err := r.lockTrees(ctx)
+	removeGitLocks(r.repo.CommonDir, heads+t.Branch)
+	found, err := r.refs(ctx, heads+t.Branch)
 	if err != nil {
 		return false, err
 	}
-	defer unlock()
-	clearStaleLocks(filepath.Join(r.repo.CommonDir, heads+t.Branch+".lock"))
-	found, err := r.branches(ctx, t.Branch)
-	if err != nil {
-		return false, err
+	earlier, resumed := found[heads+t.Branch]
+	if earlier.isInUse() {
+		return false, contracts.Errorf(contracts.Conflict,
+			"its branch %s is checked out in %s; switch to another branch there", t.Branch, earlier.folder)
 	}
-	earlier, resumed := found[t.Branch]
-	if t.Resumed = resumed; earlier.folder != "" {
-		if !t.isOurs(earlier.folder) {
-			return false, contracts.Errorf(contracts.Conflict,
-				"its branch %s is checked out in %s; switch to another branch there", t.Branch, earlier.folder)
-		}
-		t.Folder = earlier.folder
-	}
-	ready = t.locate()
-	if t.gitDir != "" {
-		clearStaleLocks(filepath.Join(t.gitDir, "index.lock"), filepath.Join(t.gitDir, "HEAD.lock"))
-	}
-	if ready {
+	t.Resumed, t.Folder = resumed, cmp.Or(earlier.folder, t.Folder)
+	if t.locate() {
+		t.removeGitLocks()
 		return true, nil
 	}
 	if earlier.folder != "" || exists(t.Folder) {
@@ -157,96 +147,13 @@ func (t *Tree) register(ctx context.Context) (ready bool, _ error) {
 	if resumed {
 		args = append(args, t.Folder, t.Branch)
 	} else {
-		args = append(args, "--no-track", "-b", t.Branch, t.Folder, workRef)
+		args = append(args, "--no-track", "-b", t.Branch, t.Folder, checkedRef)
 	}
 	if _, err := r.git(ctx, args...); err != nil {
 		return false, err
 	}
-	t.locate()
+	if t.locate(); t.repo.GitDir == "" {
+		return false, fmt.Errorf("git made no work tree in %s", t.Folder)
+	}
 	return false, nil
-}
-
-// isOurs tells our work trees, which an earlier run may have put under another home folder, from the user's.
-func (t *Tree) isOurs(folder string) bool {
-	above := filepath.Base(filepath.Dir(filepath.Dir(folder)))
-	return filepath.Base(folder) == path.Base(t.Branch) && (above == "worktrees" || above == "mcp-tasks-worktrees")
-}
-
-// discard removes the folder and git's entry for it. The caller has lockTrees.
-func (t *Tree) discard(ctx context.Context) error {
-	if t.gitDir == "" && exists(filepath.Join(t.Folder, ".git")) {
-		// Its repository was moved, or deleted and cloned again, so nothing says that its files are merged.
-		aside, err := os.MkdirTemp(filepath.Dir(t.Folder), path.Base(t.Branch)+"-orphaned-")
-		if err != nil {
-			return err
-		}
-		if err := os.Rename(t.Folder, filepath.Join(aside, "files")); err != nil {
-			return err
-		}
-	}
-	if err := os.RemoveAll(t.Folder); err != nil {
-		return err
-	}
-	_, _ = t.repository.git(ctx, "worktree", "remove", "--force", "--force", t.Folder) // It may not be listed.
-	return nil
-}
-
-// Remove removes the tree and its branch, unless they hold something that the work branch lacks.
-func (t *Tree) Remove(ctx context.Context) error {
-	status, err := t.status(ctx)
-	if err != nil {
-		return err
-	}
-	if t.state.Checking || len(t.work(status)) > 0 || status.branch != t.Branch || !t.repository.IsMerged(ctx, status.commit) {
-		return nil
-	}
-	// Without its state, what a kill leaves of the tree is known to hold no work.
-	if err := errors.Join(os.Remove(filepath.Join(t.gitDir, stateFile)), os.RemoveAll(t.Folder)); err != nil {
-		return err
-	}
-	return t.removeWithBranch(ctx, status.commit)
-}
-
-func (t *Tree) removeWithBranch(ctx context.Context, commit string) error {
-	unlock, err := t.repository.lockTrees(ctx)
-	if err != nil {
-		return err
-	}
-	if t.Folder != "" {
-		err = t.discard(ctx)
-	}
-	if unlock(); err == nil {
-		_, err = t.repository.git(ctx, "update-ref", "-d", heads+t.Branch, commit)
-		_ = os.Remove(filepath.Join(t.repository.StateDir, reservation(t.Branch)))
-	}
-	return err
-}
-
-// RemoveLeftovers removes the merged trees and branches of finished tasks, which a killed worker or a person's
-// cancellation left behind.
-func (r *Repository) RemoveLeftovers(ctx context.Context, isFinished func(id int64, branch string) bool) error {
-	unlock, err := r.lockTrees(ctx)
-	if err != nil {
-		return err
-	}
-	found, err := r.branches(ctx, taskBranches+"*")
-	unlock()
-	for name, branch := range found {
-		number, _, _ := strings.Cut(strings.TrimPrefix(name, taskBranches), "-")
-		id, _ := strconv.ParseInt(number, 10, 64)
-		t := &Tree{repository: r, Branch: name, Folder: branch.folder}
-		if t.Folder != "" && !t.isOurs(t.Folder) || !isFinished(id, name) {
-			continue
-		}
-		reserved := flock.New(filepath.Join(r.StateDir, reservation(name)))
-		switch free, _ := reserved.TryLock(); {
-		case !free:
-		case t.locate():
-			err = errors.Join(err, t.Remove(ctx))
-		case r.IsMerged(ctx, branch.commit):
-			err = errors.Join(err, t.removeWithBranch(ctx, branch.commit))
-		}
-		_ = reserved.Unlock()
-	}
-	return err
 }
