@@ -88,7 +88,7 @@ func (p *Plan) has(patterns ...string) bool {
 }
 
 func (p *Plan) addChecks() {
-	if p.has(checks.File) {
+	if p.has(checks.File, checks.OtherFile) {
 		p.Files = append(p.Files, File{Path: checks.File, About: "the project's checks"})
 		return
 	}

@@ -76,6 +76,9 @@ func (i *inspection) removedConfig(changed []domain.FileChange, now *git.Snapsho
 // check runs the project's checks for an agent. A person does not wait for them: it only looks up how they ended.
 func (i *inspection) check(ctx context.Context) (checks.State, checks.Result, error) {
 	project := i.quality.Project()
+	if i.begun != nil {
+		project.Base = i.begun.BaseTree
+	}
 	if i.byPerson {
 		state, _ := project.Load() // What can't be read does not stop a person.
 		return state, project.Recall(ctx, state.Config), nil
@@ -117,7 +120,7 @@ func (i *inspection) evidence(ctx context.Context, result checks.Result) domain.
 		if base == "" {
 			continue
 		}
-		if changes, err := repo.Changes(ctx, base, now.Tree); err == nil {
+		if changes, err := repo.ChangesSince(ctx, base, *now); err == nil {
 			e.BaseTree, e.BaseCommit = base, cmp.Or(e.BaseCommit, now.Commit)
 			e.SetFiles(git.Files(changes))
 			break

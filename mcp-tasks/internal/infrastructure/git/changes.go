@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,9 +37,10 @@ func (e Entry) IsFile() bool { return strings.HasPrefix(e.Mode, "100") }
 // IsLink reports whether the entry is a submodule, or a file that a snapshot recorded without its content.
 func (e Entry) IsLink() bool { return e.Mode == linkMode }
 
-func compare(from, to string, format ...string) []string {
-	return append(append([]string{"diff-tree", "-r", "--find-renames", "--relative", "--ignore-submodules=none"},
-		format...), "--end-of-options", from, to, "--")
+// compare gives the arguments of diff-tree or diff-index.
+func compare(command string, trees []string, format ...string) []string {
+	return slices.Concat([]string{command, "-r", "--find-renames", "--relative", "--ignore-submodules=none"},
+		format, []string{"--end-of-options"}, trees, []string{"--"})
 }
 
 // Changes compares two trees or commits, within the repository's folder.
@@ -46,10 +48,14 @@ func (r Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
-	listed, err := Run(ctx, r.Dir, compare(from, to, "-z", "--raw", "--numstat")...)
+	listed, err := Run(ctx, r.Dir, compare("diff-tree", []string{from, to}, "-z", "--raw", "--numstat")...)
 	if err != nil {
 		return nil, err
 	}
+	return r.parseChanges(listed), nil
+}
+
+func (r Repo) parseChanges(listed string) []Change {
 	fields := Records(listed)
 	next := func() (field string) {
 		if len(fields) > 0 {
@@ -86,7 +92,7 @@ func (r Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 			_, _ = next(), next()
 		}
 	}
-	return changes, nil
+	return changes
 }
 
 func asText(bytes string) string { return strings.ToValidUTF8(bytes, "\uFFFD") }
@@ -143,7 +149,7 @@ func (r Repo) ChangesWithSubmodules(ctx context.Context, from, to string) ([]Cha
 func (r Repo) Diff(
 	ctx context.Context, from, to string, paths []string, maxBytes int,
 ) (patch string, cut bool, err error) {
-	args := append(compare(from, to, "--patch"), literals(paths)...)
+	args := append(compare("diff-tree", []string{from, to}, "--patch"), literals(paths)...)
 	err = stream(ctx, command(r.Dir, args...), func(output *bufio.Reader) error {
 		text, err := io.ReadAll(io.LimitReader(output, int64(maxBytes)+1))
 		if cut = len(text) > maxBytes; cut {

@@ -37,6 +37,11 @@ func wantChanges(t *testing.T, repo git.Repo, since git.Snapshot, want ...string
 	t.Helper()
 	changes, err := repo.Changes(t.Context(), since.Tree, snapshot(t, repo).Tree)
 	testkit.Must(t, err)
+	now, err := repo.SnapshotAfter(t.Context(), since.Tree)
+	testkit.Must(t, err)
+	if quick, err := repo.ChangesSince(t.Context(), since.Tree, now); err != nil || !slices.Equal(quick, changes) {
+		t.Fatalf("on the way it found %v (%v), and afterwards %v", quick, err, changes)
+	}
 	var got []string
 	for _, c := range changes {
 		got = append(got, strings.TrimSpace(fmt.Sprint(c.Status, " ", c.FileChange, " ", c.From)))

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/process"
@@ -156,7 +158,45 @@ func (i privateIndex) update(ctx context.Context, dir string, entries []string, 
 		return nil
 	}
 	cmd := i.command(dir, append([]string{"update-index"}, options...)...)
-	cmd.Stdin = strings.NewReader(strings.Join(entries, "\x00") + "\x00")
+	cmd.Stdin = strings.NewReader(terminated(entries))
 	_, err := output(ctx, cmd)
 	return err
+}
+
+// draft is a copy of the work tree's index, with a git that waits to be told which files to read from disk.
+type draft struct {
+	privateIndex
+	paths *io.PipeWriter
+	ended chan error
+}
+
+func (r Repo) startDraft(ctx context.Context) (*draft, error) {
+	index, err := copyIndex(filepath.Join(r.GitDir, "index"))
+	if err != nil {
+		return nil, err
+	}
+	reader, writer := io.Pipe()
+	d := &draft{index, writer, make(chan error)}
+	cmd := index.command(r.Top, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	cmd.Stdin = reader
+	go func() {
+		_, err := output(ctx, cmd)
+		_ = reader.Close() // This ends a write that git did not read.
+		d.ended <- err
+	}()
+	return d, nil
+}
+
+// copyFiles must be called, and only once.
+func (d *draft) copyFiles(paths []string) error {
+	go func() {
+		_, err := io.WriteString(d.paths, terminated(paths))
+		d.paths.CloseWithError(err)
+	}()
+	return <-d.ended
+}
+
+// terminated joins records for a command that is given -z.
+func terminated(records []string) string {
+	return strings.Join(slices.Concat(records, []string{""}), "\x00")
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // An untracked file or folder past these limits, such as a data set, is not copied into the repository.
@@ -32,6 +34,10 @@ type Snapshot struct {
 	Tree string
 	// Dirty lists the files that differ from the commit, from the top of the work tree.
 	Dirty []string
+
+	// changes are those since base, if they were found on the way.
+	base    string
+	changes []Change
 }
 
 // IsDirty reports whether the files differ from the commit.
@@ -39,24 +45,37 @@ func (s Snapshot) IsDirty() bool { return s.Tree != s.Commit }
 
 // Snapshot records the work tree. Uncommitted files become objects that no branch refers to,
 // which git keeps for two weeks by default.
-func (r Repo) Snapshot(ctx context.Context) (Snapshot, error) {
-	status, err := r.Status(ctx, "--untracked-files=normal")
-	if err != nil {
-		return Snapshot{}, err
+func (r Repo) Snapshot(ctx context.Context) (Snapshot, error) { return r.SnapshotAfter(ctx, "") }
+
+// SnapshotAfter is Snapshot for the end of work that began at the tree base, which makes ChangesSince quick.
+// Starting git takes longer than its work in a small repository, so some of its runs overlap.
+func (r Repo) SnapshotAfter(ctx context.Context, base string) (Snapshot, error) {
+	startDraft := sync.OnceValues(func() (*draft, error) { return r.startDraft(ctx) })
+	if base != "" { // There will probably be files to copy.
+		go startDraft()
 	}
-	s := &snapshotter{repo: r, Snapshot: Snapshot{Branch: status.Branch, Commit: status.Commit}}
-	for _, file := range status.Files {
-		if err := s.add(ctx, file); err != nil {
-			return Snapshot{}, err
-		}
+	s := &snapshotter{repo: r}
+	err := s.gather(ctx)
+	if s.Tree = s.Commit; base == "" && (err != nil || s.isClean()) {
+		return s.orNothing(err)
 	}
-	if err := s.addUntracked(ctx); err != nil {
-		return Snapshot{}, err
+	draft, noDraft := startDraft()
+	if noDraft != nil {
+		return Snapshot{}, cmp.Or(err, noDraft)
 	}
-	if s.Tree = s.Commit; len(s.Dirty) > 0 || s.Commit == "" {
-		s.Tree, err = s.writeTree(ctx)
+	defer draft.remove()
+	if err = cmp.Or(err, draft.copyFiles(s.copied)); err == nil && !s.isClean() {
+		err = s.writeTree(ctx, draft.privateIndex, base)
 	}
-	return s.Snapshot, err
+	return s.orNothing(err)
+}
+
+// ChangesSince is Changes from a tree or commit to a snapshot.
+func (r Repo) ChangesSince(ctx context.Context, base string, now Snapshot) ([]Change, error) {
+	if base != "" && now.base == base {
+		return now.changes, nil
+	}
+	return r.Changes(ctx, base, now.Tree)
 }
 
 // snapshotter gathers how the files on disk differ from the index.
@@ -68,6 +87,29 @@ type snapshotter struct {
 	copied, deleted []string
 	// links are index entries with the mode of a submodule, the only kind that needs no object behind its id.
 	links []string
+}
+
+func (s *snapshotter) orNothing(err error) (Snapshot, error) {
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return s.Snapshot, nil
+}
+
+func (s *snapshotter) isClean() bool { return len(s.Dirty) == 0 && s.Commit != "" }
+
+func (s *snapshotter) gather(ctx context.Context) error {
+	status, err := s.repo.Status(ctx, "--untracked-files=normal")
+	if err != nil {
+		return err
+	}
+	s.Branch, s.Commit = status.Branch, status.Commit
+	for _, file := range status.Files {
+		if err := s.add(ctx, file); err != nil {
+			return err
+		}
+	}
+	return s.addUntracked(ctx)
 }
 
 func (s *snapshotter) add(ctx context.Context, file FileStatus) error {
@@ -190,21 +232,25 @@ func (s *snapshotter) addFiles(ctx context.Context, names []string) error {
 	return err
 }
 
-func (s *snapshotter) writeTree(ctx context.Context) (string, error) {
-	index, err := copyIndex(filepath.Join(s.repo.GitDir, "index"))
-	if err != nil {
-		return "", err
-	}
-	defer index.remove()
+// writeTree takes an index that has the copied files.
+func (s *snapshotter) writeTree(ctx context.Context, index privateIndex, base string) (err error) {
 	// Without force, git refuses a path whose folder has become a symbolic link.
 	if err := index.update(ctx, s.repo.Top, s.deleted, "--force-remove", "-z", "--stdin"); err != nil {
-		return "", err
-	}
-	if err := index.update(ctx, s.repo.Top, s.copied, "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
-		return "", err
+		return err
 	}
 	if err := index.set(ctx, s.repo.Top, s.links); err != nil {
-		return "", err
+		return err
 	}
-	return output(ctx, index.command(s.repo.Top, "write-tree"))
+	var comparing sync.WaitGroup
+	defer comparing.Wait()
+	if base != "" {
+		comparing.Go(func() {
+			cmd := index.command(s.repo.Dir, compare("diff-index", []string{base}, "--cached", "-z", "--raw", "--numstat")...)
+			if listed, err := output(ctx, cmd); err == nil {
+				s.base, s.changes = base, s.repo.parseChanges(listed)
+			}
+		})
+	}
+	s.Tree, err = output(ctx, index.command(s.repo.Top, "write-tree"))
+	return err
 }

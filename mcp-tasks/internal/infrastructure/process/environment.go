@@ -41,9 +41,8 @@ func UserEnvironment() []string {
 		}
 		_, value, _ := strings.Cut(variable, "=")
 		decoded, _ := url.PathUnescape(value) // A URL spells p@ss as p%40ss. What is no URL decodes to nothing.
-		return !isListed(variable, toolVariables) && slices.ContainsFunc(passwords, func(password string) bool {
-			return reveals(value, password) || reveals(decoded, password)
-		})
+		isRevealed := func(password string) bool { return reveals(value, password) || reveals(decoded, password) }
+		return slices.ContainsFunc(passwords, isRevealed) && !isListed(variable, toolVariables)
 	})
 }
 

@@ -15,8 +15,12 @@ import (
 	"mcp-servers/mcp-tasks/internal/quality/yamlfile"
 )
 
-// File is the configuration's path from the project's root.
-const File = ".mcp-tasks/config.yaml"
+// File is the configuration's path from the project's root. OtherFile counts too, since that spelling would
+// otherwise leave a project unchecked without a word.
+const (
+	File      = ".mcp-tasks/config.yaml"
+	OtherFile = ".mcp-tasks/config.yml"
+)
 
 const (
 	maxFileBytes = 64 << 10

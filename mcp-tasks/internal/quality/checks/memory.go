@@ -34,7 +34,7 @@ func (p Project) Recall(ctx context.Context, config Config) Result {
 
 func (p Project) recall(ctx context.Context, config Config) (result Result, m *memory) {
 	if repo, found := git.Find(p.Root); found {
-		if snapshot, err := repo.Snapshot(ctx); err != nil {
+		if snapshot, err := repo.SnapshotAfter(ctx, p.Base); err != nil {
 			slog.Warn("could not record the work tree", "error", err)
 		} else if result.Snapshot = &snapshot; len(config.Checks) > 0 {
 			m = p.memoryOf(ctx, repo, snapshot.Tree)

@@ -25,6 +25,8 @@ type Project struct {
 	DataDir string
 	// Timeout is the time that each check may take.
 	Timeout time.Duration
+	// Base is the tree at which the work to be checked began, or "". See git.Repo.SnapshotAfter.
+	Base string
 }
 
 // State is the configuration in force, and how the project's file compares with it.
@@ -133,13 +135,12 @@ func (p Project) parseFile() (text string, config Config, err error) {
 	return text, config, err
 }
 
-// readFile gives the same text whichever line endings git checked out. It takes config.yml too,
-// which would otherwise leave a project unchecked without a word.
+// readFile gives the same text whichever line endings git checked out.
 func (p Project) readFile() (string, error) {
 	path := filepath.Join(p.Root, File)
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		path = strings.TrimSuffix(path, "yaml") + "yml"
+		path = filepath.Join(p.Root, OtherFile)
 		info, err = os.Stat(path)
 	}
 	if err != nil {

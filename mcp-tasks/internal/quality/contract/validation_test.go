@@ -259,3 +259,20 @@ func TestOnlyNewViolationsCount(t *testing.T) {
 		}
 	}
 }
+
+// FuzzNearbySearch holds that a search in growing windows finds a match if, and only if, there is one.
+func FuzzNearbySearch(f *testing.F) {
+	f.Add(`(?s)a.*z|b$`, "x\na\nb\nz")
+	f.Add(`\Ab|c\z|\n\n`, "x\nb\nc\n\nc")
+	f.Fuzz(func(t *testing.T, expression, text string) {
+		p := pattern{text: expression}
+		from := strings.IndexByte(text, '\n') + 1
+		if from == 0 || len(expression) > 50 || new(parser).compile(&p) != nil {
+			return
+		}
+		first, _ := p.find([]byte(text), from, len(text))
+		if near, _ := p.findNearby([]byte(text), from); (near < 0) != (first < 0) {
+			t.Errorf("the search in windows gives %d, and the whole one %d", near, first)
+		}
+	})
+}

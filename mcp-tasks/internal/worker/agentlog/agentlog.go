@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -178,11 +179,11 @@ func (l *Log) readClaudeResult(e *event) {
 	if e.Usage != nil {
 		l.count(*e.Usage)
 	}
-	most := int64(-1)
-	for model, used := range e.ModelUsage {
-		if _, named := e.ModelUsage[o.Model]; (most >= 0 || !named) && used.OutputTokens > most {
-			o.Model, most = model, used.OutputTokens
-		}
+	// The model that the run began with may be an alias. Then the one that wrote most did the work.
+	if _, used := e.ModelUsage[o.Model]; !used && len(e.ModelUsage) > 0 {
+		o.Model = slices.MaxFunc(slices.Sorted(maps.Keys(e.ModelUsage)), func(a, b string) int {
+			return cmp.Compare(e.ModelUsage[a].OutputTokens, e.ModelUsage[b].OutputTokens)
+		})
 	}
 }
 
