@@ -55,6 +55,16 @@ func TestHexadecimalThatMayMissItsRowIsRefused(t *testing.T) {
 	c := connect(t, db)
 	bare := func(key, sql string) testkit.Args { return testkit.Args{key: sql, "params": []string{binaryID}} }
 	c.Refused(t, "db_select", bare("query", "SELECT n FROM customer WHERE tag = ?"), "UNHEX(?)", "CONCAT(?)")
+	c.OK(t, "db_select", bare("query", "SELECT n FROM (SELECT n, id AS k FROM customer) d WHERE k = ?")).Want(t,
+		"data.0.n", "1")
+	for _, sql := range []string{
+		"SELECT 1 FROM (SELECT MAX(id) AS code FROM customer) d WHERE code = ?",
+		"WITH d (k) AS (SELECT id FROM customer) SELECT 1 FROM d WHERE d.k = ?",
+		"SELECT 1 FROM customer WHERE ? IN (SELECT customer_id FROM purchase)",
+		"SELECT 1 FROM customer WHERE COALESCE(id, tag) = ?",
+	} {
+		c.Refused(t, "db_select", bare("query", sql), "UNHEX(?)")
+	}
 	c.Refused(t, "db_apply", bare("sql", "UPDATE customer SET n = 7 WHERE tag IN (?)"), "UNHEX(?)")
 	c.Refused(t, "db_select", query("SELECT n FROM customer WHERE id = "+quoted), `"id"`, "drop the quotes")
 	c.Refused(t, "db_apply", testkit.Args{"sql": "UPDATE customer SET n = 7 WHERE id IN (" + quoted + ")"},

@@ -27,6 +27,8 @@ type Use struct {
 	Meaning
 	Column *domain.Column // for Bytes, if it meets one column
 	Stored bool           // it is assigned to that column, and not compared with it
+	// MayMeetID says that it may meet a binary column as it is, though it is not known which.
+	MayMeetID bool
 }
 
 // Uses returns the use of each placeholder of a script. The tables are those that it names and that exist.
@@ -90,13 +92,13 @@ func (t *term) use(mayMeetBytes bool) Use {
 	case t.hex:
 		return Use{Meaning: Digits}
 	case len(t.binary) == 1 && !t.text && !t.unknown && !t.computes:
-		return Use{Bytes, t.binary[0], t.stores}
+		return Use{Meaning: Bytes, Column: t.binary[0], Stored: t.stores}
 	case len(t.binary) > 1 && !t.text && !t.unknown && !t.computes:
-		return Use{Meaning: Bytes}
+		return Use{Meaning: Bytes, MayMeetID: true}
 	case !mayMeetBytes, t.text && len(t.binary) == 0 && !t.unknown && !t.bytesMade:
 		return Use{Meaning: Text}
 	}
-	return Use{Meaning: Unclear}
+	return Use{Meaning: Unclear, MayMeetID: !t.computes && (t.unknown || len(t.binary) > 0)}
 }
 
 func holdsText(column *domain.Column) bool {

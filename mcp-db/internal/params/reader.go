@@ -111,8 +111,9 @@ func (r *reader) readTerm() (t term) {
 
 func (r *reader) readColumn(t *term) {
 	isKeyword := lexer.IsKeyword(r.Peek(0).Key)
-	if column := r.columns.find(r.Names(".")); column != nil || !isKeyword {
-		t.add(column)
+	path := r.Names(".")
+	if stored, _ := r.columns.stored(path); !isKeyword || stored != nil || r.columns.origins(path) != nil {
+		t.add(r.columns.find(path))
 	}
 }
 

@@ -78,8 +78,9 @@ func literalFor(use params.Use, value json.RawMessage, number int) (values.Liter
 		if _, ambiguous := values.AlsoEqual(use.Column.Type, value); !ambiguous || use.Stored {
 			return values.Compared(use.Column.Type, use.Column.Name, value)
 		}
-	case !found || !prefixed || use.Meaning == params.Text:
+	case !found || use.Meaning == params.Text || !prefixed && !use.MayMeetID:
 		return values.Param(value)
+	case !prefixed:
 	case use.Meaning == params.Bytes:
 		return values.Compared(domain.Type{Kind: domain.Binary, Declared: "binary"}, "?", value)
 	case use.Meaning == params.Digits:
