@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -178,5 +179,20 @@ func TestExplainKeepsToThePolicy(t *testing.T) {
 	if e := explain(t, client, "SELECT * FROM customers WHERE email = ?", "e7"); len(e.Suggestions) > 0 ||
 		!holds(e.Findings, "an index on customers (email) would help") {
 		t.Errorf("a read-only table should get a finding and no statement: %q", e)
+	}
+}
+
+func TestExplainCountsARangeThatASampleWouldMiss(t *testing.T) {
+	t.Parallel()
+	client := connect(t, newDatabase(t, `CREATE TABLE event (id INT PRIMARY KEY, at INT, note TEXT);
+		INSERT INTO event WITH RECURSIVE s (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n < 299)
+		SELECT a.n * 300 + b.n, a.n * 300 + b.n, 'x' FROM s a, s b; ANALYZE TABLE event`))
+	for _, width := range []int{300, 3000} {
+		findings := explain(t, client, "SELECT * FROM event WHERE at BETWEEN 1010 AND ?", 1009+width).Findings
+		var rows int
+		_, _ = fmt.Sscanf(findings[len(findings)-1], "an index on event (at) would help: about %d rows", &rows)
+		if rows < width*2/3 || rows > width*3/2 {
+			t.Errorf("for a range of %d rows: %q", width, findings)
+		}
 	}
 }

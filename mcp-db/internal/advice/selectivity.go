@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"cmp"
 	"slices"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -106,7 +107,7 @@ func (s *step) takeSample(sample domain.Sample) {
 	for _, t := range s.terms() {
 		if matches, counted := sample.Matches[t.filter]; counted {
 			// What no sampled row matches may still be in the rest of the table.
-			t.share = max(matches, 0.5) / sample.Rows
+			t.share = cmp.Or(matches, 0.5) / sample.Rows
 		}
 	}
 	for _, c := range s.conditions() {
