@@ -124,6 +124,7 @@ const twinPolicy = `{
 // another order too, but stay equal where they were, as that may be known.
 const otherValues = `
 	UPDATE users SET password = ELT(id, 'z-CANARY-9', '2-CANARY-88', NULL), api_key = ELT(id, 'm', NULL, 'm');
+	UPDATE grants SET token = ELT(id, 'z-CANARY-9', 'CANARY-0'), at = NULL;
 	UPDATE users SET email = ELT(id, 'zed@CANARY.example.org', '2b@CANARY.example');
 	UPDATE orders SET email = ELT(user_id, 'zed@CANARY.example.org', '2b@CANARY.example')`
 
@@ -224,5 +225,16 @@ func TestNoPlanShowsAMaskedValue(t *testing.T) {
 	}
 	if planned < *maskingCases/40 {
 		t.Errorf("only %d queries were planned", planned)
+	}
+}
+
+func TestRowsNeverComeInTheOrderOfASecret(t *testing.T) {
+	pair := newTwins(t)
+	for _, query := range []string{
+		"SELECT id FROM grants", "SELECT GROUP_CONCAT(id) FROM grants g WHERE token IS NOT NULL",
+		"SELECT (SELECT id FROM grants LIMIT 1) AS first",
+	} {
+		pair.call(t, "db_select", testkit.Args{"query": query, "format": "table"}, rowsSeen(t, ""))
+		pair.call(t, "db_apply", testkit.Args{"sql": query}, writeSeen).Want(t, "status", "success")
 	}
 }

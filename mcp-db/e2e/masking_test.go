@@ -128,19 +128,31 @@ func TestMasksFollowChangesThatOthersMake(t *testing.T) {
 	}
 }
 
-func TestAViewThatCannotBeTracedIsRefused(t *testing.T) {
+func TestCodeThatCannotBeTracedIsRefused(t *testing.T) {
 	db := newMaskedDatabase(t)
 	user := "v_" + db.Name[max(len(db.Name)-20, 0):]
-	db.Exec(t, fmt.Sprintf("CREATE USER %s IDENTIFIED BY 'x'; GRANT SELECT ON logins TO %[1]s", user))
-	account := []string{"DB_USER=" + user, "DB_PASSWORD=x", "MCP_DB_READ_ONLY=true"}
-	query := testkit.Args{"query": "SELECT login FROM logins"}
-	connect(t, db, account...).OK(t, "db_select", query)
+	db.Exec(t, fmt.Sprintf(`CREATE USER %s IDENTIFIED BY 'x'; GRANT SELECT ON logins TO %[1]s;
+		CREATE FUNCTION twice(n INT) RETURNS INT DETERMINISTIC RETURN 2 * n;
+		CREATE VIEW hashes AS SELECT hash_of(1) AS h`, user))
+	account := func(env ...string) *testkit.Client {
+		return connect(t, db, append(env, "DB_USER="+user, "DB_PASSWORD=x", "MCP_DB_READ_ONLY=true")...)
+	}
+	account().Refused(t, "db_select", query("SELECT login FROM logins"), "grant SHOW VIEW")
+	opened := policyVariable(t, `{"unmasked_columns": {"`+db.Name+`": ["logins.*", "login_of.*"]}}`)
+	account(opened).OK(t, "db_select", query("SELECT login FROM logins"))
 
-	db.Exec(t, "GRANT SELECT ON users TO "+user)
-	connect(t, db, account...).Refused(t, "db_select", query, "grant SHOW VIEW")
-	db.Exec(t, "GRANT SHOW VIEW ON logins TO "+user)
-	connect(t, db, account...).OK(t, "db_select", testkit.Args{"query": "SELECT p FROM logins"}).Want(t, "data.0.p",
-		"[masked]")
+	db.Exec(t, "GRANT SELECT, SHOW VIEW, EXECUTE ON "+db.Name+".* TO "+user)
+	client := account()
+	client.OK(t, "db_select", query("SELECT p, twice(id) AS n FROM logins WHERE id = 1")).Want(t,
+		"data", `[{"p":"[masked]","n":2}]`)
+	for _, sql := range []string{"SELECT hash_of(1)", "SELECT 1 WHERE outer_of(1) < 'b'", "SELECT * FROM hashes"} {
+		client.Refused(t, "db_select", query(sql), "may not read its code")
+	}
+	account(opened).OK(t, "db_select", query("SELECT login_of(1)"))
+
+	db.Exec(t, `DROP VIEW logins, layered, parsed; DROP TABLE uses, grants, accounts;
+		ALTER TABLE users DROP password, DROP api_key`)
+	account().OK(t, "db_select", query("SELECT login_of(1) AS l")).Want(t, "data.0.l", "ann")
 }
 
 func TestPlansAndTheLogHoldNoMaskedValue(t *testing.T) {
@@ -189,7 +201,7 @@ func TestDoctorFindsPatternsThatHideNothing(t *testing.T) {
 		"masked_columns": {"DB": ["user.email", "logins.contact"]}, "denied_tables": {"DB": ["post", "or*"]}
 	}`
 	for policy, want := range map[string]string{
-		maskingPolicy: "masking: 4 secret and 2 personal columns",
+		maskingPolicy: "masking: 5 secret and 2 personal columns",
 		slips:         `"post" for DB, "user.email" for DB matches nothing`,
 	} {
 		variable := policyVariable(t, strings.ReplaceAll(policy, "DB", db.Name))

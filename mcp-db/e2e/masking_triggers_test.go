@@ -10,6 +10,7 @@ func TestATriggerThatCopiesAMaskedValueNeedsAPerson(t *testing.T) {
 	db := newMaskedDatabase(t)
 	db.Exec(t, `CREATE TABLE history (id INT, password TEXT, note TEXT); CREATE TABLE relay (password TEXT);
 		CREATE PROCEDURE keep(v TEXT) INSERT INTO history (note) VALUES (v);
+		CREATE PROCEDURE keep_all() INSERT INTO history (note) SELECT password FROM users;
 		CREATE TRIGGER onward AFTER INSERT ON relay FOR EACH ROW INSERT INTO history (note) VALUES (NEW.password)`)
 	client := connect(t, db, maskingVariable(t, db))
 	calls := []toolCall{
@@ -36,6 +37,7 @@ func TestATriggerThatCopiesAMaskedValueNeedsAPerson(t *testing.T) {
 		"BEGIN DECLARE api_key TEXT; SET api_key = OLD.password; END",
 		"BEGIN DECLARE v TEXT; SELECT secret INTO v FROM accounts LIMIT 1; SET NEW.bio = v; END",
 		"CALL keep(OLD.password)",
+		"CALL keep_all",
 		"SET NEW.bio = hash_of(2)",
 		"INSERT INTO relay VALUES (OLD.password)",
 	} {
@@ -55,6 +57,7 @@ func TestATriggerThatCopiesAMaskedValueNeedsAPerson(t *testing.T) {
 		"SET NEW.bio = IF(NEW.password <=> OLD.password, OLD.bio, 'changed')",
 		"BEGIN IF NEW.password <> OLD.password OR LENGTH(NEW.password) < 3 THEN SET NEW.bio = 'new'; END IF; END",
 		"INSERT INTO history (id, password, note) VALUES (OLD.id, OLD.password, NEW.login)",
+		"CALL keep(OLD.login)",
 		"UPDATE orders SET email = NEW.email, note = NEW.login WHERE email = OLD.email",
 		"BEGIN DECLARE n INT; SELECT COUNT(*) INTO n FROM accounts WHERE secret = NEW.password; END",
 	} {

@@ -31,7 +31,7 @@ func TestMaskedWrites(t *testing.T) {
 		if reply.Get("status") != scenarioStatus[outcome] || !strings.Contains(reply.Text, reason) {
 			t.Errorf("%s\n got: %s\nwant: %s %s", script, reply.Text, outcome, reason)
 		}
-		if outcome == "runs" && preview.IsError || strings.Contains(script, "CHECK") &&
+		if outcome == "runs" && preview.IsError || strings.Contains(script, "ADD CHECK") &&
 			preview.Get("status") != "denied" {
 			t.Errorf("the dry run of %s\ngave %s", script, preview.Text)
 		}
@@ -93,7 +93,7 @@ func TestTheWriteToolsKeepMasks(t *testing.T) {
 		{"db_delete", testkit.Args{"table": "users", "where": known, "dry_run": true}},
 		{"db_delete", testkit.Args{"table": "sessions", "where": testkit.Args{"n": 1}, "limit": 5, "dry_run": true}},
 		{"db_insert", testkit.Args{
-			"table": "accounts", "select": "SELECT 9 AS id, password AS secret FROM users WHERE id = 1",
+			"table": "users", "select": "SELECT 9 AS id, secret AS password FROM accounts",
 			"dry_run": true,
 		}},
 	} {

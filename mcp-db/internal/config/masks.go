@@ -91,17 +91,27 @@ func NamesSecret(column string) bool {
 	return false
 }
 
-// tableNamesSecret reports whether a column with a bare name holds the secret that its table is named for,
-// as authtoken_token.key, api_keys.value and user_recovery.hash do.
+// tableNamesSecret reports whether a column with a neutral name holds the secret that its table is named for,
+// as authtoken_token.key, api_keys.value and sessions.id do.
 func tableNamesSecret(table, column string) bool {
-	return IsBareName(column) && (NamesSecret(table) || NamesSecret(table+"_"+column))
+	return domain.HasName(bareNames, column) && (NamesSecret(table) || NamesSecret(table+"_"+column)) ||
+		domain.HasName(sessionColumns, column) && matchesAny(sessionTables, table, true)
 }
 
 // IsBareName reports whether a column's name leaves it to the table's to say whether it is a secret.
 func IsBareName(column string) bool {
-	return slices.ContainsFunc([]string{"key", "hash", "digest", "value"},
-		func(name string) bool { return strings.EqualFold(name, column) })
+	return domain.HasName(bareNames, column) || domain.HasName(sessionColumns, column)
 }
+
+var (
+	bareNames = []string{"key", "hash", "digest", "value"}
+	// Web frameworks keep logins in these tables: the id is the cookie, and the data holds tokens. Other tables of
+	// sessions, such as chat_sessions, are as often about something else.
+	sessionTables = strings.Fields("session sessions django_session ci_sessions php_sessions spring_session* " +
+		"*_woocommerce_sessions *user_session *user_sessions *auth_session *auth_sessions *login_sessions")
+	sessionColumns = strings.Fields("id sid sess_id session_id payload data sess sess_data session_data " +
+		"session_value session vars attribute_bytes")
+)
 
 var formWords = strings.Fields("hash hashed digest md sha bcrypt crypt crypted encrypted enc cipher ciphertext " +
 	"plain plaintext clear raw text value string str data blob bin hex base b pem json " +

@@ -40,6 +40,8 @@ func TestMaskRules(t *testing.T) {
 		"jobs.token": domain.Unmasked, "JOBS.token": domain.Secret, "orders.total": domain.Unmasked,
 		"authtoken_token.key": domain.Secret, "api_keys.value": domain.Secret, "user_recovery.hash": domain.Secret,
 		"api_keys.name": domain.Unmasked, "cache.key": domain.Unmasked, "commits.hash": domain.Unmasked,
+		"sessions.id": domain.Secret, "Sessions.payload": domain.Secret, "django_session.session_data": domain.Secret,
+		"chat_sessions.id": domain.Unmasked, "sessions.user_agent": domain.Unmasked, "api_keys.id": domain.Unmasked,
 		"sessions.key": domain.Unmasked, "token_types.value": domain.Unmasked,
 	} {
 		table, name, _ := strings.Cut(column, ".")

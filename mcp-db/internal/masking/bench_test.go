@@ -18,7 +18,9 @@ func (c oneTable) Describe(_ domain.Name, fresh bool) (domain.Description, error
 	return domain.Description{Table: c.table, Remembered: !fresh}, nil
 }
 
-func (oneTable) FunctionBody(domain.Name) (string, error) { return "", nil }
+func (oneTable) Routine(domain.Name) (string, bool, error) { return "", false, nil }
+
+func (oneTable) HoldsValues(domain.Name, string) (bool, error) { return true, nil }
 
 // BenchmarkUnmaskedRead is what masking adds to a read that has nothing to mask.
 func BenchmarkUnmaskedRead(b *testing.B) {

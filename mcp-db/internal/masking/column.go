@@ -38,6 +38,7 @@ type column struct {
 	origin string // the masked table.column that its values come from
 	mask   domain.Mask
 	family family
+	place  *place // of a masked column whose values come from one table
 
 	invisible bool // left out of *
 	null      bool // the literal NULL

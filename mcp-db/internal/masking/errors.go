@@ -1,28 +1,32 @@
 package masking
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcp-servers/mcp-db/internal/domain"
 )
 
-// quoteNoValues lists the server's errors that quote only names, or the caller's own SQL.
-var quoteNoValues = []uint16{
-	1005, 1025, 1044, 1048, 1049, 1050, 1051, 1052, 1054, 1055, 1060, 1061, 1064, 1067, 1072, 1091, 1093, 1142, 1143,
-	1146, 1170, 1176, 1193, 1227, 1232, 1235, 1264, 1265, 1305, 1347, 1364, 1406, 1451, 1452, 1553, 1822, 1826, 1828,
-	1829, 1830,
-	1832, 1833, 3730, 3780, 3819, 3822,
-}
+// quoteOwnSQL lists the server's errors that quote only the caller's own SQL or account.
+var quoteOwnSQL = []uint16{1044, 1052, 1054, 1064, 1067, 1091, 1142, 1143, 1227, 1235}
 
-// WithoutValues returns the message of a server's error without the values that it may quote.
+// quotedNames matches the start of a message for as long as all that it quotes are names, by the word before each.
+var quotedNames = sync.OnceValue(func() *regexp.Regexp {
+	const nouns = "variable|table|view|database|column|field|key|index|constraint|function|trigger|partition|engine"
+	return regexp.MustCompile(`^(?i:\b(?:` + nouns + `):?(?: name)? '[^']*'|n't |[^'"])*`)
+})
+
+// WithoutValues returns the message of a server's error without the values that it may quote. A value may hold quotes
+// itself, so all that follows its start goes too, up to the key or column that it was for.
 func WithoutValues(number uint16, message string) string {
 	const unknownError, noPartition, signalled = 1105, 1526, 1644
-	first, last := strings.IndexAny(message, `'"`), len(message)
+	first, last := len(quotedNames().FindString(message)), len(message)
 	switch {
 	case number == unknownError, number == noPartition, number == signalled:
 		return "the message is withheld, as it may hold a masked value"
-	case first < 0, slices.Contains(quoteNoValues, number):
+	case first == last, slices.Contains(quoteOwnSQL, number):
 		return message
 	}
 	if _, place, found := placeOf(message); found && place > first {
@@ -58,37 +62,16 @@ func (c Checker) Redactor(tables []domain.Name, moved bool) func(number uint16, 
 }
 
 // isOpenPlace reports whether a message names a key or column that the tables have, and have only without masks.
-func (t *trace) isOpenPlace(message string) (open bool) {
-	place, _, found := placeOf(message)
-	for name, r := range t.relations {
-		for _, columns := range r.columnsOf(place) {
-			isMasked := func(column string) bool { return t.table(name).column(column).mask != domain.Unmasked }
-			if open = found; slices.ContainsFunc(columns, isMasked) {
-				return false
+func (t *trace) isOpenPlace(message string) bool {
+	name, _, found := placeOf(message)
+	var named []column
+	for _, r := range t.relations {
+		(&source{relation: r}).find(name, func(c column) { named = append(named, c) })
+		for _, index := range r.indexes {
+			if strings.EqualFold(index.Name, name) {
+				named = append(named, r.strongestIn(index))
 			}
 		}
 	}
-	return open
-}
-
-// columnsOf returns the columns of each index and column that has a name.
-func (r *relation) columnsOf(name string) (lists [][]string) {
-	for _, c := range r.columns {
-		if strings.EqualFold(c.name, name) {
-			lists = append(lists, []string{c.name})
-		}
-	}
-	for _, index := range r.indexes {
-		if !strings.EqualFold(index.Name, name) {
-			continue
-		}
-		var columns []string
-		for _, part := range index.Parts {
-			if columns = append(columns, part.Column); part.Column == "" { // an expression, of any column
-				columns = append(columns, r.strongest().name)
-			}
-		}
-		lists = append(lists, columns)
-	}
-	return lists
+	return found && named != nil && (&relation{columns: named}).strongest().mask == domain.Unmasked
 }

@@ -117,7 +117,7 @@ func (t *tracer) call(i, open int, sc *scope) int {
 		// The server prints the name of a stored function in quotes, and that of a built-in one bare.
 		if t.isName(i) && (!t.printed || t.token(i).Kind == lexer.Quoted) {
 			name, _ := t.objectName(i)
-			t.function(name)
+			t.routine(name, t.printed)
 		}
 		t.expression(arguments, sc)
 	}

@@ -22,12 +22,17 @@ import (
 type Catalog interface {
 	// Describe may answer from a recent description, unless it is asked for a fresh one.
 	Describe(table domain.Name, fresh bool) (domain.Description, error)
-	// FunctionBody returns the code of a stored function. It is empty for any other, or if it is hidden.
-	FunctionBody(function domain.Name) (string, error)
+	// Routine returns the code of a stored function or procedure, which is empty if the account may not see it.
+	// Stored is false for a built-in function, and for one that the account has no right to.
+	Routine(name domain.Name) (code string, stored bool, err error)
+	// MayOpenTables is false for a stored function that is known to use no table.
+	MayOpenTables(function domain.Name) (bool, error)
 	// Triggers returns those of a table that the account can see.
 	Triggers(table domain.Name) ([]domain.TriggerOutline, error)
-	// Outline returns the columns of every table of a database that the account can see.
-	Outline(database string) ([]*domain.Table, error)
+	// Outline returns the columns of a database's tables, and whether the account can see all of them.
+	Outline(database string) (tables []*domain.Table, complete bool, err error)
+	// HoldsValues reports whether a column exists, and is neither NULL nor empty in some row.
+	HoldsValues(table domain.Name, column string) (bool, error)
 }
 
 // Checker judges the statements of one call. They must have passed the guard, and have their parameters in place.
@@ -40,6 +45,8 @@ type Checker struct {
 	// Provisional is for a statement whose tables will change before it runs, when it must be checked again.
 	// A name that is no column yet is then given the benefit of the doubt.
 	Provisional bool
+	// Moved says that masked values will have been copied or renamed by then.
+	Moved bool
 }
 
 // The most that one SELECT may have. They bound the work of tracing.
@@ -53,7 +60,7 @@ type trace struct {
 	ctes      []*cte
 	inList    *cte          // the WITH list of the definition that the tracer is in, if any
 	upsert    bool          // the tracer is in ON DUPLICATE KEY UPDATE
-	functions []domain.Name // those whose code has been read
+	routines  []domain.Name // those whose code has been read
 	triggered []domain.Name // the tables that triggers write to, whose own triggers have been read
 
 	masked     []column // every masked column that has been met, under each of its names
@@ -61,8 +68,9 @@ type trace struct {
 	misuses    []misuse
 	compares   bool // a masked column is compared with something
 	computes   bool // a view or a generated column computes with one
-	moves      bool // a write copies one
-	setsSecret bool
+	verdict    Change
+	// How a write goes on where the server would otherwise stop it.
+	ignoresErrors, survivesDuplicates bool
 	// used is a masked column that is selected or tested, here or in a view.
 	used column
 	// expected are the stored tables that the guard has found in the statement.
@@ -182,11 +190,19 @@ type Change struct {
 	Moves bool
 	// SetsSecret says that it assigns a secret, so that its count of changed rows tells whether that was a right guess.
 	SetsSecret bool
+	// SetsUniqueSecret says that a unique key holds that secret, so that a trial of the write would tell as much.
+	SetsUniqueSecret bool
+}
+
+// expose notes a misuse that a person may allow a write.
+func (t *trace) expose(c column, how string) {
+	t.misuses = append(t.misuses, misuse{column: c, how: how, inValue: true})
 }
 
 // change turns the misuses that a person may allow into an exposure, and refuses any other.
 func (t *trace) change(mayAllow func(misuse) bool) (Change, error) {
-	change := Change{Moves: t.moves || t.computes || len(t.misuses) > 0, SetsSecret: t.setsSecret}
+	change := t.verdict
+	change.Moves = change.Moves || t.computes || len(t.misuses) > 0
 	for _, m := range t.misuses {
 		if !mayAllow(m) {
 			return Change{}, cmp.Or(t.err, m.refusal())

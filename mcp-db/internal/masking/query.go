@@ -106,7 +106,9 @@ func (t *tracer) combine(left, right *relation, distinct bool) *relation {
 		if distinct && c.mask == domain.Secret {
 			t.misuse(c, "compared, to find equal rows; use UNION ALL")
 		}
-		c.name, c.from = a.name, nil
+		if c.name, c.from = a.name, nil; a.place != b.place {
+			c.place = nil
+		}
 		result.columns = append(result.columns, c)
 		if c.name == "" && !t.printed {
 			t.misuse(c, "in a column that has no name; give it one with AS, in the first SELECT")

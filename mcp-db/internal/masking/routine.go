@@ -1,25 +1,35 @@
 package masking
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/shared/contracts"
 )
 
-// function refuses a stored function whose code names a masked column together with its table.
-func (t *trace) function(name domain.Name) {
-	if slices.Contains(t.functions, name) || t.err != nil {
+// routine refuses a stored function or procedure whose code names a masked column together with its table.
+// Stored says that the name is known not to be a built-in function's.
+func (t *trace) routine(name domain.Name, stored bool) {
+	if slices.Contains(t.routines, name) || t.err != nil {
 		return
 	}
-	body, err := t.Catalog.FunctionBody(name)
-	if t.err = err; body == "" {
-		return
+	code, listed, err := t.Catalog.Routine(name)
+	if t.err = err; code != "" {
+		t.readRoutine(name, code)
+	} else if err == nil && (stored || listed) && !t.Policy.Unmasks(name, "*") {
+		opens, err := t.Catalog.MayOpenTables(name)
+		if t.err = err; opens {
+			t.checkUnseen("stored routine", name, "SELECT on mysql.proc (on MySQL, SHOW_ROUTINE)")
+		}
 	}
-	callers := t.functions
-	t.functions = append(slices.Clone(callers), name)
-	tr, all, end := t.readDefinition(name.Database, body)
-	t.functions = callers
+}
+
+func (t *trace) readRoutine(name domain.Name, code string) {
+	tr, all, end := t.readDefinition(name.Database, code)
 	defer end()
+	tr.routines = append(slices.Clone(t.routines), name)
 	tr.Fresh = true
 	var names []string
 	starred := false
@@ -29,8 +39,9 @@ func (t *trace) function(name domain.Name) {
 			continue
 		}
 		names = append(names, tr.name(i))
-		if object, next := tr.objectName(i); tr.key(next) == "(" && tr.isName(i) && tr.key(i-1) != "." {
-			tr.function(object)
+		object, next := tr.objectName(i)
+		if isCall := tr.key(i-1) == "CALL"; isCall || tr.key(next) == "(" && tr.isName(i) && tr.key(i-1) != "." {
+			tr.routine(object, isCall)
 		} else if tr.isAny(i-1, "FROM", "JOIN", "STRAIGHT_JOIN", "UPDATE", ",", "(") && tr.isName(i) {
 			tr.stored(object)
 		}
@@ -41,6 +52,33 @@ func (t *trace) function(name domain.Name) {
 		}
 	}
 	if len(tr.misuses) > 0 {
-		t.misuse(tr.misuses[0].column, "read by the stored function "+name.Name)
+		t.misuse(tr.misuses[0].column, "read by the stored routine "+name.Name)
+	}
+}
+
+// unseenCode says that the account may not read some code, which so can't be traced.
+type unseenCode struct {
+	kind, name, grant string
+}
+
+func (u unseenCode) Error() string {
+	return fmt.Sprintf("%s %q could show a masked column, and the account may not read its code to find out; "+
+		"grant %s, or ask the policy's owner to list %q in unmasked_columns", u.kind, u.name, u.grant, u.name+".*")
+}
+
+// checkUnseen refuses code that the account may not read, unless there is no masked column for it to show: the account
+// sees every table of the code's database, and none there or in an allowed database has one.
+func (t *trace) checkUnseen(kind string, name domain.Name, grant string) {
+	hasMask := func(table *domain.Table) bool {
+		return slices.ContainsFunc(table.Columns, func(c domain.Column) bool {
+			return t.Policy.MaskOf(table.ID(), c.Name, c.Type.Kind.HoldsText()) != domain.Unmasked
+		})
+	}
+	for _, database := range slices.Compact(append([]string{name.Database}, t.Policy.Databases()...)) {
+		tables, complete, err := t.Catalog.Outline(database)
+		if err != nil || !complete && database == name.Database || slices.ContainsFunc(tables, hasMask) {
+			t.err = cmp.Or(t.err, err, contracts.Errorf(contracts.Denied, "%w", unseenCode{kind, name.Name, grant}))
+			return
+		}
 	}
 }

@@ -12,6 +12,8 @@ import (
 // value as it is into a column that is masked as strongly; any other value that depends on one is an exposure.
 func (c Checker) Rows(statement *domain.RowStatement) (Change, error) {
 	t := c.run(func(t *trace) {
+		t.ignoresErrors = statement.Ignore
+		t.survivesDuplicates = statement.Ignore || statement.Verb == domain.Replace || len(statement.OnDuplicate) > 0
 		if statement.With != "" {
 			tr, all := t.read(statement.With)
 			tr.with(all, nil)
@@ -73,9 +75,7 @@ func (t *trace) updateOrDelete(statement *domain.RowStatement) {
 		t.misuses[i].inValue = false // any value so far, such as a subquery's, only chooses rows
 	}
 	for _, a := range statement.Set {
-		target := t.assigned(statement, a)
-		t.setsSecret = t.setsSecret || target.mask == domain.Secret
-		t.assign(target, a.Value, sc)
+		t.assign(t.assigned(statement, a), a.Value, sc)
 	}
 }
 
@@ -97,21 +97,23 @@ func (t *trace) assigned(statement *domain.RowStatement, a domain.Assignment) (t
 // assign checks the value that a column is given.
 func (t *trace) assign(target column, value domain.Fragment, sc *scope) {
 	if t.refuseMarkers(target.name, value.SQL); value.Constant {
+		t.store(target, column{null: strings.EqualFold(value.SQL, "NULL")})
 		return
 	}
 	tr, all := t.readFragment(value)
 	t.store(target, tr.flow(all, sc))
 }
 
-// store notes a masked value that goes into a column with a weaker mask.
+// store notes what a value would give away on its way into a column.
 func (t *trace) store(target, value column) {
-	if value.mask != domain.Unmasked {
-		t.moves, t.doubtful = true, true
+	if t.checkGuess(target, value); value.mask == domain.Unmasked {
+		return
 	}
+	t.verdict.Moves, t.doubtful = true, true
 	if value.mask > target.mask {
-		t.computing(func() {
-			t.misuse(value, "copied into "+domain.QuoteName(target.name)+", which is not masked alike")
-		})
+		t.expose(value, "copied into "+domain.QuoteName(target.name)+", which is not masked alike")
+	} else {
+		t.checkCopy(target, value)
 	}
 }
 

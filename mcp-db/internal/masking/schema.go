@@ -67,6 +67,7 @@ func (t *tracer) createFromQuery(change *domain.SchemaChange, all span) {
 func (t *tracer) createdColumns(head span, result *relation) {
 	sc := &scope{sources: []*source{{relation: result}}}
 	t.definition(head, sc)
+	t.newKeys(head, sc)
 	list := t.find(head, func(i int) bool { return t.key(i) == "(" })
 	if list == head.last {
 		return
@@ -82,6 +83,7 @@ func (t *tracer) createdColumns(head span, result *relation) {
 
 // carry notes a masked column whose values get a name with a weaker mask.
 func (t *trace) carry(c column, table domain.Name, name string, isText bool) {
+	t.verdict.Moves = t.verdict.Moves || c.mask != domain.Unmasked
 	if t.Policy.MaskOf(table, name, isText) < c.mask {
 		t.misuse(c, "carried into "+table.Name+"."+name+", which is not masked alike")
 	}
@@ -97,6 +99,7 @@ func (t *tracer) alter(change *domain.SchemaChange, all span) {
 	name := change.Targets[0]
 	table := t.table(name)
 	if table.Masked() == nil {
+		t.newKeys(all, &scope{})
 		return
 	}
 	if len(change.Renamings) > 0 {
@@ -110,11 +113,16 @@ func (t *tracer) alter(change *domain.SchemaChange, all span) {
 		}
 		c := table.column(from)
 		t.carry(c, name, to, isText(c))
+		if change.Ignore {
+			t.misuse(c, "converted under IGNORE, which may keep only a part of it")
+		}
 		c.name = to
 		renamed.columns = append(renamed.columns, c)
 	}
 	t.note(renamed.columns...)
-	t.definition(all, &scope{sources: []*source{{name.Name, table.relation}, {name.Name, renamed}}})
+	sc := &scope{sources: []*source{{name.Name, table.relation}, {name.Name, renamed}}}
+	t.definition(all, sc)
+	t.newKeys(all, sc)
 }
 
 // columnChange reads a MODIFY, CHANGE or RENAME COLUMN that starts at i. The names are empty if there is none.

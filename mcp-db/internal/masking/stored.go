@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
-	"mcp-servers/shared/contracts"
 )
 
 // stored returns the columns of a table or view, with their masks.
@@ -55,7 +54,13 @@ func (t *trace) describe(name domain.Name) *relation {
 	for _, c := range d.Table.Key() {
 		r.key = append(r.key, c.Name)
 	}
-	t.inheritFromParents(d.Table, r)
+	for i := range r.columns {
+		c, p := &r.columns[i], place{d, &d.Table.Columns[i]}
+		// A foreign key holds its parent's values.
+		if t.inherit(name, c, column{mask: t.parentMask(&p), origin: "its foreign key"}); c.mask != domain.Unmasked {
+			c.place = new(p)
+		}
+	}
 	if r.strongest().mask != domain.Unmasked && slices.ContainsFunc(d.Table.Columns, isGenerated) {
 		t.inheritFromColumns(d, r)
 	}
@@ -76,28 +81,13 @@ func (t *trace) inherit(table domain.Name, c *column, from column) {
 	}
 }
 
-// inheritFromParents masks the columns of a foreign key to masked columns, as they hold the same values.
-func (t *trace) inheritFromParents(table *domain.Table, r *relation) {
-	for _, key := range table.ForeignKeys {
-		for n, name := range key.Columns {
-			for i, c := range table.Columns {
-				if c.Name == name {
-					parent := column{mask: t.Policy.MaskOf(key.Parent, key.ParentColumns[n], c.Type.Kind.HoldsText())}
-					parent.origin = "its foreign key"
-					t.inherit(table.ID(), &r.columns[i], parent)
-				}
-			}
-		}
-	}
-}
-
 // readDefinition starts on text that the server has printed, in a trace of its own: what a definition does with a
 // masked column is no fault of the caller's. The function that it returns ends that trace.
 func (t *trace) readDefinition(database, definition string) (tr *tracer, all span, end func()) {
 	if t.relations == nil {
 		t.relations = map[domain.Name]*relation{}
 	}
-	inner := &trace{Checker: t.Checker, relations: t.relations, functions: t.functions}
+	inner := &trace{Checker: t.Checker, relations: t.relations, routines: t.routines}
 	inner.Database = database
 	tr, all = inner.read(definition)
 	tr.printed = true
@@ -142,7 +132,9 @@ func (t *tracer) flow(s span, sc *scope) column {
 // inheritFromQuery masks the columns of a view that show masked ones, or are computed from them.
 func (t *trace) inheritFromQuery(view domain.Name, r *relation, definition string) {
 	if definition == "" {
-		t.checkUnreadableView(view, r)
+		if slices.ContainsFunc(r.columns, func(c column) bool { return !t.Policy.Unmasks(view, c.name) }) {
+			t.checkUnseen("view", view, "SHOW VIEW on it")
+		}
 		return
 	}
 	tr, all, end := t.readDefinition(view.Database, definition)
@@ -158,25 +150,5 @@ func (t *trace) inheritFromQuery(view domain.Name, r *relation, definition strin
 			from = tr.lost
 		}
 		t.inherit(view, &r.columns[i], from)
-	}
-}
-
-// checkUnreadableView refuses a view whose query the account can't see, if it can see a masked column beside it.
-// An account that is given only views sees just what its administrator meant it to.
-func (t *trace) checkUnreadableView(view domain.Name, r *relation) {
-	if !slices.ContainsFunc(r.columns, func(c column) bool { return !t.Policy.Unmasks(view, c.name) }) {
-		return
-	}
-	tables, err := t.Catalog.Outline(view.Database)
-	t.err = cmp.Or(t.err, err)
-	for _, table := range tables {
-		for _, c := range table.Columns {
-			mask := t.Policy.MaskOf(table.ID(), c.Name, c.Type.Kind.HoldsText())
-			if t.err == nil && !table.View && mask != domain.Unmasked {
-				t.err = contracts.Errorf(contracts.Denied, "view %q could show a masked column, and the account may "+
-					"not read its definition to find out; grant SHOW VIEW on it, or ask the policy's owner to list "+
-					"%q in unmasked_columns", view.Name, view.Name+".*")
-			}
-		}
 	}
 }

@@ -2,6 +2,7 @@ package masking
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 // that is computed from it, where it is masked less. The code is the application's own, so it may test what it likes.
 func (c Checker) Trigger(table domain.Name, name, body string) (Change, error) {
 	t := c.run(func(t *trace) { t.trigger(table, name, body) })
+	if unseen, found := errors.AsType[unseenCode](t.err); found {
+		return Change{Exposure: unseen.Error(), Moves: true}, nil
+	}
 	return t.change(func(misuse) bool { return true })
 }
 
@@ -24,6 +28,9 @@ type triggerTracer struct {
 }
 
 func (t *trace) trigger(table domain.Name, name, body string) {
+	if trigger := (domain.Name{Database: table.Database, Name: name}); body == "" && !t.Policy.Unmasks(trigger, "*") {
+		t.checkUnseen("trigger", trigger, "TRIGGER on its table")
+	}
 	row := t.stored(table)
 	tr, rest, end := t.readDefinition(table.Database, body)
 	tr.printed = false
@@ -66,7 +73,13 @@ func (t *triggerTracer) statement(s span) {
 		t.insert(rest)
 	case "SELECT": // of a cursor, or with INTO
 		t.put(column{}, t.carried(func() column { return t.query(t.withoutInto(s), t.row).strongest() }))
-	case "CALL", "DEFAULT": // a procedure's arguments, or a variable's first value
+	case "CALL":
+		t.put(column{}, t.carried(func() column {
+			procedure, arguments := t.objectName(rest.first)
+			t.routine(procedure, true)
+			return t.value(span{arguments, rest.last}, t.row)
+		}))
+	case "DEFAULT": // a variable's first value
 		t.putValue(column{}, rest, t.row)
 	}
 }

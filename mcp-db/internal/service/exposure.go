@@ -49,6 +49,7 @@ func (w *write) expose(st *step, change masking.Change) error {
 	st.masks.Exposure = cmp.Or(st.masks.Exposure, change.Exposure)
 	st.masks.Moves = st.masks.Moves || change.Moves
 	st.masks.SetsSecret = st.masks.SetsSecret || change.SetsSecret
+	st.masks.SetsUniqueSecret = st.masks.SetsUniqueSecret || change.SetsUniqueSecret
 	if st.masks.Exposure == "" || !w.DryRun {
 		return nil
 	}
@@ -68,6 +69,7 @@ func (w *write) checkMasksAhead(ctx context.Context, masks masking.Checker, rehe
 			masks.Catalog = rehearsedCatalog{masks.Catalog, table}
 		}
 	}
+	masks.Moved = slices.ContainsFunc(w.steps, func(earlier *step) bool { return earlier.masks.Moves })
 	return w.checkMasks(masks, st)
 }
 

@@ -92,7 +92,7 @@ func (s *Service) CheckMasks(ctx context.Context) (string, error) {
 	}
 	masked, slips := map[domain.Mask]int{}, []string(nil)
 	for _, database := range in.policy.Databases() {
-		tables, err := s.db.Names(ctx, doctorCall.Timeout).Outline(database)
+		tables, _, err := s.db.Names(ctx, doctorCall.Timeout).Outline(database)
 		if err != nil {
 			return "", err
 		}

@@ -9,6 +9,11 @@ CREATE TABLE accounts (
   id INT PRIMARY KEY, secret VARCHAR(80), old_secret VARCHAR(80) INVISIBLE,
   hint VARCHAR(12) AS (LEFT(secret, 12)) STORED, is_set BOOL AS (secret IS NOT NULL), KEY by_secret (secret)
 );
+CREATE TABLE grants (
+  id INT PRIMARY KEY, token VARCHAR(80) UNIQUE, note TEXT, at TIMESTAMP NULL ON UPDATE CURRENT_TIMESTAMP
+);
+CREATE TABLE uses (id INT PRIMARY KEY, held VARCHAR(80), FOREIGN KEY (held) REFERENCES grants (token));
+INSERT INTO grants (id, token) VALUES (1, 'CANARY-t1'), (2, 'CANARY-t2');
 INSERT INTO users VALUES
   (1, 'ann', 'a-CANARY-1', 'ann@CANARY.example', 'CANARY-k1', 'bearer', 'likes sailing'),
   (2, 'bob', 'a-CANARY-1', 'bob@CANARY.example', NULL, 'bearer', 'likes cycling'),

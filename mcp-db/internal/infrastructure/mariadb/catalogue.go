@@ -35,6 +35,16 @@ func (s *Session) TableNames(ctx context.Context, database string) (names []stri
 	return names, err
 }
 
+// ReadsEveryTable reports whether the account may read all of a database. Only such an account is told that a table
+// does not exist.
+func (s *Session) ReadsEveryTable(ctx context.Context, database string) (bool, error) {
+	_, err := s.ExecContext(ctx, "SELECT 1 FROM "+domain.Name{Database: database, Name: "mcp_undo_0"}.Quoted())
+	if missing := dbpool.Number(err) == dbpool.ErrUnknownTable; missing || dbpool.LacksPrivilege(err) {
+		return missing, nil
+	}
+	return err == nil, err
+}
+
 // TablesWithColumn returns the tables that have a column whose name contains text, in any letter case.
 func (s *Session) TablesWithColumn(ctx context.Context, database, text string) (map[string]bool, error) {
 	var names []string

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -15,8 +16,8 @@ import (
 type Names struct {
 	db *DB
 	// ask runs work on a session.
-	ask       func(work Work) error
-	functions map[domain.Name]string
+	ask      func(work Work) error
+	routines map[domain.Name][]string
 	// remembered are the descriptions that were given out without asking the server.
 	remembered []domain.Description
 }
@@ -89,22 +90,59 @@ func (s *Session) describe(ctx context.Context, name domain.Name) (d domain.Desc
 	return d, err
 }
 
-// FunctionBody returns the code of a stored function. It is empty for a built-in one, or if the account can't see it.
-func (n *Names) FunctionBody(name domain.Name) (body string, err error) {
-	if body, known := n.functions[name]; known || n.db.code.isPlain(object{name, true}) {
-		return body, nil
+// Routine returns the code of a stored function or procedure, or of both if they share the name. It is empty if the
+// account may not see it. Stored is false for a built-in function, and for one that the account has no right to.
+func (n *Names) Routine(name domain.Name) (code string, stored bool, err error) {
+	bodies, known := n.routines[name]
+	if !known && !n.db.code.isPlain(object{name, true}) {
+		err = n.ask(func(ctx context.Context, s *Session) error {
+			return s.SelectContext(ctx, &bodies, `SELECT COALESCE(ROUTINE_DEFINITION, '')
+				FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ?`,
+				name.Database, name.Name)
+		})
+		if n.routines == nil {
+			n.routines = map[domain.Name][]string{}
+		}
+		n.routines[name] = bodies
 	}
+	if slices.Contains(bodies, "") {
+		return "", true, err
+	}
+	return strings.Join(bodies, ";"), len(bodies) > 0, err
+}
+
+// MayOpenTables is false for a stored function that uses no table, even if its code is hidden. The server opens every
+// table that a function may use before it looks at the arguments, and counts that.
+func (n *Names) MayOpenTables(function domain.Name) (opens bool, err error) {
+	const wrongArgumentCount = 1318
 	err = n.ask(func(ctx context.Context, s *Session) error {
-		return s.GetContext(ctx, &body, `SELECT COALESCE(MAX(ROUTINE_DEFINITION), '') FROM information_schema.ROUTINES
-			WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ? AND ROUTINE_TYPE = 'FUNCTION'`, name.Database, name.Name)
+		var counts [2][]struct {
+			Value string `db:"Value"`
+		}
+		for i := range counts { // the first call also opens the table that holds the code
+			_, err := s.ExecContext(ctx, "SELECT "+function.Quoted()+"() LIMIT 0")
+			opens = err != nil && dbpool.Number(err) != wrongArgumentCount
+			if err := s.selectAll(ctx, &counts[i], "SHOW SESSION STATUS LIKE 'Table_open_cache_%'"); err != nil {
+				return err
+			}
+		}
+		opens = opens || len(counts[0]) == 0 || !slices.Equal(counts[0], counts[1])
+		return nil
 	})
-	if n.functions == nil {
-		n.functions = map[domain.Name]string{}
-	}
-	if err == nil {
-		n.functions[name] = body
-	}
-	return body, err
+	return opens, err
+}
+
+// HoldsValues reports whether a column exists, and is neither NULL nor empty in some row.
+func (n *Names) HoldsValues(table domain.Name, column string) (holds bool, err error) {
+	err = n.ask(func(ctx context.Context, s *Session) error {
+		err := s.GetContext(ctx, &holds,
+			"SELECT EXISTS (SELECT 1 FROM "+table.Quoted()+" WHERE LENGTH("+domain.QuoteName(column)+") > 0)")
+		if _, _, unknown := UnknownName(err); unknown {
+			return nil
+		}
+		return err
+	})
+	return holds, err
 }
 
 // Triggers returns those of a table that the account can see.
@@ -116,8 +154,8 @@ func (n *Names) Triggers(table domain.Name) (triggers []domain.TriggerOutline, e
 	return triggers, err
 }
 
-// Outline returns the columns of every table and view of a database that the account can see.
-func (n *Names) Outline(database string) (tables []*domain.Table, err error) {
+// Outline returns the columns of a database's tables and views, and whether the account can see all of them.
+func (n *Names) Outline(database string) (tables []*domain.Table, complete bool, err error) {
 	err = n.ask(func(ctx context.Context, s *Session) error {
 		names, err := s.TableNames(ctx, database)
 		if dbpool.LacksPrivilege(err) || dbpool.Number(err) == dbpool.ErrUnknownDatabase {
@@ -125,16 +163,11 @@ func (n *Names) Outline(database string) (tables []*domain.Table, err error) {
 		} else if err != nil {
 			return err
 		}
-		types, err := s.Types(ctx, database, names)
-		if err != nil {
-			return err
-		}
 		described, err := s.columnsOfMany(ctx, database, names)
-		for name, table := range described {
-			table.View = types[name].IsView()
+		if tables = slices.Collect(maps.Values(described)); err == nil {
+			complete, err = s.ReadsEveryTable(ctx, database)
 		}
-		tables = slices.Collect(maps.Values(described))
 		return err
 	})
-	return tables, err
+	return tables, complete, err
 }
