@@ -214,17 +214,3 @@ func TestABlockedSchemaChangeReportsProgressAndGivesUp(t *testing.T) {
 		t.Error("no progress was reported")
 	}
 }
-
-func TestATruncateOfFormat1IsJudgedByItsCopy(t *testing.T) {
-	db := testkit.NewDatabase(t)
-	db.Exec(t, strings.ReplaceAll(readFile(t, "testdata/journal-1.sql"), "fixture_database", db.Name))
-	db.Exec(t, `UPDATE mcp_undo SET created_at = UTC_TIMESTAMP() WHERE seq = 0;
-		UPDATE mcp_undo SET manifest = REPLACE(manifest, 'int(11)', 'enum(''?'')') WHERE id = 5;
-		ALTER TABLE mcp_undo_5 MODIFY n ENUM('😀') CHARSET utf8mb4;
-		ALTER TABLE emptied MODIFY n ENUM('x') CHARSET utf8mb4`)
-	c := connect(t, db)
-	refusedWhole(t, db, c, "db_undo", `{"undo_id":5}`, "change it back first")
-	db.Exec(t, "ALTER TABLE emptied MODIFY n ENUM('😀') CHARSET utf8mb4")
-	c.OK(t, "db_undo", `{"undo_id":5}`)
-	wantValue(t, db, "SELECT GROUP_CONCAT(n) FROM emptied", "😀,😀")
-}

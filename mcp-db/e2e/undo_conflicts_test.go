@@ -26,76 +26,51 @@ func TestAnUndoRestoresOnlyTheColumnsThatWereWritten(t *testing.T) {
 	wantValue(t, db, "SELECT GROUP_CONCAT(body, views, YEAR(touched) ORDER BY id) FROM post", "a02001,b12030,c02001")
 }
 
-func TestSkippedRowsStayUndoable(t *testing.T) {
+func TestATimestampStaysIfAnotherWriteSharesItsSecond(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, posts)
+	for _, set := range []string{"body = 'new'", "id = id + 10"} {
+		db := newDatabase(t, strings.ReplaceAll(posts, "(6)", ""))
+		c := connect(t, db)
+		updated := c.OK(t, "db_apply", script("UPDATE post SET "+set))
+		// This is what a write within the same second leaves.
+		db.Exec(t, "UPDATE post SET picture = REPEAT('x', 9000), touched = touched WHERE id % 10 = 2;"+
+			"ALTER TABLE post ADD n INT DEFAULT 5")
+		c.OK(t, "db_undo", undoOf(updated)).Want(t, "restored_rows", "3")
+		wantValue(t, db, "SELECT GROUP_CONCAT(id, body, YEAR(touched) = 2001 ORDER BY id) FROM post", "1a1,2b0,3c1")
+
+		assigned := c.OK(t, "db_apply", script("UPDATE post SET touched = '2002-02-02' WHERE id = 1"))
+		db.Exec(t, "UPDATE post SET views = 1, touched = touched")
+		c.OK(t, "db_undo", undoOf(assigned))
+		wantValue(t, db, "SELECT YEAR(touched) FROM post WHERE id = 1", "2001")
+	}
+}
+
+func TestOnlyTheRowsThatBrokeAConstraintMayBreakItAgain(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, `CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1), (2);
+		CREATE TABLE t (id INT PRIMARY KEY, parent INT, low INT, high INT, CHECK (low < high),
+			FOREIGN KEY (parent) REFERENCES parent (id));
+		SET foreign_key_checks = 0; INSERT INTO t VALUES (1, 1, 5, 6), (2, 2, 5, 6), (3, 9, 5, 6);
+		SET foreign_key_checks = 1`)
 	c := connect(t, db)
-	updated := c.OK(t, "db_update", rewritePosts)
-	db.Exec(t, "UPDATE post SET body = 'theirs' WHERE id = 2")
-	refusedWhole(t, db, c, "db_undo", undoOf(updated),
-		`row id=2 of table "post"`, `body: old "b", written "new", present "theirs"`, "skip_conflicts")
-	c.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true,"dry_run":true}`).Want(t, "skipped_rows", "1")
-	c.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true}`).Want(t, "restored_rows", "2", "skipped_rows", "1",
-		"conflicts.0.key", `{"id":2}`, "conflicts.0.columns",
-		`[{"column":"body","old":"b","written":"new","present":"theirs"}]`)
-	wantValue(t, db, "SELECT GROUP_CONCAT(body ORDER BY id) FROM post", "a,theirs,c")
-	listed := c.OK(t, "db_undo", `{}`).Want(t, "changes.0.undone", "false", "changes.0.columns", `["body"]`)
-	if !strings.Contains(listed.Get("changes.0.standing"), "partly undone") || listed.Get("changes.0.where") == "" {
-		t.Errorf("the list is %s", listed.Text)
+	cases := []struct{ sql, since, reason, until string }{
+		{"DELETE FROM t", "DELETE FROM parent WHERE id = 2", "a row that is gone", "INSERT INTO parent VALUES (2)"},
+		{"INSERT INTO parent VALUES (9); UPDATE t SET parent = 1", "DELETE FROM parent WHERE id = 2",
+			"a row that is gone", "INSERT INTO parent VALUES (2)"},
+		{"UPDATE t SET low = 0", "UPDATE t SET high = 1 WHERE id = 2", "rejects", "UPDATE t SET high = 6 WHERE id = 2"},
 	}
-	db.Exec(t, "UPDATE post SET body = 'new'")
-	c.OK(t, "db_undo", undoOf(updated)).Want(t, "restored_rows", "1")
-	wantValue(t, db, "SELECT GROUP_CONCAT(body ORDER BY id) FROM post", "new,b,new")
-	c.Refused(t, "db_undo", undoOf(updated), "already undone")
-	c.Stop()
-	wantValue(t, db, "SELECT COUNT(*) FROM "+db.Own("mcp_log")+" WHERE error_message LIKE '%theirs%'", "0")
-}
-
-func TestSkippingARowSparesWhatTheApplicationPutInItsPlace(t *testing.T) {
-	t.Parallel()
-	for _, test := range []struct{ script, since, want string }{
-		{"UPDATE post SET body = 'x'; DELETE FROM post WHERE id = 2", "INSERT INTO post (id, body) VALUES (2, 'x')",
-			"1a,2x,3c"},
-		{"INSERT INTO post (id) VALUES (4); DELETE FROM post", "INSERT INTO post (id) VALUES (4)", "1a,2b,3c,4"},
-		{"UPDATE post SET body = 'x'; UPDATE post SET body = 'y'", "UPDATE post SET body = 'x' WHERE id = 3",
-			"1a,2b,3x"},
-	} {
-		db := newDatabase(t, posts)
-		c := connect(t, db)
-		c.OK(t, "db_apply", script(test.script))
+	if !db.Server.IsMySQL { // which lets no row break a CHECK
+		db.Exec(t, "SET STATEMENT check_constraint_checks = 0 FOR INSERT INTO t VALUES (4, 1, 9, 1)")
+	}
+	before := checksums(t, db)
+	for _, test := range cases {
+		applied := c.OK(t, "db_apply", script(test.sql))
 		db.Exec(t, test.since)
-		c.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true}`).Want(t, "skipped_rows", "2")
-		wantValue(t, db, "SELECT GROUP_CONCAT(id, IFNULL(body, '') ORDER BY id) FROM post", test.want)
-	}
-}
-
-func TestSkippingARowKeepsItsArchiveCopy(t *testing.T) {
-	t.Parallel()
-	const archive, copied = "CREATE TABLE archive LIKE post;", "INSERT INTO archive SELECT * FROM post;"
-	for _, test := range []struct{ schema, script string }{
-		{archive, copied},
-		{archive, copied + "ALTER TABLE post COMMENT 'emptied';"},
-		{archive + "CREATE VIEW shown AS SELECT * FROM post", "INSERT INTO archive SELECT * FROM shown;"},
-		{archive, "SET @b = (SELECT body FROM post WHERE id = 2); INSERT INTO archive (id, body) VALUES (2, @b);"},
-		{archive + "INSERT INTO archive (id) VALUES (2)",
-			"UPDATE archive a JOIN post p USING (id) SET a.body = p.body;"},
-		{archive, "SELECT @b := body FROM post WHERE id = 2; INSERT INTO archive (id, body) VALUES (2, @b);"},
-		{"", archive + copied},
-		{"", "CREATE TABLE archive AS SELECT id, body FROM post;"},
-	} {
-		db := newDatabase(t, posts+test.schema)
-		c := connect(t, db)
-		before := checksums(t, db)
-		applied := c.OK(t, "db_apply", script(test.script+"DELETE FROM post"))
-		db.Exec(t, "INSERT INTO post (id, body) VALUES (2, 'theirs')")
-		c.OK(t, "db_undo", testkit.Args{"undo_id": applied.Get("undo_id"), "skip_conflicts": true})
-		wantValue(t, db, "SELECT GROUP_CONCAT(body ORDER BY id) FROM post", "a,theirs,c")
-		wantValue(t, db, "SELECT MAX(body) FROM archive WHERE id = 2", "b")
-		db.Exec(t, "DELETE FROM post WHERE id = 2")
+		refusedWhole(t, db, c, "db_undo", undoOf(applied), "1 of its rows", "row id=2", test.reason)
+		db.Exec(t, test.until)
 		if c.OK(t, "db_undo", undoOf(applied)); checksums(t, db) != before {
-			t.Errorf("the second undo of %s was not exact", test.script)
+			t.Errorf("the undo of %s was not exact", test.sql)
 		}
-		c.Stop()
 	}
 }
 
@@ -111,6 +86,16 @@ func TestAnInsertedRowStaysWhileAnAddedColumnHoldsAValue(t *testing.T) {
 		refusedWhole(t, db, c, "db_undo", undoOf(inserted), "1 of its rows", "id=5", `"`+column+`" was added since`)
 	}
 	db.Exec(t, "UPDATE post SET kind = 'k'")
+	stamp := testkit.Value[string](t, db.DB, "SELECT CONCAT(made) FROM post WHERE id = 5")
+	for _, later := range []string{"made = made + INTERVAL 1 SECOND WHERE id = 5", "made = NULL", "made = '2001-01-01'",
+		"made = made + INTERVAL 1 DAY"} {
+		db.Exec(t, "UPDATE post SET "+later)
+		refusedWhole(t, db, c, "db_undo", undoOf(inserted), "id=5", `"made" was added since`)
+		db.Exec(t, "UPDATE post SET made = '"+stamp+"'")
+	}
+	db.Exec(t, "ALTER TABLE post ADD serial INT AUTO_INCREMENT UNIQUE")
+	refusedWhole(t, db, c, "db_undo", undoOf(inserted), `"serial" was added since`)
+	db.Exec(t, "ALTER TABLE post DROP serial")
 	c.OK(t, "db_undo", undoOf(inserted)).Want(t, "restored_rows", "2")
 }
 
@@ -124,33 +109,6 @@ func TestAdoptingAnOrphanLetsNoOtherRowLoseItsParent(t *testing.T) {
 	refusedWhole(t, db, c, "db_undo", undoOf(applied), "id=9", "have come to refer to it")
 	db.Exec(t, "DELETE FROM tag WHERE customer = 9")
 	c.OK(t, "db_undo", undoOf(applied)).Want(t, "restored_rows", "3")
-}
-
-// Each case's change is undone as far as it can be, and wholly once what came between has been taken away.
-func TestSkippingARowBreaksNoForeignKey(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct{ sql, since, restored, skipped, until string }{
-		{"DELETE FROM a WHERE id < 3", "INSERT INTO a VALUES (1, 'other', 0)", "4", "7", "DELETE FROM a WHERE id = 1"},
-		{"DELETE FROM a WHERE id < 3", "INSERT INTO a VALUES (9, 'two', 0)", "7", "4", "DELETE FROM a WHERE id = 9"},
-		{"INSERT INTO a VALUES (4, '4', 0), (5, '5', 0); INSERT INTO b (a, k) VALUES (4, 1), (5, 1)",
-			"INSERT INTO c VALUES (4, 1, 1)", "2", "2", "DELETE FROM c WHERE a = 4"},
-		{"UPDATE a SET id = id + 10", "INSERT INTO b (a, k) VALUES (12, 9)", "7", "3", "DELETE FROM b WHERE k = 9"},
-	} {
-		db := newDatabase(t, family)
-		client := connect(t, db)
-		before := checksums(t, db)
-		applied := client.OK(t, "db_apply", script(c.sql))
-		db.Exec(t, c.since)
-		client.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true}`).
-			Want(t, "restored_rows", c.restored, "skipped_rows", c.skipped)
-		wantValue(t, db, "SELECT COUNT(*) FROM b WHERE a NOT IN (SELECT id FROM a WHERE code <> 'other')", "0")
-		wantValue(t, db, "SELECT COUNT(*) FROM c WHERE (a, k) NOT IN (SELECT a, k FROM b)", "0")
-		db.Exec(t, c.until)
-		if client.OK(t, "db_undo", undoOf(applied)); checksums(t, db) != before {
-			t.Errorf("after %s and %s, the undo was not exact", c.sql, c.since)
-		}
-		client.Stop()
-	}
 }
 
 func TestAScriptWithSchemaChangesIsCheckedBeforeAnyOfItIsUndone(t *testing.T) {
@@ -172,16 +130,14 @@ func TestAScriptWithSchemaChangesIsCheckedBeforeAnyOfItIsUndone(t *testing.T) {
 
 func TestARecordInACopyOfTheDatabaseDoesNotChangeTheOriginal(t *testing.T) {
 	t.Parallel()
-	format1 := testkit.NewDatabase(t)
-	format1.Exec(t, strings.ReplaceAll(readFile(t, "testdata/journal-1.sql"), "fixture_database", format1.Name))
-	format1.Exec(t, "UPDATE mcp_undo SET created_at = UTC_TIMESTAMP() WHERE seq = 0")
+	format1 := releasedDatabase(t)
 	current := newDatabase(t, posts)
 	connect(t, current, "MCP_DB_UNDO_DATABASE="+current.Name).OK(t, "db_update", rewritePosts)
-	for _, original := range []*testkit.Database{format1, current} {
+	for original, id := range map[*testkit.Database]int{format1: 2, current: 1} {
 		staging := newDatabase(t, "CREATE TABLE mcp_undo LIKE "+original.Name+".mcp_undo; "+
 			"INSERT INTO mcp_undo SELECT * FROM "+original.Name+".mcp_undo")
 		c := connect(t, staging, "MCP_DB_DATABASES="+staging.Name+","+original.Name)
-		refusedWhole(t, original, c, "db_undo", `{"undo_id":1}`, "copy of another database", original.Name)
+		refusedWhole(t, original, c, "db_undo", testkit.Args{"undo_id": id}, "copy of another database", original.Name)
 	}
 	connect(t, current).OK(t, "db_undo", `{"undo_id":1}`)
 }

@@ -70,6 +70,10 @@ func TestAWriteThatCannotBeUndoneAsksFirst(t *testing.T) {
 		"CREATE TABLE other (n INT); SET GLOBAL log_bin_trust_function_creators = 1;"
 	const add, update, remove = `db_insert "data":{"id":2}`, `db_update "where":{"id":1},"expressions":{"n":"n + 1"}`,
 		`db_delete "where":{"id":1}`
+	hiddenTables := "SELECT on `"
+	if testkit.SharedServer(t).IsMySQL { // it shows every account every foreign key
+		hiddenTables = "no right to write the journal"
+	}
 	for _, c := range []struct {
 		schema, reason string
 		calls, grants  []string
@@ -104,7 +108,7 @@ func TestAWriteThatCannotBeUndoneAsksFirst(t *testing.T) {
 		{schema: keyed, grants: []string{"INSERT, SELECT (id) ON t"}, reason: "may not read", calls: []string{add}},
 		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE, TRIGGER ON t"},
 			reason: "no right to write the journal", calls: []string{add, update}},
-		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE, TRIGGER ON t"}, reason: "SELECT on `",
+		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, DELETE, TRIGGER ON t"}, reason: hiddenTables,
 			calls: []string{remove}},
 		{schema: keyed, grants: []string{"SELECT, INSERT, UPDATE, CREATE, TRIGGER ON *"},
 			reason: "a right that the undo needs", calls: []string{add}},
@@ -131,6 +135,19 @@ func TestAWriteThatCannotBeUndoneAsksFirst(t *testing.T) {
 			client.OK(t, "db_undo", `{}`).Want(t, "changes", "[]")
 		}
 		client.Stop()
+	}
+}
+
+func TestAZeroThatAsksForTheNextIDIsNotTheRowWithIDZero(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT); INSERT INTO t VALUES (1); "+
+		"UPDATE t SET id = 0")
+	c := connect(t, db)
+	for _, sql := range []string{
+		"INSERT INTO t VALUES (0), ('0')", "REPLACE INTO t VALUES (0)", "INSERT INTO t SELECT id FROM t",
+		"SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO'; DELETE FROM t; INSERT INTO t VALUES (0)",
+	} {
+		c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", script(sql))))
+		wantValue(t, db, "SELECT GROUP_CONCAT(id) FROM t", "0")
 	}
 }
 

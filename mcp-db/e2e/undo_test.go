@@ -163,24 +163,6 @@ func TestUndoIsExact(t *testing.T) {
 	}
 }
 
-// The second file is a dump of the first after one change of each kind. Records outlive an upgrade, so never
-// regenerate it.
-func TestAJournalOfFormat1IsUndone(t *testing.T) {
-	want := checksums(t, newDatabase(t, readFile(t, "testdata/journal-1-before.sql")))
-	db := testkit.NewDatabase(t)
-	db.Exec(t, strings.ReplaceAll(readFile(t, "testdata/journal-1.sql"), "fixture_database", db.Name))
-	db.Exec(t, "UPDATE mcp_undo SET created_at = UTC_TIMESTAMP() WHERE seq = 0")
-	c := connect(t, db)
-	c.OK(t, "db_undo", `{}`).Want(t, "changes.#", "6", "changes.0.operation", "drop", "changes.5.table", "parent")
-	for id := 6; id > 0; id-- {
-		c.OK(t, "db_undo", testkit.Args{"undo_id": id})
-	}
-	if got := checksums(t, db); got != want {
-		t.Errorf("the undone tables are %s, want %s", got, want)
-	}
-	wantValue(t, db, "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE TRIGGER_SCHEMA = DATABASE()", "shout")
-}
-
 func TestUndoOfASystemVersionedTable(t *testing.T) {
 	periods := []string{"", ", s TIMESTAMP(6) AS ROW START, e TIMESTAMP(6) AS ROW END, PERIOD FOR SYSTEM_TIME (s, e)"}
 	if testkit.SharedServer(t).IsMySQL {

@@ -32,7 +32,7 @@ func TestAWriteIsNeverReplayed(t *testing.T) {
 	}{
 		{"UPDATE `", testkit.CutAfter, "Nothing was changed", "1"},
 		{"COMMIT", testkit.CutBefore, "outcome is unknown", "1"},
-		{"COMMIT", testkit.CutAfter, "db_undo lists the undo_id 4", "2"},
+		{"COMMIT", testkit.CutAfter, "db_undo lists the undo_id 3", "2"},
 	} {
 		cutOnce(cut.at, cut.fault)
 		c.Refused(t, "db_update", bump, cut.reason).Want(t, "status", "error")
@@ -40,7 +40,7 @@ func TestAWriteIsNeverReplayed(t *testing.T) {
 		c.OK(t, "db_undo", `{}`).Want(t, "changes.#", cut.n)
 	}
 	cutOnce("COMMIT", testkit.CutAfter)
-	c.Refused(t, "db_undo", `{"undo_id":4}`, "outcome is unknown")
+	c.Refused(t, "db_undo", `{"undo_id":3}`, "outcome is unknown")
 	wantValue(t, db, "SELECT n FROM t FOR UPDATE", "1")
 	cutOnce("\x03ALTER", testkit.CutAfter)
 	c.Refused(t, "db_execute", ddl("ALTER TABLE t ADD m INT", false), "outcome is unknown")

@@ -32,7 +32,6 @@ func (w *write) describe(ctx context.Context, err error) error {
 	}
 	referenced, isReferenced := errors.AsType[*ddl.ReferencedError](err)
 	column, noSuchColumn := errors.AsType[*changes.UnknownColumnError](err)
-	keyed, brokenKey := changes.TablesNamedBy(err)
 	switch {
 	case isReferenced:
 		err = contracts.Errorf(contracts.Failed,
@@ -43,7 +42,7 @@ func (w *write) describe(ctx context.Context, err error) error {
 		_, err = findColumn(column.Table, column.Column)
 	case noSuchColumn:
 		err = contracts.Errorf(contracts.NotFound, "%s; db_describe lists a table's columns", column.Error())
-	case brokenKey && slices.ContainsFunc(keyed, func(t domain.Name) bool {
+	case slices.ContainsFunc(changes.TablesNamedBy(err), func(t domain.Name) bool {
 		return !w.policy.CanRead(t.Database, t.Name)
 	}):
 		err = contracts.Errorf(contracts.Failed,

@@ -133,36 +133,3 @@ func (w *write) selectedRows(ctx context.Context, st *step, sql string) (*domain
 	}
 	return statement, w.withSuggestions(ctx, w.scope, err, append(checked.Tables, name))
 }
-
-func (w *write) overlaps(st *step) bool {
-	return st.build != nil && st.Rows.Verb == domain.Insert && !w.DryRun
-}
-
-func (w *write) openTable(ctx context.Context, tx *changes.Tx, st *step) (*changes.Table, error) {
-	if w.overlaps(st) {
-		return w.triggers.Open(ctx, w.db, tx, st.table)
-	}
-	return tx.Open(ctx, st.table)
-}
-
-// settleTriggers judges, after an insert, a trigger that was created since the one just before it.
-func (w *write) settleTriggers(ctx context.Context, tx *changes.Tx, st *step, plan *changes.Plan) error {
-	surprise, err := w.triggers.Settle(ctx, tx, plan.Target().Table)
-	if err != nil || !surprise {
-		return err
-	}
-	tx.Retire()
-	err = absorbObstacle(plan, w.checkTriggers(ctx, tx.Session, plan.MayFire()))
-	if err = cmp.Or(err, w.checkTriggerMasks(ctx, tx, st, plan)); err != nil {
-		return err
-	}
-	refusal := w.approveRows(ctx, st, plan)
-	if refusal == nil {
-		return nil
-	}
-	if tx.Lasting, err = tx.RollBack(ctx); tx.Lasting {
-		return contracts.Errorf(contracts.Denied, "%s; it was created a moment ago, and has fired",
-			string(plan.Obstacle))
-	}
-	return cmp.Or(err, refusal)
-}

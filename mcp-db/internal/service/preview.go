@@ -22,7 +22,8 @@ func (w *write) previewRows(ctx context.Context, tx *changes.Tx, st *step, plan 
 		sampleRows = max(3/len(w.steps), 1)
 	}
 	var sample changes.Sample
-	if w.isScript && w.untriedFrom == 0 && plan.Undoable() && len(plan.Fires()) == 0 && !plan.UsesCounter() {
+	if w.isScript && w.untriedFrom == 0 && plan.Undoable() && len(plan.Fires()) == 0 && !plan.UsesCounter() &&
+		!st.masks.SetsUniqueSecret {
 		count, sample, err = plan.ApplyAndSample(ctx, tx, sampleRows)
 	} else {
 		w.leaveUntried(tx, st)
@@ -35,9 +36,6 @@ func (w *write) previewRows(ctx context.Context, tx *changes.Tx, st *step, plan 
 	}
 	if _, err = splitObstacle(err); err != nil {
 		return err
-	}
-	if st.masks.SetsSecret {
-		count = plan.Matched
 	}
 	st.result.AffectedRows = &count
 	st.result.Sample = w.display(w.masksOn(ctx, tx.Session)).showSample(ctx, sample)

@@ -17,7 +17,7 @@ import (
 func (w *write) request(tx *changes.Tx, st *step) changes.Request {
 	request := changes.Request{
 		RowStatement: st.Rows, MaxRows: w.maxRows, Exact: !w.isScript, PinSource: w.pinSource,
-		NoForeignKeys: w.noForeignKeys,
+		NoForeignKeys: w.noForeignKeys, Conceal: st.masks.SetsSecret,
 	}
 	if w.DryRun { // show all that a call with a higher limit could do
 		request.MaxRows = changes.MaxRows
@@ -56,7 +56,7 @@ func (w *write) runRows(ctx context.Context, tx *changes.Tx, st *step) error {
 // planRows finds and locks every row that a statement reaches, and checks them against the policy.
 func (w *write) planRows(ctx context.Context, tx *changes.Tx, st *step) (*changes.Plan, error) {
 	if st.build != nil {
-		table, err := w.openTable(ctx, tx, st)
+		table, err := tx.Open(ctx, st.table)
 		if err == nil && table.View {
 			err = changes.RefuseView(table.Name)
 		}
@@ -164,9 +164,6 @@ func (w *write) applyRows(ctx context.Context, tx *changes.Tx, st *step, plan *c
 	}
 	w.applying = plan
 	changed, err := plan.Apply(ctx, tx)
-	if err == nil && w.overlaps(st) {
-		err = w.settleTriggers(ctx, tx, st, plan)
-	}
 	st.result.AffectedRows, st.result.InsertedID = &changed, plan.InsertedID
 	if err == nil && plan.Undoable() && recording != nil {
 		if err = absorbObstacle(plan, recording.After(ctx, len(plan.UndoFires()) > 0)); err == nil && !plan.Undoable() {

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/ddl"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
@@ -36,8 +35,8 @@ type undoResult struct {
 	conflicts         []journal.Conflict
 	samples           []changes.Sample
 	losses, notes     []string
-	lacking           []domain.Name // the tables with a skipped row, whose old values have not come back
-	committed         bool          // some of it has been undone for good
+	lost              journal.Lost
+	committed         bool // some of it has been undone for good
 }
 
 // Undo takes back a recorded change, if today's policy allows writing to all its tables.
@@ -167,7 +166,7 @@ func (u *undoing) run(ctx context.Context) error {
 				return err
 			}
 			tx.Close(ctx)
-			u.undoResult = undoResult{losses: u.losses}
+			u.undoResult = undoResult{losses: u.losses, lost: u.lost.ValuesOnly()}
 		}
 		if err := u.seekApproval(ctx); err != nil {
 			return err
@@ -225,14 +224,14 @@ func (u *undoing) restoreRows(
 	ctx context.Context, tx *changes.Tx, steps []*journal.Step, rehearsing bool,
 ) (journal.Outcome, error) {
 	outcome, err := u.record.UndoRows(ctx, tx, steps, journal.UndoOptions{
-		SkipConflicts: u.SkipConflicts, DryRun: rehearsing, Unrestored: u.lacking,
+		SkipConflicts: u.SkipConflicts, DryRun: rehearsing, Lost: u.lost,
 		Admit: func(triggers []changes.Trigger) error { return u.checkTriggers(ctx, tx.Session, triggers) },
 	})
 	if err == nil && outcome.Skipped > 0 && !u.SkipConflicts {
 		return outcome, u.display(u.masksOn(ctx, tx.Session)).conflictError(outcome)
 	}
 	if err == nil {
-		u.lacking = outcome.Lacking
+		u.lost = outcome.Lost
 	}
 	u.restored, u.skipped = u.restored+outcome.Restored, u.skipped+outcome.Skipped
 	u.conflicts, u.samples = append(u.conflicts, outcome.Conflicts...), append(u.samples, outcome.Samples...)

@@ -75,7 +75,7 @@ func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*jo
 // stopsAt reports, and notes, that the undo ends before it drops a table that may be the archive of a skipped row.
 func (u *undoing) stopsAt(st *journal.Step) bool {
 	isOther := func(table domain.Name) bool { return table != st.Table }
-	if st.Operation != "create" || !slices.ContainsFunc(u.lacking, isOther) {
+	if st.Operation != "create" || !slices.ContainsFunc(u.lost.Tables, isOther) {
 		return false
 	}
 	u.notes = append(u.notes, fmt.Sprintf("Statement %d and those before it stay in effect, "+

@@ -36,6 +36,11 @@ func (p *Plan) Apply(ctx context.Context, tx *Tx) (changed int64, err error) {
 			}
 		}
 	}
+	if p.Conceal && len(first.set) > 0 {
+		if changed = max(changed, p.Matched); p.inserted == 0 {
+			p.InsertedID = nil // the server gives that of an overwritten row
+		}
+	}
 	if err == nil && changed > int64(p.MaxRows) {
 		err = &TooManyError{Rows: changed}
 	}

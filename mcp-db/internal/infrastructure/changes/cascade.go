@@ -36,7 +36,7 @@ func (p *Plan) cascade(ctx context.Context, tx *Tx) error {
 		if !deletes && !t.Indexed(t.Changed) {
 			continue
 		}
-		hidden, err := hiddenTables(ctx, tx.Session, t.Database)
+		hidden, err := tx.hiddenTables(ctx, t.ID())
 		if p.Obstruct(hidden); err == nil && p.asWritten {
 			err = p.addReachable(ctx, tx, t.ID(), deletes, t.Changed)
 		} else {
@@ -72,10 +72,7 @@ var errTooManyCascades = Obstaclef("with its cascades it reaches more than %d ro
 // It returns those that the plan now changes in a new way.
 func (p *Plan) follow(ctx context.Context, tx *Tx, r Reference, parents generation, operation Operation,
 ) (next generation, err error) {
-	rule := r.OnUpdate
-	if operation == Delete {
-		rule = r.OnDelete
-	}
+	rule := r.rule(operation)
 	parents.rows = slices.DeleteFunc(slices.Clone(parents.rows), func(row *Row) bool {
 		return row.Operation != operation || operation == Update && !r.Touches(slices.Collect(maps.Keys(row.set)))
 	})

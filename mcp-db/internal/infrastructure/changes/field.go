@@ -83,6 +83,8 @@ func (f Field) Quoted() string {
 // IsInstant reports whether the field is a TIMESTAMP.
 func (f Field) IsInstant() bool { return f.Form == formInstant }
 
+func (f Field) isCoarseStamp() bool { return f.OnUpdate && !strings.HasSuffix(f.Type, "(6)") }
+
 // mostBytes bounds the field's values, or is maxCellBytes+1 if they can be longer than that.
 func (f Field) mostBytes() int {
 	const bytesPerChar = 4
@@ -170,6 +172,19 @@ func (f Field) Literal(cell Cell) string {
 		return "FROM_UNIXTIME(" + cell.Bytes + ")"
 	}
 	return cell.Bytes
+}
+
+// Text is a cell as a person would write it, apart from a TIMESTAMP, which stays Unix time. NULL is empty.
+func (f Field) Text(cell Cell) string {
+	if f.Form != formFloat || cell.Null {
+		return cell.Bytes
+	}
+	bits := 64
+	if strings.HasPrefix(f.Type, "float") {
+		bits = 32
+	}
+	number, _ := strconv.ParseFloat(f.Literal(cell), 64) // a damaged one is 0
+	return strconv.FormatFloat(number, 'f', -1, bits)
 }
 
 // fromBytes turns SQL that gives the bytes of a text, JSON or binary value into SQL that gives the value.

@@ -166,8 +166,8 @@ func (p *Plan) search(ctx context.Context, tx *Tx, terms []string) error {
 // mayLeaveOutUnchanged reports whether nobody could tell if an update passed over the rows that it would not change.
 func (p *Plan) mayLeaveOutUnchanged() bool {
 	isVolatile := func(f domain.Fragment) bool { return f.Volatile || isDefault(f) }
-	return p.Verb == domain.Update && !p.Exact && p.Limit == "" && len(p.Fires()) == 0 && !p.From.Volatile &&
-		!slices.ContainsFunc(p.Where, isVolatile) &&
+	return p.Verb == domain.Update && !p.Exact && !p.Conceal && p.Limit == "" && len(p.Fires()) == 0 &&
+		!p.From.Volatile && !slices.ContainsFunc(p.Where, isVolatile) &&
 		!slices.ContainsFunc(p.Set, func(a domain.Assignment) bool { return isVolatile(a.Value) })
 }
 

@@ -16,6 +16,9 @@ type Group struct {
 	Operation Operation
 	Fields    Fields
 	Rows      []*Row
+	// Others are the columns that an update leaves alone, if its rows have a coarse ON UPDATE timestamp. That does not
+	// move when someone else writes within the same second, so After ends each image with their Checksum.
+	Others Fields
 	// Differing counts the rows that After has found changed or gone.
 	Differing int64
 }
@@ -28,8 +31,11 @@ func (p *Plan) Groups(operations ...Operation) (groups []*Group) {
 				continue
 			}
 			rows := slices.DeleteFunc(slices.Clone(part.Rows), func(r *Row) bool { return r.Operation != operation })
-			groups = append(groups,
-				&Group{Part: part, Operation: operation, Fields: part.fieldsFor(operation), Rows: rows})
+			g := &Group{Part: part, Operation: operation, Fields: part.fieldsFor(operation), Rows: rows}
+			if slices.ContainsFunc(g.Fields, Field.isCoarseStamp) {
+				g.Others = part.Fields.Where(func(f Field) bool { return !f.Computed && !slices.Contains(g.Fields, f) })
+			}
+			groups = append(groups, g)
 		}
 	}
 	return groups
@@ -54,11 +60,20 @@ func (g *Group) Batches() iter.Seq[[]*Row] { return g.batches(g.Rows, g.Fields) 
 // State is a row at one moment. Both parts are empty if the row did not exist.
 type State struct{ Key, Image Image }
 
+// KeysOf lists the keys of some states.
+func KeysOf(states []State) []Image {
+	keys := make([]Image, len(states))
+	for i, state := range states {
+		keys[i] = state.Key
+	}
+	return keys
+}
+
 var hashSeed = maphash.MakeSeed()
 
 // Before returns the rows as they are, before Apply.
 func (g *Group) Before(ctx context.Context, tx *Tx, rows []*Row) ([]State, error) {
-	states, err := g.read(ctx, tx, rows, func(*Row) bool { return false })
+	states, err := g.read(ctx, tx, rows, g.Fields, func(*Row) bool { return false })
 	for i, state := range states {
 		if err == nil && state.Key == "" {
 			return nil, Obstaclef("the key of table %q does not tell its rows apart", g.Name)
@@ -69,9 +84,10 @@ func (g *Group) Before(ctx context.Context, tx *Tx, rows []*Row) ([]State, error
 }
 
 // read looks rows up by the key that the plan has for them, unless it has their image already.
-func (g *Group) read(ctx context.Context, tx *Tx, rows []*Row, leaveOut func(*Row) bool) ([]State, error) {
+func (g *Group) read(ctx context.Context, tx *Tx, rows []*Row, fields Fields, leaveOut func(*Row) bool,
+) ([]State, error) {
 	states := make([]State, len(rows))
-	usable := slices.Equal(g.cached, g.Fields)
+	usable := slices.Equal(g.cached, fields)
 	var wanted []Image
 	var places []int
 	for i, row := range rows {
@@ -91,7 +107,7 @@ func (g *Group) read(ctx context.Context, tx *Tx, rows []*Row, leaveOut func(*Ro
 	} else {
 		condition = g.span.Any(g.Key, wanted)
 	}
-	images, err := g.Images(ctx, tx, g.Key, g.Fields, condition, wanted)
+	images, err := g.Images(ctx, tx, g.Key, fields, condition, wanted)
 	for i, image := range images {
 		if image != "" {
 			states[places[i]] = State{wanted[i], image}
@@ -116,7 +132,8 @@ func (r *Row) moves(key Fields) bool {
 // After returns what has become of the rows. What the server did counts, not what was foreseen: a row that it
 // spared is still there.
 func (g *Group) After(ctx context.Context, tx *Tx, rows []*Row) ([]State, error) {
-	states, err := g.read(ctx, tx, rows, func(row *Row) bool { return row.gone || row.moves(g.Key) })
+	fields := g.Fields.WithChecksum(g.Others)
+	states, err := g.read(ctx, tx, rows, fields, func(row *Row) bool { return row.gone || row.moves(g.Key) })
 	if err != nil {
 		return nil, err
 	}
@@ -127,18 +144,21 @@ func (g *Group) After(ctx context.Context, tx *Tx, rows []*Row) ([]State, error)
 		}
 	}
 	newKey := func(i int) string { return g.Key.equalAfter(rows[i].Key, rows[i].set) }
-	columns := g.Key.Select() + "," + g.Fields.Select()
+	columns := g.Key.Select() + "," + fields.Select()
 	err = Lookup(ctx, tx, g.By(g.Key), moved, newKey, columns, func(i int, cells []sql.RawBytes) (err error) {
 		if states[i].Key != "" {
 			return g.lostTrack()
 		}
 		states[i].Key = g.Key.PackKey(cells)
-		states[i].Image, err = g.Fields.Pack(cells[len(g.Key):])
+		states[i].Image, err = fields.Pack(cells[len(g.Key):])
 		return err
 	})
 	for i, state := range states {
 		if err == nil && state.Key == "" && g.Operation != Delete {
 			err = g.lostTrack()
+		}
+		if len(g.Others) > 0 && err == nil {
+			state.Image = state.Image.withoutLast()
 		}
 		if maphash.String(hashSeed, string(state.Image)) != rows[i].hash {
 			g.Differing++

@@ -3,6 +3,7 @@ package changes
 import (
 	"database/sql"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -53,6 +54,24 @@ func (fields Fields) Digest() Field {
 	image := "CONCAT_WS('',CAST(CONCAT_WS(','," + strings.Join(lengths, ",") + ") AS BINARY),';'," +
 		strings.Join(contents, ",") + ")"
 	return Field{Form: formPrinted, expression: "SHA2(" + image + ",256)"}
+}
+
+// WithChecksum returns the fields, followed by one that sums up the others if there are any.
+func (fields Fields) WithChecksum(others Fields) Fields {
+	if len(others) == 0 {
+		return fields
+	}
+	sums := BatchOf(others, func(f Field) string { return "IFNULL(CRC32(" + f.Content() + "),-1)" })
+	checksum := "CRC32(CONCAT_WS(','," + strings.Join(sums, ",") + "))"
+	return append(slices.Clip(fields), Field{Form: formNumber, expression: checksum})
+}
+
+// withoutLast cuts off the last of several values, which is not NULL.
+func (image Image) withoutLast() Image {
+	head, body, _ := strings.Cut(string(image), ";")
+	at := strings.LastIndexByte(head, ',')
+	length, _ := strconv.Atoi(head[at+1:])
+	return Image(head[:at] + ";" + body[:len(body)-length])
 }
 
 // Cell is one value of an image.

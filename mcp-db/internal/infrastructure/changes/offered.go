@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -92,8 +93,8 @@ func (p *Plan) offeredInValues(ctx context.Context, tx *Tx, needed []*domain.Col
 	}
 	p.offered, p.Values = int64(len(p.Values)), slices.Clone(p.Values)
 	// If a needed value uses a variable that the statement sets, all that use any are computed here, in their order.
-	chained := slices.ContainsFunc(slices.Concat(p.Values...), setsVariable) &&
-		slices.ContainsFunc(slices.Concat(p.withDefaults(needed, p.columns, p.Values)...), domain.Fragment.UsesVariables)
+	chained := slices.ContainsFunc(slices.Concat(p.Values...), setsVariable) && slices.ContainsFunc(
+		slices.Concat(p.withDefaults(needed, p.columns, p.Values)...), domain.Fragment.UsesVariables)
 	var computed []*domain.Column
 	for _, column := range p.columns {
 		if chained || slices.Contains(needed, column) {
@@ -141,7 +142,7 @@ func (p *Plan) tuples(index Fields, needed []*domain.Column, offered [][]domain.
 	}
 	seen := make(map[string]bool, len(offered))
 	for _, row := range offered {
-		literals := BatchOf(places, func(at int) string { return string(asStored(needed[at], row[at].SQL)) })
+		literals := BatchOf(places, func(at int) string { return asOffered(needed[at], row[at].SQL) })
 		tuple := strings.Join(literals, ",")
 		switch {
 		case slices.ContainsFunc(literals, func(l string) bool { return strings.EqualFold(l, string(values.Null)) }):
@@ -152,6 +153,16 @@ func (p *Plan) tuples(index Fields, needed []*domain.Column, offered [][]domain.
 		}
 	}
 	return tuples
+}
+
+// asOffered is asStored for a new row. There 0, like NULL, mostly asks for the next AUTO_INCREMENT value.
+func asOffered(column *domain.Column, literal string) string {
+	stored := string(asStored(column, literal))
+	number, _ := strconv.Atoi(stored) // anything else may be a 0
+	if number != 0 || !column.AutoIncrement() || strings.EqualFold(stored, string(values.Null)) {
+		return stored
+	}
+	return "NULLIF(" + stored + ",IF(FIND_IN_SET('NO_AUTO_VALUE_ON_ZERO',@@sql_mode),NULL,0))"
 }
 
 // asStored writes a literal so that it equals what it becomes in a column, which may pad, cut or round it.

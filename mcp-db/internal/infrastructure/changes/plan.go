@@ -45,6 +45,8 @@ type Request struct {
 	PinSource bool
 	// NoForeignKeys says that foreign_key_checks is off, so nothing cascades.
 	NoForeignKeys bool
+	// Conceal counts and stamps every matched row as changed, so that nothing tells which had the values already.
+	Conceal bool
 	// Admit may refuse a table that the statement writes. It returns the columns that the table's triggers may set.
 	Admit func(table *Table, operations []Operation) (setByTriggers []string, err error)
 }
@@ -118,6 +120,9 @@ func (e *TooManyError) Error() string {
 func Prepare(ctx context.Context, tx *Tx, request Request) (*Plan, error) {
 	p := &Plan{Request: request}
 	err := p.Resolve(ctx, tx.Open)
+	if err == nil && p.Conceal {
+		p.stampEveryRow()
+	}
 	switch {
 	case err != nil:
 	case p.inserts():

@@ -2,14 +2,11 @@ package changes
 
 import (
 	"context"
-	"database/sql"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -28,6 +25,14 @@ const (
 )
 
 func acts(rule string) bool { return rule == ruleCascade || rule == ruleSetNull }
+
+// rule is what the key does to children when their parent is deleted or updated.
+func (r Reference) rule(operation Operation) string {
+	if operation == Delete {
+		return r.OnDelete
+	}
+	return r.OnUpdate
+}
 
 // Touches reports whether the key refers to any of the parent's columns.
 func (r Reference) Touches(columns []string) bool {
@@ -52,138 +57,94 @@ func (r Reference) joined(parent, child *Table) string {
 		" STRAIGHT_JOIN " + child.Quoted() + " child" + child.Using(r.Columns) + " ON " + r.matches()
 }
 
-// child is a table that may have a foreign key to a parent.
-type child struct {
-	Database string `db:"db"`
-	Name     string `db:"name"`
-	Rules    int    `db:"rules"` // InnoDB's flags
+// SameTable reports whether the server takes two names for one table.
+func SameTable(s *mariadb.Session, a, b domain.Name) bool {
+	return a == b || s.FoldsCase && strings.EqualFold(a.Quoted(), b.Quoted())
 }
 
 // References finds the foreign keys that point to a table, from any database.
 func References(ctx context.Context, s *mariadb.Session, parent domain.Name) ([]Reference, error) {
+	return NewTx(s, true).ReferencesTo(ctx, parent)
+}
+
+// ReferencesTo is References, once for each transaction.
+func (tx *Tx) ReferencesTo(ctx context.Context, parent domain.Name) ([]Reference, error) {
 	const actsOnDelete, actsOnUpdate = 1 | 2, 4 | 8
-	children, err := childrenOf(ctx, s, parent)
+	references, known := tx.references[parent]
+	if known {
+		return references, nil
+	}
+	links, err := tx.linksTo(ctx, parent)
 	if err != nil {
 		return nil, err
 	}
-	var references []Reference
-	for _, c := range children {
-		name := domain.Name{Database: c.Database, Name: c.Name}
-		table, err := s.Table(ctx, c.Database, c.Name)
+	for _, link := range links {
+		table, err := tx.Table(ctx, link.Database, link.Child)
+		child := domain.Name{Database: link.Database, Name: link.Child}
 		switch {
 		case dbpool.LacksPrivilege(err) || err == nil && table.Engine == "":
-			hidden := Reference{Child: name, Hidden: true}
-			if c.Rules&actsOnDelete != 0 {
+			hidden := Reference{Child: child, Hidden: true}
+			if link.Rules&actsOnDelete != 0 {
 				hidden.OnDelete = ruleCascade
 			}
-			if c.Rules&actsOnUpdate != 0 {
+			if link.Rules&actsOnUpdate != 0 {
 				hidden.OnUpdate = ruleCascade
 			}
 			references = append(references, hidden)
 		case dbpool.Number(err) == dbpool.ErrUnknownTable: // the work table of an ALTER in progress
 		case err != nil:
 			return nil, err
-		default:
+		case !slices.ContainsFunc(references, func(r Reference) bool { return r.Child == child }):
 			for _, key := range table.ForeignKeys {
-				if SameTable(s, key.Parent, parent) {
-					references = append(references, Reference{ForeignKey: key, Child: name})
+				if SameTable(tx.Session, key.Parent, parent) {
+					references = append(references, Reference{ForeignKey: key, Child: child})
 				}
 			}
 		}
 	}
+	tx.references[parent] = references
 	return references, nil
 }
 
-// SameTable reports whether the server takes two names for one table.
-func SameTable(s *mariadb.Session, a, b domain.Name) bool {
-	return a == b || s.FoldsCase && strings.EqualFold(a.Quoted(), b.Quoted())
+// link is a foreign key as the catalogue lists it.
+type link struct {
+	Database string `db:"db"` // of the child
+	Child    string `db:"child"`
+	Parent   string `db:"parent"`
+	Rules    int    `db:"rules"` // InnoDB's flags
 }
 
-// childrenOf asks InnoDB, which answers at once and for every table, but only to an account with PROCESS.
-// The standard view shows only tables that the account has rights to, and MariaDB opens each to fill it.
-func childrenOf(ctx context.Context, s *mariadb.Session, parent domain.Name) (children []child, err error) {
-	query := `SELECT SUBSTRING_INDEX(FOR_NAME, '/', 1) AS db, SUBSTRING(FOR_NAME, LOCATE('/', FOR_NAME) + 1) AS name,
-			BIT_OR(TYPE) AS rules
-		FROM information_schema.INNODB_FOREIGN WHERE LOWER(REF_NAME) = LOWER(CONCAT(?, '/', ?))
-		GROUP BY BINARY FOR_NAME, FOR_NAME`
-	if s.MariaDB { // it gives names as they are spelt on disk
+// linksTo asks InnoDB, which answers at once and for every table. MariaDB's answers only an account with PROCESS.
+func (tx *Tx) linksTo(ctx context.Context, parent domain.Name) (links []link, err error) {
+	query := `SELECT SUBSTRING_INDEX(FOR_NAME, '/', 1) AS db, SUBSTRING(FOR_NAME, LOCATE('/', FOR_NAME) + 1) AS child,
+		TYPE AS rules FROM information_schema.INNODB_FOREIGN WHERE LOWER(REF_NAME) = LOWER(CONCAT(?, '/', ?))`
+	if tx.MariaDB { // it gives names as they are spelt on disk
 		query = `SELECT CONVERT(BINARY SUBSTRING_INDEX(FOR_NAME, '/', 1) USING filename) AS db,
-				CONVERT(BINARY SUBSTRING_INDEX(FOR_NAME, '/', -1) USING filename) AS name, BIT_OR(TYPE) AS rules
+				CONVERT(BINARY SUBSTRING_INDEX(FOR_NAME, '/', -1) USING filename) AS child, TYPE AS rules
 			FROM information_schema.INNODB_SYS_FOREIGN
 			WHERE LOWER(REF_NAME) = LOWER(CONVERT(
-				CONCAT(BINARY CONVERT(? USING filename), '/', BINARY CONVERT(? USING filename)) USING ascii))
-			GROUP BY BINARY FOR_NAME`
+				CONCAT(BINARY CONVERT(? USING filename), '/', BINARY CONVERT(? USING filename)) USING ascii))`
 	}
-	if err = s.SelectContext(ctx, &children, query, parent.Database, parent.Name); !dbpool.LacksPrivilege(err) {
-		return children, err
-	}
-	err = s.SelectContext(ctx, &children, `
-		SELECT DISTINCT BINARY TABLE_SCHEMA AS db, BINARY TABLE_NAME AS name, 15 AS rules
-		FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_SCHEMA = ? AND REFERENCED_TABLE_NAME = ?
-			AND TABLE_SCHEMA NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`,
-		parent.Database, parent.Name)
-	return children, err
-}
-
-// ReferencesTo is References, once for each transaction.
-func (tx *Tx) ReferencesTo(ctx context.Context, parent domain.Name) (references []Reference, err error) {
-	references, known := tx.references[parent]
-	if !known {
-		if references, err = References(ctx, tx.Session, parent); err == nil {
-			tx.references[parent] = references
+	if !tx.lacksProcess {
+		if err = tx.SelectContext(ctx, &links, query, parent.Database, parent.Name); !dbpool.LacksPrivilege(err) {
+			return links, err
 		}
+		tx.lacksProcess = true
 	}
-	return references, err
-}
-
-// Orphans selects from the child's rows that satisfy a condition and whose parent is missing, at most limit of them.
-// The parents that it finds stay locked. Hint is an index hint for the child, or "".
-func (r Reference) Orphans(ctx context.Context, tx *Tx, columns, hint, condition string, limit int,
-	visit func(row []sql.RawBytes) error,
-) error {
-	var lock string
-	if !tx.dry {
-		lock = " LOCK IN SHARE MODE"
+	// The standard view shows only the tables that the account has rights to. MariaDB opens each to fill it,
+	// so it is read once for a whole database.
+	links, known := tx.links[parent.Database]
+	if !known {
+		err := tx.SelectContext(ctx, &links, `
+			SELECT TABLE_SCHEMA AS db, TABLE_NAME AS child, REFERENCED_TABLE_NAME AS parent, 15 AS rules
+			FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_SCHEMA = ? AND ORDINAL_POSITION = 1
+				AND TABLE_SCHEMA NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`, parent.Database)
+		if err != nil {
+			return nil, err
+		}
+		tx.links[parent.Database] = links
 	}
-	for _, column := range r.Columns {
-		condition += " AND " + domain.QuoteName(column) + " IS NOT NULL"
-	}
-	query := "SELECT " + columns + " FROM " + r.Child.Quoted() + " child" + hint + " WHERE " + condition
-	// As a value, unlike NOT EXISTS, the subquery is never turned into a scan of the parent.
-	parent := "(SELECT 1 FROM " + r.Parent.Quoted() + " parent WHERE " + r.matches() + " LIMIT 1" + lock + ")"
-	end := " LIMIT " + strconv.Itoa(limit) + lock
-	err := tx.Each(ctx, query+" AND "+parent+" IS NULL"+end, visit)
-	if dbpool.Number(err) == dbpool.ErrUnknownTable {
-		err = tx.Each(ctx, query+end, visit)
-	}
-	return err
-}
-
-// TablesNamedBy returns the child and the parent of the foreign key that the server's error reports as broken.
-func TablesNamedBy(err error) (tables []domain.Name, broken bool) {
-	const rowIsReferenced, noReferencedRow = 1451, 1452
-	if number := dbpool.Number(err); number != rowIsReferenced && number != noReferencedRow {
-		return nil, false
-	}
-	// The message holds the child, and then the key's definition: (`db`.`child`, CONSTRAINT ... REFERENCES `parent`
-	_, details, _ := strings.Cut(err.Error(), " fails (")
-	c := lexer.Read(details)
-	child := c.Names(".")
-	c.Find("REFERENCES")
-	parent := slices.Concat(child[:min(len(child), 1)], c.Names("."))
-	if len(child) != 2 || len(parent) < 2 {
-		return nil, true
-	}
-	return []domain.Name{
-		{Database: child[0], Name: child[1]}, {Database: parent[len(parent)-2], Name: parent[len(parent)-1]},
-	}, true
-}
-
-// WithoutValues is the server's objection to a row. Of a duplicate it names only the index.
-func WithoutValues(objection error) string {
-	text := objection.Error()
-	if at := strings.LastIndex(text, " for key "); at >= 0 && dbpool.Number(objection) == dbpool.ErrDuplicateKey {
-		return text[at+len(" for "):]
-	}
-	return text
+	return slices.DeleteFunc(slices.Clone(links), func(l link) bool {
+		return !strings.EqualFold(l.Parent, parent.Name)
+	}), nil
 }

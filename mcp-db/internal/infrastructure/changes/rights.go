@@ -42,8 +42,9 @@ func (p *Plan) CheckUndoRights(ctx context.Context, tx *Tx, permits *Permits) er
 					strings.ToUpper(string(operation)), part.Name)
 			})
 			if err == nil && (operation == Delete || operation == Update && part.Indexed(part.Changed)) {
-				err = permits.check("children of "+part.Quoted(), func() error {
-					return part.checkChildrenReadable(ctx, tx)
+				err = permits.check("children on "+string(operation)+part.Quoted(), func() error {
+					_, err := part.CheckChildren(ctx, tx, operation)
+					return err
 				})
 			}
 			if err != nil {
@@ -69,25 +70,12 @@ func (t *Table) harmless(operation Operation) string {
 	return "DELETE FROM " + t.Quoted() + " WHERE FALSE"
 }
 
-// checkChildrenReadable is about an undo that takes rows or values away, and must first see that none refer to them.
-func (t *Table) checkChildrenReadable(ctx context.Context, tx *Tx) error {
-	if readsAll, err := readsEveryTable(ctx, tx.Session, t.Database); readsAll || err != nil {
-		return err
-	}
-	references, err := tx.ReferencesTo(ctx, t.ID())
-	if i := slices.IndexFunc(references, func(r Reference) bool { return r.Hidden }); i >= 0 {
-		return Obstaclef("a table that the account may not read refers to table %q; grant it SELECT on %s.*",
-			t.Name, domain.QuoteName(references[i].Child.Database))
-	}
-	return err
-}
-
 // HiddenFrom returns an Obstacle if the account's rights hide triggers of a table, or tables that may refer to it.
 func HiddenFrom(ctx context.Context, s *mariadb.Session, table domain.Name) (Obstacle, error) {
 	if obstacle, err := hiddenTriggers(ctx, s, table); obstacle != "" || err != nil {
 		return obstacle, err
 	}
-	return hiddenTables(ctx, s, table.Database)
+	return NewTx(s, true).hiddenTables(ctx, table)
 }
 
 // hiddenTriggers is about MySQL, which shows an account without the TRIGGER privilege no sign of a trigger.
@@ -105,26 +93,4 @@ func hiddenTriggers(ctx context.Context, s *mariadb.Session, table domain.Name) 
 	}
 	return Obstaclef("the account cannot see whether table %q has a trigger; grant it TRIGGER on %s.*",
 		table.Name, domain.QuoteName(table.Database)), err
-}
-
-// readsEveryTable rests on this: the server says that a table does not exist only to an account that could read it.
-func readsEveryTable(ctx context.Context, s *mariadb.Session, database string) (bool, error) {
-	_, err := s.ExecContext(ctx, "SELECT 1 FROM "+domain.Name{Database: database, Name: "mcp_undo_0"}.Quoted())
-	if missing := dbpool.Number(err) == dbpool.ErrUnknownTable; missing || dbpool.LacksPrivilege(err) {
-		return missing, nil
-	}
-	return err == nil, err
-}
-
-// hiddenTables asks whether the account sees every foreign key from a database's tables.
-func hiddenTables(ctx context.Context, s *mariadb.Session, database string) (Obstacle, error) {
-	readsAll, err := readsEveryTable(ctx, s, database)
-	if err == nil && !readsAll {
-		_, err = s.ExecContext(ctx, "SELECT 1 FROM information_schema.INNODB_TRX LIMIT 1") // needs PROCESS
-	}
-	if dbpool.LacksPrivilege(err) {
-		return Obstaclef("the account cannot see every table of database %q, and one may have a foreign key to this; "+
-			"grant it SELECT on %s.*, or PROCESS", database, domain.QuoteName(database)), nil
-	}
-	return "", err
 }

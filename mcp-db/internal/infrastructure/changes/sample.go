@@ -89,7 +89,7 @@ func (p *Plan) ApplyAndSample(ctx context.Context, tx *Tx, count int) (changed i
 			return g.Part != p.Target() || !g.Rows[0].Named
 		})
 		for _, g := range groups {
-			g.Rows = g.Rows[:min(count, len(g.Rows))]
+			g.Rows, g.Others = g.Rows[:min(count, len(g.Rows))], nil
 		}
 		return groups
 	}

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -12,6 +13,7 @@ import (
 // target is a table that a statement writes, under one of its names.
 type target struct {
 	*Part
+	source    int    // of an UPDATE: its place among the statement's Sources
 	qualifier string // the alias or the name, as SQL
 	aliased   bool
 	partition string // the clause that confines its rows, before an update and after it
@@ -70,6 +72,7 @@ func (p *Plan) resolveUpdate(ctx context.Context, open Opener) error {
 			if bySource[source], err = p.addTarget(ctx, open, p.Sources[source], Update); err != nil {
 				return err
 			}
+			bySource[source].source = source
 		}
 		if err := bySource[source].assign(a); err != nil {
 			return err
@@ -160,4 +163,23 @@ func (p *Plan) partFor(ctx context.Context, open Opener, name domain.Name) (*Par
 	part := &Part{Table: table, byKey: map[Image]*Row{}}
 	p.Parts = append(p.Parts, part)
 	return part, nil
+}
+
+// stampEveryRow assigns the ON UPDATE columns, which the server sets only in the rows that change.
+func (p *Plan) stampEveryRow() {
+	p.RowStatement = new(*p.RowStatement)
+	set := &p.Set
+	if p.inserts() {
+		set = &p.OnDuplicate
+	}
+	for _, t := range p.targets {
+		for i, c := range t.Columns {
+			if c.OnUpdate() && len(t.set) > 0 && !domain.HasName(t.Changed, c.Name) {
+				now := domain.Fragment{SQL: fmt.Sprintf("NOW(%d)", c.Type.Scale)}
+				t.set = append(t.set, &assignment{column: &t.Columns[i], value: now})
+				*set = append(slices.Clip(*set),
+					domain.Assignment{Qualifier: t.qualifier, Source: t.source, Column: c.Name, Value: now})
+			}
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -22,7 +23,8 @@ type Trigger struct {
 }
 
 // triggersQuery has three columns, by which Open tells its rows from those of SHOW CREATE TABLE.
-// It is the slowest step of a small write, but nothing else on the server shows that a trigger was added.
+// It is the slowest step of a small write, as MariaDB builds a table on disk for it, but nothing cheaper is exact:
+// status counters take as long to read, and a prepared statement can outlive the creation of a trigger.
 func triggersQuery(table domain.Name) string {
 	return "SELECT TRIGGER_NAME,LOWER(EVENT_MANIPULATION),ACTION_STATEMENT FROM information_schema.TRIGGERS" +
 		" WHERE EVENT_OBJECT_SCHEMA=" + string(values.Quote(table.Database)) +
@@ -39,19 +41,28 @@ func scanTriggers(table domain.Name, row []sql.RawBytes) (triggers []Trigger) {
 	return triggers
 }
 
-func triggersOf(ctx context.Context, s *mariadb.Session, table domain.Name) (triggers []Trigger, err error) {
-	err = each(ctx, s, triggersQuery(table), func(row []sql.RawBytes) error {
-		triggers = append(triggers, scanTriggers(table, row)...)
-		return nil
-	})
-	return triggers, err
-}
-
 // TriggersOn returns the triggers that any of the operations fires.
 func (t *Table) TriggersOn(operations ...Operation) []Trigger {
 	return slices.DeleteFunc(slices.Clone(t.Triggers), func(trigger Trigger) bool {
 		return !slices.Contains(operations, trigger.Event)
 	})
+}
+
+// countTables counts the tables that a trigger plainly names. It may name more.
+func (t Trigger) countTables(ctx context.Context, s *mariadb.Session) int {
+	tables := map[domain.Name]bool{}
+	for c := lexer.Read(t.Body); !c.AtEnd(); {
+		if !c.AcceptAny("FROM", "JOIN", "UPDATE") && !c.Accept("INSERT", "INTO") && !c.Accept("REPLACE", "INTO") {
+			c.Next()
+			continue
+		}
+		names := append([]string{"", t.Table.Database}, c.Names(".")...)
+		table := domain.Name{Database: names[len(names)-2], Name: names[len(names)-1]}
+		if Try(ctx, s, "SELECT 1 FROM "+table.Quoted()) == nil { // else the name is a column's
+			tables[table] = true
+		}
+	}
+	return len(tables)
 }
 
 const errExecuteDenied = 1370

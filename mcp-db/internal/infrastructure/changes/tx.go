@@ -38,6 +38,9 @@ type Tx struct {
 
 	tables     map[domain.Name]*Table
 	references map[domain.Name][]Reference
+	// An account that lacksProcess sees only the links from tables that it has rights to. They are kept by database.
+	lacksProcess bool
+	links        map[string][]link
 	// The tables that its statements have searched in the snapshot, and those whose latest rows they have copied.
 	searched, copied []domain.Name
 	overtaken        bool // an earlier try ended in errOvertaken
@@ -91,7 +94,10 @@ func sessionSettings(s *mariadb.Session, timeout time.Duration) string {
 
 // NewTx prepares a transaction. The caller defers Close.
 func NewTx(s *mariadb.Session, dry bool) *Tx {
-	return &Tx{Session: s, dry: dry, tables: map[domain.Name]*Table{}, references: map[domain.Name][]Reference{}}
+	return &Tx{
+		Session: s, dry: dry,
+		tables: map[domain.Name]*Table{}, references: map[domain.Name][]Reference{}, links: map[string][]link{},
+	}
 }
 
 // begun pins the isolation level: only with its gap locks can no row join those that a change was found to reach.
@@ -126,6 +132,7 @@ func (tx *Tx) ended() {
 	tx.open, tx.searched, tx.copied = false, nil, nil
 	clear(tx.tables)
 	clear(tx.references)
+	clear(tx.links)
 }
 
 // ForUpdate is the clause that locks the rows of a query until the transaction ends.
@@ -155,6 +162,11 @@ func (tx *Tx) execEach(ctx context.Context, statements string) (counts, ids []in
 		return err
 	})
 	return counts, ids, err
+}
+
+// Select is the session's SelectContext, within the transaction.
+func (tx *Tx) Select(ctx context.Context, rows any, query string) error {
+	return tx.SelectContext(ctx, rows, tx.begun(query))
 }
 
 // Do is Exec for statements whose counts do not matter.

@@ -61,10 +61,18 @@ func (r *Record) takePending(id string) string {
 func (r *Record) Commit(ctx context.Context, tx *changes.Tx, state State) (err error) {
 	r.State = state
 	r.sumUp()
-	if r.ID == 0 {
-		r.ID, err = tx.Commit(ctx, r.insertHead()+r.takePending("LAST_INSERT_ID()"))
-	} else {
+	if r.ID != 0 {
 		_, err = tx.Commit(ctx, r.takePending(strconv.FormatInt(r.ID, 10))+r.updateHead())
+		return r.explain(err)
+	}
+	whole := r.insertHead() + r.takePending("LAST_INSERT_ID()")
+	if r.Operation == string(changes.Insert) && r.Rows == 1 { // the commonest write saves a round trip
+		r.ID, err = tx.Commit(ctx, whole)
+		return r.explain(err)
+	}
+	// Any other learns its id first, by which the caller can look it up if COMMIT gets no answer.
+	if _, r.ID, err = tx.Exec(ctx, strings.TrimSuffix(whole, ";")); err == nil {
+		_, err = tx.Commit(ctx, "")
 	}
 	return r.explain(err)
 }

@@ -22,17 +22,15 @@ func (u *setUndo) retyped() (causes string) {
 
 func (u *setUndo) skip(e *entry) {
 	u.Skipped, u.skipped[u.step] = u.Skipped+1, true
+	u.noteLost(e)
 	if place := (rowPlace{u.Name, e.oldKey}); e.oldKey != "" && u.stuck[place] == nil {
 		u.stuck[place] = u.step
-	}
-	if e.oldKey != "" && !slices.Contains(u.Lacking, u.Name) {
-		u.Lacking = append(u.Lacking, u.Name)
 	}
 }
 
 // filledSince finds the inserted rows that have a value in a column added since, and names such a column for each.
 func (u *setUndo) filledSince(ctx context.Context, keys []changes.Image) (map[changes.Image]string, error) {
-	if u.Operation != changes.Insert || len(keys) == 0 {
+	if u.Operation != changes.Insert {
 		return nil, nil
 	}
 	filled, recorded := map[changes.Image]string{}, u.Fields.Names()
@@ -40,8 +38,12 @@ func (u *setUndo) filledSince(ctx context.Context, keys []changes.Image) (map[ch
 		if domain.HasName(recorded, f.Name) {
 			continue
 		}
-		condition := "(" + u.span.Any(u.Key, keys) + ") AND " + u.table.Filled(f.Name)
-		err := u.table.Lock(ctx, u.tx, u.Key, condition, "", func(key changes.Image, _ []sql.RawBytes) error {
+		test, err := u.table.Filled(ctx, u.tx, f.Name, u.record.CreatedAt)
+		if err != nil {
+			return nil, err
+		}
+		condition := "(" + u.span.Any(u.Key, keys) + ") AND " + test
+		err = u.table.Lock(ctx, u.tx, u.Key, condition, "", func(key changes.Image, _ []sql.RawBytes) error {
 			filled[key] = f.Name
 			return nil
 		})
@@ -97,7 +99,7 @@ func (u *setUndo) describe(ctx context.Context, key changes.Image, c Conflict) (
 // sample shows a set's first rows as they are, and as they would come back.
 func (u *setUndo) sample(ctx context.Context, entries []*entry) error {
 	const mostRows = 5
-	if !u.DryRun || len(entries) == 0 || slices.ContainsFunc(u.Samples, func(s changes.Sample) bool {
+	if !u.options.DryRun || len(entries) == 0 || slices.ContainsFunc(u.Samples, func(s changes.Sample) bool {
 		return s.Table == u.Name
 	}) {
 		return nil

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	"mcp-servers/mcp-db/internal/config"
@@ -66,26 +67,11 @@ func (r *Record) damaged() error {
 
 // Claim keeps others from undoing the record, reads it again, and checks that it may be undone. The claim lasts
 // for the transaction, or for the session if the undo may take several.
-func (r *Record) Claim(ctx context.Context, tx *changes.Tx) (err error) {
-	var lock string
-	if r.ChangesSchema() || r.State == Running {
-		if err = tx.Outside(ctx, "DO 0"); err == nil {
-			err = r.claim(ctx, tx.Session)
-		}
-	} else {
-		lock, err = " FOR UPDATE", tx.Begin(ctx)
-	}
-	var now *Record
-	if err == nil {
-		now, err = r.journal.findHead(ctx, tx.Session, r.ID, lock)
-	}
-	if err == nil {
-		err = now.load(ctx, tx.Session, lock)
-	}
-	if err != nil {
+func (r *Record) Claim(ctx context.Context, tx *changes.Tx) error {
+	if err := r.lockAndRefresh(ctx, tx); err != nil {
 		return err
 	}
-	switch *r = *now; {
+	switch {
 	case r.State == Undone:
 		return refusal("it was already undone, and a change is undone only once")
 	case r.State == copying:
@@ -97,6 +83,32 @@ func (r *Record) Claim(ctx context.Context, tx *changes.Tx) (err error) {
 			"undo it with DB_NAME set to that", r.Database)
 	}
 	return nil
+}
+
+func (r *Record) lockAndRefresh(ctx context.Context, tx *changes.Tx) (err error) {
+	var lock string
+	if r.ChangesSchema() || r.State == Running {
+		if err = tx.Outside(ctx, "DO 0"); err == nil {
+			err = r.claim(ctx, tx.Session)
+		}
+	} else {
+		lock = " FOR UPDATE"
+		var states []State
+		err = tx.Select(ctx, &states, fmt.Sprintf("SELECT state FROM %s WHERE id=%d AND seq=0%s",
+			r.table.Quoted(), r.ID, lock))
+		if slices.Equal(states, []State{Done}) && r.State == Done { // then no undo has changed its steps
+			return err
+		}
+	}
+	if err != nil {
+		return err
+	}
+	now, err := r.journal.findHead(ctx, tx.Session, r.ID, lock)
+	if err == nil {
+		*r = *now
+		err = r.load(ctx, tx.Session, lock)
+	}
+	return err
 }
 
 // isCopy reports whether the record was made elsewhere, and loaded from a dump.

@@ -25,8 +25,8 @@ type format1Part struct {
 	domain.Name
 	Key      changes.Fields `json:"key"`
 	Fields   changes.Fields `json:"fields"`
-	Changed  []string       `json:"changed,omitempty"` // the columns that may differ in an updated row
-	Dangling []string       `json:"dangling,omitempty"`
+	Changed  []string       `json:"changed,omitempty"`  // the columns that may differ in an updated row
+	Dangling []string       `json:"dangling,omitempty"` // the foreign keys that some row broke already
 	index    int
 }
 
@@ -63,7 +63,7 @@ func (r *Record) loadFormat1() error {
 				continue
 			}
 			set := &rowSet{
-				Name: part.Name, Operation: operation, Key: part.Key, Fields: part.Fields, Dangling: part.Dangling,
+				Name: part.Name, Operation: operation, Key: part.Key, Fields: part.Fields, Changed: part.Changed,
 				format1: part,
 			}
 			for seq := 0; seq <= int(min(r.Rows, changes.MaxRows)); seq += changes.BatchSize {

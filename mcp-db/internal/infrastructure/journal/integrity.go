@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"iter"
@@ -20,6 +21,18 @@ type foreignKeys struct {
 	vanished map[string][]rowValue
 	// displaced are the deleted rows that cannot return. Their children must not return to a row in their place.
 	displaced []*entry
+	// parents are the table's own foreign keys that the set's undo may write.
+	parents []changes.Reference
+	// referring are the foreign keys whose parents the set's undo may take away.
+	referring []changes.Reference
+	// askServer says that there may be more of them, in tables that the account may not read.
+	askServer bool
+}
+
+// orphan is a row's key, or a value, that a foreign key finds no parent for.
+type orphan struct {
+	foreignKey string // its ID
+	image      changes.Image
 }
 
 type rowValue struct {
@@ -28,57 +41,90 @@ type rowValue struct {
 }
 
 func (u *setUndo) noteRestored(e *entry) {
-	marks := u.restored[u.step]
-	marks.add(e.number)
-	u.restored[u.step], u.Restored = marks, u.Restored+1
-	if e.oldKey != "" && len(u.table.ForeignKeys) > 0 {
-		u.returned = append(u.returned, rowValue{number: e.number, key: changes.Image(strings.Clone(string(e.oldKey)))})
+	u.restored.add(u.step, e.number)
+	u.Restored++
+	if e.oldKey == "" || len(u.parents) == 0 {
+		return
+	}
+	key := changes.Image(strings.Clone(string(e.oldKey)))
+	u.returned = append(u.returned, rowValue{number: e.number, key: key})
+	for _, r := range u.parents { // the oldest step comes last, and knows how the row was at first
+		if u.Orphans[r.Name].has(e.number) || u.format1 != nil && slices.Contains(u.format1.Dangling, r.Name) {
+			u.orphans[orphan{r.ID(), key}] = true
+		} else if len(u.orphans) > 0 {
+			delete(u.orphans, orphan{r.ID(), key})
+		}
 	}
 }
 
-// written names the columns that the set's undo may write.
-func (u *setUndo) written() []string {
+// findForeignKeys finds those that the set's undo could break.
+func (u *setUndo) findForeignKeys(ctx context.Context) (err error) {
+	written := u.Fields.Names()
 	if u.format1 != nil && u.Operation == changes.Update {
-		return u.format1.Changed
+		written = u.Changed
 	}
-	return u.Fields.Names()
-}
-
-// references are the foreign keys whose parents the set's undo may take away.
-func (u *setUndo) references(ctx context.Context) ([]changes.Reference, error) {
-	if u.Operation == changes.Delete || !u.table.Indexed(u.written()) {
-		return nil, nil
+	for _, key := range u.table.ForeignKeys {
+		if changes.Overlap(key.Columns, written) {
+			u.parents = append(u.parents, changes.Reference{ForeignKey: key, Child: u.table.ID()})
+		}
+	}
+	if u.Operation == changes.Delete || !u.table.Indexed(written) {
+		return nil
+	}
+	if u.askServer, err = u.table.CheckChildren(ctx, u.tx, u.Operation.Inverse()); err != nil {
+		return err
 	}
 	references, err := u.tx.ReferencesTo(ctx, u.table.ID())
-	return slices.DeleteFunc(slices.Clone(references), func(r changes.Reference) bool {
-		return !r.Touches(u.written())
-	}), err
+	u.vanished = map[string][]rowValue{}
+	u.referring = slices.DeleteFunc(slices.Clone(references), func(r changes.Reference) bool {
+		return r.Hidden || !r.Touches(written)
+	})
+	return err
+}
+
+// writeUnlessReferredTo is write, apart from the rows that an unreadable table refers to. Only the server can tell
+// which those are, so the rows are first written with foreign keys on.
+func (u *setUndo) writeUnlessReferredTo(ctx context.Context, entries []*entry) error {
+	if !u.askServer {
+		return u.write(ctx, entries)
+	}
+	err := u.tx.Do(ctx, "SET foreign_key_checks=1")
+	if err == nil {
+		err = cmp.Or(u.write(ctx, entries), u.tx.Do(ctx, "SET foreign_key_checks=0"))
+	}
+	failed := slices.ContainsFunc(entries, func(e *entry) bool { return e.failure != nil })
+	if err != nil || !failed && len(u.referring) == 0 { // then it made no difference
+		return err
+	}
+	if err := u.tx.Do(ctx, "ROLLBACK TO SAVEPOINT writing"); err != nil {
+		return err
+	}
+	known := slices.Concat(u.referring, u.parents)
+	return u.write(ctx, slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool {
+		named := changes.TablesNamedBy(e.failure)
+		return changes.BreaksForeignKey(e.failure) && !slices.ContainsFunc(known, func(r changes.Reference) bool {
+			return named != nil && changes.SameTable(u.tx.Session, r.Child, named[0])
+		})
+	}))
 }
 
 // noteParentValues must run before the rows are restored.
 func (u *setUndo) noteParentValues(ctx context.Context, entries []*entry) error {
-	references, err := u.references(ctx)
-	if err != nil || len(references) == 0 || len(entries) == 0 || entries[0].failure != nil { // a later pass
-		return err
+	if len(u.referring) == 0 || len(entries) == 0 || entries[0].failure != nil { // a later pass
+		return nil
 	}
 	numbers := make(map[changes.Image]int, len(entries))
 	for _, e := range entries {
 		numbers[e.newKey] = e.number
 	}
-	if u.vanished == nil {
-		u.vanished = map[string][]rowValue{}
-	}
-	for _, r := range references {
-		if r.Hidden {
-			return refusal("a table that the account may not read refers to table %q, and may depend on the rows; "+
-				"grant SELECT on it", u.table.Name)
-		}
+	for _, r := range u.referring {
 		fields := changes.FieldsOf(u.table.Table, r.ParentColumns)
 		condition := u.span.Any(u.Key, keysOf(entries, (*entry).place))
 		err := u.table.Lock(ctx, u.tx, u.Key, condition, fields.Select(),
 			func(key changes.Image, row []sql.RawBytes) error {
-				hasNull := slices.ContainsFunc(row, func(cell sql.RawBytes) bool { return cell == nil })
-				if !hasNull && !u.Adopted[r.ID()].has(numbers[key]) {
+				if u.Adopted[r.ID()].has(numbers[key]) {
+					u.orphaned[orphan{r.ID(), fields.PackKey(row)}] = true
+				} else if !slices.ContainsFunc(row, func(cell sql.RawBytes) bool { return cell == nil }) {
 					u.vanished[r.ID()] = append(u.vanished[r.ID()], rowValue{numbers[key], key, fields.PackKey(row)})
 				}
 				return nil
@@ -94,12 +140,11 @@ func (u *setUndo) noteParentValues(ctx context.Context, entries []*entry) error 
 func (u *rowUndo) checkForeignKeys(ctx context.Context) (broken int64, err error) {
 	for _, set := range u.sets {
 		exclude := func(row rowValue, c Conflict, fields changes.Fields, value changes.Image) (err error) {
-			marks := u.excluded[set.step]
-			if marks.has(row.number) || !u.restored[set.step].has(row.number) {
+			if u.excluded[set.step].has(row.number) || !u.restored[set.step].has(row.number) {
 				return nil
 			}
-			marks.add(row.number)
-			if u.excluded[set.step], broken = marks, broken+1; len(u.Conflicts) >= maxConflicts {
+			u.excluded.add(set.step, row.number)
+			if broken++; len(u.Conflicts) >= maxConflicts {
 				return nil
 			}
 			if c.Values, err = changes.ShowRow(ctx, u.tx, fields, value, nil, nil, nil); err != nil {
@@ -107,11 +152,19 @@ func (u *rowUndo) checkForeignKeys(ctx context.Context) (broken int64, err error
 			}
 			return set.describe(ctx, row.key, c)
 		}
-		if err := set.checkChildren(ctx, exclude); err != nil {
-			return 0, err
+		for _, r := range set.referring {
+			for rows := range inBatches(set.vanished[r.ID()]) {
+				if err := set.checkChildren(ctx, r, rows, exclude); err != nil {
+					return 0, err
+				}
+			}
 		}
-		if err := set.checkParents(ctx, exclude); err != nil {
-			return 0, err
+		for _, r := range set.parents {
+			for rows := range inBatches(set.returned) {
+				if err := set.checkParents(ctx, r, rows, exclude); err != nil {
+					return 0, err
+				}
+			}
 		}
 	}
 	return broken, nil
@@ -127,19 +180,7 @@ func inBatches(rows []rowValue) iter.Seq[[]rowValue] {
 }
 
 // checkChildren finds the rows that others have come to refer to.
-func (u *setUndo) checkChildren(ctx context.Context, exclude excluder) error {
-	references, err := u.references(ctx)
-	for _, r := range references {
-		for rows := range inBatches(u.vanished[r.ID()]) {
-			if err == nil {
-				err = u.checkChildrenOf(ctx, r, rows, exclude)
-			}
-		}
-	}
-	return err
-}
-
-func (u *setUndo) checkChildrenOf(ctx context.Context, r changes.Reference, rows []rowValue, exclude excluder) error {
+func (u *setUndo) checkChildren(ctx context.Context, r changes.Reference, rows []rowValue, exclude excluder) error {
 	child, err := u.tx.Open(ctx, r.Child)
 	if err != nil {
 		return err
@@ -168,38 +209,20 @@ func (u *setUndo) checkChildrenOf(ctx context.Context, r changes.Reference, rows
 }
 
 // checkParents finds the restored rows whose parent is gone, or is another row now.
-func (u *setUndo) checkParents(ctx context.Context, exclude excluder) error {
-	for _, key := range u.table.ForeignKeys {
-		wasBroken := slices.ContainsFunc(u.sets, func(other *setUndo) bool {
-			return other.Name == u.Name && slices.Contains(other.Dangling, key.Name)
-		})
-		if wasBroken || !changes.Overlap(key.Columns, u.written()) {
-			continue
-		}
-		for rows := range inBatches(u.returned) {
-			if err := u.checkParentsOf(ctx, key, rows, exclude); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (u *setUndo) checkParentsOf(ctx context.Context, key domain.ForeignKey, rows []rowValue, exclude excluder) error {
+func (u *setUndo) checkParents(ctx context.Context, r changes.Reference, rows []rowValue, exclude excluder) error {
 	keys := make([]changes.Image, len(rows))
 	for i, row := range rows {
 		keys[i] = row.key
 	}
-	fields, among := changes.FieldsOf(u.table.Table, key.Columns), u.Key.Any(keys)
+	fields, among := changes.FieldsOf(u.table.Table, r.Columns), u.Key.Any(keys)
 	orphans := map[changes.Image]changes.Image{}
 	columns, hint := slices.Concat(u.Key, fields).Select(), u.table.Using(u.Key.Names())
 	note := func(cells []sql.RawBytes) error { //nolint:unparam // a visitor may fail
 		orphans[u.Key.PackKey(cells)] = fields.PackKey(cells[len(u.Key):])
 		return nil
 	}
-	r := changes.Reference{ForeignKey: key, Child: u.table.ID()}
 	err := r.Orphans(ctx, u.tx, columns, hint, among, len(rows), note)
-	for displaced := range slices.Chunk(u.displacedParents(key), changes.BatchSize) {
+	for displaced := range slices.Chunk(u.displacedParents(r.ForeignKey), changes.BatchSize) {
 		if err == nil {
 			query := "SELECT " + columns + " FROM " + u.table.By(u.Key) + " WHERE " + among + " AND " + displaced.Any()
 			err = u.tx.Each(ctx, query, note)
@@ -207,7 +230,8 @@ func (u *setUndo) checkParentsOf(ctx context.Context, key domain.ForeignKey, row
 	}
 	conflict := Conflict{Reason: "cannot return: it would refer to a row that is gone"}
 	for _, row := range rows {
-		if value, found := orphans[row.key]; found && err == nil {
+		value, found := orphans[row.key]
+		if found && err == nil && !u.orphans[orphan{r.ID(), row.key}] && !u.orphaned[orphan{r.ID(), value}] {
 			err = exclude(row, conflict, fields, value)
 		}
 	}

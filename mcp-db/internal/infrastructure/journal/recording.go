@@ -2,87 +2,13 @@ package journal
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 )
-
-// rowSet is the rows of one table to which a step did the same thing.
-type rowSet struct {
-	domain.Name
-	Operation changes.Operation `json:"operation"`
-	Key       changes.Fields    `json:"key"`
-	Fields    changes.Fields    `json:"fields"` // all for an insert or delete; for an update, those that it may change
-	Batches   []rowBatch        `json:"batches"`
-	// Dangling are the foreign keys that some of the rows broke already, which the undo therefore does not enforce.
-	Dangling []string `json:"dangling,omitempty"`
-	// Adopted has, for each foreign key, the rows whose new values orphans referred to beforehand. Those are orphans
-	// again after the undo.
-	Adopted map[string]rowMarks `json:"adopted,omitempty"`
-	// BrokeCheck says that some of the rows broke a CHECK constraint already, so the undo enforces none.
-	BrokeCheck bool `json:"broke_check,omitempty"`
-
-	format1 *format1Part
-}
-
-func (set *rowSet) adopt(foreignKey string, row int) {
-	if set.Adopted == nil {
-		set.Adopted = map[string]rowMarks{}
-	}
-	marks := set.Adopted[foreignKey]
-	marks.add(row)
-	set.Adopted[foreignKey] = marks
-}
-
-// rowBatch is as many rows as are held in memory at once. Before and After list the same rows in the same order.
-type rowBatch struct {
-	First  int     `json:"first"` // the number of its first row within the step
-	Rows   int     `json:"rows"`
-	Before seqSpan `json:"before,omitzero"`
-	After  seqSpan `json:"after"`
-	// Large is the seq of the first large value from before the change. They follow field by field, then row by row.
-	Large int `json:"large,omitempty"`
-}
-
-// seqSpan is the rows of the journal that hold the pieces of packed states.
-type seqSpan struct {
-	From  int `json:"from"`
-	Count int `json:"count"`
-}
-
-func packStates(states []changes.State) (packed []byte) {
-	for _, state := range states {
-		packed = append(binary.AppendUvarint(packed, uint64(len(state.Key))), state.Key...)
-		packed = append(binary.AppendUvarint(packed, uint64(len(state.Image))), state.Image...)
-	}
-	return packed
-}
-
-func unpackStates(packed []byte, count int) ([]changes.State, error) {
-	text := changes.Image(packed) // one copy, which all the images share
-	var images []changes.Image
-	for at := 0; at < len(packed); {
-		length, size := binary.Uvarint(packed[at:])
-		if size <= 0 || length > uint64(len(packed[at+size:])) {
-			return nil, changes.ErrDamaged
-		}
-		end := at + size + int(length) //nolint:gosec // checked above
-		images, at = append(images, text[at+size:end]), end
-	}
-	if len(images) != 2*count {
-		return nil, changes.ErrDamaged
-	}
-	states := make([]changes.State, count)
-	for i := range states {
-		states[i] = changes.State{Key: images[2*i], Image: images[2*i+1]}
-	}
-	return states, nil
-}
 
 // Recording is the step of a statement that is being applied.
 type Recording struct {
@@ -102,9 +28,8 @@ func (r *Record) Before(ctx context.Context, tx *changes.Tx, plan *changes.Plan)
 		Table: target.ID(), Columns: plan.Assigned(), Sources: plan.ValueSources(tx),
 	}}
 	err := r.locate(ctx, tx.Session)
-	// The commonest write saves a round trip: its whole record goes with the COMMIT. Until the
-	// journal has proved writable it does not, as a rollback would waste an AUTO_INCREMENT value.
-	if err == nil && (len(rec.groups) > 0 || plan.Matched > 1 || !r.journal.writable.Load()) {
+	// A journal that cannot be written should show before the statement uses up AUTO_INCREMENT values.
+	if err == nil && !r.journal.writable.Load() {
 		err = r.begin(ctx, tx)
 	}
 	for _, g := range rec.groups {
@@ -116,7 +41,13 @@ func (r *Record) Before(ctx context.Context, tx *changes.Tx, plan *changes.Plan)
 }
 
 func (rec *Recording) addSet(g *changes.Group) *rowSet {
-	set := &rowSet{Name: g.ID(), Operation: g.Operation, Key: g.Key, Fields: g.Fields}
+	set := &rowSet{
+		Name: g.ID(), Operation: g.Operation, Key: g.Key, Fields: g.Fields, Others: g.Others.Names(),
+		Orphans: marked[string]{}, BrokenChecks: marked[string]{}, Adopted: marked[string]{},
+	}
+	if g.Operation == changes.Update {
+		set.Changed, set.Concealed = g.Changed, rec.plan.Conceal
+	}
 	for rows := range g.Batches() {
 		set.Batches, rec.rows = append(set.Batches, rowBatch{First: rec.rows, Rows: len(rows)}), rec.rows+len(rows)
 	}
@@ -132,17 +63,18 @@ func rowsOf(g *changes.Group, set *rowSet, batch rowBatch) []*changes.Row {
 	return g.Rows[batch.First-set.Batches[0].First:][:batch.Rows]
 }
 
-func (rec *Recording) before(ctx context.Context, g *changes.Group) (err error) {
+func (rec *Recording) before(ctx context.Context, g *changes.Group) error {
 	set := rec.addSet(g)
-	if set.Dangling, err = g.DanglingKeys(ctx, rec.tx); err != nil {
-		return err
-	}
-	if set.BrokeCheck, err = g.BreaksCheck(ctx, rec.tx); err != nil {
-		return err
-	}
 	for i := range set.Batches {
 		batch := &set.Batches[i]
 		states, err := g.Before(ctx, rec.tx, rowsOf(g, set, *batch))
+		keys := changes.KeysOf(states)
+		if err == nil {
+			err = g.EachOrphan(ctx, rec.tx, keys, set.Orphans.in(*batch))
+		}
+		if err == nil {
+			err = g.EachBrokenCheck(ctx, rec.tx, g.Key, keys, set.BrokenChecks.in(*batch))
+		}
 		if err == nil {
 			batch.Before, err = rec.write(ctx, states)
 		}
@@ -188,6 +120,9 @@ func (rec *Recording) copyLarge(ctx context.Context, g *changes.Group, states []
 	first := r.lastSeq + 1
 	for i, f := range g.Fields {
 		for some := range slices.Chunk(keys[i], g.Key.ChooseLimit(keys[i])) {
+			if err := r.begin(ctx, rec.tx); err != nil {
+				return 0, err
+			}
 			seqs := changes.BatchOf(some, func(changes.Image) string {
 				r.lastSeq++
 				return strconv.Itoa(r.lastSeq)
@@ -223,14 +158,18 @@ func (rec *Recording) After(ctx context.Context, rehearse bool) error {
 				set.Batches[i].After, err = rec.write(ctx, states)
 			}
 			if err == nil && rec.plan.MayAdopt(g) {
-				first := set.Batches[i].First
-				err = g.EachReferredTo(ctx, rec.tx, states, func(id string, at int) { set.adopt(id, first+at) })
+				err = g.EachReferredTo(ctx, rec.tx, changes.KeysOf(states), set.Adopted.in(set.Batches[i]))
 			}
 			if err != nil {
 				return err
 			}
 		}
-		if rec.step.Rows += g.Differing; g.Part == rec.plan.Target() && g.Operation != changes.Insert {
+		if set.Concealed {
+			rec.step.Rows += int64(len(g.Rows))
+		} else {
+			rec.step.Rows += g.Differing
+		}
+		if g.Part == rec.plan.Target() && g.Operation != changes.Insert {
 			overwritten += g.Differing
 		}
 	}

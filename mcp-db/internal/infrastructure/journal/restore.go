@@ -18,7 +18,7 @@ func isRejection(err error) bool {
 	const notNull, badGeometry, noPartition, signal, mySQLCheck, mariaDBCheck = 1048, 1416, 1526, 1644, 3819, 4025
 	return slices.Contains([]uint16{
 		dbpool.ErrDuplicateKey, notNull, badGeometry, noPartition, signal, mySQLCheck, mariaDBCheck,
-	}, dbpool.Number(err))
+	}, dbpool.Number(err)) || changes.BreaksForeignKey(err)
 }
 
 // restore puts rows back. It returns the updated ones whose old unique value another row still holds.
@@ -75,6 +75,8 @@ func (u *setUndo) refuse(ctx context.Context, e *entry) error {
 	switch triggers := u.table.TriggersOn(u.Operation.Inverse()); {
 	case dbpool.Number(e.failure) == dbpool.ErrDuplicateKey:
 		c.Reason = "cannot return: another row now has its unique value"
+	case changes.BreaksForeignKey(e.failure):
+		c.Reason, c.Cause = "cannot go back: rows that the account may not read have come to refer to it", nil
 	case !errors.Is(e.failure, errDiffers):
 		c.Reason = fmt.Sprintf("cannot go back: a trigger or constraint of table %q rejects the undo", u.table.Name)
 	case len(triggers) > 0:
@@ -86,11 +88,11 @@ func (u *setUndo) refuse(ctx context.Context, e *entry) error {
 	return u.conflict(ctx, e, c)
 }
 
-// zones are the time zones to write rows in, as SQL. The session's own comes first, since defaults and triggers may
-// depend on it. A TIMESTAMP from the hour that repeats can only be written in UTC. A stored column that was computed
-// from a TIMESTAMP comes back only in the zone of whoever last wrote the row, which may be any.
+// zones are the time zones, as SQL, for rows that do not come back in the session's own. A TIMESTAMP from the hour that
+// repeats can only be written in UTC. A stored column that was computed from a TIMESTAMP comes back only in the zone
+// of whoever last wrote the row, which may be any.
 func zones() []string {
-	zones := []string{"DEFAULT", "'+00:00'"}
+	var zones []string
 	for _, minutes := range []int{0, 30, 45} {
 		for hours := 0; hours <= 14; hours++ {
 			zones = append(zones, fmt.Sprintf("'+%d:%02d'", hours, minutes), fmt.Sprintf("'-%d:%02d'", hours, minutes))
@@ -106,7 +108,10 @@ func (u *setUndo) writeInSomeZone(ctx context.Context, entries []*entry) error {
 	if err != nil || len(failed) == 0 || !slices.ContainsFunc(u.table.Fields, changes.Field.IsInstant) {
 		return err
 	}
-	for _, zone := range zones()[1:] {
+	if err := u.tx.Do(ctx, "SET @mcp_zone=@@time_zone"); err != nil {
+		return err
+	}
+	for _, zone := range zones() {
 		if err = u.tx.Do(ctx, "SET time_zone="+zone); dbpool.Number(err) == unknownZone {
 			continue
 		}
@@ -120,7 +125,7 @@ func (u *setUndo) writeInSomeZone(ctx context.Context, entries []*entry) error {
 			break
 		}
 	}
-	if err := u.tx.Do(ctx, "SET time_zone=DEFAULT"); err != nil || u.format1 != nil {
+	if err := u.tx.Do(ctx, "SET time_zone=@mcp_zone"); err != nil || u.format1 != nil {
 		return err
 	}
 	// An updated row's generated columns may also follow from values that others have changed since.
@@ -141,7 +146,7 @@ func (u *setUndo) writeInSomeZone(ctx context.Context, entries []*entry) error {
 // writeExactly writes rows and reads them back. It returns those that it left as they were.
 func (u *setUndo) writeExactly(ctx context.Context, entries []*entry) (failed []*entry, err error) {
 	for len(entries) > 0 {
-		if err := u.write(ctx, entries); err != nil {
+		if err := u.writeUnlessReferredTo(ctx, entries); err != nil {
 			return nil, err
 		}
 		differs, err := u.verify(ctx, entries)
@@ -172,7 +177,8 @@ func (u *setUndo) write(ctx context.Context, entries []*entry) error {
 	for _, e := range entries {
 		e.failure, e.onlyComputed = nil, false
 	}
-	err := u.tx.Do(ctx, "SAVEPOINT writing")
+	var err error
+	savepoint := "SAVEPOINT writing;" // it goes with the first statement
 	for _, alike := range groupAlike(entries) {
 		limit := u.Key.ChooseLimit(keysOf(alike, (*entry).place))
 		if alike[0].oldKey == "" || alike[0].newKey == "" || alike[0].moves() {
@@ -180,9 +186,12 @@ func (u *setUndo) write(ctx context.Context, entries []*entry) error {
 		}
 		for some := range changes.Chunks(alike, limit, u.size) {
 			if statements := u.statements(some); err == nil && statements != "" {
-				err = u.tx.Do(ctx, statements)
+				err, savepoint = u.tx.Do(ctx, savepoint+statements), ""
 			}
 		}
+	}
+	if savepoint != "" {
+		return u.tx.Do(ctx, savepoint)
 	}
 	if !isRejection(err) {
 		return err
@@ -205,13 +214,24 @@ func (u *setUndo) verify(ctx context.Context, entries []*entry) (differs bool, e
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool {
 		return e.oldKey == "" || e.failure != nil
 	})
-	images, err := u.read(ctx, keysOf(entries, func(e *entry) changes.Image { return e.oldKey }))
+	if len(entries) == 0 {
+		return false, nil
+	}
+	keys := keysOf(entries, func(e *entry) changes.Image { return e.oldKey })
+	images, err := u.table.Images(ctx, u.tx, u.Key, u.compared, u.span.Any(u.Key, keys), keys)
+	if err == nil && len(u.BrokenChecks) > 0 {
+		err = u.table.EachBrokenCheck(ctx, u.tx, u.Key, keys, func(check string, at int) {
+			if !u.BrokenChecks[check].has(entries[at].number) {
+				entries[at].failure = errors.New("CHECK " + check)
+			}
+		})
+	}
 	if err != nil {
 		return false, err
 	}
 	for at, e := range entries {
 		cells, err := u.compared.Cells(images[at])
-		e.onlyComputed = err == nil
+		e.onlyComputed = err == nil && e.failure == nil
 		if err != nil { // it is not there
 			e.failure = errDiffers
 		}

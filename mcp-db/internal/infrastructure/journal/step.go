@@ -48,18 +48,6 @@ type Step struct {
 	Restored rowMarks `json:"restored,omitempty"`
 }
 
-// rowMarks has a bit for each row of a step.
-type rowMarks []byte
-
-func (m rowMarks) has(row int) bool { return row/8 < len(m) && m[row/8]&(1<<(row%8)) != 0 }
-
-func (m *rowMarks) add(row int) {
-	for row/8 >= len(*m) {
-		*m = append(*m, 0)
-	}
-	(*m)[row/8] |= 1 << (row % 8)
-}
-
 // AddStep writes a step at once, outside any transaction. It starts the record if need be.
 func (r *Record) AddStep(ctx context.Context, s *mariadb.Session, step *Step) error {
 	if r.ID == 0 {

@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -14,8 +15,8 @@ import (
 type UndoOptions struct {
 	// SkipConflicts also finds the rows that must stay because others do.
 	SkipConflicts bool
-	// Unrestored is the Outcome's, from the undo of the record's later steps.
-	Unrestored []domain.Name
+	// Lost is the Outcome's, from the undo of the record's other steps.
+	Lost Lost
 	// DryRun takes samples, and fires no trigger.
 	DryRun bool
 	// Admit may refuse the triggers that the undo would fire.
@@ -29,10 +30,9 @@ type Outcome struct {
 	Samples           []changes.Sample
 	// Untried says that a dry run only compared the newest step's rows, since restoring them would fire a trigger.
 	Untried bool
-	// Lacking are the tables with a skipped row, whose old values have not come back.
-	Lacking []domain.Name
+	Lost    Lost
 
-	restored map[*Step]rowMarks
+	restored marked[*Step]
 	skipped  map[*Step]bool
 }
 
@@ -41,17 +41,21 @@ const asFound = "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTIO
 
 // rowUndo is one attempt at undoing some steps.
 type rowUndo struct {
-	UndoOptions
 	Outcome
-	record *Record
-	tx     *changes.Tx
+	options UndoOptions
+	record  *Record
+	tx      *changes.Tx
 	// excluded are the rows that an earlier attempt could not restore without breaking a foreign key.
-	excluded map[*Step]rowMarks
+	excluded marked[*Step]
 	sets     []*setUndo
 	// stuck has the newest step that could not bring a row back to a key. What is there is not what older steps wrote.
 	stuck map[rowPlace]*Step
-	// onlyCopies says that the step being undone copied from a table that is Lacking.
-	onlyCopies bool
+	// orphans are the restored rows that had no parent before the steps either.
+	orphans map[orphan]bool
+	// orphaned are the values of foreign keys that had no parent before the steps.
+	orphaned map[orphan]bool
+	// missed are the values that this attempt has not restored. It keeps the copies of those in Outcome.Lost.
+	missed traces
 }
 
 type rowPlace struct {
@@ -65,38 +69,61 @@ type rowPlace struct {
 // Rows are written with foreign keys off, so that nothing cascades and their order does not matter, and without
 // strict mode. Reading them back, and checking the keys afterwards, stands in for both.
 func (r *Record) UndoRows(ctx context.Context, tx *changes.Tx, steps []*Step, options UndoOptions) (Outcome, error) {
-	tx.Retire()
+	var outcome Outcome
 	err := tx.Do(ctx, "SET @mcp_mode=@@sql_mode,@mcp_keys=@@foreign_key_checks,foreign_key_checks=0,sql_mode='"+
 		asFound+"';SAVEPOINT attempt")
 	if err == nil && r.Version == 1 {
 		err = r.checkFormat1(ctx, tx)
 	}
-	excluded := map[*Step]rowMarks{}
-	var earlier []Conflict
-	for err == nil {
-		u := &rowUndo{UndoOptions: options, record: r, tx: tx, excluded: excluded, stuck: map[rowPlace]*Step{}}
-		u.Conflicts, u.restored, u.skipped = earlier, map[*Step]rowMarks{}, map[*Step]bool{}
-		u.Lacking = slices.Clone(options.Unrestored)
-		if err = u.run(ctx, steps); err != nil {
-			break
-		}
-		var broken int64
-		known := len(u.Conflicts)
-		if !u.Untried && (u.Skipped == 0 || options.SkipConflicts) {
-			broken, err = u.checkForeignKeys(ctx)
-		}
-		if err == nil && (broken == 0 || !options.SkipConflicts) {
-			u.Skipped += broken
-			return u.Outcome, tx.Do(ctx, "SET sql_mode=@mcp_mode,foreign_key_checks=@mcp_keys")
-		}
-		if earlier = slices.Concat(earlier, u.Conflicts[known:]); err == nil {
-			err = tx.Do(ctx, "ROLLBACK TO SAVEPOINT attempt")
-		}
+	if err == nil {
+		outcome, err = r.undoUntilSettled(ctx, tx, steps, options)
+	}
+	if err == nil {
+		err = tx.Do(ctx, "SET sql_mode=@mcp_mode,foreign_key_checks=@mcp_keys")
+	}
+	if err != nil {
+		tx.Retire() // it still has those settings
 	}
 	if errors.Is(err, changes.ErrDamaged) {
 		err = r.damaged()
 	}
-	return Outcome{}, err
+	return outcome, err
+}
+
+// undoUntilSettled starts again for as long as skipping some rows shows that others must stay too.
+func (r *Record) undoUntilSettled(ctx context.Context, tx *changes.Tx, steps []*Step, options UndoOptions,
+) (Outcome, error) {
+	excluded, lostValues := marked[*Step]{}, traces{}
+	maps.Copy(lostValues, options.Lost.values)
+	var earlier []Conflict
+	for {
+		u := &rowUndo{
+			options: options, record: r, tx: tx, excluded: excluded, stuck: map[rowPlace]*Step{},
+			orphans: map[orphan]bool{}, orphaned: map[orphan]bool{}, missed: traces{},
+			Outcome: Outcome{
+				Conflicts: earlier, Lost: Lost{slices.Clone(options.Lost.Tables), lostValues},
+				restored: marked[*Step]{}, skipped: map[*Step]bool{},
+			},
+		}
+		err := u.run(ctx, steps)
+		var broken int64
+		known := len(u.Conflicts)
+		if err == nil && !u.Untried && (u.Skipped == 0 || options.SkipConflicts) {
+			broken, err = u.checkForeignKeys(ctx)
+		}
+		if err != nil {
+			return Outcome{}, err
+		}
+		mayHaveLostCopies := lostValues.merge(u.missed) && len(u.sets) > 1
+		if !options.SkipConflicts || broken == 0 && !mayHaveLostCopies {
+			u.Skipped += broken
+			return u.Outcome, nil
+		}
+		earlier = slices.Concat(earlier, u.Conflicts[known:])
+		if err := tx.Do(ctx, "ROLLBACK TO SAVEPOINT attempt"); err != nil {
+			return Outcome{}, err
+		}
+	}
 }
 
 func (u *rowUndo) run(ctx context.Context, steps []*Step) error {
@@ -117,18 +144,24 @@ func (u *rowUndo) run(ctx context.Context, steps []*Step) error {
 			}
 		}
 	}
-	if u.Admit != nil {
-		if err := u.Admit(triggers); err != nil {
+	if len(triggers) > 0 {
+		u.tx.Retire()
+	}
+	if u.options.Admit != nil {
+		if err := u.options.Admit(triggers); err != nil {
 			return err
 		}
 	}
-	u.Untried = u.DryRun && len(triggers) > 0
+	u.Untried = u.options.DryRun && len(triggers) > 0
+	var copied bool
 	for i, set := range u.sets {
 		if i == 0 || set.step != u.sets[i-1].step {
-			if err := u.findOnlyCopies(ctx, set.step); err != nil {
+			var err error
+			if copied, err = u.copiedFromLost(ctx, set.step); err != nil {
 				return err
 			}
 		}
+		set.copiesLost = copied
 		if u.Untried && set.step != steps[len(steps)-1] {
 			for _, batch := range set.Batches {
 				u.Restored += int64(batch.Rows)
@@ -136,22 +169,6 @@ func (u *rowUndo) run(ctx context.Context, steps []*Step) error {
 		} else if err := set.run(ctx); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// findOnlyCopies sets onlyCopies. Which row is a copy of which is not known, and nor is what a view shows.
-func (u *rowUndo) findOnlyCopies(ctx context.Context, step *Step) error {
-	if u.onlyCopies = false; len(u.Lacking) == 0 {
-		return nil
-	}
-	for _, name := range step.Sources {
-		table, err := u.tx.Open(ctx, name)
-		if err != nil && dbpool.Number(err) != dbpool.ErrUnknownTable {
-			return err
-		}
-		isSource := func(lacking domain.Name) bool { return changes.SameTable(u.tx.Session, lacking, name) }
-		u.onlyCopies = u.onlyCopies || err == nil && table.View || slices.ContainsFunc(u.Lacking, isSource)
 	}
 	return nil
 }

@@ -1,0 +1,121 @@
+package changes
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strconv"
+
+	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/shared/dbpool"
+)
+
+// Without PROCESS, MariaDB's catalogue leaves out the foreign keys of tables that the account has no right to.
+// The server follows them all the same, and its counters for the session show that it does.
+
+// hiddenTables returns an Obstacle if the account cannot list the foreign keys of the table's own database.
+func (tx *Tx) hiddenTables(ctx context.Context, table domain.Name) (Obstacle, error) {
+	if _, err := tx.ReferencesTo(ctx, table); err != nil || !tx.lacksProcess {
+		return "", err
+	}
+	if readsAll, err := tx.ReadsEveryTable(ctx, table.Database); readsAll || err != nil {
+		return "", err
+	}
+	return Obstaclef("the account cannot see every table of database %q, and one may have a foreign key to this; "+
+		"grant it SELECT on %s.*, or PROCESS", table.Database, domain.QuoteName(table.Database)), nil
+}
+
+// CheckChildren is for an undo that deletes or updates rows, and must first see that no other row refers to them.
+// It returns an Obstacle if a table that the account may not read would follow the operation. One that would forbid it
+// is none, as the server can be asked: askServer says that there may be such a table.
+func (t *Table) CheckChildren(ctx context.Context, tx *Tx, operation Operation) (askServer bool, err error) {
+	references, err := tx.ReferencesTo(ctx, t.ID())
+	if err != nil {
+		return false, err
+	}
+	for _, r := range references {
+		if r.Hidden && acts(r.rule(operation)) {
+			return false, Obstaclef("a table that the account may not read refers to table %q; grant it SELECT on %s.*",
+				t.Name, domain.QuoteName(r.Child.Database))
+		}
+		askServer = askServer || r.Hidden
+	}
+	obstacle, err := tx.unlistedKey(ctx, t.ID(), operation)
+	if obstacle != "" {
+		return false, obstacle
+	}
+	return askServer || tx.lacksProcess, err
+}
+
+// unlistedKey returns an Obstacle if deleting or updating rows of a table may cascade through a foreign key that
+// ReferencesTo has not found.
+func (tx *Tx) unlistedKey(ctx context.Context, table domain.Name, operation Operation) (Obstacle, error) {
+	const tries = 3 // the counters also rise when the server loads a definition into its caches
+	if _, err := tx.ReferencesTo(ctx, table); err != nil || !tx.lacksProcess {
+		return "", err
+	}
+	for try := 0; try < tries && tx.MariaDB; try++ {
+		switch listed, err := tx.opensOnlyListedTables(ctx, table, operation); {
+		case listed, dbpool.LacksPrivilege(err): // without the right to the operation, there is another obstacle
+			return "", nil
+		case err != nil:
+			return "", err
+		}
+	}
+	return Obstaclef("a foreign key may cascade from table %q into a table that the account cannot see; "+
+		"grant it PROCESS, and SELECT on any database that refers to this one", table.Name), nil
+}
+
+// opensOnlyListedTables rests on this: even to explain a statement, MariaDB opens every table that the operation
+// could cascade into, at any depth, and those that their triggers name. The handler counters miss a cascade.
+func (tx *Tx) opensOnlyListedTables(ctx context.Context, table domain.Name, operation Operation) (bool, error) {
+	t, err := tx.Open(ctx, table)
+	if err != nil {
+		return false, err
+	}
+	opened, err := tx.countOpened(ctx, t.harmless(operation))
+	if err != nil || opened == 1 {
+		return err == nil, err
+	}
+	reached := []domain.Name{table} // it comes again if it is its own descendant
+	for i := 0; i < len(reached); i++ {
+		references, err := tx.ReferencesTo(ctx, reached[i])
+		if err != nil {
+			return false, err
+		}
+		for _, r := range references {
+			if !r.Hidden && acts(r.rule(operation)) && !slices.Contains(reached[1:], r.Child) {
+				reached = append(reached, r.Child)
+			}
+		}
+	}
+	opened -= len(reached)
+	for i := 0; i < len(reached) && opened > 0; i++ {
+		if i > 0 && reached[i] == table {
+			continue
+		}
+		t, err := tx.Open(ctx, reached[i])
+		if err != nil {
+			return false, err
+		}
+		for _, trigger := range t.TriggersOn(operation) {
+			opened -= trigger.countTables(ctx, tx.Session)
+		}
+	}
+	return opened == 0, nil
+}
+
+// countOpened counts the tables that the server opens for a statement.
+func (tx *Tx) countOpened(ctx context.Context, statement string) (opened int, err error) {
+	const counter = "SELECT SUM(VARIABLE_VALUE) FROM information_schema.SESSION_STATUS " +
+		"WHERE VARIABLE_NAME IN ('Table_open_cache_hits','Table_open_cache_misses')"
+	err = tx.Each(ctx, counter+";EXPLAIN "+statement+";"+counter, func(row []sql.RawBytes) error {
+		if len(row) > 1 { // the plan
+			return nil
+		}
+		count, err := strconv.Atoi(string(row[0]))
+		opened = count - opened
+		return err
+	})
+	return opened, err
+}
