@@ -212,3 +212,11 @@ func TestDoctorFindsPatternsThatHideNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAFunctionIsTracedThoughItWasUnknownBefore(t *testing.T) {
+	db := newMaskedDatabase(t)
+	client := connect(t, db)
+	client.Refused(t, "db_select", query("SELECT later()"), "does not exist")
+	db.Exec(t, "CREATE FUNCTION later() RETURNS TEXT READS SQL DATA RETURN (SELECT MIN(password) FROM users)")
+	client.Refused(t, "db_select", query("SELECT later()"), "users.password is masked")
+}

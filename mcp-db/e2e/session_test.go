@@ -118,8 +118,16 @@ func TestNothingOutlivesARead(t *testing.T) {
 	c.OK(t, "db_select", query("SELECT * FROM t"))
 	db.Exec(t, "DROP TABLE t; CREATE VIEW t AS SELECT * FROM littering")
 	c.OK(t, "db_select", query("SELECT * FROM t"))
-	testkit.Eventually(t, "the swap of a table for a view to be noticed", func() bool {
-		return testkit.Value[bool](t, db.DB, "SELECT IS_FREE_LOCK(DATABASE())") && stateOf(t, c) == cleanState
+	wantClean(t, db, c)
+}
+
+func wantClean(t *testing.T, db *testkit.Database, c *testkit.Client) {
+	t.Helper()
+	if state := stateOf(t, c); state != cleanState {
+		t.Errorf("a view's code has left %s", state)
+	}
+	testkit.Eventually(t, "the closed connection to lose its lock", func() bool {
+		return testkit.Value[bool](t, db.DB, "SELECT IS_FREE_LOCK(DATABASE())")
 	})
 }
 
@@ -131,7 +139,13 @@ func TestAViewWithoutCodeKeepsItsConnection(t *testing.T) {
 		CREATE VIEW over_that AS SELECT * FROM overlong`)
 	c := connect(t, db)
 	read := query("SELECT CONNECTION_ID() AS id FROM above")
-	c.OK(t, "db_select", read).Want(t, "data.0.id", c.OK(t, "db_select", read).Get("data.0.id"))
+	ids := map[string]bool{}
+	for range 20 {
+		ids[c.OK(t, "db_select", read).Get("data.0.id")] = true
+	}
+	if len(ids) > 4 { // two serve a read of a view, and an idle one may be closed
+		t.Errorf("20 reads took %d connections", len(ids))
+	}
 	for range 2 {
 		c.OK(t, "db_select", query("SELECT * FROM over_that")).Want(t, "truncated", "true")
 	}
@@ -139,9 +153,7 @@ func TestAViewWithoutCodeKeepsItsConnection(t *testing.T) {
 	c.OK(t, "db_select", read)
 	db.Exec(t, "ALTER VIEW below AS SELECT litter(FALSE) AS n")
 	c.OK(t, "db_select", read)
-	testkit.Eventually(t, "the change of the view to be noticed", func() bool {
-		return testkit.Value[bool](t, db.DB, "SELECT IS_FREE_LOCK(DATABASE())") && stateOf(t, c) == cleanState
-	})
+	wantClean(t, db, c)
 }
 
 func TestNothingOutlivesAWrite(t *testing.T) {

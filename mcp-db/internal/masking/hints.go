@@ -31,7 +31,6 @@ func (t *tracer) addHints(s *source, tokens span, sc *scope) {
 	if names := s.secretIndexes(); names != nil {
 		text = " IGNORE INDEX (" + domain.QuoteAll(names) + ")"
 	}
-	formsGroups := func(token lexer.Token) bool { return token.Key == "GROUP" || strings.HasPrefix(token.Key, "DISTINCT") }
 	switch {
 	case text != "", t.Fresh, t.isAny(tokens.last, "USE", "FORCE", "IGNORE"):
 	case sc.outer != nil, slices.ContainsFunc(t.Tokens, formsGroups): // a subquery's text can be a column's name
@@ -43,6 +42,8 @@ func (t *tracer) addHints(s *source, tokens span, sc *scope) {
 		t.hints = append(t.hints, hint{t.token(tokens.last - 1).End, text})
 	}
 }
+
+func formsGroups(t lexer.Token) bool { return t.Key == "GROUP" || strings.HasPrefix(t.Key, "DISTINCT") }
 
 // secretIndexes names the secondary indexes that hold a secret.
 func (s *source) secretIndexes() (names []string) {

@@ -69,8 +69,8 @@ func (s *Service) selectMasked(
 		if fresh || !changed && number != unknownIndex && number != syntaxError && !errors.Is(err, masking.ErrStale) {
 			return result, readError(read, err)
 		}
-		if changed || number == unknownIndex {
-			s.db.Forget()
+		if changed {
+			s.db.CloseIdle() // the query may have run a new view's code
 		}
 	}
 }

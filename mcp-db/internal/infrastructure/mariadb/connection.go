@@ -42,7 +42,7 @@ type connection struct {
 	database   string // the current one
 	limits     limits // what the session's variables hold
 	uses       int
-	generation int64 // see storedCode.generation
+	generation int64 // see tableCache.generation
 }
 
 // Server says what is at the other end of a connection.

@@ -26,7 +26,7 @@ type DB struct {
 	// floats holds the first table of each query whose latest result had a FLOAT. It is only a hint:
 	// the next query of that table starts in the binary protocol, and so need not run twice.
 	floats   sync.Map
-	code     storedCode
+	builtIn  sync.Map // of domain.Name: the functions that are known to be the server's own
 	readView ViewReader
 }
 
@@ -69,6 +69,12 @@ func openPool(c connector, options ...dbpool.Option) (*sqlx.DB, error) {
 	}
 	return pool.Unsafe(), nil // SHOW has more columns on some servers than on others
 }
+
+// Forget is called when a schema may have changed, so that no description from before is given out.
+func (db *DB) Forget() { db.tables.distrust() }
+
+// CloseIdle closes the connections that no call is using, with any locks that they hold.
+func (db *DB) CloseIdle() { dbpool.CloseIdle(db.config) }
 
 // Close closes the pools.
 func (db *DB) Close() error {

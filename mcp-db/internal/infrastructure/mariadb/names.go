@@ -5,7 +5,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -53,9 +52,10 @@ func (n *Names) Unchanged() bool {
 	err := n.ask(func(ctx context.Context, s *Session) error {
 		for _, known := range n.remembered {
 			now, err := s.describe(ctx, known.Table.ID())
-			if unchanged = unchanged && reflect.DeepEqual(now, known); err != nil {
+			if err != nil {
 				return err
 			}
+			unchanged = unchanged && defines(now.Definition, known) && reflect.DeepEqual(now.Table, known.Table)
 		}
 		return nil
 	})
@@ -67,7 +67,7 @@ func (s *Session) describe(ctx context.Context, name domain.Name) (d domain.Desc
 	const wrongDatabaseName, wrongTableName, nameTooLong, viewNotShown = 1102, 1103, 1059, 1345
 	start := time.Now()
 	definition, view, err := s.Definition(ctx, name)
-	if known, recent := s.db.tables.get(name); view && recent && definition == known.Definition {
+	if known, recent := s.db.tables.get(name); view && recent && defines(definition, known) {
 		return known, nil
 	}
 	if dbpool.LacksPrivilege(err) || dbpool.Number(err) == viewNotShown {
@@ -88,48 +88,6 @@ func (s *Session) describe(ctx context.Context, name domain.Name) (d domain.Desc
 		return domain.Description{}, nil
 	}
 	return d, err
-}
-
-// Routine returns the code of a stored function or procedure, or of both if they share the name. It is empty if the
-// account may not see it. Stored is false for a built-in function, and for one that the account has no right to.
-func (n *Names) Routine(name domain.Name) (code string, stored bool, err error) {
-	bodies, known := n.routines[name]
-	if !known && !n.db.code.isPlain(object{name, true}) {
-		err = n.ask(func(ctx context.Context, s *Session) error {
-			return s.SelectContext(ctx, &bodies, `SELECT COALESCE(ROUTINE_DEFINITION, '')
-				FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ?`,
-				name.Database, name.Name)
-		})
-		if n.routines == nil {
-			n.routines = map[domain.Name][]string{}
-		}
-		n.routines[name] = bodies
-	}
-	if slices.Contains(bodies, "") {
-		return "", true, err
-	}
-	return strings.Join(bodies, ";"), len(bodies) > 0, err
-}
-
-// MayOpenTables is false for a stored function that uses no table, even if its code is hidden. The server opens every
-// table that a function may use before it looks at the arguments, and counts that.
-func (n *Names) MayOpenTables(function domain.Name) (opens bool, err error) {
-	const wrongArgumentCount = 1318
-	err = n.ask(func(ctx context.Context, s *Session) error {
-		var counts [2][]struct {
-			Value string `db:"Value"`
-		}
-		for i := range counts { // the first call also opens the table that holds the code
-			_, err := s.ExecContext(ctx, "SELECT "+function.Quoted()+"() LIMIT 0")
-			opens = err != nil && dbpool.Number(err) != wrongArgumentCount
-			if err := s.selectAll(ctx, &counts[i], "SHOW SESSION STATUS LIKE 'Table_open_cache_%'"); err != nil {
-				return err
-			}
-		}
-		opens = opens || len(counts[0]) == 0 || !slices.Equal(counts[0], counts[1])
-		return nil
-	})
-	return opens, err
 }
 
 // HoldsValues reports whether a column exists, and is neither NULL nor empty in some row.

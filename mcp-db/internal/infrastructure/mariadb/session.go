@@ -90,7 +90,7 @@ func (db *DB) borrow(ctx context.Context, pool *sqlx.DB) (*Session, error) {
 		err = pooled.Raw(func(conn any) error {
 			// Nobody else can reach the connection until pooled is closed.
 			s.conn = conn.(*connection)
-			generation := db.code.generation.Load()
+			generation := db.tables.generation.Load()
 			if s.conn.uses > 0 && s.conn.generation != generation {
 				return driver.ErrBadConn
 			}
