@@ -169,7 +169,8 @@ func TestWorkWritesNoPasswordToDisk(t *testing.T) {
 	w := newWorkshop(t, embeddedStore(t), workConfig)
 	temporary := t.TempDir()
 	w.env = append(w.env, "MCP_TASKS_STORE=embedded", "DB_PASSWORD=open-sesame", "TMPDIR="+temporary)
-	w.add(t, "Task", `env >env.txt; mcp-tasks call tasks_create title=Filed; sign worker "$MCP_TASKS_WORKER"; sleep 600`)
+	w.add(t, "Task", `env >env.txt; mcp-tasks call tasks_create title=Filed; `+
+		`sign worker "$MCP_TASKS_WORKER"; sleep 600`)
 	worker := w.start(t)
 	address := w.await(t, "worker")
 	worker.Kill()

@@ -110,7 +110,7 @@ func (s *Service) earlierVersions(active []contract.Contract) (earlier []contrac
 			err = json.Unmarshal(content, &origin)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("a kept contract can't be read: %w. A person repairs that with `mcp-tasks trust`", err)
+			return nil, fmt.Errorf("a kept contract can't be read: %w. A person must run `mcp-tasks trust`", err)
 		}
 		if !slices.ContainsFunc(active, func(c contract.Contract) bool { return c.Origin == origin }) {
 			earlier = append(earlier, origin.Contract())

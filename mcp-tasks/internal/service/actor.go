@@ -35,9 +35,7 @@ type Actor struct {
 	Face Face
 	// Name is an agent's client, or a person's login.
 	Name string
-	// WorkTree is the folder that the actor works in, if that is not the project's root.
-	WorkTree string
-	// WithoutFiles marks an agent that changes no files there, so that what changes is not recorded as its work.
+	// WithoutFiles marks an agent that changes no files in the project, so that what changes is not recorded as its work.
 	WithoutFiles bool
 	// Submission, if set, is the work that a verdict is meant for. See Detail.Submission.
 	Submission string
@@ -114,7 +112,7 @@ func (c *change) who() string {
 
 // agentName tells agents apart by their work trees, since most share one configuration.
 func (c *change) agentName() string {
-	folder := strings.ToValidUTF8(c.workTree(c.by), "\uFFFD")
+	folder := strings.ToValidUTF8(c.settings.Root, "\uFFFD")
 	switch {
 	case folder == "":
 		return c.settings.Agent

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 
@@ -37,9 +36,6 @@ type proof struct {
 	Note string
 }
 
-// workTree is the folder that an actor works in, or "".
-func (s *Service) workTree(by Actor) string { return cmp.Or(by.WorkTree, s.settings.Root) }
-
 // recordClaim notes where the work on a task begins.
 func (c *change) recordClaim(task *repository.ClaimedTask) error {
 	found := c.findings
@@ -50,7 +46,7 @@ func (c *change) recordClaim(task *repository.ClaimedTask) error {
 			return nil
 		})
 	}
-	repo, inRepository := git.Find(c.workTree(c.by))
+	repo, inRepository := git.Find(c.settings.Root)
 	if !inRepository || c.by.WithoutFiles {
 		return nil
 	}
@@ -105,7 +101,7 @@ func (c *change) prove(task *repository.ClaimedTask) (*proof, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := c.workTree(c.by)
+	root := c.settings.Root
 	if c.byPerson() && begun != nil {
 		root = begun.WorkTree
 	}

@@ -50,7 +50,7 @@ func (s *Service) Next(ctx context.Context, by Actor, filter domain.QueueFilter,
 		return offer, err
 	})
 	if err == nil {
-		s.warn(ctx, by, offer.Briefing)
+		s.warn(ctx, offer.Briefing)
 	}
 	return offer, err
 }
@@ -65,7 +65,7 @@ func (s *Service) Start(ctx context.Context, by Actor, ref domain.Ref) (*Briefin
 		return c.startAndBrief(task)
 	})
 	if err == nil {
-		s.warn(ctx, by, briefing)
+		s.warn(ctx, briefing)
 	}
 	return briefing, err
 }

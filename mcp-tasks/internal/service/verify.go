@@ -42,8 +42,7 @@ func (s *Service) Verify(ctx context.Context, by Actor, ref domain.Ref) (*Verifi
 	if err != nil {
 		return nil, err
 	}
-	root := s.workTree(by)
-	inspection := &inspection{quality: s.qualityIn(root), task: *v.Task, begun: &v.Work, gate: s.settings.Gate}
+	inspection := &inspection{quality: s.Quality(), task: *v.Task, begun: &v.Work, gate: s.settings.Gate}
 	state, result, err := inspection.check(ctx)
 	if v.ConfigNote = state.Note(); contracts.CodeOf(err).IsRefusal() {
 		v.ConfigNote, v.Red = err.Error(), true
@@ -52,7 +51,7 @@ func (s *Service) Verify(ctx context.Context, by Actor, ref domain.Ref) (*Verifi
 		return nil, err
 	}
 	v.Work, v.Red = inspection.evidence(ctx, result), v.Red || !result.Passed()
-	v.Files = lookFor(root, v.Task.RelatedFiles)
+	v.Files = lookFor(s.settings.Root, v.Task.RelatedFiles)
 	v.Contracts, err = inspection.violations(ctx, &v.Work)
 	return v, err
 }

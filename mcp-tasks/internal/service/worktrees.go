@@ -23,7 +23,7 @@ const maxComparedHolders = 8
 // abandoned task comes before all others, and its pending one before those that are no more urgent. A task that was
 // begun in another work tree comes after those that are as urgent.
 func (c *change) firstForWorkTree(filter domain.QueueFilter) (int64, error) {
-	here, inRepository := git.Find(c.workTree(c.by))
+	here, inRepository := git.Find(c.settings.Root)
 	if !inRepository || c.by.WithoutFiles {
 		return c.tx.FirstInQueue(filter, c.process)
 	}
@@ -98,11 +98,11 @@ type neighbour struct {
 
 // warn adds to a briefing what git knows against starting the task here. A warning is advice,
 // so what can't be found out is left unsaid.
-func (s *Service) warn(ctx context.Context, by Actor, b *Briefing) {
+func (s *Service) warn(ctx context.Context, b *Briefing) {
 	if b == nil {
 		return
 	}
-	here, inRepository := git.Find(s.workTree(by))
+	here, inRepository := git.Find(s.settings.Root)
 	w := &warner{Briefing: b, here: here, now: sync.OnceValue(func() git.Snapshot {
 		if b.snapshot != nil {
 			return *b.snapshot
@@ -110,7 +110,7 @@ func (s *Service) warn(ctx context.Context, by Actor, b *Briefing) {
 		snapshot, _ := here.Snapshot(ctx)
 		return snapshot
 	})}
-	mine := toBeChanged(b.Task.RelatedFiles, s.workTree(by))
+	mine := toBeChanged(b.Task.RelatedFiles, s.settings.Root)
 	if inRepository {
 		w.ofEarlierWork()
 		for _, dependency := range b.Dependencies {

@@ -19,27 +19,20 @@ func (r roster) join(ctx context.Context, s *service.Service) (alive *process.Lo
 	if err := os.MkdirAll(string(r), 0o700); err != nil {
 		return nil, err
 	}
-	err := r.use(ctx, func() (err error) {
-		alive, err = process.AwaitLock(ctx, filepath.Join(string(r), s.Process()))
+	err := process.WithLock(ctx, r.lockFile(), func(context.Context) (err error) {
+		alive, err = process.TryLock(filepath.Join(string(r), s.Process()))
 		return err
 	})
 	return alive, err
 }
 
-// use lets one worker at a time join the others or look at them. A file that was made but not yet locked
+// lockFile lets one worker at a time join the others or look at them. A file that was made but not yet locked
 // would pass for a dead worker's.
-func (r roster) use(ctx context.Context, use func() error) error {
-	lock, err := process.AwaitLock(ctx, string(r)+".lock")
-	if err != nil {
-		return err
-	}
-	defer lock.Unlock()
-	return use()
-}
+func (r roster) lockFile() string { return string(r) + ".lock" }
 
 // releaseTheDead gives the tasks of the workers that have ended back to the queue.
 func (r roster) releaseTheDead(ctx context.Context, s *service.Service) error {
-	return r.use(ctx, func() error {
+	return process.WithLock(ctx, r.lockFile(), func(ctx context.Context) error {
 		workers, err := os.ReadDir(string(r))
 		for _, worker := range workers {
 			file := filepath.Join(string(r), worker.Name())

@@ -50,24 +50,27 @@ func (r Repo) Snapshot(ctx context.Context) (Snapshot, error) { return r.Snapsho
 // SnapshotAfter is Snapshot for the end of work that began at the tree base, which makes ChangesSince quick.
 // Starting git takes longer than its work in a small repository, so some of its runs overlap.
 func (r Repo) SnapshotAfter(ctx context.Context, base string) (Snapshot, error) {
-	startDraft := sync.OnceValues(func() (*draft, error) { return r.startDraft(ctx) })
-	if base != "" { // There will probably be files to copy.
-		go startDraft()
+	start := sync.OnceValues(func() (*draft, error) { return r.startDraft(ctx) })
+	startsEarly := base != "" // After work there are probably files to copy.
+	if startsEarly {
+		go start()
 	}
 	s := &snapshotter{repo: r}
 	err := s.gather(ctx)
-	if s.Tree = s.Commit; base == "" && (err != nil || s.isClean()) {
-		return s.orNothing(err)
+	if startsEarly || err == nil && !s.isClean() {
+		d, noDraft := start()
+		if noDraft != nil {
+			return Snapshot{}, noDraft
+		}
+		defer d.remove()
+		if err = cmp.Or(err, d.copyFiles(s.copied)); err == nil && !s.isClean() {
+			err = s.writeTree(ctx, d.privateIndex, base)
+		}
 	}
-	draft, noDraft := startDraft()
-	if noDraft != nil {
-		return Snapshot{}, cmp.Or(err, noDraft)
+	if err != nil {
+		return Snapshot{}, err
 	}
-	defer draft.remove()
-	if err = cmp.Or(err, draft.copyFiles(s.copied)); err == nil && !s.isClean() {
-		err = s.writeTree(ctx, draft.privateIndex, base)
-	}
-	return s.orNothing(err)
+	return s.Snapshot, nil
 }
 
 // ChangesSince is Changes from a tree or commit to a snapshot.
@@ -89,13 +92,6 @@ type snapshotter struct {
 	links []string
 }
 
-func (s *snapshotter) orNothing(err error) (Snapshot, error) {
-	if err != nil {
-		return Snapshot{}, err
-	}
-	return s.Snapshot, nil
-}
-
 func (s *snapshotter) isClean() bool { return len(s.Dirty) == 0 && s.Commit != "" }
 
 func (s *snapshotter) gather(ctx context.Context) error {
@@ -103,7 +99,7 @@ func (s *snapshotter) gather(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.Branch, s.Commit = status.Branch, status.Commit
+	s.Branch, s.Commit, s.Tree = status.Branch, status.Commit, status.Commit
 	for _, file := range status.Files {
 		if err := s.add(ctx, file); err != nil {
 			return err
@@ -245,8 +241,8 @@ func (s *snapshotter) writeTree(ctx context.Context, index privateIndex, base st
 	defer comparing.Wait()
 	if base != "" {
 		comparing.Go(func() {
-			cmd := index.command(s.repo.Dir, compare("diff-index", []string{base}, "--cached", "-z", "--raw", "--numstat")...)
-			if listed, err := output(ctx, cmd); err == nil {
+			args := compare("diff-index", []string{base}, "--cached", "-z", "--raw", "--numstat")
+			if listed, err := output(ctx, index.command(s.repo.Dir, args...)); err == nil {
 				s.base, s.changes = base, s.repo.parseChanges(listed)
 			}
 		})

@@ -8,6 +8,7 @@ import (
 )
 
 // Lock is an exclusive lock on a file. The system ends it when its holders have died.
+// The locking libraries hide their file, which Share has to hand on.
 type Lock struct{ file *os.File }
 
 // TryLock gives nil if the lock is taken. It makes the file if need be.
@@ -23,15 +24,19 @@ func TryLock(path string) (*Lock, error) {
 	return &Lock{file}, nil
 }
 
-// AwaitLock waits for the lock until ctx ends.
-func AwaitLock(ctx context.Context, path string) (*Lock, error) {
+// WithLock waits for the lock until ctx ends, and shares it with the commands that use runs.
+func WithLock(ctx context.Context, path string, use func(context.Context) error) error {
 	for {
-		if lock, err := TryLock(path); lock != nil || err != nil {
-			return lock, err
+		lock, err := TryLock(path)
+		if err != nil {
+			return err
+		} else if lock != nil {
+			defer lock.Unlock()
+			return use(lock.Share(ctx))
 		}
 		select {
 		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+			return context.Cause(ctx)
 		case <-time.After(2 * time.Millisecond):
 		}
 	}

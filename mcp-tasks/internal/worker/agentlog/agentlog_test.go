@@ -80,7 +80,8 @@ func FuzzLog(f *testing.F) {
 			t.Errorf("in pieces it gives %q after %q, and whole %q after %q", got, cut.Recent(), want, whole.Recent())
 		}
 		isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
-		if text := whole.Recent() + whole.Transcript(); !utf8.ValidString(text) || strings.ContainsFunc(text, isControl) {
+		text := whole.Recent() + whole.Transcript()
+		if !utf8.ValidString(text) || strings.ContainsFunc(text, isControl) {
 			t.Errorf("it shows %q", text)
 		}
 	})

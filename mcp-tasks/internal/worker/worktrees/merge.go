@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
@@ -55,12 +56,19 @@ func (t *Tree) CatchUp(ctx context.Context) (conflicts []string, _ error) {
 	}
 	failure := cmp.Or(t.dropByproductsInTheWay(ctx), t.mergeWorkBranch(ctx))
 	if failure != nil {
-		if listed, err := t.git(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U"); err == nil && listed != "" {
-			t.state.Conflicts, failure = git.Records(listed), nil
+		if unmerged, _ := t.differing(ctx, "--diff-filter=U"); len(unmerged) > 0 {
+			t.state.Conflicts, failure = slices.Compact(unmerged), nil
 		}
 	}
 	t.state.CatchingUp = false
 	return t.state.Conflicts, cmp.Or(failure, t.saveState())
+}
+
+// differing names the files that git diff finds with these arguments, whatever the user's settings.
+func (t *Tree) differing(ctx context.Context, args ...string) ([]string, error) {
+	options := []string{"diff", "-z", "--name-only", "--no-renames", "--no-relative"}
+	listed, err := t.git(ctx, slices.Concat(options, args, []string{"--"})...)
+	return git.Records(listed), err
 }
 
 // mergeWorkBranch overrides every setting of the user's that would make git stop, or ask.
@@ -75,8 +83,8 @@ func (t *Tree) dropByproductsInTheWay(ctx context.Context) error {
 	if len(t.state.Byproducts) == 0 {
 		return nil
 	}
-	incoming, err := t.git(ctx, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "HEAD..."+checkedRef, "--")
-	for _, path := range git.Records(incoming) {
+	incoming, err := t.differing(ctx, "HEAD..."+checkedRef)
+	for _, path := range incoming {
 		if stamp, noted := t.state.Byproducts[path]; noted && stamp == t.stamp(path) {
 			// Git puts a missing file back by itself.
 			err = errors.Join(err, os.RemoveAll(filepath.Join(t.Folder, path)))
@@ -93,9 +101,8 @@ func (t *Tree) undoCatchingUp(ctx context.Context) error {
 	if _, err := t.git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
 		return err
 	}
-	brought, err := t.git(ctx, "diff", "-z", "--name-only", "--no-renames", "--no-relative", "--diff-filter=A",
-		"HEAD", checkedRef, "--")
-	for _, path := range git.Records(brought) {
+	brought, err := t.differing(ctx, "--diff-filter=A", "HEAD", checkedRef)
+	for _, path := range brought {
 		_ = os.Remove(filepath.Join(t.Folder, path)) // Most were not written yet.
 	}
 	t.state.CatchingUp = false

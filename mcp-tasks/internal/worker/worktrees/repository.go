@@ -84,22 +84,13 @@ func (r *Repository) ensureIdentity(ctx context.Context) error {
 
 // WhileMerging runs use while no other task is being merged, in any process.
 func (r *Repository) WhileMerging(ctx context.Context, use func(context.Context) error) error {
-	return r.locked(ctx, "merge.lock", use)
+	return process.WithLock(ctx, filepath.Join(r.StateDir, "merge.lock"), use)
 }
 
 // withList guards the reservations, the work branch, and git's list of work trees, which git cannot read while another
 // git adds to it. The lock is held briefly, so the wait outlasts ctx.
 func (r *Repository) withList(ctx context.Context, use func(context.Context) error) error {
-	return r.locked(context.WithoutCancel(ctx), "list.lock", use)
-}
-
-func (r *Repository) locked(ctx context.Context, name string, use func(context.Context) error) error {
-	lock, err := process.AwaitLock(ctx, filepath.Join(r.StateDir, name))
-	if err != nil {
-		return err
-	}
-	defer lock.Unlock()
-	return use(lock.Share(ctx))
+	return process.WithLock(context.WithoutCancel(ctx), filepath.Join(r.StateDir, "list.lock"), use)
 }
 
 // removeGitLocks is for files that one of our own locks guards. Whoever has that knows that every earlier git has
