@@ -112,6 +112,7 @@ const sameColumns = `
 	ALTER TABLE users ADD note VARCHAR(200) DEFAULT 'n';
 	ALTER TABLE orders ADD login VARCHAR(200) DEFAULT 'o', ADD password VARCHAR(200) DEFAULT 'm';
 	ALTER TABLE posts ADD login VARCHAR(200) DEFAULT 'p', ADD password VARCHAR(200) DEFAULT 'm';
+	CREATE TABLE resets (id INT PRIMARY KEY, token TEXT); INSERT INTO resets VALUES (1, 'CANARY');
 	CREATE VIEW shown AS SELECT id, password AS note, email AS login, login AS email,
 		UPPER(email) AS password FROM users`
 
@@ -124,7 +125,7 @@ const twinPolicy = `{
 // another order too, but stay equal where they were, as that may be known.
 const otherValues = `
 	UPDATE users SET password = ELT(id, 'z-CANARY-9', '2-CANARY-88', NULL), api_key = ELT(id, 'm', NULL, 'm');
-	UPDATE grants SET token = ELT(id, 'z-CANARY-9', 'CANARY-0'), at = NULL;
+	UPDATE grants SET token = ELT(id, 'z-CANARY-9', 'CANARY-0'), at = NULL; UPDATE resets SET token = 'z-CANARY-9';
 	UPDATE users SET email = ELT(id, 'zed@CANARY.example.org', '2b@CANARY.example');
 	UPDATE orders SET email = ELT(user_id, 'zed@CANARY.example.org', '2b@CANARY.example')`
 
@@ -230,11 +231,13 @@ func TestNoPlanShowsAMaskedValue(t *testing.T) {
 
 func TestRowsNeverComeInTheOrderOfASecret(t *testing.T) {
 	pair := newTwins(t)
-	for _, query := range []string{
+	for _, sql := range []string{
 		"SELECT id FROM grants", "SELECT GROUP_CONCAT(id) FROM grants g WHERE token IS NOT NULL",
 		"SELECT (SELECT id FROM grants LIMIT 1) AS first",
 	} {
-		pair.call(t, "db_select", testkit.Args{"query": query, "format": "table"}, rowsSeen(t, ""))
-		pair.call(t, "db_apply", testkit.Args{"sql": query}, writeSeen).Want(t, "status", "success")
+		pair.call(t, "db_select", testkit.Args{"query": sql, "format": "table"}, rowsSeen(t, ""))
+		pair.call(t, "db_apply", testkit.Args{"sql": sql}, writeSeen).Want(t, "status", "success")
 	}
+	pair.clients[0].OK(t, "db_select", query("SELECT (SELECT MAX(id) FROM grants)")).Want(t,
+		"data", `[{"(SELECT MAX(id) FROM grants)":2}]`)
 }

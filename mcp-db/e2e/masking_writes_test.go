@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -143,16 +144,37 @@ func TestOnlyAPersonLetsAMaskedValueOut(t *testing.T) {
 	approving.OK(t, "db_undo", undo)
 }
 
-func TestADryRunConfirmsNoGuess(t *testing.T) {
-	const guess = "z-CANARY-9" // right for one of the twins
-	pair, data := newTwins(t), testkit.Args{"password": guess, "bio": ""}
-	for _, call := range []toolCall{
-		{"db_apply", testkit.Args{"sql": "UPDATE users SET password = '" + guess + "' WHERE id = 1", "dry_run": true}},
-		{"db_update", testkit.Args{"table": "users", "where": firstRow, "data": data, "dry_run": true}},
+func TestAWriteConfirmsNoGuess(t *testing.T) {
+	const guess = "'z-CANARY-9'" // right for one of the twins
+	pair := newTwins(t)
+	seen := func(reply testkit.Reply) string { return durations.ReplaceAllString(reply.Text, "") }
+	for _, sql := range []string{
+		"UPDATE grants SET token = " + guess + " WHERE id = 2",
+		"INSERT INTO grants (id, token) VALUES (9, " + guess + ")",
 	} {
-		pair.call(t, call.tool, call.args, writeSeen).Want(t, "status", "success")
+		pair.call(t, "db_apply", testkit.Args{"sql": sql, "dry_run": true}, seen).Want(t, "status", "success")
 	}
+	for _, call := range []toolCall{
+		{"db_update", testkit.Args{"table": "users", "where": firstRow,
+			"expressions": testkit.Args{"password": guess}}},
+		{"db_apply", testkit.Args{"sql": "UPDATE users SET password = " + guess}},
+		{"db_apply", testkit.Args{"sql": "INSERT users (id) VALUES (1) ON DUPLICATE KEY UPDATE password = " + guess}},
+		{"db_apply", testkit.Args{"sql": "UPDATE grants SET token = " + guess + " WHERE id = 1; " +
+			"SELECT id FROM grants WHERE at IS NULL"}},
+		{"db_apply", testkit.Args{"sql": "REPLACE resets VALUES (1, " + guess + ")"}},
+	} {
+		for _, call.args["dry_run"] = range []any{true, false} {
+			if id := pair.call(t, call.tool, call.args, seen).Want(t, "status", "success").Raw("undo_id"); id != "" {
+				pair.call(t, "db_undo", testkit.Args{"undo_id": id, "dry_run": true}, seen)
+				pair.call(t, "db_undo", testkit.Args{"undo_id": id}, seen).Want(t, "status", "success")
+			}
+		}
+	}
+	pair.call(t, "db_update", testkit.Args{"table": "grants", "where": testkit.Args{"id": 2}, "dry_run": true,
+		"expressions": testkit.Args{"token": guess}}, seen)
 }
+
+var durations = regexp.MustCompile(`"execution_ms":[\d.]+`)
 
 func writeSeen(reply testkit.Reply) string {
 	return reply.Raw("steps") + reply.Raw("sample") + reply.Raw("matched_rows")

@@ -97,10 +97,7 @@ func (p *Policy) AllowsEveryTable(database string) bool {
 }
 
 // CanRead reports whether a table may be read, listed or suggested.
-func (p *Policy) CanRead(database, table string) bool {
-	return p.AllowsDatabase(database) && !isUndoTable(table) && !strings.EqualFold(table, LogTable) &&
-		p.listsTable(database, table) && !p.deniesTable(database, table)
-}
+func (p *Policy) CanRead(database, table string) bool { return p.CheckRead(database, table) == nil }
 
 // CanWrite reports whether a table's rows and structure may be changed.
 func (p *Policy) CanWrite(database, table string) bool {

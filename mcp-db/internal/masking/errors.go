@@ -14,7 +14,8 @@ var quoteOwnSQL = []uint16{1044, 1052, 1054, 1064, 1067, 1091, 1142, 1143, 1227,
 
 // quotedNames matches the start of a message for as long as all that it quotes are names, by the word before each.
 var quotedNames = sync.OnceValue(func() *regexp.Regexp {
-	const nouns = "variable|table|view|database|column|field|key|index|constraint|function|trigger|partition|engine"
+	const nouns = "variable|table|view|database|column|field|key|index|constraint|function|trigger|partition|" +
+		"engine|collation|character set"
 	return regexp.MustCompile(`^(?i:\b(?:` + nouns + `):?(?: name)? '[^']*'|n't |[^'"])*`)
 })
 

@@ -1,6 +1,9 @@
 package masking
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestWithoutValues(t *testing.T) {
 	for _, c := range []struct {
@@ -26,4 +29,19 @@ func TestWithoutValues(t *testing.T) {
 			t.Errorf("%s\ngives %s", c.message, got)
 		}
 	}
+}
+
+// FuzzWithoutValues checks that what is left of a message does not depend on the value in it.
+func FuzzWithoutValues(f *testing.F) {
+	f.Add("t' for key 'a' for column 'b")
+	f.Fuzz(func(t *testing.T, value string) {
+		for _, form := range []string{
+			"Duplicate entry '?' for key 'token'", "Incorrect integer value: '?' for column `d`.`t`.`n` at row 1",
+		} {
+			got := WithoutValues(0, strings.Replace(form, "?", value, 1))
+			if got != WithoutValues(0, form) {
+				t.Fatalf("%q gives %s", value, got)
+			}
+		}
+	})
 }

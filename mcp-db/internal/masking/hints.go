@@ -81,15 +81,15 @@ func (r *relation) strongestIn(index domain.Index) (found column) {
 }
 
 // withHints returns the text that was traced, with the hints in their places.
-func (t *tracer) withHints() string {
+func (t *tracer) withHints() (_ string, texts []string) {
 	slices.SortFunc(t.hints, func(a, b hint) int { return cmp.Compare(a.offset, b.offset) })
 	var sql strings.Builder
 	from := 0
 	for _, h := range t.hints {
 		sql.WriteString(t.Text[from:h.offset])
 		sql.WriteString(h.text)
-		from = h.offset
+		from, texts = h.offset, append(texts, h.text)
 	}
 	sql.WriteString(t.Text[from:])
-	return sql.String()
+	return sql.String(), texts
 }

@@ -17,6 +17,8 @@ var ErrStale = errors.New("a table changed while it was read")
 type Read struct {
 	// SQL is the statement to send. If the server refuses an index hint in it, check the read again with Fresh.
 	SQL string
+	// Hints are the texts that have been put into it.
+	Hints []string
 	// Computes says that a view or a generated column computes with a masked one, so that an error could quote a value.
 	Computes bool
 	// Compares says that its literals may be values of a masked column.
@@ -44,7 +46,7 @@ func (c Checker) Read(source lexer.Source, tables []domain.Name) (Read, error) {
 		default:
 			tr.takesHints = true
 			read.result, t.expected = tr.query(all, nil), tables
-			read.SQL = tr.withHints()
+			read.SQL, read.Hints = tr.withHints()
 			t.doubtful = t.doubtful || read.result.starred && read.result.unknown != nil
 		}
 	})

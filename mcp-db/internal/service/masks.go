@@ -62,7 +62,8 @@ func (s *Service) selectMasked(
 		if read.Unconfirmed {
 			confirming.Go(func() { changed = !names.Unchanged() })
 		}
-		r.SQL, r.RunsNoCode, paging.Hide = read.SQL, read.OnlyTables && len(r.Functions) == 0, read.Hiders
+		r.SQL, r.Hints, paging.Hide = read.SQL, read.Hints, read.Hiders
+		r.RunsNoCode = read.OnlyTables && len(r.Functions) == 0
 		result, err := s.db.Select(ctx, r.Query, paging)
 		confirming.Wait()
 		number := dbpool.Number(err)

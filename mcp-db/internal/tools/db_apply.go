@@ -13,16 +13,15 @@ type applyArgs struct {
 	SQL    string            `json:"sql" desc:"One statement, or a script." arg:"required,audit"`
 	Params []json.RawMessage `json:"params" desc:"Values for the ?s, in order." max:"65535"`
 
-	MaxRows int `json:"max_rows" desc:"Per statement." default:"100" min:"1" max:"100000" arg:"keepzero,audit"`
+	MaxRows int `json:"max_rows" desc:"Changed per statement." default:"100" min:"1" max:"100000" arg:"keepzero,audit"`
 	writeTerms
 }
 
 func dbApply(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "db_apply",
-		Description: "Run SQL all or nothing, with one undo_id: INSERT, REPLACE, UPDATE and DELETE with joins, " +
-			"subqueries or upserts, schema changes, SELECT and SET @name. Use it for repairs and migrations; " +
-			"dry_run first. It fails if a statement would change more than max_rows.",
+		Description: "Run a repair or migration all or nothing, with one undo_id: any INSERT, REPLACE, UPDATE " +
+			"or DELETE, schema changes, SELECT and SET @name. dry_run first.",
 		Effect: toolkit.Destructive,
 	}, func(ctx context.Context, args applyArgs) (contracts.WriteResponse, error) {
 		defer reportProgress(ctx, "The script")()

@@ -15,10 +15,9 @@ type deleteArgs struct {
 
 func dbDelete(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name: "db_delete",
-		Description: "Delete the rows that match where. dry_run shows what would cascade. " +
-			"db_undo brings all back by its undo_id.",
-		Effect: toolkit.Destructive,
+		Name:        "db_delete",
+		Description: "Delete rows; db_undo brings them back. dry_run shows what would cascade." + whereForms,
+		Effect:      toolkit.Destructive,
 	}, func(ctx context.Context, args deleteArgs) (contracts.WriteResponse, error) {
 		return s.Delete(ctx, args.request(args.writeTerms))
 	})

@@ -19,8 +19,7 @@ func dbExecute(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "db_execute",
 		Description: "Change the schema: one CREATE, ALTER, DROP, TRUNCATE or RENAME of tables, indexes, " +
-			"views or sequences. db_undo takes it back. " +
-			"One that destroys data, or cannot be undone, needs confirm.",
+			"views or sequences. db_undo takes it back.",
 		Effect: toolkit.Destructive,
 	}, func(ctx context.Context, args executeArgs) (contracts.WriteResponse, error) {
 		defer reportProgress(ctx, "The statement")()

@@ -19,10 +19,9 @@ type insertArgs struct {
 
 func dbInsert(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name: "db_insert",
-		Description: "Insert rows from one of data, rows or select. A value that the column would round " +
-			"is refused. db_undo takes it back.",
-		Effect: toolkit.Additive,
+		Name:        "db_insert",
+		Description: "Insert from one of data, rows or select; db_undo takes it back.",
+		Effect:      toolkit.Additive,
 	}, func(ctx context.Context, args insertArgs) (contracts.WriteResponse, error) {
 		if min(len(args.Data), 1)+min(len(args.Rows), 1)+min(len(args.Select), 1) != 1 {
 			return contracts.WriteResponse{},

@@ -12,9 +12,9 @@ import (
 )
 
 type selectArgs struct {
-	Query   string              `json:"query" desc:"One statement, with ? for each of params." arg:"required,audit"`
+	Query   string              `json:"query" desc:"With ? for each of params." arg:"required,audit"`
 	Params  []json.RawMessage   `json:"params" desc:"Values for the ?s, in order."`
-	MaxRows int                 `json:"max_rows" desc:"Most rows to return; the policy caps it." min:"1" default:"100"`
+	MaxRows int                 `json:"max_rows" desc:"Most rows to return." min:"1" default:"100"`
 	Format  contracts.RowFormat `json:"format" desc:"table names the columns once, so more rows fit." default:"objects"`
 	inDatabase
 }
@@ -22,9 +22,8 @@ type selectArgs struct {
 func dbSelect(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "db_select",
-		Description: "Run one read-only SQL statement: SELECT, WITH, SHOW, DESCRIBE or EXPLAIN. Values are exact: " +
-			"DECIMAL and integers beyond 2^53 come as strings, binary as \"0x...\", dates as the server's text. " +
-			"truncated: true marks a cut result.",
+		Description: "Run one read: SELECT, WITH, SHOW, DESCRIBE or EXPLAIN. Values are exact: " +
+			"DECIMAL and integers beyond 2^53 come as strings, binary as \"0x...\", dates as the server's text.",
 		Effect: toolkit.ReadOnly,
 	}, func(ctx context.Context, args selectArgs) (selectReply, error) {
 		response, err := s.Select(ctx, contracts.QueryRequest{

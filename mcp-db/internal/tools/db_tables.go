@@ -16,7 +16,7 @@ type tablesArgs struct {
 func dbTables(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name:        "db_tables",
-		Description: "List the names of a database's tables and views. db_schema adds their columns.",
+		Description: "List tables and views. db_schema adds their columns.",
 		Effect:      toolkit.ReadOnly,
 	}, func(ctx context.Context, args tablesArgs) (service.TableList, error) {
 		return s.Tables(ctx, args.Database, args.IncludeRowCount, args.Offset)

@@ -12,8 +12,8 @@ import (
 type undoArgs struct {
 	UndoID        int64 `json:"undo_id" desc:"Leave it out to list the latest changes." min:"1" arg:"audit"`
 	SkipConflicts bool  `json:"skip_conflicts" desc:"Restore the other rows; the skipped stay undoable." arg:"audit"`
-	DryRun        bool  `json:"dry_run" desc:"Preview, and change nothing." arg:"audit"`
-	Confirm       bool  `json:"confirm" desc:"After a denial that asks for it. Ask the user first." arg:"audit"`
+	DryRun        bool  `json:"dry_run" desc:"Only preview." arg:"audit"`
+	Confirm       bool  `json:"confirm" desc:"If a denial asks for it, and the user agrees." arg:"audit"`
 }
 
 // undoReply holds the list, or else the result of an undo.
@@ -24,10 +24,9 @@ type undoReply struct {
 
 func dbUndo(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name: "db_undo",
-		Description: "Take back a write, script or schema change exactly, or list the latest ones. " +
-			"It refuses if what was written has changed since, so undo newer changes first.",
-		Effect: toolkit.Destructive, Idempotent: true,
+		Name:        "db_undo",
+		Description: "Take back a write, script or schema change, or list the latest. Undo newer ones first.",
+		Effect:      toolkit.Destructive, Idempotent: true,
 	}, func(ctx context.Context, args undoArgs) (undoReply, error) {
 		if args.UndoID == 0 {
 			latest, err := s.Changes(ctx)

@@ -18,8 +18,8 @@ type updateArgs struct {
 func dbUpdate(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "db_update",
-		Description: "Update the rows that match where, with data, expressions or both. To backfill, pass limit " +
-			"and a where that skips finished rows, until remaining is 0. db_undo takes it back.",
+		Description: "Update rows with data, expressions or both; db_undo takes it back. To backfill, repeat with " +
+			"limit and a where that skips finished rows, until remaining is 0." + whereForms,
 		Effect: toolkit.Destructive,
 	}, func(ctx context.Context, args updateArgs) (contracts.WriteResponse, error) {
 		return s.Update(ctx, contracts.UpdateRequest{

@@ -11,8 +11,8 @@ import (
 
 // writeTerms are the parameters of every tool that changes a database.
 type writeTerms struct {
-	DryRun  bool `json:"dry_run" desc:"Preview, and change nothing." arg:"audit"`
-	Confirm bool `json:"confirm" desc:"After a denial that asks for it. Ask the user first." arg:"audit"`
+	DryRun  bool `json:"dry_run" desc:"Only preview." arg:"audit"`
+	Confirm bool `json:"confirm" desc:"If a denial asks for it, and the user agrees." arg:"audit"`
 	inDatabase
 }
 
@@ -20,10 +20,13 @@ func (t writeTerms) contract() contracts.ExecuteContract {
 	return contracts.ExecuteContract{Database: t.Database, DryRun: t.DryRun, Confirm: t.Confirm}
 }
 
+// whereForms ends the description of a tool that takes matching.
+const whereForms = ` In where, null is IS NULL, and an object compares: {">=":5}, {"like":"a%"}, {"not in":[1]}.`
+
 // matching are the parameters that pick rows to update or delete.
 type matching struct {
 	Table string          `json:"table" desc:"The table's name." arg:"required,audit"`
-	Where contracts.Cells `json:"where" desc:"Column to value, joined by AND. null is IS NULL, a list is IN, and an object compares: {\">=\": 5}, {\"!=\": null}, {\"like\": \"a%\"}, {\"not in\": [1]}." arg:"required"`
+	Where contracts.Cells `json:"where" desc:"Column to value, joined by AND. A list is IN." arg:"required"`
 
 	Limit int `json:"limit" desc:"Change this many; needed above 100." min:"1" max:"100000" arg:"keepzero,audit"`
 }

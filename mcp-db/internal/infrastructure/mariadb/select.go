@@ -18,6 +18,8 @@ type Query struct {
 	Report bool
 	// RunsNoCode says that it reads only base tables and calls no function, so that it has no way to write.
 	RunsNoCode bool
+	// Hints are texts in SQL that the caller did not write. They are left out of the names of the result's columns.
+	Hints []string
 }
 
 // Paging says how much of a result to return, and in which form.
