@@ -139,12 +139,8 @@ func TestAViewWithoutCodeKeepsItsConnection(t *testing.T) {
 		CREATE VIEW over_that AS SELECT * FROM overlong`)
 	c := connect(t, db)
 	read := query("SELECT CONNECTION_ID() AS id FROM above")
-	ids := map[string]bool{}
-	for range 20 {
-		ids[c.OK(t, "db_select", read).Get("data.0.id")] = true
-	}
-	if len(ids) > 4 { // two serve a read of a view, and an idle one may be closed
-		t.Errorf("20 reads took %d connections", len(ids))
+	for id, n := c.OK(t, "db_select", read).Get("data.0.id"), 0; n < 3; n++ {
+		c.OK(t, "db_select", read).Want(t, "data.0.id", id)
 	}
 	for range 2 {
 		c.OK(t, "db_select", query("SELECT * FROM over_that")).Want(t, "truncated", "true")

@@ -114,7 +114,8 @@ func (w *write) runQuery(ctx context.Context, tx *changes.Tx, st *step) error {
 	}
 	tx.NoteQueried(st.Tables)
 	result, err := tx.SelectWithin(ctx,
-		mariadb.Query{Call: w.call(), Reach: reach(st.Tables, st.Functions), SQL: st.read.SQL}, paging)
+		mariadb.Query{Call: w.call(), Reach: reach(st.Tables, st.Functions), SQL: st.read.SQL, Hints: st.read.Hints},
+		paging)
 	if err != nil {
 		return err
 	}

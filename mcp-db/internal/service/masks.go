@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -59,8 +60,11 @@ func (s *Service) selectMasked(
 		}
 		var confirming sync.WaitGroup
 		changed := false
-		if read.Unconfirmed {
-			confirming.Go(func() { changed = !names.Unchanged() })
+		if assumed := names.Remembered(); read.Unconfirmed {
+			if slices.ContainsFunc(assumed, func(d domain.Description) bool { return d.Definition == "" }) {
+				continue // the account may not read what would confirm it
+			}
+			confirming.Go(func() { changed = !s.db.Unchanged(ctx, in.policy.Limits.QueryTimeout, assumed) })
 		}
 		r.SQL, r.Hints, paging.Hide = read.SQL, read.Hints, read.Hiders
 		r.RunsNoCode = read.OnlyTables && len(r.Functions) == 0

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jmoiron/sqlx"
+
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/shared/dbpool"
@@ -47,7 +49,11 @@ func (s *Session) TableAs(
 
 // Definition returns the CREATE statement of a table or view.
 func (s *Session) Definition(ctx context.Context, name domain.Name) (definition string, view bool, err error) {
-	row, err := s.QueryRowxContext(ctx, "SHOW CREATE TABLE "+name.Quoted()).SliceScan()
+	return scanDefinition(s.QueryRowxContext(ctx, "SHOW CREATE TABLE "+name.Quoted()))
+}
+
+func scanDefinition(result sqlx.ColScanner) (definition string, view bool, err error) {
+	row, err := sqlx.SliceScan(result)
 	if err != nil {
 		return "", false, err
 	}

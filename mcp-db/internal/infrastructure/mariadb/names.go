@@ -3,8 +3,8 @@ package mariadb
 import (
 	"context"
 	"maps"
-	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"mcp-servers/mcp-db/internal/domain"
@@ -15,9 +15,8 @@ import (
 type Names struct {
 	db *DB
 	// ask runs work on a session.
-	ask      func(work Work) error
-	routines map[domain.Name][]string
-	// remembered are the descriptions that were given out without asking the server.
+	ask        func(work Work) error
+	routines   map[domain.Name][]string
 	remembered []domain.Description
 }
 
@@ -46,20 +45,32 @@ func (n *Names) Describe(name domain.Name, fresh bool) (d domain.Description, er
 	return d, err
 }
 
-// Unchanged reports whether the server confirms every remembered description that has been given out.
-func (n *Names) Unchanged() bool {
-	unchanged := true
-	err := n.ask(func(ctx context.Context, s *Session) error {
-		for _, known := range n.remembered {
-			now, err := s.describe(ctx, known.Table.ID())
-			if err != nil {
+// Remembered returns the descriptions that were given out without asking the server.
+func (n *Names) Remembered() []domain.Description { return n.remembered }
+
+// Unchanged reports whether the server still has the definitions of some descriptions. It takes one round trip.
+func (db *DB) Unchanged(ctx context.Context, timeout time.Duration, descriptions []domain.Description) bool {
+	var statements strings.Builder
+	for _, d := range descriptions {
+		statements.WriteString("SHOW CREATE TABLE " + d.Table.Quoted() + ";")
+	}
+	confirmed := 0
+	err := db.lend(ctx, db.batch, Call{Timeout: timeout}, true, func(ctx context.Context, s *Session) error {
+		rows, err := s.QueryxContext(ctx, statements.String())
+		if err != nil {
+			return err
+		}
+		defer func() { _ = rows.Close() }()
+		for confirmed = 0; rows.Next(); rows.NextResultSet() {
+			definition, _, err := scanDefinition(rows)
+			if err != nil || !defines(WithoutCounter(definition), descriptions[confirmed]) {
 				return err
 			}
-			unchanged = unchanged && defines(now.Definition, known) && reflect.DeepEqual(now.Table, known.Table)
+			confirmed++
 		}
-		return nil
+		return rows.Err()
 	})
-	return unchanged && err == nil
+	return err == nil && confirmed == len(descriptions)
 }
 
 // describe takes one round trip while the definition stays the same. A view's columns are read once in each life.
