@@ -71,21 +71,52 @@ func TestOldValuesThatCannotFindTheirRowsAreNotDiscardedUnasked(t *testing.T) {
 	}
 }
 
-func TestAnUndoWithoutTheRightToLockSeesOpenTransactions(t *testing.T) {
+func TestOldValuesAreNotLostUnaskedWhenAKeyChanges(t *testing.T) {
+	t.Parallel()
+	for _, sql := range []string{"ALTER TABLE t DROP s", "ALTER TABLE t MODIFY m DECIMAL(6,1), CHANGE n k INT NOT NULL"} {
+		db := newDatabase(t, ledger)
+		c, start := connect(t, db), schemaDump(t, db)
+		for since, back := range map[string]string{
+			"UPDATE t SET id = 9 WHERE id = 1":                   "UPDATE t SET id = 1 WHERE id = 9",
+			"UPDATE t SET id = 9, o = 2 WHERE id = 1":            "UPDATE t SET id = 1, o = 1 WHERE id = 9",
+			"UPDATE t SET id = id + 1 ORDER BY id DESC":          "UPDATE t SET id = id - 1 ORDER BY id",
+			"UPDATE t SET id = id + 5; UPDATE t SET id = 8 - id": "UPDATE t SET id = id + 5; UPDATE t SET id = 8 - id",
+		} {
+			done := c.OK(t, "db_execute", ddl(sql, true))
+			db.Exec(t, since)
+			moved := schemaDump(t, db)
+			c.OK(t, "db_undo", testkit.Args{"undo_id": done.Get("undo_id"), "dry_run": true}).
+				Want(t, "needs_confirm", "true")
+			c.Refused(t, "db_undo", undoOf(done), "key seems to have changed", "Nothing was changed")
+			wantDump(t, db, moved, "after the refused undo that followed "+since)
+			db.Exec(t, back)
+			c.OK(t, "db_undo", undoOf(done))
+			wantDump(t, db, start, "after the undo that followed "+since)
+		}
+		c.Stop()
+	}
+}
+
+func TestAnUndoWithoutTheRightToLockAsks(t *testing.T) {
 	t.Parallel()
 	for sql, newer := range map[string]string{
 		"ALTER TABLE t ADD z INT": "UPDATE t SET z = 1",
 		"CREATE TABLE u (n INT)":  "INSERT INTO u VALUES (1)",
 	} {
 		db := newDatabase(t, ledger)
-		const rights = "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, REFERENCES ON *"
-		c := connect(t, db, accountWith(t, db, rights)...)
+		const rights = "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, REFERENCES, TRIGGER ON *"
+		c, start := connect(t, db, accountWith(t, db, rights)...), schemaDump(t, db)
 		done := c.OK(t, "db_execute", ddl(sql, false))
 		application := db.DB.MustBegin()
 		application.MustExec(newer)
 		c.Refused(t, "db_undo", undoOf(done), "written to since")
 		testkit.Must(t, application.Rollback())
-		c.OK(t, "db_undo", undoOf(done))
+		refusedWhole(t, db, c, "db_undo", undoOf(done), "at that very moment", "LOCK TABLES")
+		c.OK(t, "db_undo", testkit.Args{"undo_id": done.Get("undo_id"), "confirm": true})
+		failing := sql + "; INSERT INTO owner VALUES (1)"
+		c.Refused(t, "db_apply", testkit.Args{"sql": failing}, "if a later statement fails", "LOCK TABLES")
+		c.Refused(t, "db_apply", testkit.Args{"sql": failing, "confirm": true}, "Duplicate", "Nothing was changed")
+		wantDump(t, db, start, "after the failed script")
 		c.Stop()
 	}
 }

@@ -44,9 +44,7 @@ func Alter(now, want *Table, sources Sources) string {
 // AddForeignKeys returns the clauses that give a table foreign keys. They declare its plain indexes again, which costs
 // nothing, because the server would otherwise replace those that it once made for such keys, under other names.
 func AddForeignKeys(t *Table, keys []ForeignKey) string {
-	plain := slices.DeleteFunc(slices.Clone(t.Indexes), func(i Index) bool {
-		return i.Unique() || strings.HasPrefix(i.SQL, "FULLTEXT")
-	})
+	plain := slices.DeleteFunc(slices.Clone(t.Indexes), func(i Index) bool { return !i.plain() })
 	clauses := replaceIndexes(plain, plain)
 	for _, key := range keys {
 		clauses = append(clauses, "ADD "+key.SQL())

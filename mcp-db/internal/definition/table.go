@@ -59,10 +59,16 @@ type Column struct {
 }
 
 // SQL is the foreign key as a clause of CREATE TABLE.
-func (k ForeignKey) SQL() string {
-	return join("CONSTRAINT", domain.QuoteName(k.Name), "FOREIGN KEY ("+domain.QuoteAll(k.Columns)+") REFERENCES",
+func (k ForeignKey) SQL() string { return "CONSTRAINT " + domain.QuoteName(k.Name) + " " + k.rule() }
+
+// rule is SQL without the name.
+func (k ForeignKey) rule() string {
+	return join("FOREIGN KEY ("+domain.QuoteAll(k.Columns)+") REFERENCES",
 		k.Parent.Quoted(), "("+domain.QuoteAll(k.ParentColumns)+")", k.Rules)
 }
+
+// plain indexes are those that the server keeps in the order in which they were added.
+func (i Index) plain() bool { return !i.Unique() && !strings.HasPrefix(i.SQL, "FULLTEXT") }
 
 // Unique reports whether the index allows each value only once.
 func (i Index) Unique() bool { return i.Name == primary || strings.HasPrefix(i.SQL, "UNIQUE") }
@@ -85,6 +91,22 @@ func (c Column) Storage() string {
 func (c Column) Bare() Column {
 	return Column{Name: c.Name, Type: c.Type, Charset: c.Charset, Collation: c.Collation, Leading: "NULL"}
 }
+
+// Invisible is the column under another name, where a statement that does not name it takes no notice of it.
+func (c Column) Invisible(name string) Column {
+	c.Name, c.Leading = name, join(c.Leading, "INVISIBLE")
+	switch t := c.DataType(); {
+	case !c.NotNull || c.Default != "":
+	case t.IsString():
+		c.Default = "''"
+	case t.Kind == domain.Integer || t.Kind == domain.Decimal:
+		c.Default = "0"
+	}
+	return c
+}
+
+// OnUpdate reports whether the server sets the column whenever its row changes.
+func (c Column) OnUpdate() bool { return lexer.Read(c.attributes()).Find("ON", "UPDATE") }
 
 // ConstantDefault reports whether every row that is given no value for the column gets the same one.
 func (c Column) ConstantDefault() bool {

@@ -13,7 +13,12 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-func (s *Service) schemaEngine() ddl.Engine { return ddl.Engine{DB: s.db, Journal: s.journal} }
+func (s *Service) schemaEngine() ddl.Engine {
+	return ddl.Engine{DB: s.db, Journal: s.journal, IsMasked: func(table domain.Name, column string, text bool) bool {
+		policy, err := s.policies.Current()
+		return err != nil || policy.MaskOf(table, column, text) != domain.Unmasked
+	}}
+}
 
 // Execute runs one schema change.
 func (s *Service) Execute(ctx context.Context, request contracts.StatementRequest) (contracts.WriteResponse, error) {

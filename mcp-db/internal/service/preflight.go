@@ -58,6 +58,9 @@ func (w *write) preflightStep(ctx context.Context, tx *changes.Tx, rehearsal *dd
 		}
 		if st.schemaPlan, err = rehearsal.Try(ctx, &st.Schema.SchemaChange); err == nil {
 			st.risk = riskOf(st.schemaPlan.Impact)
+			if loss := st.schemaPlan.UnlockedLoss; loss != "" && st.Number < len(w.steps) {
+				st.loss = strings.TrimPrefix(st.loss+"; if a later statement fails, taking this one back "+loss, "; ")
+			}
 		}
 		return err
 	}

@@ -1,14 +1,15 @@
 package ddl
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"errors"
 
 	"mcp-servers/mcp-db/internal/definition"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
-	"mcp-servers/shared/dbpool"
+	"mcp-servers/mcp-db/internal/lexer"
 )
 
 // alteration is a table whose definition a statement changed.
@@ -23,7 +24,7 @@ type alteration struct {
 	Values      *keptValues `json:"values,omitempty"`
 	// Fingerprints are those of the added columns that the server filled with a value for each row.
 	Fingerprints map[string]string `json:"fingerprints,omitempty"`
-	Floats       floatDefaults     `json:"floats,omitempty"`
+	unprinted
 	// Broken names the dropped constraints that some row broke all along.
 	Broken []string `json:"broken,omitempty"`
 	// Triggers are those that an undo takes away for a moment.
@@ -40,8 +41,8 @@ func (a *alteration) change() definition.Change {
 	}
 }
 
-func (a *application) alter(ctx context.Context, rehearsed definition.Change) error {
-	name := a.Targets[0]
+func (a *application) alter(ctx context.Context, plan *Plan) error {
+	name, rehearsed := a.Targets[0], plan.change
 	printed, err := a.printed(ctx, name)
 	if err != nil {
 		return err
@@ -62,7 +63,7 @@ func (a *application) alter(ctx context.Context, rehearsed definition.Change) er
 	if altered.Broken, err = a.alreadyBroken(ctx, name, newConstraints(before, change.After)); err != nil {
 		return err
 	}
-	if altered.Floats, err = a.floatDefaults(ctx, name, before); err != nil {
+	if altered.unprinted, err = a.readUnprinted(ctx, name, before); err != nil {
 		return err
 	}
 	a.Altered = altered
@@ -76,7 +77,7 @@ func (a *application) alter(ctx context.Context, rehearsed definition.Change) er
 		altered.rejected = false
 		err = a.runStatement(ctx)
 	} else {
-		err = a.alterLocked(ctx, change, risks, printed)
+		err = a.alterLocked(ctx, change, risks, printed, plan.Rows)
 	}
 	if err != nil {
 		return err
@@ -86,50 +87,84 @@ func (a *application) alter(ctx context.Context, rehearsed definition.Change) er
 
 // alterLocked looks at the rows, keeps their values and runs the statement, and lets nobody write in between.
 func (a *application) alterLocked(
-	ctx context.Context, change definition.Change, risks []risk, printed *definition.Table,
+	ctx context.Context, change definition.Change, risks []risk, printed *definition.Table, rows int64,
 ) error {
 	name, kept, values := a.Targets[0], a.copyName(1), a.Altered.Values
-	write := slices.Concat([]domain.Name{name}, change.Before.Sequences(), change.After.Sequences())
-	var parents []domain.Name // MySQL adds no foreign key to a table outside the lock
-	for _, key := range definition.Missing(change.After.ForeignKeys, change.Before.ForeignKeys) {
-		if present, err := a.kindOf(ctx, key.Parent); err == nil && present.isTable() && !a.MariaDB {
-			parents = append(parents, key.Parent)
-		}
-	}
+	write := []domain.Name{name}
 	if values != nil {
 		if err := a.do(ctx, values.create(kept)); err != nil {
 			return err
 		}
 		write = append(write, kept)
 	}
-	return a.locked(ctx, write, parents, func() (err error) {
+	look := func() error {
 		if err := a.unchanged(ctx, name, printed); err != nil {
 			return err
 		}
-		var keeps bool
-		if a.impact, keeps, err = a.assessRisks(ctx, name, tableData{name, rowsOf(name)}, risks, values); err != nil {
-			return err
-		}
-		if a.impact.Obstacle != "" {
-			return a.impact.Obstacle
-		}
-		if err := a.approve(a.impact); err != nil {
-			return err
-		}
-		if keeps {
-			if err := values.fill(ctx, a.session, name, kept); err != nil {
-				return err
-			}
-		}
+		return a.keepValues(ctx, risks)
+	}
+	run := func(clauses ...string) error {
 		a.Altered.rejected = false
-		if err := a.runStatement(ctx); dbpool.Number(err) != errNotLocked {
+		return a.runStatement(ctx, clauses...)
+	}
+	if len(change.Before.Sequences())+len(change.After.Sequences()) > 0 {
+		if lexer.Read(a.Text.SQL).Find("PARTITION") { // no clause can follow it
+			return changes.Obstaclef("a table that draws on a sequence cannot be locked while its partitions change")
+		}
+		return a.fenced(ctx, name, look, func(func() error) error { return run(keepWritersOut) })
+	}
+	var parents []domain.Name // MySQL adds no foreign key to a table outside the lock
+	for _, key := range definition.Missing(change.After.ForeignKeys, change.Before.ForeignKeys) {
+		if present, err := a.kindOf(ctx, key.Parent); err == nil && present.isTable() && !a.MariaDB {
+			parents = append(parents, key.Parent)
+		}
+	}
+	if values != nil && rows > fewRows && parents == nil {
+		err := a.fenced(ctx, name, look, func(handedOver func() error) error {
+			return a.locked(ctx, write[:1], nil, func() error {
+				if err := cmp.Or(handedOver(), a.unchanged(ctx, name, printed)); err != nil {
+					return err
+				}
+				return run()
+			})
+		})
+		if !errors.Is(err, errNoFence) {
 			return err
 		}
-		return changes.Obstaclef("the server cannot rebuild a table that draws on a sequence while it is locked")
+		if err := a.do(ctx, "TRUNCATE "+kept.Quoted()); err != nil {
+			return err
+		}
+	}
+	return a.locked(ctx, write, parents, func() error {
+		if err := look(); err != nil {
+			return err
+		}
+		return run()
 	})
 }
 
-const errNotLocked = 1100
+const (
+	// fewRows are copied so soon that readers may as well wait.
+	fewRows = 10_000
+	// keepWritersOut is the clause of an ALTER TABLE that takes over from a fence, and holds no lock of ours.
+	keepWritersOut = "LOCK=SHARED"
+)
+
+// keepValues asks about what is at stake by now, and copies the values that could be lost.
+func (a *application) keepValues(ctx context.Context, risks []risk) (err error) {
+	name, values := a.Targets[0], a.Altered.Values
+	var keeps bool
+	if a.impact, keeps, err = a.assessRisks(ctx, name, tableData{name, rowsOf(name)}, risks, values); err != nil {
+		return err
+	}
+	if a.impact.Obstacle != "" {
+		return a.impact.Obstacle
+	}
+	if err := a.approve(a.impact); err != nil || !keeps {
+		return err
+	}
+	return values.fill(ctx, a.session, name, a.copyName(1))
+}
 
 // noteResult replaces the rehearsed definition with the real one, and notes what the server put into new columns.
 func (a *application) noteResult(ctx context.Context, change definition.Change) error {

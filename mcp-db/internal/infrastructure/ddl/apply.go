@@ -20,8 +20,10 @@ import (
 // Plan is a schema change that has been rehearsed.
 type Plan struct {
 	Impact
-	statement *domain.SchemaChange
-	change    *definition.Change // of a table that it alters
+	// UnlockedLoss, if any, is what the taking back of the change would have to ask about. See UndoOptions.WithoutLock.
+	UnlockedLoss string
+	statement    *domain.SchemaChange
+	change       *definition.Change // of a table that it alters
 }
 
 // application is a schema change on its way.
@@ -57,27 +59,24 @@ var errNotAsRehearsed = contracts.Errorf(contracts.Conflict, "someone else alter
 func (e Engine) apply(
 	ctx context.Context, lent *mariadb.Session, record *journal.Record, plan *Plan, approve func(Impact) error,
 ) (rows int64, impact Impact, err error) {
-	s, err := enter(ctx, lent, &scratchSpace{journal: e.Journal})
-	if err != nil {
-		return 0, impact, err
-	}
-	defer s.leave(ctx)
-	defer s.dropScratch(ctx)
-	defer e.DB.Forget()
 	statement := plan.statement
-	a := &application{SchemaChange: statement, approve: approve, change: change{
-		session: s, db: e.DB, record: record, effects: effects{ChecksKeys: s.checksKeys, Zone: s.zone},
-		step: &journal.Step{Operation: strings.ToLower(string(statement.Verb)), Table: statement.Targets[0]},
-	}}
-	if plan.Obstacle != "" {
-		a.impact = plan.Impact
-	} else if err = a.recorded(ctx, plan); err != nil {
-		// An obstacle comes to light before anything is changed.
-		err = a.impact.absorb(a.withdraw(ctx, err))
-	}
-	if err == nil && a.impact.Obstacle != "" {
-		err = a.unrecorded(ctx)
-	}
+	a := &application{SchemaChange: statement, approve: approve}
+	err = e.with(ctx, lent, func(s *session) (err error) {
+		a.change = change{
+			session: s, record: record, effects: effects{ChecksKeys: s.checksKeys, Zone: s.zone},
+			step: &journal.Step{Operation: strings.ToLower(string(statement.Verb)), Table: statement.Targets[0]},
+		}
+		if plan.Obstacle != "" {
+			a.impact = plan.Impact
+		} else if err = a.recorded(ctx, plan); err != nil {
+			// An obstacle comes to light before anything is changed.
+			err = a.impact.absorb(a.withdraw(ctx, err))
+		}
+		if err == nil && a.impact.Obstacle != "" {
+			err = a.unrecorded(ctx)
+		}
+		return err
+	})
 	return a.rows, a.impact, err
 }
 
@@ -88,7 +87,7 @@ func (a *application) recorded(ctx context.Context, plan *Plan) (err error) {
 	case a.Verb == domain.Truncate:
 		err = a.truncate(ctx)
 	case plan.change != nil:
-		err = a.alter(ctx, *plan.change)
+		err = a.alter(ctx, plan)
 	case a.Verb == domain.Drop && a.Object != domain.IndexObject:
 		err = a.drop(ctx)
 	case a.Verb == domain.Create && a.Object != domain.IndexObject:
@@ -106,9 +105,10 @@ func (a *application) recorded(ctx context.Context, plan *Plan) (err error) {
 	return nil
 }
 
-// runStatement runs the caller's own text. If the server rejects it, only what came before is left to take back.
-func (a *application) runStatement(ctx context.Context) (err error) {
-	a.rows, err = a.runThen(ctx, a.Text.SQL, func() {
+// runStatement runs the caller's own text, with any further clauses. If the server rejects it, only what came before
+// is left to take back.
+func (a *application) runStatement(ctx context.Context, clauses ...string) (err error) {
+	a.rows, err = a.runThen(ctx, strings.Join(append([]string{a.Text.SQL}, clauses...), ", "), func() {
 		if a.Created != nil && a.HasQuery && !lexer.Read(a.Text.SQL).Find("IGNORE") {
 			a.inexact = changes.CheckWarnings(ctx, a.Session)
 		}
@@ -127,7 +127,7 @@ func (a *application) withdraw(ctx context.Context, cause error) error {
 	if !slices.Contains(a.record.Steps, a.step) || errors.Is(cause, changes.ErrOutcomeUnknown) {
 		return cause
 	}
-	u := &undo{change: a.change, resumed: true}
+	u := &undo{change: a.change, resumed: true, options: UndoOptions{WithoutLock: true}}
 	u.options.Approve = func(losses ...string) error { return refusal("%s", losses[0]) }
 	if err := u.all(ctx); err != nil || a.dropCopies(ctx) != nil || a.record.RemoveStep(ctx, a.Session, a.step) != nil {
 		return fmt.Errorf("%w: the statement failed (%w), and what it had begun could not be taken back",

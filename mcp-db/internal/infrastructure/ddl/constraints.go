@@ -144,11 +144,7 @@ func (s *session) checkNamesFree(ctx context.Context, table domain.Name, c const
 }
 
 // reshape gives a table another definition. It does not check the foreign keys that it adds.
-func (s *session) reshape(ctx context.Context, table domain.Name, now, want *definition.Table) error {
-	return s.reshapeFrom(ctx, table, now, want, nil)
-}
-
-func (s *session) reshapeFrom(
+func (s *session) reshape(
 	ctx context.Context, table domain.Name, now, want *definition.Table, sources definition.Sources,
 ) error {
 	statements := alterTable(table, definition.Alter(now, want, sources))
@@ -169,7 +165,7 @@ func (s *session) attach(ctx context.Context, table domain.Name, as *definition.
 	if !s.MariaDB {
 		want.Checks = as.Checks
 	}
-	return s.reshape(ctx, table, now, want)
+	return s.reshape(ctx, table, now, want, nil)
 }
 
 // detached is a definition without what would tie a kept table to others: its foreign keys, and on MySQL the checks
@@ -189,7 +185,7 @@ func (s *session) detach(ctx context.Context, table domain.Name) error {
 	if err != nil {
 		return err
 	}
-	return s.reshape(ctx, table, now, s.detached(table, now))
+	return s.reshape(ctx, table, now, s.detached(table, now), nil)
 }
 
 // checkUnreferenced fails if a foreign key refers to a table that has none of its own, even from a table that the

@@ -107,16 +107,19 @@ func (u *undo) approveDrop(ctx context.Context, name domain.Name) error {
 			return err
 		}
 		if sum != u.Created.Fingerprint {
-			return u.options.Approve(tableLoss(name))
+			return u.approveRemoval(name, tableLoss(name))
 		}
 	}
 	triggers, err := u.triggerNames(ctx, name, onAny)
 	altered := u.Created.Definition != "" && !now.Equal(definition.Parse(u.Created.Definition, name.Database))
-	if err == nil && (altered || len(triggers) > 0) {
-		return u.options.Approve(fmt.Sprintf("drops table %q, which has been altered or given triggers since",
+	if err != nil {
+		return err
+	}
+	if altered || len(triggers) > 0 {
+		return u.approveRemoval(name, fmt.Sprintf("drops table %q, which has been altered or given triggers since",
 			name.Name))
 	}
-	return err
+	return u.approveRemoval(name)
 }
 
 // NoteRows lets the undo of an earlier step of the record, which created a table, drop it with the rows that it has

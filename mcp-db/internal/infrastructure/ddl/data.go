@@ -73,9 +73,16 @@ func (s *session) checkCopySize(ctx context.Context, table domain.Name, from row
 
 func quoted(c definition.Column) string { return domain.QuoteName(c.Name) }
 
+func qualified(table domain.Name, c definition.Column) string {
+	return table.Quoted() + "." + quoted(c)
+}
+
 // digestOf is SQL for a number that stands for some columns of a row.
-func digestOf(columns []definition.Column) string {
-	one := func(c definition.Column) string { return "IFNULL(CRC32(" + c.Bytes(quoted(c)) + "),-1)" }
+func digestOf(columns []definition.Column) string { return digestIn("", columns) }
+
+// digestIn is digestOf with a prefix for each name.
+func digestIn(qualifier string, columns []definition.Column) string {
+	one := func(c definition.Column) string { return "IFNULL(CRC32(" + c.Bytes(qualifier+quoted(c)) + "),-1)" }
 	return "CRC32(CONCAT_WS(','," + list(columns, one) + "))"
 }
 
@@ -113,6 +120,11 @@ func (s *session) zoneFor(ctx context.Context, from domain.Name, columns []defin
 
 // rowNumber is the key of a holder that has no other, as some servers insist on one.
 const rowNumber = "mcp_row"
+
+// hasOwnKey reports whether a holder has an index on its values.
+func hasOwnKey(holder *definition.Table) bool {
+	return slices.ContainsFunc(holder.Indexes, func(i definition.Index) bool { return i.Columns[0] != rowNumber })
+}
 
 // createHolder makes a table for values, with no rule but its key.
 func createHolder(name domain.Name, columns []definition.Column, key ...definition.Column) string {

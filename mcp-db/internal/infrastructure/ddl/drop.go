@@ -25,8 +25,8 @@ type keptTable struct {
 	// Triggers are those that the table must have when the undo ends.
 	Triggers []keptTrigger `json:"triggers,omitempty"`
 	// Dangling names the foreign keys that some row broke all along.
-	Dangling []string      `json:"dangling,omitempty"`
-	Floats   floatDefaults `json:"floats,omitempty"`
+	Dangling []string `json:"dangling,omitempty"`
+	unprinted
 	// Children are the tables whose foreign keys go on naming a dropped table, with those keys' definitions.
 	Children []keptChild `json:"children,omitempty"`
 }
@@ -34,6 +34,7 @@ type keptTable struct {
 type keptChild struct {
 	domain.Name
 	Definition string `json:"definition"`
+	unprinted
 }
 
 func (k *keptTable) table() *definition.Table { return definition.Parse(k.Definition, k.Database) }
@@ -116,7 +117,7 @@ func (a *application) keep(ctx context.Context, name domain.Name) (k keptTable, 
 		return k, nil, err
 	}
 	k.Definition = t.String()
-	if k.Floats, err = a.floatDefaults(ctx, name, t); err != nil {
+	if k.unprinted, err = a.readUnprinted(ctx, name, t); err != nil {
 		return k, nil, err
 	}
 	k.Dangling, err = a.alreadyBroken(ctx, name, constraints{keys: t.ForeignKeys})
@@ -175,7 +176,11 @@ func (a *application) setAside(ctx context.Context, names []domain.Name) error {
 			if err != nil {
 				return err
 			}
-			k.Children = append(k.Children, keptChild{Name: child, Definition: t.String()})
+			kept := keptChild{Name: child, Definition: t.String()}
+			if kept.unprinted, err = a.readUnprinted(ctx, child, t); err != nil {
+				return err
+			}
+			k.Children = append(k.Children, kept)
 		}
 		// MariaDB moves no table with triggers to another database, and lets only those drop them who may create them.
 		if k.Copied = a.MariaDB && len(k.Triggers) > 0 && a.impact.Caveat != ""; k.Copied {
@@ -192,11 +197,11 @@ func (a *application) setAside(ctx context.Context, names []domain.Name) error {
 		return err
 	}
 	for i, k := range a.Copies {
-		if k.Copied {
+		if names = slices.Concat(names, printed[i].Sequences()); k.Copied {
 			if err := a.do(ctx, "CREATE TABLE "+a.copyName(k.Copy).Quoted()+" LIKE "+k.Quoted()); err != nil {
 				return err
 			}
-			names = slices.Concat(names, []domain.Name{a.copyName(k.Copy)}, printed[i].Sequences())
+			names = append(names, a.copyName(k.Copy))
 		}
 	}
 	err := a.locked(ctx, names, nil, func() error {
@@ -246,9 +251,12 @@ func (c *change) repointChildren(ctx context.Context, k *keptTable) error {
 		if err != nil {
 			return err
 		}
-		want := now.Clone()
-		want.ForeignKeys = definition.Parse(child.Definition, child.Database).ForeignKeys
-		if err := c.reshape(ctx, child.Name, now, want); err != nil {
+		want, before := now.Clone(), definition.Parse(child.Definition, child.Database)
+		want.ForeignKeys = before.ForeignKeys
+		if err := c.reshape(ctx, child.Name, now, want, nil); err != nil {
+			return err
+		}
+		if err := child.restore(ctx, c.session, child.Name, before); err != nil {
 			return err
 		}
 	}

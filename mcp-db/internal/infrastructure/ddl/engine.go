@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
@@ -23,6 +24,8 @@ import (
 type Engine struct {
 	DB      *mariadb.DB
 	Journal *journal.Journal
+	// IsMasked reports whether a column's values must not show under another name.
+	IsMasked func(table domain.Name, column string, holdsText bool) bool
 }
 
 // Impact is what a schema change destroys, and whether it can be undone.

@@ -7,7 +7,6 @@ import (
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 )
 
 // effects is what a step of the journal holds of a schema change. Format 1 had only Copies.
@@ -62,7 +61,6 @@ func (e *effects) touched() (names []domain.Name) {
 type change struct {
 	*session
 	effects
-	db     *mariadb.DB
 	record *journal.Record
 	step   *journal.Step
 }

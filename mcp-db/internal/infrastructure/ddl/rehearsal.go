@@ -15,6 +15,7 @@ import (
 // Rehearsal runs a script's schema changes on empty copies of its tables, to learn what each does and whether it can
 // be taken back, before any of them runs for real.
 type Rehearsal struct {
+	engine  Engine
 	lent    *mariadb.Session
 	scratch *scratchSpace
 	s       *session // during a statement
@@ -33,7 +34,7 @@ type Rehearsal struct {
 // Rehearse starts a rehearsal, which the caller closes. That of a dry run also tests changes against the real rows.
 func (e Engine) Rehearse(lent *mariadb.Session, dryRun bool) *Rehearsal {
 	return &Rehearsal{
-		lent: lent, scratch: &scratchSpace{journal: e.Journal}, dryRun: dryRun,
+		engine: e, lent: lent, scratch: &scratchSpace{journal: e.Journal}, dryRun: dryRun,
 		current: map[domain.Name]*standIn{}, original: map[domain.Name]*standIn{},
 		constraints: map[domain.Name]string{}, written: map[domain.Name]bool{},
 	}
@@ -50,7 +51,7 @@ func (r *Rehearsal) Close(ctx context.Context) {
 }
 
 func (r *Rehearsal) during(ctx context.Context, work func() error) (err error) {
-	if r.s, err = enter(ctx, r.lent, r.scratch); err != nil {
+	if r.s, err = r.engine.enter(ctx, r.lent, r.scratch); err != nil {
 		return err
 	}
 	defer r.s.leave(ctx)
@@ -195,6 +196,13 @@ func (r *Rehearsal) noteWritten(plan *Plan, t *standIn) {
 	if plan.Rows == 0 && r.written[r.key(t.name)] {
 		plan.Unchecked = append(plan.Unchecked, fmt.Sprintf(
 			"whether earlier statements leave rows in %q, in which case this one needs approval", t.name.Name))
+	}
+}
+
+// noteUnlocked is for a change whose undo takes something away, and so needs the table's lock.
+func (r *Rehearsal) noteUnlocked(ctx context.Context, plan *Plan, t *standIn) {
+	if r.s.mayLock(ctx, t.name.Database) != nil {
+		plan.UnlockedLoss = unlockedLoss(t.name)
 	}
 }
 

@@ -51,6 +51,9 @@ func (r *Rehearsal) alter(ctx context.Context, plan *Plan) error {
 	if err := r.testRows(ctx, plan, t); err != nil {
 		return err
 	}
+	if newReversal(t.name, *plan.change, plan.change.After).removes() {
+		r.noteUnlocked(ctx, plan, t)
+	}
 	if plan.Obstacle == "" {
 		if err := plan.absorb(r.tryUndo(ctx, t, masked, values)); err != nil {
 			return err
@@ -167,7 +170,7 @@ func (r *Rehearsal) tryUndo(ctx context.Context, t *standIn, change definition.C
 	if err := r.s.checkPrintable(definition.Alter(change.After, back.Want, back.Sources)); err != nil {
 		return err
 	}
-	if err := r.s.checking(ctx, r.s.checksKeys, back.first()...); err != nil {
+	if err := r.s.checking(ctx, r.s.checksKeys, alterTable(t.scratch, back.first())...); err != nil {
 		return undoFails(r.unmaskError(err))
 	}
 	r.redo = func(ctx context.Context) error {
@@ -200,7 +203,7 @@ func (r *Rehearsal) reshapeCopy(
 	if err != nil {
 		return err
 	}
-	return r.s.reshapeFrom(ctx, t.scratch, now, want, sources)
+	return r.s.reshape(ctx, t.scratch, now, want, sources)
 }
 
 func undoFails(err error) error {

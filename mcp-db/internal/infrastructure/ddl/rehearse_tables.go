@@ -55,6 +55,7 @@ func (r *Rehearsal) create(ctx context.Context, plan *Plan) error {
 			return err
 		}
 		t.fresh = len(made.ForeignKeys) == 0
+		r.noteUnlocked(ctx, plan, t)
 	}
 	return cmp.Or(t.unrehearsed(plan, err), r.s.mayDrop(ctx, t.name.Database))
 }

@@ -41,35 +41,49 @@ type session struct {
 	own, callers string // the statements that switch between the settings
 	checksKeys   bool   // the caller has FOREIGN_KEY_CHECKS on
 	zone         string // the caller's time zone
-	// others is set if the session may be in a transaction, which DDL would commit.
-	others *mariadb.DB
+	engine       Engine
+	// inTransaction says that the session may be in one, which DDL would commit.
+	inTransaction bool
 }
 
-// sideTimeout bounds the work of a second session.
-const sideTimeout = 10 * time.Minute
-
-// withDDL runs work on a session that may send DDL, which is this one unless it may be in a transaction.
-func (s *session) withDDL(ctx context.Context, work func(*session) error) error {
-	if s.others == nil {
-		return work(s)
-	}
-	call := mariadb.Call{Timeout: sideTimeout}
-	return s.others.Batch(dbpool.Urgent(ctx), call, func(_ context.Context, lent *mariadb.Session) error {
-		side, err := enter(ctx, lent, &scratchSpace{journal: s.journal})
-		if err != nil {
-			return err
-		}
-		defer side.dropScratch(ctx)
-		if err := side.useZone(ctx, s.zone); err != nil {
-			return err
-		}
-		return work(side)
+// aside lends a second session, which is closed afterwards.
+func (s *session) aside(ctx context.Context, timeout time.Duration, work func(*mariadb.Session) error) error {
+	return s.engine.DB.Batch(dbpool.Urgent(ctx), mariadb.Call{Timeout: timeout}, func(_ context.Context, lent *mariadb.Session) error {
+		lent.Retire()
+		return work(lent)
 	})
 }
 
-func enter(ctx context.Context, lent *mariadb.Session, scratch *scratchSpace) (*session, error) {
+// withDDL runs work on a session that may send DDL, which is this one unless it may be in a transaction.
+func (s *session) withDDL(ctx context.Context, work func(*session) error) error {
+	if !s.inTransaction {
+		return work(s)
+	}
+	return s.aside(ctx, 10*time.Minute, func(lent *mariadb.Session) error {
+		return s.engine.with(ctx, lent, func(side *session) error {
+			if err := side.useZone(ctx, s.zone); err != nil {
+				return err
+			}
+			return work(side)
+		})
+	})
+}
+
+// with runs work on a session under our settings, and then clears away its scratch tables.
+func (e Engine) with(ctx context.Context, lent *mariadb.Session, work func(*session) error) error {
+	s, err := e.enter(ctx, lent, &scratchSpace{journal: e.Journal})
+	if err != nil {
+		return err
+	}
+	defer s.leave(ctx)
+	defer s.dropScratch(ctx)
+	defer e.DB.Forget()
+	return work(s)
+}
+
+func (e Engine) enter(ctx context.Context, lent *mariadb.Session, scratch *scratchSpace) (*session, error) {
 	lent.Retire() // a query in a statement may run stored code
-	s := &session{Session: lent, scratchSpace: scratch}
+	s := &session{Session: lent, scratchSpace: scratch, engine: e}
 	var variables []struct {
 		Name  string `db:"Variable_name"`
 		Value string `db:"Value"`
@@ -165,47 +179,6 @@ func alterTable(table domain.Name, clauses string) []string {
 		return nil
 	}
 	return []string{"ALTER TABLE " + table.Quoted() + " " + clauses}
-}
-
-// locked runs work while no other session can use the tables in write, or change those in read.
-func (s *session) locked(ctx context.Context, write, read []domain.Name, work func() error) error {
-	var locks []string
-	for i, table := range slices.Concat(write, read) {
-		mode := " WRITE"
-		if i >= len(write) {
-			mode = " READ"
-		}
-		if !slices.Contains(locks, table.Quoted()+" WRITE") && !slices.Contains(locks, table.Quoted()+mode) {
-			locks = append(locks, table.Quoted()+mode)
-		}
-	}
-	err := s.do(ctx, "SET @mcp_wait=@@wait_timeout",
-		"SET wait_timeout=CAST(LEAST(@mcp_wait,"+maxIdleLockSeconds+") AS UNSIGNED)", "LOCK TABLES "+strings.Join(locks, ","))
-	if err == nil {
-		err = work()
-	}
-	return cmp.Or(err, s.do(ctx, "UNLOCK TABLES", "SET wait_timeout=@mcp_wait"))
-}
-
-// maxIdleLockSeconds is the longest that the server keeps tables locked for a process that has gone silent.
-const maxIdleLockSeconds = "15"
-
-// lockedIfAllowed is locked, but goes without the lock for an account that may take none.
-func (s *session) lockedIfAllowed(ctx context.Context, write []domain.Name, work func() error) error {
-	if s.mayLock(ctx, write[0].Database) != nil {
-		return s.unlocked(ctx, work)
-	}
-	return s.locked(ctx, write, nil, work)
-}
-
-// unlocked runs work where no lock is to be had. Its queries see what open transactions have written, since those
-// will have ended by the time that its DDL has the table.
-func (s *session) unlocked(ctx context.Context, work func() error) error {
-	const isolation = "SET SESSION TRANSACTION ISOLATION LEVEL "
-	if err := s.do(ctx, isolation+"READ UNCOMMITTED"); err != nil {
-		return err
-	}
-	return cmp.Or(work(), s.do(ctx, isolation+"REPEATABLE READ"))
 }
 
 // any reports whether a query finds a row.

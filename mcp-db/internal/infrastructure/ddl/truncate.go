@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"mcp-servers/mcp-db/internal/definition"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
-	"mcp-servers/shared/dbpool"
 )
 
 // truncate swaps an empty twin in. Where that would change more than the rows, it copies them and truncates:
@@ -79,7 +76,7 @@ func (a *application) swapTwinIn(ctx context.Context, twin domain.Name, printed 
 		_ = a.dropTables(ctx, twin) // it has the names of the constraints
 		return err
 	}
-	return cmp.Or(a.checkUnreferenced(ctx, kept, printed), a.Copies[0].Floats.restore(ctx, a.session, name, printed))
+	return cmp.Or(a.checkUnreferenced(ctx, kept, printed), a.Copies[0].restore(ctx, a.session, name, printed))
 }
 
 // moveConstraints takes a table's constraints to the one that is about to take its place, as a name can be used once.
@@ -196,7 +193,7 @@ func (u *undo) swapBack(ctx context.Context, k *keptTable) (swapped bool, err er
 		u.changed = true
 		return false, restoring
 	}
-	if errors.Is(err, errHasRows) {
+	if errors.Is(err, errHasRows) || errors.Is(err, errNoFence) {
 		return false, nil
 	}
 	return false, err
@@ -219,42 +216,6 @@ func (u *undo) swapIfEmpty(ctx context.Context, name, incoming, outgoing domain.
 			return u.do(ctx, swap(name, incoming, outgoing))
 		})
 	}
-	// MariaDB swaps no locked table. But a RENAME that waits for the lock goes before every writer that waits.
-	call := mariadb.Call{Timeout: sideTimeout}
-	return u.db.Batch(dbpool.Urgent(ctx), call, func(_ context.Context, other *mariadb.Session) error {
-		other.Retire()
-		var id uint64
-		if err := other.GetContext(ctx, &id, "SET foreign_key_checks=0;SELECT CONNECTION_ID()"); err != nil {
-			return err
-		}
-		var renaming chan error
-		err := u.locked(ctx, []domain.Name{name}, nil, func() error {
-			if err := checkEmpty(); err != nil {
-				return err
-			}
-			renaming = make(chan error, 1)
-			go func() {
-				_, err := other.ExecContext(ctx, swap(name, incoming, outgoing))
-				renaming <- err
-			}()
-			return u.awaitBlocked(ctx, id, renaming)
-		})
-		if renaming != nil {
-			return <-renaming
-		}
-		return err
-	})
-}
-
-// awaitBlocked returns once a connection waits for a table's lock, or its statement has ended.
-func (s *session) awaitBlocked(ctx context.Context, connection uint64, ended chan error) error {
-	query := fmt.Sprintf("SELECT 1 FROM information_schema.PROCESSLIST "+
-		"WHERE ID=%d AND STATE LIKE '%%table metadata lock'", connection)
-	for len(ended) == 0 {
-		if waits, err := s.any(ctx, query); waits || err != nil {
-			return err
-		}
-		time.Sleep(time.Millisecond)
-	}
-	return nil
+	// MariaDB swaps no locked table.
+	return u.fenced(ctx, name, checkEmpty, func(func() error) error { return u.do(ctx, swap(name, incoming, outgoing)) })
 }

@@ -39,13 +39,16 @@ func newReversal(table domain.Name, change definition.Change, now *definition.Ta
 	return r
 }
 
-// first is the statement that gives the table its old columns, and all else that need not wait for their values.
-func (r *reversal) first() []string {
+// removes reports whether the reversal takes away a column, or some of the values that one can hold.
+func (r *reversal) removes() bool { return len(r.doomed)+len(r.conversions) > 0 }
+
+// first is the clauses that give the table its old columns, and all else that need not wait for their values.
+func (r *reversal) first() string {
 	var empty []string
 	if r.values != nil {
 		empty = r.values.Lost
 	}
-	return alterTable(r.table, definition.Alter(r.now, r.Interim(r.now, empty), r.Sources))
+	return definition.Alter(r.now, r.Interim(r.now, empty), r.Sources)
 }
 
 // rows shows the table's rows under the columns' old names.
@@ -151,8 +154,7 @@ func (u *undo) lossTest(r *reversal) *lossTest {
 }
 
 // approveLosses asks if the table holds something newer than the change that its old definition has no place for.
-func (u *undo) approveLosses(ctx context.Context, r *reversal, lossy []conversion) error {
-	var losses []string
+func (u *undo) approveLosses(ctx context.Context, r *reversal, lossy []conversion, losses ...string) error {
 	for _, c := range r.doomed {
 		written, err := u.written(ctx, r.table, c)
 		if err != nil {
@@ -165,20 +167,40 @@ func (u *undo) approveLosses(ctx context.Context, r *reversal, lossy []conversio
 	for _, c := range lossy {
 		losses = append(losses, conversionLoss(r.table, c))
 	}
-	if r.values != nil && r.values.Keyless {
-		stranded, err := u.any(ctx, r.values.stranded(r, u.copyName(1)))
+	if r.values != nil {
+		loss, err := u.strandedLoss(ctx, r)
 		if err != nil {
 			return err
 		}
-		if stranded {
-			losses = append(losses, fmt.Sprintf("discards the old values of rows that have been changed or deleted "+
-				"since, as table %q has no key to find them by", r.table.Name))
+		if loss != "" {
+			losses = append(losses, loss)
 		}
+	}
+	if r.removes() {
+		return u.approveRemoval(r.table, losses...)
 	}
 	if len(losses) == 0 {
 		return nil
 	}
 	return u.options.Approve(losses...)
+}
+
+// strandedLoss says why kept values would not find their rows, or gives "".
+func (u *undo) strandedLoss(ctx context.Context, r *reversal) (loss string, err error) {
+	var stranded bool
+	if r.values.Keyless {
+		stranded, err = u.any(ctx, r.values.stranded(r, u.copyName(1)))
+		loss = "discards the old values of rows that have been changed or deleted since, " +
+			"as table %q has no key to find them by"
+	} else {
+		stranded, err = u.rekeyed(ctx, r)
+		loss = "discards the old values of rows of table %q whose key seems to have changed since, " +
+			"or gives them to other rows; to keep them, change those keys back first"
+	}
+	if !stranded {
+		return "", err
+	}
+	return fmt.Sprintf(loss, r.table.Name), err
 }
 
 // written reports whether an added column holds anything but what the server filled it with.
@@ -206,6 +228,11 @@ func (u *undo) alterBack(ctx context.Context) error {
 		}
 		return u.checkAlterBack(ctx, table)
 	}
+	if u.resumed {
+		if _, err := u.dropUnseen(ctx, altered.Table); err != nil && dbpool.Number(err) != dbpool.ErrUnknownTable {
+			return err
+		}
+	}
 	r, err := u.planReversal(ctx, altered.Table)
 	if err != nil {
 		return err
@@ -226,22 +253,20 @@ func (u *undo) alterBack(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return u.reshape(ctx, r.table, now, r.Want)
+	return u.reshape(ctx, r.table, now, r.Want, nil)
 }
 
 func (u *undo) restoreColumns(ctx context.Context, r *reversal) (err error) {
-	test := u.lossTest(r)
+	test, kept := u.lossTest(r), u.copyName(1)
 	if err := test.prepare(ctx, u.session); err != nil {
 		return err
 	}
-	kept, locks := u.copyName(1), slices.Concat(test.tables(), r.Want.Sequences(), r.now.Sequences())
-	if r.values != nil && len(u.Altered.Triggers) == 0 {
-		if u.Altered.Triggers, err = u.triggersToPause(ctx, r.table, onUpdate); err != nil {
-			return err
-		}
-	}
+	locks := test.tables()
 	if r.values != nil {
-		if err := r.values.prepare(ctx, u.session, kept); err != nil {
+		if len(u.Altered.Triggers) == 0 {
+			u.Altered.Triggers, err = u.triggersToPause(ctx, r.table, onUpdate)
+		}
+		if err = cmp.Or(err, r.values.prepare(ctx, u.session, kept)); err != nil {
 			return err
 		}
 		locks = append(locks, kept)
@@ -249,33 +274,62 @@ func (u *undo) restoreColumns(ctx context.Context, r *reversal) (err error) {
 	if err := u.begin(ctx); err != nil {
 		return err
 	}
-	work := func() error {
+	if done, err := u.restoreUnseen(ctx, r); done || err != nil {
+		return err
+	}
+	sequences := slices.Concat(r.Want.Sequences(), r.now.Sequences())
+	var unlocked []string
+	if len(sequences) > 0 && r.values != nil && len(r.values.Lost) > 0 {
+		unlocked = append(unlocked, fmt.Sprintf("may overwrite what is written to a column of table %q just as it "+
+			"comes back, since a table that draws on a sequence cannot stay locked", r.table.Name))
+	}
+	check := func() error {
 		lossy, err := test.run(ctx, u.session)
 		if err != nil {
 			return err
 		}
-		if err := u.approveLosses(ctx, r, lossy); err != nil {
+		return u.approveLosses(ctx, r, lossy, unlocked...)
+	}
+	alter := func(clauses string) error {
+		err := u.checking(ctx, u.ChecksKeys, alterTable(r.table, clauses)...)
+		u.changed = u.changed || err == nil
+		return err
+	}
+	refill := func() error { return u.putValuesBack(ctx, r) }
+	all := func() error { return inTurn(check, func() error { return alter(r.first()) }, refill) }
+	switch {
+	case r.values == nil && !r.removes():
+		return all() // the application can go on while an index is built
+	case len(sequences) == 0 || !u.mayLockTables || r.first() == "":
+		return u.lockedIfAllowed(ctx, append(locks, sequences...), all)
+	}
+	err = u.fenced(ctx, r.table, check, func(func() error) error { return alter(keepWritersOut + ", " + r.first()) })
+	if err != nil || r.values == nil {
+		return err
+	}
+	return u.locked(ctx, append(locks, sequences...), nil, refill)
+}
+
+// inTurn stops at the first step that fails.
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
 			return err
 		}
-		if err := u.checking(ctx, u.ChecksKeys, r.first()...); err != nil {
-			return err
-		}
-		if u.changed = true; r.values == nil {
-			return nil
-		}
-		held, _ := r.values.layout()
-		move, err := u.zoneFor(ctx, kept, held)
-		if err != nil {
-			return err
-		}
-		move = append(move, r.values.restore(r.table, kept, r.Want), "COMMIT", "TRUNCATE "+kept.Quoted())
-		return u.emptyInto(ctx, r.table, kept, u.Altered.Triggers, move)
 	}
-	if r.values == nil && len(r.doomed)+len(r.conversions) == 0 {
-		return work() // the application can go on while an index is built
+	return nil
+}
+
+func (u *undo) putValuesBack(ctx context.Context, r *reversal) error {
+	if r.values == nil {
+		return nil
 	}
-	if len(r.Want.Sequences())+len(r.now.Sequences()) > 0 && len(u.Altered.Triggers) == 0 {
-		return u.unlocked(ctx, work) // the server cannot rebuild such a table while it is locked
+	kept := u.copyName(1)
+	held, _ := r.values.layout()
+	move, err := u.zoneFor(ctx, kept, held)
+	if err != nil {
+		return err
 	}
-	return u.lockedIfAllowed(ctx, locks, work)
+	move = append(move, r.values.restore(r.table, kept, r.Want, nil), "COMMIT", "TRUNCATE "+kept.Quoted())
+	return u.emptyInto(ctx, r.table, kept, u.Altered.Triggers, move)
 }

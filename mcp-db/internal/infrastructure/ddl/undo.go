@@ -22,6 +22,8 @@ type UndoOptions struct {
 	DryRun bool
 	// Approve is asked before the undo destroys something newer than the change. A loss completes "the undo ...".
 	Approve func(losses ...string) error
+	// WithoutLock says that an account without LOCK TABLES need not ask, as Plan.UnlockedLoss has been approved.
+	WithoutLock bool
 }
 
 // undo takes back one step. Each part first checks, then calls begin, and then changes what is not yet as it was.
@@ -29,9 +31,10 @@ type undo struct {
 	change
 	options UndoOptions
 	// resumed says that the statement, or an earlier undo of it, was cut off.
-	resumed bool
-	changed bool     // this call has changed something
-	adopted []string // triggers that now run as this account
+	resumed       bool
+	mayLockTables bool
+	changed       bool     // this call has changed something
+	adopted       []string // triggers that now run as this account
 }
 
 // Undo takes back a step that is done, or was cut off while it ran or was undone. An error with the code Conflict
@@ -39,35 +42,35 @@ type undo struct {
 func (e Engine) Undo(
 	ctx context.Context, lent *mariadb.Session, record *journal.Record, step *journal.Step, options UndoOptions,
 ) (note string, err error) {
-	s, err := enter(ctx, lent, &scratchSpace{journal: e.Journal})
-	if err != nil {
-		return "", err
-	}
-	defer s.leave(ctx)
-	defer s.dropScratch(ctx)
-	defer e.DB.Forget()
-	if options.DryRun {
-		s.others = e.DB
-	}
 	state := step.State
-	u := &undo{change: change{session: s, db: e.DB, record: record, step: step}, options: options}
-	if u.resumed = state != journal.StepDone; json.Unmarshal(step.Schema, &u.effects) != nil {
+	u := &undo{change: change{record: record, step: step}, options: options, resumed: state != journal.StepDone}
+	if json.Unmarshal(step.Schema, &u.effects) != nil {
 		return "", contracts.Errorf(contracts.Failed, "the record of change %d is damaged", record.ID)
 	}
-	if err := s.useZone(ctx, u.Zone); err != nil {
-		return "", err
-	}
-	if err = u.all(ctx); err == nil && !options.DryRun {
-		if err = u.save(ctx, journal.StepUndone); err == nil {
-			_ = u.dropCopies(ctx) // they hold nothing that is needed, and expiry tries again
-			_, err = u.createWaiting(ctx)
+	err = e.with(ctx, lent, func(s *session) error {
+		u.session, s.inTransaction = s, options.DryRun
+		if err := s.useZone(ctx, u.Zone); err != nil {
+			return err
 		}
-	}
+		return u.explain(ctx, u.run(ctx), state)
+	})
 	if len(u.adopted) > 0 {
 		note = "This account may not name another definer, so these triggers now run as it: " +
 			strings.Join(u.adopted, ", ") + "."
 	}
-	return note, u.explain(ctx, err, state)
+	return note, err
+}
+
+func (u *undo) run(ctx context.Context) error {
+	if err := u.all(ctx); err != nil || u.options.DryRun {
+		return err
+	}
+	if err := u.save(ctx, journal.StepUndone); err != nil {
+		return err
+	}
+	_ = u.dropCopies(ctx) // they hold nothing that is needed, and expiry tries again
+	_, err := u.createWaiting(ctx)
+	return err
 }
 
 // FinishUndo brings back the views and triggers that had to wait until every step of a record was undone.
@@ -77,23 +80,19 @@ func (e Engine) FinishUndo(ctx context.Context, lent *mariadb.Session, record *j
 	if len(views) == 0 && !slices.ContainsFunc(all, func(e effects) bool { return len(e.Waiting) > 0 }) {
 		return nil
 	}
-	s, err := enter(ctx, lent, &scratchSpace{journal: e.Journal})
-	if err != nil {
-		return err
-	}
-	defer s.leave(ctx)
-	defer e.DB.Forget()
 	const unfinished = "all is undone, but %s %q could not be created again (%w); " +
 		"once that is put right, db_undo finishes it"
-	if left, err := s.putViewsBack(ctx, views); err != nil {
-		return contracts.Errorf(contracts.Failed, unfinished, "view", left[0].Name.Name, contracts.Private(err))
-	}
-	waiting, err := (&undo{change: change{session: s, record: record}}).createWaiting(ctx)
-	if len(waiting) > 0 {
-		return contracts.Errorf(contracts.Failed, unfinished, "trigger", waiting[0].Trigger.Name,
-			errors.New("it names a column that its table lacks"))
-	}
-	return err
+	return e.with(ctx, lent, func(s *session) error {
+		if left, err := s.putViewsBack(ctx, views); err != nil {
+			return contracts.Errorf(contracts.Failed, unfinished, "view", left[0].Name.Name, contracts.Private(err))
+		}
+		waiting, err := (&undo{change: change{session: s, record: record}}).createWaiting(ctx)
+		if len(waiting) > 0 {
+			return contracts.Errorf(contracts.Failed, unfinished, "trigger", waiting[0].Trigger.Name,
+				errors.New("it names a column that its table lacks"))
+		}
+		return err
+	})
 }
 
 func (u *undo) all(ctx context.Context) error {
@@ -103,8 +102,14 @@ func (u *undo) all(ctx context.Context) error {
 			return err
 		}
 	}
+	if u.Created != nil || u.Altered != nil {
+		err := u.withDDL(ctx, func(s *session) error { return s.mayLock(ctx, u.step.Table.Database) })
+		if u.mayLockTables = err == nil; new(Impact).absorb(err) != nil {
+			return err
+		}
+	}
 	for _, part := range []func(context.Context) error{
-		u.dropCreated, u.renameBack, u.alterBack, u.restoreViews, u.restoreTables, u.restoreFloats,
+		u.dropCreated, u.renameBack, u.alterBack, u.restoreViews, u.restoreTables, u.restoreUnprinted,
 	} {
 		if err := part(ctx); err != nil {
 			return err
@@ -113,15 +118,15 @@ func (u *undo) all(ctx context.Context) error {
 	return nil
 }
 
-func (u *undo) restoreFloats(ctx context.Context) (err error) {
+func (u *undo) restoreUnprinted(ctx context.Context) (err error) {
 	if u.options.DryRun {
 		return nil
 	}
 	if u.Altered != nil && !u.Altered.rejected {
-		err = u.Altered.Floats.restore(ctx, u.session, u.Altered.Table, u.Altered.change().Before)
+		err = u.Altered.restore(ctx, u.session, u.Altered.Table, u.Altered.change().Before)
 	}
 	for _, k := range u.Copies {
-		err = cmp.Or(err, k.Floats.restore(ctx, u.session, k.Name, k.table()))
+		err = cmp.Or(err, k.restore(ctx, u.session, k.Name, k.table()))
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +25,8 @@ type keptValues struct {
 	Converted []string `json:"converted,omitempty"` // given another type
 	// Keyless says that no index vouches for Key, which then has every column that keeps its values.
 	Keyless bool `json:"keyless,omitempty"`
+	// Digested are the columns that tell a row whose key has changed from a new one. See rekeyed.
+	Digested []string `json:"digested,omitempty"`
 
 	change       definition.Change
 	uniqueBefore bool // the index was there before the change
@@ -58,6 +61,7 @@ func planValues(change definition.Change, risks []risk) *keptValues {
 	if v.Keyless = v.Key == nil; v.Keyless {
 		v.Key = steady
 	}
+	v.Digested = digestedColumns(v, steady)
 	return v
 }
 
@@ -142,6 +146,7 @@ func (v *keptValues) layout() (held, sources []definition.Column) {
 func (v *keptValues) create(kept domain.Name) string {
 	const indexedChars = 700
 	held, _ := v.layout()
+	held = append(held, digestColumns...)
 	var key []definition.Column
 	chars := 0
 	for _, c := range v.columns(v.Key) {
@@ -162,8 +167,9 @@ func (v *keptValues) fill(ctx context.Context, s *session, table, kept domain.Na
 	if err != nil {
 		return err
 	}
-	return s.do(ctx, append(zone, fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s",
-		kept.Quoted(), list(held, quoted), list(sources, quoted), table.Quoted()), s.own)...)
+	return s.do(ctx, append(zone, fmt.Sprintf("INSERT INTO %s (%s) SELECT %s,%s FROM %s", kept.Quoted(),
+		list(append(held, digestColumns...), quoted), list(sources, quoted), digests(table, v.columns(v.Digested)),
+		table.Quoted()), s.own)...)
 }
 
 // prepare converts the kept columns there and back, and indexes the key. It is safe to run again.
@@ -193,7 +199,7 @@ func (v *keptValues) prepare(ctx context.Context, s *session, kept domain.Name) 
 	if err != nil {
 		return err
 	}
-	if _, numbered := t.Column(rowNumber); numbered && len(t.Indexes) == 1 && len(parts) > 0 {
+	if !hasOwnKey(t) && len(parts) > 0 {
 		back = append(back, "ADD KEY ("+strings.Join(parts, ",")+")")
 	}
 	statements := slices.Concat(alterTable(kept, strings.Join(there, ",")), alterTable(kept, strings.Join(back, ",")))
@@ -212,27 +218,29 @@ func (v *keptValues) stranded(r *reversal, kept domain.Name) string {
 		"HAVING MAX(present)=0", then, kept.Quoted(), now, r.table.Quoted(), groups)
 }
 
-// restore is the statement that puts the values back into a table that has its old types again.
-func (v *keptValues) restore(table, kept domain.Name, now *definition.Table) string {
-	in := func(table domain.Name, c definition.Column) string { return table.Quoted() + "." + quoted(c) }
-	var set []string
+// restore is the statement that puts the values back into a table that has its old types again, and perhaps has its
+// lost columns under other names.
+func (v *keptValues) restore(table, kept domain.Name, now *definition.Table, sources definition.Sources) string {
+	set := map[string]string{}
+	for _, c := range now.Columns {
+		if c.OnUpdate() { // left out, it would take the present time
+			set[c.Name] = qualified(table, c)
+		}
+	}
 	for _, c := range v.columns(v.Lost) {
-		set = append(set, in(table, c)+"="+in(kept, v.held("old", c)))
+		target, _ := sources.Of(c, now)
+		set[target.Name] = qualified(kept, v.held("old", c))
+	}
+	for _, c := range v.columns(v.Converted) {
+		untouched := c.Bytes(qualified(table, c)) + "<=>" + c.Bytes(qualified(kept, v.held("back", c)))
+		set[c.Name] = fmt.Sprintf("IF(%s,%s,%s)", untouched, qualified(kept, v.held("old", c)), qualified(table, c))
 	}
 	join := "TRUE"
 	for _, c := range v.columns(v.Key) {
-		join += " AND " + in(table, c) + "<=>" + in(kept, v.matched(c))
+		join += " AND " + qualified(table, c) + "<=>" + qualified(kept, v.matched(c))
 	}
-	for _, c := range now.Columns {
-		if strings.Contains(c.Trailing+c.Leading, "ON UPDATE") &&
-			!slices.Contains(slices.Concat(v.Lost, v.Converted), c.Name) {
-			set = append(set, in(table, c)+"="+in(table, c))
-		}
-	}
-	for _, c := range v.columns(v.Converted) {
-		untouched := c.Bytes(in(table, c)) + "<=>" + c.Bytes(in(kept, v.held("back", c)))
-		set = append(set, fmt.Sprintf("%s=IF(%s,%s,%[1]s)", in(table, c), untouched, in(kept, v.held("old", c))))
-	}
-	return "UPDATE " + table.Quoted() + " STRAIGHT_JOIN " + kept.Quoted() + " ON " + join + " SET " +
-		strings.Join(set, ",")
+	assignments := list(slices.Sorted(maps.Keys(set)), func(name string) string {
+		return table.Quoted() + "." + domain.QuoteName(name) + "=" + set[name]
+	})
+	return "UPDATE " + table.Quoted() + " STRAIGHT_JOIN " + kept.Quoted() + " ON " + join + " SET " + assignments
 }
