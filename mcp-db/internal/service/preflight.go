@@ -30,9 +30,6 @@ func (w *write) preflight(ctx context.Context) error {
 			if masks.Provisional = masks.Provisional || st.Kind == validators.SchemaStep; err == nil {
 				err = w.preflightStep(ctx, tx, rehearsal, st)
 			}
-			if rehearsal != nil {
-				tx.Close(ctx)
-			}
 			if err != nil {
 				return w.fail(st, err)
 			}
@@ -56,6 +53,7 @@ func (w *write) preflightStep(ctx context.Context, tx *changes.Tx, rehearsal *dd
 		if err := w.checkSchemaQuery(ctx, tx, st); err != nil {
 			return err
 		}
+		tx.Close(ctx) // the rehearsal would commit it
 		if st.schemaPlan, err = rehearsal.Try(ctx, &st.Schema.SchemaChange); err == nil {
 			st.risk = riskOf(st.schemaPlan.Impact)
 			if loss := st.schemaPlan.UnlockedLoss; loss != "" && st.Number < len(w.steps) {
@@ -127,6 +125,10 @@ func rehearseSet(ctx context.Context, tx *changes.Tx, own ownSettings, st *step)
 func (w *write) estimateRows(ctx context.Context, tx *changes.Tx) {
 	for _, st := range w.steps {
 		if st.Kind != validators.RowsStep || tx.RetireIfCode(ctx, reach(st.Tables, st.Functions)) {
+			continue
+		}
+		if st.rehearsed && st.Rows.Values != nil {
+			st.rows = int64(len(st.Rows.Values))
 			continue
 		}
 		if strings.Contains(st.SQL, ":=") {

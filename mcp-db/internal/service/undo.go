@@ -195,7 +195,7 @@ func (u *undoing) undoSegment(ctx context.Context, tx *changes.Tx, steps []*jour
 	}
 	if steps[0].Schema != nil {
 		tx.Lasting = true
-		options := ddl.UndoOptions{Approve: u.approveLoss(ctx)}
+		options := ddl.UndoOptions{Approve: u.approveLoss(ctx), WithoutLock: u.automatic}
 		note, err := u.schemaEngine().Undo(ctx, tx.Session, u.record, steps[0], options)
 		if err != nil {
 			return err

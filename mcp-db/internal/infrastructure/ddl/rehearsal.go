@@ -27,6 +27,8 @@ type Rehearsal struct {
 	realNames         []string                 // pairs of a masked and a real name
 	// written holds the names whose rows the script has changed, so that they are no longer those of the origin.
 	written map[domain.Name]bool
+	// described has the copies that were described since the last schema change. It is nil for one that can't be made.
+	described map[*standIn]*domain.Table
 	// redo makes again, when another statement follows, the change that was taken back as a trial.
 	redo func(context.Context) error
 }
@@ -67,6 +69,7 @@ func (r *Rehearsal) during(ctx context.Context, work func() error) (err error) {
 // Try rehearses the next schema change. An error is the one that the real statement would end in.
 func (r *Rehearsal) Try(ctx context.Context, statement *domain.SchemaChange) (*Plan, error) {
 	plan := &Plan{statement: statement}
+	r.described = map[*standIn]*domain.Table{}
 	return plan, r.during(ctx, func() error {
 		// The copies show neither the account's rights on the real tables, nor errors in what is not run on them.
 		err := changes.Try(ctx, r.lent, statement.Text.SQL)
@@ -104,17 +107,15 @@ func (r *Rehearsal) TryRows(ctx context.Context, text domain.StatementText, writ
 	if len(copies) == 0 || !r.dryRun {
 		return len(copies) > 0, nil
 	}
-	return true, r.during(ctx, func() error {
-		for _, t := range copies {
-			if err := r.copy(ctx, t); err != nil {
-				return new(Impact).absorb(err)
-			}
+	for _, t := range copies {
+		if table, err := r.describe(ctx, t); table == nil {
+			return true, err
 		}
-		if err := changes.Try(ctx, r.lent, r.mask(text, copies, nil)); !dbpool.LacksPrivilege(err) {
-			return r.unmaskError(err)
-		}
-		return nil
-	})
+	}
+	if err := changes.Try(ctx, r.lent, r.mask(text, copies, nil)); !dbpool.LacksPrivilege(err) {
+		return true, r.unmaskError(err)
+	}
+	return true, nil
 }
 
 // Fresh reports whether a table is as the script created it, and tied to no other. Its rows need no record of their
@@ -125,23 +126,38 @@ func (r *Rehearsal) Fresh(name domain.Name) bool {
 }
 
 // Table describes a table as the statements so far leave it. It is nil if they leave it as it is, or leave none.
-func (r *Rehearsal) Table(ctx context.Context, name domain.Name) (table *domain.Table, err error) {
+func (r *Rehearsal) Table(ctx context.Context, name domain.Name) (*domain.Table, error) {
 	t := r.current[r.key(name)]
 	if t == nil || !t.changed || t.kind == nothing {
 		return nil, nil
+	}
+	return r.describe(ctx, t)
+}
+
+// describe makes a table's copy if need be, and describes it under the table's name.
+func (r *Rehearsal) describe(ctx context.Context, t *standIn) (table *domain.Table, err error) {
+	if table, known := r.described[t]; known {
+		return table, nil
 	}
 	err = r.during(ctx, func() error {
 		if err := r.copy(ctx, t); err != nil {
 			return new(Impact).absorb(err)
 		}
+		if table = new(domain.Table); t.kind == nothing {
+			return nil
+		}
 		described, err := r.lent.Table(ctx, t.scratch.Database, t.scratch.Name)
 		if err == nil {
-			table = new(*described)
-			table.Database, table.Name, table.ForeignKeys = name.Database, name.Name, nil
+			*table = *described
+			table.Database, table.Name, table.ForeignKeys = t.name.Database, t.name.Name, nil
 		}
 		return err
 	})
-	return table, err
+	if err != nil {
+		return nil, err
+	}
+	r.described[t] = table
+	return table, nil
 }
 
 // runOnCopies runs a statement with every table that it names replaced. The target must be among them.
