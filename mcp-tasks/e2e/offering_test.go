@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -121,4 +123,31 @@ func TestParkedWorkIsNotOffered(t *testing.T) {
 		ok("tasks_status", `{"id":1,"status":"pending"}`),
 		ok("tasks_next", `{}`, "task.id", "3"),
 	)
+}
+
+// The counts take one way while no task has a parent and the hints are sound, and another otherwise.
+func TestReadinessFollowsWhatOtherProgramsDo(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *store) {
+		client := s.connect(t)
+		for _, dependsOn := range [][]int{nil, {1}, {2}, nil, nil, nil} {
+			create(t, client, "Task", args{"depends_on": dependsOn})
+		}
+		complete(t, client, "1")
+		for _, c := range []struct{ change, ready, blocked string }{
+			{"priority = 1", "6,5,4,2", "1"},
+			{"status = 'pending' WHERE id = 1", "6,5,4,1", "2"},
+			{"status = 'completed' WHERE id = 2", "6,5,4,3,1", "0"},
+			{"parent_task_id = 2 WHERE id = 4", "6,5,3,1", "1"},
+			{"parent_task_id = 6 WHERE id = 5", "5,3,1", "1"},
+			{"parent_task_id = CASE id WHEN 2 THEN 6 ELSE 4 END WHERE id IN (2, 6)", "3,1", "3"},
+		} {
+			s.exec(t, "UPDATE tasks SET "+c.change)
+			s.play(t, client,
+				ok("tasks_list", `{"ready":true}`, "tasks.*.id", c.ready),
+				ok("tasks_list", `{"ready":true,"status":"pending"}`, "tasks.*.id", c.ready),
+				ok("tasks_list", `{"ready":true,"limit":1,"offset":1}`, "tasks.*.id", strings.Split(c.ready, ",")[1]),
+				ok("tasks_list", `{"ready":false}`, "total", fmt.Sprint(5-strings.Count(c.ready, ","))),
+				ok("tasks_statistics", `{}`, "blocked", c.blocked))
+		}
+	})
 }

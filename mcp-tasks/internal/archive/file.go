@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"mcp-servers/mcp-tasks/internal/archive/taskfiles"
+	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/textfile"
@@ -26,8 +27,9 @@ type File struct {
 	Notes []string
 
 	outline
-	// rewind gives the file from its start, in our own format.
+	// rewind gives a file of ours from its start. Another tool's has lists instead: a slice of rows for each section.
 	rewind func() (io.Reader, error)
+	lists  map[string]any
 	close  func() error
 }
 
@@ -96,7 +98,7 @@ func startsAsExport(file io.Reader) bool {
 	return regexp.MustCompile(`^\s*\{\s*"format"\s*:\s*"` + Format + `"`).Match(start)
 }
 
-// convert puts another tool's file into our format, in memory. An export stays on disk, so it may have any size.
+// convert reads another tool's file into memory. An export stays on disk, so it may have any size.
 func (f *File) convert(path string, source *os.File) error {
 	if startsAsExport(io.NewSectionReader(source, 0, headBytes)) {
 		return nil
@@ -111,16 +113,13 @@ func (f *File) convert(path string, source *os.File) error {
 	} else if err != nil {
 		return err
 	}
-	slices.SortFunc(list.Tasks, func(a, b contracts.Task) int { return cmp.Compare(a.ID, b.ID) })
-	converted := bytes.NewBuffer(make([]byte, 0, len(text)))
-	w := newWriter(converted, header{})
-	writeAll(w, tasksSection, list.Tasks)
-	writeAll(w, dependenciesSection, list.Dependencies)
-	writeAll(w, assignmentsSection, list.Assignments)
-	writeAll(w, resultsSection, list.Results)
-	f.Format, f.Notes = string(list.Format), list.Notes
-	f.rewind = func() (io.Reader, error) { return bytes.NewReader(converted.Bytes()), nil }
-	return w.close()
+	slices.SortFunc(list.Tasks, func(a, b domain.ArchivedTask) int { return cmp.Compare(a.ID, b.ID) })
+	f.Format, f.Notes, f.header = string(list.Format), list.Notes, header{Format: Format, Version: Version}
+	f.lists = map[string]any{
+		tasksSection: list.Tasks, dependenciesSection: list.Dependencies,
+		assignmentsSection: list.Assignments, resultsSection: list.Results,
+	}
+	return nil
 }
 
 // OpenBackup reads one of the project's stored backups. The file is valid as long as tx is.

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -24,6 +25,10 @@ func converted(t *testing.T, text string) (string, error) {
 		return "", err
 	}
 	defer func() { testkit.Must(t, file.Close()) }()
+	if file.lists != nil {
+		lists, err := json.Marshal(file.lists)
+		return string(lists), err
+	}
 	source, err := file.rewind()
 	testkit.Must(t, err)
 	content, err := io.ReadAll(source)

@@ -79,8 +79,12 @@ func (o *outline) sectionSurveys() map[string]sectionReader {
 			})
 			return nil
 		}),
-		dependenciesSection: into(&o.dependencies), orphansSection: into(&o.orphans),
-		claimsSection: into(&o.claims), tablesSection: into(&o.tables),
+		dependenciesSection: rows(func(link *domain.Link) error {
+			o.dependencies = append(o.dependencies, *link)
+			return nil
+		}),
+		orphansSection: into(&o.orphans),
+		claimsSection:  into(&o.claims), tablesSection: into(&o.tables),
 		assignmentsSection: rows(func(a *domain.ArchivedAssignment) error {
 			o.assignments = append(o.assignments, rowOutline{a.ID, a.TaskID})
 			return nil

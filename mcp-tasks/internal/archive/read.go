@@ -20,6 +20,8 @@ type decoder struct {
 	*json.Decoder
 	source *failureNoter
 	key    string
+	// list stands in for the rest, if the rows are in memory.
+	list any
 }
 
 // failureNoter tells a source that could not be read from a file that is damaged.
@@ -65,6 +67,9 @@ var errEnough = errors.New("the rest is not needed")
 
 // scan reads the file once. It gives each key's value to the reader that choose names, and skips it if that is nil.
 func (f *File) scan(choose func(key string) sectionReader) error {
+	if f.lists != nil {
+		return f.scanLists(choose)
+	}
 	source, err := f.rewind()
 	if err != nil {
 		return err
@@ -99,6 +104,15 @@ func (f *File) scan(choose func(key string) sectionReader) error {
 	return nil
 }
 
+func (f *File) scanLists(choose func(key string) sectionReader) (err error) {
+	for _, key := range []string{tasksSection, dependenciesSection, assignmentsSection, resultsSection} {
+		if read := choose(key); read != nil && err == nil {
+			err = read(&decoder{list: f.lists[key]})
+		}
+	}
+	return err
+}
+
 type skipped struct{}
 
 func (*skipped) UnmarshalJSON([]byte) error { return nil }
@@ -113,7 +127,13 @@ func rows[Row any](use func(*Row) error) sectionReader { return rowsLike(*new(Ro
 
 // rowsLike is rows with defaults for the fields that a row lacks.
 func rowsLike[Row any](defaults Row, use func(*Row) error) sectionReader {
-	return func(d *decoder) error {
+	return func(d *decoder) (err error) {
+		if list, inMemory := d.list.([]Row); inMemory {
+			for i := 0; i < len(list) && err == nil; i++ {
+				err = use(new(list[i])) // It gets a copy, which it may change.
+			}
+			return err
+		}
 		if token, err := d.Token(); err != nil || token == nil {
 			return d.damaged(fmt.Sprintf("%q", d.key), err)
 		} else if token != json.Delim('[') {

@@ -105,14 +105,19 @@ func (s *storer) storeTasks(d *decoder) error {
 	if err := rowsLike(newTask(), s.storeTask)(d); err != nil || s.DryRun {
 		return err
 	}
+	if s.keepsIDs[foreign.Tasks] {
+		for _, task := range s.added {
+			s.ids[task.ID] = task.ID
+		}
+		return s.storeLinks()
+	}
 	lost := false
 	err := s.eachOwner(s.added, func(task *taskOutline, owner repository.UUIDOwner) {
-		s.ids[task.ID], lost = cmp.Or(owner.ID, task.ID), lost || owner.ID == 0
+		s.ids[task.ID], lost = owner.ID, lost || owner.ID == 0
 	})
 	if err != nil {
 		return err
-	}
-	if lost && !s.keepsIDs[foreign.Tasks] {
+	} else if lost {
 		return contracts.Errorf(contracts.Unavailable, "a trigger on tasks replaces the uuid of each new row, "+
 			"so nothing was stored; make it keep one that is given")
 	}

@@ -38,11 +38,7 @@ func (d Date) In(zone *time.Location) time.Time {
 // day.month.year. The field's name is for the error.
 func ParseDate(field, text string) (Date, error) {
 	normal := strings.ToUpper(strings.Join(strings.Fields(text), " "))
-	for _, day := range []string{"2006-1-2", "2.1.2006", "2006/1/2"} {
-		date, ok := parseDate(day, normal)
-		if !ok {
-			continue
-		}
+	if date, ok := parseDate(normal); ok {
 		// The margin keeps the time inside DATETIME's range in every zone.
 		if year := date.Time.Year(); year < 1001 || year > 9998 {
 			return Date{}, contracts.Errorf(contracts.Invalid,
@@ -50,7 +46,7 @@ func ParseDate(field, text string) (Date, error) {
 		}
 		return date, nil
 	}
-	if slashed, _ := regexp.MatchString(`^\d\d?[/-]\d\d?[/-]\d\d`, normal); slashed {
+	if ambiguousDate.MatchString(normal) {
 		return Date{}, contracts.Errorf(contracts.Invalid,
 			"%s %.60q is ambiguous: day and month could be either way round. Write it as YYYY-MM-DD",
 			field, contracts.Private(text))
@@ -60,12 +56,22 @@ func ParseDate(field, text string) (Date, error) {
 			"31.12.2027", field, contracts.Private(text))
 }
 
-func parseDate(day, text string) (Date, bool) {
+var ambiguousDate = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d\d`)
+
+// dayLayouts gives the order of a date's parts by the mark between them.
+var dayLayouts = map[byte]string{'-': "2006-1-2", '.': "2.1.2006", '/': "2006/1/2"}
+
+func parseDate(text string) (Date, bool) {
+	mark := strings.IndexAny(text, "-./")
+	if mark < 0 {
+		return Date{}, false
+	}
+	day := dayLayouts[text[mark]]
 	if parsed, err := time.Parse(day, text); err == nil {
 		return Date{Time: parsed, WholeDay: true}, true
 	}
 	for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04"} {
-		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC"} {
+		for _, zone := range []string{"Z07:00", "", "Z0700", "Z07", " Z07:00", " Z0700", " UTC"} {
 			if parsed, err := time.Parse(day+clock+zone, text); err == nil {
 				return Date{Time: parsed, Zoned: zone != ""}, true
 			}

@@ -21,6 +21,7 @@ func (c *change) remove(ids []int64, reason string, toFile bool) (*Removal, erro
 	if len(ids) == 0 {
 		return &Removal{}, nil
 	}
+	defer c.spareMemory(len(ids))()
 	removal, err := c.backUp(archive.Selection{Tasks: ids}, reason, toFile)
 	if err != nil {
 		return nil, err
@@ -51,19 +52,23 @@ func (c *change) backUp(selection archive.Selection, reason string, toFile bool)
 		write := func(file io.Writer) error { return archive.Write(c.tx, io.MultiWriter(stored, file), selection) }
 		removal.File, err = datadir.Dir(c.settings.DataDir).WriteBackup(c.Project(), backup.ID, backup.CreatedAt, write)
 		c.files = append(c.files, removal.File)
-		c.returnMemoryOf(len(selection.Tasks))
+
 	} else {
 		err = archive.Write(c.tx, stored, selection)
 	}
 	return removal, cmp.Or(err, stored.Close())
 }
 
-// returnMemoryOf keeps a server that then sits idle from holding what a change to many tasks took.
-func (c *change) returnMemoryOf(tasks int) {
-	const many = 100
-	if tasks >= many {
-		c.afterCommit = append(c.afterCommit, func() { go debug.FreeOSMemory() })
+// spareMemory keeps a change to many tasks from doubling the heap, and a server that then sits idle from holding on
+// to it. Call the function that it gives before the transaction ends, so that no two overlap.
+func (c *change) spareMemory(tasks int) (end func()) {
+	const manyTasks, heapGrowthPercent = 100, 25
+	if tasks < manyTasks {
+		return func() {}
 	}
+	c.afterCommit = append(c.afterCommit, func() { go debug.FreeOSMemory() })
+	usual := debug.SetGCPercent(heapGrowthPercent)
+	return func() { debug.SetGCPercent(usual) }
 }
 
 // Backups gives a page of the project's backups, newest first, and how many there are.
@@ -89,6 +94,7 @@ func (s *Service) Restore(ctx context.Context, by Actor, backup int64) (*Restora
 		if err != nil {
 			return nil, err
 		}
+		defer c.spareMemory(file.Tasks())()
 		merge := archive.KeepOurs
 		if file.Replaced {
 			merge = archive.TakeTheirs
@@ -107,7 +113,7 @@ func (s *Service) Restore(ctx context.Context, by Actor, backup int64) (*Restora
 }
 
 func (c *change) restore(file *archive.File, merge archive.Merge, source string) (*Restoration, error) {
-	c.returnMemoryOf(file.Tasks())
+
 	editor := &overwriter{change: c, source: source}
 	report, err := archive.Restore(c.tx, file, archive.Options{Merge: merge, Editor: editor})
 	return &Restoration{report, editor.backup}, err

@@ -43,6 +43,7 @@ func readOf[T any](
 		if err != nil {
 			return found, err
 		}
+		noteHistoryEnd(ctx, task.HistoryEnd)
 		return run(tx, task)
 	})
 }

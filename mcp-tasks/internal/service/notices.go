@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -16,10 +16,12 @@ import (
 // maxNotices is how many entries one reply tells of. They are the latest.
 const maxNotices = 5
 
-// notices remembers, for each task that this process holds, the time up to which it knows the task's history.
+// notices tracks how much this process knows of the history of the tasks that it holds.
 type notices struct {
-	mu   sync.Mutex
-	told map[int64]time.Time
+	mu sync.Mutex
+	// claimed holds the time at which it got each task. It has been told of all entries up to the time told.
+	claimed map[int64]time.Time
+	told    time.Time
 }
 
 // follow starts with the tasks that a transaction claimed, and forgets those that it gave up.
@@ -27,45 +29,75 @@ func (n *notices) follow(c *change) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for id, held := range c.holds {
-		if _, followed := n.told[id]; !held {
-			delete(n.told, id)
+		if _, followed := n.claimed[id]; !held {
+			delete(n.claimed, id)
 		} else if !followed {
-			n.told[id] = c.tx.Now()
+			if len(n.claimed) == 0 {
+				n.told = c.tx.Now()
+			}
+			n.claimed[id] = c.tx.Now()
 		}
 	}
 }
 
-// Notices says what others have done to the tasks that this process holds, since it was last told.
-// Call delivered once the holder has them. If the store can't be read, they wait for the next call.
-func (s *Service) Notices(ctx context.Context) (lines []string, delivered func()) {
+// Watch looks out, during one call, for what others have done to the tasks that this process held before it.
+type Watch struct {
+	service *Service
+	claimed map[int64]time.Time
+	told    time.Time
+	// nothingNew is set by a read that found no later entry in the history, which saves a round trip.
+	nothingNew atomic.Bool
+}
+
+type watchKey struct{}
+
+// Watch gives the context for a call, and its watch, which is nil if this process holds no task.
+func (s *Service) Watch(ctx context.Context) (context.Context, *Watch) {
 	s.notices.mu.Lock()
-	told := maps.Clone(s.notices.told)
-	s.notices.mu.Unlock()
-	if len(told) == 0 {
-		return nil, func() {}
+	defer s.notices.mu.Unlock()
+	if len(s.notices.claimed) == 0 {
+		return ctx, nil
 	}
-	earliest := slices.MinFunc(slices.Collect(maps.Values(told)), time.Time.Compare)
+	w := &Watch{service: s, claimed: maps.Clone(s.notices.claimed), told: s.notices.told}
+	return context.WithValue(ctx, watchKey{}, w), w
+}
+
+func noteHistoryEnd(ctx context.Context, end time.Time) {
+	if w, watched := ctx.Value(watchKey{}).(*Watch); watched {
+		w.nothingNew.Store(!end.After(w.told))
+	}
+}
+
+// Notices puts what others did into words, once. If the store can't be read, they wait for the next call.
+func (w *Watch) Notices(ctx context.Context) (lines []string) {
+	if w.nothingNew.Load() {
+		return nil
+	}
+	s := w.service
+	s.notices.mu.Lock()
+	maps.Copy(w.claimed, s.notices.claimed)
+	s.notices.mu.Unlock()
 	var entries []domain.LogEntry
-	_ = s.store.Glance(ctx, func(tx *repository.Tx) (err error) {
-		entries, err = tx.LogSince(slices.Collect(maps.Keys(told)), earliest)
+	var end time.Time
+	err := s.store.Glance(ctx, func(tx *repository.Tx) (err error) {
+		entries, end, err = tx.LogSince(w.told, w.claimed)
 		return err
 	})
+	if err != nil {
+		return nil
+	}
 	for _, entry := range entries {
-		if id := *entry.TaskID; entry.Time.After(told[id]) && !strings.HasSuffix(entry.Who, s.place+")") {
+		if id := *entry.TaskID; entry.Time.After(w.claimed[id]) && !strings.HasSuffix(entry.Who, s.place+")") {
 			lines = append(lines, fmt.Sprintf("Your task %d, by %s: %s", id, entry.Who, entry.Summary))
 		}
 	}
-	if len(lines) > 0 {
-		lines = append(lines[max(0, len(lines)-maxNotices):], "Take this into account; tasks_get shows it in full.")
+	s.notices.mu.Lock()
+	defer s.notices.mu.Unlock()
+	if end.After(s.notices.told) {
+		s.notices.told = end
 	}
-	return lines, func() {
-		s.notices.mu.Lock()
-		defer s.notices.mu.Unlock()
-		for id, known := range s.notices.told {
-			// The entries cover all of the tasks up to the last one's time.
-			if _, asked := told[id]; asked && len(entries) > 0 && entries[len(entries)-1].Time.After(known) {
-				s.notices.told[id] = entries[len(entries)-1].Time
-			}
-		}
+	if len(lines) == 0 {
+		return nil
 	}
+	return append(lines[max(0, len(lines)-maxNotices):], "Take this into account; tasks_get shows it in full.")
 }

@@ -46,7 +46,7 @@ func Open(settings config.Settings) (*Service, error) {
 	s := &Service{
 		settings: settings, store: store, process: uuid.NewString(),
 		place:  fmt.Sprintf("%s, pid %d", domain.Clip(host, 64), os.Getpid()),
-		leases: leases{held: map[int64]bool{}}, notices: notices{told: map[int64]time.Time{}},
+		leases: leases{held: map[int64]bool{}}, notices: notices{claimed: map[int64]time.Time{}},
 	}
 	s.mergeStrays(context.Background())
 	return s, nil

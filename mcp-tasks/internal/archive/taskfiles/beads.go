@@ -63,6 +63,9 @@ func newestBeads(lines []object) (issues []object) {
 		created int64
 	}
 	timeOf := func(fields object, name string) time.Time {
+		if fields[name] == nil {
+			return time.Time{}
+		}
 		date, _ := domain.ParseDate(name, idOf(fields[name]))
 		return date.Time
 	}

@@ -117,22 +117,22 @@ func (e *entry) seal(marks ...string) (err error) {
 
 func (l *taskList) finish() *List {
 	l.number()
-	list := &List{Format: l.format, Dependencies: l.link(), Tasks: make([]contracts.Task, 0, len(l.entries))}
+	list := &List{Format: l.format, Dependencies: l.link(), Tasks: make([]domain.ArchivedTask, 0, len(l.entries))}
 	l.deferUnexplainedBlocks()
 	l.deferLeftovers()
 	for _, e := range l.entries {
 		if !e.Status.Open() {
 			e.DeferUntil = nil
 		}
-		list.Tasks = append(list.Tasks, e.Task)
+		list.Tasks = append(list.Tasks, domain.ArchivedTask{Task: e.Task})
 		if assignment := e.assignment(); assignment != nil {
-			list.Assignments = append(list.Assignments, *assignment)
+			list.Assignments = append(list.Assignments, domain.ArchivedAssignment{TaskAssignment: *assignment})
 		}
 		if result := e.result(); result != nil {
-			list.Results = append(list.Results, *result)
+			list.Results = append(list.Results, domain.ArchivedResult{TaskResult: *result})
 		}
 	}
-	if slices.ContainsFunc(list.Assignments, func(a contracts.TaskAssignment) bool {
+	if slices.ContainsFunc(list.Assignments, func(a domain.ArchivedAssignment) bool {
 		return a.AssigneeType == contracts.ExecutorHuman
 	}) {
 		l.note("assignees count as people, so agents are not offered their tasks; tasks_assign changes that")
@@ -196,7 +196,7 @@ func (l *taskList) link() (dependencies []domain.Link) {
 			dependencies = append(dependencies, domain.Link{Task: r.from.ID, On: target.ID})
 			r.from.waits = r.from.waits || target.Status != contracts.TaskCompleted
 		case r.from.ParentTaskID == nil:
-			r.from.ParentTaskID, r.from.parent = &target.ID, target
+			r.from.ParentTaskID, r.from.parent = new(target.ID), target
 		case *r.from.ParentTaskID != target.ID:
 			r.from.note("left out its second parent, %s", target.key)
 		}
@@ -233,7 +233,7 @@ func (e *entry) assignment() *contracts.TaskAssignment {
 func (e *entry) result() *contracts.TaskResult {
 	result := &contracts.TaskResult{
 		TaskID: e.ID, Executor: string(e.list.format), ExecutorType: contracts.ExecutorAgent,
-		Status: contracts.ResultSuccess, Response: &e.outcome, CreatedAt: cmp.Or(e.CompletedAt, e.UpdatedAt),
+		Status: contracts.ResultSuccess, Response: new(e.outcome), CreatedAt: cmp.Or(e.CompletedAt, e.UpdatedAt),
 	}
 	switch blank := strings.TrimSpace(e.outcome) == ""; {
 	case e.Status != contracts.TaskCompleted && blank:

@@ -38,10 +38,10 @@ const (
 // List is a file's tasks in our terms. Their ids need only be positive and distinct.
 type List struct {
 	Format       Format
-	Tasks        []contracts.Task
+	Tasks        []domain.ArchivedTask
 	Dependencies []domain.Link
-	Assignments  []contracts.TaskAssignment
-	Results      []contracts.TaskResult
+	Assignments  []domain.ArchivedAssignment
+	Results      []domain.ArchivedResult
 	// Notes say what could not be taken over as it was.
 	Notes []string
 }

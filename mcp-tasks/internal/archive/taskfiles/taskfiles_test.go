@@ -265,7 +265,7 @@ func FuzzParse(f *testing.F) {
 				validators.Labels(task.Labels), validators.Text("created_by", task.CreatedBy, validators.MaxName)))
 		}
 		for _, link := range file.Dependencies {
-			if !slices.ContainsFunc(file.Tasks, func(task contracts.Task) bool { return task.ID == link.On }) {
+			if !slices.ContainsFunc(file.Tasks, func(task domain.ArchivedTask) bool { return task.ID == link.On }) {
 				t.Fatalf("%v dangles", link)
 			}
 		}

@@ -87,14 +87,11 @@ func (f family) pick(ids []int64) ([]relative, error) {
 	return picked, nil
 }
 
-// parentTasks gives the tasks t that have subtasks, in all projects.
-const parentTasks = `
-	FROM (SELECT DISTINCT parent_task_id FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id > 0) parents
-	CROSS JOIN tasks t WHERE t.id = parents.parent_task_id`
-
 // allParents gives every task of the project that has subtasks.
 func (tx *Tx) allParents() (family, error) {
-	relatives, err := selectAll[relative](tx, "SELECT "+relativeColumns+parentTasks+" AND +t.project = ?",
+	relatives, err := selectAll[relative](tx, "SELECT "+relativeColumns+`
+		FROM (SELECT DISTINCT parent_task_id FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id > 0) parents
+		CROSS JOIN tasks t WHERE t.id = parents.parent_task_id AND +t.project = ?`,
 		tx.stamp(tx.Now()), tx.project)
 	all := make(family, len(relatives))
 	for _, relative := range relatives {
@@ -104,19 +101,12 @@ func (tx *Tx) allParents() (family, error) {
 }
 
 // holdingBack gives the members whose subtasks are not ready: they or an ancestor wait, or are cancelled or deferred.
-func (f family) holdingBack() map[int64]bool { return f.withDescendants(relative.holdsBack) }
-
-// blocked gives the members that wait for a dependency of their own or of an ancestor.
-func (f family) blocked() map[int64]bool {
-	return f.withDescendants(func(r relative) bool { return r.Waiting })
-}
-
-func (f family) withDescendants(chosen func(relative) bool) map[int64]bool {
+func (f family) holdingBack() map[int64]bool {
 	children, found := map[int64][]int64{}, map[int64]bool{}
 	var next []int64
 	for id, relative := range f {
 		children[relative.Parent] = append(children[relative.Parent], id)
-		if chosen(relative) {
+		if relative.holdsBack() {
 			next = append(next, id)
 		}
 	}

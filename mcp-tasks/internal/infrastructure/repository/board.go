@@ -15,21 +15,21 @@ func (tx *Tx) Column(filter domain.Filter, page domain.Page) ([]int64, int, erro
 	if err != nil {
 		return nil, 0, err
 	}
-	order, args := "COALESCE(t.completed_at, t.updated_at) DESC, t.id DESC", where.args
+	order := "COALESCE(t.completed_at, t.updated_at) DESC, t.id DESC"
 	if filter.Status.Open() {
 		order = queueOrder
 	}
-	if filter.Status == contracts.TaskPending {
-		ready, err := tx.readiness()
-		if err != nil {
-			return nil, 0, err
-		}
-		order, args = "NOT ("+ready.String()+"), "+order, where.with(ready.args...)
-	}
 	// Reading every id costs less than a count, which would run a search a second time.
-	ids, err := selectAll[int64](tx, "SELECT t.id FROM tasks t WHERE "+where.String()+" ORDER BY "+order, args...)
-	rest := ids[min(page.Offset, len(ids)):]
-	return rest[:min(page.Limit, len(rest))], len(ids), err
+	ids, err := selectAll[int64](tx, "SELECT t.id FROM tasks t WHERE "+where.String()+" ORDER BY "+order, where.args...)
+	pending := &census{}
+	if err == nil && filter.Status == contracts.TaskPending {
+		pending, err = tx.takeCensus()
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	ids = pending.filter(append(pending.filter(ids, new(true)), pending.filter(ids, new(false))...), filter.Ready)
+	return pageOf(ids, page), len(ids), nil
 }
 
 type cardRow struct {

@@ -1,163 +1,229 @@
 package repository
 
 import (
-	"maps"
+	"cmp"
+	"database/sql"
 	"slices"
 
-	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
+	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/shared/contracts"
 )
 
-// Applying the rule of ready.go to every task of a large project is slow. For nearly all pending tasks the hint
-// waits_on tells the truth: those that watch a dependency are blocked, and the others are ready. A census applies the
-// rule only to those for which the hint may be wrong, each kind of which an index finds.
+// Applying the rule of ready.go to every task in SQL costs several look-ups for each. A census reads a few narrow
+// indexes instead, and applies the rule in memory. It is right whatever other programs did.
 
 // mayBeParked is the condition of the index mcp_parked, word for word, as SQLite needs it.
 // Its shape lets MariaDB read three ranges.
 const mayBeParked = `(t.mcp_awaiting_review = 1 OR t.mcp_awaiting_review = 0 AND (
 	t.mcp_awaiting_answer = 1 OR t.mcp_awaiting_answer = 0 AND t.mcp_defer_until IS NOT NULL))`
 
-// census corrects what waits_on says of a project's pending tasks.
+// census tells how a project's pending tasks stand.
 type census struct {
-	// heldBack tasks watch nothing, and yet are not ready. Freed ones watch something, and yet are ready.
-	heldBack, freed map[int64]bool
-	// extraBlocked is how many more tasks are blocked than watch a dependency. It may be negative.
-	extraBlocked int
+	// ready is sorted.
+	ready []int64
+	// unblocked counts those that wait for no dependency, ready or not.
+	unblocked int
 }
 
-// examined is a task to which the rule was applied, but for its ancestors.
-type examined struct {
-	relative
-	Pending  bool `db:"pending"`
-	Watching bool `db:"watching"`
-	Free     bool `db:"free"`
+// filter gives those of the tasks that are ready, those that are not, or all if ready is nil.
+func (c *census) filter(ids []int64, ready *bool) []int64 {
+	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool {
+		_, isReady := slices.BinarySearch(c.ready, id)
+		return ready != nil && isReady != *ready
+	})
 }
 
-const hintColumns = "COALESCE(t.status, '') = 'pending' AS pending, t.waits_on IS NOT NULL AS watching"
+// trait is a set of facts about a task.
+type trait uint8
 
-// examine applies the rule to the project's tasks t that a FROM and WHERE clause gives.
-func (tx *Tx) examine(into map[int64]examined, source string, args ...any) error {
-	now := tx.stamp(tx.Now())
-	tasks, err := selectAll[examined](tx,
-		"SELECT "+relativeColumns+", "+hintColumns+", "+hasNoObstacle+" AS free"+source+" AND +t.project = ?",
-		slices.Concat([]any{now, now}, args, []any{tx.project})...)
-	for _, task := range tasks {
-		into[task.ID] = task
+const (
+	unfinished trait = 1 << iota
+	pending
+	// open tasks keep their parent from being ready.
+	open
+	// waiting tasks have an unfinished dependency. Subtasks inherit this trait and the next.
+	waiting
+	// parking tasks are cancelled or deferred.
+	parking
+	// hindered tasks have an open subtask, or wait for a person.
+	hindered
+	// ancestor marks the ancestors of unfinished tasks.
+	ancestor
+)
+
+// node is a task as a census sees it.
+type node struct {
+	traits trait
+	parent int64
+}
+
+// nodes holds one for every id. Ids are mostly consecutive, so blocks of them are several times as quick as a map.
+type nodes struct {
+	blocks map[int64]*[blockSize]node
+	// latest is the block that was used last, and start the first id in it.
+	latest *[blockSize]node
+	start  int64
+	// partial is set if unfinished tasks that watch another, or are not pending, were not marked.
+	partial bool
+}
+
+const blockSize = 64
+
+func (all *nodes) at(id int64) *node {
+	if start := id &^ (blockSize - 1); start != all.start || all.latest == nil {
+		if all.start, all.latest = start, all.blocks[start]; all.latest == nil {
+			all.latest = new([blockSize]node)
+			all.blocks[start] = all.latest
+		}
+	}
+	return &all.latest[id-all.start]
+}
+
+func (tx *Tx) takeCensus() (*census, error) {
+	all := &nodes{blocks: map[int64]*[blockSize]node{}}
+	ids, ancestors, err := tx.findTasks(all)
+	if err != nil || len(ids) == 0 {
+		return &census{}, err
+	}
+	err = cmp.Or(tx.findWaiting(all, slices.Concat(ids, ancestors)), tx.findParked(all))
+	// The ancestors come twice, for parents that another program has tied into a ring.
+	for _, id := range slices.Concat(ancestors, ancestors, ids) {
+		if task := all.at(id); task.parent != 0 {
+			task.traits |= all.at(task.parent).traits & (waiting | parking)
+		}
+	}
+	found := &census{}
+	for _, id := range ids {
+		if traits := all.at(id).traits; traits&(pending|waiting) == pending {
+			if found.unblocked++; traits&(parking|hindered) == 0 {
+				found.ready = append(found.ready, id)
+			}
+		}
+	}
+	slices.Sort(found.ready)
+	return found, err
+}
+
+// findTasks gives the tasks that the census must look at, and their ancestors. Where no task has a parent, only the
+// pending ones that watch nothing can be ready. Otherwise any unfinished task may hold another back.
+func (tx *Tx) findTasks(all *nodes) (ids, ancestors []int64, _ error) {
+	parents, err := tx.numbers("tasks INDEXED BY mcp_subtasks WHERE parent_task_id > 0",
+		[]string{"id", "parent_task_id"})
+	if err == nil && len(parents[0]) == 0 {
+		all.partial, err = tx.hintsAreSound()
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if all.partial {
+		ids, err = tx.mark(all, unfinished|pending, "status = 'pending' AND waits_on IS NULL")
+		return ids, nil, err
+	}
+	ids, err = tx.findUnfinished(all)
+	return ids, all.link(parents[0], parents[1], ids), err
+}
+
+// mark gives traits to the project's tasks that meet a condition on the queue's index, and lists them.
+func (tx *Tx) mark(all *nodes, traits trait, condition string, args ...any) ([]int64, error) {
+	found, err := tx.numbers("tasks INDEXED BY mcp_queue WHERE "+condition+" AND project = ?", []string{"id"},
+		append(args, tx.project)...)
+	for _, id := range found[0] {
+		all.at(id).traits = traits
+	}
+	return found[0], err
+}
+
+// findUnfinished marks the tasks that are not completed, and lists them.
+func (tx *Tx) findUnfinished(all *nodes) (ids []int64, _ error) {
+	statuses, err := selectAll[sql.NullString](tx, tx.dialect.statuses, tx.project)
+	for _, status := range statuses {
+		var found []int64
+		switch name := contracts.TaskStatus(status.String); {
+		case err != nil || name == contracts.TaskCompleted:
+		case !status.Valid:
+			found, err = tx.mark(all, unfinished, "status IS NULL")
+		default:
+			found, err = tx.mark(all, unfinished|cmp.Or(traitsOfStatus[name], open), "status = ?", status.String)
+		}
+		ids = append(ids, found...)
+	}
+	return ids, err
+}
+
+var traitsOfStatus = map[contracts.TaskStatus]trait{
+	contracts.TaskPending: pending | open, contracts.TaskCancelled: parking,
+}
+
+// link gives subtasks their parents. It lists the ancestors of some tasks, each after its own parent.
+func (all *nodes) link(subtasks, parents, tasks []int64) (ancestors []int64) {
+	for i, id := range subtasks {
+		subtask := all.at(id)
+		if subtask.parent = parents[i]; subtask.traits&open != 0 {
+			all.at(subtask.parent).traits |= hindered
+		}
+	}
+	for _, id := range tasks {
+		known := len(ancestors)
+		for id = all.at(id).parent; id != 0 && all.at(id).traits&ancestor == 0; id = all.at(id).parent {
+			all.at(id).traits |= ancestor
+			ancestors = append(ancestors, id)
+		}
+		slices.Reverse(ancestors[known:])
+	}
+	return ancestors
+}
+
+// findWaiting marks those of the tasks that have an unfinished dependency.
+func (tx *Tx) findWaiting(all *nodes, ids []int64) error {
+	links, err := tx.linksFrom(all, ids)
+	if err == nil && all.partial {
+		var targets []int64
+		targets, err = selectIn[int64](tx,
+			"SELECT id FROM tasks NOT INDEXED WHERE id IN (?) AND COALESCE(status, '') <> 'completed'",
+			convert(links, func(link *domain.Link) int64 { return link.On }))
+		for _, id := range targets {
+			all.at(id).traits |= unfinished
+		}
+	}
+	for _, link := range links {
+		if all.at(link.On).traits&unfinished != 0 {
+			all.at(link.Task).traits |= waiting
+		}
 	}
 	return err
 }
 
-func (tx *Tx) takeCensus() (*census, error) {
-	tasks := map[int64]examined{}
-	if err := tx.examine(tasks, parentTasks); err != nil {
-		return nil, err
+// linksFrom gives the dependencies of the marked tasks that have these ids. It reads those of the whole range of
+// ids, unless the tasks are so few of it that a look-up for each is quicker.
+func (tx *Tx) linksFrom(all *nodes, ids []int64) (links []domain.Link, _ error) {
+	const rowsPerLookUp = 8
+	first, last := slices.Min(ids), slices.Max(ids)
+	if last-first > rowsPerLookUp*int64(len(ids)) {
+		return tx.DependenciesOf(ids)
 	}
-	parents := make(family, len(tasks))
-	for id, task := range tasks {
-		parents[id] = task.relative
-	}
-	holdingBack, blocking := parents.holdingBack(), parents.blocked()
-	suspects, err := tx.suspects()
-	if err != nil {
-		return nil, err
-	}
-	for chunk := range slices.Chunk(suspects, foreign.ListChunk) {
-		if err := tx.examine(tasks, " FROM tasks t NOT INDEXED WHERE t.id IN (?)", chunk); err != nil {
-			return nil, err
+	found, err := tx.numbers("mcp_task_dependencies NOT INDEXED WHERE task_id BETWEEN ? AND ?",
+		[]string{"task_id", "depends_on_id"}, first, last)
+	for i := 0; err == nil && i < len(found[0]); i++ {
+		if all.at(found[0][i]).traits != 0 {
+			links = append(links, domain.Link{Task: found[0][i], On: found[1][i]})
 		}
 	}
-	// Any other subtask of these is not ready for that reason alone, so it needs no examination.
-	subtasks, err := selectIn[examined](tx, "SELECT "+candidateColumns+`, 1 AS pending
-		FROM tasks t INDEXED BY mcp_subtasks
-		WHERE t.parent_task_id IN (?) AND +t.project = ? AND +t.status = 'pending' AND +t.waits_on IS NULL`,
-		slices.Sorted(maps.Keys(holdingBack)), tx.project)
-	for _, task := range subtasks {
-		if _, known := tasks[task.ID]; !known {
-			tasks[task.ID] = task
-		}
-	}
-	found := &census{heldBack: map[int64]bool{}, freed: map[int64]bool{}}
+	return links, err
+}
+
+// findParked marks the tasks that are deferred, or wait for a person.
+func (tx *Tx) findParked(all *nodes) error {
+	tasks, err := selectAll[struct {
+		ID               int64
+		Deferred, Awaits bool
+	}](tx, "SELECT t.id, "+isDeferred+" AS deferred, "+awaitsPerson+` AS awaits
+		FROM tasks t INDEXED BY mcp_parked WHERE `+mayBeParked+" AND +t.project = ?", tx.stamp(tx.Now()), tx.project)
 	for _, task := range tasks {
-		if task.Pending {
-			found.count(task, task.Free && !holdingBack[task.Parent], task.Waiting || blocking[task.Parent])
+		if task.Deferred {
+			all.at(task.ID).traits |= parking
+		} else if task.Awaits {
+			all.at(task.ID).traits |= hindered
 		}
 	}
-	return found, err
-}
-
-func (c *census) count(task examined, ready, blocked bool) {
-	if task.Watching && ready {
-		c.freed[task.ID] = true
-	} else if !task.Watching && !ready {
-		c.heldBack[task.ID] = true
-	}
-	if task.Watching && !blocked {
-		c.extraBlocked--
-	} else if !task.Watching && blocked {
-		c.extraBlocked++
-	}
-}
-
-// suspects gives the tasks that may be parked, or whose hint another program has made wrong.
-func (tx *Tx) suspects() ([]int64, error) {
-	suspects, err := selectAll[int64](tx, "SELECT t.id FROM tasks t INDEXED BY mcp_parked WHERE "+mayBeParked+
-		" AND +t.project = ? AND +t.status = 'pending'", tx.project)
-	if err != nil {
-		return nil, err
-	}
-	for _, find := range []func() ([]int64, error){tx.watchingCompleted, tx.stranded, tx.waitingUnnoticed} {
-		more, err := find()
-		if err != nil {
-			return nil, err
-		}
-		suspects = append(suspects, more...)
-	}
-	return suspects, nil
-}
-
-func (tx *Tx) watchingCompleted() ([]int64, error) {
-	completed, err := tx.completedUnnoticed()
-	if err != nil {
-		return nil, err
-	}
-	return tx.watchers(completed)
-}
-
-// waitingUnnoticed gives the pending tasks that watch nothing and have an unfinished dependency, as after another
-// program reopened one. The search starts from the links or from the tasks, whichever is less work.
-func (tx *Tx) waitingUnnoticed() ([]int64, error) {
-	links, err := value[int](tx, "SELECT COUNT(*) FROM mcp_task_dependencies")
-	if err != nil || links == 0 {
-		return nil, err
-	}
-	manyTasks, err := value[bool](tx, "SELECT 1"+queued+" LIMIT 1 OFFSET ?", tx.project, 2*links)
-	if err != nil {
-		return nil, err
-	}
-	source := "tasks t INDEXED BY mcp_queue CROSS JOIN mcp_task_dependencies d NOT INDEXED ON d.task_id = t.id"
-	if manyTasks {
-		source = "mcp_task_dependencies d CROSS JOIN tasks t NOT INDEXED ON t.id = d.task_id"
-	}
-	return selectAll[int64](tx, "SELECT t.id FROM "+source+` CROSS JOIN tasks p NOT INDEXED ON p.id = d.depends_on_id
-		WHERE t.project = ? AND t.status = 'pending' AND t.waits_on IS NULL AND COALESCE(p.status, '') <> 'completed'`,
-		tx.project)
-}
-
-// readiness gives the condition that a task t of the project is ready. It is never NULL.
-func (tx *Tx) readiness() (*conditions, error) {
-	c, err := tx.takeCensus()
-	if err != nil {
-		return nil, err
-	}
-	ready := &conditions{}
-	ready.add("t.status IS NOT NULL AND t.status = 'pending'")
-	// A condition that is not needed would cost a look-up for each task, or the use of the index.
-	if len(c.freed) > 0 {
-		ready.add("(t.waits_on IS NULL OR +t.id IN (?))", slices.Collect(maps.Keys(c.freed)))
-	} else {
-		ready.add("t.waits_on IS NULL")
-	}
-	if len(c.heldBack) > 0 {
-		ready.add("+t.id NOT IN (?)", slices.Collect(maps.Keys(c.heldBack)))
-	}
-	return ready, nil
+	return err
 }

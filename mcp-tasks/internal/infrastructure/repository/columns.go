@@ -3,6 +3,11 @@ package repository
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
 
 	"mcp-servers/shared/reply"
 )
@@ -40,4 +45,31 @@ func toJSON[T any](tx *Tx, list []T) any {
 		tx.failed = err
 	}
 	return string(encoded)
+}
+
+// numbers reads integer columns of many rows, and gives a list for each. They travel as one text apiece, since a
+// row costs the drivers several times as much as its number.
+func (tx *Tx) numbers(source string, columns []string, args ...any) ([][]int64, error) {
+	lists := make([][]int64, len(columns))
+	var count int
+	texts, targets := make([]text, len(columns)), []any{&count}
+	for i := range texts {
+		targets = append(targets, &texts[i])
+	}
+	err := tx.each(func(rows *sqlx.Rows) error {
+		err := rows.Scan(targets...)
+		for i := 0; err == nil && count > 0 && i < len(lists); i++ {
+			lists[i] = make([]int64, 0, count)
+			for digits := range strings.SplitSeq(string(texts[i]), ",") {
+				if number, err := strconv.Atoi(digits); err == nil {
+					lists[i] = append(lists[i], int64(number))
+				}
+			}
+			if len(lists[i]) != count {
+				err = errors.New("the database cut a list of ids short; it must allow a group_concat_max_len of 1 GB")
+			}
+		}
+		return err
+	}, "SELECT COUNT(*), GROUP_CONCAT("+strings.Join(columns, "), GROUP_CONCAT(")+") FROM "+source, args...)
+	return lists, err
 }

@@ -3,6 +3,7 @@ package repository
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -26,6 +27,7 @@ func (tx *Tx) addLabelAndAssignee(where *conditions, label, assignee string) {
 	}
 }
 
+// conditionsOf covers all of a filter but Ready, which takes a census.
 func (tx *Tx) conditionsOf(filter domain.Filter) (*conditions, error) {
 	where := &conditions{}
 	if filter.Parent != "" {
@@ -52,23 +54,8 @@ func (tx *Tx) conditionsOf(filter domain.Filter) (*conditions, error) {
 	if filter.Search != "" {
 		tx.addSearch(where, filter)
 	}
-	if filter.Ready == nil {
-		return where, nil
-	}
-	ready, err := tx.readiness()
-	if err != nil {
-		return nil, err
-	}
-	if *filter.Ready {
-		where.add(ready.String(), ready.args...)
-	} else {
-		where.add("NOT ("+ready.String()+")", ready.args...)
-	}
-	return where, err
+	return where, nil
 }
-
-// fewMatches is how many tasks a list sorts, where it could otherwise read them in order.
-const fewMatches = 200
 
 const newestTasksFirst = " ORDER BY t.created_at DESC, t.id DESC"
 
@@ -79,12 +66,16 @@ func (tx *Tx) List(filter domain.Filter, page domain.Page, compact bool) ([]cont
 	if err != nil {
 		return nil, 0, err
 	}
-	columns, index := taskColumns, " INDEXED BY mcp_newest"
+	columns := taskColumns
 	if compact {
 		columns = compactColumns
 	}
-	if filter.Search != "" {
-		rows, total, err := tx.listFound(where, page, columns)
+	if filter.Search != "" || filter.Ready != nil {
+		ids, total, err := tx.sift(filter, where, page)
+		if err != nil {
+			return nil, 0, err
+		}
+		rows, err := selectIn[taskRow](tx, "SELECT "+columns+" FROM tasks t WHERE t.id IN (?)"+newestTasksFirst, ids)
 		return convert(rows, tx.taskOf), total, err
 	}
 	total, err := value[int](tx, "SELECT COUNT(*) FROM tasks t WHERE "+where.String(), where.args...)
@@ -92,13 +83,51 @@ func (tx *Tx) List(filter domain.Filter, page domain.Page, compact bool) ([]cont
 		return []contracts.Task{}, total, err
 	}
 	// Sorting a few matches is cheaper than walking the whole project in order to meet them.
-	if filter.Parent != "" || (filter.Status != "" || filter.Ready != nil) && total <= fewMatches {
+	const fewMatches = 200
+	index := " INDEXED BY mcp_newest"
+	if filter.Parent != "" || filter.Status != "" && total <= fewMatches {
 		index = ""
 	}
 	rows, err := selectAll[taskRow](tx, "SELECT "+columns+" FROM tasks t"+index+" WHERE "+where.String()+
-		newestTasksFirst+" LIMIT ? OFFSET ?",
-		where.with(min(page.Limit, total-page.Offset), page.Offset)...)
+		newestTasksFirst+" LIMIT ? OFFSET ?", where.with(min(page.Limit, total-page.Offset), page.Offset)...)
 	return convert(rows, tx.taskOf), total, err
+}
+
+// sift gives a page of the ids that match a search or a readiness, newest first, and how many match. It goes through
+// the tasks once, where a count and a page would do so twice.
+func (tx *Tx) sift(filter domain.Filter, where *conditions, page domain.Page) (ids []int64, total int, err error) {
+	pending := &census{}
+	if filter.Ready != nil {
+		if pending, err = tx.takeCensus(); err != nil || *filter.Ready && len(pending.ready) == 0 {
+			return nil, 0, err
+		}
+	}
+	// If the census has counted the matches, the first tasks may be enough to fill the page.
+	counted := filter.Ready != nil && *filter.Ready && filter == domain.Filter{Ready: filter.Ready}
+	limit := math.MaxInt32
+	if counted {
+		limit = 4 * min(page.Offset+page.Limit, len(pending.ready))
+	}
+	if filter.Ready != nil && *filter.Ready {
+		where.add("+t.id BETWEEN ? AND ?", pending.ready[0], pending.ready[len(pending.ready)-1])
+	}
+	for ; ; limit *= 16 {
+		ids, err = selectAll[int64](tx,
+			"SELECT t.id FROM tasks t INDEXED BY mcp_newest WHERE "+where.String()+newestTasksFirst+" LIMIT ?",
+			where.with(limit)...)
+		complete := len(ids) < limit
+		ids = pending.filter(ids, filter.Ready)
+		if complete || err != nil {
+			return pageOf(ids, page), len(ids), err
+		} else if len(ids) >= min(page.Offset+page.Limit, len(pending.ready)) {
+			return pageOf(ids, page), len(pending.ready), nil
+		}
+	}
+}
+
+func pageOf(ids []int64, page domain.Page) []int64 {
+	rest := ids[min(page.Offset, len(ids)):]
+	return rest[:min(page.Limit, len(rest))]
 }
 
 // InQueueOrder gives a page of compact tasks with one status, in the order of the queue.

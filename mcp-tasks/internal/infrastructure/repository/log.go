@@ -1,8 +1,10 @@
 package repository
 
 import (
-	"slices"
+	"cmp"
 	"time"
+
+	"github.com/jmoiron/sqlx"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 )
@@ -69,25 +71,23 @@ func (tx *Tx) Log(filter LogFilter, page domain.Page) ([]domain.LogEntry, error)
 	return convert(rows, tx.logEntryOf), err
 }
 
-// fewTasks is for how many tasks a look at the entries of each is as quick as one at the project's latest.
-const fewTasks = 8
-
-// LogSince gives the entries of some tasks that are later than a time, oldest first, without replaced texts.
-func (tx *Tx) LogSince(ids []int64, after time.Time) ([]domain.LogEntry, error) {
-	if len(ids) > fewTasks {
-		rows, err := selectAll[logRow](tx, "SELECT "+logHead+` FROM mcp_task_log INDEXED BY mcp_log_by_time
-			WHERE project = ? AND created_at > ? ORDER BY created_at, id LIMIT ?`,
-			tx.project, tx.stamp(after), len(ids))
-		if complete := len(rows) < len(ids); complete || err != nil {
-			return convert(slices.DeleteFunc(rows, func(r logRow) bool {
-				return r.TaskID == nil || !slices.Contains(ids, *r.TaskID)
-			}), tx.logEntryOf), err
+// LogSince gives the entries of some tasks that are later than a time, oldest first and without replaced texts.
+// It also gives the time of the latest entry of all, or the given time if none is later.
+func (tx *Tx) LogSince(after time.Time, tasks map[int64]time.Time) (_ []domain.LogEntry, end time.Time, _ error) {
+	var rows []logRow
+	var row logRow
+	err := tx.each(func(found *sqlx.Rows) error {
+		row = logRow{}
+		if err := found.StructScan(&row); err != nil || row.TaskID == nil {
+			return err
 		}
-	}
-	rows, err := selectIn[logRow](tx, "SELECT "+logHead+` FROM mcp_task_log INDEXED BY mcp_log_by_task
-		WHERE task_id IN (?) AND created_at > ? AND +project = ? ORDER BY created_at, id`,
-		ids, tx.stamp(after), tx.project)
-	return convert(rows, tx.logEntryOf), err
+		if _, wanted := tasks[*row.TaskID]; wanted {
+			rows = append(rows, row)
+		}
+		return nil
+	}, "SELECT "+logHead+` FROM mcp_task_log INDEXED BY mcp_log_by_time
+		WHERE project = ? AND created_at > ? ORDER BY created_at, id`, tx.project, tx.stamp(after))
+	return convert(rows, tx.logEntryOf), *cmp.Or(tx.timeOrNil(row.CreatedAt), &after), err
 }
 
 // CountLog counts the matching entries.

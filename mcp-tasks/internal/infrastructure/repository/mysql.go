@@ -39,6 +39,8 @@ func mysqlDialect() *dialect {
 			WHERE table_schema = DATABASE() AND table_name = ?`,
 		watchedButGone: "SELECT waits_on FROM (SELECT DISTINCT waits_on" + watchingTasks + ") watched " +
 			"WHERE waits_on NOT IN (" + awaitedIDs + ")",
+		// An adopted table may allow any. Grouped like this, the query skips from one to the next.
+		statuses:     "SELECT status FROM tasks INDEXED BY mcp_queue WHERE project = ? GROUP BY project, status",
 		namesItsType: "LOWER(a.assignee) = CONVERT(a.assignee_type USING utf8mb4) COLLATE utf8mb4_bin",
 		catalogue:    foreign.MySQL,
 	}
@@ -76,7 +78,7 @@ func OpenServer(settings dbpool.Settings, project string, timeout time.Duration)
 	config.Params["innodb_lock_wait_timeout"] = seconds(timeout / 4)
 	// A server-wide cap on rows would silently cut a backup short.
 	config.Params["sql_select_limit"], config.Params["sql_big_selects"] = "18446744073709551615", "1"
-	config.Params["sql_quote_show_create"] = "1"
+	config.Params["sql_quote_show_create"], config.Params["group_concat_max_len"] = "1", "1073741824"
 	db, err := dbpool.Open(config, dbpool.KeepOne)
 	if err != nil {
 		return nil, err
@@ -132,6 +134,7 @@ func (e *mysqlEngine) prepare(ctx context.Context, upgrade *goose.Migration) err
 		e.clauses.match = matchInMariaDB
 		// This takes a third less time, but MySQL has EXCEPT only from 8.0.31.
 		e.clauses.watchedButGone = "SELECT waits_on" + watchingTasks + " EXCEPT " + awaitedIDs
+
 	}
 
 	config := e.config.Clone()
@@ -210,7 +213,7 @@ func (e *mysqlEngine) begin(ctx context.Context, project string, mode access) (s
 	}
 	session := &mysqlSession{ctx: ctx, engine: e, conn: conn, mode: mode}
 	if e.clustered {
-		session.statements = []string{awaitCluster}
+		session.put(awaitCluster)
 	}
 	switch mode {
 	case glancing:

@@ -25,11 +25,15 @@ type mysqlSession struct {
 	conn   *sqlx.Conn
 	mode   access
 
-	statements []string
-	args       []any
-	size       int
-	started    bool
-	ended      bool
+	// batch holds the statements that are put off, and argBytes about the size of their arguments.
+	batch    strings.Builder
+	args     []any
+	argBytes int
+	// insert is the batch's last statement, if that is a plain INSERT.
+	insert string
+
+	started bool
+	ended   bool
 }
 
 func (s *mysqlSession) add(query string, args []any) (err error) {
@@ -39,37 +43,60 @@ func (s *mysqlSession) add(query string, args []any) (err error) {
 			return err
 		}
 	}
-	s.statements, s.args, s.size = append(s.statements, query), append(s.args, args...), s.size+len(query)
-	for _, arg := range args {
-		s.size += sizeOf(arg)
+	s.put(query)
+	s.addArgs(args)
+	return nil
+}
+
+// put adds a statement to the batch as it is.
+func (s *mysqlSession) put(statement string) {
+	if s.insert = ""; s.batch.Len() > 0 {
+		s.batch.WriteString(";\n")
 	}
+	s.batch.WriteString(statement)
+}
+
+func (s *mysqlSession) addArgs(args []any) {
+	s.args = append(s.args, args...)
+	for _, arg := range args {
+		s.argBytes += sizeOf(arg)
+	}
+}
+
+// addRow is add, but lets a row join the INSERT before it, which the server then parses and plans only once.
+func (s *mysqlSession) addRow(query string, args []any) error {
+	if query != s.insert {
+		err := s.add(query, args)
+		if strings.HasPrefix(query, "INSERT") && strings.HasSuffix(query, ", ?)") {
+			s.insert = query
+		}
+		return err
+	}
+	s.batch.WriteString(", " + query[strings.LastIndexByte(query, '('):])
+	s.addArgs(args)
 	return nil
 }
 
 func sizeOf(arg any) int {
-	switch arg := arg.(type) {
+	switch arg := plain(arg).(type) {
 	case string:
 		return len(arg)
 	case []byte:
 		return len(arg)
-	case *string:
-		if arg != nil {
-			return len(*arg)
-		}
 	}
 	return len("9223372036854775807")
 }
 
 // take empties the batch.
 func (s *mysqlSession) take() (string, []any) {
-	batch, args := strings.Join(s.statements, ";\n"), s.args
-	s.statements, s.args, s.size, s.started = s.statements[:0], nil, 0, true
+	batch, args := s.batch.String(), s.args
+	s.batch, s.args, s.argBytes, s.insert, s.started = strings.Builder{}, nil, 0, "", true
 	return batch, args
 }
 
 func (s *mysqlSession) query(query string, args []any) (*sqlx.Rows, error) {
 	if s.mode == glancing { // The server's default may show what is not committed.
-		s.statements = append(s.statements, readCommitted)
+		s.put(readCommitted)
 	}
 	if err := s.add(query, args); err != nil {
 		return nil, err
@@ -90,14 +117,14 @@ func (s *mysqlSession) send(query string, args []any) error {
 	// A cluster may roll a transaction back between two statements of a batch without reporting it, and the rest
 	// would then commit one by one.
 	alone := s.mode == writing && s.engine.clustered
-	if err := s.add(query, args); err != nil || s.size < batchBytes && !alone {
+	if err := s.addRow(query, args); err != nil || s.batch.Len()+s.argBytes < batchBytes && !alone {
 		return err
 	}
 	return s.flush()
 }
 
 func (s *mysqlSession) flush() error {
-	if len(s.statements) == 0 {
+	if s.batch.Len() == 0 {
 		return nil
 	}
 	batch, args := s.take()
@@ -112,7 +139,7 @@ func (s *mysqlSession) commit() error {
 	if s.mode != writing {
 		return nil
 	}
-	s.statements = append(s.statements, "COMMIT")
+	s.put("COMMIT")
 	batch, args := s.take()
 	// Abandoning a commit on its way would make its outcome unknown for no gain.
 	_, err := s.conn.ExecContext(context.WithoutCancel(s.ctx), batch, args...)

@@ -69,16 +69,3 @@ func (tx *Tx) addSearch(where *conditions, filter domain.Filter) {
 	}
 	where.add("("+strings.Join(anywhere.terms, " OR ")+")", anywhere.args...)
 }
-
-// listFound is List for a search. It reads each text once, where a count and a page would read it twice.
-func (tx *Tx) listFound(where *conditions, page domain.Page, columns string) ([]taskRow, int, error) {
-	ids, err := selectAll[int64](tx,
-		"SELECT t.id FROM tasks t INDEXED BY mcp_newest WHERE "+where.String()+newestTasksFirst, where.args...)
-	if err != nil {
-		return nil, 0, err
-	}
-	shown := ids[min(page.Offset, len(ids)):]
-	shown = shown[:min(page.Limit, len(shown))]
-	rows, err := selectIn[taskRow](tx, "SELECT "+columns+" FROM tasks t WHERE t.id IN (?)"+newestTasksFirst, shown)
-	return rows, len(ids), err
-}

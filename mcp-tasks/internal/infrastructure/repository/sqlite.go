@@ -31,6 +31,7 @@ var sqliteDialect = dialect{
 	equals:   "fold(%s) = ?",
 	hasLabel: "EXISTS (SELECT 1 FROM json_each(CASE WHEN json_valid(t.labels) THEN t.labels END) " +
 		"WHERE fold(value) = ?)",
+	statuses:     `SELECT value FROM json_each('["pending", "in_progress", "failed", "cancelled"]') WHERE ? <> ''`,
 	highestID:    "SELECT seq FROM sqlite_sequence WHERE name = ?",
 	namesItsType: "fold(a.assignee) = a.assignee_type",
 	catalogue:    foreign.SQLite,

@@ -7,12 +7,12 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-// statusCount counts the tasks with one status, and those of them that watch a dependency or are past their due date.
+// statusCount counts the tasks with one status, and those of them that are past their due date.
 type statusCount struct {
-	Status   text `db:"status"`
-	Tasks    int  `db:"tasks"`
-	Watching int  `db:"watching"`
-	Overdue  int  `db:"overdue"`
+	Status text `db:"status"`
+	Tasks  int  `db:"tasks"`
+
+	Overdue int `db:"overdue"`
 }
 
 const byStatus = " FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? GROUP BY t.status"
@@ -51,25 +51,21 @@ func (tx *Tx) Statistics() (*domain.Statistics, error) {
 }
 
 func (tx *Tx) countTasks() (*domain.Statistics, error) {
-	corrections, err := tx.takeCensus()
+	pending, err := tx.takeCensus()
 	if err != nil {
 		return nil, err
 	}
-	groups, err := selectAll[statusCount](tx, `SELECT t.status, COUNT(*) AS tasks, COUNT(t.waits_on) AS watching,
+	groups, err := selectAll[statusCount](tx, `SELECT t.status, COUNT(*) AS tasks, 
 		COUNT(CASE WHEN t.due_date < ? AND `+hasDueDate+" THEN 1 END) AS overdue"+byStatus,
 		tx.stamp(tx.Now()), tx.project)
 	if err != nil {
 		return nil, err
 	}
-	stats := &domain.Statistics{ByStatus: tasksByStatus(groups)}
+	stats := &domain.Statistics{ByStatus: tasksByStatus(groups), Ready: len(pending.ready)}
+	stats.Blocked = stats.ByStatus[contracts.TaskPending] - pending.unblocked
 	for _, group := range groups {
 		stats.Total += group.Tasks
-		status := contracts.TaskStatus(group.Status)
-		if status == contracts.TaskPending {
-			stats.Ready = group.Tasks - group.Watching + len(corrections.freed) - len(corrections.heldBack)
-			stats.Blocked = group.Watching + corrections.extraBlocked
-		}
-		if status != "" && status.Open() {
+		if status := contracts.TaskStatus(group.Status); status != "" && status.Open() {
 			stats.Overdue += group.Overdue
 		}
 	}

@@ -70,6 +70,8 @@ type dialect struct {
 	namesItsType string
 	// watchedButGone gives the ids that a deletion with foreign keys off left in waits_on. SQLite has a trigger.
 	watchedButGone string
+	// statuses takes a project, and lists at least the statuses that its tasks have.
+	statuses string
 	// freshCounters, if not empty, must run before highestID.
 	freshCounters string
 	// highestID gives the highest id that the named table ever generated.

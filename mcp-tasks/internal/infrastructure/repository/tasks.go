@@ -2,6 +2,7 @@ package repository
 
 import (
 	"slices"
+	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
@@ -13,6 +14,8 @@ type ClaimedTask struct {
 	contracts.Task
 	Claim *domain.Claim
 	Has   Attached
+	// HistoryEnd is the time of the latest entry in the whole project's history, which is cheap to read along.
+	HistoryEnd time.Time
 }
 
 // Attached tells which kinds of rows referred to a task when it was read, so that only those need be asked for.
@@ -30,6 +33,7 @@ type claimedTaskRow struct {
 	taskRow
 	claimRow
 	Attached
+	HistoryEnd dbTime `db:"history_end"`
 }
 
 const claimedTasks = "SELECT " + taskColumns + ", " + claimColumns + `,
@@ -46,7 +50,8 @@ const claimedTasks = "SELECT " + taskColumns + ", " + claimColumns + `,
 		(SELECT 1 FROM mcp_task_evidence e INDEXED BY mcp_evidence_of_task WHERE e.task_id = t.id LIMIT 1)
 			IS NOT NULL AS has_evidence,
 		(SELECT 1 FROM mcp_task_comments m INDEXED BY mcp_comments_of_task WHERE m.task_id = t.id LIMIT 1)
-			IS NOT NULL AS has_comments
+			IS NOT NULL AS has_comments,
+	(SELECT MAX(created_at) FROM mcp_task_log WHERE project = ?) AS history_end
 	FROM tasks t LEFT JOIN mcp_task_claims c ON c.task_id = t.id AND t.status = 'in_progress'`
 
 // Task finds a task of the project, or says that there is none.
@@ -60,14 +65,14 @@ func (tx *Tx) Task(ref domain.Ref) (*ClaimedTask, error) {
 		column, key = "t.uuid", uuid
 	}
 	query := claimedTasks + " WHERE " + column + " = ? AND +t.project = ?" + tx.locking()
-	row, err := selectOne[claimedTaskRow](tx, query, key, tx.project)
+	row, err := selectOne[claimedTaskRow](tx, query, tx.project, key, tx.project)
 	if err != nil {
 		return nil, err
 	}
 	if row == nil {
 		return nil, tx.noTask(key)
 	}
-	task := &ClaimedTask{Task: tx.taskOf(&row.taskRow), Has: row.Attached}
+	task := &ClaimedTask{Task: tx.taskOf(&row.taskRow), Has: row.Attached, HistoryEnd: tx.timeOf(row.HistoryEnd)}
 	if row.ClaimedTask != 0 {
 		task.Claim = new(tx.claimOf(&row.claimRow))
 	}

@@ -104,6 +104,16 @@ func (tx *Tx) stranded() ([]int64, error) {
 		gone, tx.project)
 }
 
+// hintsAreSound reports whether every task that watches another really waits for it.
+func (tx *Tx) hintsAreSound() (bool, error) {
+	completed, err := tx.completedUnnoticed()
+	if err != nil || len(completed) > 0 {
+		return false, err
+	}
+	stranded, err := tx.stranded()
+	return len(stranded) == 0, err
+}
+
 // freeStranded frees the stranded tasks, and reports whether there were any. It is for a queue that seems empty.
 func (tx *Tx) freeStranded() (bool, error) {
 	ids, err := tx.stranded()
