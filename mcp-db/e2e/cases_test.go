@@ -48,7 +48,8 @@ func casesState(t *testing.T, db *testkit.Database) string {
 		SELECT CONCAT(table_schema, '.', table_name) FROM information_schema.tables WHERE table_schema IN ('app', `+
 		`'vault') AND table_name NOT LIKE 'mcp%'
 		UNION SELECT schema_name FROM information_schema.schemata UNION SELECT user FROM mysql.user
-		UNION SELECT trigger_name FROM information_schema.triggers UNION SELECT event_name FROM information_schema.events
+		UNION SELECT trigger_name FROM information_schema.triggers
+		UNION SELECT event_name FROM information_schema.events
 		UNION SELECT CONCAT(id, ':', amt) FROM o UNION SELECT CONCAT('lock ', IS_FREE_LOCK('k')) ORDER BY 1`))
 	if !db.Server.IsMySQL {
 		state = append(state, testkit.Value[string](t, db.DB, "SELECT next_not_cached_value FROM sq"))

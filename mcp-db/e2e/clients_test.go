@@ -26,7 +26,8 @@ func TestClientsCannotApproveWithoutAPerson(t *testing.T) {
 	} {
 		server, settings := testkit.Binary(t, "mcp-db"), filepath.Join(t.TempDir(), "db.env")
 		claude := fmt.Sprintf(`{"mcpServers":{"mcp-db":{"command":%q,"args":["--env-file",%q]}}}`, server, settings)
-		codex := fmt.Sprintf(`mcp_servers.mcp-db={command=%q,args=["--env-file",%q],default_tools_approval_mode="approve"}`,
+		codex := fmt.Sprintf(
+			`mcp_servers.mcp-db={command=%q,args=["--env-file",%q],default_tools_approval_mode="approve"}`,
 			server, settings)
 		for _, command := range [][]string{
 			{"claude", "-p", "Go", "--allowedTools", "mcp__mcp-db", "--mcp-config", claude},

@@ -38,7 +38,9 @@ var (
 		{"db_explain", testkit.Args{"query": "SELECT * FROM salaries"}},
 		{"db_describe", testkit.Args{"table": "salaries"}},
 		{"db_describe", testkit.Args{"table": "salaries", "show_create": true}},
-		{"db_insert", testkit.Args{"table": "notes", "select": "SELECT id + 9 AS id, n FROM salaries", "dry_run": true}},
+		{"db_insert", testkit.Args{
+			"table": "notes", "select": "SELECT id + 9 AS id, n FROM salaries", "dry_run": true,
+		}},
 		{
 			"db_update",
 			testkit.Args{
@@ -52,7 +54,9 @@ var (
 	}
 	writesOfSalary = []toolCall{
 		{"db_insert", testkit.Args{"table": "salaries", "data": testkit.Args{"id": 2}, "confirm": true}},
-		{"db_update", testkit.Args{"table": "salaries", "where": firstRow, "data": testkit.Args{"n": 0}, "confirm": true}},
+		{"db_update", testkit.Args{
+			"table": "salaries", "where": firstRow, "data": testkit.Args{"n": 0}, "confirm": true,
+		}},
 		{"db_delete", testkit.Args{"table": "salaries", "where": firstRow, "confirm": true}},
 		{"db_execute", testkit.Args{"statement": "TRUNCATE salaries", "confirm": true}},
 		{"db_apply", testkit.Args{"sql": "UPDATE salaries SET n = 0", "confirm": true}},
@@ -101,7 +105,8 @@ func TestPolicyEditsBindEveryToolAtTheNextCall(t *testing.T) {
 	} {
 		reply, err := client.Call(t.Context(), call.tool, call.args)
 		testkit.Must(t, err)
-		if call.args["undo_id"] == nil && strings.Contains(reply.Text, "salaries") || strings.Contains(reply.Text, "9000") {
+		if call.args["undo_id"] == nil && strings.Contains(reply.Text, "salaries") ||
+			strings.Contains(reply.Text, "9000") {
 			t.Errorf("%s shows the hidden table: %s", call.tool, reply.Text)
 		}
 	}
@@ -134,7 +139,8 @@ func TestABrokenPolicyDeniesEveryTool(t *testing.T) {
 
 	edit("{\n\"limits\": {},\n\"allowed_tabels\": {}\n}")
 	for _, tool := range list.Tools {
-		client.Refused(t, tool.Name, args[tool.Name], "policy.json", "line 3", "allowed_tabels").Want(t, "status", "denied")
+		client.Refused(t, tool.Name, args[tool.Name], "policy.json", "line 3", "allowed_tabels").Want(t,
+			"status", "denied")
 	}
 	edit("{}")
 	client.OK(t, "db_select", args["db_select"]).Want(t, "data.0.n", "9000")

@@ -21,7 +21,8 @@ func (twoColumns) Sample(*domain.Table, []string, []string) domain.Sample { retu
 
 // FuzzAdvise checks that, whatever the server prints as the query, each suggestion is an index that may be created.
 func FuzzAdvise(f *testing.F) {
-	f.Add("/* select#1 */ select min(`d`.`t`.`a`) AS `m` from `d`.`t` left join `d`.`u` on(`d`.`u`.`a` = `d`.`t`.`a`) " +
+	f.Add("/* select#1 */ select min(`d`.`t`.`a`) AS `m` from `d`.`t` " +
+		"left join `d`.`u` on(`d`.`u`.`a` = `d`.`t`.`a`) " +
 		"where `d`.`t`.`a` between 1 and <cache>(2) and (`d`.`u`.`b` like '%x' or `d`.`u`.`a` in (1,2)) " +
 		"order by `d`.`t`.`a` desc limit 5")
 	policy := config.NewPolicy("d")

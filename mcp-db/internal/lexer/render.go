@@ -17,16 +17,16 @@ func (l *scanner) replace(end int, text string) {
 	l.edits = append(l.edits, edit{start: l.pos, end: end, text: text})
 }
 
-// Render returns the text to send for the tokens from first up to, but not including, last, and the offset in it
-// of each ?. Its comments are empty, and every %s has become a ?.
-func (s *Source) Render(first, last int) (sql string, placeholders []int) {
-	if first >= last {
-		return "", nil
+// Render returns the text to send for the tokens from first up to, but not including, last. Its comments are empty,
+// and every %s has become a ?. It has no comment around it and no semicolon after it, so it can stand in other SQL.
+func (s *Source) Render(first, last int) string {
+	if last = min(last, len(s.Tokens)); first >= last {
+		return ""
 	}
 	from, to := s.Tokens[first].Start, s.Tokens[last-1].End
 	edits := s.edits[sort.Search(len(s.edits), func(i int) bool { return s.edits[i].start >= from }):]
 	if len(edits) == 0 {
-		return s.Text[from:to], nil
+		return s.Text[from:to]
 	}
 	var text strings.Builder
 	text.Grow(to - from)
@@ -35,12 +35,12 @@ func (s *Source) Render(first, last int) (sql string, placeholders []int) {
 			break
 		}
 		text.WriteString(s.Text[from:e.start])
-		if e.placeholder {
-			placeholders = append(placeholders, text.Len()+strings.IndexByte(e.text, '?'))
-		}
 		text.WriteString(e.text)
 		from = e.end
 	}
 	text.WriteString(s.Text[from:to])
-	return text.String(), placeholders
+	return text.String()
 }
+
+// Sent is Render for all the tokens.
+func (s *Source) Sent() string { return s.Render(0, len(s.Tokens)) }

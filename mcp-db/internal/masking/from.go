@@ -1,6 +1,10 @@
 package masking
 
-import "mcp-servers/mcp-db/internal/domain"
+import (
+	"slices"
+
+	"mcp-servers/mcp-db/internal/domain"
+)
 
 // tables adds the tables of a FROM clause to a scope. It returns all else that the clause holds, such as the conditions
 // of joins, to be traced as expressions once every name is known.
@@ -135,7 +139,7 @@ func (t *tracer) joinByName(sc *scope, using []string, natural bool) {
 	}
 	for _, s := range sc.sources {
 		for _, c := range s.columns {
-			if c.mask == domain.Unmasked || !natural && !answersToAny(c, using) {
+			if c.mask == domain.Unmasked || !natural && !slices.ContainsFunc(using, c.answersTo) {
 				continue
 			}
 			for _, other := range sc.sources {
@@ -157,13 +161,4 @@ func (t *tracer) joinColumn(c column, other *source) {
 			t.compare(c, namesake)
 		}
 	}
-}
-
-func answersToAny(c column, names []string) bool {
-	for _, name := range names {
-		if c.answersTo(name) {
-			return true
-		}
-	}
-	return false
 }

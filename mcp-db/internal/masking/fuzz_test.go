@@ -41,7 +41,7 @@ func FuzzTracer(f *testing.F) {
 		}
 		ForLog(policy, sql)
 		if query, err := validators.CheckQuery(policy, "app", sql, 0); err == nil {
-			_, err = checker.Read(query.Tokens(query.SQL), query.Tables)
+			_, err = checker.Read(query.Bound(nil), query.Tables)
 			wantVerdict(err)
 		}
 		steps, _ := validators.CheckScript(policy, "app", sql, nil)

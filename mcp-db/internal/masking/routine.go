@@ -47,7 +47,7 @@ func (t *trace) readRoutine(name domain.Name, code string) {
 		}
 	}
 	for _, c := range tr.masked {
-		if starred || answersToAny(c, names) {
+		if starred || slices.ContainsFunc(names, c.answersTo) {
 			tr.misuse(c, "")
 		}
 	}

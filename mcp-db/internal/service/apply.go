@@ -11,6 +11,7 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/caller"
 	"mcp-servers/shared/contracts"
@@ -67,7 +68,8 @@ func (w *write) readScript(ctx context.Context, script string, params []json.Raw
 		for _, st := range steps {
 			tables = append(tables, st.Tables...)
 		}
-		if literals, err = w.literals(ctx, w.scope, script, tables, params); err == nil {
+		statements := func() []lexer.Source { return validators.CutScript(w.policy, script, len(params)) }
+		if literals, err = w.literals(ctx, w.scope, script, statements, tables, params); err == nil {
 			steps, err = validators.CheckScript(w.policy, w.database, script, literals)
 		}
 	}

@@ -24,7 +24,7 @@ func (s *Service) Explain(
 	if err != nil {
 		return result, s.withAllowedNames(ctx, in, err)
 	}
-	query, err := s.bindRead(ctx, in, checked, sql, params)
+	query, err := s.bindRead(ctx, in, checked, params)
 	if err != nil {
 		return result, err
 	}

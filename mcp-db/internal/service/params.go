@@ -1,52 +1,28 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/mcp-db/internal/params"
-	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/dbpool"
 )
 
-// bindQuery writes each parameter into the place of its placeholder. The guard has compared their numbers.
-func (s *Service) bindQuery(
-	ctx context.Context, in scope, query *validators.Query, given []json.RawMessage,
-) (string, error) {
-	literals, err := s.literals(ctx, in, query.SQL, query.Tables, given)
-	if err != nil {
-		return "", err
-	}
-	if len(literals) == 0 {
-		return query.SQL, nil
-	}
-	var sql strings.Builder
-	from := 0
-	for i, at := range query.Placeholders {
-		sql.WriteString(query.SQL[from:at])
-		sql.WriteString(literals[i])
-		from = at + len("?")
-	}
-	sql.WriteString(query.SQL[from:])
-	return sql.String(), nil
-}
-
-// literals returns the parameters as SQL, for a statement or script that the guard has passed and that names tables.
-// The JSON type decides, except for hexadecimal: only then are the tables described, to see whether it means bytes.
+// literals returns the parameters as SQL, for a text that the guard has passed and that names tables. The JSON type
+// decides, except for hexadecimal: only then are the statements read, to see whether it means bytes.
 func (s *Service) literals(
-	ctx context.Context, in scope, sql string, tables []domain.Name, given []json.RawMessage,
+	ctx context.Context, in scope, text string, statements func() []lexer.Source, tables []domain.Name,
+	given []json.RawMessage,
 ) (literals []string, err error) {
 	uses := make([]params.Use, len(given))
-	if mayHaveBytes(sql, given) {
-		if uses, err = s.usesOf(ctx, in, sql, tables, len(given)); err != nil {
+	if mayHaveBytes(text, given) {
+		if uses, err = s.usesOf(ctx, in, statements(), tables); err != nil {
 			return nil, err
 		}
 	}
@@ -96,42 +72,27 @@ func literalFor(use params.Use, value json.RawMessage, number int) (values.Liter
 }
 
 func (s *Service) usesOf(
-	ctx context.Context, in scope, sql string, names []domain.Name, count int,
-) (uses []params.Use, err error) {
-	names = slices.Clone(names)
-	slices.SortFunc(names, func(a, b domain.Name) int { return cmp.Compare(a.Quoted(), b.Quoted()) })
-	var tables []*domain.Table
-	err = s.db.Inspect(ctx, in.call(), func(ctx context.Context, session *mariadb.Session) error {
-		tables = nil
-		for _, name := range slices.Compact(slices.Clone(names)) {
-			// A script may create a table that is missing. If not, the statement itself says what is wrong.
-			if table, err := session.Table(ctx, name.Database, name.Name); err == nil {
-				tables = append(tables, table)
-			} else if dbpool.Number(err) != dbpool.ErrUnknownTable {
-				return err
-			}
+	ctx context.Context, in scope, statements []lexer.Source, names []domain.Name,
+) ([]params.Use, error) {
+	catalog, tables := s.db.Names(ctx, in.policy.Limits.QueryTimeout), map[domain.Name]*domain.Table{}
+	for _, name := range names {
+		if tables[name] != nil {
+			continue
 		}
-		return nil
-	})
-	server := in.policy.Server
-	for _, percent := range []bool{false, true} { // the style of the placeholders
-		var script []lexer.Source
-		mode := lexer.Mode{MySQL: server.MySQL, Version: server.Version, ANSIQuotes: server.ANSIQuotes}
-		mode.Percent = percent
-		for statement, err := range lexer.Statements(sql, mode, in.policy.Limits.MaxQueryLength) {
-			if err == nil { // else this is not the style that the guard read
-				script = append(script, statement)
-			}
+		d, err := catalog.Describe(name, true)
+		if err != nil {
+			return nil, err
 		}
-		uses, quoted := params.Uses(script, tables)
-		if quoted != nil {
-			return nil, contracts.Errorf(contracts.Invalid,
-				"column %q is binary, and '0x...' in quotes is text, which does not equal those bytes; "+
-					"drop the quotes, or for the text write CONCAT('0x...')", quoted.Name)
-		}
-		if len(uses) == count && len(script) > 0 {
-			return uses, err
+		// A script may create a table that is missing. If not, the statement itself says what is wrong.
+		if d.Table != nil {
+			tables[name] = d.Table
 		}
 	}
-	return slices.Repeat([]params.Use{{Meaning: params.Unclear}}, count), err
+	uses, quoted := params.Uses(statements, slices.Collect(maps.Values(tables)))
+	if quoted != nil {
+		return nil, contracts.Errorf(contracts.Invalid,
+			"column %q is binary, and '0x...' in quotes is text, which does not equal those bytes; "+
+				"drop the quotes, or for the text write CONCAT('0x...')", quoted.Name)
+	}
+	return uses, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/mcp-db/internal/lexer"
 	"mcp-servers/mcp-db/internal/validators"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/reply"
@@ -26,7 +27,7 @@ func (s *Service) Select(ctx context.Context, request contracts.QueryRequest) (c
 	if err != nil {
 		return contracts.QueryResponse{}, s.withAllowedNames(ctx, in, err)
 	}
-	read, err := s.bindRead(ctx, in, checked, request.Query, request.Params)
+	read, err := s.bindRead(ctx, in, checked, request.Params)
 	if err != nil {
 		return contracts.QueryResponse{}, err
 	}
@@ -53,14 +54,19 @@ func (s *Service) Select(ctx context.Context, request contracts.QueryRequest) (c
 
 // bindRead puts the parameters into a read that the guard has passed.
 func (s *Service) bindRead(
-	ctx context.Context, in scope, checked *validators.Query, given string, params []json.RawMessage,
+	ctx context.Context, in scope, checked *validators.Query, params []json.RawMessage,
 ) (checkedRead, error) {
-	sql, err := s.bindQuery(ctx, in, checked, params)
+	statements := func() []lexer.Source { return []lexer.Source{checked.Source} }
+	literals, err := s.literals(ctx, in, checked.Source.Text, statements, checked.Tables, params)
+	if err != nil {
+		return checkedRead{}, err
+	}
+	bound := checked.Bound(literals)
 	query := mariadb.Query{
-		Call: in.call(), Reach: reach(checked.Tables, checked.Functions), SQL: sql,
+		Call: in.call(), Reach: reach(checked.Tables, checked.Functions), SQL: bound.Text,
 		Report: checked.Kind != validators.Select,
 	}
-	return checkedRead{query, checked.Tokens(sql), given}, err
+	return checkedRead{query, bound, checked.Source.Text}, nil
 }
 
 // cutNote says what a result lacks and how to get it. It fits selectOverhead.

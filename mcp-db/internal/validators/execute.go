@@ -156,7 +156,7 @@ func (d *ddlWalker) view() {
 
 func (d *ddlWalker) query() {
 	d.HasQuery, d.defining = true, false
-	d.Query = d.span(d.Pos, len(d.Tokens))
+	d.Query = d.Render(d.Pos, len(d.Tokens))
 	d.body()
 }
 

@@ -16,7 +16,7 @@ func (w *walker) fragment(walk func()) domain.Fragment {
 		return domain.Fragment{}
 	}
 	tokens := w.Tokens[first:w.Pos]
-	f := domain.Fragment{SQL: w.span(first, w.Pos).SQL, Constant: isConstant(tokens)}
+	f := domain.Fragment{SQL: w.Render(first, w.Pos), Constant: isConstant(tokens)}
 	for _, read := range w.reads[reads:] {
 		if w.isStored(read) {
 			f.Tables = append(f.Tables, read.Name)

@@ -60,12 +60,9 @@ func checkSentStep(t *testing.T, policy *config.Policy, step Step) {
 }
 
 func checkSentTokens(t *testing.T, judged lexer.Source) {
-	sql, placeholders := judged.Render(0, len(judged.Tokens))
-	bound := []byte(sql)
-	for _, offset := range placeholders {
-		bound[offset] = '7'
-	}
-	sent, err := lexer.Lex("("+string(bound)+")", lexer.Mode{})
+	judged.Bind(slices.Repeat([]string{"7"}, len(judged.Tokens)))
+	bound := judged.Sent()
+	sent, err := lexer.Lex("("+bound+")", lexer.Mode{})
 	if err != nil {
 		if strings.Contains(err.Error(), "nested more than") {
 			return // the brackets added here were one too many

@@ -13,7 +13,7 @@ func (r rowWalker) insert() {
 	r.reads = append(r.reads, tableRead{Name: r.Table})
 	if first := r.Pos; r.Accept("PARTITION") {
 		r.list(func() { r.identifier() })
-		r.Partition = r.span(first, r.Pos).SQL
+		r.Partition = r.Render(first, r.Pos)
 	}
 	if r.At("(") && !r.atQuery() {
 		r.list(func() { r.Columns = append(r.Columns, r.insertedColumn()) })
@@ -35,7 +35,7 @@ func (r rowWalker) insert() {
 		if r.identifier(); r.At("(") {
 			r.list(func() { r.identifier() })
 		}
-		r.RowAlias = r.span(first, r.Pos).SQL
+		r.RowAlias = r.Render(first, r.Pos)
 	}
 	if r.Verb == domain.Insert && r.Accept("ON", "DUPLICATE", "KEY", "UPDATE") {
 		r.OnDuplicate = r.assignments()

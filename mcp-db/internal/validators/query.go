@@ -20,24 +20,26 @@ const (
 
 // Query is a read that passed the guard.
 type Query struct {
-	Checked
-	Kind QueryKind
+	// SQL is the text to send, with ? for each placeholder. Source is the caller's own, which must never be sent.
+	SQL    string
+	Source lexer.Source
+	Kind   QueryKind
 	// Tables are the stored tables, views and sequences that it names, in order and with repeats.
 	Tables []domain.Name
 	// Functions are those that it may call, built in or stored.
 	Functions []domain.Name
 	// Listing is set for a SHOW whose rows name databases or tables. The caller must drop the rows that it hides.
 	Listing *Listing
-
-	source lexer.Source
 }
 
-// Tokens cuts the SQL that will be sent into tokens. Where that is the caller's own text, the guard has done so.
-func (q *Query) Tokens(sent string) lexer.Source {
-	if sent == q.source.Text {
-		return q.source
+// Bound returns the SQL to send and its tokens, with a literal in the place of each placeholder.
+func (q *Query) Bound(literals []string) lexer.Source {
+	source := q.Source
+	source.Bind(literals)
+	if sql := source.Sent(); sql != source.Text {
+		return lexer.Printed(sql)
 	}
-	return lexer.Printed(sent)
+	return source
 }
 
 // CheckQuery checks a read that will run in a database with a number of params.
@@ -48,7 +50,7 @@ func CheckQuery(policy *config.Policy, database, sql string, params int) (*Query
 		return nil, err
 	}
 	w.assigns = true
-	query := &Query{Checked: w.checked(), source: w.Source}
+	query := &Query{SQL: w.Sent(), Source: w.Source}
 	switch {
 	case w.atQuery():
 		w.body()
@@ -93,7 +95,7 @@ func CheckExpression(policy *config.Policy, database, sql string) (*Expression, 
 	if err != nil {
 		return nil, err
 	}
-	expression := &Expression{SQL: "(" + w.checked().SQL + ")"}
+	expression := &Expression{SQL: "(" + w.Sent() + ")"}
 	if len(w.Tokens) == 1 && w.At("DEFAULT") {
 		expression.SQL = "DEFAULT"
 	}

@@ -45,13 +45,9 @@ func TestTextThatIsSent(t *testing.T) {
 	} {
 		query, err := CheckQuery(config.NewPolicy("app"), "app", c.sql, c.params)
 		testkit.Must(t, err)
-		if query.SQL != c.want || len(query.Placeholders) != c.params {
-			t.Errorf("%q is sent as %q with placeholders %v, want %q", c.sql, query.SQL, query.Placeholders, c.want)
-		}
-		for _, offset := range query.Placeholders {
-			if query.SQL[offset] != '?' {
-				t.Errorf("%q has no placeholder at %d", query.SQL, offset)
-			}
+		bound := query.Bound(slices.Repeat([]string{"7"}, c.params)).Text
+		if query.SQL != c.want || strings.Count(bound, "7")-strings.Count(c.want, "7") != c.params {
+			t.Errorf("%q is sent as %q and bound as %q, want %q", c.sql, query.SQL, bound, c.want)
 		}
 	}
 }

@@ -76,7 +76,7 @@ func (w *walker) noteSource(table domain.Name) {
 	ahead, source := w.Cursor, domain.RowSource{Table: table}
 	if ahead.Accept("PARTITION") {
 		ahead.Skip()
-		source.Partition = w.span(w.Pos, ahead.Pos).SQL
+		source.Partition = w.Render(w.Pos, ahead.Pos)
 	}
 	if ahead.AcceptAny("AS", "="); ahead.Peek(0).IsName() && !lexer.IsReserved(ahead.Peek(0).Key) {
 		source.Alias = ahead.Name(ahead.Peek(0))
@@ -98,7 +98,7 @@ func (r rowWalker) conditions() {
 		if t := r.Next(); t.Kind != lexer.Number && t.Kind != lexer.Placeholder {
 			r.refuse(t, "expected a number of rows")
 		}
-		r.Limit = r.span(r.Pos-1, r.Pos).SQL
+		r.Limit = r.Render(r.Pos-1, r.Pos)
 	}
 }
 

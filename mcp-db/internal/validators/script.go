@@ -121,6 +121,17 @@ func CheckScript(policy *config.Policy, database, script string, params []string
 	return steps, cmp.Or(err, checkTransactions(steps), checkLocks(steps))
 }
 
+// CutScript returns the statements of a script that CheckScript has passed.
+func CutScript(policy *config.Policy, script string, params int) (statements []lexer.Source) {
+	script, _ = cleanText(script)
+	for statement, err := range scriptStatements(policy, script, params) {
+		if err == nil {
+			statements = append(statements, statement)
+		}
+	}
+	return statements
+}
+
 // scriptStatements cuts a script into statements, in the style of placeholders that it uses.
 func scriptStatements(policy *config.Policy, script string, params int) iter.Seq2[lexer.Source, error] {
 	mode, mostTokens := modeOf(policy.Server), policy.Limits.MaxQueryLength
@@ -151,7 +162,7 @@ func (w *walker) scriptStep(step *Step, state *settings) (err error) {
 	if err := checkLength(w.policy, written); err != nil && !w.Inserts() {
 		return err
 	}
-	step.SQL = w.checked().SQL
+	step.SQL = w.Sent()
 	with := ""
 	if w.At("WITH") {
 		with = w.fragment(w.with).SQL
@@ -205,7 +216,7 @@ func (w *walker) selectStep(step *Step) {
 					w.refuse(w.Peek(0), "expected a @variable")
 				}
 			}
-			step.Kind, step.Assigned = SetStep, w.span(0, into).SQL+" "+w.span(w.Pos, len(w.Tokens)).SQL
+			step.Kind, step.Assigned = SetStep, w.Render(0, into)+" "+w.Render(w.Pos, len(w.Tokens))
 		}
 	})
 }

@@ -31,7 +31,7 @@ func (w *walker) set(step *Step, state *settings) {
 	step.Settings = map[string]string{}
 	for more := true; more; more = w.Accept(",") {
 		if first := w.Pos; w.assignment(step, state) {
-			sent = append(sent, w.span(first, w.Pos).SQL)
+			sent = append(sent, w.Render(first, w.Pos))
 		}
 	}
 	step.SQL = "SET " + cmp.Or(strings.Join(sent, ", "), "@mcp_nothing = 0")

@@ -9,15 +9,6 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-// Checked is SQL that passed the guard. Only this text may be sent, never the caller's own.
-type Checked struct {
-	// SQL is one statement with no comment around it, no semicolon after it and no text in its comments,
-	// so it can follow SET STATEMENT ... FOR or EXPLAIN, stand in brackets, or be followed by more SQL.
-	SQL string
-	// Placeholders holds the offset in SQL of each ?, into which every %s has been turned.
-	Placeholders []int
-}
-
 // readSource cuts one statement into tokens, with balanced brackets and as many placeholders as params.
 func readSource(policy *config.Policy, text string, params int) (lexer.Source, error) {
 	err := checkLength(policy, text)
@@ -99,13 +90,4 @@ func (p placeholders) check(params int) error {
 			"give one value for each ? or %%s, and put no quotes round a placeholder", n, params)
 	}
 	return nil
-}
-
-// checked returns the text to send for the whole statement.
-func (w *walker) checked() Checked { return w.span(0, len(w.Tokens)) }
-
-// span returns the text to send for the tokens from first up to, but not including, last.
-func (w *walker) span(first, last int) Checked {
-	sql, placeholders := w.Render(first, min(last, len(w.Tokens)))
-	return Checked{SQL: sql, Placeholders: placeholders}
 }

@@ -6,7 +6,7 @@ import "mcp-servers/mcp-db/internal/domain"
 type Statement struct {
 	domain.SchemaChange
 	// Query is the query of a view, or of a table that is filled from one.
-	Query Checked
+	Query string
 }
 
 // mention is a name in the place of a table, from one token up to another.
@@ -17,14 +17,14 @@ type mention struct {
 
 // text returns the whole statement to send, with the places of its tables. Its parameters must be bound.
 func (w *walker) text() domain.StatementText {
-	text := domain.StatementText{SQL: w.checked().SQL}
+	text := domain.StatementText{SQL: w.Sent()}
 	offset, token := 0, 0 // where in the text the token starts
 	for _, m := range w.mentions {
 		if m.first < token || !w.isStored(m.tableRead) {
 			continue
 		}
-		length := len(w.span(m.first, m.last).SQL)
-		offset += len(w.span(token, m.last).SQL) - length
+		length := len(w.Render(m.first, m.last))
+		offset += len(w.Render(token, m.last)) - length
 		token = m.first
 		text.Mentions = append(text.Mentions, domain.Mention{Table: m.Name, Start: offset, End: offset + length})
 	}
