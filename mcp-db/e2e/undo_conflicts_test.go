@@ -29,7 +29,8 @@ func TestAnUndoRestoresOnlyTheColumnsThatWereWritten(t *testing.T) {
 func TestATimestampStaysIfAnotherWriteSharesItsSecond(t *testing.T) {
 	t.Parallel()
 	for _, set := range []string{"body = 'new'", "id = id + 10"} {
-		db := newDatabase(t, strings.ReplaceAll(posts, "(6)", ""))
+		db := newDatabase(t, strings.ReplaceAll(posts, "(6)", "")+
+			"ALTER TABLE post ADD j JSON, ADD g POINT, ADD b BIT(3), ADD f FLOAT, ADD at TIMESTAMP NULL")
 		c := connect(t, db)
 		updated := c.OK(t, "db_apply", script("UPDATE post SET "+set))
 		// This is what a write within the same second leaves.

@@ -98,9 +98,11 @@ func TestAScriptsStatementsAgreeOnWhatTheApplicationWrote(t *testing.T) {
 	t.Parallel()
 	const newPurchase = "INSERT INTO purchase VALUES (5, 2, 50, 5)"
 	for _, test := range []struct{ script, meanwhile, query, want string }{
-		{mergeCustomers, newPurchase, "SELECT GROUP_CONCAT(id ORDER BY id) FROM purchase WHERE customer = 1", "1,2,3,5"},
+		{mergeCustomers, newPurchase,
+			"SELECT GROUP_CONCAT(id ORDER BY id) FROM purchase WHERE customer = 1", "1,2,3,5"},
 		{"UPDATE purchase SET place = NULL WHERE total > 25; DELETE FROM purchase WHERE place IS NOT NULL",
-			"UPDATE purchase SET total = 99 WHERE id = 1", "SELECT GROUP_CONCAT(id ORDER BY id) FROM purchase", "1,3,4"},
+			"UPDATE purchase SET total = 99 WHERE id = 1",
+			"SELECT GROUP_CONCAT(id ORDER BY id) FROM purchase", "1,3,4"},
 		{"UPDATE customer SET credit = (SELECT SUM(total) FROM purchase) WHERE id = 1; DELETE FROM purchase",
 			newPurchase, "SELECT CONCAT(credit, '/', (SELECT COUNT(*) FROM purchase)) FROM customer WHERE id = 1",
 			"150.00/0"},

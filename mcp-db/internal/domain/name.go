@@ -34,3 +34,13 @@ func QuoteAll(names []string) string {
 func HasName(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
+
+// Union adds to a list the items that it lacks.
+func Union[Item comparable](list []Item, more ...Item) []Item {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

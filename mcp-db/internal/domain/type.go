@@ -71,7 +71,7 @@ type Type struct {
 	Size     int // the first number in brackets: a length or a precision
 	Scale    int // digits after the point, of a decimal or a time
 	Unsigned bool
-	Members  []string // of an ENUM or SET
+	Members  []string // of an ENUM or SET, with their backslash escapes as printed
 	Charset  string   // of a column that holds text; ParseType cannot tell it
 }
 

@@ -25,15 +25,12 @@ var workplace = sync.OnceValue(func() string {
 	return host + ":" + folder
 })
 
-func (w *write) summary(ctx context.Context) journal.Summary {
-	summary := journal.Summary{
-		Operation: "apply", Database: w.database, By: caller.From(ctx).Name, Where: workplace(),
-		Statements: len(w.steps),
+func (w *write) newRecord(ctx context.Context) *journal.Record {
+	head := journal.Head{By: caller.From(ctx).Name, Where: workplace(), Statements: len(w.steps)}
+	if w.isScript {
+		return w.journal.NewRecord("apply", w.database, head)
 	}
-	if !w.isScript {
-		summary.Operation = w.steps[0].operation()
-	}
-	return summary
+	return w.journal.NewRecord(w.steps[0].operation(), w.database, head)
 }
 
 // note completes the call's row in the log.

@@ -101,7 +101,7 @@ func (w *write) prepareRows(ctx context.Context, tx *changes.Tx, st *step) (*cha
 	// A cascade fires no triggers, but its undo does.
 	err = w.checkTriggers(ctx, tx.Session, slices.Concat(plan.Fires(), plan.UndoFires()))
 	if err == nil {
-		err = w.journal.CheckUndoRights(ctx, tx, plan)
+		err = plan.CheckUndoRights(ctx, tx, &w.permits)
 	}
 	obstacle, err := splitObstacle(err)
 	plan.Obstruct(cmp.Or(w.noJournal, obstacle))

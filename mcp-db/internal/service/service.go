@@ -8,6 +8,7 @@ import (
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
+	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/tunnel"
@@ -25,6 +26,7 @@ type Service struct {
 	policies *config.Source
 	db       *mariadb.DB
 	journal  *journal.Journal
+	permits  changes.Permits
 	log      *mcplog.Writer
 	ssh      *tunnel.SSH // nil for a direct connection
 }

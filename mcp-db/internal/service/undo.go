@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/ddl"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
@@ -112,9 +113,7 @@ func (u *undoing) approveLoss(ctx context.Context) func(...string) error {
 
 func (u *undoing) noteLosses(losses ...string) {
 	for _, loss := range losses {
-		if loss = "the undo " + loss; !slices.Contains(u.losses, loss) {
-			u.losses = append(u.losses, loss)
-		}
+		u.losses = domain.Union(u.losses, "the undo "+loss)
 	}
 }
 

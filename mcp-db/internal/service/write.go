@@ -135,7 +135,7 @@ func splitObstacle(err error) (changes.Obstacle, error) {
 }
 
 func (w *write) runSteps(ctx context.Context, tx *changes.Tx, cancelled func() error) error {
-	w.attempt = attempt{record: w.journal.NewRecord(w.summary(ctx)), ownSettings: ownSettings{}}
+	w.attempt = attempt{record: w.newRecord(ctx), ownSettings: ownSettings{}}
 	if w.changesSchema() && !w.DryRun {
 		if err := w.startRecord(ctx, tx); err != nil {
 			return err

@@ -214,8 +214,8 @@ func (p *Plan) findBlocker(ctx context.Context, tx *Tx, r Reference, parents gen
 		}
 		return nil
 	})
-	if errors.Is(err, found) && !slices.Contains(p.Blockers, r.Child) {
-		p.Blockers = append(p.Blockers, r.Child)
+	if errors.Is(err, found) {
+		p.Blockers = domain.Union(p.Blockers, r.Child)
 	}
 	if _, stopped := errors.AsType[Obstacle](err); stopped {
 		return nil

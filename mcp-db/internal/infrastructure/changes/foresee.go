@@ -101,9 +101,7 @@ func (p *Plan) uniqueIndexes() (indexes []Fields, columns []*domain.Column) {
 			p.Obstruct(Obstaclef("the server or a trigger sets the unique column %q, "+
 				"so the written rows cannot be foreseen", f.Name))
 		}
-		if column := part.Column(f.Name); !slices.Contains(columns, column) {
-			columns = append(columns, column)
-		}
+		columns = domain.Union(columns, part.Column(f.Name))
 	}
 	return indexes, columns
 }

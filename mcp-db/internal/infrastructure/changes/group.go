@@ -33,7 +33,9 @@ func (p *Plan) Groups(operations ...Operation) (groups []*Group) {
 			rows := slices.DeleteFunc(slices.Clone(part.Rows), func(r *Row) bool { return r.Operation != operation })
 			g := &Group{Part: part, Operation: operation, Fields: part.fieldsFor(operation), Rows: rows}
 			if slices.ContainsFunc(g.Fields, Field.isCoarseStamp) {
-				g.Others = part.Fields.Where(func(f Field) bool { return !f.Computed && !slices.Contains(g.Fields, f) })
+				g.Others = part.Fields.Where(func(f Field) bool {
+					return !f.Computed && !slices.Contains(g.Fields, f) && !slices.Contains(g.Key, f)
+				})
 			}
 			groups = append(groups, g)
 		}
@@ -59,15 +61,6 @@ func (g *Group) Batches() iter.Seq[[]*Row] { return g.batches(g.Rows, g.Fields) 
 
 // State is a row at one moment. Both parts are empty if the row did not exist.
 type State struct{ Key, Image Image }
-
-// KeysOf lists the keys of some states.
-func KeysOf(states []State) []Image {
-	keys := make([]Image, len(states))
-	for i, state := range states {
-		keys[i] = state.Key
-	}
-	return keys
-}
 
 var hashSeed = maphash.MakeSeed()
 

@@ -34,7 +34,7 @@ func (t *Table) CheckChildren(ctx context.Context, tx *Tx, operation Operation) 
 		return false, err
 	}
 	for _, r := range references {
-		if r.Hidden && acts(r.rule(operation)) {
+		if r.Hidden && r.Follows(operation) {
 			return false, Obstaclef("a table that the account may not read refers to table %q; grant it SELECT on %s.*",
 				t.Name, domain.QuoteName(r.Child.Database))
 		}
@@ -47,23 +47,32 @@ func (t *Table) CheckChildren(ctx context.Context, tx *Tx, operation Operation) 
 	return askServer || tx.lacksProcess, err
 }
 
+// probe is a question that unlistedKey answers once for each transaction.
+type probe struct {
+	table     domain.Name
+	operation Operation
+}
+
 // unlistedKey returns an Obstacle if deleting or updating rows of a table may cascade through a foreign key that
 // ReferencesTo has not found.
 func (tx *Tx) unlistedKey(ctx context.Context, table domain.Name, operation Operation) (Obstacle, error) {
-	const tries = 3 // the counters also rise when the server loads a definition into its caches
-	if _, err := tx.ReferencesTo(ctx, table); err != nil || !tx.lacksProcess {
-		return "", err
+	const tries = 3 // the count also rises when the server loads something into its caches
+	obstacle, known := tx.probed[probe{table, operation}]
+	if _, err := tx.ReferencesTo(ctx, table); err != nil || known || !tx.lacksProcess {
+		return obstacle, err
 	}
-	for try := 0; try < tries && tx.MariaDB; try++ {
+	obstacle = Obstaclef("a foreign key may cascade from table %q into a table that the account cannot see; "+
+		"grant it PROCESS, and SELECT on any database that refers to this one", table.Name)
+	for try := 0; try < tries && obstacle != "" && tx.MariaDB; try++ {
 		switch listed, err := tx.opensOnlyListedTables(ctx, table, operation); {
 		case listed, dbpool.LacksPrivilege(err): // without the right to the operation, there is another obstacle
-			return "", nil
+			obstacle = ""
 		case err != nil:
 			return "", err
 		}
 	}
-	return Obstaclef("a foreign key may cascade from table %q into a table that the account cannot see; "+
-		"grant it PROCESS, and SELECT on any database that refers to this one", table.Name), nil
+	tx.probed[probe{table, operation}] = obstacle
+	return obstacle, nil
 }
 
 // opensOnlyListedTables rests on this: even to explain a statement, MariaDB opens every table that the operation
@@ -84,7 +93,7 @@ func (tx *Tx) opensOnlyListedTables(ctx context.Context, table domain.Name, oper
 			return false, err
 		}
 		for _, r := range references {
-			if !r.Hidden && acts(r.rule(operation)) && !slices.Contains(reached[1:], r.Child) {
+			if !r.Hidden && r.Follows(operation) && !slices.Contains(reached[1:], r.Child) {
 				reached = append(reached, r.Child)
 			}
 		}

@@ -12,6 +12,15 @@ import (
 // bytes. NULL has the length -1. A star before a length marks the summary of a large value. No image is empty.
 type Image string
 
+// ImagesOf takes an image, such as the key, from each item.
+func ImagesOf[Item any](items []Item, of func(Item) Image) []Image {
+	images := make([]Image, len(items))
+	for i, item := range items {
+		images[i] = of(item)
+	}
+	return images
+}
+
 // Pack makes an image of what Select gave. It returns an Obstacle for a value that the server could not send.
 func (fields Fields) Pack(row []sql.RawBytes) (Image, error) {
 	var room [128]byte
@@ -61,7 +70,13 @@ func (fields Fields) WithChecksum(others Fields) Fields {
 	if len(others) == 0 {
 		return fields
 	}
-	sums := BatchOf(others, func(f Field) string { return "IFNULL(CRC32(" + f.Content() + "),-1)" })
+	sums := BatchOf(others, func(f Field) string {
+		value := f.Quoted() // as Content would double the time
+		if f.Form == formInstant || f.Form == formFloat {
+			value = f.Content()
+		}
+		return "IFNULL(CRC32(" + value + "),-1)"
+	})
 	checksum := "CRC32(CONCAT_WS(','," + strings.Join(sums, ",") + "))"
 	return append(slices.Clip(fields), Field{Form: formNumber, expression: checksum})
 }

@@ -57,7 +57,7 @@ func (p *Plan) resolveColumns() error {
 	}
 	if len(p.Columns) == 0 && (len(p.Values) == 0 || len(p.Values[0]) > 0) {
 		for i := range table.Columns {
-			if c := &table.Columns[i]; !strings.Contains(strings.ToUpper(c.Extra), "INVISIBLE") {
+			if c := &table.Columns[i]; !c.Invisible() {
 				p.columns = append(p.columns, c)
 			}
 		}

@@ -101,11 +101,7 @@ func (p *Plan) offeredInValues(ctx context.Context, tx *Tx, needed []*domain.Col
 			computed = append(computed, column)
 		}
 	}
-	for _, column := range needed {
-		if !slices.Contains(computed, column) {
-			computed = append(computed, column)
-		}
-	}
+	computed = domain.Union(computed, needed...)
 	offered := p.withDefaults(computed, p.columns, p.Values)
 	for i, row := range offered {
 		for j, value := range row {

@@ -70,7 +70,8 @@ func (p *Plan) searchOrder() string {
 // picksByOrder reports whether the order in which a statement meets its rows decides which it takes, or their values.
 func (p *Plan) picksByOrder() bool {
 	isVolatile := func(f domain.Fragment) bool { return f.Volatile }
-	return !p.Exact && p.Limit != "" || p.From.Volatile || p.OrderBy.Volatile || slices.ContainsFunc(p.Where, isVolatile)
+	return !p.Exact && p.Limit != "" || p.From.Volatile || p.OrderBy.Volatile ||
+		slices.ContainsFunc(p.Where, isVolatile)
 }
 
 // inWritingOrder adds a condition that always holds, but names every column. Like the write itself, the query then

@@ -226,13 +226,7 @@ func (p *Part) change(column string) {
 	}
 }
 
-func keysOf(rows []*Row) []Image {
-	keys := make([]Image, len(rows))
-	for i, row := range rows {
-		keys[i] = row.Key
-	}
-	return keys
-}
+func keysOf(rows []*Row) []Image { return ImagesOf(rows, func(r *Row) Image { return r.Key }) }
 
 // Any is the condition that a row is one of these.
 func (p *Part) Any(rows []*Row) string { return p.span.Any(p.Key, keysOf(rows)) }

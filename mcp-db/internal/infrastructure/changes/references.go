@@ -34,6 +34,9 @@ func (r Reference) rule(operation Operation) string {
 	return r.OnUpdate
 }
 
+// Follows reports whether the key deletes or updates children when the operation is applied to their parent.
+func (r Reference) Follows(operation Operation) bool { return acts(r.rule(operation)) }
+
 // Touches reports whether the key refers to any of the parent's columns.
 func (r Reference) Touches(columns []string) bool {
 	return r.Hidden && len(columns) > 0 || Overlap(columns, r.ParentColumns)
@@ -64,7 +67,7 @@ func SameTable(s *mariadb.Session, a, b domain.Name) bool {
 
 // References finds the foreign keys that point to a table, from any database.
 func References(ctx context.Context, s *mariadb.Session, parent domain.Name) ([]Reference, error) {
-	return NewTx(s, true).ReferencesTo(ctx, parent)
+	return newTx(s, true).ReferencesTo(ctx, parent)
 }
 
 // ReferencesTo is References, once for each transaction.

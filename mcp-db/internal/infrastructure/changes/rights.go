@@ -75,7 +75,7 @@ func HiddenFrom(ctx context.Context, s *mariadb.Session, table domain.Name) (Obs
 	if obstacle, err := hiddenTriggers(ctx, s, table); obstacle != "" || err != nil {
 		return obstacle, err
 	}
-	return NewTx(s, true).hiddenTables(ctx, table)
+	return newTx(s, true).hiddenTables(ctx, table)
 }
 
 // hiddenTriggers is about MySQL, which shows an account without the TRIGGER privilege no sign of a trigger.

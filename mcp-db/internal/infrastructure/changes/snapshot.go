@@ -20,10 +20,10 @@ var errOvertaken = contracts.Errorf(contracts.Conflict,
 		"run the script again")
 
 // NoteCopied says that a statement has taken values from the latest rows of tables, and holds their locks.
-func (tx *Tx) NoteCopied(tables []domain.Name) { tx.copied = append(tx.copied, tables...) }
+func (tx *Tx) NoteCopied(tables []domain.Name) { tx.copied = domain.Union(tx.copied, tables...) }
 
 // NoteQueried says that a statement may have put values of tables into variables.
-func (tx *Tx) NoteQueried(tables []domain.Name) { tx.queried = append(tx.queried, tables...) }
+func (tx *Tx) NoteQueried(tables []domain.Name) { tx.queried = domain.Union(tx.queried, tables...) }
 
 // written are the parts of the statement that give the values which it writes.
 func (p *Plan) written() []domain.Fragment {
@@ -50,8 +50,7 @@ func (p *Plan) ValueSources(tx *Tx) (tables []domain.Name) {
 	if readsVariable {
 		tables = slices.Concat(tables, tx.copied, tx.queried)
 	}
-	slices.SortFunc(tables, func(a, b domain.Name) int { return cmp.Compare(a.Quoted(), b.Quoted()) })
-	return slices.Compact(tables)
+	return domain.Union(nil, tables...)
 }
 
 // noteViews tells the transaction's later statements how this one has seen its tables.
@@ -66,7 +65,7 @@ func (p *Plan) noteViews(tx *Tx) {
 	for i, t := range p.targets {
 		targets[i] = t.ID()
 	}
-	tx.searched = append(tx.searched, targets...)
+	tx.searched = domain.Union(tx.searched, targets...)
 	if p.Verb == domain.Update {
 		tx.NoteCopied(slices.DeleteFunc(slices.Clone(p.From.Tables), func(table domain.Name) bool {
 			return slices.Contains(targets, table)

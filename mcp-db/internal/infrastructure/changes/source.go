@@ -11,7 +11,6 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/dbpool"
 )
 
 // maxComputedBytes bounds the computed values that one statement holds in memory.
@@ -45,28 +44,6 @@ func describe(rows driver.Rows) (sources []source) {
 		sources = append(sources, source{name, domain.KindOf(typeName), scale, typeName == "TIMESTAMP"})
 	}
 	return sources
-}
-
-// CheckReadOnly has the server refuse the queries that could reach a stored function that writes, without running
-// them. A name that is missing, or a wrong number of arguments, is left to the statement that they stand for.
-func CheckReadOnly(ctx context.Context, db *mariadb.DB, call mariadb.Call, queries []string) error {
-	const noSuchFunction, argumentCount, builtIn = 1305, 1318, 1630
-	harmless := []uint16{dbpool.ErrUnknownTable, noSuchFunction, argumentCount, builtIn}
-	return db.Read(ctx, mariadb.Query{Call: call}, func(ctx context.Context, s *mariadb.Session, prefix string) error {
-		s.Retire() // the server may still work out a constant part of one, such as a view of one row
-		for _, query := range queries {
-			_, err := s.ExecContext(ctx, prefix+"SELECT 1 FROM DUAL WHERE FALSE AND EXISTS ("+query+")")
-			if err != nil && !slices.Contains(harmless, dbpool.Number(err)) && !lacksRight(err) {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// lacksRight is also true of a function that the account may not call, as it may not call one that does not exist.
-func lacksRight(err error) bool {
-	return dbpool.LacksPrivilege(err) || dbpool.Number(err) == errExecuteDenied
 }
 
 // InRepeatedHour is the condition that a TIMESTAMP's local time would be read back as another instant.

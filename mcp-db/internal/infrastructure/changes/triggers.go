@@ -10,7 +10,6 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
 	"mcp-servers/mcp-db/internal/lexer"
-	"mcp-servers/shared/dbpool"
 )
 
 // Trigger is a trigger of a table, on one event.
@@ -63,25 +62,4 @@ func (t Trigger) countTables(ctx context.Context, s *mariadb.Session) int {
 		}
 	}
 	return len(tables)
-}
-
-const errExecuteDenied = 1370
-
-// StoredFunction returns the body of a stored function. It is empty if the account may not see it.
-// For a built-in function, stored is false.
-func StoredFunction(ctx context.Context, s *mariadb.Session, name domain.Name) (body string, stored bool, err error) {
-	var bodies []string
-	err = s.SelectContext(ctx, &bodies, `SELECT COALESCE(ROUTINE_DEFINITION, '') FROM information_schema.ROUTINES
-		WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ? AND ROUTINE_TYPE = 'FUNCTION'`, name.Database, name.Name)
-	if err != nil || len(bodies) > 0 {
-		return append(bodies, "")[0], true, err
-	}
-	// The catalogue leaves out functions that the account has no right to, but the parser knows them.
-	return "", isName(name.Name) && dbpool.Number(Try(ctx, s, "SELECT "+name.Name+"()")) == errExecuteDenied, nil
-}
-
-func isName(text string) bool {
-	return !slices.ContainsFunc([]byte(text), func(c byte) bool {
-		return c != '_' && c < 0x80 && !isWord(string(c|0x20))
-	})
 }

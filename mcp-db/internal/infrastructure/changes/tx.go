@@ -30,9 +30,8 @@ func Obstaclef(format string, args ...any) Obstacle { return Obstacle(fmt.Sprint
 // Tx is a transaction on a session of DB.Batch. It begins with its first statement, and can begin again after its end.
 type Tx struct {
 	*mariadb.Session
-	dry      bool // nothing will be written, so no row is locked
-	open     bool
-	settings string // for the session, sent with the first statement
+	dry  bool // nothing will be written, so no row is locked
+	open bool
 	// Lasting says that it may have changed something that no rollback takes back.
 	Lasting bool
 
@@ -41,6 +40,7 @@ type Tx struct {
 	// An account that lacksProcess sees only the links from tables that it has rights to. They are kept by database.
 	lacksProcess bool
 	links        map[string][]link
+	probed       map[probe]Obstacle
 	// The tables that its statements have searched in the snapshot, and those whose latest rows they have copied.
 	searched, copied []domain.Name
 	overtaken        bool // an earlier try ended in errOvertaken
@@ -61,8 +61,11 @@ func Transact(ctx context.Context, db *mariadb.DB, call mariadb.Call, dry bool,
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, longestPause) {
 		var tx *Tx
 		err := db.Batch(ctx, call, func(ctx context.Context, s *mariadb.Session) error {
-			tx = NewTx(s, dry)
-			tx.settings, tx.overtaken = sessionSettings(s, call.Timeout), overtaken
+			if err := s.Set(ctx, sessionSettings(s, call.Timeout)); err != nil {
+				return err
+			}
+			tx = newTx(s, dry)
+			tx.overtaken = overtaken
 			defer tx.Close(ctx)
 			return work(ctx, tx)
 		})
@@ -82,32 +85,31 @@ func Transact(ctx context.Context, db *mariadb.DB, call mariadb.Call, dry bool,
 
 // sessionSettings have the server end the session, and so free its locks, if this process is frozen for longer than
 // its own timeout. They also keep the server from answering a long list of keys with a scan, which locks every row.
+// Only with the gap locks of REPEATABLE READ can no row join those that a change was found to reach.
 func sessionSettings(s *mariadb.Session, timeout time.Duration) string {
 	const grace = 2
 	own := "range_optimizer_max_mem_size=0"
 	if s.MariaDB { // rows are checked again under their lock, so one that changed after the snapshot is no error
 		own = "in_predicate_conversion_threshold=0/*M!110602 ,innodb_snapshot_isolation=0*/"
 	}
-	return fmt.Sprintf("SET wait_timeout=%[1]d,net_read_timeout=%[1]d,net_write_timeout=%[1]d,%s;",
-		int(timeout.Seconds())+grace, own)
+	return fmt.Sprintf("SET wait_timeout=%[1]d,net_read_timeout=%[1]d,net_write_timeout=%[1]d,%s;"+
+		"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ", int(timeout.Seconds())+grace, own)
 }
 
-// NewTx prepares a transaction. The caller defers Close.
-func NewTx(s *mariadb.Session, dry bool) *Tx {
+func newTx(s *mariadb.Session, dry bool) *Tx {
 	return &Tx{
 		Session: s, dry: dry,
 		tables: map[domain.Name]*Table{}, references: map[domain.Name][]Reference{}, links: map[string][]link{},
+		probed: map[probe]Obstacle{},
 	}
 }
 
-// begun pins the isolation level: only with its gap locks can no row join those that a change was found to reach.
 func (tx *Tx) begun(statements string) string {
 	if tx.open {
 		return statements
 	}
-	statements = tx.settings + "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;BEGIN;" + statements
-	tx.open, tx.settings = true, ""
-	return statements
+	tx.open = true
+	return "BEGIN;" + statements
 }
 
 // StopLocking makes the rest of the transaction a dry run.
@@ -115,8 +117,7 @@ func (tx *Tx) StopLocking() { tx.dry = true }
 
 // Outside runs statements between transactions.
 func (tx *Tx) Outside(ctx context.Context, statements string) error {
-	_, err := tx.ExecContext(ctx, tx.settings+statements)
-	tx.settings = ""
+	_, err := tx.ExecContext(ctx, statements)
 	return err
 }
 
@@ -133,6 +134,7 @@ func (tx *Tx) ended() {
 	clear(tx.tables)
 	clear(tx.references)
 	clear(tx.links)
+	clear(tx.probed)
 }
 
 // ForUpdate is the clause that locks the rows of a query until the transaction ends.

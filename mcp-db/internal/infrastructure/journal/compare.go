@@ -76,7 +76,7 @@ func (u *setUndo) check(ctx context.Context, entries []*entry) (sound []*entry, 
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	keys := keysOf(entries, (*entry).place)
+	keys := changes.ImagesOf(entries, (*entry).place)
 	if u.span = nil; u.Operation != changes.Delete {
 		if u.span, err = u.table.LockSpan(ctx, u.tx, u.Key, keys); err != nil {
 			return nil, err

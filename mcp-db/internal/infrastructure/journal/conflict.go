@@ -63,7 +63,7 @@ func (u *setUndo) isStuck(e *entry) bool {
 // conflict skips a row, and describes it if it is among the first.
 func (u *setUndo) conflict(ctx context.Context, e *entry, c Conflict) error {
 	if u.skip(e); e.newKey == "" {
-		u.displaced = append(u.displaced, e)
+		u.displaced = append(u.displaced, deletedRow{u.rowSet, e.old})
 	}
 	if len(u.Conflicts) >= maxConflicts {
 		return nil

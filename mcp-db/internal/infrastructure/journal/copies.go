@@ -106,8 +106,8 @@ func phrasesOf(values [][]string) []string {
 
 // noteLost notes what a skipped row does not get back.
 func (u *setUndo) noteLost(e *entry) {
-	if e.oldKey != "" && !slices.Contains(u.Lost.Tables, u.Name) {
-		u.Lost.Tables = append(u.Lost.Tables, u.Name)
+	if e.oldKey != "" {
+		u.Lost.Tables = domain.Union(u.Lost.Tables, u.Name)
 	}
 	if !u.options.SkipConflicts || u.format1 != nil {
 		return

@@ -88,9 +88,7 @@ func (r *Record) Claim(ctx context.Context, tx *changes.Tx) error {
 func (r *Record) lockAndRefresh(ctx context.Context, tx *changes.Tx) (err error) {
 	var lock string
 	if r.ChangesSchema() || r.State == Running {
-		if err = tx.Outside(ctx, "DO 0"); err == nil {
-			err = r.claim(ctx, tx.Session)
-		}
+		err = r.claim(ctx, tx.Session)
 	} else {
 		lock = " FOR UPDATE"
 		var states []State

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"iter"
@@ -19,8 +18,6 @@ type foreignKeys struct {
 	returned []rowValue
 	// vanished holds, for each foreign key that points to the table, the values that rows had before the undo.
 	vanished map[string][]rowValue
-	// displaced are the deleted rows that cannot return. Their children must not return to a row in their place.
-	displaced []*entry
 	// parents are the table's own foreign keys that the set's undo may write.
 	parents []changes.Reference
 	// referring are the foreign keys whose parents the set's undo may take away.
@@ -85,16 +82,15 @@ func (u *setUndo) findForeignKeys(ctx context.Context) (err error) {
 // writeUnlessReferredTo is write, apart from the rows that an unreadable table refers to. Only the server can tell
 // which those are, so the rows are first written with foreign keys on.
 func (u *setUndo) writeUnlessReferredTo(ctx context.Context, entries []*entry) error {
-	if !u.askServer {
-		return u.write(ctx, entries)
-	}
-	err := u.tx.Do(ctx, "SET foreign_key_checks=1")
-	if err == nil {
-		err = cmp.Or(u.write(ctx, entries), u.tx.Do(ctx, "SET foreign_key_checks=0"))
+	if err := u.write(ctx, entries, u.askServer); err != nil || !u.askServer {
+		return err
 	}
 	failed := slices.ContainsFunc(entries, func(e *entry) bool { return e.failure != nil })
-	if err != nil || !failed && len(u.referring) == 0 { // then it made no difference
-		return err
+	cascades := slices.ContainsFunc(u.referring, func(r changes.Reference) bool {
+		return r.Follows(u.Operation.Inverse())
+	})
+	if !failed && !cascades { // then the keys made no difference
+		return nil
 	}
 	if err := u.tx.Do(ctx, "ROLLBACK TO SAVEPOINT writing"); err != nil {
 		return err
@@ -105,7 +101,7 @@ func (u *setUndo) writeUnlessReferredTo(ctx context.Context, entries []*entry) e
 		return changes.BreaksForeignKey(e.failure) && !slices.ContainsFunc(known, func(r changes.Reference) bool {
 			return named != nil && changes.SameTable(u.tx.Session, r.Child, named[0])
 		})
-	}))
+	}), false)
 }
 
 // noteParentValues must run before the rows are restored.
@@ -119,7 +115,7 @@ func (u *setUndo) noteParentValues(ctx context.Context, entries []*entry) error 
 	}
 	for _, r := range u.referring {
 		fields := changes.FieldsOf(u.table.Table, r.ParentColumns)
-		condition := u.span.Any(u.Key, keysOf(entries, (*entry).place))
+		condition := u.span.Any(u.Key, changes.ImagesOf(entries, (*entry).place))
 		err := u.table.Lock(ctx, u.tx, u.Key, condition, fields.Select(),
 			func(key changes.Image, row []sql.RawBytes) error {
 				if u.Adopted[r.ID()].has(numbers[key]) {
@@ -186,10 +182,7 @@ func (u *setUndo) checkChildren(ctx context.Context, r changes.Reference, rows [
 		return err
 	}
 	fields := changes.FieldsOf(child.Table, r.Columns)
-	values := make([]changes.Image, len(rows))
-	for i, row := range rows {
-		values[i] = row.value
-	}
+	values := changes.ImagesOf(rows, func(row rowValue) changes.Image { return row.value })
 	// The server says which value each orphan has, since its collation may take different bytes for the same.
 	place := "DISTINCT " + changes.BatchOf(values, fields.Equal).Place()
 	var needed []rowValue
@@ -210,10 +203,7 @@ func (u *setUndo) checkChildren(ctx context.Context, r changes.Reference, rows [
 
 // checkParents finds the restored rows whose parent is gone, or is another row now.
 func (u *setUndo) checkParents(ctx context.Context, r changes.Reference, rows []rowValue, exclude excluder) error {
-	keys := make([]changes.Image, len(rows))
-	for i, row := range rows {
-		keys[i] = row.key
-	}
+	keys := changes.ImagesOf(rows, func(row rowValue) changes.Image { return row.key })
 	fields, among := changes.FieldsOf(u.table.Table, r.Columns), u.Key.Any(keys)
 	orphans := map[changes.Image]changes.Image{}
 	columns, hint := slices.Concat(u.Key, fields).Select(), u.table.Using(u.Key.Names())
@@ -239,21 +229,20 @@ func (u *setUndo) checkParents(ctx context.Context, r changes.Reference, rows []
 }
 
 // displacedParents are the conditions that a foreign key refers to a deleted row that cannot return.
+// Its children must not return to a row in its place.
 func (u *setUndo) displacedParents(key domain.ForeignKey) (conditions changes.Batch) {
-	for _, parents := range u.sets {
-		if !changes.SameTable(u.tx.Session, parents.Name, key.Parent) {
+	for _, parent := range u.displaced {
+		if !changes.SameTable(u.tx.Session, parent.set.Name, key.Parent) {
 			continue
 		}
-		for _, e := range parents.displaced {
-			var terms []string
-			for i, f := range parents.Fields {
-				if at := slices.Index(key.ParentColumns, f.Name); at >= 0 {
-					terms = append(terms, domain.QuoteName(key.Columns[at])+"="+f.Literal(e.old[i]))
-				}
+		var terms []string
+		for i, f := range parent.set.Fields {
+			if at := slices.Index(key.ParentColumns, f.Name); at >= 0 {
+				terms = append(terms, domain.QuoteName(key.Columns[at])+"="+f.Literal(parent.cells[i]))
 			}
-			if len(terms) == len(key.Columns) {
-				conditions = append(conditions, strings.Join(terms, " AND "))
-			}
+		}
+		if len(terms) == len(key.Columns) {
+			conditions = append(conditions, strings.Join(terms, " AND "))
 		}
 	}
 	return conditions

@@ -59,7 +59,6 @@ type Journal struct {
 	database atomic.Pointer[string] // where the table was last found
 	// writable says that the latest record was written without trouble.
 	writable atomic.Bool
-	permits  changes.Permits
 	sweeper
 }
 
@@ -130,11 +129,6 @@ func (j *Journal) CheckRights(ctx context.Context, s *mariadb.Session) error {
 		return nil
 	}
 	return j.explain(err, domain.Name{Database: database, Name: config.UndoTable})
-}
-
-// CheckUndoRights returns an Obstacle if the account may make a change, but not take it back.
-func (j *Journal) CheckUndoRights(ctx context.Context, tx *changes.Tx, plan *changes.Plan) error {
-	return plan.CheckUndoRights(ctx, tx, &j.permits)
 }
 
 // explain turns the errors of a statement on the journal into ErrMissing or an Obstacle, where they are.

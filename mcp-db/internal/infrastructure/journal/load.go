@@ -32,14 +32,6 @@ func (e *entry) place() changes.Image {
 	return e.newKey
 }
 
-func keysOf(entries []*entry, key func(*entry) changes.Image) []changes.Image {
-	keys := make([]changes.Image, len(entries))
-	for i, e := range entries {
-		keys[i] = key(e)
-	}
-	return keys
-}
-
 // load returns the rows of a batch that are left to undo, the last one first.
 func (u *setUndo) load(ctx context.Context, batch rowBatch) (entries []*entry, err error) {
 	if u.format1 != nil {

@@ -73,31 +73,18 @@ type Written struct {
 	Columns []string `json:"columns,omitempty"`
 }
 
-// Summary is what is known of a record before its first step.
-type Summary struct {
-	Operation, Database string
-	By, Where           string
-	Statements          int
-}
-
 // NewRecord starts a record. It writes nothing yet.
-func (j *Journal) NewRecord(summary Summary) *Record {
+func (j *Journal) NewRecord(operation, database string, head Head) *Record {
+	head.Application = j.Home.Application
 	return &Record{
-		journal: j, Version: formatVersion, State: Running,
-		Operation: summary.Operation, Database: summary.Database,
-		Head: Head{By: summary.By, Where: summary.Where, Application: j.Home.Application,
-			Statements: summary.Statements},
+		journal: j, Version: formatVersion, State: Running, Operation: operation, Database: database, Head: head,
 	}
 }
 
 // Tables lists the tables that undoing the record changes.
 func (r *Record) Tables() (names []domain.Name) {
 	for _, step := range r.Steps {
-		for _, name := range step.Tables {
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
+		names = domain.Union(names, step.Tables...)
 	}
 	return names
 }
@@ -206,25 +193,18 @@ func (r *Record) sumUp() {
 		if at < 0 {
 			at, r.Written = len(r.Written), append(r.Written, Written{Name: step.Table})
 		}
-		for _, column := range step.Columns {
-			if !slices.Contains(r.Written[at].Columns, column) {
-				r.Written[at].Columns = append(r.Written[at].Columns, column)
-			}
-		}
+		r.Written[at].Columns = domain.Union(r.Written[at].Columns, step.Columns...)
 	}
 }
 
 // Progress is the state that the steps give a record whose undo has been at work.
 func (r *Record) Progress() State {
-	count := func(test func(*Step) bool) int {
-		return len(r.Steps) - len(slices.DeleteFunc(slices.Clone(r.Steps), test))
-	}
-	switch undone := count(func(s *Step) bool { return s.State == StepUndone }); {
-	case undone == len(r.Steps):
+	switch has := func(test func(*Step) bool) bool { return slices.ContainsFunc(r.Steps, test) }; {
+	case !has(func(s *Step) bool { return s.State != StepUndone }):
 		return Undone
-	case count(func(s *Step) bool { return s.State == StepUndoing || s.State == StepStarted }) > 0:
+	case has(func(s *Step) bool { return s.State == StepUndoing || s.State == StepStarted }):
 		return Restoring
-	case undone > 0 || count(func(s *Step) bool { return len(s.Restored) > 0 }) > 0 || r.State == Partial:
+	case has(func(s *Step) bool { return s.State == StepUndone || len(s.Restored) > 0 }):
 		return Partial
 	}
 	return r.State

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 )
 
@@ -52,9 +53,7 @@ func (rec *Recording) addSet(g *changes.Group) *rowSet {
 		set.Batches, rec.rows = append(set.Batches, rowBatch{First: rec.rows, Rows: len(rows)}), rec.rows+len(rows)
 	}
 	rec.step.Sets = append(rec.step.Sets, set)
-	if !slices.Contains(rec.step.Tables, set.Name) {
-		rec.step.Tables = append(rec.step.Tables, set.Name)
-	}
+	rec.step.Tables = domain.Union(rec.step.Tables, set.Name)
 	return set
 }
 
@@ -68,7 +67,7 @@ func (rec *Recording) before(ctx context.Context, g *changes.Group) error {
 	for i := range set.Batches {
 		batch := &set.Batches[i]
 		states, err := g.Before(ctx, rec.tx, rowsOf(g, set, *batch))
-		keys := changes.KeysOf(states)
+		keys := keysOf(states)
 		if err == nil {
 			err = g.EachOrphan(ctx, rec.tx, keys, set.Orphans.in(*batch))
 		}
@@ -158,7 +157,7 @@ func (rec *Recording) After(ctx context.Context, rehearse bool) error {
 				set.Batches[i].After, err = rec.write(ctx, states)
 			}
 			if err == nil && rec.plan.MayAdopt(g) {
-				err = g.EachReferredTo(ctx, rec.tx, changes.KeysOf(states), set.Adopted.in(set.Batches[i]))
+				err = g.EachReferredTo(ctx, rec.tx, keysOf(states), set.Adopted.in(set.Batches[i]))
 			}
 			if err != nil {
 				return err

@@ -173,25 +173,25 @@ func (u *setUndo) writeExactly(ctx context.Context, entries []*entry) (failed []
 }
 
 // write sends rows in bulk. If the server objects, it sends them one by one, to learn to which.
-func (u *setUndo) write(ctx context.Context, entries []*entry) error {
+func (u *setUndo) write(ctx context.Context, entries []*entry, foreignKeys bool) error {
 	for _, e := range entries {
 		e.failure, e.onlyComputed = nil, false
 	}
 	var err error
-	savepoint := "SAVEPOINT writing;" // it goes with the first statement
+	start := fmt.Sprintf("SET foreign_key_checks=%t;SAVEPOINT writing;", foreignKeys) // sent with the first statement
 	for _, alike := range groupAlike(entries) {
-		limit := u.Key.ChooseLimit(keysOf(alike, (*entry).place))
+		limit := u.Key.ChooseLimit(changes.ImagesOf(alike, (*entry).place))
 		if alike[0].oldKey == "" || alike[0].newKey == "" || alike[0].moves() {
 			limit = len(alike)
 		}
 		for some := range changes.Chunks(alike, limit, u.size) {
 			if statements := u.statements(some); err == nil && statements != "" {
-				err, savepoint = u.tx.Do(ctx, savepoint+statements), ""
+				err, start = u.tx.Do(ctx, start+statements), ""
 			}
 		}
 	}
-	if savepoint != "" {
-		return u.tx.Do(ctx, savepoint)
+	if start != "" {
+		return u.tx.Do(ctx, start)
 	}
 	if !isRejection(err) {
 		return err
@@ -217,7 +217,7 @@ func (u *setUndo) verify(ctx context.Context, entries []*entry) (differs bool, e
 	if len(entries) == 0 {
 		return false, nil
 	}
-	keys := keysOf(entries, func(e *entry) changes.Image { return e.oldKey })
+	keys := changes.ImagesOf(entries, func(e *entry) changes.Image { return e.oldKey })
 	images, err := u.table.Images(ctx, u.tx, u.Key, u.compared, u.span.Any(u.Key, keys), keys)
 	if err == nil && len(u.BrokenChecks) > 0 {
 		err = u.table.EachBrokenCheck(ctx, u.tx, u.Key, keys, func(check string, at int) {

@@ -50,6 +50,10 @@ type seqSpan struct {
 
 func (s seqSpan) condition() string { return fmt.Sprintf("seq>=%d AND seq<%d", s.From, s.From+s.Count) }
 
+func keysOf(states []changes.State) []changes.Image {
+	return changes.ImagesOf(states, func(state changes.State) changes.Image { return state.Key })
+}
+
 func packStates(states []changes.State) (packed []byte) {
 	for _, state := range states {
 		packed = append(binary.AppendUvarint(packed, uint64(len(state.Key))), state.Key...)

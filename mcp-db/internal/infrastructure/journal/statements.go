@@ -53,7 +53,7 @@ func (u *setUndo) size(e *entry) int {
 // statements restore rows that are alike. They are empty if there is nothing to write.
 func (u *setUndo) statements(entries []*entry) string {
 	first := entries[0]
-	keys := keysOf(entries, (*entry).place)
+	keys := changes.ImagesOf(entries, (*entry).place)
 	if first.oldKey == "" {
 		return "DELETE FROM " + u.table.Quoted() + " WHERE " + u.span.Any(u.Key, keys) + changes.ForceRange(len(keys))
 	}

@@ -50,12 +50,19 @@ type rowUndo struct {
 	sets     []*setUndo
 	// stuck has the newest step that could not bring a row back to a key. What is there is not what older steps wrote.
 	stuck map[rowPlace]*Step
+	// displaced are the deleted rows that cannot return.
+	displaced []deletedRow
 	// orphans are the restored rows that had no parent before the steps either.
 	orphans map[orphan]bool
 	// orphaned are the values of foreign keys that had no parent before the steps.
 	orphaned map[orphan]bool
 	// missed are the values that this attempt has not restored. It keeps the copies of those in Outcome.Lost.
 	missed traces
+}
+
+type deletedRow struct {
+	set   *rowSet
+	cells []changes.Cell
 }
 
 type rowPlace struct {
@@ -70,8 +77,8 @@ type rowPlace struct {
 // strict mode. Reading them back, and checking the keys afterwards, stands in for both.
 func (r *Record) UndoRows(ctx context.Context, tx *changes.Tx, steps []*Step, options UndoOptions) (Outcome, error) {
 	var outcome Outcome
-	err := tx.Do(ctx, "SET @mcp_mode=@@sql_mode,@mcp_keys=@@foreign_key_checks,foreign_key_checks=0,sql_mode='"+
-		asFound+"';SAVEPOINT attempt")
+	err := tx.Do(ctx, "SET @mcp_mode=@@sql_mode,@mcp_keys=@@foreign_key_checks,sql_mode='"+asFound+
+		"';SAVEPOINT attempt")
 	if err == nil && r.Version == 1 {
 		err = r.checkFormat1(ctx, tx)
 	}

@@ -41,6 +41,7 @@ type connection struct {
 	server     Server
 	database   string // the current one
 	limits     limits // what the session's variables hold
+	settings   string // the last that Session.Set sent
 	uses       int
 	generation int64 // see tableCache.generation
 }

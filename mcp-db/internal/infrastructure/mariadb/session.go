@@ -55,6 +55,19 @@ func (db *DB) Inspect(ctx context.Context, call Call, work Work) error {
 // trigger or a stored function, which can leave locks, variables and settings in the session.
 func (s *Session) Retire() { s.retired = true }
 
+// Set runs statements that set the session's variables for good, unless it has run the same ones last.
+func (s *Session) Set(ctx context.Context, statements string) error {
+	if statements == s.conn.settings {
+		return nil
+	}
+	s.conn.settings = ""
+	err := s.conn.exec(ctx, statements)
+	if err == nil {
+		s.conn.settings = statements
+	}
+	return err
+}
+
 func (db *DB) lend(ctx context.Context, pool *sqlx.DB, call Call, repeatable bool, work Work) error {
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout)
 	defer cancel()
