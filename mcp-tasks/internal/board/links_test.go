@@ -3,6 +3,7 @@ package board
 import (
 	"html/template"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -31,6 +32,20 @@ func TestMentionsOfTasksAreLinked(t *testing.T) {
 func TestLabelsComeBackFromTheirField(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		labels := domain.CleanLabels(rapid.SliceOf(rapid.StringMatching(`[ab," ]{1,6}`)).Draw(t, "labels"))
+		if got := domain.CleanLabels(splitLabels(joinLabels(labels))); !slices.Equal(got, labels) {
+			t.Fatalf("%q came back as %q", labels, got)
+		}
+	})
+}
+
+// FuzzLabels checks that labels come back from their field as they went in.
+func FuzzLabels(f *testing.F) {
+	f.Add(`a, "b"`, "c")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		labels := domain.CleanLabels([]string{first, second})
+		if strings.ContainsAny(first+second, "\r\n") { // A field of one line has none.
+			return
+		}
 		if got := domain.CleanLabels(splitLabels(joinLabels(labels))); !slices.Equal(got, labels) {
 			t.Fatalf("%q came back as %q", labels, got)
 		}

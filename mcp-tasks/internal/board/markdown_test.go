@@ -1,6 +1,7 @@
 package board
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -54,4 +55,25 @@ func TestMarkdown(t *testing.T) {
 			}
 		})
 	}
+}
+
+// FuzzMarkdown checks that no text brings a tag, an attribute or an address of its own onto a page.
+func FuzzMarkdown(f *testing.F) {
+	f.Add("<b onclick=go()>[a](javascript:go()) ![b](http://a/\"b) #4\n\n```js\n<script>\n```\n|a|\n|-:|\n- [x] c")
+	tags := regexp.MustCompile(`<[^>]*>`)
+	ours := regexp.MustCompile(`^</?(?:p|h[1-6]|[uo]l|li|em|strong|del|code|pre|blockquote|[bh]r|span|a|input|` +
+		`table|thead|tbody|t[rhd])(?: (?:class|title|rel|target|start|align|type|checked|disabled)="[^"]*"|` +
+		` href="(?i:https?:|mailto:|/tasks/)[^"]*")*>$`)
+	renderer := newMarkdown()
+	f.Fuzz(func(t *testing.T, text string) {
+		html, err := renderer.render(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, tag := range tags.FindAllString(string(linkTasks(html, "/tasks/")), -1) {
+			if !ours.MatchString(tag) {
+				t.Fatalf("%q gives the tag %s", text, tag)
+			}
+		}
+	})
 }

@@ -151,3 +151,23 @@ func TestFold(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+// FuzzParseDate checks that a date which is accepted means the same when it is written out and read again.
+func FuzzParseDate(f *testing.F) {
+	for _, seed := range []string{"2027-12-31", "31.12.2027 14:30", "2027/1/2t03:04:05.6+01:00", "03/04/2027"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		date, err := ParseDate("date", text)
+		if err != nil {
+			if contracts.CodeOf(err) != contracts.Invalid {
+t.Fatalf("not a refusal: %v", err)
+			}
+			return
+		}
+		again, err := ParseDate("date", date.Time.Format(time.RFC3339Nano))
+		if err != nil || !again.Time.Equal(date.Time) {
+			t.Fatalf("%q is %v, and then %v: %v", text, date, again, err)
+		}
+	})
+}

@@ -48,9 +48,9 @@ func (r Ref) Parse() (id int64, uuidText string, err error) {
 
 // Brief is as much of a task as a list of links shows.
 type Brief struct {
-	ID     int64                `json:"id" db:"id"`
-	Title  string               `json:"title" db:"title"`
-	Status contracts.TaskStatus `json:"status" db:"status"`
+	ID     int64                `json:"id"`
+	Title  string               `json:"title"`
+	Status contracts.TaskStatus `json:"status"`
 }
 
 // BriefOf shortens a task.

@@ -21,7 +21,8 @@ func (c *change) remove(ids []int64, reason string, toFile bool) (*Removal, erro
 	if len(ids) == 0 {
 		return &Removal{}, nil
 	}
-	defer c.spareMemory(len(ids))()
+	defer collectGarbageSooner()()
+	c.returnMemoryOf(len(ids))
 	removal, err := c.backUp(archive.Selection{Tasks: ids}, reason, toFile)
 	if err != nil {
 		return nil, err
@@ -59,16 +60,20 @@ func (c *change) backUp(selection archive.Selection, reason string, toFile bool)
 	return removal, cmp.Or(err, stored.Close())
 }
 
-// spareMemory keeps a change to many tasks from doubling the heap, and a server that then sits idle from holding on
-// to it. Call the function that it gives before the transaction ends, so that no two overlap.
-func (c *change) spareMemory(tasks int) (end func()) {
-	const manyTasks, heapGrowthPercent = 100, 25
-	if tasks < manyTasks {
-		return func() {}
-	}
-	c.afterCommit = append(c.afterCommit, func() { go debug.FreeOSMemory() })
+// collectGarbageSooner keeps the heap from doubling while rows stream through it. Call the function that it gives
+// before the transaction ends, so that no two uses overlap.
+func collectGarbageSooner() (end func()) {
+	const heapGrowthPercent = 40
 	usual := debug.SetGCPercent(heapGrowthPercent)
 	return func() { debug.SetGCPercent(usual) }
+}
+
+// returnMemoryOf keeps a server that then sits idle from holding what a change to many tasks took.
+func (c *change) returnMemoryOf(tasks int) {
+	const many = 100
+	if tasks >= many {
+		c.afterCommit = append(c.afterCommit, func() { go debug.FreeOSMemory() })
+	}
 }
 
 // Backups gives a page of the project's backups, newest first, and how many there are.
@@ -90,11 +95,12 @@ type Restoration struct {
 // Restore puts back what a backup holds and the project lacks, or what an update overwrote.
 func (s *Service) Restore(ctx context.Context, by Actor, backup int64) (*Restoration, error) {
 	return written(ctx, s, by, func(c *change) (*Restoration, error) {
+		defer collectGarbageSooner()()
 		file, err := archive.OpenBackup(c.tx, backup)
 		if err != nil {
 			return nil, err
 		}
-		defer c.spareMemory(file.Tasks())()
+		c.returnMemoryOf(file.Tasks())
 		merge := archive.KeepOurs
 		if file.Replaced {
 			merge = archive.TakeTheirs

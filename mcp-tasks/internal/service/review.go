@@ -27,26 +27,9 @@ func (c *change) checkNotAwaited(task *repository.ClaimedTask, to contracts.Task
 // submitForReview ends an agent's work without completing the task: it stays in progress, unclaimed, and its
 // dependents wait. The result, if not nil, is stored.
 func (c *change) submitForReview(task *repository.ClaimedTask, result *contracts.TaskResult) (*Moved, error) {
-	assignment, err := c.tx.CurrentAssignment(task)
-	if err != nil {
-		return nil, err
-	}
-	if result != nil {
-		if err := c.storeResult(&task.Task, assignment, result); err != nil {
-			return nil, err
-		}
-	}
 	before := task.Task
 	task.Status, task.AwaitingReview = contracts.TaskInProgress, true
-	if err := c.tx.UpdateTask(&before, &task.Task); err != nil {
-		return nil, err
-	}
-	if assignment != nil {
-		if err := c.tx.MoveAssignment(assignment, task.Status); err != nil {
-			return nil, err
-		}
-	}
-	if err := c.unclaim(task); err != nil {
+	if err := cmp.Or(c.storeStatus(&before, task, result), c.unclaim(task)); err != nil {
 		return nil, err
 	}
 	moved := &Moved{Task: &task.Task, Changed: true, Unblocked: []domain.Brief{}}

@@ -156,29 +156,35 @@ func (c *change) move(
 func (c *change) storeMove(
 	task *repository.ClaimedTask, to contracts.TaskStatus, result *contracts.TaskResult,
 ) (*Moved, error) {
-	assignment, err := c.tx.CurrentAssignment(task)
-	if err != nil {
-		return nil, err
-	}
 	// A person who takes work back wants it done again, as does whoever reopens it.
 	if task.Has.Results && (domain.Reopens(task.Status, to) || c.byPerson() && to == contracts.TaskPending) {
 		if err := c.tx.SupersedeResults(task.ID); err != nil {
 			return nil, err
 		}
 	}
-	if result != nil {
-		if err := c.storeResult(&task.Task, assignment, result); err != nil {
-			return nil, err
-		}
+	before, from := task.Task, task.Status
+	task.Status, task.CompletedAt, task.AwaitingReview = to, nil, false
+	if c.byPerson() && !to.Open() {
+		task.AwaitingAnswer = false
 	}
-	from := task.Status
-	if err := c.storeStatus(task, to, assignment); err != nil {
+	if to == contracts.TaskCompleted {
+		task.CompletedAt = new(c.tx.Now())
+	}
+	settleClaim := c.unclaim
+	if to == contracts.TaskInProgress {
+		settleClaim = c.claim
+	}
+	if err := c.storeStatus(&before, task, result); err != nil {
 		return nil, err
 	}
-	moved := &Moved{Task: &task.Task, Changed: true}
-	if moved.Unblocked, err = c.followDependents(task, from, to); err != nil {
+	if err := settleClaim(task); err != nil {
 		return nil, err
 	}
+	unblocked, err := c.followDependents(task, from, to)
+	if err != nil {
+		return nil, err
+	}
+	moved := &Moved{Task: &task.Task, Changed: true, Unblocked: unblocked}
 	return moved, c.log(task.ID, "Moved %q from %s to %s%s", domain.Clip(task.Title, 100), from, to, excerptOf(result))
 }
 
@@ -229,32 +235,19 @@ func (c *change) checkCompletion(
 	return result, validators.Completion(&task.Task, subtasks, hasResult)
 }
 
-func (c *change) storeStatus(
-	task *repository.ClaimedTask, to contracts.TaskStatus, assignment *contracts.TaskAssignment,
-) error {
-	before := task.Task
-	task.Status, task.CompletedAt, task.AwaitingReview = to, nil, false
-	if c.byPerson() && !to.Open() {
-		task.AwaitingAnswer = false
+// storeStatus stores a task's new status, which its assignment and its evidence follow. The result may be nil.
+func (c *change) storeStatus(before *contracts.Task, task *repository.ClaimedTask, result *contracts.TaskResult) error {
+	assignment, err := c.tx.CurrentAssignment(&repository.ClaimedTask{Task: *before, Has: task.Has})
+	if err == nil && result != nil {
+		err = c.storeResult(&task.Task, assignment, result)
 	}
-	if to == contracts.TaskCompleted {
-		task.CompletedAt = new(c.tx.Now())
+	if err == nil && assignment != nil {
+		err = c.tx.MoveAssignment(assignment, task.Status)
 	}
-	if err := c.tx.UpdateTask(&before, &task.Task); err != nil {
+	if err != nil {
 		return err
 	}
-	if err := c.tx.MoveEvidence(task, before.Status, to); err != nil {
-		return err
-	}
-	if assignment != nil {
-		if err := c.tx.MoveAssignment(assignment, to); err != nil {
-			return err
-		}
-	}
-	if to == contracts.TaskInProgress {
-		return c.claim(task)
-	}
-	return c.unclaim(task)
+	return cmp.Or(c.tx.UpdateTask(before, &task.Task), c.tx.MoveEvidence(task, before.Status, task.Status))
 }
 
 // followDependents tells the tasks that depend on one of its move, and gives those that it unblocked.

@@ -9,7 +9,7 @@ import (
 
 // inPlan is the parameter that names a plan.
 type inPlan struct {
-	DocID string `json:"doc_id" arg:"audit" desc:"The plan; default: the one you started"`
+	DocID string `json:"doc_id" arg:"audit" desc:"Default: your plan"`
 }
 
 type analyzeTaskArgs struct {
@@ -27,8 +27,7 @@ type planStepReply struct {
 func analyzeTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "analyze_task", Effect: toolkit.Additive,
-		Description: "Add your first design to the plan, and get checks of codebase, feasibility and risk. " +
-			"Comes before reflect_task.",
+		Description: "Add your first design to the plan. Then reflect_task.",
 	}, func(ctx context.Context, args analyzeTaskArgs) (planStepReply, error) {
 		docID, err := s.Analyze(ctx, service.ActorOf(ctx), args.DocID, args.Summary, args.InitialConcept,
 			args.PreviousAnalysis)

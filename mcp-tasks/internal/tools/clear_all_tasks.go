@@ -30,6 +30,6 @@ func confirmed(
 func clearAllTasks(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "clear_all_tasks", Effect: toolkit.Destructive, Idempotent: true,
-		Description: "Delete all unfinished tasks, with a backup. Completed ones stay.",
+		Description: "Delete all unfinished tasks, with a backup.",
 	}, confirmed(s.Clear))
 }

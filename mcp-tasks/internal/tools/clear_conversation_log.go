@@ -8,6 +8,6 @@ import (
 func clearConversationLog(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "clear_conversation_log", Effect: toolkit.Destructive, Idempotent: true,
-		Description: "Clear the project's history, with a backup. Tasks stay.",
+		Description: "Clear the history, with a backup.",
 	}, confirmed(s.ClearLog))
 }

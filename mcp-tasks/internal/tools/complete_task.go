@@ -10,14 +10,13 @@ import (
 
 type completeTaskArgs struct {
 	byTaskID
-	Summary string `json:"summary" desc:"What was done and learned; dependent tasks see it"`
+	Summary string `json:"summary" desc:"What was done; dependents see it"`
 }
 
 func completeTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "complete_task", Effect: toolkit.Additive,
-		Description: "Finish a task in progress, storing the summary as its result. " +
-			"tasks_status makes the other moves.",
+		Description: "Finish a task in progress. tasks_status makes other moves.",
 	}, func(ctx context.Context, args completeTaskArgs) (reply.JSON, error) {
 		moved, err := s.Complete(ctx, service.ActorOf(ctx), args.TaskID, args.Summary)
 		if err != nil {

@@ -38,10 +38,9 @@ type brokenContract struct {
 
 func contractsList(q *quality.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name: "contracts_list",
-		Description: "List the project's contracts (YAML rules for its code), and broken ones with their line. " +
-			"contracts_validate applies them.",
-		Effect: toolkit.ReadOnly,
+		Name:        "contracts_list",
+		Description: "List the contracts (YAML rules for the code), broken ones too.",
+		Effect:      toolkit.ReadOnly,
 	}, func(ctx context.Context, args contractsListArgs) (contractsListReply, error) {
 		list := contractsListReply{Contracts: []listedContract{}, Broken: []brokenContract{}, Dir: q.ContractsDir}
 		for _, c := range q.Contracts(ctx, args.Status, args.Search) {

@@ -15,7 +15,7 @@ type contractsValidateArgs struct {
 	Contract string `json:"contract" desc:"Its name; default all active" arg:"audit" max:"1000"`
 	Name     string `json:"name" desc:"Same as contract" arg:"audit" max:"1000"`
 	Path     string `json:"path" desc:"File or folder; default the root" arg:"audit" max:"4096"`
-	Since    string `json:"since" desc:"Git ref: count only violations new since it" arg:"audit" max:"1000"`
+	Since    string `json:"since" desc:"Git ref: only newer violations" arg:"audit" max:"1000"`
 	Staged   bool   `json:"staged" arg:"audit"`
 }
 
@@ -28,10 +28,9 @@ func (r contractsValidateReply) Negative() bool { return !r.Outcome.Passed() }
 
 func contractsValidate(q *quality.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name: "contracts_validate",
-		Description: "Check code against the project's contracts (quality_check runs linters). " +
-			"Outcome: approved, approved_with_notes, revision_required, rejected, or not_checked, which is no pass.",
-		Effect: toolkit.ReadOnly,
+		Name:        "contracts_validate",
+		Description: "Check code against the contracts. The outcome not_checked is no pass.",
+		Effect:      toolkit.ReadOnly,
 	}, func(ctx context.Context, args contractsValidateArgs) (answer contractsValidateReply, err error) {
 		if args.Contract != "" && args.Name != "" && args.Contract != args.Name {
 			return answer, contracts.Errorf(contracts.Invalid,

@@ -20,7 +20,7 @@ type createDocumentReply struct {
 func createDocument(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "create_document", Effect: toolkit.Additive,
-		Description: "Store a Markdown specification or note under a new doc_id. edit_document changes one.",
+		Description: "Store a Markdown note or specification under a new doc_id.",
 	}, func(ctx context.Context, args createDocumentArgs) (*createDocumentReply, error) {
 		document, err := s.CreateDocument(ctx, service.ActorOf(ctx), args.DocID, args.Content)
 		if err != nil {

@@ -11,7 +11,7 @@ import (
 func deleteTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "delete_task", Effect: toolkit.Destructive,
-		Description: "Delete an unfinished task that nothing depends on, with a backup. Only tasks_delete has force.",
+		Description: "Delete an unfinished task that none depends on, with a backup.",
 	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
 		removal, err := s.Delete(ctx, service.ActorOf(ctx), args.TaskID, false)
 		return removalReply(ctx, removal, err)

@@ -23,7 +23,7 @@ type editDocumentReply struct {
 func editDocument(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "edit_document", Effect: toolkit.Destructive,
-		Description: "Replace exact text in a stored document. old_string must match once, unless replace_all.",
+		Description: "Replace text in a stored document. old_string must match once, unless replace_all.",
 	}, func(ctx context.Context, args editDocumentArgs) (editDocumentReply, error) {
 		replacements, err := s.EditDocument(ctx, service.ActorOf(ctx), args.DocID,
 			domain.Edit{Old: args.Old, New: args.New, All: args.All})

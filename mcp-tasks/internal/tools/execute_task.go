@@ -42,8 +42,7 @@ type planView struct {
 func executeTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "execute_task", Effect: toolkit.Additive, Idempotent: true,
-		Description: "Claim a task to do it yourself, and get its briefing; call again to recover it. " +
-			"tasks_execute has Ollama do it.",
+		Description: "Claim a task to do yourself, and get its briefing. Repeatable.",
 	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
 		briefing, err := s.Start(ctx, service.ActorOf(ctx), args.TaskID)
 		if err != nil {

@@ -48,8 +48,7 @@ func viewLogEntry(size reply.Size, entry *domain.LogEntry) logEntryView {
 func listConversationLog(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "list_conversation_log", Effect: toolkit.ReadOnly,
-		Description: "History of planning steps and task changes, with replaced texts, newest first. " +
-			"Dates are ISO 8601 and inclusive.",
+		Description: "History with replaced texts, newest first. Dates are ISO 8601, inclusive.",
 	}, func(ctx context.Context, args listConversationLogArgs) (reply.JSON, error) {
 		query := service.LogQuery{Task: args.TaskID, StartDate: args.StartDate, EndDate: args.EndDate}
 		entries, total, err := s.Log(ctx, query, domain.Page{Limit: args.Limit, Offset: args.Offset})

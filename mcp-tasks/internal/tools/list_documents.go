@@ -12,7 +12,7 @@ import (
 const documentsPerPage = 50
 
 type listDocumentsArgs struct {
-	Search string `json:"search" desc:"Part of the id or content"`
+	Search string `json:"search" desc:"Words in id or content"`
 	Offset int    `json:"offset" min:"0"`
 }
 
@@ -25,7 +25,7 @@ type listDocumentsReply struct {
 func listDocuments(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "list_documents", Effect: toolkit.ReadOnly,
-		Description: "List the stored plans, specifications and notes, latest first.",
+		Description: "List stored plans and notes.",
 	}, func(ctx context.Context, args listDocumentsArgs) (reply.JSON, error) {
 		heads, total, err := s.Documents(ctx, args.Search, domain.Page{Limit: documentsPerPage, Offset: args.Offset})
 		if err != nil {

@@ -31,8 +31,7 @@ type listTasksReply struct {
 func listTasks(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "list_tasks", Effect: toolkit.ReadOnly,
-		Description: "The plan's view: tasks grouped by status, with priority, dependencies and blockers. " +
-			"tasks_list searches.",
+		Description: "Tasks by status, with their blockers. tasks_list searches.",
 	}, func(ctx context.Context, args listTasksArgs) (reply.JSON, error) {
 		only := contracts.TaskStatus(strings.TrimPrefix(args.Status, "all"))
 		overview, err := s.Overview(ctx, only, domain.Page{Limit: linesPerPage, Offset: args.Offset})

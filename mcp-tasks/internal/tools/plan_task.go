@@ -24,8 +24,7 @@ type planTaskReply struct {
 func planTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "plan_task", Effect: toolkit.Additive,
-		Description: "Start a stored plan for larger work, and see related tasks. Then: " +
-			"analyze_task, reflect_task, split_tasks.",
+		Description: "Start a plan for larger work. Then analyze_task, reflect_task, split_tasks.",
 	}, func(ctx context.Context, args planTaskArgs) (reply.JSON, error) {
 		planning, err := s.StartPlan(ctx, service.ActorOf(ctx), args.Description, args.Requirements)
 		if err != nil {

@@ -24,11 +24,10 @@ func (r qualityCheckReply) Negative() bool { return !r.Passed }
 
 func qualityCheck(q *quality.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name: "quality_check",
-		Description: "Run the project's own linters, picked by the files present. A missing one is skipped; " +
-			"passed is false if none ran, or a configured one did not.",
-		Effect:     toolkit.Destructive,
-		Idempotent: true,
+		Name:        "quality_check",
+		Description: "Run the project's linters. It fails if none ran, or a configured one did not.",
+		Effect:      toolkit.Destructive,
+		Idempotent:  true,
 	}, func(ctx context.Context, args qualityCheckArgs) (answer qualityCheckReply, err error) {
 		checks, err := q.Check(ctx, args.Path, args.Checks, args.Fix)
 		if err != nil {

@@ -29,10 +29,9 @@ func (r qualityReportReply) Negative() bool { return !r.Passed }
 
 func qualityReport(q *quality.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
-		Name: "quality_report",
-		Description: "The project's checks, quality_check and contracts_validate, with one outcome. " +
-			"changes_only covers uncommitted files or, without git, those changed since the last report.",
-		Effect: toolkit.Additive,
+		Name:        "quality_report",
+		Description: "Run the project's checks, linters and contracts. changes_only covers uncommitted files.",
+		Effect:      toolkit.Additive,
 	}, func(ctx context.Context, args qualityReportArgs) (qualityReportReply, error) {
 		report, err := q.Report(ctx, args.Scope)
 		if err != nil {

@@ -16,8 +16,7 @@ type reflectTaskArgs struct {
 func reflectTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "reflect_task", Effect: toolkit.Additive,
-		Description: "Add what analyze_task's checks found to the plan, and get a critique to apply " +
-			"before split_tasks.",
+		Description: "Add your review of the design to the plan. Then split_tasks.",
 	}, func(ctx context.Context, args reflectTaskArgs) (planStepReply, error) {
 		docID, err := s.Reflect(ctx, service.ActorOf(ctx), args.DocID, args.Summary, args.Analysis)
 		return planStepReply{docID, guide("reflect", nil)}, err

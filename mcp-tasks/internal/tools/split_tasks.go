@@ -37,8 +37,7 @@ type splitTasksReply struct {
 func splitTasks(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "split_tasks", Effect: toolkit.Destructive,
-		Description: "Add a plan's tasks in one batch, all or nothing. Safe to resend. An overwrite is backed up. " +
-			"tasks_create adds a single task.",
+		Description: "Add a plan's tasks, all or nothing. Safe to resend.",
 	}, func(ctx context.Context, args splitTasksArgs) (reply.JSON, error) {
 		items := make([]service.Item, len(args.Tasks))
 		for i, task := range args.Tasks {

@@ -24,7 +24,7 @@ type tasksAssignReply struct {
 func tasksAssign(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_assign", Effect: toolkit.Additive,
-		Description: "Say who should do a task, superseding its earlier assignment. It does not start or claim it.",
+		Description: "Say who should do a task. It starts nothing.",
 	}, func(ctx context.Context, args tasksAssignArgs) (reply.JSON, error) {
 		assignment, err := s.Assign(ctx, service.ActorOf(ctx), args.ID, contracts.TaskAssignment{
 			Assignee: args.Assignee, AssigneeType: args.AssigneeType, ModelName: args.ModelName, Notes: args.Notes,

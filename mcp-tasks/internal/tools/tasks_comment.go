@@ -12,7 +12,7 @@ import (
 type tasksCommentArgs struct {
 	byID
 	Text     string `json:"text" arg:"required"`
-	Question bool   `json:"question" arg:"audit" desc:"Ask a person; the task waits for the answer"`
+	Question bool   `json:"question" arg:"audit" desc:"Parks the task until answered"`
 }
 
 type tasksCommentReply struct {
@@ -27,7 +27,7 @@ type tasksCommentReply struct {
 func tasksComment(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_comment", Effect: toolkit.Additive,
-		Description: "Add a comment that people and later workers see, or ask a person what only they can decide.",
+		Description: "Comment for people and later workers, or ask what only a person can decide.",
 	}, func(ctx context.Context, args tasksCommentArgs) (reply.JSON, error) {
 		commented, err := s.Comment(ctx, service.ActorOf(ctx), args.ID, args.Text, args.Question)
 		if err != nil {

@@ -16,11 +16,11 @@ type taskFields struct {
 	Description *string             `json:"description"`
 	Notes       *string             `json:"notes"`
 	Criteria    *string             `json:"verification_criteria"`
-	Review      *bool               `json:"review" desc:"A person must accept the work"`
+	Review      *bool               `json:"review" desc:"A person must approve"`
 	Type        *contracts.TaskType `json:"type"`
 	Parent      *domain.Ref         `json:"parent_task_id" arg:"audit"`
 	DueDate     *string             `json:"due_date" desc:"ISO 8601"`
-	DeferUntil  *string             `json:"defer_until" desc:"A date, or later; not offered until then"`
+	DeferUntil  *string             `json:"defer_until" desc:"Date, or later; not offered before"`
 	Priority    *int                `json:"priority" arg:"keepzero" min:"0" max:"4" desc:"0 is highest"`
 	Labels      []string            `json:"labels"`
 	DependsOn   []domain.Ref        `json:"depends_on" arg:"audit"`
@@ -52,7 +52,7 @@ func (f taskFields) fields(title *string) service.Fields {
 type tasksCreateArgs struct {
 	Title string `json:"title" arg:"required" max:"255"`
 	taskFields
-	DiscoveredFrom domain.Ref `json:"discovered_from" arg:"audit" desc:"The task during which this came up"`
+	DiscoveredFrom domain.Ref `json:"discovered_from" arg:"audit" desc:"Task it came up in"`
 }
 
 type tasksCreateReply struct {
@@ -64,7 +64,7 @@ type tasksCreateReply struct {
 func tasksCreate(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_create", Effect: toolkit.Additive,
-		Description: "Add one task, by default an ai_task of priority 2. split_tasks adds a batch.",
+		Description: "Add one task (default: ai_task, priority 2). split_tasks adds a batch.",
 	}, func(ctx context.Context, args tasksCreateArgs) (reply.JSON, error) {
 		fields := args.fields(&args.Title)
 		fields.DiscoveredFrom = args.DiscoveredFrom

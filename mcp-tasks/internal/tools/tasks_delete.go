@@ -18,8 +18,7 @@ type tasksDeleteArgs struct {
 func tasksDelete(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_delete", Effect: toolkit.Destructive,
-		Description: "Delete a task, with a backup. force also deletes one that is completed or depended on, which " +
-			"delete_task cannot.",
+		Description: "Delete a task, with a backup. force: even if completed or depended on.",
 	}, func(ctx context.Context, args tasksDeleteArgs) (reply.JSON, error) {
 		removal, err := s.Delete(ctx, service.ActorOf(ctx), args.ID, args.Force)
 		return removalReply(ctx, removal, err)

@@ -29,8 +29,7 @@ type tasksExecuteReply struct {
 func tasksExecute(ollama *worker.Ollama) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_execute", Effect: toolkit.Additive, OpenWorld: true,
-		Description: "Have a local Ollama model do a task, and store its answer as a result. " +
-			"To do a task yourself, use execute_task.",
+		Description: "Have an Ollama model do a task. To do it yourself, use execute_task.",
 	}, func(ctx context.Context, args tasksExecuteArgs) (reply.JSON, error) {
 		execution, err := ollama.ExecuteOne(ctx, service.ActorOf(ctx), args.ID, worker.OllamaOptions{
 			Model: args.Model, AutoComplete: args.AutoComplete,

@@ -16,7 +16,7 @@ const shownRows = 20
 
 type tasksGetArgs struct {
 	byID
-	Part   string `json:"part" arg:"audit" desc:"Reads on where a reply was cut, as that reply says"`
+	Part   string `json:"part" arg:"audit" desc:"As a cut reply says"`
 	RowID  int64  `json:"row_id"`
 	Offset int    `json:"offset" min:"0"`
 }
@@ -39,8 +39,7 @@ type tasksGetReply struct {
 func tasksGet(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_get", Effect: toolkit.ReadOnly,
-		Description: "One task with its assignments, results, comments, subtasks, links and holder. " +
-			"Unlike execute_task, it starts nothing.",
+		Description: "Read a task with its results, comments, links and holder.",
 	}, func(ctx context.Context, args tasksGetArgs) (reply.JSON, error) {
 		if args.Part = strings.ToLower(strings.TrimSpace(args.Part)); args.Part != "" {
 			return readPart(ctx, s, args)

@@ -15,11 +15,11 @@ const shortDescriptionChars = 100
 type tasksListArgs struct {
 	Status   contracts.TaskStatus `json:"status" arg:"audit"`
 	Type     contracts.TaskType   `json:"type"`
-	Search   string               `json:"search" desc:"In any text of a task, its results or comments"`
+	Search   string               `json:"search" desc:"In texts, results and comments"`
 	Label    string               `json:"label"`
 	Assignee string               `json:"assignee"`
 	Parent   domain.Ref           `json:"parent_task_id" arg:"audit"`
-	Ready    *bool                `json:"ready" desc:"Pending, not blocked, no open subtasks"`
+	Ready    *bool                `json:"ready" desc:"Can be started now"`
 	Limit    int                  `json:"limit" min:"1" max:"100" default:"10"`
 	Offset   int                  `json:"offset" min:"0"`
 	Compact  bool                 `json:"compact" default:"true"`
@@ -55,7 +55,7 @@ func compact(_ reply.Size, task *contracts.Task) compactTask {
 func tasksList(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_list", Effect: toolkit.ReadOnly,
-		Description: "Search and filter tasks, newest first. list_tasks groups them by status, with blockers.",
+		Description: "Search and filter tasks, newest first.",
 	}, func(ctx context.Context, args tasksListArgs) (reply.JSON, error) {
 		filter := domain.Filter{
 			Status: args.Status, Type: args.Type, Search: args.Search, Label: args.Label, Assignee: args.Assignee,

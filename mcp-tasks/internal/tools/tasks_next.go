@@ -11,7 +11,7 @@ import (
 
 type tasksNextArgs struct {
 	Label    string `json:"label"`
-	Assignee string `json:"assignee" desc:"Name or type; needed for tasks assigned to a human or ollama"`
+	Assignee string `json:"assignee" desc:"Name or type; default: any agent"`
 	Claim    bool   `json:"claim" arg:"audit" default:"true"`
 }
 
@@ -36,8 +36,7 @@ type nothingReadyReply struct {
 func tasksNext(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_next", Effect: toolkit.Additive,
-		Description: "Claim the most urgent ready task and get its briefing, or learn why none is ready. " +
-			"Also lists what you hold. execute_task takes one by id.",
+		Description: "Claim the most urgent ready task and get its briefing. Also lists what you hold.",
 	}, func(ctx context.Context, args tasksNextArgs) (reply.JSON, error) {
 		offer, err := s.Next(ctx, service.ActorOf(ctx), domain.QueueFilter{Label: args.Label, Assignee: args.Assignee},
 			args.Claim)

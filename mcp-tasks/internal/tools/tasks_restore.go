@@ -36,8 +36,7 @@ type restoredReply struct {
 func tasksRestore(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_restore", Effect: toolkit.Additive, Idempotent: true,
-		Description: "Undo a delete, clear or overwrite: same ids, links, assignments and results. " +
-			"Without backup, lists the backups.",
+		Description: "Undo a delete, clear or overwrite. Without backup, lists the backups.",
 	}, func(ctx context.Context, args tasksRestoreArgs) (reply.JSON, error) {
 		if args.Backup == 0 {
 			return listBackups(ctx, s, args.Offset)

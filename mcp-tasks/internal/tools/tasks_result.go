@@ -29,8 +29,7 @@ type tasksResultReply struct {
 func tasksResult(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_result", Effect: toolkit.Additive,
-		Description: "Store a result with its tokens and cost. " +
-			"Unlike tasks_status with result, it leaves the status alone.",
+		Description: "Store a result with tokens and cost. The status stays.",
 	}, func(ctx context.Context, args tasksResultArgs) (reply.JSON, error) {
 		given := contracts.TaskResult{
 			Executor: args.Executor, ExecutorType: args.ExecutorType, ModelName: args.ModelName,

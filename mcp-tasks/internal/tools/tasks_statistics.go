@@ -19,7 +19,7 @@ type tasksStatisticsReply struct {
 func tasksStatistics(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_statistics", Effect: toolkit.ReadOnly,
-		Description: "Counts of tasks, tokens and cost by model and executor, and the store and project in use.",
+		Description: "Task counts, tokens and cost, and the store in use.",
 	}, func(ctx context.Context, _ struct{}) (reply.JSON, error) {
 		statistics, err := s.Statistics(ctx)
 		if err != nil {

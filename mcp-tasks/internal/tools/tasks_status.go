@@ -14,7 +14,7 @@ import (
 type tasksStatusArgs struct {
 	byID
 	Status contracts.TaskStatus `json:"status" arg:"required,audit"`
-	Result string               `json:"result" desc:"What was done; stored with the move"`
+	Result string               `json:"result" desc:"What was done"`
 }
 
 type movedReply struct {
@@ -31,8 +31,7 @@ type movedReply struct {
 func tasksStatus(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_status", Effect: toolkit.Destructive, Idempotent: true,
-		Description: "Move a task to any allowed status. in_progress claims it. completed needs a result: " +
-			"pass it here. Unlike complete_task, it works from pending.",
+		Description: "Move a task. in_progress claims it; completed needs a result.",
 	}, func(ctx context.Context, args tasksStatusArgs) (reply.JSON, error) {
 		moved, err := s.SetStatus(ctx, service.ActorOf(ctx), args.ID, args.Status, args.Result)
 		if err != nil {

@@ -23,7 +23,7 @@ type updateTaskReply struct {
 func updateTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "update_task", Effect: toolkit.Destructive, Idempotent: true,
-		Description: "Replace a task's name, description or notes. tasks_update changes links, dates and priority.",
+		Description: "Replace a task's name, description or notes. tasks_update does the rest.",
 	}, func(ctx context.Context, args updateTaskArgs) (reply.JSON, error) {
 		task, err := s.Update(ctx, service.ActorOf(ctx), args.TaskID,
 			service.Fields{Title: args.Name, Description: args.Description, Notes: args.Notes})

@@ -54,7 +54,7 @@ type updateTaskFilesReply struct {
 func updateTaskFiles(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "update_task_files", Effect: toolkit.Destructive, Idempotent: true,
-		Description: "Add related files to a task, or update them by path. Returns the whole list.",
+		Description: "Add a task's related files, or update them by path.",
 	}, func(ctx context.Context, args updateTaskFilesArgs) (reply.JSON, error) {
 		task, err := s.Update(ctx, service.ActorOf(ctx), args.TaskID,
 			service.Fields{Files: relatedFiles(args.RelatedFiles)})

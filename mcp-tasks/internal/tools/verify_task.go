@@ -34,8 +34,7 @@ type evidenceView struct {
 func verifyTask(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "verify_task", Effect: toolkit.Additive,
-		Description: "Before complete_task: runs the project's checks; gives the criteria, a checklist and evidence. " +
-			"Changes no status.",
+		Description: "Before complete_task: run the checks, and get criteria and evidence.",
 	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
 		v, err := s.Verify(ctx, service.ActorOf(ctx), args.TaskID)
 		if err != nil {

@@ -20,10 +20,12 @@ type sharedTable struct {
 	known string
 	// long columns must hold MEDIUMTEXT, short ones 100 characters, both in any script, and nullable ones NULL.
 	long, short, nullable string
-	// added are the definitions of the columns that mcp-tasks adds.
+	// added defines the columns that mcp-tasks adds. The newer names have a prefix, since the owner may add some too.
 	added []string
-	// index is the name and the column of an index that queries name.
-	index string
+	// indexes are those that queries name, as SHOW CREATE TABLE gives them.
+	indexes []string
+	// executorType is an ENUM column that needs the value 'agent'.
+	executorType string
 }
 
 const anyScript = "CHARACTER SET utf8mb4 COLLATE utf8mb4_unicode_ci"
@@ -33,7 +35,11 @@ func sharedTables() []sharedTable {
 		name: "tasks",
 		known: "id uuid title description type status created_by created_by_type parent_task_id due_date " +
 			"created_at updated_at completed_at metadata",
-		long: "description", short: "title created_by", index: "`mcp_subtasks` (`parent_task_id`)",
+		long: "description", short: "title created_by",
+		indexes: []string{
+			"`mcp_subtasks` (`parent_task_id`)", "`mcp_titles` (`title`(50))", "`mcp_types` (`project`,`type`)",
+			"`mcp_parked` (`mcp_awaiting_review`,`mcp_awaiting_answer`,`mcp_defer_until`)",
+		},
 		nullable: "description due_date completed_at metadata",
 		added: []string{
 			"project VARCHAR(100) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NOT NULL DEFAULT 'default'",
@@ -45,23 +51,31 @@ func sharedTables() []sharedTable {
 			"doc_id VARCHAR(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
 			"waits_on BIGINT UNSIGNED",
 			"awaited BOOLEAN NOT NULL DEFAULT FALSE",
+			"mcp_defer_until DATETIME",
+			"mcp_review BOOLEAN NOT NULL DEFAULT FALSE",
+			"mcp_awaiting_review BOOLEAN NOT NULL DEFAULT FALSE",
+			"mcp_awaiting_answer BOOLEAN NOT NULL DEFAULT FALSE",
+			"mcp_discovered_from BIGINT UNSIGNED",
 		},
 	}, {
 		name: "task_assignments",
 		known: "id task_id assignee assignee_type model_name assigned_by assigned_by_type status " +
 			"assigned_at accepted_at completed_at notes",
-		long: "notes", short: "assignee model_name assigned_by", index: "`mcp_assignments_of_task` (`task_id`)",
+		long: "notes", short: "assignee model_name assigned_by", executorType: "assignee_type",
+		indexes:  []string{"`mcp_assignments_of_task` (`task_id`)"},
 		nullable: "model_name accepted_at completed_at notes",
 	}, {
 		name: "task_results",
 		known: "id task_id assignment_id executor executor_type model_name request response " +
 			"tokens_input tokens_output cost_usd status error_message",
 		long: "request response error_message", short: "executor model_name",
-		index: "`mcp_results_of_task` (`task_id`)",
+		indexes: []string{"`mcp_results_of_task` (`task_id`)"}, executorType: "executor_type",
 		nullable: "assignment_id model_name request response tokens_input tokens_output cost_usd " +
 			"error_message duration_ms",
 		// Older rows keep NULL, since nobody knows when they were written.
-		added: []string{"duration_ms INT UNSIGNED", "created_at DATETIME(6)"},
+		added: []string{
+			"duration_ms INT UNSIGNED", "created_at DATETIME(6)", "mcp_superseded BOOLEAN NOT NULL DEFAULT FALSE",
+		},
 	}}
 }
 
@@ -82,16 +96,6 @@ type tableShape struct {
 }
 
 func (s tableShape) has(column string) bool { return s.definitions[column] != "" }
-
-// addMissing gives a clause of ALTER TABLE for each of the defined columns that the table lacks.
-func (s tableShape) addMissing(definitions []string) (changes []string) {
-	for _, definition := range definitions {
-		if column, _, _ := strings.Cut(definition, " "); !s.has(column) {
-			changes = append(changes, "ADD COLUMN "+definition)
-		}
-	}
-	return changes
-}
 
 func readShape(ctx context.Context, db *sql.DB, table string) (tableShape, error) {
 	shape := tableShape{definitions: map[string]string{}}
@@ -147,42 +151,47 @@ func (t sharedTable) problem(shape tableShape) string {
 	return ""
 }
 
-// Adopt adds to the shared tables, and widens, what they lack. It looks before it alters, so it can be repeated.
+// ownTables have gained columns since the first schema. MySQL has no ADD COLUMN IF NOT EXISTS, so the SQL files of
+// the migrations can't add them.
+var ownTables = []sharedTable{
+	{name: "mcp_task_log", added: []string{"replaced LONGTEXT"}},
+	{name: "mcp_task_projects", added: []string{"writes BIGINT UNSIGNED NOT NULL DEFAULT 0"}},
+}
+
+// Adopt adds to the tables that exist, and widens, what they lack. It looks before it alters, so it can be repeated.
 func Adopt(ctx context.Context, db *sql.DB) error {
-	for _, table := range sharedTables() {
-		if err := alter(ctx, db, table.name, table.changes); err != nil {
+	for _, table := range append(sharedTables(), ownTables...) {
+		shape, err := readShape(ctx, db, table.name)
+		if changes := table.changes(shape); err == nil && shape.created != "" && len(changes) > 0 {
+			_, err = db.ExecContext(ctx, "ALTER TABLE "+table.name+" "+strings.Join(changes, ", "))
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// alter makes, in one statement, the changes that plan finds for a table as it is now.
-func alter(ctx context.Context, db *sql.DB, table string, plan func(tableShape) []string) error {
-	shape, err := readShape(ctx, db, table)
-	if err != nil {
-		return err
-	}
-	if changes := plan(shape); len(changes) > 0 {
-		_, err = db.ExecContext(ctx, "ALTER TABLE "+table+" "+strings.Join(changes, ", "))
-	}
-	return err
-}
-
 func (t sharedTable) changes(shape tableShape) []string {
 	var changes []string
 	for _, name := range shape.columns {
 		column := strings.ToLower(name)
-		if widened := t.widen(column, shape); widened != shape.definitions[column] {
+		if widened := t.widen(column, shape); t.known != "" && widened != shape.definitions[column] {
 			changes = append(changes, "MODIFY "+dbpool.QuoteName(name)+" "+widened)
 		}
 	}
-	changes = append(changes, shape.addMissing(t.added)...)
+	for _, definition := range t.added {
+		if column, _, _ := strings.Cut(definition, " "); !shape.has(column) {
+			changes = append(changes, "ADD COLUMN "+definition)
+		}
+	}
 	if t.name == Tasks.Name && !shape.has("waits_on") {
 		changes = append(changes, queueIndexes)
 	}
-	if !strings.Contains(shape.created, t.index) {
-		changes = append(changes, "ADD KEY "+t.index)
+	for _, index := range t.indexes {
+		if !strings.Contains(shape.created, index) {
+			changes = append(changes, "ADD KEY "+index)
+		}
 	}
 	// The old row formats cannot index a title in utf8mb4.
 	if strings.Contains(shape.created, " ROW_FORMAT=COMPACT") ||
@@ -192,12 +201,19 @@ func (t sharedTable) changes(shape tableShape) []string {
 	return changes
 }
 
+// columnDefinition splits one into its type, character set, NOT NULL and the rest. A type's values may hold spaces.
+var columnDefinition = regexp.MustCompile(`^((?:'[^']*'|\S)+(?: unsigned)?(?: zerofill)?)` +
+	`((?: CHARACTER SET \w+)?(?: COLLATE \w+)?)( NOT NULL)?(.*)$`)
+
 // widen edits a column's own definition, so that its default and its comment stay.
 func (t sharedTable) widen(column string, shape tableShape) string {
 	listed := func(columns string) bool { return slices.Contains(strings.Fields(columns), column) }
-	parts := regexp.MustCompile(`^(\S+(?: unsigned)?(?: zerofill)?)` +
-		`((?: CHARACTER SET \w+)?(?: COLLATE \w+)?)( NOT NULL)?(.*)$`).FindStringSubmatch(shape.definitions[column])
+	parts := columnDefinition.FindStringSubmatch(shape.definitions[column])
 	kind, script, required, rest := parts[1], parts[2], parts[3], parts[4]
+	if column == t.executorType && strings.HasPrefix(kind, "enum(") &&
+		!strings.Contains(strings.ToLower(kind), "'agent'") {
+		kind = strings.TrimSuffix(kind, ")") + ",'agent')"
+	}
 	if listed(t.long) && (kind == "tinytext" || kind == "text" || strings.HasPrefix(kind, "varchar")) {
 		kind = "mediumtext"
 	}

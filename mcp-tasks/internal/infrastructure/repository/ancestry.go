@@ -10,11 +10,11 @@ import (
 
 // relative is a task as its descendants see it.
 type relative struct {
-	ID     int64 `db:"id"`
-	Parent int64 `db:"parent"`
+	ID     int64
+	Parent int64
 	// Waiting is set if it has an unfinished dependency of its own, and Parked if it is cancelled or deferred.
-	Waiting bool `db:"waiting"`
-	Parked  bool `db:"parked"`
+	Waiting bool
+	Parked  bool
 }
 
 func (r relative) holdsBack() bool { return r.Waiting || r.Parked }

@@ -22,28 +22,18 @@ const (
 )
 
 type assignmentRow struct {
-	ID             int64   `db:"id"`
-	TaskID         int64   `db:"task_id"`
-	Assignee       text    `db:"assignee"`
-	AssigneeType   text    `db:"assignee_type"`
-	ModelName      *string `db:"model_name"`
-	AssignedBy     text    `db:"assigned_by"`
-	AssignedByType text    `db:"assigned_by_type"`
-	Status         text    `db:"status"`
-	AssignedAt     dbTime  `db:"assigned_at"`
-	AcceptedAt     dbTime  `db:"accepted_at"`
-	CompletedAt    dbTime  `db:"completed_at"`
-	Notes          *string `db:"notes"`
+	contracts.TaskAssignment
+	Assignee, AssigneeType, AssignedBy, AssignedByType, Status text
+	AssignedAt, AcceptedAt, CompletedAt                        dbTime
 }
 
 func (tx *Tx) assignmentOf(r *assignmentRow) contracts.TaskAssignment {
-	return contracts.TaskAssignment{
-		ID: r.ID, TaskID: r.TaskID, Assignee: string(r.Assignee), AssigneeType: contracts.ExecutorType(r.AssigneeType),
-		ModelName: r.ModelName, AssignedBy: string(r.AssignedBy),
-		AssignedByType: contracts.AuthorType(r.AssignedByType), Status: contracts.AssignmentStatus(r.Status),
-		AssignedAt: tx.timeOrNil(r.AssignedAt), AcceptedAt: tx.timeOrNil(r.AcceptedAt),
-		CompletedAt: tx.timeOrNil(r.CompletedAt), Notes: r.Notes,
-	}
+	a := r.TaskAssignment
+	a.Assignee, a.AssigneeType = string(r.Assignee), contracts.ExecutorType(r.AssigneeType)
+	a.AssignedBy, a.AssignedByType = string(r.AssignedBy), contracts.AuthorType(r.AssignedByType)
+	a.Status, a.AssignedAt = contracts.AssignmentStatus(r.Status), tx.timeOrNil(r.AssignedAt)
+	a.AcceptedAt, a.CompletedAt = tx.timeOrNil(r.AcceptedAt), tx.timeOrNil(r.CompletedAt)
+	return a
 }
 
 func (tx *Tx) assignmentRecord(a *contracts.TaskAssignment) record {

@@ -6,26 +6,16 @@ import (
 )
 
 const attemptColumns = `a.id, a.task_id, COALESCE(a.result_id, 0) AS result_id, a.agent, a.branch, a.stage,
-	a.commit_id, a.started_at, a.updated_at, a.output`
+	a.started_at, a.updated_at, a.output, a.commit_id AS ` + "`commit`"
 
 type attemptRow struct {
-	ID        int64               `db:"id"`
-	TaskID    int64               `db:"task_id"`
-	ResultID  int64               `db:"result_id"`
-	Agent     string              `db:"agent"`
-	Branch    string              `db:"branch"`
-	Stage     domain.AttemptStage `db:"stage"`
-	Commit    string              `db:"commit_id"`
-	StartedAt dbTime              `db:"started_at"`
-	UpdatedAt dbTime              `db:"updated_at"`
-	Output    string              `db:"output"`
+	domain.Attempt
+	StartedAt, UpdatedAt dbTime
 }
 
 func (tx *Tx) attemptOf(r *attemptRow) domain.Attempt {
-	return domain.Attempt{
-		ID: r.ID, TaskID: r.TaskID, ResultID: r.ResultID, Agent: r.Agent, Branch: r.Branch, Stage: r.Stage,
-		Commit: r.Commit, StartedAt: tx.timeOf(r.StartedAt), UpdatedAt: tx.timeOf(r.UpdatedAt), Output: r.Output,
-	}
+	r.Attempt.StartedAt, r.Attempt.UpdatedAt = tx.timeOf(r.StartedAt), tx.timeOf(r.UpdatedAt)
+	return r.Attempt
 }
 
 const attemptsOfTask = " FROM mcp_task_attempts a INDEXED BY mcp_attempts_of_task WHERE a.task_id = ?"

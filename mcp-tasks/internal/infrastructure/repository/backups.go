@@ -57,18 +57,14 @@ func (tx *Tx) Backups(page domain.Page) ([]domain.Backup, int, error) {
 		return nil, 0, err
 	}
 	type backupRow struct {
-		ID        int64  `db:"id"`
-		CreatedAt dbTime `db:"created_at"`
-		CreatedBy string `db:"created_by"`
-		Reason    string `db:"reason"`
-		Tasks     int    `db:"tasks"`
+		domain.Backup
+		CreatedAt dbTime
 	}
 	rows, err := selectAll[backupRow](tx, `SELECT id, created_at, created_by, reason, tasks FROM mcp_task_backups
 		WHERE project = ? ORDER BY id DESC LIMIT ? OFFSET ?`, tx.project, page.Limit, page.Offset)
 	return convert(rows, func(r *backupRow) domain.Backup {
-		return domain.Backup{
-			ID: r.ID, CreatedAt: tx.timeOf(r.CreatedAt), CreatedBy: r.CreatedBy, Reason: r.Reason, Tasks: r.Tasks,
-		}
+		r.Backup.CreatedAt = tx.timeOf(r.CreatedAt)
+		return r.Backup
 	}), total, err
 }
 

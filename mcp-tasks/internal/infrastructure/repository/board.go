@@ -34,9 +34,9 @@ func (tx *Tx) Column(filter domain.Filter, page domain.Page) ([]int64, int, erro
 
 type cardRow struct {
 	taskRow
-	Assignee     text `db:"assignee"`
-	Subtasks     int  `db:"subtasks"`
-	OpenSubtasks int  `db:"open_subtasks"`
+	Assignee     text
+	Subtasks     int
+	OpenSubtasks int
 }
 
 // CardTasks gives the tasks with these ids, in that order.

@@ -11,11 +11,11 @@ const claimColumns = `COALESCE(c.task_id, 0) AS claimed_task, c.process, c.holde
 	COALESCE(c.expires_ms, 0) AS expires_ms, COALESCE(c.released, 0) AS released`
 
 type claimRow struct {
-	ClaimedTask int64 `db:"claimed_task"`
-	Process     text  `db:"process"`
-	Holder      text  `db:"holder"`
-	ExpiresMS   int64 `db:"expires_ms"`
-	Released    bool  `db:"released"`
+	ClaimedTask int64
+	Process     text
+	Holder      text
+	ExpiresMS   int64
+	Released    bool
 }
 
 func (tx *Tx) claimOf(r *claimRow) domain.Claim {

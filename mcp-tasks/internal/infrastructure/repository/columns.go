@@ -4,13 +4,23 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
+	"github.com/jmoiron/sqlx/reflectx"
 
 	"mcp-servers/shared/reply"
 )
+
+// columnNames finds the column of a field without a db tag: task_id for TaskID. A row's type embeds the value that
+// it stands for, and hides those of its fields that need converting.
+var columnNames = reflectx.NewMapperFunc("db", func(field string) string {
+	return strings.ToLower(wordStart.ReplaceAllString(field, "${1}_$2"))
+})
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 
 // text is a column in which another program may have left NULL. That reads as "".
 type text string

@@ -12,20 +12,14 @@ const (
 )
 
 type commentRow struct {
-	ID         int64                `db:"id"`
-	TaskID     int64                `db:"task_id"`
-	Kind       domain.CommentKind   `db:"kind"`
-	Author     string               `db:"author"`
-	AuthorType contracts.AuthorType `db:"author_type"`
-	CreatedAt  dbTime               `db:"created_at"`
-	Body       string               `db:"body"`
+	domain.Comment
+	CreatedAt dbTime
+	Body      string
 }
 
 func (tx *Tx) commentOf(r *commentRow) domain.Comment {
-	return domain.Comment{
-		ID: r.ID, TaskID: r.TaskID, Kind: r.Kind, Author: r.Author, AuthorType: r.AuthorType,
-		Text: r.Body, CreatedAt: tx.timeOf(r.CreatedAt),
-	}
+	r.Text, r.Comment.CreatedAt = r.Body, tx.timeOf(r.CreatedAt)
+	return r.Comment
 }
 
 // InsertComment stores a comment and sets its id.

@@ -13,18 +13,14 @@ const (
 )
 
 type documentRow struct {
-	ID        string `db:"doc_id"`
-	Content   string `db:"content"`
-	CreatedBy string `db:"created_by"`
-	CreatedAt dbTime `db:"created_at"`
-	UpdatedAt dbTime `db:"updated_at"`
+	domain.Document
+	DocID                string
+	CreatedAt, UpdatedAt dbTime
 }
 
 func (tx *Tx) documentOf(r *documentRow) domain.Document {
-	return domain.Document{
-		ID: r.ID, Content: r.Content, CreatedBy: r.CreatedBy,
-		CreatedAt: tx.timeOf(r.CreatedAt), UpdatedAt: tx.timeOf(r.UpdatedAt),
-	}
+	r.ID, r.Document.CreatedAt, r.Document.UpdatedAt = r.DocID, tx.timeOf(r.CreatedAt), tx.timeOf(r.UpdatedAt)
+	return r.Document
 }
 
 // Document finds a document of the project, or says that there is none.
@@ -69,6 +65,6 @@ func (tx *Tx) Documents(search string, page domain.Page) ([]domain.DocumentHead,
 	rows, err := selectAll[documentRow](tx, "SELECT doc_id, updated_at, SUBSTR(content, 1, 400) AS content"+source+
 		" ORDER BY updated_at DESC, doc_id LIMIT ? OFFSET ?", where.with(page.Limit, page.Offset)...)
 	return convert(rows, func(r *documentRow) domain.DocumentHead {
-		return domain.DocumentHead{ID: r.ID, Title: domain.FirstLine(r.Content), UpdatedAt: tx.timeOf(r.UpdatedAt)}
+		return domain.DocumentHead{ID: r.DocID, Title: domain.FirstLine(r.Content), UpdatedAt: tx.timeOf(r.UpdatedAt)}
 	}), total, err
 }

@@ -15,22 +15,9 @@ const (
 )
 
 type evidenceRow struct {
-	ID           int64          `db:"id"`
-	TaskID       int64          `db:"task_id"`
-	WorkTree     string         `db:"work_tree"`
-	Branch       string         `db:"branch"`
-	BaseCommit   string         `db:"base_commit"`
-	BaseTree     string         `db:"base_tree"`
-	Commit       string         `db:"end_commit"`
-	Tree         string         `db:"end_tree"`
-	Verdict      domain.Verdict `db:"verdict"`
-	FilesChanged int            `db:"files_changed"`
-	LinesAdded   int            `db:"lines_added"`
-	LinesRemoved int            `db:"lines_removed"`
-	Files        text           `db:"files"`
-	Checks       text           `db:"checks"`
-	CompletedBy  string         `db:"completed_by"`
-	Reopened     bool           `db:"reopened"`
+	domain.Evidence
+	EndCommit, EndTree string
+	Files, Checks      text
 }
 
 // Evidence gives the record of the latest work on a task, or nil.
@@ -47,13 +34,10 @@ func (tx *Tx) EvidenceOf(taskID int64) (*domain.Evidence, error) {
 	if err != nil || r == nil {
 		return nil, err
 	}
-	return &domain.Evidence{
-		ID: r.ID, TaskID: r.TaskID, WorkTree: r.WorkTree, Branch: r.Branch, BaseCommit: r.BaseCommit,
-		BaseTree: r.BaseTree, Commit: r.Commit, Tree: r.Tree, Uncommitted: r.Tree != r.Commit, Verdict: r.Verdict,
-		FilesChanged: r.FilesChanged, LinesAdded: r.LinesAdded, LinesRemoved: r.LinesRemoved,
-		Files: fromJSON[[]domain.FileChange](r.Files, nil), Checks: fromJSON[[]domain.CheckOutcome](r.Checks, nil),
-		CompletedBy: r.CompletedBy, Reopened: r.Reopened,
-	}, nil
+	e := &r.Evidence
+	e.Commit, e.Tree, e.Uncommitted = r.EndCommit, r.EndTree, r.EndTree != r.EndCommit
+	e.Files, e.Checks = fromJSON(r.Files, e.Files), fromJSON(r.Checks, e.Checks)
+	return e, nil
 }
 
 // PutEvidence stores the latest record of a task. One that has an ID replaces that row.
@@ -125,9 +109,9 @@ func (tx *Tx) Verdicts(ids []int64) (map[int64]domain.Verdict, error) {
 // BegunTask is a task that is pending or in progress, with the work tree in which it was last worked on.
 type BegunTask struct {
 	domain.Brief
-	WorkTree string `db:"work_tree"`
+	WorkTree string
 	// Held is set while a claim keeps other processes away.
-	Held bool `db:"held"`
+	Held bool
 }
 
 // Begun gives the project's half-done tasks.

@@ -33,10 +33,10 @@ func violatesConstraint(err error) bool {
 
 // StoredContract is a row of a contracts table, which another program keeps.
 type StoredContract struct {
-	Name    string `db:"name"`
-	Version string `db:"version"`
-	Status  string `db:"status"`
-	YAML    string `db:"yaml"`
+	Name    string
+	Version string
+	Status  string
+	YAML    string
 }
 
 // Contracts gives the rows of the contracts table, with at most chars characters of each text.

@@ -151,7 +151,7 @@ func (tx *Tx) InQueueOrder(status contracts.TaskStatus, page domain.Page) ([]con
 func (tx *Tx) Mentioning(words []string, completed bool, limit int) ([]domain.Brief, error) {
 	type match struct {
 		domain.Brief
-		Description text `db:"description"`
+		Description text
 		score       int
 	}
 	// Scoring here folds each text once, where SQL would fold it for every word.

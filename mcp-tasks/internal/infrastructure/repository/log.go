@@ -23,18 +23,14 @@ const (
 )
 
 type logRow struct {
-	CreatedAt dbTime `db:"created_at"`
-	Who       string `db:"who"`
-	TaskID    *int64 `db:"task_id"`
-	Summary   string `db:"summary"`
-	Replaced  text   `db:"replaced"`
+	domain.LogEntry
+	CreatedAt dbTime
+	Replaced  text
 }
 
 func (tx *Tx) logEntryOf(r *logRow) domain.LogEntry {
-	return domain.LogEntry{
-		Time: tx.timeOf(r.CreatedAt), Who: r.Who, TaskID: r.TaskID, Summary: r.Summary,
-		Replaced: fromJSON[[]domain.ReplacedText](r.Replaced, nil),
-	}
+	r.Time, r.LogEntry.Replaced = tx.timeOf(r.CreatedAt), fromJSON[[]domain.ReplacedText](r.Replaced, nil)
+	return r.LogEntry
 }
 
 // AppendLog adds an entry to the conversation log.
@@ -72,7 +68,8 @@ func (tx *Tx) Log(filter LogFilter, page domain.Page) ([]domain.LogEntry, error)
 }
 
 // LogSince gives the entries of some tasks that are later than a time, oldest first and without replaced texts.
-// It also gives the time of the latest entry of all, or the given time if none is later.
+// It also gives the time of the latest entry of all, or the given time if none is later. Entries that an import
+// has dated ahead are left out, since they would hide all that happens until then.
 func (tx *Tx) LogSince(after time.Time, tasks map[int64]time.Time) (_ []domain.LogEntry, end time.Time, _ error) {
 	var rows []logRow
 	var row logRow
@@ -86,7 +83,8 @@ func (tx *Tx) LogSince(after time.Time, tasks map[int64]time.Time) (_ []domain.L
 		}
 		return nil
 	}, "SELECT "+logHead+` FROM mcp_task_log INDEXED BY mcp_log_by_time
-		WHERE project = ? AND created_at > ? ORDER BY created_at, id`, tx.project, tx.stamp(after))
+		WHERE project = ? AND created_at > ? AND created_at <= ? ORDER BY created_at, id`,
+tx.project, tx.stamp(after), tx.stamp(tx.Now()))
 	return convert(rows, tx.logEntryOf), *cmp.Or(tx.timeOrNil(row.CreatedAt), &after), err
 }
 

@@ -158,7 +158,8 @@ func (e *mysqlEngine) prepare(ctx context.Context, upgrade *goose.Migration) err
 		first: func(ctx context.Context) error { return foreign.Recognize(ctx, patient) },
 		code: []*goose.Migration{
 			goose.NewGoMigration(2, &goose.GoFunc{RunDB: foreign.Adopt}, nil),
-			goose.NewGoMigration(4, &goose.GoFunc{RunDB: foreign.Extend}, nil),
+			// A store of the first schema has had step 2, when it added less.
+			goose.NewGoMigration(4, &goose.GoFunc{RunDB: foreign.Adopt}, nil),
 			upgrade,
 		},
 	}

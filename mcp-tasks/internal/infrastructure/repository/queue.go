@@ -181,7 +181,7 @@ func (tx *Tx) EmptyQueue(filter domain.QueueFilter, limit int) (*EmptyQueue, err
 			return nil, err
 		}
 	}
-	deferred, err := selectAll[taskRow](tx, "SELECT t.id, t.mcp_defer_until"+tasks+open+isDeferred+
+	deferred, err := selectAll[taskRow](tx, "SELECT t.id, t.mcp_defer_until AS defer_until"+tasks+open+isDeferred+
 		" ORDER BY t.mcp_defer_until, t.id LIMIT ?", tx.project, tx.stamp(tx.Now()), limit)
 	if err != nil {
 		return nil, err

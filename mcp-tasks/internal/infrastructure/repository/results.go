@@ -18,33 +18,19 @@ const (
 )
 
 type resultRow struct {
-	ID           int64    `db:"id"`
-	TaskID       int64    `db:"task_id"`
-	AssignmentID *int64   `db:"assignment_id"`
-	Executor     text     `db:"executor"`
-	ExecutorType text     `db:"executor_type"`
-	ModelName    *string  `db:"model_name"`
-	Request      *string  `db:"request"`
-	Response     *string  `db:"response"`
-	TokensInput  *int64   `db:"tokens_input"`
-	TokensOutput *int64   `db:"tokens_output"`
-	CostUSD      *float64 `db:"cost_usd"`
-	Status       *string  `db:"status"`
-	ErrorMessage *string  `db:"error_message"`
+	contracts.TaskResult
+	Executor, ExecutorType, Status text
 	// An adopted table may have its own duration_ms, with fractions.
-	DurationMS *float64 `db:"duration_ms"`
-	CreatedAt  dbTime   `db:"created_at"`
-	Superseded bool     `db:"mcp_superseded"`
+	CostUSD, DurationMS *float64
+	CreatedAt           dbTime
+	Superseded          bool `db:"mcp_superseded"`
 }
 
 func (tx *Tx) resultOf(r *resultRow) contracts.TaskResult {
-	result := contracts.TaskResult{
-		ID: r.ID, TaskID: r.TaskID, AssignmentID: r.AssignmentID,
-		Executor: string(r.Executor), ExecutorType: contracts.ExecutorType(r.ExecutorType), ModelName: r.ModelName,
-		Request: r.Request, Response: r.Response, TokensInput: r.TokensInput, TokensOutput: r.TokensOutput,
-		Status:       cmp.Or(contracts.ResultStatus(domain.Text(r.Status)), contracts.ResultSuccess),
-		ErrorMessage: r.ErrorMessage, CreatedAt: tx.timeOrNil(r.CreatedAt), Superseded: r.Superseded,
-	}
+	result := r.TaskResult
+	result.Executor, result.ExecutorType = string(r.Executor), contracts.ExecutorType(r.ExecutorType)
+	result.Status = cmp.Or(contracts.ResultStatus(r.Status), contracts.ResultSuccess)
+	result.CreatedAt, result.Superseded = tx.timeOrNil(r.CreatedAt), r.Superseded
 	if r.CostUSD != nil {
 		result.CostUSD = new(contracts.CostOf(*r.CostUSD))
 	}

@@ -16,7 +16,7 @@ const (
 	costOfResult = "CAST(ROUND(r.cost_usd * 1000000) AS INTEGER)"
 	volumeSums   = `COUNT(*) AS results, COALESCE(SUM(r.tokens_input), 0) AS tokens_input,
 		COALESCE(SUM(r.tokens_output), 0) AS tokens_output, `
-	resultSums   = volumeSums + "COUNT(r.cost_usd) AS with_cost, SUM(" + costOfResult + ") AS cost"
+	resultSums   = volumeSums + "COUNT(*) - COUNT(r.cost_usd) AS without_cost, SUM(" + costOfResult + ") AS cost_usd"
 	spentColumns = "project, task_uuid, executor, executor_type, model_name, " +
 		"tokens_input, tokens_output, cost_millionths, created_at"
 )
@@ -52,40 +52,20 @@ func (tx *Tx) spendingSources() ([]spendingSource, error) {
 	restored, err := selectIn[string](tx, "SELECT uuid FROM tasks WHERE uuid IN (?) AND +project = ?", deleted,
 		tx.project)
 	return append(sources, spendingSource{
-		volumeSums + `COUNT(r.cost_millionths) AS with_cost, SUM(r.cost_millionths) AS cost
+		volumeSums + `COUNT(*) - COUNT(r.cost_millionths) AS without_cost, SUM(r.cost_millionths) AS cost_usd
 			FROM mcp_task_spent r WHERE r.project = ? AND r.task_uuid NOT IN (?)`,
 		[]any{tx.project, append(restored, "none")},
 	}), err
 }
 
-type spendingRow struct {
-	Results      int64           `db:"results"`
-	TokensInput  int64           `db:"tokens_input"`
-	TokensOutput int64           `db:"tokens_output"`
-	WithCost     int64           `db:"with_cost"`
-	Cost         *contracts.Cost `db:"cost"`
-}
-
-func (r spendingRow) spending() domain.Spending {
-	return domain.Spending{
-		Results: r.Results, TokensInput: r.TokensInput, TokensOutput: r.TokensOutput,
-		CostUSD: r.Cost, WithoutCost: r.Results - r.WithCost,
-	}
-}
-
 // SpendingOn sums a task's results.
 func (tx *Tx) SpendingOn(taskID int64) (domain.Spending, error) {
-	row, err := value[spendingRow](tx, "SELECT "+resultSums+" FROM task_results r WHERE r.task_id = ?", taskID)
-	return row.spending(), err
+	return value[domain.Spending](tx, "SELECT "+resultSums+" FROM task_results r WHERE r.task_id = ?", taskID)
 }
 
 // Usage sums the project's spending by model and executor, dearest first.
 func (tx *Tx) Usage() ([]domain.Usage, error) {
-	type spender struct {
-		Model        text `db:"model_name"`
-		Executor     text `db:"executor"`
-		ExecutorType text `db:"executor_type"`
-	}
+	type spender struct{ ModelName, Executor, ExecutorType text }
 	sums := map[spender]domain.Usage{}
 	sources, err := tx.spendingSources()
 	if err != nil {
@@ -94,7 +74,7 @@ func (tx *Tx) Usage() ([]domain.Usage, error) {
 	for _, source := range sources {
 		rows, err := selectAll[struct {
 			spender
-			spendingRow
+			domain.Spending
 		}](tx, "SELECT r.model_name COLLATE BINARY AS model_name, r.executor COLLATE BINARY AS executor, "+
 			"r.executor_type, "+source.query+" GROUP BY 1, 2, 3", source.args...)
 		if err != nil {
@@ -102,10 +82,10 @@ func (tx *Tx) Usage() ([]domain.Usage, error) {
 		}
 		for _, row := range rows {
 			usage := domain.Usage{
-				ModelName: domain.Nullable(string(row.Model)), Executor: string(row.Executor),
+				ModelName: domain.Nullable(string(row.ModelName)), Executor: string(row.Executor),
 				ExecutorType: contracts.ExecutorType(row.ExecutorType), Spending: sums[row.spender].Spending,
 			}
-			usage.Add(row.spending())
+			usage.Add(row.Spending)
 			sums[row.spender] = usage
 		}
 	}
@@ -134,15 +114,15 @@ func (tx *Tx) SpendingSince(start time.Time) ([]TimedSpending, error) {
 	}
 	for _, source := range sources {
 		rows, err := selectAll[struct {
-			First dbTime `db:"first"`
-			spendingRow
+			First dbTime
+			domain.Spending
 		}](tx, "SELECT MIN(r.created_at) AS first, "+source.query+
 			" AND r.created_at >= ? GROUP BY SUBSTR(r.created_at, 1, 16)", append(source.args, tx.stamp(start))...)
 		if err != nil {
 			return nil, err
 		}
 		for _, row := range rows {
-			minutes = append(minutes, TimedSpending{tx.timeOf(row.First), row.spending()})
+			minutes = append(minutes, TimedSpending{tx.timeOf(row.First), row.Spending})
 		}
 	}
 	slices.SortFunc(minutes, func(a, b TimedSpending) int { return b.Time.Compare(a.Time) })

@@ -9,10 +9,8 @@ import (
 
 // statusCount counts the tasks with one status, and those of them that are past their due date.
 type statusCount struct {
-	Status text `db:"status"`
-	Tasks  int  `db:"tasks"`
-
-	Overdue int `db:"overdue"`
+	Status         text
+	Tasks, Overdue int
 }
 
 const byStatus = " FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? GROUP BY t.status"
@@ -76,8 +74,8 @@ func (tx *Tx) countTasks() (*domain.Statistics, error) {
 // countByType reads only the tasks that are no ai_task, which are few. A task without a type counts as one.
 func (tx *Tx) countByType(total int) (map[contracts.TaskType]int, error) {
 	groups, err := selectAll[struct {
-		Type  text `db:"type"`
-		Tasks int  `db:"tasks"`
+		Type  text
+		Tasks int
 	}](tx, `SELECT type, COUNT(*) AS tasks FROM tasks INDEXED BY mcp_types
 		WHERE project = ? AND type IN ('human_task', 'mixed') GROUP BY type`, tx.project)
 	counts := map[contracts.TaskType]int{contracts.AITask: total, contracts.HumanTask: 0, contracts.MixedTask: 0}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 	"github.com/pressly/goose/v3"
+	"golang.org/x/sync/semaphore"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/foreign"
@@ -91,13 +92,14 @@ type Store struct {
 	timeout     time.Duration
 
 	prepared                   atomic.Bool
-	preparing, writer, readers gate
+	preparing, writer, readers *semaphore.Weighted
 }
 
 func newStore(engine engine, clock *clock, project, description string, timeout time.Duration) *Store {
 	return &Store{
 		engine: engine, clock: clock, project: project, description: description, timeout: timeout,
-		preparing: make(gate, 1), writer: make(gate, 1), readers: make(gate, maxReaders),
+		preparing: semaphore.NewWeighted(1), writer: semaphore.NewWeighted(1),
+		readers: semaphore.NewWeighted(maxReaders),
 	}
 }
 
@@ -135,7 +137,7 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 	return s.engine.explain(s.transact(ctx, s.writer, writing, change))
 }
 
-func (s *Store) transact(ctx context.Context, gate gate, mode access, body func(*Tx) error) error {
+func (s *Store) transact(ctx context.Context, gate *semaphore.Weighted, mode access, body func(*Tx) error) error {
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
@@ -143,7 +145,7 @@ func (s *Store) transact(ctx context.Context, gate gate, mode access, body func(
 	if err := s.enter(ctx, gate); err != nil {
 		return err
 	}
-	defer gate.leave()
+	defer gate.Release(1)
 	return s.repeat(ctx, s.project, mode, deadline, body)
 }
 
@@ -193,7 +195,7 @@ func (s *Store) prepare(ctx context.Context) error {
 	if err := s.enter(ctx, s.preparing); err != nil {
 		return err
 	}
-	defer s.preparing.leave()
+	defer s.preparing.Release(1)
 	if s.prepared.Load() {
 		return nil
 	}
@@ -202,25 +204,17 @@ func (s *Store) prepare(ctx context.Context) error {
 	return err
 }
 
-// gate is a semaphore that a caller can give up on.
-type gate chan struct{}
-
-func (g gate) leave() { <-g }
-
-func (s *Store) enter(ctx context.Context, g gate) error {
-	select {
-	case g <- struct{}{}:
+// enter waits for its turn, but no longer than the store's timeout.
+func (s *Store) enter(ctx context.Context, gate *semaphore.Weighted) error {
+	if gate.TryAcquire(1) {
 		return nil
-	default:
 	}
-	select {
-	case g <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(s.timeout):
-		return s.busy()
+	patience, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	if gate.Acquire(patience, 1) != nil {
+		return cmp.Or(ctx.Err(), s.busy())
 	}
+	return nil
 }
 
 func (s *Store) busy() error {

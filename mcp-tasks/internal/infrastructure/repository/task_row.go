@@ -12,7 +12,8 @@ import (
 const (
 	taskHead = `t.id, t.uuid, t.title, t.type, t.status, t.created_by, t.created_by_type, t.parent_task_id, t.due_date,
 		t.created_at, t.updated_at, t.completed_at, t.priority, t.labels, t.doc_id,
-		t.mcp_defer_until, t.mcp_review, t.mcp_awaiting_review, t.mcp_awaiting_answer, t.mcp_discovered_from`
+		t.mcp_defer_until AS defer_until, t.mcp_review AS review, t.mcp_discovered_from AS discovered_from,
+		t.mcp_awaiting_review AS awaiting_review, t.mcp_awaiting_answer AS awaiting_answer`
 	taskColumns = taskHead + ", t.description, t.metadata, t.notes, t.verification_criteria, t.related_files"
 	// compactColumns leave out the long texts, but for the start of the description.
 	compactColumns = taskHead + ", SUBSTR(t.description, 1, 400) AS description"
@@ -26,48 +27,24 @@ const (
 )
 
 type taskRow struct {
-	ID                   int64   `db:"id"`
-	UUID                 text    `db:"uuid"`
-	Title                text    `db:"title"`
-	Description          *string `db:"description"`
-	Type                 text    `db:"type"`
-	Status               text    `db:"status"`
-	CreatedBy            text    `db:"created_by"`
-	CreatedByType        text    `db:"created_by_type"`
-	ParentTaskID         *int64  `db:"parent_task_id"`
-	DueDate              dbTime  `db:"due_date"`
-	CreatedAt            dbTime  `db:"created_at"`
-	UpdatedAt            dbTime  `db:"updated_at"`
-	CompletedAt          dbTime  `db:"completed_at"`
-	Metadata             *string `db:"metadata"`
-	Priority             int     `db:"priority"`
-	Labels               text    `db:"labels"`
-	Notes                *string `db:"notes"`
-	VerificationCriteria *string `db:"verification_criteria"`
-	RelatedFiles         text    `db:"related_files"`
-	DocID                *string `db:"doc_id"`
-	DeferUntil           dbTime  `db:"mcp_defer_until"`
-	Review               bool    `db:"mcp_review"`
-	AwaitingReview       bool    `db:"mcp_awaiting_review"`
-	AwaitingAnswer       bool    `db:"mcp_awaiting_answer"`
-	DiscoveredFrom       *int64  `db:"mcp_discovered_from"`
+	contracts.Task
+	UUID, Title, Type, Status, CreatedBy, CreatedByType, Labels, RelatedFiles text
+	DueDate, CreatedAt, UpdatedAt, CompletedAt, DeferUntil                    dbTime
+	Metadata                                                                  *string
 }
 
 func (tx *Tx) taskOf(r *taskRow) contracts.Task {
-	return contracts.Task{
-		ID: r.ID, UUID: string(r.UUID), Title: string(r.Title), Description: r.Description,
-		Type:      cmp.Or(contracts.TaskType(r.Type), contracts.AITask),
-		Status:    cmp.Or(contracts.TaskStatus(r.Status), domain.UnknownStatus),
-		CreatedBy: string(r.CreatedBy), CreatedByType: contracts.AuthorType(r.CreatedByType),
-		ParentTaskID: r.ParentTaskID, DueDate: tx.timeOrNil(r.DueDate), CreatedAt: tx.timeOrNil(r.CreatedAt),
-		UpdatedAt: tx.timeOrNil(r.UpdatedAt), CompletedAt: tx.timeOrNil(r.CompletedAt),
-		Metadata: fromJSON(text(domain.Text(r.Metadata)), json.RawMessage("{}")),
-		Priority: r.Priority, Labels: fromJSON(r.Labels, []string{}),
-		Notes: r.Notes, VerificationCriteria: r.VerificationCriteria,
-		RelatedFiles: fromJSON(r.RelatedFiles, []contracts.RelatedFile{}), DocID: r.DocID,
-		DeferUntil: tx.deferralOf(r.DeferUntil), DiscoveredFrom: r.DiscoveredFrom,
-		Review: r.Review, AwaitingReview: r.AwaitingReview, AwaitingAnswer: r.AwaitingAnswer,
-	}
+	t := r.Task
+	t.UUID, t.Title = string(r.UUID), string(r.Title)
+	t.Type = cmp.Or(contracts.TaskType(r.Type), contracts.AITask)
+	t.Status = cmp.Or(contracts.TaskStatus(r.Status), domain.UnknownStatus)
+	t.CreatedBy, t.CreatedByType = string(r.CreatedBy), contracts.AuthorType(r.CreatedByType)
+	t.CreatedAt, t.UpdatedAt = tx.timeOrNil(r.CreatedAt), tx.timeOrNil(r.UpdatedAt)
+	t.CompletedAt, t.DueDate = tx.timeOrNil(r.CompletedAt), tx.timeOrNil(r.DueDate)
+	t.DeferUntil = tx.deferralOf(r.DeferUntil)
+	t.Metadata = fromJSON(text(domain.Text(r.Metadata)), json.RawMessage("{}"))
+	t.Labels, t.RelatedFiles = fromJSON(r.Labels, []string{}), fromJSON(r.RelatedFiles, []contracts.RelatedFile{})
+	return t
 }
 
 func (tx *Tx) taskRecord(t *contracts.Task) record {

@@ -19,38 +19,30 @@ type ClaimedTask struct {
 }
 
 // Attached tells which kinds of rows referred to a task when it was read, so that only those need be asked for.
-type Attached struct {
-	Subtasks    bool `db:"has_subtasks"`
-	DependsOn   bool `db:"has_dependencies"`
-	Blocks      bool `db:"has_dependents"`
-	Assignments bool `db:"has_assignments"`
-	Results     bool `db:"has_results"`
-	Evidence    bool `db:"has_evidence"`
-	Comments    bool `db:"has_comments"`
-}
+type Attached struct{ Subtasks, DependsOn, Blocks, Assignments, Results, Evidence, Comments bool }
 
 type claimedTaskRow struct {
 	taskRow
 	claimRow
 	Attached
-	HistoryEnd dbTime `db:"history_end"`
+	HistoryEnd dbTime
 }
 
 const claimedTasks = "SELECT " + taskColumns + ", " + claimColumns + `,
 		(SELECT 1 FROM tasks s INDEXED BY mcp_subtasks WHERE s.parent_task_id = t.id LIMIT 1)
-			IS NOT NULL AS has_subtasks,
+			IS NOT NULL AS subtasks,
 		(SELECT 1 FROM mcp_task_dependencies d NOT INDEXED WHERE d.task_id = t.id LIMIT 1)
-			IS NOT NULL AS has_dependencies,
+			IS NOT NULL AS depends_on,
 		(SELECT 1 FROM mcp_task_dependencies d INDEXED BY mcp_dependents WHERE d.depends_on_id = t.id LIMIT 1)
-			IS NOT NULL AS has_dependents,
+			IS NOT NULL AS blocks,
 		(SELECT 1 FROM task_assignments a INDEXED BY mcp_assignments_of_task WHERE a.task_id = t.id LIMIT 1)
-			IS NOT NULL AS has_assignments,
+			IS NOT NULL AS assignments,
 		(SELECT 1 FROM task_results r INDEXED BY mcp_results_of_task WHERE r.task_id = t.id LIMIT 1)
-			IS NOT NULL AS has_results,
+			IS NOT NULL AS results,
 		(SELECT 1 FROM mcp_task_evidence e INDEXED BY mcp_evidence_of_task WHERE e.task_id = t.id LIMIT 1)
-			IS NOT NULL AS has_evidence,
+			IS NOT NULL AS evidence,
 		(SELECT 1 FROM mcp_task_comments m INDEXED BY mcp_comments_of_task WHERE m.task_id = t.id LIMIT 1)
-			IS NOT NULL AS has_comments,
+			IS NOT NULL AS comments,
 	(SELECT MAX(created_at) FROM mcp_task_log WHERE project = ?) AS history_end
 	FROM tasks t LEFT JOIN mcp_task_claims c ON c.task_id = t.id AND t.status = 'in_progress'`
 

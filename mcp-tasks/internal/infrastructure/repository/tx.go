@@ -49,7 +49,7 @@ func (tx *Tx) each(scan func(*sqlx.Rows) error, query string, args ...any) error
 		return tx.checked(err)
 	}
 	defer func() { _ = rows.Close() }()
-	for rows.Next() {
+	for rows.Mapper = columnNames; rows.Next(); {
 		if err := scan(rows); err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func (tx *Tx) each(scan func(*sqlx.Rows) error, query string, args ...any) error
 	return tx.checked(rows.Err())
 }
 
-// selectAll reads every row into a T: a struct with a tagged field for each column, or the type of the only column.
+// selectAll reads every row into a T: a struct with a field for each column, or the type of the only column.
 // The list is never nil.
 func selectAll[T any](tx *Tx, query string, args ...any) ([]T, error) {
 	_, scansItself := any(new(T)).(sql.Scanner)

@@ -21,7 +21,7 @@ import (
 // It picks the newest, which is likely to finish last.
 func (tx *Tx) Rewatch(ids []int64) (free []int64, err error) {
 	watches, err := selectIn[struct {
-		ID   int64 `db:"id"`
+		ID   int64
 		Old  int64 `db:"watched"`
 		Next int64 `db:"to_watch"`
 	}](tx, "SELECT t.id, COALESCE(t.waits_on, 0) AS watched, COALESCE("+unfinishedDependency+`, 0) AS to_watch
