@@ -8,7 +8,7 @@ const (
 	commit = "COMMIT"
 	lock   = "LOCK"
 	unlock = "UNLOCK"
-	keys   = "KEYS" // ALTER TABLE ... DISABLE KEYS and ENABLE KEYS, which only speed up loading
+	keys   = "ALTER" // ALTER TABLE ... DISABLE KEYS and ENABLE KEYS, which only speed up loading
 )
 
 // unsentStatement walks one of those statements, if it comes next, and says which it is.
