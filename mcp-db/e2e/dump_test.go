@@ -21,12 +21,13 @@ func TestADumpLoadsAsItWouldInTheClientAndIsUndone(t *testing.T) {
 		files = append(files, "testdata/dumps/mariadb-dump.sql")
 	}
 	for _, file := range files {
-		dump, err := os.ReadFile(file)
+		dump, err := os.ReadFile(file) //nolint:gosec // a fixture
 		testkit.Must(t, err)
 		twin, db := newDatabase(t, old+string(dump)+"\nDO 0"), newDatabase(t, old+"DO 0")
 		start := schemaDump(t, db)
 		apply := func(flag string) (reply testkit.Args) {
-			command := exec.CommandContext(t.Context(), testkit.Binary(t, "mcp-db"), "apply", file, flag)
+			binary := testkit.Binary(t, "mcp-db")
+			command := exec.CommandContext(t.Context(), binary, "apply", file, flag) //nolint:gosec // our own
 			command.Env = append(db.Env(), "HOME="+t.TempDir())
 			output, err := command.Output()
 			if err != nil || json.Unmarshal(output, &reply) != nil {
@@ -92,5 +93,6 @@ func TestTheRowsOfAnInsertDoNotCountTowardsItsLength(t *testing.T) {
 	}
 	refusedWhole(t, db, c, "db_apply", insert("(SELECT 1)"), "max_query_length")
 	c.OK(t, "db_apply", insert("-1")).Want(t, "affected_rows", "5000")
-	c.OK(t, "db_apply", testkit.Args{"sql": "SELECT n FROM t WHERE id = 1 FOR UPDATE"}).Want(t, "steps.0.data.0.n", "-1")
+	c.OK(t, "db_apply", testkit.Args{"sql": "SELECT n FROM t WHERE id = 1 FOR UPDATE"}).
+		Want(t, "steps.0.data.0.n", "-1")
 }

@@ -39,8 +39,11 @@ func TestAnUndoKeepsWhatTheApplicationWroteMeanwhile(t *testing.T) {
 		client := connect(t, db)
 		done := client.OK(t, "db_execute", ddl(c.sql, true))
 		db.Exec(t, c.since)
-		client.OK(t, "db_undo", undoOf(done))
+		undone := client.OK(t, "db_undo", undoOf(done))
 		wantValue(t, db, all, c.want)
+		if strings.Contains(undone.Text, "(1) have the default") != strings.Contains(c.sql, "DROP") {
+			t.Errorf("%s: the note on new rows is wrong: %s", c.sql, undone.Text)
+		}
 		if strings.Contains(c.since, "theirs") {
 			wantValue(t, db, "SELECT COUNT(*) FROM t FORCE INDEX (theirs) WHERE theirs IS NULL", "3")
 		}

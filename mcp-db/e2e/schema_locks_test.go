@@ -14,8 +14,8 @@ func startWaitingWrite(t *testing.T, db *testkit.Database, write string) <-chan 
 		outcome <- err
 	}()
 	testkit.Eventually(t, "the write to wait", func() bool {
-		return len(outcome) > 0 || testkit.Value[bool](t, db.DB, `SELECT COUNT(*) > 0 FROM information_schema.PROCESSLIST
-			WHERE DB = DATABASE() AND STATE LIKE 'Waiting for table%'`)
+		return len(outcome) > 0 || testkit.Value[bool](t, db.DB, `SELECT COUNT(*) > 0
+			FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND STATE LIKE 'Waiting for table%'`)
 	})
 	return outcome
 }
@@ -47,7 +47,8 @@ func pausedAt(
 
 func TestReadersGoOnWhileADroppedColumnIsCopiedAndPutBack(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, `CREATE TABLE d (n INT); INSERT INTO d VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (10);
+	db := newDatabase(t, `CREATE TABLE d (n INT);
+		INSERT INTO d VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (10);
 		CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, s VARCHAR(9) NOT NULL, n INT, password TEXT);
 		INSERT INTO t (s, n, password) SELECT 'old', 1, 'CANARY' FROM d a, d b, d c, d e`)
 	proxy := testkit.NewProxy(t, db.Server)
@@ -61,8 +62,8 @@ func TestReadersGoOnWhileADroppedColumnIsCopiedAndPutBack(t *testing.T) {
 		t.Error("a write came between the copy and the statement")
 	}
 	pausedAt(t, proxy, c, "STRAIGHT_JOIN", func() {
-		wantValue(t, db, "SELECT CONCAT_WS(' ', a, b, c) FROM (SELECT 0 a, 0 b, 0 c UNION SELECT * FROM t WHERE id = 1) u "+
-			"WHERE a > 0", "1 1 CANARY")
+		const threeColumns = "SELECT 0 a, 0 b, 0 c UNION SELECT * FROM t WHERE id = 1"
+		wantValue(t, db, "SELECT CONCAT_WS(' ', a, b, c) FROM ("+threeColumns+") u WHERE a > 0", "1 1 CANARY")
 		db.Exec(t, "INSERT INTO t VALUES (20000, 2, ''); DELETE FROM t WHERE id = 20000")
 	}, "db_undo", undoOf(done))
 	wantDump(t, db, start, "after the undo")

@@ -73,7 +73,9 @@ func TestOldValuesThatCannotFindTheirRowsAreNotDiscardedUnasked(t *testing.T) {
 
 func TestOldValuesAreNotLostUnaskedWhenAKeyChanges(t *testing.T) {
 	t.Parallel()
-	for _, sql := range []string{"ALTER TABLE t DROP s", "ALTER TABLE t MODIFY m DECIMAL(6,1), CHANGE n k INT NOT NULL"} {
+	for _, sql := range []string{
+		"ALTER TABLE t DROP s", "ALTER TABLE t MODIFY m DECIMAL(6,1), CHANGE n k INT NOT NULL",
+	} {
 		db := newDatabase(t, ledger)
 		c, start := connect(t, db), schemaDump(t, db)
 		for since, back := range map[string]string{

@@ -132,8 +132,9 @@ func TestAnImplicitIndexComesBackImplicit(t *testing.T) {
 	wantImplicit := func() {
 		t.Helper()
 		db.Exec(t, "CREATE TABLE probe LIKE t;"+fmt.Sprintf(cover, "probe"))
-		wantValue(t, db, `SELECT GROUP_CONCAT(DISTINCT INDEX_NAME ORDER BY INDEX_NAME) FROM information_schema.STATISTICS
-			WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = 'probe'`, "c,PRIMARY,za,zb,zc")
+		wantValue(t, db, `SELECT GROUP_CONCAT(DISTINCT INDEX_NAME ORDER BY INDEX_NAME)
+			FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = 'probe'`,
+			"c,PRIMARY,za,zb,zc")
 		db.Exec(t, "DROP TABLE probe")
 	}
 	for _, sql := range []string{

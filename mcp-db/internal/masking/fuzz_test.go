@@ -51,7 +51,7 @@ func FuzzTracer(f *testing.F) {
 			case validators.RowsStep:
 				_, err = checker.Rows(step.Rows)
 			case validators.SchemaStep:
-				_, err = checker.Schema(&step.Schema.SchemaChange)
+				_, err = checker.Schema(step.Schema)
 			case validators.SetStep:
 				err = checker.Setting(step.SQL)
 			}

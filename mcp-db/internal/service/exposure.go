@@ -31,7 +31,7 @@ func (w *write) checkMasks(masks masking.Checker, st *step) (err error) {
 		}
 		change, err = masks.Rows(&statement)
 	case validators.SchemaStep:
-		change, err = masks.Schema(&st.Schema.SchemaChange)
+		change, err = masks.Schema(st.Schema)
 	case validators.SetStep:
 		if st.Assigned != "" {
 			return masks.Setting("SET @row = (" + st.Assigned + ")")

@@ -54,7 +54,7 @@ func (w *write) preflightStep(ctx context.Context, tx *changes.Tx, rehearsal *dd
 			return err
 		}
 		tx.Close(ctx) // the rehearsal would commit it
-		if st.schemaPlan, err = rehearsal.Try(ctx, &st.Schema.SchemaChange); err == nil {
+		if st.schemaPlan, err = rehearsal.Try(ctx, st.Schema); err == nil {
 			st.risk = riskOf(st.schemaPlan.Impact)
 			if loss := st.schemaPlan.UnlockedLoss; loss != "" && st.Number < len(w.steps) {
 				st.loss = strings.TrimPrefix(st.loss+"; if a later statement fails, taking this one back "+loss, "; ")

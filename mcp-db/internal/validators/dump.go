@@ -14,7 +14,11 @@ import (
 func WithHexStrings(script string) string {
 	var text strings.Builder
 	written, declared := 0, false
-	for statement := range lexer.Statements(script, lexer.Mode{Version: math.MaxInt, MySQL: true}, MaxScriptBytes) {
+	everyComment := lexer.Mode{Version: math.MaxInt, MySQL: true}
+	for statement, err := range lexer.Statements(script, everyComment, MaxScriptBytes) {
+		if err != nil { // which the guard reports
+			break
+		}
 		declared = declared || (&lexer.Cursor{Source: statement}).At("SET", "NAMES")
 		for _, t := range statement.Tokens {
 			if quoted := statement.Raw(t); declared && t.Kind == lexer.String && !utf8.ValidString(quoted) {

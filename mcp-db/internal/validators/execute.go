@@ -10,16 +10,16 @@ import (
 // maxLockWait bounds WAIT n, in seconds. While DDL waits for its lock, every other use of the table queues behind it.
 const maxLockWait = 10
 
-// ddlWalker fills in a Statement as it walks.
+// ddlWalker fills in a SchemaChange as it walks.
 type ddlWalker struct {
 	walker
-	Statement
+	domain.SchemaChange
 	parents []string // of foreign keys, where no database is given
 }
 
 // CheckStatement checks a schema change that will run in a database with a number of params.
 // It returns a Denied or Invalid error with the reason. To get its text with the params in place, use CheckScript.
-func CheckStatement(policy *config.Policy, database, sql string, params int) (*Statement, error) {
+func CheckStatement(policy *config.Policy, database, sql string, params int) (*domain.SchemaChange, error) {
 	w, err := newWalker(policy, database, sql, params)
 	if err != nil {
 		return nil, err
@@ -28,7 +28,7 @@ func CheckStatement(policy *config.Policy, database, sql string, params int) (*S
 }
 
 // schemaChange walks a whole statement of DDL, alone or in a script.
-func (w *walker) schemaChange() (*Statement, error) {
+func (w *walker) schemaChange() (*domain.SchemaChange, error) {
 	d := &ddlWalker{walker: *w}
 	d.Verb, d.defining, d.locks = domain.Verb(w.Peek(0).Key), true, false
 	switch {
@@ -52,7 +52,7 @@ func (w *walker) schemaChange() (*Statement, error) {
 		return nil, d.err
 	}
 	d.Text, w.calls = d.text(), d.calls
-	return &d.Statement, nil
+	return &d.SchemaChange, nil
 }
 
 func (w *walker) writableTable() domain.Name {
@@ -156,7 +156,6 @@ func (d *ddlWalker) view() {
 
 func (d *ddlWalker) query() {
 	d.HasQuery, d.defining = true, false
-	d.Query = d.Render(d.Pos, len(d.Tokens))
 	d.body()
 }
 

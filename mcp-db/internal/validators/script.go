@@ -12,7 +12,7 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-// The limits on a script. The policy's max_query_length applies to each of its statements.
+// The limits on a script. The policy's max_query_length applies to each statement, less the plain values of an INSERT.
 const (
 	MaxScriptBytes = 4 << 20
 	MaxSteps       = 10_000
@@ -45,7 +45,7 @@ type Step struct {
 	Functions []domain.Name
 
 	Rows   *domain.RowStatement // of a RowsStep
-	Schema *Statement           // of a SchemaStep
+	Schema *domain.SchemaChange // of a SchemaStep
 
 	// Assigned is the query whose row a SELECT ... INTO puts into variables.
 	Assigned string
@@ -227,9 +227,10 @@ func scriptRule(key string) string {
 	case "ROLLBACK", "SAVEPOINT", "RELEASE":
 		return "a script is all or nothing; to try it without keeping it, use dry_run"
 	case "USE":
-		return "choose a database with the parameter database, or write it before each table"
+		return "choose a database with the parameter database, or write it before each table; dump without --databases"
 	case "DELIMITER":
-		return "routines and triggers, which need it, are left to the database's administrator; end statements with ;"
+		return "routines and triggers, which need it, are left to the database's administrator; " +
+			"end statements with ;, or dump with --skip-triggers"
 	case "SHOW", "DESCRIBE", "DESC", "EXPLAIN":
 		return "of the reads, a script takes only queries; use db_select"
 	}

@@ -2,13 +2,6 @@ package validators
 
 import "mcp-servers/mcp-db/internal/domain"
 
-// Statement is a schema change that passed the guard.
-type Statement struct {
-	domain.SchemaChange
-	// Query is the query of a view, or of a table that is filled from one.
-	Query string
-}
-
 // mention is a name in the place of a table, from one token up to another.
 type mention struct {
 	tableRead

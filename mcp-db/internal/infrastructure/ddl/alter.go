@@ -52,7 +52,7 @@ func (a *application) alter(ctx context.Context, plan *Plan) error {
 		return err
 	}
 	if !before.SameColumns(rehearsed.Before) {
-		return errNotAsRehearsed
+		return errAlteredMeanwhile
 	}
 	change := definition.Change{Before: before, After: rehearsed.After, Sources: rehearsed.Sources}
 	risks := risksOf(a.SchemaChange, change)

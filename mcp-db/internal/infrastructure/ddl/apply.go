@@ -14,7 +14,6 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/lexer"
-	"mcp-servers/shared/contracts"
 )
 
 // Plan is a schema change that has been rehearsed.
@@ -39,11 +38,12 @@ type application struct {
 // Apply runs a schema change as the next step of a record, and returns the rows that it wrote or removed.
 //
 // Approve may stop it, given what is at stake by then. For a table that was empty it is called while nobody can add a
-// row. A statement that fails leaves nothing behind, or else a step in the state StepStarted or StepUndoing.
+// row. If someone has altered the table since the rehearsal, it is rehearsed once more.
+// A statement that fails leaves nothing behind, or else a step in the state StepStarted or StepUndoing.
 func (e Engine) Apply(
 	ctx context.Context, lent *mariadb.Session, record *journal.Record, plan *Plan, approve func(Impact) error,
 ) (rows int64, impact Impact, err error) {
-	if rows, impact, err = e.apply(ctx, lent, record, plan, approve); !errors.Is(err, errNotAsRehearsed) {
+	if rows, impact, err = e.apply(ctx, lent, record, plan, approve); !errors.Is(err, errAlteredMeanwhile) {
 		return rows, impact, err
 	}
 	again := e.Rehearse(lent, false)
@@ -53,8 +53,6 @@ func (e Engine) Apply(
 	}
 	return e.apply(ctx, lent, record, plan, approve)
 }
-
-var errNotAsRehearsed = contracts.Errorf(contracts.Conflict, "someone else altered the table meanwhile; try again")
 
 func (e Engine) apply(
 	ctx context.Context, lent *mariadb.Session, record *journal.Record, plan *Plan, approve func(Impact) error,

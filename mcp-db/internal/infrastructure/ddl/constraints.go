@@ -116,8 +116,6 @@ func (s *session) checkConstraints(
 
 // checkNamesFree refuses if another table has taken the name of a constraint, which must be unique in its database.
 func (s *session) checkNamesFree(ctx context.Context, table domain.Name, c constraints) error {
-	var major, minor int
-	_, _ = fmt.Sscanf(s.Version, "%d.%d", &major, &minor) // a version that is no number counts as old
 	taken := func(kind, name string) error {
 		found, err := s.any(ctx, fmt.Sprintf("SELECT 1 FROM information_schema.TABLE_CONSTRAINTS WHERE "+
 			"TABLE_SCHEMA=%s AND TABLE_NAME<>%s AND CONSTRAINT_TYPE='%s' AND CONSTRAINT_NAME=%s "+
@@ -131,7 +129,7 @@ func (s *session) checkNamesFree(ctx context.Context, table domain.Name, c const
 	}
 	var err error
 	for _, key := range c.keys {
-		if err == nil && (!s.MariaDB || major*100+minor < 1201) { // from then on, each table has names of its own
+		if err == nil && (!s.MariaDB || s.Release() < 120100) { // from then on, each table has names of its own
 			err = taken("FOREIGN KEY", key.Name)
 		}
 	}

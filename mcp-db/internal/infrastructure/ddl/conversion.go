@@ -16,6 +16,9 @@ type conversion struct{ from, to definition.Column }
 
 func (c conversion) retypes() bool { return c.from.Type != c.to.Type || c.from.Charset != c.to.Charset }
 
+// narrows reports whether the new definition could refuse or change a value that is stored.
+func (c conversion) narrows() bool { return c.retypes() || c.to.NotNull && !c.from.NotNull }
+
 // misfit is the SQL condition for a value that the new type cannot hold, where that is simple to say.
 func (c conversion) misfit(value string) (condition string, known bool) {
 	if !c.retypes() {

@@ -141,11 +141,9 @@ func (s *session) checkPrintable(sql string) error {
 func (s *session) unchanged(ctx context.Context, name domain.Name, printed *definition.Table) error {
 	now, err := s.printed(ctx, name)
 	if err == nil && !now.Equal(printed) {
-		return alteredMeanwhile(name)
+		return errAlteredMeanwhile
 	}
 	return err
 }
 
-func alteredMeanwhile(table domain.Name) error {
-	return contracts.Errorf(contracts.Conflict, "someone else altered table %q meanwhile; try again", table.Name)
-}
+var errAlteredMeanwhile = contracts.Errorf(contracts.Conflict, "someone else altered the table meanwhile; try again")

@@ -56,40 +56,48 @@ func (s *session) fenced(
 	if err != nil || len(ids) == 0 {
 		return cmp.Or(err, errNoFence)
 	}
-	waiting := fmt.Sprintf("SELECT 1 FROM information_schema.PROCESSLIST "+
-		"WHERE ID=%d AND STATE LIKE '%%table metadata lock'", ids[0])
 	const week = 7 * 24 * time.Hour // the first session has the timeout that counts
+	raised := false
 	raising := s.aside(ctx, week, func(lent *mariadb.Session) error {
 		fence := &session{Session: lent}
 		return fence.locked(ctx, nil, []domain.Name{table}, func() error {
-			standing := poll(time.Second, func() (bool, error) { return false, fence.do(ctx, "DO 0") })
-			err = look()
-			if _, lost := standing(); err != nil || lost != nil {
-				err = cmp.Or(err, errNoFence)
-				return nil
-			}
-			lifting := poll(time.Millisecond, func() (bool, error) {
-				if waits, err := fence.any(ctx, waiting); !waits {
-					return false, err
-				}
-				return true, fence.do(ctx, "UNLOCK TABLES")
-			})
-			handedOver := func() error {
-				if lifted, err := lifting(); !lifted || err != nil {
-					return errNoFence
-				}
-				return nil
-			}
-			err = takeOver(handedOver)
-			if handedOver() != nil && dbpool.Number(err) == dbpool.ErrLockWaitTimeout {
-				err = errNoFence
-			}
-			ids = nil
+			// The error is the first session's, and must not be explained as this one's.
+			raised, err = true, fence.holdFor(ctx, ids[0], look, takeOver)
 			return nil
 		})
 	})
-	if ids != nil && err == nil { // the fence was never raised
+	if !raised {
 		return fmt.Errorf("%w (%w)", errNoFence, raising)
+	}
+	return err
+}
+
+// holdFor keeps the session's lock alive during look, and gives it up once another connection waits in takeOver.
+func (s *session) holdFor(
+	ctx context.Context, connection uint64, look func() error, takeOver func(handedOver func() error) error,
+) error {
+	standing := poll(time.Second, func() (bool, error) { return false, s.do(ctx, "DO 0") })
+	err := look()
+	if _, lost := standing(); err != nil || lost != nil {
+		return cmp.Or(err, errNoFence)
+	}
+	waiting := fmt.Sprintf("SELECT 1 FROM information_schema.PROCESSLIST "+
+		"WHERE ID=%d AND STATE LIKE '%%table metadata lock'", connection)
+	lifting := poll(5*time.Millisecond, func() (bool, error) {
+		if waits, err := s.any(ctx, waiting); !waits {
+			return false, err
+		}
+		return true, s.do(ctx, "UNLOCK TABLES")
+	})
+	handedOver := func() error {
+		if lifted, err := lifting(); !lifted || err != nil {
+			return errNoFence
+		}
+		return nil
+	}
+	err = takeOver(handedOver)
+	if handedOver() != nil && dbpool.Number(err) == dbpool.ErrLockWaitTimeout {
+		return errNoFence
 	}
 	return err
 }

@@ -46,7 +46,7 @@ func (u *undo) refill(ctx context.Context, k *keptTable) error {
 	case errSeveralRows:
 		return refusal("a generated column of table %q would get other values than it had, as it does under another "+
 			"time zone; if the table has got rows or been altered since, take that back first", k.Name.Name)
-	case errDuplicate:
+	case dbpool.ErrDuplicateKey:
 		return refusal("table %q has changed since: another row now has a restored row's unique value (%w); "+
 			"change that row first", k.Name.Name, contracts.Private(err))
 	}
@@ -56,7 +56,7 @@ func (u *undo) refill(ctx context.Context, k *keptTable) error {
 	return err
 }
 
-const errDuplicate, errSeveralRows = 1062, 1242
+const errSeveralRows = 1242
 
 // insertKept returns statements that fail with errSeveralRows if a stored generated column gets other values.
 func insertKept(k *keptTable, kept domain.Name, now *definition.Table) []string {

@@ -23,8 +23,8 @@ type Rehearsal struct {
 
 	all               []*standIn
 	current, original map[domain.Name]*standIn // by their names now, and by the names of the real tables
-	constraints       map[domain.Name]string   // the masked names, by the real ones
-	realNames         []string                 // pairs of a masked and a real name
+	constraints       map[domain.Name]string   // the aliases, by the real names
+	realNames         []string                 // pairs of an alias and its real name
 	// written holds the names whose rows the script has changed, so that they are no longer those of the origin.
 	written map[domain.Name]bool
 	// described has the copies that were described since the last schema change. It is nil for one that can't be made.
@@ -73,7 +73,7 @@ func (r *Rehearsal) Try(ctx context.Context, statement *domain.SchemaChange) (*P
 	return plan, r.during(ctx, func() error {
 		// The copies show neither the account's rights on the real tables, nor errors in what is not run on them.
 		err := changes.Try(ctx, r.lent, statement.Text.SQL)
-		if dbpool.LacksPrivilege(err) || dbpool.Number(err) == errSyntax {
+		if dbpool.LacksPrivilege(err) || dbpool.Number(err) == changes.ErrSyntax {
 			return err
 		}
 		switch target := statement.Object; {
@@ -112,8 +112,8 @@ func (r *Rehearsal) TryRows(ctx context.Context, text domain.StatementText, writ
 			return true, err
 		}
 	}
-	if err := changes.Try(ctx, r.lent, r.mask(text, copies, nil)); !dbpool.LacksPrivilege(err) {
-		return true, r.unmaskError(err)
+	if err := changes.Try(ctx, r.lent, r.forCopies(text, copies, nil)); !dbpool.LacksPrivilege(err) {
+		return true, r.realError(err)
 	}
 	return true, nil
 }
@@ -186,7 +186,7 @@ func (r *Rehearsal) runOnCopies(ctx context.Context, statement *domain.SchemaCha
 	if copies[statement.Targets[0]] != target {
 		return changes.Obstaclef("the statement could not be rehearsed")
 	}
-	masked := r.mask(statement.Text, copies, target)
+	aliased := r.forCopies(statement.Text, copies, target)
 	if statement.Verb == domain.Create && statement.Object == domain.TableObject {
 		var collation string
 		err := r.s.GetContext(ctx, &collation, `SELECT COALESCE(MAX(DEFAULT_COLLATION_NAME), '')
@@ -194,17 +194,17 @@ func (r *Rehearsal) runOnCopies(ctx context.Context, statement *domain.SchemaCha
 		if err != nil {
 			return err
 		}
-		masked = withDefaultCollation(masked, collation)
+		aliased = withDefaultCollation(aliased, collation)
 	}
-	_, err := r.s.run(ctx, masked)
+	_, err := r.s.run(ctx, aliased)
 	if dbpool.LacksPrivilege(err) {
 		return changes.Obstaclef("the account lacks a right to rehearse it (%v); grant it that on %s.*",
-			r.unmaskError(err), domain.QuoteName(r.s.home))
+			r.realError(err), domain.QuoteName(r.s.home))
 	}
 	if err != nil || statement.Object == domain.ViewObject {
-		return r.unmaskError(err)
+		return r.realError(err)
 	}
-	return r.unmaskIndexes(ctx, target)
+	return r.giveIndexesRealNames(ctx, target)
 }
 
 // noteWritten says that a statement which destroys data was judged without the rows that the script writes first.

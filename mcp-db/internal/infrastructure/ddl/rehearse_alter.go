@@ -32,7 +32,7 @@ func (r *Rehearsal) alter(ctx context.Context, plan *Plan) error {
 	case len(statement.Partners) > 0:
 		t.obstacle = changes.Obstaclef("rows move between table %q and another", t.name.Name)
 	}
-	masked, err := r.alterCopy(ctx, plan, t)
+	aliased, err := r.alterCopy(ctx, plan, t)
 	t.changed, t.fresh = true, false
 	if errors.As(err, new(changes.Obstacle)) {
 		_, _ = plan.absorb(err), t.unrehearsed(plan, err)
@@ -55,37 +55,37 @@ func (r *Rehearsal) alter(ctx context.Context, plan *Plan) error {
 		r.noteUnlocked(ctx, plan, t)
 	}
 	if plan.Obstacle == "" {
-		if err := plan.absorb(r.tryUndo(ctx, t, masked, values)); err != nil {
+		if err := plan.absorb(r.tryUndo(ctx, t, aliased, values)); err != nil {
 			return err
 		}
 	}
 	return r.rename(ctx, plan)
 }
 
-// alterCopy runs the statement on the table's copy, fills in the plan's change, and returns it under masked names.
-func (r *Rehearsal) alterCopy(ctx context.Context, plan *Plan, t *standIn) (masked definition.Change, err error) {
+// alterCopy runs the statement on the table's copy, fills in the plan's change, and returns it under the aliases.
+func (r *Rehearsal) alterCopy(ctx context.Context, plan *Plan, t *standIn) (aliased definition.Change, err error) {
 	statement := plan.statement
 	if err := r.copyWhole(ctx, t); err != nil {
-		return masked, err
+		return aliased, err
 	}
 	if err := r.copyChildren(ctx, t, statement.Alteration); err != nil {
-		return masked, err
+		return aliased, err
 	}
 	before, err := r.s.exact(ctx, t.scratch)
 	if err != nil {
-		return masked, err
+		return aliased, err
 	}
 	if err := r.runOnCopies(ctx, statement, t); err != nil {
-		return masked, err
+		return aliased, err
 	}
 	after, err := r.s.exact(ctx, t.scratch)
 	if err != nil {
-		return masked, err
+		return aliased, err
 	}
-	masked = definition.NewChange(before, after, statement.Alteration)
-	plan.change = &definition.Change{Before: r.unmaskTable(before), After: r.unmaskTable(after),
-		Sources: masked.Sources}
-	return masked, nil
+	aliased = definition.NewChange(before, after, statement.Alteration)
+	plan.change = &definition.Change{Before: r.realTable(before), After: r.realTable(after),
+		Sources: aliased.Sources}
+	return aliased, nil
 }
 
 // copyChildren copies the tables that refer to a column that changes, since the server has rules for such columns.
@@ -171,13 +171,13 @@ func (r *Rehearsal) tryUndo(ctx context.Context, t *standIn, change definition.C
 		return err
 	}
 	if err := r.s.checking(ctx, r.s.checksKeys, alterTable(t.scratch, back.first())...); err != nil {
-		return undoFails(r.unmaskError(err))
+		return undoFails(r.realError(err))
 	}
 	r.redo = func(ctx context.Context) error {
 		return t.unrehearsed(new(Plan), r.asObstacle(t, r.reshapeCopy(ctx, t, change.After, forth)))
 	}
 	if err := r.reshapeCopy(ctx, t, back.Want, nil); err != nil {
-		return undoFails(r.unmaskError(err))
+		return undoFails(r.realError(err))
 	}
 	now, err := r.s.exact(ctx, t.scratch)
 	if err == nil && !now.Equal(change.Before) {
@@ -221,7 +221,7 @@ func (r *Rehearsal) testRows(ctx context.Context, plan *Plan, t *standIn) error 
 	var conversions []conversion
 	for _, old := range change.Before.Columns {
 		now, stays := change.Successor(old)
-		if c := (conversion{old, now}); stays && !now.Generated && (c.retypes() || now.NotNull && !old.NotNull) {
+		if c := (conversion{old, now}); stays && !now.Generated && c.narrows() {
 			conversions = append(conversions, c)
 		}
 	}

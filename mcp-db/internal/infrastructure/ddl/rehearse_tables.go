@@ -192,7 +192,7 @@ func (r *Rehearsal) rename(ctx context.Context, plan *Plan) error {
 	return nil
 }
 
-const errTableExists, errSyntax = 1050, 1064
+const errTableExists = 1050
 
 // unknownTable and tableExists are the server's errors, for what the rehearsal decides without it.
 func unknownTable(name domain.Name) error {

@@ -12,7 +12,9 @@ import (
 
 // Kept values find their rows by key, and a row whose key has changed looks like one row deleted and another added.
 // To tell the two apart, the kept table has two digests of each row's other columns, each of half of them.
-var digestColumns = []definition.Column{{Name: "digest0", Type: "int unsigned"}, {Name: "digest1", Type: "int unsigned"}}
+var digestColumns = []definition.Column{
+	{Name: "digest0", Type: "int unsigned"}, {Name: "digest1", Type: "int unsigned"},
+}
 
 // digestedColumns chooses those columns among the steady ones. Long values are read only if there are no others.
 func digestedColumns(v *keptValues, steady []string) []string {
@@ -66,13 +68,16 @@ func (u *undo) rekeyed(ctx context.Context, r *reversal) (bool, error) {
 	join := " JOIN " + kept.Quoted() + " ON TRUE"
 	for _, c := range r.values.columns(r.values.Key) {
 		source, _ := r.Sources.Of(c, r.now)
-		join += " AND " + inCollationOf(c, source, qualified(r.table, source)) + "=" + qualified(kept, r.values.matched(c))
+		key := inCollationOf(c, source, qualified(r.table, source))
+		join += " AND " + key + "=" + qualified(kept, r.values.matched(c))
 	}
+	u.newKeys = 0
 	sought, changed := map[likeness]*tally{}, map[likeness]bool{}
 	err := u.eachLikeness(ctx, fmt.Sprintf("SELECT %s,%s FROM %s LEFT%s WHERE NOT (%[1]s)<=>(%[2]s)",
 		then, now, r.table.Quoted(), join), func(was, is likeness) {
 		sought[is], changed[was] = &tally{}, true
 		if was[0] == anyDigest { // its key is new
+			u.newKeys++
 			for _, part := range is.withHalves() {
 				sought[part] = &tally{}
 			}

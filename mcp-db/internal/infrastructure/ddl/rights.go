@@ -65,12 +65,10 @@ func (s *session) mayKeep(ctx context.Context, table domain.Name) error {
 
 // mayRefer checks the right to add foreign keys again, which only MySQL asks for.
 func (s *session) mayRefer(ctx context.Context, child domain.Name, keys []definition.ForeignKey) error {
-	for _, key := range keys {
-		statement := "ALTER TABLE " + absent(child.Database).Quoted() + " ADD " + key.SQL()
-		if !s.MariaDB {
-			if err := s.needs(ctx, statement, "ALTER and REFERENCES", key.Parent.Database); err != nil {
-				return err
-			}
+	for i := 0; i < len(keys) && !s.MariaDB; i++ {
+		statement := "ALTER TABLE " + absent(child.Database).Quoted() + " ADD " + keys[i].SQL()
+		if err := s.needs(ctx, statement, "ALTER and REFERENCES", keys[i].Parent.Database); err != nil {
+			return err
 		}
 	}
 	return nil

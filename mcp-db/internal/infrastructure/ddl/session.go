@@ -48,7 +48,8 @@ type session struct {
 
 // aside lends a second session, which is closed afterwards.
 func (s *session) aside(ctx context.Context, timeout time.Duration, work func(*mariadb.Session) error) error {
-	return s.engine.DB.Batch(dbpool.Urgent(ctx), mariadb.Call{Timeout: timeout}, func(_ context.Context, lent *mariadb.Session) error {
+	call := mariadb.Call{Timeout: timeout}
+	return s.engine.DB.Batch(dbpool.Urgent(ctx), call, func(_ context.Context, lent *mariadb.Session) error {
 		lent.Retire()
 		return work(lent)
 	})

@@ -128,7 +128,7 @@ func (r *Rehearsal) copy(ctx context.Context, t *standIn) (err error) {
 func (r *Rehearsal) asObstacle(t *standIn, err error) error {
 	if rejected(err) {
 		return changes.Obstaclef("no empty copy of %q could be made to rehearse on (%v)", t.name.Name,
-			r.unmaskError(err))
+			r.realError(err))
 	}
 	return err
 }
@@ -142,7 +142,7 @@ func (r *Rehearsal) copyWhole(ctx context.Context, t *standIn) error {
 	if err != nil {
 		return r.asObstacle(t, err)
 	}
-	masked := real.Clone()
+	aliased := real.Clone()
 	for i, key := range real.ForeignKeys {
 		parent, err := r.findOriginal(ctx, key.Parent)
 		if err == nil {
@@ -152,13 +152,13 @@ func (r *Rehearsal) copyWhole(ctx context.Context, t *standIn) error {
 			return err
 		}
 		name, _ := definition.FollowTable(key.Name, t.origin.Name, t.name.Name)
-		masked.ForeignKeys[i].Name, masked.ForeignKeys[i].Parent = r.maskConstraint(t, name, true), parent.scratch
+		aliased.ForeignKeys[i].Name, aliased.ForeignKeys[i].Parent = r.constraintAlias(t, name, true), parent.scratch
 	}
 	for i, check := range real.Checks {
 		name, _ := definition.FollowTable(check.Name, t.origin.Name, t.name.Name)
-		masked.Checks[i].Name = r.maskConstraint(t, name, !r.s.MariaDB)
+		aliased.Checks[i].Name = r.constraintAlias(t, name, !r.s.MariaDB)
 	}
-	err = r.s.attach(ctx, t.scratch, masked)
+	err = r.s.attach(ctx, t.scratch, aliased)
 	t.attached = err == nil
 	return r.asObstacle(t, err)
 }

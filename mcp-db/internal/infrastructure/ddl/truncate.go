@@ -217,5 +217,7 @@ func (u *undo) swapIfEmpty(ctx context.Context, name, incoming, outgoing domain.
 		})
 	}
 	// MariaDB swaps no locked table.
-	return u.fenced(ctx, name, checkEmpty, func(func() error) error { return u.do(ctx, swap(name, incoming, outgoing)) })
+	return u.fenced(ctx, name, checkEmpty, func(func() error) error {
+		return u.do(ctx, swap(name, incoming, outgoing))
+	})
 }

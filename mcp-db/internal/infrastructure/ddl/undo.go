@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
@@ -34,6 +36,7 @@ type undo struct {
 	resumed       bool
 	mayLockTables bool
 	changed       bool     // this call has changed something
+	newKeys       int      // rows that no kept values were for
 	adopted       []string // triggers that now run as this account
 }
 
@@ -54,11 +57,21 @@ func (e Engine) Undo(
 		}
 		return u.explain(ctx, u.run(ctx), state)
 	})
+	return u.note(), err
+}
+
+// note says what did not come back as it was.
+func (u *undo) note() string {
+	var notes []string
 	if len(u.adopted) > 0 {
-		note = "This account may not name another definer, so these triggers now run as it: " +
-			strings.Join(u.adopted, ", ") + "."
+		notes = append(notes, "This account may not name another definer, so these triggers now run as it: "+
+			strings.Join(u.adopted, ", ")+".")
 	}
-	return note, err
+	if u.newKeys > 0 && len(u.Altered.Values.Lost) > 0 {
+		notes = append(notes, fmt.Sprintf("Rows of %q with a key newer than the change (%d) have the default in %s.",
+			u.Altered.Table.Name, u.newKeys, domain.QuoteAll(u.Altered.Values.Lost)))
+	}
+	return strings.Join(notes, " ")
 }
 
 func (u *undo) run(ctx context.Context) error {

@@ -63,7 +63,9 @@ func (s *session) implicitIndexes(ctx context.Context, table domain.Name, t *def
 }
 
 // restoreImplicit can go on from wherever it was cut off.
-func (s *session) restoreImplicit(ctx context.Context, table domain.Name, before *definition.Table, names []string) error {
+func (s *session) restoreImplicit(
+	ctx context.Context, table domain.Name, before *definition.Table, names []string,
+) error {
 	if len(names) == 0 {
 		return nil
 	}

@@ -14,11 +14,11 @@ import (
 	"mcp-servers/mcp-db/internal/lexer"
 )
 
-// maskConstraint gives the name that a constraint has on a copy, since the real one may be taken in that database.
+// constraintAlias gives the name that a constraint has on a copy, since the real one may be taken in that database.
 // Only a constraint that is being defined gets a new one.
-func (r *Rehearsal) maskConstraint(t *standIn, name string, defined bool) string {
-	if masked, follows := definition.FollowTable(name, t.name.Name, t.scratch.Name); follows {
-		return masked
+func (r *Rehearsal) constraintAlias(t *standIn, name string, defined bool) string {
+	if aliased, follows := definition.FollowTable(name, t.name.Name, t.scratch.Name); follows {
+		return aliased
 	}
 	key := domain.Name{Database: t.name.Database, Name: strings.ToLower(name)}
 	if defined && r.constraints[key] == "" {
@@ -28,8 +28,8 @@ func (r *Rehearsal) maskConstraint(t *standIn, name string, defined bool) string
 	return cmp.Or(r.constraints[key], name)
 }
 
-// unmask puts the real names back into a text.
-func (r *Rehearsal) unmask(text string) string {
+// withRealNames puts the real names back into a text.
+func (r *Rehearsal) withRealNames(text string) string {
 	pairs := slices.Clone(r.realNames)
 	for _, t := range r.all {
 		if t.scratch.Name != "" {
@@ -41,39 +41,39 @@ func (r *Rehearsal) unmask(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-func (r *Rehearsal) unmaskError(err error) error {
+func (r *Rehearsal) realError(err error) error {
 	server, found := errors.AsType[*mysql.MySQLError](err)
 	if !found || !rejected(err) {
 		return err
 	}
-	return &mysql.MySQLError{Number: server.Number, SQLState: server.SQLState, Message: r.unmask(server.Message)}
+	return &mysql.MySQLError{Number: server.Number, SQLState: server.SQLState, Message: r.withRealNames(server.Message)}
 }
 
-// unmaskTable gives a copy's definition the real names.
-func (r *Rehearsal) unmaskTable(masked *definition.Table) *definition.Table {
-	t := masked.Clone()
+// realTable gives a copy's definition the real names.
+func (r *Rehearsal) realTable(aliased *definition.Table) *definition.Table {
+	t := aliased.Clone()
 	for i := range t.ForeignKeys {
 		key := &t.ForeignKeys[i]
-		key.Name = r.unmask(key.Name)
+		key.Name = r.withRealNames(key.Name)
 		if parent := slices.IndexFunc(r.all, func(t *standIn) bool { return t.scratch == key.Parent }); parent >= 0 {
 			key.Parent = r.all[parent].name
 		}
 	}
 	for i := range t.Checks {
-		t.Checks[i].Name = r.unmask(t.Checks[i].Name)
+		t.Checks[i].Name = r.withRealNames(t.Checks[i].Name)
 	}
 	return t
 }
 
-// unmaskIndexes renames the indexes that the server named after masked foreign keys.
-func (r *Rehearsal) unmaskIndexes(ctx context.Context, t *standIn) error {
+// giveIndexesRealNames renames the indexes that the server named after foreign keys' aliases.
+func (r *Rehearsal) giveIndexesRealNames(ctx context.Context, t *standIn) error {
 	made, err := r.s.printed(ctx, t.scratch)
 	if err != nil {
 		return err
 	}
 	var clauses []string
 	for _, index := range made.Indexes {
-		real := r.unmask(index.Name)
+		real := r.withRealNames(index.Name)
 		if real != index.Name && !slices.ContainsFunc(made.Indexes,
 			func(i definition.Index) bool { return i.Name == real }) {
 			clauses = append(clauses, "RENAME INDEX "+domain.QuoteName(index.Name)+" TO "+domain.QuoteName(real))
@@ -82,14 +82,14 @@ func (r *Rehearsal) unmaskIndexes(ctx context.Context, t *standIn) error {
 	return r.s.do(ctx, alterTable(t.scratch, strings.Join(clauses, ","))...)
 }
 
-// mask rewrites a statement for the copies. copies gives the stand-in for each table that is to be replaced, and
+// forCopies rewrites a statement for the copies. copies gives the stand-in for each table that is to be replaced, and
 // owner the one whose constraints the statement may name.
-func (r *Rehearsal) mask(text domain.StatementText, copies map[domain.Name]*standIn, owner *standIn) string {
+func (r *Rehearsal) forCopies(text domain.StatementText, copies map[domain.Name]*standIn, owner *standIn) string {
 	c := lexer.Read(text.SQL)
-	var masked strings.Builder
+	var aliased strings.Builder
 	written := 0
 	replace := func(start, end int, with string) {
-		masked.WriteString(text.SQL[written:start] + with)
+		aliased.WriteString(text.SQL[written:start] + with)
 		written = end
 	}
 	qualifiers := r.qualifiers(text, copies)
@@ -119,11 +119,11 @@ func (r *Rehearsal) mask(text domain.StatementText, copies map[domain.Name]*stan
 			}
 		case owner != nil:
 			if named, defined := namesConstraint(c, r.s.MariaDB); named {
-				replace(token.Start, token.End, domain.QuoteName(r.maskConstraint(owner, c.Name(token), defined)))
+				replace(token.Start, token.End, domain.QuoteName(r.constraintAlias(owner, c.Name(token), defined)))
 			}
 		}
 	}
-	return masked.String() + text.SQL[written:]
+	return aliased.String() + text.SQL[written:]
 }
 
 // qualifiers are the names that stand for a replaced table before a column: those that no alias has taken.
