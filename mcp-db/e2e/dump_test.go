@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -26,12 +25,10 @@ func TestADumpLoadsAsItWouldInTheClientAndIsUndone(t *testing.T) {
 		twin, db := newDatabase(t, old+string(dump)+"\nDO 0"), newDatabase(t, old+"DO 0")
 		start := schemaDump(t, db)
 		apply := func(flag string) (reply testkit.Args) {
-			binary := testkit.Binary(t, "mcp-db")
-			command := exec.CommandContext(t.Context(), binary, "apply", file, flag) //nolint:gosec // our own
-			command.Env = append(db.Env(), "HOME="+t.TempDir())
-			output, err := command.Output()
-			if err != nil || json.Unmarshal(output, &reply) != nil {
-				t.Fatalf("%s %s: %v %s", file, flag, err, output)
+			options := testkit.Options{Env: db.Env(), Args: []string{"apply", file, flag}, Dir: "."}
+			outcome := testkit.Run(t, testkit.Binary(t, "mcp-db"), options)
+			if outcome.ExitCode != 0 || json.Unmarshal([]byte(outcome.Stdout), &reply) != nil {
+				t.Fatalf("%s %s: %+v", file, flag, outcome)
 			}
 			return reply
 		}

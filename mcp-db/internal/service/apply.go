@@ -77,6 +77,7 @@ func (w *write) readScript(ctx context.Context, script string, params []json.Raw
 		if w.steps = append(w.steps, &step{Step: checked}); checked.Kind == validators.SelectStep {
 			w.queries++
 		}
+		w.hasSchemaSteps = w.hasSchemaSteps || checked.Kind == validators.SchemaStep
 	}
 	if w.text = script; len(params) > 0 {
 		w.text = joinStatements(steps)

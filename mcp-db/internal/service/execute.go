@@ -56,9 +56,6 @@ func riskOf(impact ddl.Impact) risk {
 
 // startRecord commits the record's head before anything runs, so that whatever is cut off can be found.
 func (w *write) startRecord(ctx context.Context, tx *changes.Tx) error {
-	if err := tx.Outside(ctx, "DO 0"); err != nil {
-		return err
-	}
 	obstacle, err := splitObstacle(w.record.Start(ctx, tx.Session))
 	w.noJournal, tx.Lasting = cmp.Or(w.noJournal, obstacle), w.record.ID != 0
 	return err
@@ -81,7 +78,7 @@ func (w *write) runSchemaChange(ctx context.Context, tx *changes.Tx, st *step) e
 		return nil
 	}
 	// The server would commit the rows before a schema change anyway. This way their record goes with them.
-	err := tx.Do(ctx, "SET @mcp_script_id=LAST_INSERT_ID()")
+	err := cmp.Or(tx.Do(ctx, "SET @mcp_script_id=LAST_INSERT_ID()"), w.noteFreshRows(ctx, tx))
 	if err == nil && w.record.ID != 0 {
 		err = w.record.Commit(ctx, tx, journal.Running)
 	} else if err == nil {
@@ -120,8 +117,17 @@ func (w *write) previewSchemaChange(impact ddl.Impact) string {
 func (w *write) applyToFreshTable(ctx context.Context, tx *changes.Tx, st *step, plan *changes.Plan) error {
 	w.applying = plan
 	changed, err := plan.Apply(ctx, tx)
-	if st.result.AffectedRows, st.result.InsertedID = &changed, plan.InsertedID; err != nil {
-		return err
+	st.result.AffectedRows, st.result.InsertedID = &changed, plan.InsertedID
+	w.unnoted = domain.Union(w.unnoted, plan.Target().ID())
+	return err
+}
+
+// noteFreshRows must come before the transaction that wrote them is committed.
+func (w *write) noteFreshRows(ctx context.Context, tx *changes.Tx) error {
+	for ; len(w.unnoted) > 0; w.unnoted = w.unnoted[1:] {
+		if err := ddl.NoteRows(ctx, tx.Session, w.record, w.unnoted[0]); err != nil {
+			return err
+		}
 	}
-	return ddl.NoteRows(ctx, tx.Session, w.record, plan.Target().ID())
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,12 +23,13 @@ type write struct {
 	*Service
 	scope
 	contracts.ExecuteContract
-	steps    []*step
-	isScript bool
-	queries  int // the SELECT steps, which share the reply
-	maxRows  int
-	text     string // the call's SQL, for whoever approves it
-	start    time.Time
+	steps          []*step
+	isScript       bool
+	queries        int // the SELECT steps, which share the reply
+	hasSchemaSteps bool
+	maxRows        int
+	text           string // the call's SQL, for whoever approves it
+	start          time.Time
 
 	// What one attempt has learnt for the next.
 	pinSource bool
@@ -44,6 +44,7 @@ type attempt struct {
 	failed        *step
 	noForeignKeys bool
 	ownSettings   ownSettings
+	unnoted       []domain.Name // fresh tables whose new rows the record has yet to hear of
 	applying      *changes.Plan // the latest that has begun to change rows
 	lasting       bool          // something may have been changed that no rollback takes back
 	// untriedFrom is the first statement that a dry run has only counted. Later ones cannot see its changes.
@@ -77,9 +78,7 @@ func (s *Service) newWrite(ctx context.Context, terms contracts.ExecuteContract)
 	return w, err
 }
 
-func (w *write) changesSchema() bool {
-	return slices.ContainsFunc(w.steps, func(st *step) bool { return st.Kind == validators.SchemaStep })
-}
+func (w *write) changesSchema() bool { return w.hasSchemaSteps }
 
 func (w *write) call() mariadb.Call {
 	if w.changesSchema() {
@@ -199,6 +198,9 @@ func (w *write) runStep(ctx context.Context, tx *changes.Tx, st *step) error {
 
 // commit ends the write. One that cannot be undone as a whole keeps no record.
 func (w *write) commit(ctx context.Context, tx *changes.Tx) error {
+	if err := w.noteFreshRows(ctx, tx); err != nil {
+		return err
+	}
 	if w.obstacle() == "" && len(w.record.Steps) > 0 {
 		obstacle, err := splitObstacle(w.record.Commit(ctx, tx, journal.Done))
 		if obstacle == "" {
