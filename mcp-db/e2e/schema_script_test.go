@@ -143,6 +143,7 @@ func TestAfterAKillDuringASchemaChangeOrItsUndoTheNextUndoFinishes(t *testing.T)
 	const marked = "CREATE TRIGGER marks BEFORE %s ON t FOR EACH ROW SET NEW.n = NEW.n + 100"
 	for _, c := range []struct{ schema, script string }{
 		{"DO 0", "TRUNCATE t"},
+		{"DO 0", "ALTER TABLE t DROP s, DROP n"},
 		{fmt.Sprintf(marked, "INSERT"), "TRUNCATE t"},
 		{fmt.Sprintf(marked, "INSERT"), "DROP TABLE t"},
 		{fmt.Sprintf(marked, "UPDATE"),
