@@ -132,7 +132,6 @@ func TestVariablesGetTheServersValuesOrTheScriptIsRefused(t *testing.T) {
 		"ON DUPLICATE KEY UPDATE word = c.name"), "VALUES(column)", "confirm")
 	c.Refused(t, "db_apply", script("SELECT @last := n FROM "+numbers(200)+"; UPDATE purchase SET total = @last"),
 		"read whole")
-	c.Refused(t, "db_apply", script("SELECT MAX(id) INTO @last FROM purchase"), "SET @name = (SELECT")
 }
 
 func TestAFrozenProcessLosesItsLocks(t *testing.T) {

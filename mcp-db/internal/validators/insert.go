@@ -57,7 +57,7 @@ func (r rowWalker) values() {
 		})
 		r.Values = append(r.Values, row)
 	}
-	r.dataLength += utf8.RuneCountInString(r.Text[start:r.Peek(0).Start])
+	r.dataLength += utf8.RuneCountInString(r.Text[start:max(start, r.Peek(-1).End)])
 }
 
 func (r rowWalker) insertedColumn() string {
