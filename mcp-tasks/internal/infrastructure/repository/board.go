@@ -11,25 +11,11 @@ import (
 // Column gives a page of the ids that match a filter with a status, and how many match. Open tasks come
 // in the order of the queue, the ready ones first; finished ones, the latest first.
 func (tx *Tx) Column(filter domain.Filter, page domain.Page) ([]int64, int, error) {
-	where, err := tx.conditionsOf(filter)
-	if err != nil {
-		return nil, 0, err
-	}
-	order := "COALESCE(t.completed_at, t.updated_at) DESC, t.id DESC"
+	order := ordering{orderBy: " ORDER BY COALESCE(t.completed_at, t.updated_at) DESC, t.id DESC"}
 	if filter.Status.Open() {
-		order = queueOrder
+		order = ordering{orderBy: " ORDER BY " + queueOrder, readyFirst: filter.Status == contracts.TaskPending}
 	}
-	// Reading every id costs less than a count, which would run a search a second time.
-	ids, err := selectAll[int64](tx, "SELECT t.id FROM tasks t WHERE "+where.String()+" ORDER BY "+order, where.args...)
-	pending := &census{}
-	if err == nil && filter.Status == contracts.TaskPending {
-		pending, err = tx.takeCensus()
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	ids = pending.filter(append(pending.filter(ids, new(true)), pending.filter(ids, new(false))...), filter.Ready)
-	return pageOf(ids, page), len(ids), nil
+	return tx.sift(filter, order, page)
 }
 
 type cardRow struct {

@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -66,16 +67,25 @@ func (tx *Tx) subtasksOf(ids []int64) ([]domain.Link, error) {
 		parentLinks+" INDEXED BY mcp_subtasks WHERE parent_task_id IN (?) AND +project = ?", ids, tx.project)
 }
 
-// Links gives every dependency and parent link of the project.
-func (tx *Tx) Links() ([]domain.Link, error) {
-	dependencies, err := selectAll[domain.Link](tx, dependencyLinks+
-		" CROSS JOIN tasks t ON t.id = d.task_id WHERE +t.project = ? ORDER BY d.task_id, d.depends_on_id", tx.project)
-	if err != nil {
-		return nil, err
+// Links gives every dependency and parent link of the project, in order.
+func (tx *Tx) Links() (links []domain.Link, _ error) {
+	for _, kind := range []struct {
+		source, on string
+		parent     bool
+	}{
+		{"mcp_task_dependencies d CROSS JOIN tasks t ON t.id = d.task_id WHERE", "d.depends_on_id", false},
+		{"tasks t INDEXED BY mcp_subtasks WHERE t.parent_task_id > 0 AND", "t.parent_task_id", true},
+	} {
+		found, err := tx.numbers(kind.source+" +t.project = ?", []string{"t.id", kind.on}, tx.project)
+		if err != nil {
+			return nil, err
+		}
+		for i, id := range found[0] {
+			links = append(links, domain.Link{Task: id, On: found[1][i], Parent: kind.parent})
+		}
 	}
-	parents, err := selectAll[domain.Link](tx,
-		parentLinks+" INDEXED BY mcp_subtasks WHERE parent_task_id > 0 AND +project = ?", tx.project)
-	return append(dependencies, parents...), err
+	slices.SortFunc(links, func(a, b domain.Link) int { return cmp.Or(int(a.Task-b.Task), int(a.On-b.On)) })
+	return links, nil
 }
 
 // walkLevels is how far a walk goes a level at a time. Beyond that, reading

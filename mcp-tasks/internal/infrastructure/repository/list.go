@@ -3,7 +3,6 @@ package repository
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -62,21 +61,21 @@ const newestTasksFirst = " ORDER BY t.created_at DESC, t.id DESC"
 // List gives a page of the matching tasks, newest first, and how many match. Compact
 // tasks have the start of their description, and no notes, criteria, files or metadata.
 func (tx *Tx) List(filter domain.Filter, page domain.Page, compact bool) ([]contracts.Task, int, error) {
-	where, err := tx.conditionsOf(filter)
-	if err != nil {
-		return nil, 0, err
-	}
-	columns := taskColumns
+	columns, index := taskColumns, " INDEXED BY mcp_newest"
 	if compact {
 		columns = compactColumns
 	}
 	if filter.Search != "" || filter.Ready != nil {
-		ids, total, err := tx.sift(filter, where, page)
+		ids, total, err := tx.sift(filter, ordering{index: index, orderBy: newestTasksFirst}, page)
 		if err != nil {
 			return nil, 0, err
 		}
 		rows, err := selectIn[taskRow](tx, "SELECT "+columns+" FROM tasks t WHERE t.id IN (?)"+newestTasksFirst, ids)
 		return convert(rows, tx.taskOf), total, err
+	}
+	where, err := tx.conditionsOf(filter)
+	if err != nil {
+		return nil, 0, err
 	}
 	total, err := value[int](tx, "SELECT COUNT(*) FROM tasks t WHERE "+where.String(), where.args...)
 	if err != nil || page.Offset >= total {
@@ -84,7 +83,6 @@ func (tx *Tx) List(filter domain.Filter, page domain.Page, compact bool) ([]cont
 	}
 	// Sorting a few matches is cheaper than walking the whole project in order to meet them.
 	const fewMatches = 200
-	index := " INDEXED BY mcp_newest"
 	if filter.Parent != "" || filter.Status != "" && total <= fewMatches {
 		index = ""
 	}
@@ -93,36 +91,50 @@ func (tx *Tx) List(filter domain.Filter, page domain.Page, compact bool) ([]cont
 	return convert(rows, tx.taskOf), total, err
 }
 
-// sift gives a page of the ids that match a search or a readiness, newest first, and how many match. It goes through
-// the tasks once, where a count and a page would do so twice.
-func (tx *Tx) sift(filter domain.Filter, where *conditions, page domain.Page) (ids []int64, total int, err error) {
-	pending := &census{}
-	if filter.Ready != nil {
-		if pending, err = tx.takeCensus(); err != nil || *filter.Ready && len(pending.ready) == 0 {
+// ordering is a way to list tasks t.
+type ordering struct {
+	index, orderBy string
+	readyFirst     bool
+}
+
+// sift gives a page of the ids that match a filter, and how many match. Readiness is not known to SQL, so it reads
+// the ids in order and picks among them. If their number is known, the first few are usually enough.
+func (tx *Tx) sift(filter domain.Filter, order ordering, page domain.Page) (ids []int64, total int, _ error) {
+	where, err := tx.conditionsOf(filter)
+	pending, readyOnly := &census{}, filter.Ready != nil && *filter.Ready
+	mayBeReady := filter.Status == "" || filter.Status == contracts.TaskPending
+	if err == nil && mayBeReady && (filter.Ready != nil || order.readyFirst) {
+		pending, err = tx.takeCensus()
+	}
+	if err != nil || readyOnly && len(pending.ready) == 0 {
+		return nil, 0, err
+	}
+	switch others := (domain.Filter{Ready: filter.Ready, Status: filter.Status}); {
+	case readyOnly && filter == others:
+		total = len(pending.ready)
+		where.add("+t.id BETWEEN ? AND ?", pending.ready[0], pending.ready[total-1])
+	case filter == others && filter.Ready == nil && filter.Status.Open():
+		total, err = value[int](tx, "SELECT COUNT(*) FROM tasks t WHERE "+where.String(), where.args...)
+		if total == 0 {
 			return nil, 0, err
 		}
 	}
-	// If the census has counted the matches, the first tasks may be enough to fill the page.
-	counted := filter.Ready != nil && *filter.Ready && filter == domain.Filter{Ready: filter.Ready}
-	limit := math.MaxInt32
-	if counted {
-		limit = 4 * min(page.Offset+page.Limit, len(pending.ready))
-	}
-	if filter.Ready != nil && *filter.Ready {
-		where.add("+t.id BETWEEN ? AND ?", pending.ready[0], pending.ready[len(pending.ready)-1])
-	}
-	for ; ; limit *= 16 {
-		ids, err = selectAll[int64](tx,
-			"SELECT t.id FROM tasks t INDEXED BY mcp_newest WHERE "+where.String()+newestTasksFirst+" LIMIT ?",
-			where.with(limit)...)
-		complete := len(ids) < limit
-		ids = pending.filter(ids, filter.Ready)
-		if complete || err != nil {
-			return pageOf(ids, page), len(ids), err
-		} else if len(ids) >= min(page.Offset+page.Limit, len(pending.ready)) {
-			return pageOf(ids, page), len(pending.ready), nil
+	query := "SELECT t.id FROM tasks t" + order.index + " WHERE " + where.String() + order.orderBy
+	if end := min(page.Offset+page.Limit, total); total > 0 {
+		const rowsPerMatch = 8
+		ids, err = selectAll[int64](tx, query+" LIMIT ?", where.with(rowsPerMatch*end)...)
+		if readyOnly || order.readyFirst {
+			ids = pending.filter(ids, new(true))
+		}
+		if err != nil || len(ids) >= end {
+			return pageOf(ids, page), total, err
 		}
 	}
+	ids, err = selectAll[int64](tx, query, where.args...)
+	if ids = pending.filter(ids, filter.Ready); order.readyFirst {
+		ids = append(pending.filter(ids, new(true)), pending.filter(ids, new(false))...)
+	}
+	return pageOf(ids, page), len(ids), err
 }
 
 func pageOf(ids []int64, page domain.Page) []int64 {
