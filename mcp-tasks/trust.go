@@ -36,7 +36,10 @@ func trustCommand() *cobra.Command {
 }
 
 func trust(ctx context.Context, settings config.Settings) error {
-	project := &quality.Service{Root: settings.Root, ContractsDir: settings.ContractsDir, DataDir: settings.DataDir}
+	project := &quality.Service{
+		Root: settings.Root, ContractsDir: settings.ContractsDir, ContractsRoot: settings.Root,
+		DataDir: settings.DataDir,
+	}
 	changed, err := project.TrustContracts(ctx)
 	if err != nil {
 		return err

@@ -176,3 +176,15 @@ func TestTheGateKeepsAContractUntilAPersonAcceptsItsChange(t *testing.T) {
 		})
 	}
 }
+
+func TestAnotherBranchsContractBindsNoAgent(t *testing.T) {
+	t.Parallel()
+	p := checkedProject{store: embeddedStore(t), root: gittest.New(t, projecttest.Files{"README.md": ""})}
+	linked := p.linked(t, "linked")
+	linked.write(t, "contracts/a.yaml", noDumpContract)
+	claimNew(t, linked.agent(t, "MCP_TASKS_GATE=true"), "Under the contract")
+	client := p.agent(t, "MCP_TASKS_GATE=true")
+	task := claimNew(t, client, "Without it")
+	p.write(t, "src/a.php", "var_dump(1);")
+	client.OK(t, "complete_task", task)
+}

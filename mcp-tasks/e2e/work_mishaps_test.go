@@ -182,3 +182,14 @@ func TestWorkWritesNoPasswordToDisk(t *testing.T) {
 	w.env = append(w.env, "MCP_TASKS_WORKER="+address)
 	holds(t, w.command(t, 2, "list"), "can't be reached")
 }
+
+func TestWorkKeepsTheGatesContracts(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, embeddedStore(t), workConfig)
+	gittest.Commit(t, w.root, projecttest.Files{"contracts/a.yaml": noDumpContract})
+	w.env = append(w.env, "MCP_TASKS_GATE=true")
+	w.add(t, "Task", `rm -rf contracts "`+w.root+`/contracts"; mkdir -p src; `+
+		`if told 'stays in force'; then echo clean; else echo 'var_dump(1);'; fi >src/a.php`)
+	holds(t, w.work(t, 0), "1 completed", "Runs: 2.")
+	same(t, "the file", w.git(t, "show", "mcp-tasks/work:src/a.php"), "clean")
+}

@@ -42,7 +42,7 @@ func (s *Service) ValidateWork(ctx context.Context, work Work) (*contract.Report
 		return report, err
 	}
 	strict.Note = fmt.Sprintf("The contract %q was changed or removed, but its earlier version stays in force until "+
-		"a person runs `mcp-tasks trust`", strict.Violations[0].Contract)
+		"a person runs `mcp-tasks trust` in %s", strict.Violations[0].Contract, s.ContractsRoot)
 	return strict, err
 }
 
@@ -78,7 +78,14 @@ func ifConcerned(report contract.Report, err error) (*contract.Report, error) {
 }
 
 // keptFolder has a file for each version of a contract that was active since a person last ran `mcp-tasks trust`.
-func (s *Service) keptFolder() (string, error) { return s.Project().TrustedPath("-contracts") }
+// Each work tree has its own, since another branch may have other contracts.
+func (s *Service) keptFolder() (string, error) {
+	tree, err := project.Open(s.ContractsRoot)
+	if err != nil {
+		return "", err
+	}
+	return s.Project().TrustedPath(fmt.Sprintf("-contracts-%.8x", sha256.Sum256([]byte(tree.Abs(".")))))
+}
 
 // KeepContracts copies the active contracts to where an agent's edit does not reach them.
 func (s *Service) KeepContracts(ctx context.Context) error {

@@ -17,8 +17,10 @@ import (
 type Service struct {
 	Root         string
 	ContractsDir string
-	DataDir      string
-	CheckTimeout time.Duration
+	// ContractsRoot is the work tree that the contracts are taken from. It differs from Root for a worker's task.
+	ContractsRoot string
+	DataDir       string
+	CheckTimeout  time.Duration
 	// StoredContracts gives the rows of the database's contracts table, each text cut at chars. It may be nil.
 	StoredContracts func(ctx context.Context, chars int) ([]contract.Row, error)
 }

@@ -18,8 +18,8 @@ func (s *Service) Quality() *quality.Service { return s.qualityIn(s.settings.Roo
 
 func (s *Service) qualityIn(workTree string) *quality.Service {
 	return &quality.Service{
-		Root: workTree, ContractsDir: s.settings.ContractsDir, DataDir: s.settings.DataDir,
-		CheckTimeout: s.settings.CheckTimeout, StoredContracts: s.storedContracts,
+		Root: workTree, ContractsDir: s.settings.ContractsDir, ContractsRoot: s.settings.Root,
+		DataDir: s.settings.DataDir, CheckTimeout: s.settings.CheckTimeout, StoredContracts: s.storedContracts,
 	}
 }
 

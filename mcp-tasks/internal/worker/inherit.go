@@ -51,6 +51,7 @@ func serveSettings(settings config.Settings, agent string) (settingsSocket, erro
 		return settingsSocket{}, cmp.Or(err, os.Remove(folder))
 	}
 	go func() {
+		defer func() { _ = listener.Close() }() // After a fault, a reader must not wait for an answer.
 		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
 			_ = json.NewEncoder(connection).Encode(variables) // The reader reports a failure.
 			_ = connection.Close()
