@@ -49,7 +49,7 @@ func (s *Service) ValidateWork(ctx context.Context, work Work) (*contract.Report
 func (s *Service) validateWork(ctx context.Context, work Work, picked []contract.Contract) (*contract.Report, error) {
 	tree, noRoot := project.Open(s.Root)
 	if noRoot != nil || len(picked) == 0 {
-		return nil, nil
+		return nil, nil //nolint:nilerr // Without a root there are no files.
 	}
 	if repo, found := git.Find(s.Root); found && work.From != "" && work.To != "" {
 		changed := &comparison{repo: repo, since: "the claim", tree: work.To}

@@ -157,23 +157,22 @@ func (j *job) check(ctx context.Context, at worktrees.Position) (_ checked, err 
 // merge adds checked work to the work branch. If that has moved, the two are checked together first, while no other
 // task is merged. So every commit that the branch ever points to has passed.
 func (j *job) merge(ctx context.Context, work checked) (ending, error) {
-	tip, err := j.repository.Tip(ctx)
-	if err != nil {
-		return ending{}, err
-	}
-	if tip != work.Base {
-		if work, err = j.checkTogether(ctx); err != nil {
+	for {
+		if err := j.service.CheckHeld(ctx, j.run); err != nil {
 			return ending{}, err
 		}
+		merged, err := j.tree.Merge(ctx, work.Position, j.message(""))
+		if err == nil && !merged {
+			work, err = j.checkTogether(ctx)
+		}
+		if err != nil {
+			return ending{}, err
+		}
+		if merged {
+			j.attempt.Stage = domain.AttemptEnded
+			return ending{Completed, j.ignoredNote(), work.evidence}, nil
+		}
 	}
-	if err := j.service.CheckHeld(ctx, j.run); err != nil {
-		return ending{}, err
-	}
-	if err := j.tree.Merge(ctx, work.Position, j.message("")); err != nil {
-		return ending{}, err
-	}
-	j.attempt.Stage = domain.AttemptEnded
-	return ending{Completed, j.ignoredNote(), work.evidence}, nil
 }
 
 func (j *job) checkTogether(ctx context.Context) (checked, error) {

@@ -50,22 +50,15 @@ func (r Repo) Snapshot(ctx context.Context) (Snapshot, error) { return r.Snapsho
 // SnapshotAfter is Snapshot for the end of work that began at the tree base, which makes ChangesSince quick.
 // Starting git takes longer than its work in a small repository, so some of its runs overlap.
 func (r Repo) SnapshotAfter(ctx context.Context, base string) (Snapshot, error) {
-	start := sync.OnceValues(func() (*draft, error) { return r.startDraft(ctx) })
-	startsEarly := base != "" // After work there are probably files to copy.
-	if startsEarly {
-		go start()
+	draft, err := r.startDraft(ctx)
+	if err != nil {
+		return Snapshot{}, err
 	}
+	defer draft.remove()
 	s := &snapshotter{repo: r}
-	err := s.gather(ctx)
-	if startsEarly || err == nil && !s.isClean() {
-		d, noDraft := start()
-		if noDraft != nil {
-			return Snapshot{}, noDraft
-		}
-		defer d.remove()
-		if err = cmp.Or(err, d.copyFiles(s.copied)); err == nil && !s.isClean() {
-			err = s.writeTree(ctx, d.privateIndex, base)
-		}
+	err = s.gather(ctx)
+	if err = cmp.Or(err, draft.copyFiles(s.copied)); err == nil && (len(s.Dirty) > 0 || s.Commit == "") {
+		err = s.writeTree(ctx, draft.privateIndex, base)
 	}
 	if err != nil {
 		return Snapshot{}, err
@@ -91,8 +84,6 @@ type snapshotter struct {
 	// links are index entries with the mode of a submodule, the only kind that needs no object behind its id.
 	links []string
 }
-
-func (s *snapshotter) isClean() bool { return len(s.Dirty) == 0 && s.Commit != "" }
 
 func (s *snapshotter) gather(ctx context.Context) error {
 	status, err := s.repo.Status(ctx, "--untracked-files=normal")

@@ -109,17 +109,21 @@ func (t *Tree) undoCatchingUp(ctx context.Context) error {
 	return cmp.Or(err, t.saveState())
 }
 
-// Merge adds the branch to the work branch, as one commit with the branch's own files. The caller is within
-// WhileMerging, and the work branch is at the position's base.
-func (t *Tree) Merge(ctx context.Context, at Position, message string) error {
-	merge, err := t.git(ctx, "commit-tree", "--no-gpg-sign", "-p", at.Base, "-p", at.Commit, "-m", message,
-		at.Commit+"^{tree}")
-	if err != nil {
-		return err
-	}
-	return t.repository.withWorkBranch(ctx, func(ctx context.Context, work ref) error {
-		return t.repository.moveWorkBranch(ctx, work, merge)
+// Merge adds the branch to the work branch, as one commit with the branch's own files. It does nothing if the work
+// branch has moved on from the position's base. The caller is within WhileMerging.
+func (t *Tree) Merge(ctx context.Context, at Position, message string) (merged bool, _ error) {
+	err := t.repository.withWorkBranch(ctx, func(ctx context.Context, work ref) error {
+		if merged = work.commit == at.Base; !merged {
+			return nil
+		}
+		commit, err := t.git(ctx, "commit-tree", "--no-gpg-sign", "-p", at.Base, "-p", at.Commit, "-m", message,
+			at.Commit+"^{tree}")
+		if err != nil {
+			return err
+		}
+		return t.repository.moveWorkBranch(ctx, work, commit)
 	})
+	return merged, err
 }
 
 // MergedAt gives the position that a merged branch had when it was merged.

@@ -112,11 +112,6 @@ func (r *Repository) moveWorkBranch(ctx context.Context, work ref, to string) er
 	return err
 }
 
-// Tip gives the last checked commit of the work branch.
-func (r *Repository) Tip(ctx context.Context) (string, error) {
-	return r.git(ctx, "rev-parse", "--verify", checkedRef)
-}
-
 // IsMerged tells whether the work branch has a commit.
 func (r *Repository) IsMerged(ctx context.Context, commit string) bool {
 	return r.isAncestor(ctx, commit, checkedRef)
