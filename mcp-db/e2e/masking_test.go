@@ -118,10 +118,11 @@ func TestMasksFollowChangesThatOthersMake(t *testing.T) {
 		{swap("d"), "SELECT * FROM over_d", `[[*]]`},
 	} {
 		if step.change != "" {
-			_, _ = client.Call(context.Background(), "db_select", testkit.Args{"query": step.query})
+			_, _ = client.Call(context.Background(), "db_select", testkit.Args{"query": step.query, "max_rows": 1})
 			db.Exec(t, step.change)
 		}
-		reply := client.OK(t, "db_select", testkit.Args{"query": step.query, "format": "table"})
+		// The limit on rows stays in the session, and must not cut the next table's list of columns.
+		reply := client.OK(t, "db_select", testkit.Args{"query": step.query, "format": "table", "max_rows": 1})
 		if got := shortMarkers(reply.Raw("rows")); got != step.rows {
 			t.Errorf("after %s\n%s gives %s, want %s", step.change, step.query, got, step.rows)
 		}

@@ -16,7 +16,9 @@ import (
 
 // selectAll is SelectContext for a session that may still hold the limit on rows of a caller's query.
 func (s *Session) selectAll(ctx context.Context, rows any, query string, args ...any) error {
-	if err := s.conn.limit(ctx, limits{timeout: s.conn.limits.timeout}); err != nil {
+	if s.MariaDB && s.conn.limits.rows > 0 { // which saves a round trip now, and one for the next query
+		query = "SET STATEMENT sql_select_limit = " + everyRow + " FOR " + query
+	} else if err := s.conn.limit(ctx, limits{timeout: s.conn.limits.timeout}); err != nil {
 		return err
 	}
 	return s.SelectContext(ctx, rows, query, args...)
