@@ -56,6 +56,7 @@ type probe struct {
 // unlistedKey returns an Obstacle if deleting or updating rows of a table may cascade through a foreign key that
 // ReferencesTo has not found.
 func (tx *Tx) unlistedKey(ctx context.Context, table domain.Name, operation Operation) (Obstacle, error) {
+	const readOnlyServer = 1290
 	const tries = 3 // the count also rises when the server loads something into its caches
 	obstacle, known := tx.probed[probe{table, operation}]
 	if _, err := tx.ReferencesTo(ctx, table); err != nil || known || !tx.lacksProcess {
@@ -65,7 +66,7 @@ func (tx *Tx) unlistedKey(ctx context.Context, table domain.Name, operation Oper
 		"grant it PROCESS, and SELECT on any database that refers to this one", table.Name)
 	for try := 0; try < tries && obstacle != "" && tx.MariaDB; try++ {
 		switch listed, err := tx.opensOnlyListedTables(ctx, table, operation); {
-		case listed, dbpool.LacksPrivilege(err): // without the right to the operation, there is another obstacle
+		case listed, dbpool.LacksPrivilege(err), dbpool.Number(err) == readOnlyServer: // or it cannot run anyway
 			obstacle = ""
 		case err != nil:
 			return "", err

@@ -106,7 +106,8 @@ func (u *setUndo) writeUnlessReferredTo(ctx context.Context, entries []*entry) e
 
 // noteParentValues must run before the rows are restored.
 func (u *setUndo) noteParentValues(ctx context.Context, entries []*entry) error {
-	if len(u.referring) == 0 || len(entries) == 0 || entries[0].failure != nil { // a later pass
+	laterPass := len(entries) > 0 && entries[0].failure != nil
+	if len(u.referring) == 0 || len(entries) == 0 || laterPass {
 		return nil
 	}
 	numbers := make(map[changes.Image]int, len(entries))
