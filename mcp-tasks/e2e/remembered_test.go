@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -55,6 +56,24 @@ func TestAPassIsForgottenWhenWhatGitOverlooksChanges(t *testing.T) {
 	gittest.Run(t, p.root, "update-index", "--assume-unchanged", "state")
 	p.write(t, "state", "red")
 	client.Refused(t, "complete_task", task, `The check "test"`)
+}
+
+func TestAPassIsRememberedBesideALargeIgnoredFolder(t *testing.T) {
+	t.Parallel()
+	p := newCheckedProject(t, embeddedStore(t), stateCheck)
+	gittest.Commit(t, p.root, projecttest.Files{".gitignore": "target\n"})
+	for i := range 5_100 {
+		p.write(t, fmt.Sprintf("target/debug/%d.o", i), "")
+	}
+	p.person(t, "trust")
+	client := p.agent(t)
+	task := claimNew(t, client, "Build")
+	for i := range 2 {
+		p.write(t, "target/record", strings.Repeat("built", i))
+		client.OK(t, "verify_task", task)
+		client.OK(t, "verify_task", task)
+		p.wantRuns(t, i+1)
+	}
 }
 
 func TestAPassHoldsForNoWorkTreeThatLacksItsIgnoredFiles(t *testing.T) {

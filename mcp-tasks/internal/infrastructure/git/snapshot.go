@@ -186,18 +186,6 @@ func listUntracked(ctx context.Context, dir string, options ...string) ([]string
 	return Records(listed), err
 }
 
-// Stamp changes whenever a file does. It is "" if there is none.
-func Stamp(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		info, err = os.Lstat(path) // It may be a broken link.
-	}
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.Size(), info.Mode(), info.ModTime().UnixNano())
-}
-
 // addFiles copies a group of untracked files, or records their sizes and times if the group is too large.
 func (s *snapshotter) addFiles(ctx context.Context, names []string) error {
 	s.Dirty = append(s.Dirty, names...)

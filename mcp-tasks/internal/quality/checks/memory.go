@@ -37,16 +37,18 @@ func (p Project) recall(ctx context.Context, config Config) (result Result, m *m
 		if snapshot, err := repo.SnapshotAfter(ctx, p.Base); err != nil {
 			slog.Warn("could not record the work tree", "error", err)
 		} else if result.Snapshot = &snapshot; len(config.Checks) > 0 {
-			m = p.memoryOf(ctx, repo, snapshot.Tree)
+			tree := snapshot.Tree
+			if !snapshot.IsDirty() {
+				tree, _ = repo.TreeOf(ctx, snapshot.Commit) // Without it nothing is remembered.
+			}
+			m = p.memoryOf(ctx, repo, tree)
 		}
 	}
 	result.Checks = m.load(ctx, config.Checks)
 	return result, m
 }
 
-// memoryOf takes a tree or a commit.
-func (p Project) memoryOf(ctx context.Context, repo git.Repo, state string) *memory {
-	tree, _ := repo.TreeOf(ctx, state)
+func (p Project) memoryOf(ctx context.Context, repo git.Repo, tree string) *memory {
 	unwatched, noList := repo.Unwatched(ctx)
 	files, noRoot := project.Open(p.Root)
 	if noList != nil || noRoot != nil || tree == "" {

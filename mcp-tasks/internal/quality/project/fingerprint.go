@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,8 +42,8 @@ func (t Tree) Fingerprint(files []string) string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// maxIgnoredFiles is about as many as can be looked at in a second.
-const maxIgnoredFiles = 200_000
+// entriesPerFolder keeps a large ignored folder, such as build output, from slowing each completion down.
+const entriesPerFolder = 5_000
 
 // IgnoredFingerprint sums up the sizes and times of the files that git ignores in the whole work tree, such as
 // generated code. It leaves out the packages that Fingerprint covers, other work trees, and our own data.
@@ -56,32 +55,13 @@ func (t Tree) IgnoredFingerprint(ctx context.Context, repo git.Repo, dataDir str
 			skipped = append(skipped, t.Abs(folder))
 		}
 	}
-	sum, files := sha256.New(), 0
-	add := func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case files > maxIgnoredFiles || ctx.Err() != nil:
-			return fs.SkipAll
-		case err == nil && entry.IsDir():
-			if entry.Name() == "__pycache__" || slices.Contains(skipped, path) || isLinkedWorkTree(path) {
-				return fs.SkipDir
-			}
-		case filepath.Dir(path) != dataDir:
-			files++
-			_, _ = fmt.Fprintln(sum, strings.TrimPrefix(path, repo.Top), git.Stamp(path))
-		}
-		return nil
-	}
+	sum := sha256.New()
 	names, err := repo.Whole().Ignored(ctx)
 	for _, name := range names {
-		_ = filepath.WalkDir(filepath.Join(repo.Top, name), add) // add gives no error.
+		path := filepath.Join(repo.Top, name)
+		if stamp := git.StampAll(path, entriesPerFolder, skipped...); stamp != "" && filepath.Dir(path) != dataDir {
+			_, _ = fmt.Fprintln(sum, name, stamp)
+		}
 	}
-	return fmt.Sprintf("%x", sum.Sum(nil)), err == nil && ctx.Err() == nil && files <= maxIgnoredFiles
-}
-
-func isLinkedWorkTree(dir string) bool {
-	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
-		return false
-	}
-	repo, found := git.Find(dir)
-	return found && repo.IsLinked()
+	return fmt.Sprintf("%x", sum.Sum(nil)), err == nil
 }
