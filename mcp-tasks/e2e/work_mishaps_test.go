@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -27,6 +28,28 @@ agents:
 	report, err := os.ReadFile(w.await(t, "folder") + "/report.log")
 	testkit.Must(t, err)
 	same(t, "the file to review", string(report), "findings\n")
+}
+
+func TestAnAgentsEditsToIgnoredByproductsReachNoCheck(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, embeddedStore(t), `checks:
+  test: test -e built || cp a.txt built; test ! -e wanted || cat built node_modules/a/a.txt | sort -u | cmp - wanted
+setup:
+  - echo ran >>"$SIGNS/setup-$(basename "$PWD" | cut -d- -f2)"
+  - mkdir node_modules node_modules/a && cp a.txt node_modules/a
+agents:
+  scripted: [sh, agent.sh]
+`)
+	gittest.Commit(t, w.root, projecttest.Files{".gitignore": "built\nnode_modules\n"})
+	w.add(t, "Patches a package", `echo b | tee wanted built >node_modules/a/a.txt`)
+	w.add(t, "Patches the build", `echo b >wanted; if told 'The check'; then echo a >>wanted; sort -o wanted wanted; `+
+		`echo b >built; fi`)
+	w.add(t, "Breaks the setup", `rm -f a.txt; echo b >node_modules/a/a.txt`)
+	w.add(t, "Installs anew", `echo b | tee wanted a.txt >node_modules/a/a.txt`)
+	holds(t, w.work(t, 1, "--attempts", "2"), "1 completed: #4 Installs anew.", "3 failed")
+	holds(t, w.await(t, "briefing-1"), "the checks: built, node_modules/")
+	holds(t, w.await(t, "briefing-3"), "so it ran again")
+	same(t, "the setups of a task that left their files alone", w.await(t, "setup-2"), "ran")
 }
 
 func TestWorkWithstandsAnAgentsGit(t *testing.T) {
@@ -162,6 +185,23 @@ exec ` + realGit + ` "$@"
 
 	w.add(t, "Leaves a lock", `touch c.txt "$(git rev-parse --git-path index.lock)"`)
 	holds(t, w.work(t, 0, "--attempts", "1"), "1 completed")
+}
+
+func TestWorkWaitsForNoDaemonOfAKilledWorker(t *testing.T) {
+	t.Parallel()
+	// The daemons end when the test's folder goes.
+	const daemon = `setsid sh -c 'while test -d "$SIGNS"; do sleep 0.2; done' </dev/null >/dev/null 2>&1 &`
+	w := newWorkshop(t, embeddedStore(t), "agents: {scripted: [sh, agent.sh]}\nchecks:\n  test: |\n    "+daemon+`
+    test -e "$SIGNS/checking" || { echo >"$SIGNS/checking"; sleep 600; }
+`)
+	long := strings.Repeat("too long for a socket ", 6)
+	w.env = append(w.env, "TMPDIR="+filepath.Join(projecttest.New(t, projecttest.Files{long + "/a": ""}), long))
+	w.add(t, "Task", daemon+` touch b.txt; mcp-tasks call tasks_create title=Filed type=human_task`)
+	worker := w.start(t)
+	w.await(t, "checking")
+	worker.Kill()
+	holds(t, w.work(t, 0), "1 completed")
+	w.get(t, "2").Want(t, "task.title", "Filed")
 }
 
 func TestWorkWritesNoPasswordToDisk(t *testing.T) {

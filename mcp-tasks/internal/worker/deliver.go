@@ -140,7 +140,10 @@ func (j *job) check(ctx context.Context, at worktrees.Position) (_ checked, err 
 			}
 			return err
 		})
-		if err == nil && committed {
+		if _, failed := errors.AsType[setupFailure](err); failed && ctx.Err() == nil {
+			err = setback{feedback: "You changed ignored files that the setup had made, so it ran again, and " +
+				err.Error()}
+		} else if err == nil && committed {
 			at, err = j.tree.Position(ctx)
 		}
 		if err != nil {

@@ -194,6 +194,11 @@ func (j *job) projectIn(tree *worktrees.Tree) checks.Project {
 	return project
 }
 
+// setupFailure is not the task's fault in a new work tree, but may be once the agent has worked there.
+type setupFailure struct{ error }
+
+func (f setupFailure) Unwrap() error { return f.error }
+
 func (j *job) setUp(ctx context.Context, tree *worktrees.Tree) error {
 	j.report("setting up its work tree")
 	ctx, cancel := context.WithTimeoutCause(ctx, j.Timeout, fmt.Errorf("it took longer than --timeout %s", j.Timeout))
@@ -207,9 +212,9 @@ func (j *job) setUp(ctx context.Context, tree *worktrees.Tree) error {
 			err = fmt.Errorf("exit code %d", code)
 		}
 		if err != nil {
-			return contracts.Errorf(contracts.Failed,
+			return setupFailure{contracts.Errorf(contracts.Failed,
 				"the setup command %q failed in %s (%w); correct it in %s. It printed: %s",
-				domain.Excerpt(script, 80), tree.Root, err, checks.File, output)
+				domain.Excerpt(script, 80), tree.Root, err, checks.File, output)}
 		}
 	}
 	return nil

@@ -84,7 +84,7 @@ func (tx *Tx) LogSince(after time.Time, tasks map[int64]time.Time) (_ []domain.L
 		return nil
 	}, "SELECT "+logHead+` FROM mcp_task_log INDEXED BY mcp_log_by_time
 		WHERE project = ? AND created_at > ? AND created_at <= ? ORDER BY created_at, id`,
-tx.project, tx.stamp(after), tx.stamp(tx.Now()))
+		tx.project, tx.stamp(after), tx.stamp(tx.Now()))
 	return convert(rows, tx.logEntryOf), *cmp.Or(tx.timeOrNil(row.CreatedAt), &after), err
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,11 +24,22 @@ func (t *Tree) WhileChecking(ctx context.Context, check func() error) (committed
 			failure = move(path, t.Folder, t.asideFolder())
 		}
 	}
+	if failure == nil && slices.ContainsFunc(t.state.AgentsIgnored, t.isFromSetup) {
+		failure = t.renew(ctx)
+	}
 	if failure == nil {
 		failure = check()
 	}
 	committed, err := t.finishChecks(ctx)
 	return committed, cmp.Or(failure, err)
+}
+
+// renew makes the tree what a new one on its branch would be. Only the setup can bring back a file that it made.
+func (t *Tree) renew(ctx context.Context) error {
+	if _, err := t.git(ctx, "clean", "--quiet", "-ffdx"); err != nil {
+		return err
+	}
+	return t.fill(ctx)
 }
 
 func (t *Tree) finishChecks(ctx context.Context) (committed bool, _ error) {
@@ -42,7 +54,15 @@ func (t *Tree) finishChecks(ctx context.Context) (committed bool, _ error) {
 	if err := os.RemoveAll(t.asideFolder()); err != nil {
 		return false, err
 	}
-	return t.noteByproducts(ctx, func(c git.FileStatus) bool { return c.State == git.Untracked })
+	s, err := t.status(ctx)
+	if err != nil {
+		return false, err
+	}
+	t.state.Checking = false
+	if err := t.noteByproducts(s, func(c git.FileStatus) bool { return c.State == git.Untracked }); err != nil {
+		return false, err
+	}
+	return len(t.work(s)) > 0, t.commit(ctx, s, "Keep what the checks reformatted")
 }
 
 func (t *Tree) asideFolder() string { return t.Folder + ".ignored" }
@@ -56,24 +76,23 @@ func move(path, from, to string) error {
 	return errors.Join(os.RemoveAll(to), os.MkdirAll(filepath.Dir(to), 0o750), os.Rename(from, to))
 }
 
-// Ignored lists the files and folders that the agent has made and that git ignores, so that they are not committed.
+// Ignored lists the files and folders that the agent has made or changed, and that git ignores.
 func (t *Tree) Ignored() []string { return t.state.AgentsIgnored }
 
-// noteAgentsIgnored takes for the agent's what neither the setup nor a check has made. Installed packages and caches
-// are nobody's work.
+// noteAgentsIgnored takes for the agent's what is not as the setup or a check left it. Packages that no setup
+// installed are nobody's work: the checks could not run without them.
 func (t *Tree) noteAgentsIgnored(s git.Status) {
 	t.state.AgentsIgnored = slices.DeleteFunc(slices.Clone(s.Ignored), func(path string) bool {
-		return t.state.IgnoredByproducts[path] || slices.ContainsFunc(strings.Split(path, "/"), git.IsGenerated)
+		if slices.ContainsFunc(strings.Split(path, "/"), git.IsGenerated) && !t.isFromSetup(path) {
+			return true
+		}
+		stamp, noted := t.state.IgnoredByproducts[path]
+		return noted && stamp == t.stampAll(path)
 	})
 }
 
-// noteIgnoredByproducts follows the setup or the checks.
-func (t *Tree) noteIgnoredByproducts(s git.Status) {
-	t.state.IgnoredByproducts = map[string]bool{}
-	for _, path := range s.Ignored {
-		t.state.IgnoredByproducts[path] = true
-	}
-	for _, path := range t.state.AgentsIgnored {
-		delete(t.state.IgnoredByproducts, path)
-	}
+func (t *Tree) isFromSetup(path string) bool { return slices.Contains(t.state.SetupsIgnored, path) }
+
+func (t *Tree) stampAll(path string) string {
+	return git.StampAll(filepath.Join(t.Folder, path), math.MaxInt)
 }

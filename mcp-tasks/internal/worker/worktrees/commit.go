@@ -43,12 +43,9 @@ func (t *Tree) work(s git.Status) []git.FileStatus {
 	return slices.DeleteFunc(slices.Clone(s.Files), func(c git.FileStatus) bool { return t.exclusion(c) != "" })
 }
 
-// noteByproducts notes some of the changes as such, and commits the others.
-func (t *Tree) noteByproducts(ctx context.Context, isByproduct func(git.FileStatus) bool) (committed bool, _ error) {
-	s, err := t.status(ctx)
-	if err != nil {
-		return false, err
-	}
+// noteByproducts follows the setup or the checks. It notes some of the changes as such, and the ignored files that are
+// not the agent's.
+func (t *Tree) noteByproducts(s git.Status, isByproduct func(git.FileStatus) bool) error {
 	if t.state.Byproducts == nil {
 		t.state.Byproducts = map[string]string{}
 	}
@@ -57,12 +54,14 @@ func (t *Tree) noteByproducts(ctx context.Context, isByproduct func(git.FileStat
 			t.state.Byproducts[c.Path] = t.stamp(c.Path)
 		}
 	}
-	t.noteIgnoredByproducts(s)
-	t.state.Checking = false
-	if err := t.saveState(); err != nil {
-		return false, err
+	t.state.IgnoredByproducts = map[string]string{}
+	for _, path := range s.Ignored {
+		t.state.IgnoredByproducts[path] = t.stampAll(path)
 	}
-	return len(t.work(s)) > 0, t.commit(ctx, s, "Keep what the checks reformatted")
+	for _, path := range t.state.AgentsIgnored {
+		delete(t.state.IgnoredByproducts, path)
+	}
+	return t.saveState()
 }
 
 // Commit commits whatever work the tree holds, and so concludes a merge. While files of that merge still have

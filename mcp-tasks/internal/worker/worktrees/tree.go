@@ -37,6 +37,8 @@ type Tree struct {
 
 	repo  git.Repo
 	state treeState
+	// setUp is nil if the project has no setup.
+	setUp func(*Tree) error
 }
 
 // treeState is kept in git's folder for the work tree. It is first written when the tree is checked out and set up,
@@ -45,9 +47,10 @@ type treeState struct {
 	// Byproducts are the files that the setup or the checks left, each with its size and time.
 	// They are not committed unless the agent changes them.
 	Byproducts map[string]string
-	// IgnoredByproducts are the ignored files and folders that they left, and AgentsIgnored the others.
-	IgnoredByproducts map[string]bool
-	AgentsIgnored     []string
+	// IgnoredByproducts are the ignored files and folders that they left, each with its stamp.
+	IgnoredByproducts map[string]string
+	// SetupsIgnored are those that the setup made, and AgentsIgnored those that the agent has made or changed.
+	SetupsIgnored, AgentsIgnored []string
 	// Checking is set while the checks run, and CatchingUp while git merges.
 	Checking, CatchingUp bool
 	// Conflicts are the files that a merge left for the agent.
@@ -90,7 +93,7 @@ func (t *Tree) locate() (ready bool) {
 // Checkout gives the work tree of a reserved branch: the one from an earlier run, or a new one that setUp has
 // prepared. A new branch starts at the work branch.
 func (r *Repository) Checkout(ctx context.Context, branch string, setUp func(*Tree) error) (*Tree, error) {
-	t := &Tree{repository: r, Branch: branch, Folder: filepath.Join(r.folder, path.Base(branch))}
+	t := &Tree{repository: r, Branch: branch, Folder: filepath.Join(r.folder, path.Base(branch)), setUp: setUp}
 	ready := false
 	err := r.withList(ctx, func(ctx context.Context) (err error) {
 		ready, err = t.register(ctx)
@@ -103,20 +106,29 @@ func (r *Repository) Checkout(ctx context.Context, branch string, setUp func(*Tr
 		_, err := t.finishChecks(ctx)
 		return t, errors.Join(err, t.undoCatchingUp(ctx))
 	}
+	return t, t.fill(ctx)
+}
+
+// fill gives a tree without untracked files those of its branch, and runs the setup.
+func (t *Tree) fill(ctx context.Context) error {
 	if _, err := t.git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
-		return nil, err
+		return err
 	}
 	if err := os.MkdirAll(t.Root, 0o750); err != nil {
-		return nil, err
+		return err
 	}
-	if setUp == nil {
-		return t, t.saveState()
+	if t.setUp == nil {
+		return t.saveState()
 	}
-	if err := setUp(t); err != nil {
-		return nil, err
+	if err := t.setUp(t); err != nil {
+		return err
 	}
-	_, err = t.noteByproducts(ctx, func(git.FileStatus) bool { return true })
-	return t, err
+	s, err := t.status(ctx)
+	if err != nil {
+		return err
+	}
+	t.state.SetupsIgnored = s.Ignored
+	return t.noteByproducts(s, func(git.FileStatus) bool { return true })
 }
 
 // register finds the tree, or adds it to git's list without its files. The caller is within withList.

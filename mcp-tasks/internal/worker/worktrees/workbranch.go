@@ -86,7 +86,7 @@ func (r *Repository) takeBack(ctx context.Context, work ref, checked string) err
 		if _, err := r.git(ctx, "update-ref", heads+aside, work.commit); err != nil {
 			return err
 		}
-		message += "; what had been added is on the branch " + aside
+		message += "; what had been added is on the branch " + aside + ". If that is yours, merge it between runs"
 	}
 	r.notify(message)
 	return r.moveWorkBranch(ctx, work, checked)
@@ -124,6 +124,11 @@ func (r *Repository) reservation(branch string) string {
 // Reserve waits until nothing else uses a branch's work tree: neither a worker that has yet to notice that its task was
 // taken away, nor the programs of one that was killed. All work in the tree must run under the context that it gives.
 func (r *Repository) Reserve(ctx context.Context, branch string) (_ context.Context, release func() error, _ error) {
+	const patience = 5 * time.Second
+	explain := time.AfterFunc(patience, func() {
+		r.notify("waiting for an earlier worker's programs to end; they have " + r.reservation(branch) + " open")
+	})
+	defer explain.Stop()
 	for {
 		lock, err := r.tryReserve(ctx, branch)
 		if lock != nil {
