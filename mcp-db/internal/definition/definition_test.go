@@ -31,7 +31,7 @@ func FuzzNamesAndTextsStayInTheirPlaces(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name, text string) {
 		_ = Parse(text, "db").String() // a damaged record must not panic
 		if name == "" || !utf8.ValidString(name+text) || domain.HasName([]string{"id", "at", "twice", "note"}, name) {
-			t.Skip("the server has no such column")
+			return // the server has no such column
 		}
 		literal := "'" + strings.NewReplacer("'", "''", `\`, `\\`).Replace(text) + "'"
 		table := Parse(fmt.Sprintf(printedTable, domain.QuoteName(name), literal), "db")

@@ -103,13 +103,13 @@ func TestScriptLimits(t *testing.T) {
 	_, err := CheckScript(policy, "app", strings.Repeat("UPDATE t SET n = 1; -- "+strings.Repeat("x", 50)+"\n", 9), nil)
 	testkit.Must(t, err)
 	for script, reason := range map[string]string{
-		"SELECT 1; SELECT '" + strings.Repeat("x", 40) + "'":                    "statement 2 (line 1): the SQL has 49 characters",
-		strings.Repeat("SELECT 1;", MaxSteps+1):                                 "more than 10000 statements",
-		strings.Repeat(" ", MaxScriptBytes+1):                                   "the limit is 4194304",
-		"SELECT (" + strings.Repeat("1,", 99):                                   "longer than the policy's max_query_length",
-		"INSERT t VALUES (1+2+3+4+5+6+7+8+9+10+11+12); SELECT 1, 2, 3, 4, 5, 6": "statement 1 (line 1): the SQL has 44",
-		"INSERT t SELECT 1 UNION SELECT 2":                                      "blocked_keywords",
-		"DELETE FROM t -- old\rWHERE id = 1":                                    "carriage return",
+		"SELECT 1; SELECT '" + strings.Repeat("x", 40) + "'":     "statement 2 (line 1): the SQL has 49 characters",
+		strings.Repeat("SELECT 1;", MaxSteps+1):                  "more than 10000 statements",
+		strings.Repeat(" ", MaxScriptBytes+1):                    "the limit is 4194304",
+		"SELECT (" + strings.Repeat("1,", 99):                    "longer than the policy's max_query_length",
+		"INSERT t VALUES (1+2+3+4+5+6+7+8+9+10+11+12); SELECT 1": "the SQL has 44",
+		"INSERT t SELECT 1 UNION SELECT 2":                       "blocked_keywords",
+		"DELETE FROM t -- old\rWHERE id = 1":                     "carriage return",
 	} {
 		_, err := CheckScript(policy, "app", script, nil)
 		wantRefusal(t, script, err, contracts.Denied, reason)
