@@ -2,6 +2,7 @@ package masking
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,34 +27,65 @@ func (t *tracer) addHints(s *source, tokens span, sc *scope) {
 		t.doubtful = true
 		return
 	}
-	text := ""
-	// Rows that are read through an index come in its order, which must not be that of a secret.
-	if names := s.secretIndexes(); names != nil {
-		text = " IGNORE INDEX (" + domain.QuoteAll(names) + ")"
+	end := t.token(tokens.last - 1).End
+	avoided := t.avoidedIndexes(s)
+	for _, index := range avoided {
+		t.hints = append(t.hints, hint{end, " IGNORE INDEX (" + domain.QuoteName(index.Name) + ")"})
+		if t.optimizerPicksIndex(s) {
+			t.misuse(s.strongestIn(index), "used to order rows, if a /*+ hint */ picks its table's index; "+
+				"write FORCE INDEX instead")
+		}
 	}
 	switch {
-	case text != "", t.Fresh, t.isAny(tokens.last, "USE", "FORCE", "IGNORE"):
+	case avoided != nil, t.Fresh, t.isAny(tokens.last, "USE", "FORCE", "IGNORE"):
 	case sc.outer != nil, slices.ContainsFunc(t.Tokens, formsGroups): // a subquery's text can be a column's name
 		t.doubtful = true
 	default:
-		text = tableOnly
-	}
-	if text != "" {
-		t.hints = append(t.hints, hint{t.token(tokens.last - 1).End, text})
+		t.hints = append(t.hints, hint{end, tableOnly})
 	}
 }
 
 func formsGroups(t lexer.Token) bool { return t.Key == "GROUP" || strings.HasPrefix(t.Key, "DISTINCT") }
 
-// secretIndexes names the secondary indexes that hold a secret.
-func (s *source) secretIndexes() (names []string) {
+// avoidedIndexes returns the secondary indexes that would give rows in the order of a secret. It spares one such as
+// (user_id, token) if the query names user_id and no other index starts with it, as the table would be scanned.
+func (t *tracer) avoidedIndexes(s *source) (avoided []domain.Index) {
+	isUsable := func(index domain.Index) bool { return index.Type == "BTREE" && !index.Ignored }
+	isSecret := func(part domain.IndexPart) bool {
+		return s.strongestIn(domain.Index{Parts: []domain.IndexPart{part}}).mask == domain.Secret
+	}
 	for _, index := range s.indexes {
-		if index.Name != "PRIMARY" && index.Type == "BTREE" && !index.Ignored &&
-			s.strongestIn(index).mask == domain.Secret {
-			names = append(names, index.Name)
+		secret := slices.IndexFunc(index.Parts, isSecret)
+		if index.Name == "PRIMARY" || !isUsable(index) || secret < 0 {
+			continue
+		}
+		open := index.Parts[:secret]
+		replaces := func(other domain.Index) bool {
+			return isUsable(other) && !slices.ContainsFunc(other.Parts, isSecret) &&
+				slices.Equal(other.Parts[:min(len(open), len(other.Parts))], open)
+		}
+		if len(open) == 0 || !t.mentions(open[0].Column) || slices.ContainsFunc(s.indexes, replaces) {
+			avoided = append(avoided, index)
 		}
 	}
-	return names
+	return avoided
+}
+
+func (t *tracer) mentions(name string) bool {
+	return slices.ContainsFunc(t.Tokens, func(token lexer.Token) bool {
+		return token.IsName() && strings.EqualFold(t.Name(token), name)
+	})
+}
+
+var optimizerHint = regexp.MustCompile(`/\*\+[^*]*`)
+
+// optimizerPicksIndex reports whether a comment may choose a table's index. MySQL then disregards IGNORE INDEX.
+func (t *tracer) optimizerPicksIndex(s *source) bool {
+	plain := func(text string) string { return fold(strings.ReplaceAll(text, "`", "")) }
+	return slices.ContainsFunc(optimizerHint.FindAllString(t.Text, -1), func(comment string) bool {
+		_, arguments, found := strings.Cut(plain(comment), "INDEX")
+		return found && strings.Contains(arguments, plain(s.alias))
+	})
 }
 
 // checkHint refuses a caller's hint that names an index of a secret.
@@ -80,7 +112,7 @@ func (r *relation) strongestIn(index domain.Index) (found column) {
 	return found
 }
 
-// withHints returns the text that was traced, with the hints in their places.
+// withHints returns the text that was traced, with the hints in their places, and those that the server may quote.
 func (t *tracer) withHints() (_ string, texts []string) {
 	slices.SortFunc(t.hints, func(a, b hint) int { return cmp.Compare(a.offset, b.offset) })
 	var sql strings.Builder
@@ -88,7 +120,9 @@ func (t *tracer) withHints() (_ string, texts []string) {
 	for _, h := range t.hints {
 		sql.WriteString(t.Text[from:h.offset])
 		sql.WriteString(h.text)
-		from, texts = h.offset, append(texts, h.text)
+		if from = h.offset; h.text != tableOnly {
+			texts = append(texts, h.text)
+		}
 	}
 	sql.WriteString(t.Text[from:])
 	return sql.String(), texts

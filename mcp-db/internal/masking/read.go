@@ -17,7 +17,7 @@ var ErrStale = errors.New("a table changed while it was read")
 type Read struct {
 	// SQL is the statement to send. If the server refuses an index hint in it, check the read again with Fresh.
 	SQL string
-	// Hints are the texts that have been put into it.
+	// Hints are the texts that have been put into it, and may come back in a column's name or an error.
 	Hints []string
 	// Computes says that a view or a generated column computes with a masked one, so that an error could quote a value.
 	Computes bool

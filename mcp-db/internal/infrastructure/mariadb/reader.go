@@ -146,11 +146,8 @@ func (r *reader) readColumns(rows driver.Rows) {
 	types := rows.(driver.RowsColumnTypeDatabaseTypeName)
 	r.columns, r.computed = make([]values.Column, len(rows.Columns())), nil
 	for i, name := range rows.Columns() {
-		for _, hint := range r.Hints {
-			name = strings.ReplaceAll(name, hint, "")
-		}
 		typeName := types.ColumnTypeDatabaseTypeName(i)
-		r.columns[i] = values.Column{Name: name, Kind: domain.KindOf(typeName)}
+		r.columns[i] = values.Column{Name: r.withoutHints(name), Kind: domain.KindOf(typeName)}
 		if strings.HasPrefix(typeName, "LONG") { // a stored column of any size comes as TEXT or BLOB
 			r.computed = append(r.computed, i)
 		}

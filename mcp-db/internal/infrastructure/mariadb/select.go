@@ -3,6 +3,7 @@ package mariadb
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
@@ -18,8 +19,27 @@ type Query struct {
 	Report bool
 	// RunsNoCode says that it reads only base tables and calls no function, so that it has no way to write.
 	RunsNoCode bool
-	// Hints are texts in SQL that the caller did not write. They are left out of the names of the result's columns.
+	// Hints are texts in SQL that the caller did not write. They are left out of column names and errors.
 	Hints []string
+}
+
+func (q Query) withoutHints(text string) string {
+	for _, hint := range q.Hints {
+		text = strings.ReplaceAll(text, hint, "")
+	}
+	return text
+}
+
+func (q Query) errorWithoutHints(err error) error {
+	return Reword(err, func(_ uint16, message string) string {
+		message = q.withoutHints(message)
+		for _, hint := range q.Hints { // a syntax error quotes only so much, which can end within a hint
+			for n := len(hint); n > 1; n-- {
+				message = strings.NewReplacer(hint[:n]+"' at", "' at", hint[:n]+"...' at", "...' at").Replace(message)
+			}
+		}
+		return message
+	})
 }
 
 // Paging says how much of a result to return, and in which form.
@@ -78,7 +98,7 @@ func (db *DB) Select(ctx context.Context, q Query, paging Paging) (Result, error
 		r.again = false
 		err := db.lendUntilDone(ctx, db.reads, q.Call, true, r.read)
 		if err != nil || !r.again {
-			return r.result, err
+			return r.result, q.errorWithoutHints(err)
 		}
 	}
 }
@@ -89,7 +109,7 @@ func (s *Session) SelectWithin(ctx context.Context, q Query, paging Paging) (Res
 	for r.again {
 		r.again = false
 		if err := r.read(ctx, s); err != nil {
-			return Result{}, err
+			return Result{}, q.errorWithoutHints(err)
 		}
 		if assignsVariables(q.SQL) && (r.again || r.result.MoreRows) { // they would get other values
 			return Result{}, contracts.Errorf(contracts.Invalid, "a query that sets variables must be read whole "+
