@@ -27,6 +27,13 @@ func (p *Policy) MaskOf(table domain.Name, column string, holdsText bool) domain
 	return domain.Unmasked
 }
 
+// MaskIn is MaskOf for a table whose columns are known, and can show that its sessions are no logins.
+func (p *Policy) MaskIn(table *domain.Table, c domain.Column) domain.Mask {
+	ofEvents := IsSessionColumn(table.Name, c.Name) &&
+		slices.ContainsFunc(table.Columns, func(other domain.Column) bool { return DescribesEvent(other.Name) })
+	return p.MaskOf(table.ID(), c.Name, c.Type.Kind.HoldsText() && !ofEvents)
+}
+
 // Unmasks reports whether unmasked_columns opens a column by a pattern that names its very table. Only that opens a
 // column whose values come from a masked one, as in a view.
 func (p *Policy) Unmasks(table domain.Name, column string) bool {
@@ -95,8 +102,16 @@ func NamesSecret(column string) bool {
 // as authtoken_token.key, api_keys.value and sessions.id do.
 func tableNamesSecret(table, column string) bool {
 	return domain.HasName(bareNames, column) && (NamesSecret(table) || NamesSecret(table+"_"+column)) ||
-		domain.HasName(sessionColumns, column) && matchesAny(sessionTables, table, true)
+		IsSessionColumn(table, column)
 }
+
+// IsSessionColumn reports whether a column is a secret only for being in a table of sessions.
+func IsSessionColumn(table, column string) bool {
+	return domain.HasName(sessionColumns, column) && matchesAny(sessionTables, table, true)
+}
+
+// DescribesEvent reports whether a column is one that a talk or a lesson has, and no login.
+func DescribesEvent(column string) bool { return matchesAny(eventColumns, column, true) }
 
 // IsBareName reports whether a column's name leaves it to the table's to say whether it is a secret.
 func IsBareName(column string) bool {
@@ -111,6 +126,8 @@ var (
 		"*_woocommerce_sessions *user_session *user_sessions *auth_session *auth_sessions *login_sessions")
 	sessionColumns = strings.Fields("id sid sess_id session_id payload data sess sess_data session_data " +
 		"session_value session vars attribute_bytes")
+	eventColumns = strings.Fields("title session_title topic abstract speaker* room room_id venue venue_id " +
+		"track track_id capacity starts_at conference_id")
 )
 
 var formWords = strings.Fields("hash hashed digest md sha bcrypt crypt crypted encrypted enc cipher ciphertext " +

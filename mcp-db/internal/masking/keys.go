@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/lexer"
 )
@@ -77,9 +78,19 @@ func (p *place) parents() (parents []parent) {
 // parentMask is the strongest mask among the columns that a column refers to.
 func (t *trace) parentMask(p *place) (mask domain.Mask) {
 	for _, parent := range p.parents() {
-		mask = max(mask, t.Policy.MaskOf(parent.table, parent.column, p.column.Type.Kind.HoldsText()))
+		mask = max(mask, t.maskOf(parent, p.column.Type.Kind.HoldsText()))
 	}
 	return mask
+}
+
+// maskOf describes a parent's table only if the names leave its mask open.
+func (t *trace) maskOf(p parent, holdsText bool) domain.Mask {
+	if holdsText && config.IsSessionColumn(p.table.Name, p.column) {
+		if d, _ := t.Catalog.Describe(p.table, t.Fresh); d.Table != nil && d.Table.Column(p.column) != nil {
+			return t.Policy.MaskIn(d.Table, *d.Table.Column(p.column))
+		}
+	}
+	return t.Policy.MaskOf(p.table, p.column, holdsText)
 }
 
 // checkGuess notes a value for a secret column that its keys would compare with the stored secrets.
@@ -118,6 +129,8 @@ func (t *trace) checkCopy(target, value column) {
 	isText := value.family == text && to.column.Type.Kind.HoldsText()
 	into := "copied into " + domain.QuoteName(target.name)
 	switch {
+	case config.IsSessionColumn(to.Table.Name, target.name): // whose mask depends on the table's other columns
+		t.expose(value, into+", which is not masked alike")
 	case !sameType && (t.ignoresErrors || !isText):
 		t.expose(value, into+", whose type may keep only a part of it")
 	case to.keying() > min(told, rowKey), t.computesWith(target):

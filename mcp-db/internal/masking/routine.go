@@ -71,7 +71,7 @@ func (u unseenCode) Error() string {
 func (t *trace) checkUnseen(kind string, name domain.Name, grant string) {
 	hasMask := func(table *domain.Table) bool {
 		return slices.ContainsFunc(table.Columns, func(c domain.Column) bool {
-			return t.Policy.MaskOf(table.ID(), c.Name, c.Type.Kind.HoldsText()) != domain.Unmasked
+			return t.Policy.MaskIn(table, c) != domain.Unmasked
 		})
 	}
 	for _, database := range slices.Compact(append([]string{name.Database}, t.Policy.Databases()...)) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
 )
 
@@ -55,7 +56,7 @@ func (t *tracer) createFromQuery(change *domain.SchemaChange, all span) {
 		result = t.renamed(result, t.names(list))
 	}
 	for _, c := range result.columns {
-		t.carry(c, target, c.name, c.family == text)
+		t.carry(c, target, c.name, c.family == text && !config.IsSessionColumn(target.Name, c.name))
 	}
 	if change.Object == domain.TableObject {
 		t.refuseMarkers("", change.Text.SQL[t.token(start).Start:])
@@ -84,7 +85,9 @@ func (t *tracer) createdColumns(head span, result *relation) {
 // carry notes a masked column whose values get a name with a weaker mask.
 func (t *trace) carry(c column, table domain.Name, name string, isText bool) {
 	t.verdict.Moves = t.verdict.Moves || c.mask != domain.Unmasked
-	if t.Policy.MaskOf(table, name, isText) < c.mask {
+	// The mask of a session's column depends on the table's other columns, so it is trusted for its own values only.
+	canBeSecret := isText && (!config.IsSessionColumn(table.Name, name) || c.origin == table.Name+"."+name)
+	if t.Policy.MaskOf(table, name, canBeSecret) < c.mask {
 		t.misuse(c, "carried into "+table.Name+"."+name+", which is not masked alike")
 	}
 }
@@ -120,9 +123,24 @@ func (t *tracer) alter(change *domain.SchemaChange, all span) {
 		renamed.columns = append(renamed.columns, c)
 	}
 	t.note(renamed.columns...)
+	t.keepLogins(table, all)
 	sc := &scope{sources: []*source{{name.Name, table.relation}, {name.Name, renamed}}}
 	t.definition(all, sc)
 	t.newKeys(all, sc)
+}
+
+// keepLogins notes a change that would make a table of logins pass for one of events, and so open it.
+func (t *tracer) keepLogins(table Table, all span) {
+	for _, c := range table.relation.columns {
+		if c.mask != domain.Secret || !config.IsSessionColumn(table.name.Name, c.name) {
+			continue
+		}
+		for i := all.first; i < all.last; i++ {
+			if t.isName(i) && config.DescribesEvent(t.name(i)) {
+				t.misuse(c, "opened by the column "+t.name(i)+", which no table of logins has")
+			}
+		}
+	}
 }
 
 // columnChange reads a MODIFY, CHANGE or RENAME COLUMN that starts at i. The names are empty if there is none.

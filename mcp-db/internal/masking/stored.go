@@ -41,7 +41,7 @@ func (t *trace) describe(name domain.Name) *relation {
 		if d.Table.Engine == "SEQUENCE" { // it counts through all the numbers that one asks for
 			r.columns[i].family = computed
 		}
-		if mask := t.Policy.MaskOf(name, c.Name, c.Type.Kind.HoldsText()); mask != domain.Unmasked {
+		if mask := t.Policy.MaskIn(d.Table, c); mask != domain.Unmasked {
 			r.columns[i].mask, r.columns[i].origin = mask, name.Name+"."+c.Name
 		}
 	}

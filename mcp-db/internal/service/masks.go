@@ -103,7 +103,7 @@ func (s *Service) CheckMasks(ctx context.Context) (string, error) {
 		}
 		for _, table := range tables {
 			for _, c := range table.Columns {
-				masked[in.policy.MaskOf(table.ID(), c.Name, c.Type.Kind.HoldsText())]++
+				masked[in.policy.MaskIn(table, c)]++
 			}
 		}
 		for _, pattern := range in.policy.Unmatched(database, tables) {
