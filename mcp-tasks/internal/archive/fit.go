@@ -3,7 +3,6 @@ package archive
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -30,11 +29,8 @@ func (f fitter) text(field string, text *string, limit int) {
 	}
 }
 
-func fitEnum[E interface {
-	~string
-	Enum() []string
-}](f fitter, field string, value *E, fallback E) {
-	if !slices.Contains(fallback.Enum(), string(*value)) {
+func fitEnum[E validators.Enum](f fitter, field string, value *E, fallback E) {
+	if validators.OneOf(field, *value) != nil {
 		f.changed(field, *value, fallback)
 		*value = fallback
 	}

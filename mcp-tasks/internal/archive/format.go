@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/shared/reply"
 )
 
 // Format marks our own files. Version 2 added the record sections, and the fields of review and deferral.
@@ -50,30 +51,21 @@ const (
 
 // writer writes a file with one row to a line. The first failure ends its output, and close reports it.
 type writer struct {
-	out     *bufio.Writer
-	encoder *json.Encoder
+	out *bufio.Writer
+
 	section string
 	err     error
 }
 
 func newWriter(out io.Writer, h header) *writer {
 	h.Format, h.Version = Format, Version
-	w := &writer{out: bufio.NewWriterSize(out, 64<<10), section: tasksSection}
-	w.encoder = json.NewEncoder(withoutLineEnd{w.out})
-	w.encoder.SetEscapeHTML(false)
+	w := &writer{out: bufio.NewWriterSize(out, 128<<10), section: tasksSection}
+
 	start, err := json.Marshal(h)
 	if w.err = err; err == nil {
 		w.text(string(start[:len(start)-len("}")]) + `,"` + tasksSection + `":[`)
 	}
 	return w
-}
-
-// withoutLineEnd drops the line break that an encoder ends each value with, since a comma must come first.
-type withoutLineEnd struct{ io.Writer }
-
-func (w withoutLineEnd) Write(value []byte) (int, error) {
-	n, err := w.Writer.Write(value[:len(value)-1])
-	return n + 1, err
 }
 
 func (w *writer) text(text string) {
@@ -89,9 +81,11 @@ func rowsTo[Row any](w *writer, section string) func(*Row) error {
 			w.section = section
 			w.text("\n],\"" + section + "\":[")
 		}
-		w.text(separator)
-		separator = ",\n"
-		w.err = cmp.Or(w.err, w.encoder.Encode(row))
+		line, err := reply.Append(append(w.out.AvailableBuffer(), separator...), row)
+		if separator = ",\n"; err == nil {
+			_, err = w.out.Write(line)
+		}
+		w.err = cmp.Or(w.err, err)
 		return w.err
 	}
 }

@@ -164,7 +164,7 @@ func (r *restoration) matchLinkedTasks() error {
 		return nil
 	}
 	var named []int64
-	for link := range r.file.links() {
+	for _, link := range r.file.links() {
 		for _, id := range []int64{link.Task, link.On} {
 			if r.ids[id] == 0 {
 				named = append(named, id)

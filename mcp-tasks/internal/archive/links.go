@@ -3,7 +3,6 @@ package archive
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
@@ -11,24 +10,17 @@ import (
 )
 
 // links gives the file's dependencies and parent links, under its own ids.
-func (o *outline) links() iter.Seq[domain.Link] {
-	return func(yield func(domain.Link) bool) {
-		for _, link := range o.dependencies {
-			if !yield(link) {
-				return
-			}
-		}
-		for _, task := range o.tasks {
-			if task.parent != 0 && !yield(domain.Link{Task: task.ID, On: task.parent, Parent: true}) {
-				return
-			}
-		}
-		for _, orphan := range o.orphans {
-			if !yield(domain.Link{Task: orphan.Task, On: orphan.Parent, Parent: true}) {
-				return
-			}
+func (o *outline) links() []domain.Link {
+	links := slices.Clone(o.dependencies)
+	for _, task := range o.tasks {
+		if task.parent != 0 {
+			links = append(links, domain.Link{Task: task.ID, On: task.parent, Parent: true})
 		}
 	}
+	for _, orphan := range o.orphans {
+		links = append(links, domain.Link{Task: orphan.Task, On: orphan.Parent, Parent: true})
+	}
+	return links
 }
 
 func (r *restoration) inStore(link domain.Link) domain.Link {
@@ -46,7 +38,7 @@ func (r *restoration) compareLinks(compared func(id int64) bool) (onlyOurs, only
 	for _, id := range r.ids {
 		known[id] = true
 	}
-	for link := range r.file.links() {
+	for _, link := range r.file.links() {
 		if link = r.inStore(link); compared(link.Task) && link.On > 0 && !theirs[link] {
 			if theirs[link] = true; !isOurs[link] {
 				onlyTheirs = append(onlyTheirs, link)
@@ -80,7 +72,7 @@ func (r *restoration) name(id int64) string {
 // planLinks adds to the links that the merge takes those that have a new task at one end.
 func (r *restoration) planLinks() error {
 	wanted := r.addedLinks
-	for link := range r.file.links() {
+	for _, link := range r.file.links() {
 		switch stored := r.inStore(link); {
 		case stored.Task >= 0 && stored.On >= 0:
 		case stored.Task == 0 || stored.On == 0:

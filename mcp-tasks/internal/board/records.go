@@ -20,12 +20,12 @@ type recordsView struct {
 }
 
 func (b *board) comments(r *http.Request) (page, error) {
-	comments, err := b.tasks.Comments(r.Context(), refOf(r), pageOf(r, recordsPerPage+1))
+	d, err := b.tasks.Rows(r.Context(), refOf(r), "comments", pageOf(r, recordsPerPage+1))
 	if err != nil {
 		return page{}, err
 	}
-	view := recordsView{Comments: comments[:min(len(comments), recordsPerPage)]}
-	return recordsPage(r, "Comments", view, len(comments)), nil
+	view := recordsView{Comments: d.Comments[:min(len(d.Comments), recordsPerPage)]}
+	return recordsPage(r, "Comments", view, len(d.Comments)), nil
 }
 
 func (b *board) history(r *http.Request) (page, error) {

@@ -50,7 +50,9 @@ func (b *board) task(r *http.Request) (_ page, err error) {
 	}
 	if parent := view.Task.ParentTaskID; parent != nil {
 		// Another program may have left a parent that is gone, or in another project.
-		view.Parent, _ = b.tasks.Task(r.Context(), domain.RefTo(*parent))
+		if found, err := b.tasks.Rows(r.Context(), domain.RefTo(*parent), "", domain.Page{}); err == nil {
+			view.Parent = &found.Task
+		}
 	}
 	title := fmt.Sprintf("#%d %s", view.Task.ID, view.Task.Title)
 	return page{Template: "task", Title: title, Section: "Board", Data: view}, nil

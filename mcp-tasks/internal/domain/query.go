@@ -7,7 +7,11 @@ import (
 )
 
 // Page selects a part of a list.
-type Page struct{ Limit, Offset int }
+type Page struct {
+	Limit, Offset int
+	// Only, if not 0, picks the assignment, result or comment with that id.
+	Only int64
+}
 
 // Filter selects tasks. Zero fields select all.
 type Filter struct {

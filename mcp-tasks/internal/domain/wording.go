@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strconv"
@@ -31,19 +32,21 @@ var plainNames = map[string]string{
 	"assignee_type": "the kind of assignee", "model_name": "the model", "doc_id": "the document's name",
 }
 
-var quotedOrName = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+`)
+// quotedOrWord takes a quoted text or a path whole, so that no name within it is replaced.
+var quotedOrWord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|[\w./-]*\w`)
 
-// PlainWords rewrites one of our messages for a person: the API's names become words, and a quoted value loses
-// its escapes and is otherwise left alone.
+// Reword replaces names in one of our messages.
+func Reword(message string, names map[string]string) string {
+	return quotedOrWord.ReplaceAllStringFunc(message, func(match string) string { return cmp.Or(names[match], match) })
+}
+
+// PlainWords rewrites a message for a person: the API's names become words, and quoted values lose their escapes.
 func PlainWords(message string) string {
-	return quotedOrName.ReplaceAllStringFunc(message, func(match string) string {
-		if plain, known := plainNames[match]; known {
-			return plain
-		}
-		if value, err := strconv.Unquote(match); err == nil {
+	return quotedOrWord.ReplaceAllStringFunc(message, func(match string) string {
+		if value, err := strconv.Unquote(match); err == nil && match[0] == '"' {
 			return `"` + value + `"`
 		}
-		return match
+		return cmp.Or(plainNames[match], match)
 	})
 }
 

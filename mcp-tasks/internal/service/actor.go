@@ -35,7 +35,7 @@ type Actor struct {
 	Face Face
 	// Name is an agent's client, or a person's login.
 	Name string
-	// WithoutFiles marks an agent that changes no files in the project, so that what changes is not recorded as its work.
+	// WithoutFiles marks an agent that changes no files, so that what changes is not recorded as its work.
 	WithoutFiles bool
 	// Submission, if set, is the work that a verdict is meant for. See Detail.Submission.
 	Submission string

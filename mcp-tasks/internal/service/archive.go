@@ -57,7 +57,7 @@ func (c *change) backUp(selection archive.Selection, reason string, toFile bool)
 	} else {
 		err = archive.Write(c.tx, stored, selection)
 	}
-	return removal, cmp.Or(err, stored.Close())
+	return removal, err
 }
 
 // collectGarbageSooner keeps the heap from doubling while rows stream through it. Call the function that it gives

@@ -76,9 +76,7 @@ func (s *Service) ResumeAttempt(
 			ErrorMessage: new("the worker was killed while the agent ran"),
 		})
 	case domain.AttemptAnswered, domain.AttemptApproved:
-		result, err := read(ctx, s, func(tx *repository.Tx) (*contracts.TaskResult, error) {
-			return tx.Result(run.id, attempt.ResultID)
-		})
+		result, err := s.Result(ctx, domain.RefTo(run.id), attempt.ResultID)
 		// A person who has set the task back to pending since wants it done again.
 		if err == nil && !result.Superseded {
 			return attempt, domain.Text(result.Response), nil

@@ -35,14 +35,18 @@ func (c Card) ParkedByAncestor() bool {
 }
 
 // cardsOf keeps the order of the ids.
-func cardsOf(tx *repository.Tx, ids []int64) ([]Card, error) {
+func cardsOf(tx *repository.Tx, ids []int64, blockersEach int) ([]Card, error) {
 	tasks, err := tx.CardTasks(ids)
 	if err != nil || len(tasks) == 0 {
 		return nil, err
 	}
-	claims, err := claimsByTask(tx)
+	standing, err := tx.Claims()
 	if err != nil {
 		return nil, err
+	}
+	claims := map[int64]*domain.Claim{}
+	for _, claim := range standing {
+		claims[claim.TaskID] = &claim
 	}
 	var waiting, completed, inReview []int64
 	for _, task := range tasks {
@@ -67,7 +71,7 @@ func cardsOf(tx *repository.Tx, ids []int64) ([]Card, error) {
 	if err != nil {
 		return nil, err
 	}
-	blockers, err := tx.BlockersOfEach(waiting, namedInRefusal)
+	blockers, err := tx.BlockersOfEach(waiting, blockersEach)
 	cards := make([]Card, len(tasks))
 	for i, task := range tasks {
 		cards[i] = Card{
@@ -82,15 +86,6 @@ func cardsOf(tx *repository.Tx, ids []int64) ([]Card, error) {
 		}
 	}
 	return cards, err
-}
-
-func claimsByTask(tx *repository.Tx) (map[int64]*domain.Claim, error) {
-	claims, err := tx.Claims()
-	byTask := make(map[int64]*domain.Claim, len(claims))
-	for i, claim := range claims {
-		byTask[claim.TaskID] = &claims[i]
-	}
-	return byTask, err
 }
 
 // Column is a page of the matching tasks that have one status.
@@ -117,7 +112,7 @@ func (s *Service) Columns(ctx context.Context, filter domain.Filter, page domain
 			if err != nil {
 				return nil, err
 			}
-			cards, err := cardsOf(tx, ids)
+			cards, err := cardsOf(tx, ids, namedInRefusal)
 			if err != nil {
 				return nil, err
 			}
@@ -151,19 +146,19 @@ func (s *Service) TakeOver(ctx context.Context, by Actor, ref domain.Ref, note s
 // Profile is a task as its page shows it to a person.
 type Profile struct {
 	*Detail
-	Card Card
+	Card Card `json:"-"`
 	// Spending is what all its results took.
-	Spending domain.Spending
+	Spending domain.Spending `json:"spending"`
 }
 
 // Profile gives a task with at most limit rows of each list.
 func (s *Service) Profile(ctx context.Context, ref domain.Ref, limit int) (*Profile, error) {
 	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*Profile, error) {
-		detail, err := detailOf(tx, task, limit)
+		detail, err := detailOf(tx, task, domain.Page{Limit: limit})
 		if err != nil {
 			return nil, err
 		}
-		cards, err := cardsOf(tx, []int64{task.ID})
+		cards, err := cardsOf(tx, []int64{task.ID}, namedInRefusal)
 		if err != nil {
 			return nil, err
 		}
@@ -211,7 +206,7 @@ func (s *Service) Graph(ctx context.Context, focus domain.Ref, limit int) (*Grap
 			graph.Focus = starts[0]
 		}
 		ids = slices.Sorted(slices.Values(ids[:min(limit, len(ids))]))
-		graph.Cards, err = cardsOf(tx, ids)
+		graph.Cards, err = cardsOf(tx, ids, namedInRefusal)
 		shown := domain.SetOf(ids)
 		graph.Links = slices.DeleteFunc(links, func(l domain.Link) bool { return !shown[l.Task] || !shown[l.On] })
 		return graph, err

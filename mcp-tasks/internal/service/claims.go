@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -35,13 +36,13 @@ func (c *change) checkNotHeld(task *repository.ClaimedTask) error {
 // checkMayMove refuses an agent a task that another process holds, or that was taken from this one. It acts on what
 // it knew before it lost the task, so all that it may do is to start afresh on one that is free again.
 func (c *change) checkMayMove(task *repository.ClaimedTask, to contracts.TaskStatus) error {
-	if err := c.checkNotAwaited(task, to); err != nil {
+	if c.byPerson() {
+		return nil
+	}
+	if err := cmp.Or(validators.NotAwaited(&task.Task, to), c.checkNotHeld(task)); err != nil {
 		return err
 	}
-	if err := c.checkNotHeld(task); err != nil {
-		return err
-	}
-	lost := !c.byPerson() && c.believesHeld(task.ID) && (task.Claim == nil || task.Claim.Process != c.process)
+	lost := c.believesHeld(task.ID) && (task.Claim == nil || task.Claim.Process != c.process)
 	free := task.Status == contracts.TaskPending || task.Claim != nil
 	if !lost || free && to == contracts.TaskInProgress {
 		return nil

@@ -137,17 +137,3 @@ func (c *change) comment(task *repository.ClaimedTask, kind domain.CommentKind, 
 var historyVerbs = map[domain.CommentKind]string{
 	domain.Question: "Asked about", domain.Approved: "Approved", domain.Returned: "Returned",
 }
-
-// Comments gives a page of a task's comments, newest first.
-func (s *Service) Comments(ctx context.Context, ref domain.Ref, page domain.Page) ([]domain.Comment, error) {
-	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) ([]domain.Comment, error) {
-		return tx.Comments(task, page)
-	})
-}
-
-// OneComment gives one of a task's comments, or its latest if id is 0.
-func (s *Service) OneComment(ctx context.Context, ref domain.Ref, id int64) (*domain.Comment, error) {
-	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*domain.Comment, error) {
-		return tx.Comment(task.ID, id)
-	})
-}

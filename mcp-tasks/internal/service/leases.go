@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -27,8 +28,10 @@ var errOverdue = errors.New("a lease has run out, and its holder has had no chan
 // leases keeps alive this process's claims on tasks and plans. The store knows who holds a task;
 // held is what this process believes, which tells it when it has lost one.
 type leases struct {
-	mu   sync.Mutex
-	held map[int64]bool
+	mu sync.Mutex
+	// held has the time at which it got each task. It has had its notices up to the time told.
+	held map[int64]time.Time
+	told time.Time
 	// stop ends the renewals and waits for that. It is nil until the first claim.
 	stop func()
 }
@@ -38,9 +41,10 @@ func (s *Service) track(c *change) {
 	s.leases.mu.Lock()
 	defer s.leases.mu.Unlock()
 	for id, held := range c.holds {
-		if held {
-			s.leases.held[id] = true
-		} else {
+		if len(s.leases.held) == 0 {
+			s.leases.told = c.tx.Now()
+		}
+		if s.leases.held[id] = cmp.Or(s.leases.held[id], c.tx.Now()); !held {
 			delete(s.leases.held, id)
 		}
 	}
@@ -55,7 +59,7 @@ func (s *Service) track(c *change) {
 func (s *Service) believesHeld(id int64) bool {
 	s.leases.mu.Lock()
 	defer s.leases.mu.Unlock()
-	return s.leases.held[id]
+	return !s.leases.held[id].IsZero()
 }
 
 // isIdle reports whether this process believes that it has no task and no plan to lose.

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
@@ -11,27 +12,22 @@ import (
 
 // Detail is a task with the first rows of each list that belongs to it.
 type Detail struct {
-	Task contracts.Task
+	Task contracts.Task `json:"task"`
 	// Claim is nil unless an agent has the task in progress, or had until its claim ended.
-	Claim *domain.Claim
+	Claim *domain.Claim `json:"claim"`
 	// Comments, Assignments and Results are newest first.
-	Comments                    []domain.Comment
-	Assignments                 []contracts.TaskAssignment
-	Results                     []contracts.TaskResult
-	Subtasks, DependsOn, Blocks []domain.Brief
+	Comments    []domain.Comment           `json:"comments"`
+	Assignments []contracts.TaskAssignment `json:"assignments"`
+	Results     []contracts.TaskResult     `json:"results"`
+	Subtasks    []domain.Brief             `json:"subtasks"`
+	DependsOn   []domain.Brief             `json:"depends_on"`
+	Blocks      []domain.Brief             `json:"blocks"`
 	// BlockedBy is empty for a task that is completed or cancelled.
-	BlockedBy []domain.Blocker
+	BlockedBy []domain.Blocker `json:"blocked_by"`
 	// Evidence is the record of the latest work on the task, or nil.
-	Evidence *domain.Evidence
+	Evidence *domain.Evidence `json:"evidence,omitempty"`
 	// Submission identifies the work that awaits review, and is "" if none does.
-	Submission string
-}
-
-// Task gives a task alone.
-func (s *Service) Task(ctx context.Context, ref domain.Ref) (*contracts.Task, error) {
-	return readOf(ctx, s, ref, func(_ *repository.Tx, task *repository.ClaimedTask) (*contracts.Task, error) {
-		return &task.Task, nil
-	})
+	Submission string `json:"-"`
 }
 
 // readOf is read for a use case about one task.
@@ -51,12 +47,12 @@ func readOf[T any](
 // Detail gives a task with at most limit rows of each list.
 func (s *Service) Detail(ctx context.Context, ref domain.Ref, limit int) (*Detail, error) {
 	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*Detail, error) {
-		return detailOf(tx, task, limit)
+		return detailOf(tx, task, domain.Page{Limit: limit})
 	})
 }
 
-func detailOf(tx *repository.Tx, task *repository.ClaimedTask, limit int) (_ *Detail, err error) {
-	page, d := domain.Page{Limit: limit}, &Detail{Task: task.Task, Claim: task.Claim, BlockedBy: []domain.Blocker{}}
+func detailOf(tx *repository.Tx, task *repository.ClaimedTask, page domain.Page) (_ *Detail, err error) {
+	d := &Detail{Task: task.Task, Claim: task.Claim, BlockedBy: []domain.Blocker{}}
 	if d.Assignments, err = tx.Assignments(task, page); err != nil {
 		return nil, err
 	}
@@ -86,50 +82,36 @@ func detailOf(tx *repository.Tx, task *repository.ClaimedTask, limit int) (_ *De
 		d.Submission = submissions[task.ID]
 	}
 	if task.Status.Open() {
-		d.BlockedBy, err = tx.Blockers(task, limit)
+		d.BlockedBy, err = tx.Blockers(task, page.Limit)
 	}
 	return d, err
 }
 
-// Related gives a page of a task's subtasks, dependencies or dependents.
-func (s *Service) Related(
-	ctx context.Context, ref domain.Ref, relation domain.Relation, page domain.Page,
-) ([]domain.Brief, error) {
-	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) ([]domain.Brief, error) {
-		return tx.Related(task, relation, page)
-	})
-}
-
-// Assignments gives a page of a task's assignments, newest first.
-func (s *Service) Assignments(
-	ctx context.Context, ref domain.Ref, page domain.Page,
-) ([]contracts.TaskAssignment, error) {
-	return readOf(ctx, s, ref,
-		func(tx *repository.Tx, task *repository.ClaimedTask) ([]contracts.TaskAssignment, error) {
-			return tx.Assignments(task, page)
-		})
-}
-
-// Assignment gives one of a task's assignments, or its latest if id is 0.
-func (s *Service) Assignment(ctx context.Context, ref domain.Ref, id int64) (*contracts.TaskAssignment, error) {
-	return readOf(ctx, s, ref,
-		func(tx *repository.Tx, task *repository.ClaimedTask) (*contracts.TaskAssignment, error) {
-			return tx.Assignment(task.ID, id)
-		})
-}
-
-// Results gives a page of a task's results, newest first.
-func (s *Service) Results(ctx context.Context, ref domain.Ref, page domain.Page) ([]contracts.TaskResult, error) {
-	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) ([]contracts.TaskResult, error) {
-		return tx.Results(task, page)
+// Rows gives a task with a page of just one of its lists, which is named as in tasks_get, or with none.
+// It says so if the page asks for one row, and there is none.
+func (s *Service) Rows(ctx context.Context, ref domain.Ref, list string, page domain.Page) (*Detail, error) {
+	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*Detail, error) {
+		task.Has = repository.Attached{
+			Subtasks: list == "subtasks", DependsOn: list == "depends_on", Blocks: list == "blocks",
+			Assignments: list == "assignments", Results: list == "results", Comments: list == "comments",
+		}
+		d, err := detailOf(tx, task, page)
+		if err == nil && page.Limit == 1 && len(d.Assignments)+len(d.Results)+len(d.Comments) == 0 {
+			err = contracts.Errorf(contracts.NotFound, "task %d has no such %s; %w",
+				task.ID, strings.TrimSuffix(list, "s"),
+				domain.NextStep{ForAgent: "tasks_get lists its " + list, ForPerson: "its page lists them"})
+		}
+		return d, err
 	})
 }
 
 // Result gives one of a task's results, or its latest if id is 0.
 func (s *Service) Result(ctx context.Context, ref domain.Ref, id int64) (*contracts.TaskResult, error) {
-	return readOf(ctx, s, ref, func(tx *repository.Tx, task *repository.ClaimedTask) (*contracts.TaskResult, error) {
-		return tx.Result(task.ID, id)
-	})
+	d, err := s.Rows(ctx, ref, "results", domain.Page{Limit: 1, Only: id})
+	if err != nil {
+		return nil, err
+	}
+	return &d.Results[0], nil
 }
 
 // List gives a page of the matching tasks, newest first, and how many match. Compact tasks lack their long texts.

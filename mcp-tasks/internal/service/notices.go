@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,30 +14,6 @@ import (
 
 // maxNotices is how many entries one reply tells of. They are the latest.
 const maxNotices = 5
-
-// notices tracks how much this process knows of the history of the tasks that it holds.
-type notices struct {
-	mu sync.Mutex
-	// claimed holds the time at which it got each task. It has been told of all entries up to the time told.
-	claimed map[int64]time.Time
-	told    time.Time
-}
-
-// follow starts with the tasks that a transaction claimed, and forgets those that it gave up.
-func (n *notices) follow(c *change) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for id, held := range c.holds {
-		if _, followed := n.claimed[id]; !held {
-			delete(n.claimed, id)
-		} else if !followed {
-			if len(n.claimed) == 0 {
-				n.told = c.tx.Now()
-			}
-			n.claimed[id] = c.tx.Now()
-		}
-	}
-}
 
 // Watch looks out, during one call, for what others have done to the tasks that this process held before it.
 type Watch struct {
@@ -53,12 +28,12 @@ type watchKey struct{}
 
 // Watch gives the context for a call, and its watch, which is nil if this process holds no task.
 func (s *Service) Watch(ctx context.Context) (context.Context, *Watch) {
-	s.notices.mu.Lock()
-	defer s.notices.mu.Unlock()
-	if len(s.notices.claimed) == 0 {
+	s.leases.mu.Lock()
+	defer s.leases.mu.Unlock()
+	if len(s.leases.held) == 0 {
 		return ctx, nil
 	}
-	w := &Watch{service: s, claimed: maps.Clone(s.notices.claimed), told: s.notices.told}
+	w := &Watch{service: s, claimed: maps.Clone(s.leases.held), told: s.leases.told}
 	return context.WithValue(ctx, watchKey{}, w), w
 }
 
@@ -74,9 +49,9 @@ func (w *Watch) Notices(ctx context.Context) (lines []string) {
 		return nil
 	}
 	s := w.service
-	s.notices.mu.Lock()
-	maps.Copy(w.claimed, s.notices.claimed)
-	s.notices.mu.Unlock()
+	s.leases.mu.Lock()
+	maps.Copy(w.claimed, s.leases.held)
+	s.leases.mu.Unlock()
 	var entries []domain.LogEntry
 	var end time.Time
 	err := s.store.Glance(ctx, func(tx *repository.Tx) (err error) {
@@ -91,10 +66,10 @@ func (w *Watch) Notices(ctx context.Context) (lines []string) {
 			lines = append(lines, fmt.Sprintf("Your task %d, by %s: %s", id, entry.Who, entry.Summary))
 		}
 	}
-	s.notices.mu.Lock()
-	defer s.notices.mu.Unlock()
-	if end.After(s.notices.told) {
-		s.notices.told = end
+	s.leases.mu.Lock()
+	defer s.leases.mu.Unlock()
+	if end.After(s.leases.told) {
+		s.leases.told = end
 	}
 	if len(lines) == 0 {
 		return nil

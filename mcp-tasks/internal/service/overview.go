@@ -40,12 +40,12 @@ type OverviewLine struct {
 // Overview gives a page of the tasks with one status, or of all if it is "".
 func (s *Service) Overview(ctx context.Context, only contracts.TaskStatus, page domain.Page) (*Overview, error) {
 	return read(ctx, s, func(tx *repository.Tx) (*Overview, error) {
-		counts, err := tx.CountByStatus()
+		counts, _, err := tx.CountByStatus()
 		if err != nil {
 			return nil, err
 		}
 		overview := &Overview{Counts: counts}
-		var tasks []contracts.Task
+		var ids []int64
 		for _, status := range []contracts.TaskStatus{
 			contracts.TaskInProgress, contracts.TaskPending, contracts.TaskFailed, domain.UnknownStatus,
 			contracts.TaskCompleted, contracts.TaskCancelled,
@@ -53,7 +53,7 @@ func (s *Service) Overview(ctx context.Context, only contracts.TaskStatus, page 
 			if only != "" && only != status {
 				continue
 			}
-			part := domain.Page{Limit: page.Limit - len(tasks), Offset: max(0, page.Offset-overview.Total)}
+			part := domain.Page{Limit: page.Limit - len(ids), Offset: max(0, page.Offset-overview.Total)}
 			overview.Total += counts[status]
 			if part.Limit == 0 || part.Offset >= counts[status] {
 				continue
@@ -62,20 +62,14 @@ func (s *Service) Overview(ctx context.Context, only contracts.TaskStatus, page 
 			if err != nil {
 				return nil, err
 			}
-			tasks = append(tasks, more...)
+			ids = append(ids, more...)
 		}
-		overview.Lines, err = overviewLines(tx, tasks)
+		overview.Lines, err = overviewLines(tx, ids)
 		return overview, err
 	})
 }
 
-func overviewLines(tx *repository.Tx, tasks []contracts.Task) ([]OverviewLine, error) {
-	var ids, open []int64
-	for _, task := range tasks {
-		if ids = append(ids, task.ID); task.Status.Open() {
-			open = append(open, task.ID)
-		}
-	}
+func overviewLines(tx *repository.Tx, ids []int64) ([]OverviewLine, error) {
 	links, err := tx.DependenciesOf(ids)
 	if err != nil {
 		return nil, err
@@ -84,32 +78,28 @@ func overviewLines(tx *repository.Tx, tasks []contracts.Task) ([]OverviewLine, e
 	for _, link := range links {
 		dependsOn[link.Task] = append(dependsOn[link.Task], link.On)
 	}
-	claims, err := claimsByTask(tx)
-	if err != nil {
-		return nil, err
-	}
-	blockers, err := tx.BlockersOfEach(open, overviewLinks)
-	lines := make([]OverviewLine, len(tasks))
-	for i, task := range tasks {
-		lines[i] = overviewLine(&task, dependsOn[task.ID], blockers[task.ID])
-		if claim := claims[task.ID]; claim.Live(tx.Now()) {
-			lines[i].Holder = claim.Holder
-		}
-		if task.DeferUntil.InForce(tx.Now()) {
-			lines[i].DeferUntil = task.DeferUntil
-		}
+	cards, err := cardsOf(tx, ids, overviewLinks)
+	lines := make([]OverviewLine, len(cards))
+	for i, card := range cards {
+		lines[i] = overviewLine(card, dependsOn[card.ID])
 	}
 	return lines, err
 }
 
-func overviewLine(task *contracts.Task, dependsOn []int64, blockers []domain.Blocker) OverviewLine {
+func overviewLine(task Card, dependsOn []int64) OverviewLine {
 	line := OverviewLine{
-		Brief: domain.BriefOf(task), Priority: task.Priority, Parent: task.ParentTaskID, BlockedBy: []int64{},
+		Brief: domain.BriefOf(&task.Task), Priority: task.Priority, Parent: task.ParentTaskID, BlockedBy: []int64{},
 		DependsOn:      append([]int64{}, dependsOn[:min(overviewLinks, len(dependsOn))]...),
 		MoreLinks:      len(dependsOn) > overviewLinks,
 		AwaitingReview: task.AwaitingReview, AwaitingAnswer: task.AwaitingAnswer,
 	}
-	for _, blocker := range blockers {
+	if task.Held {
+		line.Holder = task.Claim.Holder
+	}
+	if task.Deferred {
+		line.DeferUntil = task.DeferUntil
+	}
+	for _, blocker := range task.Blockers {
 		line.BlockedBy = append(line.BlockedBy, blocker.ID)
 		if blocker.Stuck() {
 			line.Stuck = append(line.Stuck, blocker.ID)

@@ -41,9 +41,7 @@ func (s *Service) Delete(ctx context.Context, by Actor, ref domain.Ref, force bo
 		if err := c.checkMayMove(task, contracts.TaskCancelled); err != nil {
 			return nil, err
 		}
-		if !c.byPerson() && task.InReview() {
-			return nil, validators.NotInReview(&task.Task)
-		}
+
 		if !force {
 			dependents, err := c.tx.Related(task, domain.Blocks, domain.Page{Limit: namedInRefusal})
 			if err := cmp.Or(err, validators.Deletable(&task.Task, dependents)); err != nil {

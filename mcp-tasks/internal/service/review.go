@@ -11,19 +11,6 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-// checkNotAwaited keeps an agent from going round a person's review or answer. It may still give a parked task up.
-func (c *change) checkNotAwaited(task *repository.ClaimedTask, to contracts.TaskStatus) error {
-	switch {
-	case c.byPerson():
-		return nil
-	case task.InReview():
-		return validators.NotInReview(&task.Task)
-	case to == contracts.TaskInProgress || to == contracts.TaskCompleted:
-		return validators.NotParked(&task.Task)
-	}
-	return nil
-}
-
 // submitForReview ends an agent's work without completing the task: it stays in progress, unclaimed, and its
 // dependents wait. The result, if not nil, is stored.
 func (c *change) submitForReview(task *repository.ClaimedTask, result *contracts.TaskResult) (*Moved, error) {

@@ -27,7 +27,7 @@ type Service struct {
 	// process identifies this process in claims, and place shows people where it runs.
 	process, place string
 	leases         leases
-	notices        notices
+
 	// plan is the id of the plan that this process started last.
 	plan atomic.Pointer[string]
 
@@ -46,7 +46,7 @@ func Open(settings config.Settings) (*Service, error) {
 	s := &Service{
 		settings: settings, store: store, process: uuid.NewString(),
 		place:  fmt.Sprintf("%s, pid %d", domain.Clip(host, 64), os.Getpid()),
-		leases: leases{held: map[int64]bool{}}, notices: notices{claimed: map[int64]time.Time{}},
+		leases: leases{held: map[int64]time.Time{}},
 	}
 	s.mergeStrays(context.Background())
 	return s, nil
@@ -125,7 +125,7 @@ func (s *Service) attempt(ctx context.Context, by Actor, found *findings, run fu
 	})
 	if err == nil || errors.Is(err, repository.ErrOutcomeUnknown) {
 		s.track(c)
-		s.notices.follow(c)
+
 		for _, effect := range c.afterCommit {
 			effect()
 		}

@@ -23,21 +23,10 @@ const (
 
 // taskPage has the keys of tasks_get.
 type taskPage struct {
-	Task        *contracts.Task            `json:"task"`
-	State       string                     `json:"state"`
-	Claim       *domain.Claim              `json:"claim"`
-	DependsOn   []domain.Brief             `json:"depends_on"`
-	Blocks      []domain.Brief             `json:"blocks"`
-	Subtasks    []domain.Brief             `json:"subtasks"`
-	BlockedBy   []domain.Blocker           `json:"blocked_by"`
-	Assignments []contracts.TaskAssignment `json:"assignments"`
-	Results     []contracts.TaskResult     `json:"results"`
-	Comments    []domain.Comment           `json:"comments"`
-	Evidence    *domain.Evidence           `json:"evidence,omitempty"`
-	Spending    domain.Spending            `json:"spending"`
-	Diff        string                     `json:"diff,omitempty"`
-	Notes       []string                   `json:"notes,omitempty"`
-	profile     *service.Profile
+	*service.Profile
+	State string   `json:"state"`
+	Diff  string   `json:"diff,omitempty"`
+	Notes []string `json:"notes,omitempty"`
 }
 
 func readTask(ctx context.Context, tasks *service.Service, ref domain.Ref) (*taskPage, error) {
@@ -45,11 +34,7 @@ func readTask(ctx context.Context, tasks *service.Service, ref domain.Ref) (*tas
 	if err != nil {
 		return nil, err
 	}
-	t := &taskPage{
-		Task: &d.Task, State: stateOf(d.Card).text, Claim: d.Claim, DependsOn: d.DependsOn, Blocks: d.Blocks,
-		Subtasks: d.Subtasks, BlockedBy: d.BlockedBy, Assignments: d.Assignments, Results: d.Results,
-		Comments: d.Comments, Evidence: d.Evidence, Spending: d.Spending, profile: d,
-	}
+	t := &taskPage{Profile: d, State: stateOf(d.Card).text}
 	if max(len(d.DependsOn), len(d.Blocks), len(d.Subtasks), len(d.Results), len(d.Comments)) == shownRows {
 		t.Notes = []string{fmt.Sprintf("Each list shows at most %d rows; export has them all.", shownRows)}
 	}
@@ -70,7 +55,7 @@ func show() (*cobra.Command, action) {
 			err = task.addDiff(ctx, tasks)
 		}
 		if err == nil {
-			tasks.NoteSeen(actor(ctx), task.profile.Detail)
+			tasks.NoteSeen(actor(ctx), task.Detail)
 		}
 		return task, err
 	}
@@ -170,7 +155,7 @@ func (t *taskPage) print(p *page) {
 
 func (t *taskPage) printFacts(p *page) {
 	task := t.Task
-	state := []cell{{faint, "State"}, stateOf(t.profile.Card)}
+	state := []cell{{faint, "State"}, stateOf(t.Card)}
 	if !strings.EqualFold(strings.ReplaceAll(t.State, " ", "_"), string(task.Status)) {
 		state = append(state, cell{plain, fmt.Sprintf(" (%s)", task.Status)})
 	}
@@ -178,7 +163,7 @@ func (t *taskPage) printFacts(p *page) {
 	fact := func(name, format string, args ...any) {
 		rows = append(rows, []cell{{faint, name}, {plain, fmt.Sprintf(format, args...)}})
 	}
-	for _, remark := range remarks(t.profile.Card) {
+	for _, remark := range remarks(t.Card) {
 		fact("", "%s", remark)
 	}
 	fact("Priority", "%d", task.Priority)

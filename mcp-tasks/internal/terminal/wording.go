@@ -3,7 +3,6 @@ package terminal
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,8 +15,10 @@ import (
 
 // commandsForTools gives the command that does a tool's job.
 var commandsForTools = map[string]string{
-	"tasks_list": "list", "list_tasks": "list", "tasks_get": "show", "tasks_next": "next",
-	"tasks_comment": "comment", "tasks_create": "add",
+	"tasks_list": "`mcp-tasks list`", "list_tasks": "`mcp-tasks list`", "tasks_get": "`mcp-tasks show`",
+	"tasks_next": "`mcp-tasks next`", "tasks_comment": "`mcp-tasks comment`",
+	"tasks_assign": "`mcp-tasks call tasks_assign`", "tasks_result": "`mcp-tasks call tasks_result`",
+	"tasks_update": "`mcp-tasks call tasks_update`", "verify_task": "`mcp-tasks call verify_task`",
 }
 
 // flagsForFields gives the flags that are not just their field's name, with dashes.
@@ -26,27 +27,14 @@ var flagsForFields = map[string]string{
 	"a label": "label", "startDate": "since",
 }
 
-var (
-	// quotedOrWord takes a quoted text or a path whole, so that no name within it is replaced.
-	quotedOrWord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|[\w./-]*\w`)
-	// leadingField is how a message about one value starts.
-	leadingField = regexp.MustCompile(`^(?:a label|the result|\w+)`)
-)
+// leadingField is how a message about one value starts.
+var leadingField = regexp.MustCompile(`^(?:a label|the result|\w+)`)
 
 // InCommands names commands in place of the tools in a message.
 func InCommands(message string) string {
 	message = strings.Replace(message, domain.StuckRemedy.ForAgent, domain.StuckRemedy.ForPerson, 1)
-	return quotedOrWord.ReplaceAllStringFunc(message, func(match string) string {
-		if command, found := commandsForTools[match]; found {
-			return "`mcp-tasks " + command + "`"
-		} else if slices.Contains(toolsWithoutCommand, match) {
-			return "`mcp-tasks call " + match + "`"
-		}
-		return match
-	})
+	return domain.Reword(message, commandsForTools)
 }
-
-var toolsWithoutCommand = []string{"tasks_assign", "tasks_result", "tasks_status", "tasks_update", "verify_task"}
 
 // asTyped names the flag or the argument of a command in place of the field that a message starts with.
 func asTyped(command *cobra.Command, message string) string {

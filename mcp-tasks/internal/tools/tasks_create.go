@@ -29,16 +29,8 @@ type taskFields struct {
 // fields takes an empty list for an absent one, as models fill every parameter. Only clear empties a field.
 func (f taskFields) fields(title *string) service.Fields {
 	fields := service.Fields{
-		Title:                title,
-		Description:          f.Description,
-		Notes:                f.Notes,
-		VerificationCriteria: f.Criteria,
-		Review:               f.Review,
-		Type:                 f.Type,
-		Parent:               f.Parent,
-		DueDate:              f.DueDate,
-		DeferUntil:           f.DeferUntil,
-		Priority:             f.Priority,
+		Title: title, Description: f.Description, Notes: f.Notes, VerificationCriteria: f.Criteria, Review: f.Review,
+		Type: f.Type, Parent: f.Parent, DueDate: f.DueDate, DeferUntil: f.DeferUntil, Priority: f.Priority,
 	}
 	if len(domain.CleanLabels(f.Labels)) > 0 {
 		fields.Labels = &f.Labels

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -18,77 +19,81 @@ const partNames = "description, notes, verification_criteria, metadata, related_
 // Rows that one call reads of a list: many of a task's links, and few of its rows with long texts.
 const linksPerPart, rowsPerPart = 300, 20
 
+// listOfText gives the list whose rows have a text. row_id picks the row.
+var listOfText = map[string]string{
+	"comment": "comments", "assignment_notes": "assignments",
+	"response": "results", "request": "results", "error_message": "results",
+}
+
 // readPart gives one text or list of a task, from an offset in characters or rows.
 func readPart(ctx context.Context, s *service.Service, args tasksGetArgs) (reply.JSON, error) {
-	rows := domain.Page{Limit: rowsPerPart + 1, Offset: args.Offset}
-	switch args.Part {
-	case "subtasks", "depends_on", "blocks":
-		links, err := s.Related(ctx, args.ID, domain.Relation(args.Part),
-			domain.Page{Limit: linksPerPart + 1, Offset: args.Offset})
-		return listPart(ctx, args, links, err, linksPerPart, whole)
-	case "assignments":
-		assignments, err := s.Assignments(ctx, args.ID, rows)
-		return listPart(ctx, args, assignments, err, rowsPerPart, viewAssignment)
-	case "results":
-		results, err := s.Results(ctx, args.ID, rows)
-		return listPart(ctx, args, results, err, rowsPerPart, viewResult)
-	case "replaced":
-		texts, err := s.ReplacedTexts(ctx, args.ID)
-		if err != nil {
-			return nil, err
-		}
-		return textPart(ctx, args, &texts)
-	case "comments":
-		comments, err := s.Comments(ctx, args.ID, rows)
-		return listPart(ctx, args, comments, err, rowsPerPart, viewComment)
-	case "comment":
-		comment, err := s.OneComment(ctx, args.ID, args.RowID)
-		if err != nil {
-			return nil, err
-		}
-		return textPart(ctx, args, &comment.Text)
-	case "assignment_notes":
-		assignment, err := s.Assignment(ctx, args.ID, args.RowID)
-		if err != nil {
-			return nil, err
-		}
-		return textPart(ctx, args, assignment.Notes)
-	case "response", "request", "error_message":
-		result, err := s.Result(ctx, args.ID, args.RowID)
-		if err != nil {
-			return nil, err
-		}
-		texts := map[string]*string{
-			"response": result.Response, "request": result.Request, "error_message": result.ErrorMessage,
-		}
-		return textPart(ctx, args, texts[args.Part])
+	list, page := args.Part, domain.Page{Limit: linksPerPart + 1, Offset: args.Offset}
+	if listOfText[args.Part] != "" {
+		list, page = listOfText[args.Part], domain.Page{Limit: 1, Only: args.RowID}
+	} else if list == "assignments" || list == "results" || list == "comments" {
+		page.Limit = rowsPerPart + 1
 	}
-	task, err := s.Task(ctx, args.ID)
+	d, err := s.Rows(ctx, args.ID, list, page)
 	if err != nil {
 		return nil, err
 	}
-	if args.Part == "related_files" {
-		files := task.RelatedFiles[min(args.Offset, len(task.RelatedFiles)):]
-		return listPart(ctx, args, files, nil, linksPerPart, whole)
+	var text *string
+	switch args.Part {
+	case "subtasks", "depends_on", "blocks":
+		return listPart(ctx, args, slices.Concat(d.Subtasks, d.DependsOn, d.Blocks), linksPerPart, whole)
+	case "related_files":
+		files := d.Task.RelatedFiles
+		return listPart(ctx, args, files[min(args.Offset, len(files)):], linksPerPart, whole)
+	case "assignments":
+		return listPart(ctx, args, d.Assignments, rowsPerPart, viewAssignment)
+	case "results":
+		return listPart(ctx, args, d.Results, rowsPerPart, viewResult)
+	case "comments":
+		return listPart(ctx, args, d.Comments, rowsPerPart, viewComment)
+	case "replaced":
+		text = new(string)
+		*text, err = s.ReplacedTexts(ctx, args.ID)
+	default:
+		text, err = textOf(d, args.Part)
 	}
-	text, ok := map[string]*string{
-		"description": task.Description, "notes": task.Notes, "verification_criteria": task.VerificationCriteria,
-		"metadata": new(string(task.Metadata)),
-	}[args.Part]
-	if !ok {
-		return nil, contracts.Errorf(contracts.Invalid, "part %.40q is unknown; use one of %s", args.Part, partNames)
+	if err != nil {
+		return nil, err
 	}
-	return textPart(ctx, args, text)
+	return reply.Encode(ctx, func(size reply.Size) textPartReply {
+		return textPartReply{args.Part, viewPassage(size, domain.Text(text), args.Offset)}
+	})
+}
+
+type textPartReply struct {
+	Part string `json:"part"`
+	passage
+}
+
+func textOf(d *service.Detail, part string) (*string, error) {
+	texts := map[string]*string{
+		"description": d.Task.Description, "notes": d.Task.Notes, "metadata": new(string(d.Task.Metadata)),
+		"verification_criteria": d.Task.VerificationCriteria,
+	}
+	for _, r := range d.Results {
+		texts["response"], texts["request"], texts["error_message"] = r.Response, r.Request, r.ErrorMessage
+	}
+	for _, comment := range d.Comments {
+		texts["comment"] = &comment.Text
+	}
+	for _, assignment := range d.Assignments {
+		texts["assignment_notes"] = assignment.Notes
+	}
+	if text, known := texts[part]; known {
+		return text, nil
+	}
+	return nil, contracts.Errorf(contracts.Invalid, "part %.40q is unknown; use one of %s", part, partNames)
 }
 
 func whole[Row any](_ reply.Size, row *Row) Row { return *row }
 
 func listPart[Row, View any](
-	ctx context.Context, args tasksGetArgs, rows []Row, err error, limit int, view func(reply.Size, *Row) View,
+	ctx context.Context, args tasksGetArgs, rows []Row, limit int, view func(reply.Size, *Row) View,
 ) (reply.JSON, error) {
-	if err != nil {
-		return nil, err
-	}
 	type answer struct {
 		Part  string `json:"part"`
 		Items []View `json:"items"`
@@ -100,16 +105,6 @@ func listPart[Row, View any](
 			page.paging = paging{end, fmt.Sprintf("There is more; call again with offset=%d", end)}
 		}
 		return page
-	})
-}
-
-func textPart(ctx context.Context, args tasksGetArgs, text *string) (reply.JSON, error) {
-	type answer struct {
-		Part string `json:"part"`
-		passage
-	}
-	return reply.Encode(ctx, func(size reply.Size) answer {
-		return answer{args.Part, viewPassage(size, domain.Text(text), args.Offset)}
 	})
 }
 

@@ -73,10 +73,7 @@ func tasksList(s *service.Service) toolkit.Tool {
 }
 
 func taskPage[View any](
-	ctx context.Context,
-	args tasksListArgs,
-	tasks []contracts.Task,
-	total int,
+	ctx context.Context, args tasksListArgs, tasks []contracts.Task, total int,
 	view func(reply.Size, *contracts.Task) View,
 ) (reply.JSON, error) {
 	return reply.Encode(ctx, func(size reply.Size) tasksListReply[View] {

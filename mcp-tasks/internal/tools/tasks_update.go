@@ -61,26 +61,20 @@ func tasksUpdate(s *service.Service) toolkit.Tool {
 // clearField empties a field, and reports whether it had no value given.
 func clearField(f *service.Fields, name clearable) bool {
 	switch name {
-	case "description":
-		return empty(&f.Description)
 	case "parent_task_id":
 		return empty(&f.Parent)
-	case "due_date":
-		return empty(&f.DueDate)
-	case "defer_until":
-		return empty(&f.DeferUntil)
 	case "labels":
 		return empty(&f.Labels)
 	case "depends_on":
 		return empty(&f.DependsOn)
-	case "notes":
-		return empty(&f.Notes)
-	case "verification_criteria":
-		return empty(&f.VerificationCriteria)
-	default:
+	case "related_files":
 		f.ClearFiles = true
 		return true
 	}
+	return empty(map[clearable]**string{
+		"description": &f.Description, "notes": &f.Notes, "verification_criteria": &f.VerificationCriteria,
+		"due_date": &f.DueDate, "defer_until": &f.DeferUntil,
+	}[name])
 }
 
 func empty[T any](field **T) bool {

@@ -64,13 +64,14 @@ func Count(field string, count, limit int) error {
 	return nil
 }
 
-type enum interface {
+// Enum is a type of text that lists its values.
+type Enum interface {
 	~string
 	Enum() []string
 }
 
 // OneOf checks the value of an enum.
-func OneOf[E enum](field string, value E) error {
+func OneOf[E Enum](field string, value E) error {
 	if !slices.Contains(value.Enum(), string(value)) {
 		return invalid("%s is %.40q; use one of %s", field, value, strings.Join(value.Enum(), ", "))
 	}

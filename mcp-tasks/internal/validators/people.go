@@ -14,22 +14,17 @@ func Comment(task *contracts.Task, kind domain.CommentKind, text string) error {
 	return Required("text", text, MaxText)
 }
 
-// NotInReview refuses an agent's move or deletion of work that only a person may judge.
-func NotInReview(task *contracts.Task) error {
-	if !task.InReview() {
-		return nil
+// NotAwaited keeps an agent from going round a person's review or answer. It may still give a parked task up.
+func NotAwaited(task *contracts.Task, to contracts.TaskStatus) error {
+	switch {
+	case task.InReview():
+		return denied("task %d is awaiting review, and only a person can approve or return it. Tell the user, and "+
+			"take another task with tasks_next; tasks_comment adds a remark for the reviewer", task.ID)
+	case task.AwaitingAnswer && (to == contracts.TaskInProgress || to == contracts.TaskCompleted):
+		return denied("task %d is parked until a person answers its question. "+
+			"Tell the user, and take another task with tasks_next", task.ID)
 	}
-	return denied("task %d is awaiting review, and only a person can approve or return it. "+
-		"Tell the user, and take another task with tasks_next; tasks_comment adds a remark for the reviewer", task.ID)
-}
-
-// NotParked refuses an agent's work on a task whose question is unanswered.
-func NotParked(task *contracts.Task) error {
-	if !task.AwaitingAnswer {
-		return nil
-	}
-	return denied("task %d is parked until a person answers its question. "+
-		"Tell the user, and take another task with tasks_next", task.ID)
+	return nil
 }
 
 // Reviewable checks that a task can be approved or returned.

@@ -48,23 +48,7 @@ func (tx *Tx) Assignments(task *ClaimedTask, page domain.Page) ([]contracts.Task
 	if !task.Has.Assignments {
 		return []contracts.TaskAssignment{}, nil
 	}
-	rows, err := selectAll[assignmentRow](tx, assignmentsOfTask+" ORDER BY id DESC LIMIT ? OFFSET ?",
-		task.ID, page.Limit, page.Offset)
-	return convert(rows, tx.assignmentOf), err
-}
-
-// Assignment gives one assignment of a task, or its latest if id is 0.
-func (tx *Tx) Assignment(taskID, id int64) (*contracts.TaskAssignment, error) {
-	row, err := selectOne[assignmentRow](tx, assignmentsOfTask+" AND (id = ? OR ? = 0) ORDER BY id DESC LIMIT 1",
-		taskID, id, id)
-	if err != nil {
-		return nil, err
-	}
-	if row == nil {
-		return nil, contracts.Errorf(contracts.NotFound,
-			"task %d has no such assignment; tasks_get lists its assignments", taskID)
-	}
-	return new(tx.assignmentOf(row)), nil
+	return rowsOfTask(tx, assignmentsOfTask, " ORDER BY id DESC", task.ID, page, tx.assignmentOf)
 }
 
 // CurrentAssignment gives a task's latest assignment, or nil if it has none or the assignee turned it down.

@@ -3,6 +3,7 @@ package repository
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
@@ -11,8 +12,8 @@ import (
 // backupPartBytes keeps each statement below the smallest usual max_allowed_packet, even if every byte is escaped.
 const backupPartBytes = 400 << 10
 
-// CreateBackup sets the backup's id, and gives the writer of its content, which must be closed.
-func (tx *Tx) CreateBackup(backup *domain.Backup) (_ io.WriteCloser, err error) {
+// CreateBackup sets the backup's id, and gives the writer of its content. Each write becomes a part.
+func (tx *Tx) CreateBackup(backup *domain.Backup) (_ io.Writer, err error) {
 	backup.ID, err = tx.insert("mcp_task_backups", newRecord("project, created_at, created_by, reason, tasks",
 		tx.project, tx.stamp(backup.CreatedAt), backup.CreatedBy, backup.Reason, backup.Tasks))
 	return &backupWriter{tx: tx, id: backup.ID}, err
@@ -21,33 +22,18 @@ func (tx *Tx) CreateBackup(backup *domain.Backup) (_ io.WriteCloser, err error) 
 type backupWriter struct {
 	tx       *Tx
 	id, part int64
-	pending  []byte
 }
 
 func (w *backupWriter) Write(content []byte) (int, error) {
-	for rest := content; len(rest) > 0; {
-		n := min(len(rest), backupPartBytes-len(w.pending))
-		if w.pending, rest = append(w.pending, rest[:n]...), rest[n:]; len(w.pending) == backupPartBytes {
-			if err := w.storePart(); err != nil {
-				return 0, err
-			}
-			w.pending = make([]byte, 0, backupPartBytes)
+	// The statement may be sent later, when the caller has reused its buffer.
+	for part := range slices.Chunk(slices.Clone(content), backupPartBytes) {
+		err := w.tx.send("INSERT INTO mcp_task_backup_parts (backup_id, part, content) VALUES (?, ?, ?)",
+			w.id, w.part, part)
+		if w.part++; err != nil {
+			return 0, err
 		}
 	}
 	return len(content), nil
-}
-
-func (w *backupWriter) storePart() error {
-	w.part++
-	return w.tx.send("INSERT INTO mcp_task_backup_parts (backup_id, part, content) VALUES (?, ?, ?)",
-		w.id, w.part-1, w.pending)
-}
-
-func (w *backupWriter) Close() error {
-	if len(w.pending) == 0 {
-		return nil
-	}
-	return w.storePart()
 }
 
 // Backups gives a page of the project's backups, newest first, and how many there are.

@@ -2,7 +2,6 @@ package repository
 
 import (
 	"mcp-servers/mcp-tasks/internal/domain"
-	"mcp-servers/shared/contracts"
 )
 
 const (
@@ -39,22 +38,7 @@ func (tx *Tx) Comments(task *ClaimedTask, page domain.Page) ([]domain.Comment, e
 
 // LatestComments is Comments for a task that was not read.
 func (tx *Tx) LatestComments(taskID int64, page domain.Page) ([]domain.Comment, error) {
-	rows, err := selectAll[commentRow](tx, commentsOfTask+newestFirst+" LIMIT ? OFFSET ?", taskID, page.Limit,
-		page.Offset)
-	return convert(rows, tx.commentOf), err
-}
-
-// Comment gives one comment of a task, or its latest if id is 0.
-func (tx *Tx) Comment(taskID, id int64) (*domain.Comment, error) {
-	row, err := selectOne[commentRow](tx, commentsOfTask+" AND (id = ? OR ? = 0)"+newestFirst+" LIMIT 1", taskID, id,
-		id)
-	if err != nil {
-		return nil, err
-	}
-	if row == nil {
-		return nil, contracts.Errorf(contracts.NotFound, "task %d has no such comment; tasks_get lists them", taskID)
-	}
-	return new(tx.commentOf(row)), nil
+	return rowsOfTask(tx, commentsOfTask, newestFirst, taskID, page, tx.commentOf)
 }
 
 // ReturnNote gives the note with which a person returned a task, unless its work was approved since, or nil.

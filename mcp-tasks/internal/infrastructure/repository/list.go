@@ -142,20 +142,11 @@ func pageOf(ids []int64, page domain.Page) []int64 {
 	return rest[:min(page.Limit, len(rest))]
 }
 
-// InQueueOrder gives a page of compact tasks with one status, in the order of the queue.
-func (tx *Tx) InQueueOrder(status contracts.TaskStatus, page domain.Page) ([]contracts.Task, error) {
-	has := "t.status = ?"
-	if status == domain.UnknownStatus {
-		has, status = "COALESCE(t.status, '') = ?", ""
-	}
-	ids, err := selectAll[int64](tx, "SELECT t.id FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? AND "+has+
-		" ORDER BY "+queueOrder+" LIMIT ? OFFSET ?", tx.project, string(status), page.Limit, page.Offset)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := selectIn[taskRow](tx, "SELECT "+compactColumns+" FROM tasks t WHERE t.id IN (?) ORDER BY "+queueOrder,
-		ids)
-	return convert(rows, tx.taskOf), err
+// InQueueOrder gives a page of the tasks with one status, in the order of the queue.
+func (tx *Tx) InQueueOrder(status contracts.TaskStatus, page domain.Page) ([]int64, error) {
+	where, _ := tx.conditionsOf(domain.Filter{Status: status}) // Only a parent needs a look-up.
+	return selectAll[int64](tx, "SELECT t.id FROM tasks t INDEXED BY mcp_queue WHERE "+where.String()+
+		" ORDER BY "+queueOrder+" LIMIT ? OFFSET ?", where.with(page.Limit, page.Offset)...)
 }
 
 // Mentioning gives the completed tasks, or the others, that have the most of these folded words. A word in the title

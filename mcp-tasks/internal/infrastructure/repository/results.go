@@ -67,26 +67,7 @@ func (tx *Tx) Results(task *ClaimedTask, page domain.Page) ([]contracts.TaskResu
 	if !task.Has.Results {
 		return []contracts.TaskResult{}, nil
 	}
-	rows, err := selectAll[resultRow](tx,
-		"SELECT id, "+resultColumns+resultsOfTask+" ORDER BY id DESC LIMIT ? OFFSET ?",
-		task.ID, page.Limit, page.Offset)
-	return convert(rows, tx.resultOf), err
-}
-
-// Result gives one result of a task, or its latest if id is 0.
-func (tx *Tx) Result(taskID, id int64) (*contracts.TaskResult, error) {
-	row, err := selectOne[resultRow](tx,
-		"SELECT id, "+resultColumns+resultsOfTask+" AND (id = ? OR ? = 0) ORDER BY id DESC LIMIT 1", taskID, id, id)
-	if err != nil {
-		return nil, err
-	}
-	if row == nil {
-		return nil, contracts.Errorf(contracts.NotFound, "task %d has no such result; %w", taskID, domain.NextStep{
-			ForAgent:  "tasks_get lists its results",
-			ForPerson: "the task's page lists its results",
-		})
-	}
-	return new(tx.resultOf(row)), nil
+	return rowsOfTask(tx, "SELECT id, "+resultColumns+resultsOfTask, " ORDER BY id DESC", task.ID, page, tx.resultOf)
 }
 
 // HasUsableResult tells whether a task has a result that is neither an error nor superseded.

@@ -7,29 +7,24 @@ import (
 	"mcp-servers/shared/contracts"
 )
 
-// statusCount counts the tasks with one status, and those of them that are past their due date.
-type statusCount struct {
-	Status         text
-	Tasks, Overdue int
-}
-
-const byStatus = " FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? GROUP BY t.status"
-
-// CountByStatus counts the project's tasks. Every status has an entry.
-func (tx *Tx) CountByStatus() (map[contracts.TaskStatus]int, error) {
-	groups, err := selectAll[statusCount](tx, "SELECT t.status, COUNT(*) AS tasks"+byStatus, tx.project)
-	return tasksByStatus(groups), err
-}
-
-func tasksByStatus(groups []statusCount) map[contracts.TaskStatus]int {
-	counts := map[contracts.TaskStatus]int{}
+// CountByStatus counts the project's tasks, with an entry for every status, and the open ones that are overdue.
+func (tx *Tx) CountByStatus() (counts map[contracts.TaskStatus]int, overdue int, _ error) {
+	groups, err := selectAll[struct {
+		Status         text
+		Tasks, Overdue int
+	}](tx, "SELECT t.status, COUNT(*) AS tasks, COUNT(CASE WHEN t.due_date < ? AND "+hasDueDate+` THEN 1 END) AS overdue
+		FROM tasks t INDEXED BY mcp_queue WHERE t.project = ? GROUP BY t.status`, tx.stamp(tx.Now()), tx.project)
+	counts = map[contracts.TaskStatus]int{}
 	for _, status := range domain.Statuses() {
 		counts[status] = 0
 	}
 	for _, group := range groups {
-		counts[cmp.Or(contracts.TaskStatus(group.Status), domain.UnknownStatus)] += group.Tasks
+		status := contracts.TaskStatus(group.Status)
+		if counts[cmp.Or(status, domain.UnknownStatus)] += group.Tasks; status != "" && status.Open() {
+			overdue += group.Overdue
+		}
 	}
-	return counts
+	return counts, overdue, err
 }
 
 // Statistics counts the project's tasks and sums its spending, dearest first.
@@ -53,19 +48,13 @@ func (tx *Tx) countTasks() (*domain.Statistics, error) {
 	if err != nil {
 		return nil, err
 	}
-	groups, err := selectAll[statusCount](tx, `SELECT t.status, COUNT(*) AS tasks, 
-		COUNT(CASE WHEN t.due_date < ? AND `+hasDueDate+" THEN 1 END) AS overdue"+byStatus,
-		tx.stamp(tx.Now()), tx.project)
-	if err != nil {
+	stats := &domain.Statistics{Ready: len(pending.ready)}
+	if stats.ByStatus, stats.Overdue, err = tx.CountByStatus(); err != nil {
 		return nil, err
 	}
-	stats := &domain.Statistics{ByStatus: tasksByStatus(groups), Ready: len(pending.ready)}
 	stats.Blocked = stats.ByStatus[contracts.TaskPending] - pending.unblocked
-	for _, group := range groups {
-		stats.Total += group.Tasks
-		if status := contracts.TaskStatus(group.Status); status != "" && status.Open() {
-			stats.Overdue += group.Overdue
-		}
+	for _, tasks := range stats.ByStatus {
+		stats.Total += tasks
 	}
 	stats.ByType, err = tx.countByType(stats.Total)
 	return stats, err

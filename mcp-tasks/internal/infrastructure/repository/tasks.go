@@ -221,3 +221,12 @@ func (tx *Tx) deleteTasks(ids []int64) error {
 	}
 	return tx.flush()
 }
+
+// rowsOfTask gives a page of what a query selects for a task, newest first.
+func rowsOfTask[Row, Value any](
+	tx *Tx, query, newestFirst string, taskID int64, page domain.Page, valueOf func(*Row) Value,
+) ([]Value, error) {
+	rows, err := selectAll[Row](tx, query+" AND (id = ? OR ? = 0)"+newestFirst+" LIMIT ? OFFSET ?",
+		taskID, page.Only, page.Only, page.Limit, page.Offset)
+	return convert(rows, valueOf), err
+}
