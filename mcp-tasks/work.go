@@ -12,6 +12,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/mcp-tasks/internal/terminal"
 	"mcp-servers/mcp-tasks/internal/validators"
 	"mcp-servers/mcp-tasks/internal/worker"
 	"mcp-servers/mcp-tasks/internal/worker/console"
@@ -134,10 +135,11 @@ func workWithOllama(ctx context.Context, s *service.Service, settings config.Set
 
 func drain(ctx context.Context, executor worker.Executor, screen *console.Console, flags workFlags) (string, error) {
 	defer screen.Close()
-	return worker.Work(ctx, executor, worker.Options{
+	reason, err := worker.Work(ctx, executor, worker.Options{
 		Parallel: flags.parallel, Watch: flags.Watch, Finished: screen.Finish,
-		Idle: func(reason string) { screen.Say("watching   %s", reason) },
+		Idle: func(reason string) { screen.Say("watching   %s", terminal.InCommands(reason)) },
 	})
+	return terminal.InCommands(reason), err
 }
 
 func outcome(ctx context.Context, fault error, unfinished int) error {

@@ -24,7 +24,7 @@ var adoptedRows = []step{
 func TestThePythonServersTablesAreAdopted(t *testing.T) {
 	t.Parallel()
 	s := serverStore(t)
-	s.load(t, "python-tables.sql")
+	s.loadPythonTables(t)
 	client := s.connect(t)
 	s.play(t, client, adoptedRows...)
 	holds(t, s.schema(t), "Short, one line", "DEFAULT 'human_task'", "idx_status")
@@ -66,7 +66,7 @@ func TestOtherShapesOfThoseTablesAreAdopted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := serverStore(t)
-			s.load(t, "python-tables.sql")
+			s.loadPythonTables(t)
 			s.exec(t, "SET sql_mode = ''; "+change)
 			s.play(t, s.connect(t),
 				ok("tasks_delete", `{"id":3,"force":true}`), ok("tasks_restore", `{"backup":1}`, "warnings", ""),
@@ -108,7 +108,7 @@ func TestADependencyDeletedWithoutForeignKeysBlocksNothing(t *testing.T) {
 func TestATaskWithoutAStatusIsListedAsUnknown(t *testing.T) {
 	t.Parallel()
 	s := serverStore(t)
-	s.load(t, "python-tables.sql")
+	s.loadPythonTables(t)
 	client := s.connect(t)
 	create(t, client, "waits", args{"depends_on": 8})
 	s.exec(t, "SET sql_mode = ''; UPDATE tasks SET status = IF(id = 8, NULL, '') WHERE id IN (7, 8)")
@@ -177,7 +177,7 @@ func TestTablesThatCannotBeAdoptedAreRefusedUntouched(t *testing.T) {
 		"DROP TABLE task_results; CREATE TABLE task_results (id INT, score DOUBLE)": "task_results",
 	} {
 		s := serverStore(t)
-		s.load(t, "python-tables.sql")
+		s.loadPythonTables(t)
 		s.exec(t, change)
 		before := s.schema(t)
 		s.connect(t).Refused(t, "tasks_list", `{}`, reason, "Nothing was changed")

@@ -3,10 +3,12 @@ package e2e
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/jmoiron/sqlx"
@@ -165,4 +167,23 @@ func holds(t testing.TB, text string, parts ...string) {
 			t.Errorf("%q is missing from %.3000s", part, text)
 		}
 	}
+}
+
+type call struct {
+	client *testkit.Client
+	tool   string
+	args   any
+}
+
+// together makes calls at the same time, and gives their replies in order.
+func together(t *testing.T, calls ...call) []testkit.Reply {
+	t.Helper()
+	replies, errs := make([]testkit.Reply, len(calls)), make([]error, len(calls))
+	var running sync.WaitGroup
+	for i, c := range calls {
+		running.Go(func() { replies[i], errs[i] = c.client.Call(t.Context(), c.tool, c.args) })
+	}
+	running.Wait()
+	testkit.Must(t, errors.Join(errs...))
+	return replies
 }

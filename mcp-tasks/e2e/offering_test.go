@@ -92,7 +92,7 @@ func TestAResultRecordsWhichKindOfProgramGaveIt(t *testing.T) {
 	t.Parallel()
 	// The Python server's tables have an ENUM without the type agent.
 	s := serverStore(t)
-	s.load(t, "python-tables.sql")
+	s.loadPythonTables(t)
 	for name, want := range map[string]string{"codex-mcp-client": "agent", "claude-code": "claude"} {
 		options := s.options()
 		options.ClientName = name

@@ -1,13 +1,9 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
-
-	"mcp-servers/shared/dev/testkit"
 )
 
 func TestBadInputIsRefusedAndStoresNothing(t *testing.T) {
@@ -289,25 +285,6 @@ func TestProjectsAreSeparate(t *testing.T) {
 		)
 		same(t, "the other project", view(), before)
 	})
-}
-
-type call struct {
-	client *testkit.Client
-	tool   string
-	args   any
-}
-
-// together makes calls at the same time, and gives their replies in order.
-func together(t *testing.T, calls ...call) []testkit.Reply {
-	t.Helper()
-	replies, errs := make([]testkit.Reply, len(calls)), make([]error, len(calls))
-	var running sync.WaitGroup
-	for i, c := range calls {
-		running.Go(func() { replies[i], errs[i] = c.client.Call(t.Context(), c.tool, c.args) })
-	}
-	running.Wait()
-	testkit.Must(t, errors.Join(errs...))
-	return replies
 }
 
 func TestArgumentsThatModelsFillInChangeNothing(t *testing.T) {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,12 +9,11 @@ import (
 	"mcp-servers/shared/dev/testkit"
 )
 
-// load runs a file of statements from testdata.
-func (s *store) load(t *testing.T, name string) {
+// loadPythonTables fills the database as the Python server left it.
+func (s *store) loadPythonTables(t *testing.T) {
 	t.Helper()
-	statements, err := os.ReadFile(filepath.Join("testdata", filepath.Base(name)))
+	statements, err := os.ReadFile("testdata/python-tables.sql")
 	testkit.Must(t, err)
-	testkit.Must(t, os.MkdirAll(s.dataDir, 0o700))
 	s.exec(t, string(statements))
 }
 
@@ -78,7 +76,7 @@ func TestAnInterruptedMigrationResumes(t *testing.T) {
 		t.Run(interruption, func(t *testing.T) {
 			t.Parallel()
 			s := serverStore(t)
-			s.load(t, "python-tables.sql")
+			s.loadPythonTables(t)
 			proxy := testkit.NewProxy(t, s.database.Server)
 			proxy.SetRule(faultAt(interruption, testkit.CutAfter))
 			s.connect(t, proxy.Env()...).Refused(t, "tasks_list", `{}`, "connection")

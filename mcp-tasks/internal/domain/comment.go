@@ -40,6 +40,11 @@ type Inbox struct {
 	Total int `json:"total"`
 }
 
+// EmptyInbox has lists that encode as [].
+func EmptyInbox() *Inbox {
+	return &Inbox{Reviews: []InboxItem{}, Questions: []InboxItem{}, ForPeople: []InboxItem{}}
+}
+
 // Listed counts the items in the lists.
 func (i *Inbox) Listed() int { return len(i.Reviews) + len(i.Questions) + len(i.ForPeople) }
 
@@ -47,6 +52,7 @@ func (i *Inbox) Listed() int { return len(i.Reviews) + len(i.Questions) + len(i.
 type InboxItem struct {
 	Brief
 	Text string `json:"text,omitempty"`
-	// Submission identifies the work to review.
-	Submission string `json:"-"`
+	// Verdict and Submission are those of the work to review.
+	Verdict    Verdict `json:"verdict,omitempty"`
+	Submission string  `json:"-"`
 }

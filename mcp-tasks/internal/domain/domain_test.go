@@ -161,7 +161,7 @@ func FuzzParseDate(f *testing.F) {
 		date, err := ParseDate("date", text)
 		if err != nil {
 			if contracts.CodeOf(err) != contracts.Invalid {
-t.Fatalf("not a refusal: %v", err)
+				t.Fatalf("not a refusal: %v", err)
 			}
 			return
 		}

@@ -210,12 +210,9 @@ func (o *overwriter) followStatus(task *repository.ClaimedTask, to contracts.Tas
 		err = o.tx.SupersedeResults(task.ID)
 	}
 	if err == nil {
-		err = o.tx.MoveEvidence(task, task.Status, to)
-	}
-	if err == nil {
 		_, err = o.followDependents(task, task.Status, to)
 	}
-	return cmp.Or(err, o.tx.DropClaim(task.ID))
+	return cmp.Or(err, o.tx.MoveEvidence(task, task.Status, to), o.tx.DropClaim(task.ID))
 }
 
 func (o *overwriter) ReplaceDocument(with *domain.Document) error {

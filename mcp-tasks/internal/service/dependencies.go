@@ -21,24 +21,17 @@ func (c *change) named(field string, refs []domain.Ref) ([]int64, error) {
 	return ids, err
 }
 
-func (c *change) dependenciesOf(id int64) ([]int64, error) {
-	links, err := c.tx.DependenciesOf([]int64{id})
-	ids := make([]int64, len(links))
-	for i, link := range links {
-		ids[i] = link.On
-	}
-	return ids, err
-}
-
 // dependencyChanges tells which dependencies the fields add to a task and take from it. A new task has the id 0.
 func (c *change) dependencyChanges(id int64, f Fields) (add, remove []int64, err error) {
 	present := map[int64]bool{}
 	if id != 0 && f.changesDependencies() {
-		ids, err := c.dependenciesOf(id)
+		links, err := c.tx.DependenciesOf([]int64{id})
 		if err != nil {
 			return nil, nil, err
 		}
-		present = domain.SetOf(ids)
+		for _, link := range links {
+			present[link.On] = true
+		}
 	}
 	wanted := maps.Clone(present)
 	var replacement []domain.Ref

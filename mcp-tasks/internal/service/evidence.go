@@ -155,8 +155,3 @@ func (c *change) generatedSummary(task *repository.ClaimedTask) (string, error) 
 	}
 	return domain.Summarize(&task.Task, &p.Evidence), nil
 }
-
-// Verdicts gives the verdict on the latest work of each of the tasks that has one.
-func (s *Service) Verdicts(ctx context.Context, ids []int64) (map[int64]domain.Verdict, error) {
-	return read(ctx, s, func(tx *repository.Tx) (map[int64]domain.Verdict, error) { return tx.Verdicts(ids) })
-}

@@ -20,16 +20,10 @@ func (s *Service) Inbox(ctx context.Context, limit int) (*domain.Inbox, error) {
 		for _, list := range []*[]domain.InboxItem{&inbox.Reviews, &inbox.Questions, &inbox.ForPeople} {
 			*list = (*list)[:min(limit, len(*list))]
 		}
-		for i, item := range inbox.Reviews {
-			outcomes, err := tx.Outcomes([]domain.Brief{item.Brief}, summaryChars)
-			if err != nil {
+		for i := range inbox.Reviews {
+			if err := describeReview(tx, &inbox.Reviews[i]); err != nil {
 				return nil, err
 			}
-			submissions, err := tx.Submissions(item.ID)
-			if err != nil {
-				return nil, err
-			}
-			inbox.Reviews[i].Text, inbox.Reviews[i].Submission = domain.Text(outcomes[0].Summary), submissions[item.ID]
 		}
 		for i, item := range inbox.Questions {
 			if inbox.Questions[i].Text, err = openQuestions(tx, item.ID); err != nil {
@@ -38,6 +32,20 @@ func (s *Service) Inbox(ctx context.Context, limit int) (*domain.Inbox, error) {
 		}
 		return inbox, nil
 	})
+}
+
+func describeReview(tx *repository.Tx, item *domain.InboxItem) error {
+	outcomes, err := tx.Outcomes([]domain.Brief{item.Brief}, summaryChars)
+	if err != nil {
+		return err
+	}
+	verdicts, err := tx.Verdicts([]int64{item.ID})
+	if err != nil {
+		return err
+	}
+	submissions, err := tx.Submissions(item.ID)
+	item.Text, item.Verdict, item.Submission = domain.Text(outcomes[0].Summary), verdicts[item.ID], submissions[item.ID]
+	return err
 }
 
 // openQuestions joins the questions that were asked since a person last commented, oldest first.

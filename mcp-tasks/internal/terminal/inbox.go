@@ -9,10 +9,7 @@ import (
 	"mcp-servers/mcp-tasks/internal/service"
 )
 
-type inboxReport struct {
-	*domain.Inbox
-	Verdicts map[int64]domain.Verdict `json:"verdicts,omitempty"`
-}
+type inboxReport struct{ *domain.Inbox }
 
 func inbox() (*cobra.Command, action) {
 	command := &cobra.Command{
@@ -20,20 +17,14 @@ func inbox() (*cobra.Command, action) {
 	}
 	limit := limitFlag(command, 50)
 	return command, func(ctx context.Context, tasks *service.Service, _ []string) (report, error) {
-		if none := []domain.InboxItem{}; !tasks.HasStore() {
-			return &inboxReport{Inbox: &domain.Inbox{Reviews: none, Questions: none, ForPeople: none}}, nil
+		if !tasks.HasStore() {
+			return &inboxReport{domain.EmptyInbox()}, nil
 		}
 		waiting, err := tasks.Inbox(ctx, limit())
-		if err != nil {
-			return nil, err
+		if err == nil {
+			tasks.NoteListed(actor(ctx), waiting)
 		}
-		tasks.NoteListed(actor(ctx), waiting)
-		ids := make([]int64, len(waiting.Reviews))
-		for i, item := range waiting.Reviews {
-			ids[i] = item.ID
-		}
-		verdicts, err := tasks.Verdicts(ctx, ids)
-		return &inboxReport{waiting, verdicts}, err
+		return &inboxReport{waiting}, err
 	}
 }
 
@@ -58,8 +49,8 @@ func (r *inboxReport) print(p *page) {
 		p.write(cell{bold, section.name}, cell{faint, "  (" + section.commands + ")"})
 		for _, item := range section.items {
 			line := []cell{{plain, domain.Number(item.ID) + " " + item.Title}}
-			if verdict := r.Verdicts[item.ID]; verdict != "" {
-				line = append(line, cell{faint, "  · " + string(verdict)})
+			if item.Verdict != "" {
+				line = append(line, cell{faint, "  · " + string(item.Verdict)})
 			}
 			p.write(line...)
 			p.quote(item.Text)

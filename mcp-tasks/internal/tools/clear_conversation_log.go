@@ -6,8 +6,8 @@ import (
 )
 
 func clearConversationLog(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "clear_conversation_log", Effect: toolkit.Destructive, Idempotent: true,
 		Description: "Clear the history, with a backup.",
-	}, confirmed(s.ClearLog))
+	}, confirmed(s.ClearLog), viewDeletion)
 }

@@ -14,19 +14,14 @@ type completeTaskArgs struct {
 }
 
 func completeTask(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "complete_task", Effect: toolkit.Additive,
 		Description: "Finish a task in progress. tasks_status makes other moves.",
-	}, func(ctx context.Context, args completeTaskArgs) (reply.JSON, error) {
-		moved, err := s.Complete(ctx, service.ActorOf(ctx), args.TaskID, args.Summary)
-		if err != nil {
-			return nil, err
-		}
-		guidance := guide("complete", moved)
-		return reply.Encode(ctx, func(size reply.Size) movedReply {
-			answer := viewMove(size, moved)
-			answer.Guidance = guidance
-			return answer
-		})
+	}, func(ctx context.Context, args completeTaskArgs) (*service.Moved, error) {
+		return s.Complete(ctx, service.ActorOf(ctx), args.TaskID, args.Summary)
+	}, func(size reply.Size, moved *service.Moved) movedReply {
+		answer := viewMove(size, moved)
+		answer.Guidance = guide("complete", moved)
+		return answer
 	})
 }

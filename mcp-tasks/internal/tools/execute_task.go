@@ -40,16 +40,13 @@ type planView struct {
 }
 
 func executeTask(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "execute_task", Effect: toolkit.Additive, Idempotent: true,
 		Description: "Claim a task to do yourself, and get its briefing. Repeatable.",
-	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
-		briefing, err := s.Start(ctx, service.ActorOf(ctx), args.TaskID)
-		if err != nil {
-			return nil, err
-		}
-		guidance := guide("execute", briefing)
-		return reply.Encode(ctx, func(size reply.Size) briefingView { return viewBriefing(size, briefing, guidance) })
+	}, func(ctx context.Context, args byTaskID) (*service.Briefing, error) {
+		return s.Start(ctx, service.ActorOf(ctx), args.TaskID)
+	}, func(size reply.Size, briefing *service.Briefing) briefingView {
+		return viewBriefing(size, briefing, guide("execute", briefing))
 	})
 }
 

@@ -22,23 +22,18 @@ type planTaskReply struct {
 }
 
 func planTask(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "plan_task", Effect: toolkit.Additive,
 		Description: "Start a plan for larger work. Then analyze_task, reflect_task, split_tasks.",
-	}, func(ctx context.Context, args planTaskArgs) (reply.JSON, error) {
-		planning, err := s.StartPlan(ctx, service.ActorOf(ctx), args.Description, args.Requirements)
-		if err != nil {
-			return nil, err
+	}, func(ctx context.Context, args planTaskArgs) (*service.Planning, error) {
+		return s.StartPlan(ctx, service.ActorOf(ctx), args.Description, args.Requirements)
+	}, func(size reply.Size, planning *service.Planning) planTaskReply {
+		return planTaskReply{
+			planning.DocID,
+			reply.First(size, planning.Related),
+			reply.Each(size, planning.Learned, viewOutcome),
+			guide("plan", planning),
 		}
-		guidance := guide("plan", planning)
-		return reply.Encode(ctx, func(size reply.Size) planTaskReply {
-			return planTaskReply{
-				planning.DocID,
-				reply.First(size, planning.Related),
-				reply.Each(size, planning.Learned, viewOutcome),
-				guidance,
-			}
-		})
 	})
 }
 

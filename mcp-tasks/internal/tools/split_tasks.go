@@ -35,10 +35,10 @@ type splitTasksReply struct {
 }
 
 func splitTasks(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "split_tasks", Effect: toolkit.Destructive,
 		Description: "Add a plan's tasks, all or nothing. Safe to resend.",
-	}, func(ctx context.Context, args splitTasksArgs) (reply.JSON, error) {
+	}, func(ctx context.Context, args splitTasksArgs) (*service.Split, error) {
 		items := make([]service.Item, len(args.Tasks))
 		for i, task := range args.Tasks {
 			items[i] = service.Item{
@@ -46,25 +46,20 @@ func splitTasks(s *service.Service) toolkit.Tool {
 				VerificationCriteria: task.VerificationCriteria, Files: relatedFiles(task.RelatedFiles),
 			}
 		}
-		split, err := s.Split(ctx, service.ActorOf(ctx), args.DocID, items, args.IsOverwrite)
-		if err != nil {
-			return nil, err
+		return s.Split(ctx, service.ActorOf(ctx), args.DocID, items, args.IsOverwrite)
+	}, func(size reply.Size, split *service.Split) splitTasksReply {
+		answer := splitTasksReply{
+			DocID: split.DocID, Tasks: reply.First(size, split.Tasks), Guidance: guide("split", split),
+			Parallel: reply.Each(size, split.Waves, viewWave),
 		}
-		guidance := guide("split", split)
-		return reply.Encode(ctx, func(size reply.Size) splitTasksReply {
-			answer := splitTasksReply{
-				DocID: split.DocID, Tasks: reply.First(size, split.Tasks), Guidance: guidance,
-				Parallel: reply.Each(size, split.Waves, viewWave),
-			}
-			if split.Overwritten != nil {
-				answer.removalView = viewRemoval(size, split.Overwritten)
-			}
-			if len(answer.Tasks) < len(split.Tasks) {
-				answer.addf("all %d tasks are stored, and tasks and parallel show only the first; "+
-					"list_tasks shows them all", len(split.Tasks))
-			}
-			return answer
-		})
+		if split.Overwritten != nil {
+			answer.removalView = viewRemoval(size, split.Overwritten)
+		}
+		if len(answer.Tasks) < len(split.Tasks) {
+			answer.addf("all %d tasks are stored, and tasks and parallel show only the first; "+
+				"list_tasks shows them all", len(split.Tasks))
+		}
+		return answer
 	})
 }
 

@@ -22,18 +22,14 @@ type tasksAssignReply struct {
 }
 
 func tasksAssign(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "tasks_assign", Effect: toolkit.Additive,
 		Description: "Say who should do a task. It starts nothing.",
-	}, func(ctx context.Context, args tasksAssignArgs) (reply.JSON, error) {
-		assignment, err := s.Assign(ctx, service.ActorOf(ctx), args.ID, contracts.TaskAssignment{
+	}, func(ctx context.Context, args tasksAssignArgs) (*contracts.TaskAssignment, error) {
+		return s.Assign(ctx, service.ActorOf(ctx), args.ID, contracts.TaskAssignment{
 			Assignee: args.Assignee, AssigneeType: args.AssigneeType, ModelName: args.ModelName, Notes: args.Notes,
 		})
-		if err != nil {
-			return nil, err
-		}
-		return reply.Encode(ctx, func(size reply.Size) tasksAssignReply {
-			return tasksAssignReply{viewAssignment(size, assignment)}
-		})
+	}, func(size reply.Size, assignment *contracts.TaskAssignment) tasksAssignReply {
+		return tasksAssignReply{viewAssignment(size, assignment)}
 	})
 }

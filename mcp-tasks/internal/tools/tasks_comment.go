@@ -25,24 +25,19 @@ type tasksCommentReply struct {
 }
 
 func tasksComment(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "tasks_comment", Effect: toolkit.Additive,
 		Description: "Comment for people and later workers, or ask what only a person can decide.",
-	}, func(ctx context.Context, args tasksCommentArgs) (reply.JSON, error) {
-		commented, err := s.Comment(ctx, service.ActorOf(ctx), args.ID, args.Text, args.Question)
-		if err != nil {
-			return nil, err
+	}, func(ctx context.Context, args tasksCommentArgs) (*service.Commented, error) {
+		return s.Comment(ctx, service.ActorOf(ctx), args.ID, args.Text, args.Question)
+	}, func(size reply.Size, commented *service.Commented) tasksCommentReply {
+		answer := tasksCommentReply{
+			Task: domain.BriefOf(commented.Task), Comment: viewComment(size, commented.Comment),
+			Parked: commented.Task.AwaitingAnswer, Guidance: guide("comment", commented),
 		}
-		guidance := guide("comment", commented)
-		return reply.Encode(ctx, func(size reply.Size) tasksCommentReply {
-			answer := tasksCommentReply{
-				Task: domain.BriefOf(commented.Task), Comment: viewComment(size, commented.Comment),
-				Parked: commented.Task.AwaitingAnswer, Guidance: guidance,
-			}
-			if commented.Answer != nil {
-				answer.Answer = new(viewComment(size, commented.Answer))
-			}
-			return answer
-		})
+		if commented.Answer != nil {
+			answer.Answer = new(viewComment(size, commented.Answer))
+		}
+		return answer
 	})
 }

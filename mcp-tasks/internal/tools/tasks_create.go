@@ -54,23 +54,20 @@ type tasksCreateReply struct {
 }
 
 func tasksCreate(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "tasks_create", Effect: toolkit.Additive,
 		Description: "Add one task (default: ai_task, priority 2). split_tasks adds a batch.",
-	}, func(ctx context.Context, args tasksCreateArgs) (reply.JSON, error) {
+	}, func(ctx context.Context, args tasksCreateArgs) (*service.Created, error) {
 		fields := args.fields(&args.Title)
 		fields.DiscoveredFrom = args.DiscoveredFrom
-		created, err := s.Create(ctx, service.ActorOf(ctx), fields)
-		if err != nil {
-			return nil, err
-		}
-		note := ""
+		return s.Create(ctx, service.ActorOf(ctx), fields)
+	}, func(size reply.Size, created *service.Created) tasksCreateReply {
+		answer := tasksCreateReply{Task: viewTask(size, created.Task), SameTitle: reply.First(size, created.SameTitle)}
 		if len(created.SameTitle) > 0 {
-			note = fmt.Sprintf("An open task has the same title: %s. If this is a duplicate, tasks_delete id=%d.",
+			answer.Note = fmt.Sprintf(
+				"An open task has the same title: %s. If this is a duplicate, tasks_delete id=%d.",
 				domain.Enumerate(created.SameTitle), created.ID)
 		}
-		return reply.Encode(ctx, func(size reply.Size) tasksCreateReply {
-			return tasksCreateReply{viewTask(size, created.Task), reply.First(size, created.SameTitle), note}
-		})
+		return answer
 	})
 }

@@ -16,13 +16,12 @@ type tasksDeleteArgs struct {
 }
 
 func tasksDelete(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "tasks_delete", Effect: toolkit.Destructive,
 		Description: "Delete a task, with a backup. force: even if completed or depended on.",
-	}, func(ctx context.Context, args tasksDeleteArgs) (reply.JSON, error) {
-		removal, err := s.Delete(ctx, service.ActorOf(ctx), args.ID, args.Force)
-		return removalReply(ctx, removal, err)
-	})
+	}, func(ctx context.Context, args tasksDeleteArgs) (*service.Removal, error) {
+		return s.Delete(ctx, service.ActorOf(ctx), args.ID, args.Force)
+	}, viewDeletion)
 }
 
 // removalView is what every tool that deletes says about it.
@@ -53,17 +52,15 @@ func viewRemoval(size reply.Size, removal *service.Removal) *removalView {
 	return view
 }
 
-func removalReply(ctx context.Context, removal *service.Removal, err error) (reply.JSON, error) {
-	if err != nil {
-		return nil, err
-	}
-	type answer struct {
-		*removalView
-		Guidance string `json:"guidance"`
-	}
+type deletionReply struct {
+	*removalView
+	Guidance string `json:"guidance"`
+}
+
+func viewDeletion(size reply.Size, removal *service.Removal) deletionReply {
 	guidance := "Nothing was deleted."
 	if removal.Backup != 0 {
 		guidance = fmt.Sprintf("tasks_restore with backup=%d undoes this.", removal.Backup)
 	}
-	return reply.Encode(ctx, func(size reply.Size) answer { return answer{viewRemoval(size, removal), guidance} })
+	return deletionReply{viewRemoval(size, removal), guidance}
 }

@@ -27,24 +27,20 @@ type tasksExecuteReply struct {
 }
 
 func tasksExecute(ollama *worker.Ollama) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "tasks_execute", Effect: toolkit.Additive, OpenWorld: true,
 		Description: "Have an Ollama model do a task. To do it yourself, use execute_task.",
-	}, func(ctx context.Context, args tasksExecuteArgs) (reply.JSON, error) {
-		execution, err := ollama.ExecuteOne(ctx, service.ActorOf(ctx), args.ID, worker.OllamaOptions{
+	}, func(ctx context.Context, args tasksExecuteArgs) (*service.Execution, error) {
+		return ollama.ExecuteOne(ctx, service.ActorOf(ctx), args.ID, worker.OllamaOptions{
 			Model: args.Model, AutoComplete: args.AutoComplete,
 			Progress: func(p worker.OllamaProgress) {
 				message := fmt.Sprintf("%s: %d tokens after %d s", p.Model, p.Tokens, p.Seconds)
 				caller.Progress(ctx, float64(p.Seconds+1), 0, message)
 			},
 		})
-		if err != nil {
-			return nil, err
-		}
-		return reply.Encode(ctx, func(size reply.Size) tasksExecuteReply {
-			moved := viewMove(size, &execution.Moved)
-			result := viewResult(size, execution.Result)
-			return tasksExecuteReply{moved.Task, result, moved.Unblocked, execution.Note, moved.truncation}
-		})
+	}, func(size reply.Size, execution *service.Execution) tasksExecuteReply {
+		moved := viewMove(size, &execution.Moved)
+		result := viewResult(size, execution.Result)
+		return tasksExecuteReply{moved.Task, result, moved.Unblocked, execution.Note, moved.truncation}
 	})
 }

@@ -27,10 +27,10 @@ type tasksResultReply struct {
 }
 
 func tasksResult(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "tasks_result", Effect: toolkit.Additive,
 		Description: "Store a result with tokens and cost. The status stays.",
-	}, func(ctx context.Context, args tasksResultArgs) (reply.JSON, error) {
+	}, func(ctx context.Context, args tasksResultArgs) (*contracts.TaskResult, error) {
 		given := contracts.TaskResult{
 			Executor: args.Executor, ExecutorType: args.ExecutorType, ModelName: args.ModelName,
 			Status: args.Status, Response: &args.Response, ErrorMessage: args.ErrorMessage,
@@ -39,12 +39,8 @@ func tasksResult(s *service.Service) toolkit.Tool {
 		if args.CostUSD != nil {
 			given.CostUSD = new(contracts.CostOf(*args.CostUSD))
 		}
-		result, err := s.AddResult(ctx, service.ActorOf(ctx), args.ID, given)
-		if err != nil {
-			return nil, err
-		}
-		return reply.Encode(ctx, func(size reply.Size) tasksResultReply {
-			return tasksResultReply{viewResult(size, result)}
-		})
+		return s.AddResult(ctx, service.ActorOf(ctx), args.ID, given)
+	}, func(size reply.Size, result *contracts.TaskResult) tasksResultReply {
+		return tasksResultReply{viewResult(size, result)}
 	})
 }

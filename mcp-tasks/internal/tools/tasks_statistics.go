@@ -17,22 +17,17 @@ type tasksStatisticsReply struct {
 }
 
 func tasksStatistics(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "tasks_statistics", Effect: toolkit.ReadOnly,
 		Description: "Task counts, tokens and cost, and the store in use.",
-	}, func(ctx context.Context, _ struct{}) (reply.JSON, error) {
-		statistics, err := s.Statistics(ctx)
-		if err != nil {
-			return nil, err
+	}, func(ctx context.Context, _ struct{}) (*domain.Statistics, error) {
+		return s.Statistics(ctx)
+	}, func(size reply.Size, statistics *domain.Statistics) tasksStatisticsReply {
+		answer := tasksStatisticsReply{Statistics: *statistics, Store: s.StoreName(), Project: s.Project()}
+		if answer.Usage = reply.First(size, statistics.Usage); len(answer.Usage) < len(statistics.Usage) {
+			answer.addf("usage shows the dearest %d of %d; the totals count all", len(answer.Usage),
+				len(statistics.Usage))
 		}
-		store, project := s.StoreName(), s.Project()
-		return reply.Encode(ctx, func(size reply.Size) tasksStatisticsReply {
-			answer := tasksStatisticsReply{Statistics: *statistics, Store: store, Project: project}
-			if answer.Usage = reply.First(size, statistics.Usage); len(answer.Usage) < len(statistics.Usage) {
-				answer.addf("usage shows the dearest %d of %d; the totals count all", len(answer.Usage),
-					len(statistics.Usage))
-			}
-			return answer
-		})
+		return answer
 	})
 }

@@ -36,10 +36,10 @@ type tasksUpdateReply struct {
 }
 
 func tasksUpdate(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "tasks_update", Effect: toolkit.Destructive, Idempotent: true,
 		Description: "Change a task's given fields. labels and depends_on replace; clear empties.",
-	}, func(ctx context.Context, args tasksUpdateArgs) (reply.JSON, error) {
+	}, func(ctx context.Context, args tasksUpdateArgs) (*contracts.Task, error) {
 		fields := args.fields(args.Title)
 		fields.AddDependsOn, fields.RemoveDependsOn = args.Add, args.Remove
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(args.Clear))) {
@@ -48,13 +48,9 @@ func tasksUpdate(s *service.Service) toolkit.Tool {
 					"%s is both given and named in clear; do one or the other", name)
 			}
 		}
-		task, err := s.Update(ctx, service.ActorOf(ctx), args.ID, fields)
-		if err != nil {
-			return nil, err
-		}
-		return reply.Encode(ctx, func(size reply.Size) tasksUpdateReply {
-			return tasksUpdateReply{viewTask(size, task)}
-		})
+		return s.Update(ctx, service.ActorOf(ctx), args.ID, fields)
+	}, func(size reply.Size, task *contracts.Task) tasksUpdateReply {
+		return tasksUpdateReply{viewTask(size, task)}
 	})
 }
 

@@ -2,12 +2,15 @@
 package tools
 
 import (
+	"context"
+
 	"github.com/mark3labs/mcp-go/server"
 
 	"mcp-servers/mcp-tasks/internal/config"
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/mcp-tasks/internal/worker"
+	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -57,3 +60,16 @@ type (
 		TaskID domain.Ref `json:"taskId" arg:"required,audit" desc:"Number or UUID"`
 	}
 )
+
+// define declares a tool that makes one call to the service, and shows the outcome at the largest size that fits.
+func define[Args, Outcome, View any](
+	spec toolkit.Spec, call func(context.Context, Args) (Outcome, error), view func(reply.Size, Outcome) View,
+) toolkit.Tool {
+	return toolkit.Define(spec, func(ctx context.Context, args Args) (reply.JSON, error) {
+		outcome, err := call(ctx, args)
+		if err != nil {
+			return nil, err
+		}
+		return reply.Encode(ctx, func(size reply.Size) View { return view(size, outcome) })
+	})
+}

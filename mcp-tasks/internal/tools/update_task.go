@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"mcp-servers/mcp-tasks/internal/service"
+	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/reply"
 	"mcp-servers/shared/toolkit"
 )
@@ -21,18 +22,13 @@ type updateTaskReply struct {
 }
 
 func updateTask(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "update_task", Effect: toolkit.Destructive, Idempotent: true,
 		Description: "Replace a task's name, description or notes. tasks_update does the rest.",
-	}, func(ctx context.Context, args updateTaskArgs) (reply.JSON, error) {
-		task, err := s.Update(ctx, service.ActorOf(ctx), args.TaskID,
+	}, func(ctx context.Context, args updateTaskArgs) (*contracts.Task, error) {
+		return s.Update(ctx, service.ActorOf(ctx), args.TaskID,
 			service.Fields{Title: args.Name, Description: args.Description, Notes: args.Notes})
-		if err != nil {
-			return nil, err
-		}
-		guidance := guide("update", task)
-		return reply.Encode(ctx, func(size reply.Size) updateTaskReply {
-			return updateTaskReply{viewTask(size, task), guidance}
-		})
+	}, func(size reply.Size, task *contracts.Task) updateTaskReply {
+		return updateTaskReply{viewTask(size, task), guide("update", task)}
 	})
 }

@@ -52,20 +52,15 @@ type updateTaskFilesReply struct {
 }
 
 func updateTaskFiles(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "update_task_files", Effect: toolkit.Destructive, Idempotent: true,
 		Description: "Add a task's related files, or update them by path.",
-	}, func(ctx context.Context, args updateTaskFilesArgs) (reply.JSON, error) {
-		task, err := s.Update(ctx, service.ActorOf(ctx), args.TaskID,
+	}, func(ctx context.Context, args updateTaskFilesArgs) (*contracts.Task, error) {
+		return s.Update(ctx, service.ActorOf(ctx), args.TaskID,
 			service.Fields{Files: relatedFiles(args.RelatedFiles)})
-		if err != nil {
-			return nil, err
-		}
-		guidance := guide("update", task)
-		return reply.Encode(ctx, func(size reply.Size) updateTaskFilesReply {
-			answer := updateTaskFilesReply{Task: domain.BriefOf(task), Guidance: guidance}
-			answer.RelatedFiles = answer.files(size, task.RelatedFiles)
-			return answer
-		})
+	}, func(size reply.Size, task *contracts.Task) updateTaskFilesReply {
+		answer := updateTaskFilesReply{Task: domain.BriefOf(task), Guidance: guide("update", task)}
+		answer.RelatedFiles = answer.files(size, task.RelatedFiles)
+		return answer
 	})
 }

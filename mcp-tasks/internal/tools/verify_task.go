@@ -32,38 +32,34 @@ type evidenceView struct {
 }
 
 func verifyTask(s *service.Service) toolkit.Tool {
-	return toolkit.Define(toolkit.Spec{
+	return define(toolkit.Spec{
 		Name: "verify_task", Effect: toolkit.Additive,
 		Description: "Before complete_task: run the checks, and get criteria and evidence.",
-	}, func(ctx context.Context, args byTaskID) (reply.JSON, error) {
-		v, err := s.Verify(ctx, service.ActorOf(ctx), args.TaskID)
-		if err != nil {
-			return nil, err
-		}
+	}, func(ctx context.Context, args byTaskID) (*service.Verification, error) {
+		return s.Verify(ctx, service.ActorOf(ctx), args.TaskID)
+	}, func(size reply.Size, v *service.Verification) verifyTaskReply {
 		checklist, guidance := strings.Split(guide("checklist", v), "\n"), guide("verify", v)
-		return reply.Encode(ctx, func(size reply.Size) verifyTaskReply {
-			answer := verifyTaskReply{
-				Task: domain.BriefOf(v.Task), Checklist: checklist, Guidance: guidance,
-				Evidence: evidenceView{Files: reply.First(size, v.Files),
-					OpenSubtasks: reply.First(size, v.OpenSubtasks), BlockedBy: reply.First(size, v.BlockedBy)},
+		answer := verifyTaskReply{
+			Task: domain.BriefOf(v.Task), Checklist: checklist, Guidance: guidance,
+			Evidence: evidenceView{Files: reply.First(size, v.Files),
+				OpenSubtasks: reply.First(size, v.OpenSubtasks), BlockedBy: reply.First(size, v.BlockedBy)},
+		}
+		work := viewEvidence(size, &v.Work, briefedFiles)
+		answer.Evidence.Checks, answer.Evidence.Note = work.Checks, v.ConfigNote
+		answer.Evidence.FilesChanged, answer.Evidence.Changes = work.FilesChanged, work.Files
+		answer.Criteria = answer.text(size, v.Task.VerificationCriteria, "verification_criteria", "")
+		if len(answer.Evidence.Files) < len(v.Files) {
+			answer.addf("files shows %d of %d, the missing ones first; "+
+				"tasks_get part=related_files lists them all", len(answer.Evidence.Files), len(v.Files))
+		}
+		if v.Contracts != nil {
+			shown := *v.Contracts
+			shown.Violations, answer.Evidence.Contracts = reply.First(size, shown.Violations), &shown
+			if len(shown.Violations) < shown.Total() {
+				answer.addf("violations shows %d of %d, the gravest first; "+
+					"contracts_validate lists those of one path", len(shown.Violations), shown.Total())
 			}
-			work := viewEvidence(size, &v.Work, briefedFiles)
-			answer.Evidence.Checks, answer.Evidence.Note = work.Checks, v.ConfigNote
-			answer.Evidence.FilesChanged, answer.Evidence.Changes = work.FilesChanged, work.Files
-			answer.Criteria = answer.text(size, v.Task.VerificationCriteria, "verification_criteria", "")
-			if len(answer.Evidence.Files) < len(v.Files) {
-				answer.addf("files shows %d of %d, the missing ones first; "+
-					"tasks_get part=related_files lists them all", len(answer.Evidence.Files), len(v.Files))
-			}
-			if v.Contracts != nil {
-				shown := *v.Contracts
-				shown.Violations, answer.Evidence.Contracts = reply.First(size, shown.Violations), &shown
-				if len(shown.Violations) < shown.Total() {
-					answer.addf("violations shows %d of %d, the gravest first; "+
-						"contracts_validate lists those of one path", len(shown.Violations), shown.Total())
-				}
-			}
-			return answer
-		})
+		}
+		return answer
 	})
 }

@@ -43,17 +43,13 @@ func (tx *Tx) relatives(ids []int64) ([]relative, error) {
 	return tx.selectRelatives(" FROM tasks t NOT INDEXED WHERE t.id IN (?) AND t.project = ?", ids)
 }
 
-// ancestry gives these tasks and their ancestors.
+// ancestry gives at least these tasks and their ancestors.
 func (tx *Tx) ancestry(ids []int64) (family, error) {
 	found := family{}
-	read := tx.relatives
-	for level := 0; len(ids) > 0; level++ {
+	for level := 0; len(ids) > 0 && level <= walkLevels; level++ {
+		read := tx.relatives
 		if level == walkLevels {
-			all, err := tx.allParents()
-			if err != nil {
-				return nil, err
-			}
-			read = all.pick
+			read = func([]int64) ([]relative, error) { return tx.allParents() }
 		}
 		relatives, err := read(ids)
 		if err != nil {
@@ -77,27 +73,12 @@ func parentIDs(tasks []relative) []int64 {
 	return slices.Sorted(maps.Keys(parents))
 }
 
-func (f family) pick(ids []int64) ([]relative, error) {
-	var picked []relative
-	for _, id := range ids {
-		if relative, ok := f[id]; ok {
-			picked = append(picked, relative)
-		}
-	}
-	return picked, nil
-}
-
 // allParents gives every task of the project that has subtasks.
-func (tx *Tx) allParents() (family, error) {
-	relatives, err := selectAll[relative](tx, "SELECT "+relativeColumns+`
+func (tx *Tx) allParents() ([]relative, error) {
+	return selectAll[relative](tx, "SELECT "+relativeColumns+`
 		FROM (SELECT DISTINCT parent_task_id FROM tasks INDEXED BY mcp_subtasks WHERE parent_task_id > 0) parents
 		CROSS JOIN tasks t WHERE t.id = parents.parent_task_id AND +t.project = ?`,
 		tx.stamp(tx.Now()), tx.project)
-	all := make(family, len(relatives))
-	for _, relative := range relatives {
-		all[relative.ID] = relative
-	}
-	return all, err
 }
 
 // holdingBack gives the members whose subtasks are not ready: they or an ancestor wait, or are cancelled or deferred.

@@ -20,9 +20,8 @@ func (tx *Tx) Column(filter domain.Filter, page domain.Page) ([]int64, int, erro
 
 type cardRow struct {
 	taskRow
-	Assignee     text
-	Subtasks     int
-	OpenSubtasks int
+	Assignee               text
+	Subtasks, OpenSubtasks int
 }
 
 // CardTasks gives the tasks with these ids, in that order.

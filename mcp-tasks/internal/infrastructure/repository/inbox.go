@@ -31,11 +31,7 @@ func (tx *Tx) Inbox() (*domain.Inbox, error) {
 		return nil, err
 	}
 	ready, err := tx.ReadyAmong(convert(rows, func(r *inboxRow) int64 { return r.ID }))
-	inbox := &domain.Inbox{
-		Reviews:   []domain.InboxItem{},
-		Questions: []domain.InboxItem{},
-		ForPeople: []domain.InboxItem{},
-	}
+	inbox := domain.EmptyInbox()
 	for _, row := range rows {
 		item, inProgress := domain.InboxItem{Brief: row.Brief}, row.Status == contracts.TaskInProgress
 		switch {

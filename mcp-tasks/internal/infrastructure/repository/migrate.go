@@ -58,23 +58,25 @@ func migrate(ctx context.Context, db *sqlx.DB, m migration) error {
 	if err != nil || version == latest {
 		return err
 	}
-	if version == 0 {
-		if err := m.first(ctx); err != nil {
-			return err
-		}
-		if err := m.repairVersionTable(ctx, db); err != nil {
-			return err
-		}
+	if version <= 0 {
+		err = m.first(ctx)
+	}
+	if version == 0 && err == nil {
+		_, err = db.ExecContext(ctx, repairVersionTable)
+	}
+	if err != nil {
+		return err
 	}
 	_, err = provider.Up(ctx)
 	return err
 }
 
 // version reads the store's version without writing anything, and refuses a newer one.
+// It gives -1 if there is no table of versions.
 func (m migration) version(ctx context.Context, db *sqlx.DB, latest int64) (int64, error) {
 	var tables, version int64
 	if err := db.GetContext(ctx, &tables, m.countTables, versionTable); err != nil || tables == 0 {
-		return 0, err
+		return -1, err
 	}
 	if err := db.GetContext(ctx, &version, "SELECT COALESCE(MAX(version_id), 0) FROM "+versionTable); err != nil {
 		return 0, err
@@ -90,12 +92,5 @@ func (m migration) version(ctx context.Context, db *sqlx.DB, latest int64) (int6
 
 // repairVersionTable adds the row for version 0, without which goose cannot go on. It is
 // missing if a start was interrupted just after MariaDB committed the table's creation.
-func (m migration) repairVersionTable(ctx context.Context, db *sqlx.DB) error {
-	var tables int
-	if err := db.GetContext(ctx, &tables, m.countTables, versionTable); err != nil || tables == 0 {
-		return err
-	}
-	_, err := db.ExecContext(ctx, "INSERT INTO "+versionTable+" (version_id, is_applied) "+
-		"SELECT 0, 1 FROM (SELECT COUNT(*) AS found FROM "+versionTable+") versions WHERE found = 0")
-	return err
-}
+const repairVersionTable = "INSERT INTO " + versionTable + " (version_id, is_applied) " +
+	"SELECT 0, 1 FROM (SELECT COUNT(*) AS found FROM " + versionTable + ") versions WHERE found = 0"

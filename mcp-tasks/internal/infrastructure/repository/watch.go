@@ -59,11 +59,7 @@ func (tx *Tx) RewatchDependents(ids ...int64) (free []int64, err error) {
 	if err != nil {
 		return nil, err
 	}
-	dependents := make([]int64, len(links))
-	for i, link := range links {
-		dependents[i] = link.Task
-	}
-	if free, err = tx.Rewatch(dependents); err != nil {
+	if free, err = tx.Rewatch(convert(links, func(link *domain.Link) int64 { return link.Task })); err != nil {
 		return nil, err
 	}
 	return free, sendIn(tx, setWithoutEdit+"awaited = 0 WHERE awaited = 1 AND status = 'completed' AND id IN (?)", ids)
