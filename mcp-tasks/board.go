@@ -9,7 +9,6 @@ import (
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/caller"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/mcplog"
 )
 
 func boardCommand() *cobra.Command {
@@ -23,7 +22,12 @@ func boardCommand() *cobra.Command {
 		if !caller.IsPerson(command.Context()) {
 			return contracts.Errorf(contracts.Denied, "the board acts for a person, so an agent may not start it")
 		}
-		return withService(func(s *service.Service, log *mcplog.Writer) error {
+		return withService(func(s *service.Service) error {
+			log, err := s.OpenLog(name)
+			if err != nil {
+				return contracts.Errorf(contracts.Invalid, "%w", err)
+			}
+			defer func() { _ = log.Close() }() // The board only reads it.
 			return board.Serve(command.Context(), s, log, *port, func(address string) {
 				fmt.Println(address)
 				command.PrintErrf("Open that address for project %q in %s. Ctrl-C stops the board.\n", s.Project(),

@@ -10,7 +10,6 @@ import (
 	"mcp-servers/mcp-tasks/internal/archive"
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/mcplog"
 )
 
 func exportCommand() *cobra.Command {
@@ -19,7 +18,7 @@ func exportCommand() *cobra.Command {
 		Short: "Write the whole project to a new file, or to stdout",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return withService(func(s *service.Service, _ *mcplog.Writer) error {
+			return withService(func(s *service.Service) error {
 				var exported archive.Exported
 				write := func(out io.Writer) (err error) {
 					exported, err = s.Export(command.Context(), out)

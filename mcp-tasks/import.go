@@ -14,7 +14,6 @@ import (
 	"mcp-servers/mcp-tasks/internal/service"
 	"mcp-servers/mcp-tasks/internal/terminal"
 	"mcp-servers/mcp-tasks/internal/worker/console"
-	"mcp-servers/shared/mcplog"
 )
 
 func importCommand() *cobra.Command {
@@ -34,7 +33,7 @@ func importCommand() *cobra.Command {
 			return err
 		}
 		options.Source = filepath.Base(args[0])
-		return errors.Join(withService(func(s *service.Service, _ *mcplog.Writer) error {
+		return errors.Join(withService(func(s *service.Service) error {
 			added, err := s.Import(ctx, service.ActorOf(ctx), file, options)
 			if err != nil {
 				return fmt.Errorf("importing %s: %w", args[0], err)

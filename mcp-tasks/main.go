@@ -15,7 +15,6 @@ import (
 	"mcp-servers/shared/caller"
 	"mcp-servers/shared/cli"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/mcplog"
 	"mcp-servers/shared/toolkit"
 )
 
@@ -26,10 +25,7 @@ const (
 )
 
 func main() {
-	commands := terminal.Commands(func(use func(*service.Service) error) error {
-		return withService(func(s *service.Service, _ *mcplog.Writer) error { return use(s) })
-	})
-	commands = append(commands,
+	commands := append(terminal.Commands(withService),
 		boardCommand(), importCommand(), exportCommand(), workCommand(), transcriptCommand(), trustCommand())
 	program := cli.Program{Name: name, Summary: summary, Open: open, Commands: terminal.RewordErrors(commands)}
 	if isAgent, err := worker.InheritSettings(); err != nil {
@@ -42,9 +38,13 @@ func main() {
 }
 
 func open() (*cli.App, error) {
-	settings, s, log, err := openService()
+	settings, s, err := openService()
 	if err != nil {
 		return nil, err
+	}
+	log, err := s.OpenLog(name)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	ollama, err := worker.NewOllama(s, settings)
 	if err != nil {
@@ -72,23 +72,20 @@ func open() (*cli.App, error) {
 	}, nil
 }
 
-func openService() (settings config.Settings, s *service.Service, log *mcplog.Writer, err error) {
+func openService() (settings config.Settings, s *service.Service, err error) {
 	if settings, err = config.Load(); err == nil {
 		s, err = service.Open(settings)
 	}
-	if err == nil {
-		log, err = s.OpenLog(name)
-	}
-	return settings, s, log, err
+	return settings, s, err
 }
 
 // withService runs a command that needs no tools.
-func withService(run func(*service.Service, *mcplog.Writer) error) error {
-	_, s, log, err := openService()
+func withService(run func(*service.Service) error) error {
+	_, s, err := openService()
 	if err != nil {
 		return contracts.Errorf(contracts.Invalid, "%w", err)
 	}
-	return errors.Join(run(s, log), log.Close(), s.Close())
+	return errors.Join(run(s), s.Close())
 }
 
 // instructions say first when to use the list, as some clients show only their first 240 characters.

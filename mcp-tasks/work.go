@@ -17,7 +17,6 @@ import (
 	"mcp-servers/mcp-tasks/internal/worker"
 	"mcp-servers/mcp-tasks/internal/worker/console"
 	"mcp-servers/shared/contracts"
-	"mcp-servers/shared/mcplog"
 )
 
 const maxParallel, maxAttempts = 32, 100
@@ -160,7 +159,7 @@ func transcriptCommand() *cobra.Command {
 	}
 	attempt := command.Flags().Int("attempt", 0, "the attempt's `number`, from 1 (default: the latest)")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		return withService(func(s *service.Service, _ *mcplog.Writer) error {
+		return withService(func(s *service.Service) error {
 			transcript, err := s.Transcript(command.Context(), domain.Ref(args[0]), *attempt)
 			if err == nil {
 				fmt.Println(transcript)

@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -52,11 +53,7 @@ func (b *board) diff(r *http.Request, evidence *domain.Evidence) diffView {
 	}
 	changes := map[string]*domain.FileChange{}
 	for i, file := range evidence.Files {
-		from := file.Path
-		if file.From != "" {
-			from = file.From
-		}
-		changes["a/"+from+" b/"+file.Path] = &evidence.Files[i]
+		changes["a/"+cmp.Or(file.From, file.Path)+" b/"+file.Path] = &evidence.Files[i]
 	}
 	room, listed := patchBytes, map[*domain.FileChange]bool{}
 	// Within a file every line of content starts with a sign, so none can pass for this heading.

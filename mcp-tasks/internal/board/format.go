@@ -39,7 +39,7 @@ func (b *board) functions() template.FuncMap {
 		"shortCommit": domain.ShortCommit,
 		"menu":        func() []menuEntry { return menu },
 		"formFields":  func() []string { return append(slices.Sorted(maps.Keys(fieldLabels)), dependsOnField) },
-		"oldestFirst": reversed[domain.Comment],
+		"oldestFirst": slices.Backward[[]domain.Comment],
 		"fieldWords":  strings.NewReplacer("_", " ").Replace,
 		"text":        domain.Text,
 		"forPerson":   func(err error) string { return domain.PlainWords(domain.ForPerson(err)) },
@@ -65,12 +65,6 @@ type menuEntry struct{ Name, Path, Key string }
 var menu = []menuEntry{
 	{"Board", "/", "b"}, {"Inbox", "/inbox", "i"}, {"Graph", "/graph", "g"},
 	{"Usage", "/usage", "u"}, {"Documents", "/documents", "d"}, {"Log", "/log", "o"},
-}
-
-func reversed[Item any](list []Item) []Item {
-	list = slices.Clone(list)
-	slices.Reverse(list)
-	return list
 }
 
 // words gives the name of an enum's value as people read it.

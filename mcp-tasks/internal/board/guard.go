@@ -2,8 +2,8 @@ package board
 
 import (
 	"crypto/subtle"
-	"net"
 	"net/http"
+	"net/url"
 	"strings"
 )
 
@@ -58,10 +58,7 @@ func refuseOldAddress(w http.ResponseWriter, r *http.Request) {
 
 // isLoopbackName stops DNS rebinding. Any port passes, so that the board works through an SSH tunnel.
 func isLoopbackName(hostPort string) bool {
-	host, _, err := net.SplitHostPort(hostPort)
-	if err != nil {
-		host = hostPort
-	}
+	host := (&url.URL{Host: hostPort}).Hostname()
 	return host == "127.0.0.1" || host == "::1" || strings.EqualFold(host, "localhost")
 }
 

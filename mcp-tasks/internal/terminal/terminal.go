@@ -10,11 +10,8 @@ import (
 	"mcp-servers/mcp-tasks/internal/service"
 )
 
-// Opener runs a function with the project's service, and closes that afterwards.
-type Opener func(use func(*service.Service) error) error
-
-// Commands gives the terminal's commands.
-func Commands(open Opener) []*cobra.Command {
+// Commands gives the terminal's commands. Open runs a function with the project's service, and closes that afterwards.
+func Commands(open func(use func(*service.Service) error) error) []*cobra.Command {
 	var commands []*cobra.Command
 	for _, declare := range []func() (*cobra.Command, action){
 		add, list, show, next, done, comment, inbox, approve, sendBack, history, prime,

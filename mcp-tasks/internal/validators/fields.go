@@ -130,10 +130,6 @@ func Result(r *contracts.TaskResult) error {
 	if r.Status != contracts.ResultError && strings.TrimSpace(domain.Text(r.Response)) == "" {
 		return invalid("the result is empty; say what was done")
 	}
-	return cmp.Or(Required("executor", r.Executor, MaxName), storedResult(r))
-}
-
-func storedResult(r *contracts.TaskResult) error {
 	for _, tokens := range []*int64{r.TokensInput, r.TokensOutput} {
 		if tokens != nil && (*tokens < 0 || *tokens > MaxTokens) {
 			return invalid("a token count is %d; use 0 to %d", *tokens, MaxTokens)
@@ -143,7 +139,7 @@ func storedResult(r *contracts.TaskResult) error {
 		return invalid("cost_usd is %s; use 0 to %s", *r.CostUSD, MaxCost)
 	}
 	return cmp.Or(OneOf("executor_type", r.ExecutorType), OneOf("status", r.Status),
-		Text("executor", r.Executor, MaxName), Text("model_name", domain.Text(r.ModelName), MaxName),
+		Required("executor", r.Executor, MaxName), Text("model_name", domain.Text(r.ModelName), MaxName),
 		Text("request", domain.Text(r.Request), MaxLongText), Text("the result", domain.Text(r.Response), MaxLongText),
 		Text("error_message", domain.Text(r.ErrorMessage), MaxText))
 }

@@ -10,8 +10,9 @@ import (
 // These two limits bound the memory that decoding takes, which a file's size does not.
 const maxContainers, maxValues = 5_000_000, 30_000_000
 
-func checkCounts(text []byte) error {
-	containers, values, quoted := 0, 0, false
+// measure counts the containers of a JSON text, their further values, and the levels of its nesting.
+func measure(text []byte) (containers, values, levels int) {
+	level, quoted := 0, false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '"':
@@ -20,16 +21,14 @@ func checkCounts(text []byte) error {
 			i++
 		case quoted:
 		case c == '{' || c == '[':
-			containers++
+			containers, level, levels = containers+1, level+1, max(levels, level+1)
+		case c == '}' || c == ']':
+			level--
 		case c == ',':
 			values++
 		}
 	}
-	if containers > maxContainers || values > maxValues {
-		return invalid("the file has more than %d objects and lists or %d values, which is the limit; split it",
-			maxContainers, maxValues)
-	}
-	return nil
+	return containers, values, levels
 }
 
 // stream reads JSON values that follow one another, and knows the line on which the latest began.
@@ -41,9 +40,13 @@ type stream struct {
 }
 
 func newStream(text []byte) (*stream, error) {
+	if containers, values, _ := measure(text); containers > maxContainers || values > maxValues {
+		return nil, invalid("the file has more than %d objects and lists or %d values, which is the limit; split it",
+			maxContainers, maxValues)
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
-	return &stream{text: text, decoder: decoder, line: 1}, checkCounts(text)
+	return &stream{text: text, decoder: decoder, line: 1}, nil
 }
 
 func (s *stream) next() (any, error) {
@@ -52,7 +55,7 @@ func (s *stream) next() (any, error) {
 
 	var value any
 	err := s.decoder.Decode(&value)
-	switch {
+	switch _, _, levels := measure(s.text[start:max(start, int(s.decoder.InputOffset()))]); {
 	case errors.Is(err, io.EOF):
 		return nil, err
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -61,7 +64,7 @@ func (s *stream) next() (any, error) {
 	case err != nil:
 		return nil, invalid("line %d is not valid JSON (%w); "+
 			"look there for a stray comma, a comment or a merge conflict", s.faultyLine(), err)
-	case isDeeper(value, maxDepth):
+	case levels > maxDepth:
 		return nil, invalid("the JSON that starts on line %d is nested more than %d levels deep, which is the limit",
 			s.line, maxDepth)
 	default:
@@ -79,25 +82,4 @@ func (s *stream) faultyLine() int {
 		return s.lineAt(s.start + max(0, int(syntax.Offset)-1))
 	}
 	return s.line
-}
-
-func isDeeper(value any, levels int) bool {
-	if levels < 0 {
-		return true
-	}
-	switch value := value.(type) {
-	case object:
-		for _, item := range value {
-			if isDeeper(item, levels-1) {
-				return true
-			}
-		}
-	case []any:
-		for _, item := range value {
-			if isDeeper(item, levels-1) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -55,7 +55,7 @@ func createNew(path, content string) error {
 
 // WriteBackup stores a backup, and gives its path.
 func (d Dir) WriteBackup(project string, id int64, at time.Time, write func(io.Writer) error) (string, error) {
-	name := fmt.Sprintf("%s-%s-%d.json", safeName(project), at.UTC().Format("20060102T150405Z"), id)
+	name := fmt.Sprintf("%.40s-%s-%d.json", safeName(project), at.UTC().Format("20060102T150405Z"), id)
 	path := filepath.Join(string(d), "backups", name)
 	return path, d.writeWhole(path, write)
 }
@@ -86,14 +86,12 @@ func (d Dir) writeWhole(path string, write func(io.Writer) error) error {
 }
 
 func safeName(project string) string {
-	const longest = 40
-	letters := []rune(project)
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return r
 		}
 		return '_'
-	}, string(letters[:min(longest, len(letters))]))
+	}, project)
 }
 
 func (d Dir) unwritable(err error) error {

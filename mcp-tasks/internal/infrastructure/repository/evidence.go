@@ -47,11 +47,7 @@ func (tx *Tx) PutEvidence(task *ClaimedTask, e *domain.Evidence) error {
 		string(e.Verdict), e.FilesChanged, e.LinesAdded, e.LinesRemoved, toJSON(tx, e.Files), toJSON(tx, e.Checks),
 		e.CompletedBy, e.Reopened)
 	if e.ID != 0 {
-		var set conditions
-		for i, column := range row.columns {
-			set.add(column+" = ?", row.values[i])
-		}
-		return tx.send("UPDATE mcp_task_evidence SET "+set.list()+" WHERE id = ?", set.with(e.ID)...)
+		return tx.update("mcp_task_evidence", e.ID, row)
 	}
 	if err := tx.finishEvidence(task); err != nil {
 		return err

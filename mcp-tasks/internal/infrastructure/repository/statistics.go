@@ -29,21 +29,6 @@ func (tx *Tx) CountByStatus() (counts map[contracts.TaskStatus]int, overdue int,
 
 // Statistics counts the project's tasks and sums its spending, dearest first.
 func (tx *Tx) Statistics() (*domain.Statistics, error) {
-	stats, err := tx.countTasks()
-	if err != nil {
-		return nil, err
-	}
-	stats.Usage, err = tx.Usage()
-	for _, usage := range stats.Usage {
-		stats.Add(usage.Spending)
-	}
-	if stats.Results == 0 {
-		stats.CostUSD = new(contracts.Cost)
-	}
-	return stats, err
-}
-
-func (tx *Tx) countTasks() (*domain.Statistics, error) {
 	pending, err := tx.takeCensus()
 	if err != nil {
 		return nil, err
@@ -56,7 +41,16 @@ func (tx *Tx) countTasks() (*domain.Statistics, error) {
 	for _, tasks := range stats.ByStatus {
 		stats.Total += tasks
 	}
-	stats.ByType, err = tx.countByType(stats.Total)
+	if stats.ByType, err = tx.countByType(stats.Total); err != nil {
+		return nil, err
+	}
+	stats.Usage, err = tx.Usage()
+	for _, usage := range stats.Usage {
+		stats.Add(usage.Spending)
+	}
+	if stats.Results == 0 {
+		stats.CostUSD = new(contracts.Cost)
+	}
 	return stats, err
 }
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"database/sql/driver"
+
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
@@ -157,27 +159,18 @@ func (tx *Tx) InsertTask(task *contracts.Task) (err error) {
 func (tx *Tx) UpdateTask(before, after *contracts.Task) error {
 	after.UpdatedAt = new(tx.Now())
 	old, changed := tx.taskRecord(before), tx.taskRecord(after)
-	var set conditions
+	var edits record
 	for i, column := range changed.columns {
 		if column == "updated_at" || plain(old.values[i]) != plain(changed.values[i]) {
-			set.add(column+" = ?", changed.values[i])
+			edits.set(column, changed.values[i])
 		}
 	}
-	return tx.send("UPDATE tasks SET "+set.list()+" WHERE id = ?", set.with(after.ID)...)
+	return tx.update("tasks", after.ID, edits)
 }
 
-// plain follows a pointer, so that values compare by content.
-func plain(value any) any {
-	switch pointer := value.(type) {
-	case *string:
-		if pointer != nil {
-			return *pointer
-		}
-	case *int64:
-		if pointer != nil {
-			return *pointer
-		}
-	}
+// plain gives an argument as the driver will see it, without pointers.
+func plain(argument any) driver.Value {
+	value, _ := driver.DefaultParameterConverter.ConvertValue(argument) // The driver reports one that it can't take.
 	return value
 }
 

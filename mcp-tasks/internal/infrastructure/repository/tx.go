@@ -177,6 +177,12 @@ func (r record) insertInto(table string) string {
 	return "INSERT INTO " + table + " (" + strings.Join(r.columns, ", ") + ") VALUES (" + marks + ")"
 }
 
+// update sets the columns of a row.
+func (tx *Tx) update(table string, id int64, row record) error {
+	return tx.send("UPDATE "+table+" SET "+strings.Join(row.columns, " = ?, ")+" = ? WHERE id = ?",
+		append(row.values, id)...)
+}
+
 // insert adds a row, and gives its id.
 func (tx *Tx) insert(table string, row record) (int64, error) {
 	return tx.run(row.insertInto(table), row.values...)
@@ -193,9 +199,6 @@ func (c *conditions) add(term string, args ...any) {
 }
 
 func (c *conditions) String() string { return strings.Join(c.terms, " AND ") }
-
-// list joins the terms as assignments.
-func (c *conditions) list() string { return strings.Join(c.terms, ", ") }
 
 // with gives the arguments followed by more.
 func (c *conditions) with(more ...any) []any { return slices.Concat(c.args, more) }
