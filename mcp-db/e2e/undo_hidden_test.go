@@ -50,6 +50,39 @@ func TestACascadeThatTheAccountCannotSeeAsksFirst(t *testing.T) {
 	}
 }
 
+// MariaDB opens what a child's trigger names, though no cascade fires it.
+func TestWhatTriggersNameIsNotTakenForAHiddenCascade(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, branches+`CREATE VIEW shown AS SELECT n FROM audit JOIN leaf;
+		CREATE TABLE tally (id INT PRIMARY KEY, n INT);
+		CREATE TABLE mark (tally INT, FOREIGN KEY (tally) REFERENCES tally (id) ON DELETE CASCADE);
+		CREATE TRIGGER counted AFTER UPDATE ON tally FOR EACH ROW INSERT INTO audit VALUES (NEW.n)`)
+	account := accountWith(t, db, "ALL ON *")
+	db.Exec(t, "CREATE DEFINER = "+strings.TrimPrefix(account[0], "DB_USER=")+" PROCEDURE note() DELETE FROM audit")
+	c := connect(t, db, account...)
+	remove := script("DELETE FROM top WHERE id = 1")
+	for _, body := range []string{
+		"SET @n = (SELECT COUNT(*) FROM audit a JOIN audit b) + (SELECT COUNT(*) FROM audit a, tally)",
+		"BEGIN IF EXISTS (SELECT 1 FROM audit) THEN SELECT EXTRACT(DAY FROM OLD.id) INTO @n FROM audit; END IF; END",
+		"SET @n = (SELECT COUNT(*) FROM shown)",
+		"UPDATE top SET n = n - 1 WHERE id = OLD.top",
+		"INSERT IGNORE tally VALUES (1, 1) ON DUPLICATE KEY UPDATE n = n + 1",
+		"DELETE FROM tally",
+		"CALL note",
+	} {
+		db.Exec(t, "DROP TRIGGER noted; CREATE TRIGGER noted AFTER DELETE ON leaf FOR EACH ROW "+body)
+		c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", remove)))
+		c.OK(t, "db_undo", undoOf(c.OK(t, "db_insert", `{"table":"top","data":{"id":7}}`)))
+		other := hiddenChild(t, db, "top", "ON DELETE CASCADE")
+		reason := "cannot see"
+		if db.Server.IsMySQL {
+			reason = "protected table"
+		}
+		refusedWhole(t, other, c, "db_apply", remove, reason)
+		other.Exec(t, "DROP TABLE e")
+	}
+}
+
 func TestAnUndoTakesNoParentFromRowsThatTheAccountCannotSee(t *testing.T) {
 	t.Parallel()
 	for _, process := range []bool{false, true} {

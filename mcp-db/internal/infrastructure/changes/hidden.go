@@ -2,9 +2,6 @@ package changes
 
 import (
 	"context"
-	"database/sql"
-	"slices"
-	"strconv"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/shared/dbpool"
@@ -56,7 +53,6 @@ type probe struct {
 // unlistedKey returns an Obstacle if deleting or updating rows of a table may cascade through a foreign key that
 // ReferencesTo has not found.
 func (tx *Tx) unlistedKey(ctx context.Context, table domain.Name, operation Operation) (Obstacle, error) {
-	const readOnlyServer = 1290
 	const tries = 3 // the count also rises when the server loads something into its caches
 	obstacle, known := tx.probed[probe{table, operation}]
 	if _, err := tx.ReferencesTo(ctx, table); err != nil || known || !tx.lacksProcess {
@@ -66,7 +62,7 @@ func (tx *Tx) unlistedKey(ctx context.Context, table domain.Name, operation Oper
 		"grant it PROCESS, and SELECT on any database that refers to this one", table.Name)
 	for try := 0; try < tries && obstacle != "" && tx.MariaDB; try++ {
 		switch listed, err := tx.opensOnlyListedTables(ctx, table, operation); {
-		case listed, dbpool.LacksPrivilege(err), dbpool.Number(err) == readOnlyServer: // or it cannot run anyway
+		case listed, dbpool.LacksPrivilege(err): // without the right to the operation, there is another obstacle
 			obstacle = ""
 		case err != nil:
 			return "", err
@@ -74,58 +70,4 @@ func (tx *Tx) unlistedKey(ctx context.Context, table domain.Name, operation Oper
 	}
 	tx.probed[probe{table, operation}] = obstacle
 	return obstacle, nil
-}
-
-// opensOnlyListedTables rests on this: even to explain a statement, MariaDB opens every table that the operation
-// could cascade into, at any depth, and those that their triggers name. The handler counters miss a cascade.
-func (tx *Tx) opensOnlyListedTables(ctx context.Context, table domain.Name, operation Operation) (bool, error) {
-	t, err := tx.Open(ctx, table)
-	if err != nil {
-		return false, err
-	}
-	opened, err := tx.countOpened(ctx, t.harmless(operation))
-	if err != nil || opened == 1 {
-		return err == nil, err
-	}
-	reached := []domain.Name{table} // it comes again if it is its own descendant
-	for i := 0; i < len(reached); i++ {
-		references, err := tx.ReferencesTo(ctx, reached[i])
-		if err != nil {
-			return false, err
-		}
-		for _, r := range references {
-			if !r.Hidden && r.Follows(operation) && !slices.Contains(reached[1:], r.Child) {
-				reached = append(reached, r.Child)
-			}
-		}
-	}
-	opened -= len(reached)
-	for i := 0; i < len(reached) && opened > 0; i++ {
-		if i > 0 && reached[i] == table {
-			continue
-		}
-		t, err := tx.Open(ctx, reached[i])
-		if err != nil {
-			return false, err
-		}
-		for _, trigger := range t.TriggersOn(operation) {
-			opened -= trigger.countTables(ctx, tx.Session)
-		}
-	}
-	return opened == 0, nil
-}
-
-// countOpened counts the tables that the server opens for a statement.
-func (tx *Tx) countOpened(ctx context.Context, statement string) (opened int, err error) {
-	const counter = "SELECT SUM(VARIABLE_VALUE) FROM information_schema.SESSION_STATUS " +
-		"WHERE VARIABLE_NAME IN ('Table_open_cache_hits','Table_open_cache_misses')"
-	err = tx.Each(ctx, counter+";EXPLAIN "+statement+";"+counter, func(row []sql.RawBytes) error {
-		if len(row) > 1 { // the plan
-			return nil
-		}
-		count, err := strconv.Atoi(string(row[0]))
-		opened = count - opened
-		return err
-	})
-	return opened, err
 }

@@ -35,7 +35,9 @@ func (r Reference) rule(operation Operation) string {
 }
 
 // Follows reports whether the key deletes or updates children when the operation is applied to their parent.
-func (r Reference) Follows(operation Operation) bool { return acts(r.rule(operation)) }
+func (r Reference) Follows(operation Operation) bool {
+	return operation != Insert && acts(r.rule(operation))
+}
 
 // Touches reports whether the key refers to any of the parent's columns.
 func (r Reference) Touches(columns []string) bool {

@@ -1,15 +1,12 @@
 package changes
 
 import (
-	"context"
 	"database/sql"
 	"slices"
 	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
-	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
-	"mcp-servers/mcp-db/internal/lexer"
 )
 
 // Trigger is a trigger of a table, on one event.
@@ -45,21 +42,4 @@ func (t *Table) TriggersOn(operations ...Operation) []Trigger {
 	return slices.DeleteFunc(slices.Clone(t.Triggers), func(trigger Trigger) bool {
 		return !slices.Contains(operations, trigger.Event)
 	})
-}
-
-// countTables counts the tables that a trigger plainly names. It may name more.
-func (t Trigger) countTables(ctx context.Context, s *mariadb.Session) int {
-	tables := map[domain.Name]bool{}
-	for c := lexer.Read(t.Body); !c.AtEnd(); {
-		if !c.AcceptAny("FROM", "JOIN", "UPDATE") && !c.Accept("INSERT", "INTO") && !c.Accept("REPLACE", "INTO") {
-			c.Next()
-			continue
-		}
-		names := append([]string{"", t.Table.Database}, c.Names(".")...)
-		table := domain.Name{Database: names[len(names)-2], Name: names[len(names)-1]}
-		if Try(ctx, s, "SELECT 1 FROM "+table.Quoted()) == nil { // else the name is a column's
-			tables[table] = true
-		}
-	}
-	return len(tables)
 }
