@@ -115,6 +115,49 @@ func TestSkippingARowKeepsWhatHoldsItsValuesAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestSkippingARowKeepsTheSchemaThatItNeeds(t *testing.T) {
+	t.Parallel()
+	const taken, freed = "INSERT INTO post (id) VALUES (2)", "DELETE FROM post WHERE id = 2"
+	const written = "UPDATE post SET body = 'theirs', touched = touched WHERE id = 2"
+	const cleared = "UPDATE post SET body = NULL, touched = touched WHERE id = 2"
+	for _, test := range []struct{ script, since, until string }{
+		{"ALTER TABLE post ADD n INT; DELETE FROM post", taken, freed},
+		{"ALTER TABLE post DROP body; DELETE FROM post", taken, freed},
+		{"ALTER TABLE post CHANGE body story TEXT; DELETE FROM post", taken, freed},
+		{"RENAME TABLE post TO story; DELETE FROM story", "INSERT INTO story (id) VALUES (2)",
+			"DELETE FROM story WHERE id = 2"},
+		{"ALTER TABLE post ADD story TEXT; UPDATE post SET story = body, body = NULL", written, cleared},
+		{"ALTER TABLE post ADD story TEXT; UPDATE post SET story = body; UPDATE post SET body = NULL",
+			written, cleared},
+	} {
+		db := newDatabase(t, posts)
+		c := connect(t, db)
+		before := checksums(t, db)
+		applied := c.OK(t, "db_apply", testkit.Args{"sql": test.script, "confirm": true})
+		db.Exec(t, test.since)
+		skipped := c.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true}`)
+		if !strings.Contains(skipped.Get("note"), "Statement 1 and those before it stay in effect") {
+			t.Errorf("the undo of %s answered %s", test.script, skipped.Text)
+		}
+		db.Exec(t, test.until)
+		if c.OK(t, "db_undo", undoOf(applied)); checksums(t, db) != before {
+			t.Errorf("the second undo of %s was not exact", test.script)
+		}
+		c.Stop()
+	}
+}
+
+func TestAColumnThatAloneHasAConflictGoesOnceThatIsApproved(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, posts)
+	c := connect(t, db)
+	c.OK(t, "db_apply", script("ALTER TABLE post ADD slug VARCHAR(9); UPDATE post SET slug = body"))
+	db.Exec(t, "UPDATE post SET slug = 'theirs' WHERE id = 2")
+	refusedWhole(t, db, c, "db_undo", `{"undo_id":1,"skip_conflicts":true}`, `drops the column "slug"`)
+	c.OK(t, "db_undo", `{"undo_id":1,"skip_conflicts":true,"confirm":true}`)
+	c.Refused(t, "db_select", `{"query":"SELECT slug FROM post"}`, "slug")
+}
+
 // Each case's change is undone as far as it can be, and wholly once what came between has been taken away.
 func TestSkippingARowBreaksNoForeignKey(t *testing.T) {
 	t.Parallel()

@@ -37,6 +37,7 @@ type undoResult struct {
 	samples           []changes.Sample
 	losses, notes     []string
 	lost              journal.Lost
+	skippedSteps      []*journal.Step
 	committed         bool // some of it has been undone for good
 }
 
@@ -230,7 +231,7 @@ func (u *undoing) restoreRows(
 		return outcome, u.display(u.masksOn(ctx, tx.Session)).conflictError(outcome)
 	}
 	if err == nil {
-		u.lost = outcome.Lost
+		u.lost, u.skippedSteps = outcome.Lost, append(u.skippedSteps, outcome.SkippedSteps()...)
 	}
 	u.restored, u.skipped = u.restored+outcome.Restored, u.skipped+outcome.Skipped
 	u.conflicts, u.samples = append(u.conflicts, outcome.Conflicts...), append(u.samples, outcome.Samples...)

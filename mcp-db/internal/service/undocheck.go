@@ -21,7 +21,6 @@ func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*jo
 	if err != nil {
 		return err
 	}
-	u.noteLosses(foreseen...)
 	// Losses are only gathered here, so that whoever is asked hears of them all.
 	options := ddl.UndoOptions{DryRun: true, Approve: func(losses ...string) error {
 		u.noteLosses(losses...)
@@ -31,7 +30,7 @@ func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*jo
 	exact := true                      // all is as the real undo would find it
 	for _, steps := range segments {
 		if u.stopsAt(steps[0]) {
-			break
+			return nil // what was foreseen may lie beyond; the steps that do run ask for themselves
 		}
 		var tables []domain.Name
 		for _, st := range steps {
@@ -69,17 +68,24 @@ func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*jo
 			u.notes = []string{"Not all could be checked: a dry run fires no trigger and changes no schema."}
 		}
 	}
+	u.noteLosses(foreseen...)
 	return nil
 }
 
-// stopsAt reports, and notes, that the undo ends before it drops a table that may be the archive of a skipped row.
+// stopsAt reports, and notes, that the undo ends before a schema change that skipped rows depend on.
 func (u *undoing) stopsAt(st *journal.Step) bool {
 	isOther := func(table domain.Name) bool { return table != st.Table }
-	if st.Operation != "create" || !slices.ContainsFunc(u.lost.Tables, isOther) {
+	var reason string
+	switch {
+	case st.Operation == "create" && slices.ContainsFunc(u.lost.Tables, isOther):
+		reason = fmt.Sprintf("%q may hold the only copy of a skipped row's values", st.Table.Name)
+	case ddl.Strands(st, u.skippedSteps):
+		reason = "the skipped rows could not be restored without it; settle their conflicts, and undo again"
+	default:
 		return false
 	}
-	u.notes = append(u.notes, fmt.Sprintf("Statement %d and those before it stay in effect, "+
-		"since %q may hold the only copy of a skipped row's values.", st.Statement, st.Table.Name))
+	u.notes = append(u.notes, fmt.Sprintf("Statement %d and those before it stay in effect, since %s.",
+		st.Statement, reason))
 	return true
 }
 

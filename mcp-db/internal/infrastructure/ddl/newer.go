@@ -177,7 +177,8 @@ func NoteRooms(ctx context.Context, lent *mariadb.Session, record *journal.Recor
 // ForeseeLosses says what the undo of a whole record would destroy of what others have written since NoteRooms.
 // Each loss completes "the undo ...". It changes nothing, and so can run in a transaction.
 func ForeseeLosses(ctx context.Context, lent *mariadb.Session, record *journal.Record) (losses []string, err error) {
-	if slices.ContainsFunc(record.Steps, func(step *journal.Step) bool { return step.State != journal.StepDone }) {
+	begun := func(step *journal.Step) bool { return step.State != journal.StepDone || len(step.Restored) > 0 }
+	if slices.ContainsFunc(record.Steps, begun) {
 		return nil, nil
 	}
 	rooms, noted := hiddenRooms(record)

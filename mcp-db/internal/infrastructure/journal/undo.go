@@ -36,6 +36,9 @@ type Outcome struct {
 	skipped  map[*Step]bool
 }
 
+// SkippedSteps are those that have a skipped row, in no order.
+func (o Outcome) SkippedSteps() []*Step { return slices.Collect(maps.Keys(o.skipped)) }
+
 // asFound has the server take back whatever a table once held, such as id 0 or an invalid date.
 const asFound = "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION"
 
