@@ -201,14 +201,12 @@ func (t sharedTable) changes(shape tableShape) []string {
 	return changes
 }
 
-// columnDefinition splits one into its type, character set, NOT NULL and the rest. A type's values may hold spaces.
-var columnDefinition = regexp.MustCompile(`^((?:'[^']*'|\S)+(?: unsigned)?(?: zerofill)?)` +
-	`((?: CHARACTER SET \w+)?(?: COLLATE \w+)?)( NOT NULL)?(.*)$`)
-
 // widen edits a column's own definition, so that its default and its comment stay.
 func (t sharedTable) widen(column string, shape tableShape) string {
 	listed := func(columns string) bool { return slices.Contains(strings.Fields(columns), column) }
-	parts := columnDefinition.FindStringSubmatch(shape.definitions[column])
+	// The values of an ENUM or a SET may hold spaces.
+	parts := regexp.MustCompile(`^((?:'[^']*'|\S)+(?: unsigned)?(?: zerofill)?)` +
+		`((?: CHARACTER SET \w+)?(?: COLLATE \w+)?)( NOT NULL)?(.*)$`).FindStringSubmatch(shape.definitions[column])
 	kind, script, required, rest := parts[1], parts[2], parts[3], parts[4]
 	if column == t.executorType && strings.HasPrefix(kind, "enum(") &&
 		!strings.Contains(strings.ToLower(kind), "'agent'") {

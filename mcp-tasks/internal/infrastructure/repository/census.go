@@ -85,14 +85,15 @@ func (tx *Tx) takeCensus() (*census, error) {
 	if err != nil || len(ids) == 0 {
 		return &census{}, err
 	}
-	err = cmp.Or(tx.findWaiting(all, slices.Concat(ids, ancestors)), tx.findParked(all))
 	// The ancestors come twice, for parents that another program has tied into a ring.
-	for _, id := range slices.Concat(ancestors, ancestors, ids) {
+	topDown := slices.Concat(ancestors, ancestors, ids)
+	err = cmp.Or(tx.findWaiting(all, topDown[len(ancestors):]), tx.findParked(all))
+	for _, id := range topDown {
 		if task := all.at(id); task.parent != 0 {
 			task.traits |= all.at(task.parent).traits & (waiting | parking)
 		}
 	}
-	found := &census{}
+	found := &census{ready: make([]int64, 0, len(ids))}
 	for _, id := range ids {
 		if traits := all.at(id).traits; traits&(pending|waiting) == pending {
 			if found.unblocked++; traits&(parking|hindered) == 0 {

@@ -215,11 +215,11 @@ func (tx *Tx) deleteTasks(ids []int64) error {
 	return tx.flush()
 }
 
-// rowsOfTask gives a page of what a query selects for a task, newest first.
+// rowsOfTask gives a page of what a query selects for a task, in an order.
 func rowsOfTask[Row, Value any](
-	tx *Tx, query, newestFirst string, taskID int64, page domain.Page, valueOf func(*Row) Value,
+	tx *Tx, query, orderBy string, taskID int64, page domain.Page, valueOf func(*Row) Value,
 ) ([]Value, error) {
-	rows, err := selectAll[Row](tx, query+" AND (id = ? OR ? = 0)"+newestFirst+" LIMIT ? OFFSET ?",
+	rows, err := selectAll[Row](tx, query+" AND (id = ? OR ? = 0)"+orderBy+" LIMIT ? OFFSET ?",
 		taskID, page.Only, page.Only, page.Limit, page.Offset)
 	return convert(rows, valueOf), err
 }
