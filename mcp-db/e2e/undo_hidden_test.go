@@ -112,6 +112,21 @@ func TestAnUndoTakesNoParentFromRowsThatTheAccountCannotSee(t *testing.T) {
 	}
 }
 
+// Without PROCESS an undo first tries its rows with foreign keys on, and InnoDB follows those only 15 deep.
+func TestALongChainOfNewRowsIsUndoneWithoutProcess(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, branches)
+	c := connect(t, db, accountWith(t, db, "ALL ON *")...)
+	before := checksums(t, db)
+	for _, link := range []string{"10 + n, NULLIF(9 + n, 10)", "99 - n, NULLIF(100 - n, 99)"} {
+		chain := script("INSERT INTO top (id, up) SELECT " + link + " FROM " + numbers(40) + " ORDER BY n")
+		c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", chain))).Want(t, "restored_rows", "40")
+		if checksums(t, db) != before {
+			t.Errorf("the undo of %s was not exact", chain)
+		}
+	}
+}
+
 func TestSettingASecretToItsOwnValueLooksLikeAChange(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE member (id INT PRIMARY KEY, password VARCHAR(9),

@@ -16,8 +16,10 @@ var errDiffers = errors.New("the restored row differs")
 // isRejection reports whether the server objects to a row, as opposed to failing.
 func isRejection(err error) bool {
 	const notNull, badGeometry, noPartition, signal, mySQLCheck, mariaDBCheck = 1048, 1416, 1526, 1644, 3819, 4025
+	const mariaDBCascadeTooDeep, mySQLCascadeTooDeep, duplicateInChild, duplicateInHiddenChild = 1296, 3008, 1761, 1762
 	return slices.Contains([]uint16{
 		dbpool.ErrDuplicateKey, notNull, badGeometry, noPartition, signal, mySQLCheck, mariaDBCheck,
+		mariaDBCascadeTooDeep, mySQLCascadeTooDeep, duplicateInChild, duplicateInHiddenChild,
 	}, dbpool.Number(err)) || changes.BreaksForeignKey(err)
 }
 
