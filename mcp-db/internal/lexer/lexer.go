@@ -54,6 +54,7 @@ type Source struct {
 	Text     string
 	Tokens   []Token
 	Comments []Token // kept only by Printed
+	Size     Size    // given only by Statements
 
 	mode  Mode
 	upper string // Text with its ASCII letters in upper case, at the same offsets

@@ -24,7 +24,7 @@ func TestExecutableCommentsFollowTheServer(t *testing.T) {
 		{Version: 101106}:             {"A", "B", "D", "E", "", "G"},
 		{Version: 80400, MySQL: true}: {"A", "B", "C", "", "G"},
 	} {
-		for source, err := range Statements(script, mode, 99) {
+		for source, err := range Statements(script, mode, Size{Rows: 9, Length: 9999}) {
 			var got []string
 			for _, token := range source.Tokens {
 				got = append(got, token.Key)

@@ -11,12 +11,11 @@ const MaxNesting = 256
 // scanner cuts text into tokens where the server does, given utf8mb4 and the sql_mode that the pool pins.
 type scanner struct {
 	Source
-	printed    bool // see Printed
-	script     bool // see Statements
-	mostTokens int  // of a statement of a script
-	pos        int
-	brackets   []int // where each open bracket is
-	opened     bool  // within an executable comment whose content counts as code
+	printed  bool // see Printed
+	script   bool // see Statements
+	pos      int
+	brackets []int // where each open bracket is
+	opened   bool  // within an executable comment whose content counts as code
 }
 
 func newScanner(text string, mode Mode) scanner {
@@ -31,8 +30,6 @@ func (l *scanner) run() error {
 		}
 		if n := len(l.Tokens); l.script && n > 0 && l.Tokens[n-1].Key == ";" {
 			break
-		} else if l.script && l.tooLong() {
-			return nil
 		}
 	}
 	if l.opened {
@@ -142,10 +139,12 @@ func (l *scanner) word() {
 	l.emit(Word, end)
 }
 
+// dottedNames reads a.b.c. It pauses in a chain far longer than any that a server takes, which skim could not hold.
 func (l *scanner) dottedNames() {
-	for {
+	const mostParts = 256
+	for part := 1; ; part++ {
 		l.emit(Name, l.skip(l.pos, isNameByte))
-		if l.peek(0) != '.' || !isNameByte(l.peek(1)) {
+		if l.peek(0) != '.' || !isNameByte(l.peek(1)) || part == mostParts {
 			return
 		}
 		l.emit(Symbol, l.pos+1)

@@ -7,33 +7,42 @@ import (
 )
 
 // Statements cuts a script at its semicolons, and yields each statement that has tokens. All of them share the
-// script's Text, so offsets count from its start. The first error ends the sequence, and so does a statement with
-// more than mostTokens, of which only the start is yielded. One that Inserts may have any number.
+// script's Text, so offsets count from its start. The first error ends the sequence, and so does a statement whose
+// Size exceeds most, of which only the first token is yielded.
 //
 // Unlike Lex, it takes executable comments, which migration files are full of. One that the server would run is read
 // as code and sent without its comment marks, and any other is emptied, so the guard still judges what is sent.
-func Statements(script string, mode Mode, mostTokens int) iter.Seq2[Source, error] {
+func Statements(script string, mode Mode, most Size) iter.Seq2[Source, error] {
 	return func(yield func(Source, error) bool) {
 		l := newScanner(script, mode)
-		l.script, l.mostTokens = true, mostTokens
+		l.script = true
 		for l.pos < len(script) {
-			l.Tokens, l.edits = l.Tokens[len(l.Tokens):], nil
+			l.edits = nil
+			size, first, tokens := l.measure()
+			if l.Size = size; size.Exceeds(most) {
+				l.Tokens = []Token{first}
+				yield(l.Source, nil)
+				return
+			}
+			l.Tokens = make([]Token, 0, tokens)
 			err := l.run()
 			if n := len(l.Tokens); n > 0 && l.Tokens[n-1].Key == ";" {
 				l.Tokens = l.Tokens[:n-1]
 			}
-			if (err != nil || len(l.Tokens) > 0) && !yield(l.Source, err) || err != nil || l.tooLong() {
+			if (err != nil || len(l.Tokens) > 0) && !yield(l.Source, err) || err != nil {
 				return
 			}
 		}
 	}
 }
 
-func (l *scanner) tooLong() bool { return len(l.Tokens) > l.mostTokens && !l.Inserts() }
-
-// Inserts reports whether the statement is an INSERT or a REPLACE, which may be long for the rows that it holds.
-func (s *Source) Inserts() bool {
-	return len(s.Tokens) > 0 && (s.Tokens[0].Key == "INSERT" || s.Tokens[0].Key == "REPLACE")
+// Tokens yields a script's tokens one at a time, up to its first fault.
+func Tokens(script string, mode Mode) iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		l := newScanner(script, mode)
+		l.script = true
+		l.skim(yield)
+	}
 }
 
 // Bind has Render write SQL literals in the places of the placeholders, one for each.

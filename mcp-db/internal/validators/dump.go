@@ -13,18 +13,13 @@ import (
 // Only after SET NAMES is a string that is not UTF-8 known to be bytes, and not text in another encoding.
 func WithHexStrings(script string) string {
 	var text strings.Builder
-	written, declared := 0, false
+	written, declared, previous := 0, false, ""
 	everyComment := lexer.Mode{Version: math.MaxInt, MySQL: true}
-	for statement, err := range lexer.Statements(script, everyComment, MaxScriptBytes) {
-		if err != nil { // which the guard reports
-			break
-		}
-		declared = declared || (&lexer.Cursor{Source: statement}).At("SET", "NAMES")
-		for _, t := range statement.Tokens {
-			if quoted := statement.Raw(t); declared && t.Kind == lexer.String && !utf8.ValidString(quoted) {
-				fmt.Fprintf(&text, "%s x'%x'", script[written:t.Start], unescape(quoted))
-				written = t.End
-			}
+	for t := range lexer.Tokens(script, everyComment) {
+		declared, previous = declared || previous == "SET" && t.Key == "NAMES", t.Key
+		if quoted := script[t.Start:t.End]; declared && t.Kind == lexer.String && !utf8.ValidString(quoted) {
+			fmt.Fprintf(&text, "%s x'%x'", script[written:t.Start], unescape(quoted))
+			written = t.End
 		}
 	}
 	return text.String() + script[written:]

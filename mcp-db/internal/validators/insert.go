@@ -1,7 +1,7 @@
 package validators
 
 import (
-	"unicode/utf8"
+	"slices"
 
 	"mcp-servers/mcp-db/internal/domain"
 )
@@ -44,20 +44,13 @@ func (r rowWalker) insert() {
 
 // values walks the rows after VALUES.
 func (r rowWalker) values() {
-	const plainTokens = 3 // as in -1, or _binary x'00'
-	start := r.Peek(0).Start
+	r.Values = make([][]domain.Fragment, 0, r.Size.Rows)
+	var row []domain.Fragment
 	for more := true; more; more = r.Accept(",") {
-		var row []domain.Fragment
 		r.Accept("ROW")
-		r.list(func() {
-			first := r.Pos
-			if row = append(row, r.expression(",")); r.Pos-first > plainTokens {
-				r.dataLength -= utf8.RuneCountInString(row[len(row)-1].SQL)
-			}
-		})
-		r.Values = append(r.Values, row)
+		r.list(func() { row = append(row, r.expression(",")) })
+		r.Values, row = append(r.Values, slices.Clone(row)), row[:0]
 	}
-	r.dataLength += utf8.RuneCountInString(r.Text[start:max(start, r.Peek(-1).End)])
 }
 
 func (r rowWalker) insertedColumn() string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"strings"
-	"unicode/utf8"
 
 	"mcp-servers/mcp-db/internal/config"
 	"mcp-servers/mcp-db/internal/domain"
@@ -16,6 +15,7 @@ import (
 const (
 	MaxScriptBytes = 4 << 20
 	MaxSteps       = 10_000
+	maxInsertRows  = 100_000
 )
 
 // StepKind is what a statement of a script does.
@@ -134,11 +134,11 @@ func CutScript(policy *config.Policy, script string, params int) (statements []l
 
 // scriptStatements cuts a script into statements, in the style of placeholders that it uses.
 func scriptStatements(policy *config.Policy, script string, params int) iter.Seq2[lexer.Source, error] {
-	mode, mostTokens := modeOf(policy.Server), policy.Limits.MaxQueryLength
+	mode, most := modeOf(policy.Server), lexer.Size{Rows: maxInsertRows, Length: policy.Limits.MaxQueryLength}
 	if mode.Percent = params > 0 && strings.Contains(script, "%s"); mode.Percent {
-		mode.Percent = countPlaceholders(lexer.Statements(script, mode, mostTokens)).questionMarks == 0
+		mode.Percent = countPlaceholders(lexer.Statements(script, mode, most)).questionMarks == 0
 	}
-	return lexer.Statements(script, mode, mostTokens)
+	return lexer.Statements(script, mode, most)
 }
 
 func countPlaceholders(statements iter.Seq2[lexer.Source, error]) (total placeholders) {
@@ -154,12 +154,11 @@ func countPlaceholders(statements iter.Seq2[lexer.Source, error]) (total placeho
 
 // scriptStep walks a whole statement of a script.
 func (w *walker) scriptStep(step *Step, state *settings) (err error) {
-	if most := w.policy.Limits.MaxQueryLength; len(w.Tokens) > most && !w.Inserts() { // only its start was read
+	if w.Size.Rows > maxInsertRows {
 		return contracts.Errorf(contracts.Denied,
-			"the statement is longer than the policy's max_query_length of %d characters; split it", most)
+			"it has %d rows, and one statement may change at most %d; split it", w.Size.Rows, maxInsertRows)
 	}
-	written := w.Text[w.Tokens[0].Start:w.Tokens[len(w.Tokens)-1].End]
-	if err := checkLength(w.policy, written); err != nil && !w.Inserts() {
+	if err := checkLength(w.policy, w.Size.Length); err != nil {
 		return err
 	}
 	step.SQL = w.Sent()
@@ -175,9 +174,6 @@ func (w *walker) scriptStep(step *Step, state *settings) (err error) {
 	case key == "INSERT", key == "REPLACE", key == "UPDATE", key == "DELETE":
 		step.Kind, step.Rows = RowsStep, w.rowStatement()
 		step.Rows.With = with
-		if utf8.RuneCountInString(written)-w.dataLength > w.policy.Limits.MaxQueryLength {
-			w.fail(checkLength(w.policy, written))
-		}
 	case key == "CREATE", key == "ALTER", key == "DROP", key == "TRUNCATE", key == "RENAME":
 		if step.Schema, err = w.schemaChange(); err == nil {
 			step.Kind, step.Tables, step.Text = SchemaStep, step.Schema.Reads, step.Schema.Text

@@ -3,6 +3,7 @@ package validators
 import (
 	"cmp"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -106,8 +107,8 @@ func TestScriptLimits(t *testing.T) {
 		"SELECT 1; SELECT '" + strings.Repeat("x", 40) + "'":     "statement 2 (line 1): the SQL has 49 characters",
 		strings.Repeat("SELECT 1;", MaxSteps+1):                  "more than 10000 statements",
 		strings.Repeat(" ", MaxScriptBytes+1):                    "the limit is 4194304",
-		"SELECT (" + strings.Repeat("1,", 99):                    "longer than the policy's max_query_length",
-		"INSERT t VALUES (1+2+3+4+5+6+7+8+9+10+11+12); SELECT 1": "the SQL has 44",
+		"SELECT (" + strings.Repeat("1,", 99):                    "max_query_length is 40",
+		"INSERT t VALUES (1+2+3+4+5+6+7+8+9+10+11+12); SELECT 1": "the SQL has 42",
 		"INSERT t SELECT 1 UNION SELECT 2":                       "blocked_keywords",
 		"DELETE FROM t -- old\rWHERE id = 1":                     "carriage return",
 	} {
@@ -119,6 +120,28 @@ func TestScriptLimits(t *testing.T) {
 	} {
 		_, err := CheckScript(policy, "app", script, []string{"1"})
 		wantRefusal(t, script, err, contracts.Invalid, reason)
+	}
+}
+
+func TestAStatementPastALimitIsRefusedInLittleMemory(t *testing.T) {
+	policy := parsePolicy(t, fixturePolicy)
+	for _, c := range []struct{ start, unit, end, reason string }{
+		{"INSERT t VALUES ", "(1),", "(1)", "at most 100000"},
+		{"INSERT t VALUES (", "1,", "1)", "max_query_length"},
+		{"INSERT t VALUES (", "a+", "1)", "max_query_length"},
+		{"INSERT t (", "a,", "a) VALUES (1)", "max_query_length"},
+		{"INSERT t SELECT ", "(1),", "1", "max_query_length"},
+		{"SELECT ", "a.", "a", "max_query_length"},
+	} {
+		script := c.start + strings.Repeat(c.unit, 200_000) + c.end
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := CheckScript(policy, "app", WithHexStrings(script), nil)
+		runtime.ReadMemStats(&after)
+		wantRefusal(t, script[:40], err, contracts.Denied, c.reason)
+		if used := after.TotalAlloc - before.TotalAlloc; used > 10*uint64(len(script)) {
+			t.Errorf("%.40s: %d bytes for a script of %d", script, used, len(script))
+		}
 	}
 }
 

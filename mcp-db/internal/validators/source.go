@@ -11,7 +11,7 @@ import (
 
 // readSource cuts one statement into tokens, with balanced brackets and as many placeholders as params.
 func readSource(policy *config.Policy, text string, params int) (lexer.Source, error) {
-	err := checkLength(policy, text)
+	err := checkLength(policy, utf8.RuneCountInString(text))
 	if err == nil {
 		text, err = cleanText(text)
 	}
@@ -39,12 +39,12 @@ func modeOf(server config.Server) lexer.Mode {
 	return lexer.Mode{MySQL: server.MySQL, Version: server.Version, ANSIQuotes: server.ANSIQuotes}
 }
 
-func checkLength(policy *config.Policy, statement string) error {
-	if most := policy.Limits.MaxQueryLength; len(statement) > most && utf8.RuneCountInString(statement) > most {
+func checkLength(policy *config.Policy, characters int) error {
+	if most := policy.Limits.MaxQueryLength; characters > most {
 		return contracts.Errorf(contracts.Denied,
 			"the SQL has %d characters, and the policy's max_query_length is %d; "+
 				"shorten it, or pass long values in params",
-			utf8.RuneCountInString(statement), most)
+			characters, most)
 	}
 	return nil
 }

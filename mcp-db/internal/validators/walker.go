@@ -36,8 +36,6 @@ type walker struct {
 	assigns bool
 	// locks is set where a query may lock the rows that it reads, as the script's end releases them.
 	locks bool
-	// dataLength counts the characters of the plain values of an INSERT, which max_query_length leaves out.
-	dataLength int
 	// sources, if set, collects the tables that an UPDATE or DELETE joins.
 	sources *[]domain.RowSource
 	// lenient is set for text that the server has printed. The walker then takes any database, and goes on after a
