@@ -70,7 +70,7 @@ func TestADumpsHeaderLetsNoValueBeChanged(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, ledger)
 	c := connect(t, db)
-	const load = "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO', unique_checks = 0, sql_notes = 0; " +
+	const load = "SET sql_mode = '', sql_mode = 'NO_AUTO_VALUE_ON_ZERO', unique_checks = 0, sql_notes = 0; " +
 		"INSERT INTO t (id, n, m, s) VALUES (3, 3, 1, ''), (4, %s)"
 	for row, reason := range map[string]string{
 		"4, 1, 'far too long'": "too long", "NULL, 1, ''": "null", "1, 1, ''": "Duplicate", "4, 1.2345, ''": "rounded",

@@ -118,7 +118,7 @@ func (w *walker) settingValue(name string, state *settings) string {
 	}
 	value := w.UpperName(w.Next())
 	switch {
-	case t.Kind == lexer.Variable || t.Kind == lexer.Placeholder || !w.AtEnd() && !w.At(","):
+	case t.Kind == lexer.End, t.Kind == lexer.Variable, t.Kind == lexer.Placeholder, !w.AtEnd() && !w.At(","):
 		w.refuse(t, "%s may be set only to a plain value, or to a variable that holds its earlier one", name)
 	case name == SQLMode:
 		return w.storingModes(t, value)
@@ -142,7 +142,7 @@ func (w *walker) checkUTF8(t lexer.Token, charset string) {
 // storingModes returns the flags of an sql_mode that decide what is stored. They are added to those of every session.
 func (w *walker) storingModes(t lexer.Token, mode string) string {
 	flags := "NO_ENGINE_SUBSTITUTION" // so that the result is never ""
-	for flag := range strings.SplitSeq(mode, ",") {
+	for flag := range strings.FieldsFuncSeq(mode, func(c rune) bool { return c == ',' }) {
 		switch flag {
 		case "NO_AUTO_VALUE_ON_ZERO", "ALLOW_INVALID_DATES", "NO_ZERO_DATE", "NO_ZERO_IN_DATE", "TRADITIONAL",
 			"STRICT_ALL_TABLES", "STRICT_TRANS_TABLES", "ERROR_FOR_DIVISION_BY_ZERO":
