@@ -99,6 +99,28 @@ func TestOldValuesAreNotLostUnaskedWhenAKeyChanges(t *testing.T) {
 	}
 }
 
+func TestOrdinaryWritesDoNotPassForAChangeOfKeys(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ columns, values string }{
+		{"a VARCHAR(9), b INT", "CONCAT('c', n), n % 3"},
+		{"a INT, b INT", "n % 7, CRC32(n) % 5000"},
+		{"a INT, b INT", "n > 300, n % 2"},
+		{"a TEXT, b INT", "HEX(n), n"},
+	} {
+		insert := "INSERT INTO t (id, a, b) SELECT n, " + c.values + " FROM " + numbers(1000)
+		db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, s INT DEFAULT 7, "+c.columns+");"+
+			insert+" WHERE n < 800")
+		client := connect(t, db)
+		done := client.OK(t, "db_execute", ddl("ALTER TABLE t DROP s", true))
+		db.Exec(t, "DELETE FROM t WHERE id < 100; UPDATE t SET b = b + 1 WHERE id < 200;"+insert+" WHERE n >= 800")
+		client.OK(t, "db_undo", undoOf(done))
+		done = client.OK(t, "db_execute", ddl("ALTER TABLE t DROP s", true))
+		db.Exec(t, "UPDATE t SET id = id + 5000")
+		client.Refused(t, "db_undo", undoOf(done), "key seems to have changed")
+		client.Stop()
+	}
+}
+
 func TestAnUndoWithoutTheRightToLockAsks(t *testing.T) {
 	t.Parallel()
 	for sql, newer := range map[string]string{

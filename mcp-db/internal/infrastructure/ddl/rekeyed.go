@@ -1,10 +1,10 @@
 package ddl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"mcp-servers/mcp-db/internal/definition"
 	"mcp-servers/mcp-db/internal/domain"
@@ -16,21 +16,21 @@ var digestColumns = []definition.Column{
 	{Name: "digest0", Type: "int unsigned"}, {Name: "digest1", Type: "int unsigned"},
 }
 
-// digestedColumns chooses those columns among the steady ones. Long values are read only if there are no others.
+// digestedColumns chooses those columns among the steady ones. Long values are read only if there are few others.
 func digestedColumns(v *keptValues, steady []string) []string {
 	var short, long []string
 	for _, c := range v.columns(steady) {
 		now, _ := v.change.Successor(c)
 		switch t := c.DataType(); {
 		case slices.Contains(v.Key, c.Name) || c.OnUpdate() || (conversion{c, now}).retypes():
-		case t.Kind == domain.JSON || strings.HasSuffix(t.Name, "text") || strings.HasSuffix(t.Name, "blob"):
+		case slices.Contains([]string{"json", "mediumtext", "longtext", "blob", "mediumblob", "longblob"}, t.Name):
 			long = append(long, c.Name)
 		default:
 			short = append(short, c.Name)
 		}
 	}
-	if short == nil {
-		return long
+	if len(short) < len(digestColumns) {
+		return append(short, long...)
 	}
 	return short
 }
@@ -54,11 +54,21 @@ func (l likeness) withHalves() [3]likeness {
 	return [3]likeness{l, {l[0], anyDigest}, {anyDigest, l[1]}}
 }
 
+// half is the place of the only digest that counts, or -1 if both do.
+func (l likeness) half() int {
+	return slices.Index([]int64{l[1], l[0]}, anyDigest)
+}
+
 // tally counts the kept rows that have a likeness, and those of them whose key is still in the table.
-type tally struct{ kept, keyed int }
+type tally struct {
+	kept, keyed int
+	newKey      bool // a row with a new key has it now
+}
 
 // rekeyed reports whether a row seems to have got another key since its values were kept. That is so if a row with a
 // new key is half like one whose key is gone, or if a row has become just like another that was the only such one.
+// Rows are also alike by chance, as in their status. So a kind of likeness counts only if it points to such rows at
+// least as often as to others, and a half only if it tells the kept rows apart.
 func (u *undo) rekeyed(ctx context.Context, r *reversal) (bool, error) {
 	kept := u.copyName(1)
 	if holder, err := u.printed(ctx, kept); err != nil || !hasOwnKey(holder) { // a dry run has not indexed it
@@ -75,11 +85,11 @@ func (u *undo) rekeyed(ctx context.Context, r *reversal) (bool, error) {
 	sought, changed := map[likeness]*tally{}, map[likeness]bool{}
 	err := u.eachLikeness(ctx, fmt.Sprintf("SELECT %s,%s FROM %s LEFT%s WHERE NOT (%[1]s)<=>(%[2]s)",
 		then, now, r.table.Quoted(), join), func(was, is likeness) {
-		sought[is], changed[was] = &tally{}, true
+		sought[is], changed[was] = cmp.Or(sought[is], &tally{}), true
 		if was[0] == anyDigest { // its key is new
 			u.newKeys++
 			for _, part := range is.withHalves() {
-				sought[part] = &tally{}
+				sought[part] = &tally{newKey: true}
 			}
 		}
 	})
@@ -100,9 +110,21 @@ func (u *undo) rekeyed(ctx context.Context, r *reversal) (bool, error) {
 		return false, err
 	}
 	count(r.table.Quoted()+join, func(t *tally) { t.keyed++ })
+	moved, chance := map[int]int{}, map[int]int{} // by half
 	for l, t := range sought {
-		if isHalf := slices.Contains(l[:], anyDigest); t.kept > t.keyed && isHalf ||
-			!isHalf && t.kept == 1 && (t.keyed == 0 || changed[l]) {
+		if t.kept == 1 && (t.keyed == 0 || changed[l]) || t.kept > 1 && t.keyed == 0 && t.newKey {
+			moved[l.half()]++
+		} else if t.kept > 0 {
+			chance[l.half()]++
+		}
+	}
+	for half, n := range moved {
+		telling := n >= chance[half]
+		if telling && half >= 0 && err == nil {
+			telling, err = u.any(ctx, fmt.Sprintf("SELECT 1 FROM %s HAVING COUNT(DISTINCT %s)>=0.9*COUNT(*)",
+				kept.Quoted(), quoted(digestColumns[half])))
+		}
+		if telling {
 			return true, err
 		}
 	}
