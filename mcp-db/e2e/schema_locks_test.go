@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"testing"
 
 	"mcp-servers/shared/dev/testkit"
@@ -13,11 +14,16 @@ func startWaitingWrite(t *testing.T, db *testkit.Database, write string) <-chan 
 		_, err := db.DB.Exec(write)
 		outcome <- err
 	}()
+	awaitWaiter(t, db, outcome)
+	return outcome
+}
+
+// awaitWaiter returns once a statement waits for its table, or has its outcome.
+func awaitWaiter(t *testing.T, db *testkit.Database, outcome <-chan error) {
 	testkit.Eventually(t, "the write to wait", func() bool {
 		return len(outcome) > 0 || testkit.Value[bool](t, db.DB, `SELECT COUNT(*) > 0
 			FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND STATE LIKE 'Waiting for table%'`)
 	})
-	return outcome
 }
 
 // pausedAt makes a call, and runs meanwhile just before the server gets a statement with the text.
@@ -72,6 +78,27 @@ func TestReadersGoOnWhileADroppedColumnIsCopiedAndPutBack(t *testing.T) {
 	justBefore(proxy, "mcp_undo_column", func() { t.Error("a masked column was filled under another name") })
 	c.OK(t, "db_undo", undoOf(done))
 	wantDump(t, db, start, "after the undo of the masked column")
+}
+
+func TestATransactionThatReadsAndThenWritesOutlivesTheCopyOfADroppedColumn(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, `CREATE TABLE t (id INT PRIMARY KEY, s INT NOT NULL, n INT);
+		INSERT INTO t SELECT n, n % 200, 0 FROM `+numbers(12000))
+	proxy := testkit.NewProxy(t, db.Server)
+	c := connect(t, db, proxy.Env()...)
+	outcome := make(chan error, 1)
+	done := pausedAt(t, proxy, c, "`digest1`) SELECT", func() {
+		application := db.DB.MustBegin()
+		application.MustExec("SELECT n FROM t LIMIT 1")
+		go func() {
+			_, err := application.Exec("UPDATE t SET s = -1, n = 1 ORDER BY id LIMIT 1")
+			outcome <- errors.Join(err, application.Commit())
+		}()
+		awaitWaiter(t, db, outcome)
+	}, "db_execute", ddl("ALTER TABLE t DROP s", true))
+	testkit.Must(t, <-outcome)
+	c.OK(t, "db_undo", undoOf(done))
+	wantValue(t, db, "SELECT GROUP_CONCAT(s, ' ', n) FROM t WHERE NOT s <=> id % 200", "-1 1")
 }
 
 func TestNoWriteSlipsIntoAColumnAsItsUndoDropsIt(t *testing.T) {

@@ -119,9 +119,12 @@ func (a *application) alterLocked(
 			parents = append(parents, key.Parent)
 		}
 	}
-	if values != nil && rows > fewRows && parents == nil {
+	if values != nil && rows > fewRows && parents == nil && a.endangersNobody(ctx) {
 		err := a.fenced(ctx, name, look, func(handedOver func() error) error {
-			return a.locked(ctx, write[:1], nil, func() error {
+			if !a.endangersNobody(ctx) { // let them write, and copy again under a lock that keeps them from reading
+				return errNoFence
+			}
+			return a.lockedAfter(ctx, 0, write[:1], nil, func() error {
 				if err := cmp.Or(handedOver(), a.unchanged(ctx, name, printed)); err != nil {
 					return err
 				}

@@ -33,17 +33,18 @@ func (u *undo) restoreUnseen(ctx context.Context, r *reversal) (done bool, err e
 	held, _ := r.values.layout()
 	zone, err := u.zoneFor(ctx, kept, held)
 	if err == nil {
-		err = u.do(ctx, slices.Concat(alterTable(r.table, definition.Alter(r.now, filling, nil)), zone,
-			[]string{r.values.restore(r.table, kept, filling, sources)})...)
+		err = u.alterGivingWay(ctx, r.table, definition.Alter(r.now, filling, nil))
+	}
+	if err = cmp.Or(err, u.do(ctx, zone...)); err == nil {
+		err = u.updateInBatches(ctx, r, r.values.restore(r.table, kept, filling, sources))
 	}
 	if err = cmp.Or(err, u.do(ctx, u.own)); err == nil {
 		// Only now is it too late for a row to change its key and miss its values.
 		err = u.approveLosses(ctx, r, nil)
 	}
 	if err == nil {
-		reveal := alterTable(r.table, definition.Alter(filling, r.Interim(r.now, r.values.Lost), sources))
-		err = u.checking(ctx, u.ChecksKeys, append(reveal, "TRUNCATE "+kept.Quoted())...)
-		if u.changed = u.changed || err == nil; err == nil {
+		if err = u.reveal(ctx, r, definition.Alter(filling, r.Interim(r.now, r.values.Lost), sources)); err == nil {
+			u.changed = true
 			return true, nil
 		}
 	}
@@ -54,6 +55,47 @@ func (u *undo) restoreUnseen(ctx context.Context, r *reversal) (done bool, err e
 		return false, nil
 	}
 	return false, cmp.Or(err, dropping)
+}
+
+// updateInBatches runs an UPDATE on ranges of the table's key, each in a transaction of its own, so that no writer
+// waits for long. If the key does not start with an integer, there is only one range.
+func (u *undo) updateInBatches(ctx context.Context, r *reversal, update string) error {
+	const batchRows = 2000
+	column, _ := r.now.Column(r.values.Key[0])
+	key := qualified(r.table, column)
+	for rest := " WHERE TRUE"; ; {
+		var last []string
+		if column.DataType().Kind == domain.Integer {
+			query := fmt.Sprintf("SELECT %s FROM %s%s ORDER BY 1 LIMIT %d,1", key, r.table.Quoted(), rest, batchRows)
+			if err := u.SelectContext(ctx, &last, query); err != nil {
+				return err
+			}
+		}
+		if last == nil {
+			return u.updateGivingWay(ctx, update+rest)
+		}
+		if err := u.updateGivingWay(ctx, update+rest+" AND "+key+"<="+last[0]); err != nil {
+			return err
+		}
+		rest = " WHERE " + key + ">" + last[0]
+	}
+}
+
+// updateGivingWay would rather start again than wait for a row, as a deadlock ends the smaller transaction.
+func (u *undo) updateGivingWay(ctx context.Context, update string) error {
+	return u.givingWay(ctx, courtesy, "SET STATEMENT innodb_lock_wait_timeout=0 FOR "+update, update)
+}
+
+// reveal gives the filled columns their names, and empties the kept table.
+func (u *undo) reveal(ctx context.Context, r *reversal, clauses string) error {
+	err := u.do(ctx, fmt.Sprint("SET foreign_key_checks=", u.ChecksKeys))
+	if err == nil {
+		err = u.alterGivingWay(ctx, r.table, clauses)
+	}
+	if err = cmp.Or(err, u.do(ctx, u.own)); err != nil {
+		return err
+	}
+	return u.do(ctx, "TRUNCATE "+u.copyName(1).Quoted())
 }
 
 // canRestoreUnseen holds if the statement did nothing to columns but drop some. A trigger would fire, and a masked
