@@ -119,9 +119,9 @@ func (a *application) alterLocked(
 			parents = append(parents, key.Parent)
 		}
 	}
-	if values != nil && rows > fewRows && parents == nil && a.endangersNobody(ctx) {
+	if values != nil && rows > fewRows && parents == nil && a.seesOthers(ctx) {
 		err := a.fenced(ctx, name, look, func(handedOver func() error) error {
-			if !a.endangersNobody(ctx) { // let them write, and copy again under a lock that keeps them from reading
+			if !a.endangersNobody(ctx, name) { // let them write, and copy again under the lock
 				return errNoFence
 			}
 			return a.lockedAfter(ctx, 0, write[:1], nil, func() error {

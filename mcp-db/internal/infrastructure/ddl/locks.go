@@ -24,10 +24,6 @@ func (s *session) locked(ctx context.Context, write, read []domain.Name, work fu
 	return s.lockedAfter(ctx, courtesy, write, read, work)
 }
 
-// courtesy is how long a lock looks for a moment between transactions before it queues. While it queues, one that has
-// read the table and goes on to write it ends in a deadlock, and the server never chooses the lock as the victim.
-const courtesy = time.Second
-
 // lockedAfter is locked with a courtesy of its own. MySQL has no way to try a lock, so there it queues at once.
 func (s *session) lockedAfter(
 	ctx context.Context, courtesy time.Duration, write, read []domain.Name, work func() error,
@@ -52,33 +48,6 @@ func (s *session) lockedAfter(
 		err = work()
 	}
 	return cmp.Or(err, s.do(ctx, "UNLOCK TABLES", "SET wait_timeout=@mcp_wait"))
-}
-
-// givingWay tries a statement in MariaDB's form that waits for no lock. Once patience runs out, or if the server
-// rejects that form, it sends the one that waits.
-func (s *session) givingWay(ctx context.Context, patience time.Duration, hasty, waiting string) error {
-	for end := time.Now().Add(patience); s.MariaDB && time.Now().Before(end); time.Sleep(time.Millisecond) {
-		if err := s.do(ctx, hasty); !rejected(err) {
-			return err
-		} else if dbpool.Number(err) != dbpool.ErrLockWaitTimeout {
-			break
-		}
-	}
-	return s.do(ctx, waiting)
-}
-
-// alterGivingWay alters a table with the courtesy of a lock, unless each try would rebuild it.
-func (s *session) alterGivingWay(ctx context.Context, table domain.Name, clauses string) error {
-	alter := "ALTER TABLE " + table.Quoted()
-	return s.givingWay(ctx, courtesy, alter+" NOWAIT ALGORITHM=INSTANT, "+clauses, alter+" "+clauses)
-}
-
-// endangersNobody reports whether a lock can take over from a fence without a deadlock for a transaction that waits
-// behind it. An account without PROCESS cannot tell.
-func (s *session) endangersNobody(ctx context.Context) bool {
-	waits, err := s.any(ctx, "SELECT 1 FROM information_schema.INNODB_TRX JOIN information_schema.PROCESSLIST "+
-		"ON ID=trx_mysql_thread_id WHERE STATE LIKE 'Waiting for table%'")
-	return !waits && err == nil
 }
 
 // errNoFence means that writers could not be kept out while readers go on.
