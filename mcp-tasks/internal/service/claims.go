@@ -59,7 +59,7 @@ func (c *change) claim(task *repository.ClaimedTask) error {
 		return err
 	}
 	task.Claim = &domain.Claim{TaskID: task.ID, Process: c.process, Holder: c.who(), ExpiresAt: c.newLease()}
-	c.holds[task.ID] = true
+	c.holds[task.ID], c.historyEnd = true, task.HistoryEnd
 	return c.tx.PutClaim(*task.Claim)
 }
 

@@ -29,9 +29,10 @@ var errOverdue = errors.New("a lease has run out, and its holder has had no chan
 // held is what this process believes, which tells it when it has lost one.
 type leases struct {
 	mu sync.Mutex
-	// held has the time at which it got each task. It has had its notices up to the time told.
-	held map[int64]time.Time
-	told time.Time
+	// held gives for each task the id of the history's last entry before the claim.
+	held map[int64]int64
+	// told is the id of the entry up to which this process has had its notices.
+	told int64
 	// stop ends the renewals and waits for that. It is nil until the first claim.
 	stop func()
 }
@@ -42,9 +43,9 @@ func (s *Service) track(c *change) {
 	defer s.leases.mu.Unlock()
 	for id, held := range c.holds {
 		if len(s.leases.held) == 0 {
-			s.leases.told = c.tx.Now()
+			s.leases.told = c.historyEnd
 		}
-		if s.leases.held[id] = cmp.Or(s.leases.held[id], c.tx.Now()); !held {
+		if s.leases.held[id] = cmp.Or(s.leases.held[id], c.historyEnd); !held {
 			delete(s.leases.held, id)
 		}
 	}
@@ -59,7 +60,8 @@ func (s *Service) track(c *change) {
 func (s *Service) believesHeld(id int64) bool {
 	s.leases.mu.Lock()
 	defer s.leases.mu.Unlock()
-	return !s.leases.held[id].IsZero()
+	_, held := s.leases.held[id]
+	return held
 }
 
 // isIdle reports whether this process believes that it has no task and no plan to lose.

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/mcp-tasks/internal/infrastructure/repository"
@@ -18,8 +17,8 @@ const maxNotices = 5
 // Watch looks out, during one call, for what others have done to the tasks that this process held before it.
 type Watch struct {
 	service *Service
-	claimed map[int64]time.Time
-	told    time.Time
+	claimed map[int64]int64
+	told    int64
 	// nothingNew is set by a read that found no later entry in the history, which saves a round trip.
 	nothingNew atomic.Bool
 }
@@ -37,9 +36,9 @@ func (s *Service) Watch(ctx context.Context) (context.Context, *Watch) {
 	return context.WithValue(ctx, watchKey{}, w), w
 }
 
-func noteHistoryEnd(ctx context.Context, end time.Time) {
+func noteHistoryEnd(ctx context.Context, end int64) {
 	if w, watched := ctx.Value(watchKey{}).(*Watch); watched {
-		w.nothingNew.Store(!end.After(w.told))
+		w.nothingNew.Store(end <= w.told)
 	}
 }
 
@@ -53,7 +52,7 @@ func (w *Watch) Notices(ctx context.Context) (lines []string) {
 	maps.Copy(w.claimed, s.leases.held)
 	s.leases.mu.Unlock()
 	var entries []domain.LogEntry
-	var end time.Time
+	var end int64
 	err := s.store.Glance(ctx, func(tx *repository.Tx) (err error) {
 		entries, end, err = tx.LogSince(w.told, w.claimed)
 		return err
@@ -62,15 +61,13 @@ func (w *Watch) Notices(ctx context.Context) (lines []string) {
 		return nil
 	}
 	for _, entry := range entries {
-		if id := *entry.TaskID; entry.Time.After(w.claimed[id]) && !strings.HasSuffix(entry.Who, s.place+")") {
-			lines = append(lines, fmt.Sprintf("Your task %d, by %s: %s", id, entry.Who, entry.Summary))
+		if !strings.HasSuffix(entry.Who, s.place+")") {
+			lines = append(lines, fmt.Sprintf("Your task %d, by %s: %s", *entry.TaskID, entry.Who, entry.Summary))
 		}
 	}
 	s.leases.mu.Lock()
 	defer s.leases.mu.Unlock()
-	if end.After(s.leases.told) {
-		s.leases.told = end
-	}
+	s.leases.told = max(s.leases.told, end)
 	if len(lines) == 0 {
 		return nil
 	}

@@ -9,7 +9,6 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -46,7 +45,7 @@ func Open(settings config.Settings) (*Service, error) {
 	s := &Service{
 		settings: settings, store: store, process: uuid.NewString(),
 		place:  fmt.Sprintf("%s, pid %d", domain.Clip(host, 64), os.Getpid()),
-		leases: leases{held: map[int64]time.Time{}},
+		leases: leases{held: map[int64]int64{}},
 	}
 	s.mergeStrays(context.Background())
 	return s, nil
@@ -91,6 +90,8 @@ type change struct {
 	findings *findings
 	// holds says of each task whose claim changed whether this process has it now.
 	holds map[int64]bool
+	// historyEnd is the id of the last entry before its claim.
+	historyEnd int64
 	// leased is set if it began a lease.
 	leased bool
 	// files were written for this transaction, and go if it does not commit.

@@ -1,7 +1,6 @@
 package repository
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -24,6 +23,7 @@ const (
 
 type logRow struct {
 	domain.LogEntry
+	ID        int64
 	CreatedAt dbTime
 	Replaced  text
 }
@@ -67,25 +67,26 @@ func (tx *Tx) Log(filter LogFilter, page domain.Page) ([]domain.LogEntry, error)
 	return convert(rows, tx.logEntryOf), err
 }
 
-// LogSince gives the entries of some tasks that are later than a time, oldest first and without replaced texts.
-// It also gives the time of the latest entry of all, or the given time if none is later. Entries that an import
-// has dated ahead are left out, since they would hide all that happens until then.
-func (tx *Tx) LogSince(after time.Time, tasks map[int64]time.Time) (_ []domain.LogEntry, end time.Time, _ error) {
+// LogSince gives the entries that follow an id, oldest first and without replaced texts. It leaves out those of other
+// tasks, and those up to the id that is given for their task. The id of the latest entry of all comes with them.
+// It goes by ids because times repeat when summer time ends, and an import brings its own.
+func (tx *Tx) LogSince(after int64, tasks map[int64]int64) (_ []domain.LogEntry, end int64, _ error) {
 	var rows []logRow
-	var row logRow
 	err := tx.each(func(found *sqlx.Rows) error {
-		row = logRow{}
-		if err := found.StructScan(&row); err != nil || row.TaskID == nil {
+		var row logRow
+		if err := found.StructScan(&row); err != nil {
 			return err
 		}
-		if _, wanted := tasks[*row.TaskID]; wanted {
+		if end = row.ID; row.TaskID == nil {
+			return nil
+		}
+		if start, wanted := tasks[*row.TaskID]; wanted && row.ID > start {
 			rows = append(rows, row)
 		}
 		return nil
-	}, "SELECT "+logHead+` FROM mcp_task_log INDEXED BY mcp_log_by_time
-		WHERE project = ? AND created_at > ? AND created_at <= ? ORDER BY created_at, id`,
-		tx.project, tx.stamp(after), tx.stamp(tx.Now()))
-	return convert(rows, tx.logEntryOf), *cmp.Or(tx.timeOrNil(row.CreatedAt), &after), err
+	}, "SELECT id, "+logHead+" FROM mcp_task_log NOT INDEXED WHERE id > ? AND project = ? ORDER BY id",
+		after, tx.project)
+	return convert(rows, tx.logEntryOf), max(after, end), err
 }
 
 // CountLog counts the matching entries.

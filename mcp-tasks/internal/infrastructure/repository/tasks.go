@@ -2,7 +2,6 @@ package repository
 
 import (
 	"slices"
-	"time"
 
 	"database/sql/driver"
 
@@ -16,8 +15,8 @@ type ClaimedTask struct {
 	contracts.Task
 	Claim *domain.Claim
 	Has   Attached
-	// HistoryEnd is the time of the latest entry in the whole project's history, which is cheap to read along.
-	HistoryEnd time.Time
+	// HistoryEnd is the id of the latest entry in the history of any project, which is cheap to read along.
+	HistoryEnd int64
 }
 
 // Attached tells which kinds of rows referred to a task when it was read, so that only those need be asked for.
@@ -27,7 +26,7 @@ type claimedTaskRow struct {
 	taskRow
 	claimRow
 	Attached
-	HistoryEnd dbTime
+	HistoryEnd int64
 }
 
 const claimedTasks = "SELECT " + taskColumns + ", " + claimColumns + `,
@@ -45,7 +44,7 @@ const claimedTasks = "SELECT " + taskColumns + ", " + claimColumns + `,
 			IS NOT NULL AS evidence,
 		(SELECT 1 FROM mcp_task_comments m INDEXED BY mcp_comments_of_task WHERE m.task_id = t.id LIMIT 1)
 			IS NOT NULL AS comments,
-	(SELECT MAX(created_at) FROM mcp_task_log WHERE project = ?) AS history_end
+	COALESCE((SELECT MAX(id) FROM mcp_task_log), 0) AS history_end
 	FROM tasks t LEFT JOIN mcp_task_claims c ON c.task_id = t.id AND t.status = 'in_progress'`
 
 // Task finds a task of the project, or says that there is none.
@@ -59,14 +58,14 @@ func (tx *Tx) Task(ref domain.Ref) (*ClaimedTask, error) {
 		column, key = "t.uuid", uuid
 	}
 	query := claimedTasks + " WHERE " + column + " = ? AND +t.project = ?" + tx.locking()
-	row, err := selectOne[claimedTaskRow](tx, query, tx.project, key, tx.project)
+	row, err := selectOne[claimedTaskRow](tx, query, key, tx.project)
 	if err != nil {
 		return nil, err
 	}
 	if row == nil {
 		return nil, tx.noTask(key)
 	}
-	task := &ClaimedTask{Task: tx.taskOf(&row.taskRow), Has: row.Attached, HistoryEnd: tx.timeOf(row.HistoryEnd)}
+	task := &ClaimedTask{Task: tx.taskOf(&row.taskRow), Has: row.Attached, HistoryEnd: row.HistoryEnd}
 	if row.ClaimedTask != 0 {
 		task.Claim = new(tx.claimOf(&row.claimRow))
 	}

@@ -6,7 +6,22 @@ ALTER TABLE tasks ADD COLUMN mcp_awaiting_review INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE tasks ADD COLUMN mcp_awaiting_answer INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE tasks ADD COLUMN mcp_discovered_from INTEGER;
 ALTER TABLE task_results ADD COLUMN mcp_superseded INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE mcp_task_log ADD COLUMN replaced TEXT;
+
+-- Notices follow the ids of the history, so a clear must not let SQLite use them again.
+ALTER TABLE mcp_task_log RENAME TO mcp_task_old_log;
+CREATE TABLE mcp_task_log (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    project    TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    who        TEXT NOT NULL,
+    task_id    INTEGER,
+    summary    TEXT NOT NULL,
+    replaced   TEXT
+);
+INSERT INTO mcp_task_log SELECT id, project, created_at, who, task_id, summary, NULL FROM mcp_task_old_log;
+DROP TABLE mcp_task_old_log;
+CREATE INDEX mcp_log_by_time ON mcp_task_log (project, created_at);
+CREATE INDEX mcp_log_by_task ON mcp_task_log (task_id, created_at);
 
 CREATE INDEX mcp_parked ON tasks (mcp_awaiting_review, mcp_awaiting_answer, mcp_defer_until)
     WHERE (mcp_awaiting_review = 1 OR mcp_awaiting_review = 0 AND (
