@@ -111,6 +111,10 @@ func TestAReleasedStoreKeepsItsClaimsAndCountsEachCostOnce(t *testing.T) {
 			s.exec(t, `INSERT INTO mcp_task_backup_parts
 				SELECT ?, 0, SUBSTR(content, ?) FROM mcp_task_backup_parts WHERE backup_id = 1`, id, 1+id/5)
 		}
+		// This one holds a name that no column of a server can.
+		s.exec(t, "INSERT INTO mcp_task_backups VALUES (6, 'third', '2027-01-02 13:00:00', 'a', 'clear', 1)")
+		s.exec(t, "INSERT INTO mcp_task_backup_parts VALUES (6, 0, ?)",
+			`{"tasks":[{"id":9,"uuid":"u"}],"results":[{"task_id":9,"executor":"`+strings.Repeat("x", 300)+`"}]}`)
 		s.play(t, s.connect(t),
 			ok("tasks_statistics", `{}`, "cost_usd", "1.500015", "results", "3"),
 			ok("tasks_next", `{}`, "task.id", "5", "resumed", "true", "plan.content", "~#2 Checkout"),

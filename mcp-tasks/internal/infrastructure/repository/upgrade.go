@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"io"
 	"log/slog"
 	"math"
 	"time"
@@ -62,17 +61,24 @@ func (tx *Tx) UpgradeTasks(ids []int64) error {
 
 // recoverSpending counts what deleted tasks took, which the first schema kept only in their backups.
 // A task may have been deleted more than once, and its latest backup has all its results.
+// A damaged backup is passed over, since it must not keep the store from opening.
 func (tx *Tx) recoverSpending() error {
 	backups, _, err := tx.Backups(domain.Page{Limit: math.MaxInt32})
 	if err != nil {
 		return err
 	}
 	kept, err := tx.deletedWithSpending()
-	counted := domain.SetOf(kept)
-	for i := 0; i < len(backups) && err == nil; i++ {
-		err = tx.recoverSpendingFrom(backups[i].ID, counted)
+	if err != nil {
+		return err
 	}
-	return err
+	counted := domain.SetOf(kept)
+	for _, backup := range backups {
+		err := cmp.Or(tx.recoverSpendingFrom(backup.ID, counted), tx.flush())
+		if err != nil && tx.usable() == nil {
+			slog.Warn("the costs in a backup could not be counted", "backup", backup.ID, "error", err)
+		}
+	}
+	return tx.usable()
 }
 
 func (tx *Tx) recoverSpendingFrom(backupID int64, counted map[string]bool) error {
@@ -83,13 +89,8 @@ func (tx *Tx) recoverSpendingFrom(backupID int64, counted map[string]bool) error
 		}
 		Results []contracts.TaskResult
 	}
-	content, err := io.ReadAll(&backupReader{tx: tx, id: backupID})
-	if err != nil {
+	if err := json.NewDecoder(&backupReader{tx: tx, id: backupID}).Decode(&backup); err != nil {
 		return err
-	}
-	if err := json.Unmarshal(content, &backup); err != nil {
-		slog.Warn("a backup is damaged, so the costs in it are not counted", "backup", backupID, "error", err)
-		return nil
 	}
 	uuids := map[int64]string{}
 	for _, task := range backup.Tasks {
