@@ -34,6 +34,7 @@ func TestAnApprovalCountsOnlyForWhatThePersonSaw(t *testing.T) {
 			complete(t, agent, id)
 			s.typed(t, typed(c.look)...)
 			changes[c.change](id)
+			s.typed(t, typed("call tasks_update id=ID title=Mine")...)
 			before := s.dump(t)
 			refusal := s.run(t, typed(c.approve)...)
 			holds(t, refusal.Stdout+refusal.Stderr, "has changed since you last looked", "mcp-tasks show "+id)
@@ -41,6 +42,7 @@ func TestAnApprovalCountsOnlyForWhatThePersonSaw(t *testing.T) {
 
 			s.typed(t, typed(c.look)...)
 			agent.OK(t, "tasks_comment", args{"id": id, "text": "A remark changes no submission"})
+			s.typed(t, typed("call tasks_update id=ID description=Mine")...)
 			s.typed(t, typed(c.approve)...)
 			agent.OK(t, "tasks_get", args{"id": id}).Want(t, "task.status", "completed")
 		}

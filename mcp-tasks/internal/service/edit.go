@@ -143,7 +143,7 @@ func (s *Service) Update(ctx context.Context, by Actor, ref domain.Ref, fields F
 				return nil, err
 			}
 		}
-		if err := c.tx.UpdateTask(&before, &task.Task); err != nil {
+		if err := c.updateAsSeen(&before, &task.Task); err != nil {
 			return nil, err
 		}
 		if task.Type == contracts.HumanTask && task.Claim != nil {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -37,6 +38,22 @@ func (s *Service) remember(by Actor, taskID int64, memo string) {
 	if err := s.seenBy(by).Put(domain.Number(taskID), memo); err != nil {
 		slog.Warn("could not note which submission you saw, so look again just before you approve it", "error", err)
 	}
+}
+
+// updateAsSeen stores an edit. A person who had seen the submission until then need not look at their own change.
+func (c *change) updateAsSeen(before, after *contracts.Task) error {
+	if !c.byPerson() || !before.InReview() {
+		return c.tx.UpdateTask(before, after)
+	}
+	old, err := c.tx.Submissions(before.ID)
+	if err := cmp.Or(err, c.tx.UpdateTask(before, after)); err != nil {
+		return err
+	}
+	edited, err := c.tx.Submissions(before.ID)
+	if rest, seen := strings.CutPrefix(c.seenBy(c.by).Get(domain.Number(before.ID)), old[before.ID]); seen {
+		c.afterCommit = append(c.afterCommit, func() { c.remember(c.by, before.ID, edited[before.ID]+rest) })
+	}
+	return err
 }
 
 // checkSeen refuses a verdict on another submission than the one that the person saw.
