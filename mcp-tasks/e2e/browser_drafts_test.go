@@ -4,7 +4,9 @@ package e2e
 
 import (
 	"fmt"
+	"net/url"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -200,4 +202,20 @@ func TestBrowserDraftSurvivesAnotherPort(t *testing.T) {
 	p.board = first
 	p.open("new")
 	p.hasTyped("[name=title]", "")
+}
+
+func TestBrowserDraftOutlivesTroubleWithItsFolder(t *testing.T) {
+	s := embeddedStore(t)
+	create(t, s.connect(t), "Task", nil)
+	p, memos := openTab(t, s), filepath.Join(s.dataDir, "memos")
+	testkit.Must(t, os.WriteFile(memos, nil, 0o600))
+	p.open("new")
+	p.typeIn("[name=title]", "Kept")
+	p.sees("#notice", "only in this browser")
+
+	testkit.Must(t, os.Remove(memos))
+	p.board.send(t, "drafts", url.Values{"form": {"damaged"}, "draft": {`{"form":`}})
+	p.open("new")
+	p.hasTyped("[name=title]", "Kept")
+	p.await("localStorage.length === 0")
 }

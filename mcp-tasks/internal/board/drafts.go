@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 )
 
 // A browser's storage belongs to one port, so the board keeps the drafts. Each is a JSON object that only
@@ -12,7 +13,10 @@ import (
 // drafts serves the saved drafts as a module, so that they are there before the page's script runs.
 func (b *board) drafts(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
-	saved, _ := json.Marshal(b.tasks.Memos("drafts").All()) // Texts always encode.
+	// One damaged file would otherwise stop the script of every page.
+	all := b.tasks.Memos("drafts").All()
+	whole := slices.DeleteFunc(all, func(text string) bool { return !json.Valid([]byte(text)) })
+	saved, _ := json.Marshal(whole) // Texts always encode.
 	_, _ = fmt.Fprintf(w, "export default %s ?? [];", saved)
 }
 
@@ -22,5 +26,7 @@ func (b *board) keepDraft(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		err = b.tasks.Memos("drafts").Put(r.PostForm.Get("form"), r.PostForm.Get("draft"))
 	}
-	w.WriteHeader(statusOf(err))
+	if err != nil {
+		http.Error(w, err.Error(), statusOf(err))
+	}
 }

@@ -1,5 +1,6 @@
 // The board keeps the drafts, so that they outlive its port. A change waits in the browser until the board has it.
 import saved from '../drafts';
+import { notify } from './dom.js';
 
 const { base, store } = document.body.dataset;
 const unsent = () => Object.keys(localStorage).filter((key) => key.startsWith(`${store} /`));
@@ -14,21 +15,26 @@ export function storeDraft(form, fields) {
   flush();
 }
 
-let flushing = false;
+const refused = new Set();
 
-// flush sends one draft at a time, so that no older version overtakes a newer one.
-async function flush() {
-  if (flushing) return;
-  flushing = true;
-  for (let [key] = unsent(); key; [key] = unsent()) {
-    const draft = localStorage.getItem(key);
-    const { form, fields } = JSON.parse(draft);
-    const body = new URLSearchParams({ form, draft: fields.length > 0 ? draft : '' });
-    const response = await fetch(`${base}/drafts`, { method: 'POST', body }).catch(() => null);
-    if (!response?.ok) break;
-    if (localStorage.getItem(key) === draft) localStorage.removeItem(key);
+async function sendDraft(key) {
+  const draft = localStorage.getItem(key);
+  const { form, fields } = JSON.parse(draft);
+  const body = new URLSearchParams({ form, draft: fields.length > 0 ? draft : '' });
+  const response = await fetch(`${base}/drafts`, { method: 'POST', body }).catch(() => null);
+  if (response?.ok && localStorage.getItem(key) === draft) localStorage.removeItem(key);
+  // A board that has stopped or has a new token is reported with the page.
+  if (response && !response.ok && response.status !== 403 && !refused.has(key)) {
+    refused.add(key);
+    notify(`Your draft is kept only in this browser: ${await response.text()}`);
   }
-  flushing = false;
+}
+
+// flush sends one draft at a time from all tabs, so that no older version overtakes a newer one.
+function flush() {
+  navigator.locks.request(store, async () => {
+    for (const key of unsent()) await sendDraft(key);
+  });
 }
 
 document.addEventListener('refreshed', flush);
