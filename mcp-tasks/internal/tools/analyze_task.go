@@ -9,7 +9,7 @@ import (
 
 // inPlan is the parameter that names a plan.
 type inPlan struct {
-	DocID string `json:"doc_id" arg:"audit" desc:"Default: your plan"`
+	DocID string `json:"doc_id" arg:"audit" desc:"Default: the plan you started"`
 }
 
 type analyzeTaskArgs struct {

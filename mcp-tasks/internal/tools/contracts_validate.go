@@ -15,7 +15,7 @@ type contractsValidateArgs struct {
 	Contract string `json:"contract" desc:"Its name; default all active" arg:"audit" max:"1000"`
 	Name     string `json:"name" desc:"Same as contract" arg:"audit" max:"1000"`
 	Path     string `json:"path" desc:"File or folder; default the root" arg:"audit" max:"4096"`
-	Since    string `json:"since" desc:"Git ref: only newer violations" arg:"audit" max:"1000"`
+	Since    string `json:"since" desc:"Git ref: only violations new since it" arg:"audit" max:"1000"`
 	Staged   bool   `json:"staged" arg:"audit"`
 }
 

@@ -42,7 +42,7 @@ type planView struct {
 func executeTask(s *service.Service) toolkit.Tool {
 	return define(toolkit.Spec{
 		Name: "execute_task", Effect: toolkit.Additive, Idempotent: true,
-		Description: "Claim a task to do yourself, and get its briefing. Repeatable.",
+		Description: "Claim a task to do yourself, and get its briefing. Call again to reread it.",
 	}, func(ctx context.Context, args byTaskID) (*service.Briefing, error) {
 		return s.Start(ctx, service.ActorOf(ctx), args.TaskID)
 	}, func(size reply.Size, briefing *service.Briefing) briefingView {

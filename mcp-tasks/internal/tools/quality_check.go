@@ -25,7 +25,7 @@ func (r qualityCheckReply) Negative() bool { return !r.Passed }
 func qualityCheck(q *quality.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name:        "quality_check",
-		Description: "Run the project's linters. It fails if none ran, or a configured one did not.",
+		Description: "Run the project's linters. passed is false if none ran, or a configured one did not.",
 		Effect:      toolkit.Destructive,
 		Idempotent:  true,
 	}, func(ctx context.Context, args qualityCheckArgs) (answer qualityCheckReply, err error) {

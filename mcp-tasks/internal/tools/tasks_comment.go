@@ -12,7 +12,7 @@ import (
 type tasksCommentArgs struct {
 	byID
 	Text     string `json:"text" arg:"required"`
-	Question bool   `json:"question" arg:"audit" desc:"Parks the task until answered"`
+	Question bool   `json:"question" arg:"audit" desc:"Ask a person; the task waits for the answer"`
 }
 
 type tasksCommentReply struct {

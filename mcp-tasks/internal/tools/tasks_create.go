@@ -20,7 +20,7 @@ type taskFields struct {
 	Type        *contracts.TaskType `json:"type"`
 	Parent      *domain.Ref         `json:"parent_task_id" arg:"audit"`
 	DueDate     *string             `json:"due_date" desc:"ISO 8601"`
-	DeferUntil  *string             `json:"defer_until" desc:"Date, or later; not offered before"`
+	DeferUntil  *string             `json:"defer_until" desc:"Not offered until this date; 'later' sets no end"`
 	Priority    *int                `json:"priority" arg:"keepzero" min:"0" max:"4" desc:"0 is highest"`
 	Labels      []string            `json:"labels"`
 	DependsOn   []domain.Ref        `json:"depends_on" arg:"audit"`
@@ -44,7 +44,7 @@ func (f taskFields) fields(title *string) service.Fields {
 type tasksCreateArgs struct {
 	Title string `json:"title" arg:"required" max:"255"`
 	taskFields
-	DiscoveredFrom domain.Ref `json:"discovered_from" arg:"audit" desc:"Task it came up in"`
+	DiscoveredFrom domain.Ref `json:"discovered_from" arg:"audit" desc:"Id of the task in which it came up"`
 }
 
 type tasksCreateReply struct {

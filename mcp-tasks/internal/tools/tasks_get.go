@@ -16,7 +16,7 @@ const shownRows = 20
 
 type tasksGetArgs struct {
 	byID
-	Part   string `json:"part" arg:"audit" desc:"As a cut reply says"`
+	Part   string `json:"part" arg:"audit" desc:"Only to read on where a reply was cut, as it says"`
 	RowID  int64  `json:"row_id"`
 	Offset int    `json:"offset" min:"0"`
 }

@@ -19,7 +19,7 @@ type tasksListArgs struct {
 	Label    string               `json:"label"`
 	Assignee string               `json:"assignee"`
 	Parent   domain.Ref           `json:"parent_task_id" arg:"audit"`
-	Ready    *bool                `json:"ready" desc:"Can be started now"`
+	Ready    *bool                `json:"ready" desc:"Pending, and nothing holds it back"`
 	Limit    int                  `json:"limit" min:"1" max:"100" default:"10"`
 	Offset   int                  `json:"offset" min:"0"`
 	Compact  bool                 `json:"compact" default:"true"`

@@ -11,7 +11,7 @@ import (
 
 type tasksNextArgs struct {
 	Label    string `json:"label"`
-	Assignee string `json:"assignee" desc:"Name or type; default: any agent"`
+	Assignee string `json:"assignee" desc:"Name or type; needed for human or ollama tasks"`
 	Claim    bool   `json:"claim" arg:"audit" default:"true"`
 }
 

@@ -29,7 +29,7 @@ type tasksResultReply struct {
 func tasksResult(s *service.Service) toolkit.Tool {
 	return define(toolkit.Spec{
 		Name: "tasks_result", Effect: toolkit.Additive,
-		Description: "Store a result with tokens and cost. The status stays.",
+		Description: "Store a result with tokens and cost. It does not move the task.",
 	}, func(ctx context.Context, args tasksResultArgs) (*contracts.TaskResult, error) {
 		given := contracts.TaskResult{
 			Executor: args.Executor, ExecutorType: args.ExecutorType, ModelName: args.ModelName,

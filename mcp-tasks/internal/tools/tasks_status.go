@@ -31,7 +31,7 @@ type movedReply struct {
 func tasksStatus(s *service.Service) toolkit.Tool {
 	return toolkit.Define(toolkit.Spec{
 		Name: "tasks_status", Effect: toolkit.Destructive, Idempotent: true,
-		Description: "Move a task. in_progress claims it; completed needs a result.",
+		Description: "Move a task. in_progress claims it. For completed, pass result.",
 	}, func(ctx context.Context, args tasksStatusArgs) (reply.JSON, error) {
 		moved, err := s.SetStatus(ctx, service.ActorOf(ctx), args.ID, args.Status, args.Result)
 		if err != nil {
