@@ -48,6 +48,20 @@ func TestMoneySpentStaysCountedOnce(t *testing.T) {
 	)
 }
 
+func TestAnOlderBackupLeavesLaterCostsCounted(t *testing.T) {
+	const result = `{"id":1,"response":"r","executor":"a","executor_type":"agent","cost_usd":1.25}`
+	spent := func(dollars string) step { return ok("tasks_statistics", `{}`, "cost_usd", dollars) }
+	scenario(t,
+		ok("tasks_create", `{"title":"a"}`), ok("tasks_result", result),
+		ok("tasks_delete", `{"id":1}`), ok("tasks_restore", `{"backup":1}`),
+		ok("tasks_result", result), spent("2.5"),
+		ok("tasks_delete", `{"id":1}`), spent("2.5"),
+		ok("tasks_restore", `{"backup":1}`), spent("2.5"),
+		ok("tasks_delete", `{"id":1}`), spent("2.5"),
+		ok("tasks_restore", `{"backup":2}`), spent("2.5"),
+	)
+}
+
 func TestAnOverwriteLeavesThePlanOfALiveAgent(t *testing.T) {
 	split := func(overwrite, name string) string {
 		return `{"isOverwrite":` + overwrite + `,"tasks":[{"name":"` + name + `","description":"d"}]}`

@@ -2,6 +2,7 @@ package repository
 
 import (
 	"cmp"
+	"database/sql"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,8 +28,7 @@ type spendingSource struct {
 	args  []any
 }
 
-// spendingSources gives the results of the project's tasks, and what was kept of those of its deleted tasks.
-// A task that was restored has its results back, so what was kept of them does not count.
+// spendingSources gives the results of the project's tasks, and what was kept of those that are gone.
 func (tx *Tx) spendingSources() ([]spendingSource, error) {
 	// Most stores hold one project, which saves a look at the task of each result.
 	sources := []spendingSource{{query: resultSums + " FROM task_results r WHERE 1 = 1"}}
@@ -44,18 +44,47 @@ func (tx *Tx) spendingSources() ([]spendingSource, error) {
 			[]any{tx.project},
 		}
 	}
-	// A join would use no index, since the uuid of an adopted table may have any collation.
 	deleted, err := tx.deletedWithSpending()
 	if err != nil || len(deleted) == 0 {
 		return sources, err
 	}
-	restored, err := selectIn[string](tx, "SELECT uuid FROM tasks WHERE uuid IN (?) AND +project = ?", deleted,
-		tx.project)
+	restored, err := tx.restoredSpending(deleted)
 	return append(sources, spendingSource{
 		volumeSums + `COUNT(*) - COUNT(r.cost_millionths) AS without_cost, SUM(r.cost_millionths) AS cost_usd
-			FROM mcp_task_spent r WHERE r.project = ? AND r.task_uuid NOT IN (?)`,
-		[]any{tx.project, append(restored, "none")},
+			FROM mcp_task_spent r WHERE r.project = ? AND r.id NOT IN (?)`,
+		[]any{tx.project, append(restored, 0)},
 	}), err
+}
+
+// restoredSpending gives the ids of those kept rows of some tasks whose result is back. A task may be back without all
+// its results, if it came from an older backup. A join would use no index, as an adopted uuid may have any collation.
+func (tx *Tx) restoredSpending(uuids []string) (ids []int64, _ error) {
+	type charge struct {
+		TaskUUID, Executor              text
+		TokensInput, TokensOutput, Cost sql.NullInt64
+	}
+	results, err := selectIn[charge](tx, `SELECT t.uuid AS task_uuid, r.executor, r.tokens_input, r.tokens_output, `+
+		costOfResult+` AS cost FROM tasks t CROSS JOIN task_results r INDEXED BY mcp_results_of_task ON r.task_id = t.id
+		WHERE t.uuid IN (?) AND +t.project = ?`, uuids, tx.project)
+	if err != nil || len(results) == 0 {
+		return nil, err
+	}
+	present := map[charge]int{}
+	for _, result := range results {
+		present[result]++
+	}
+	kept, err := selectIn[struct {
+		ID int64
+		charge
+	}](tx, `SELECT id, task_uuid, executor, tokens_input, tokens_output, cost_millionths AS cost
+		FROM mcp_task_spent WHERE task_uuid IN (?) AND project = ? ORDER BY id`, uuids, tx.project)
+	for _, row := range kept {
+		if present[row.charge] > 0 {
+			present[row.charge]--
+			ids = append(ids, row.ID)
+		}
+	}
+	return ids, err
 }
 
 // SpendingOn sums a task's results.
@@ -135,7 +164,10 @@ func (tx *Tx) keepSpending(ids []int64) error {
 	if err != nil {
 		return err
 	}
-	err = sendIn(tx, "DELETE FROM mcp_task_spent WHERE project = ? AND task_uuid IN (?)", uuids, tx.project)
+	restored, err := tx.restoredSpending(uuids)
+	if err == nil {
+		err = sendIn(tx, "DELETE FROM mcp_task_spent WHERE id IN (?)", restored)
+	}
 	if err != nil {
 		return err
 	}

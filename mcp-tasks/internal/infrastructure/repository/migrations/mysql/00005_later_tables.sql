@@ -3,7 +3,7 @@
 
 -- Migration 4, in foreign/adopt.go, has added columns to the earlier tables.
 
--- What the results of deleted tasks took. A row counts while no task of its project has its task_uuid.
+-- What the results of deleted tasks took. A row counts until a restore brings its result back.
 CREATE TABLE IF NOT EXISTS mcp_task_spent (
     id              BIGINT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY,
     project         VARCHAR(100) NOT NULL,

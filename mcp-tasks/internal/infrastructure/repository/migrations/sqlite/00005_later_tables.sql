@@ -1,6 +1,6 @@
 -- +goose Up
 
--- What the results of deleted tasks took. A row counts while no task of its project has its task_uuid.
+-- What the results of deleted tasks took. A row counts until a restore brings its result back.
 CREATE TABLE mcp_task_spent (
     id              INTEGER PRIMARY KEY,
     project         TEXT NOT NULL,
