@@ -36,7 +36,7 @@ func Note(ctx context.Context, name, value string) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	noted := field{name, reply.CutChars(value, MaxTextChars)}
+	noted := field{name, storable(value)}
 	if i := slices.IndexFunc(d.fields, func(f field) bool { return f.name == name }); i >= 0 {
 		d.fields[i] = noted
 	} else {
@@ -60,24 +60,38 @@ func (w *Writer) Redact(redact func(name, value string) string) { w.redact.Store
 func (d *Draft) Finish(entry Entry) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if redact := d.writer.redact.Load(); redact != nil {
-		for i, f := range d.fields {
-			d.fields[i].value = (*redact)(f.name, f.value)
-		}
-	}
-	entry.Request = d.request(MaxTextChars)
-	// The longest values give way, so that a long statement does not push out who approved it.
-	for chars := MaxTextChars; chars > 0 && reply.CutChars(entry.Request, MaxTextChars) != entry.Request; {
-		chars = chars * 19 / 20
-		entry.Request = d.request(chars)
-	}
+	entry.Request, entry.fields = d.tool, slices.Clone(d.fields)
 	d.writer.Record(entry)
 }
 
-func (d *Draft) request(valueChars int) string {
+// compose redacts each entry's fields and joins them to its request. That is left until the entries are written,
+// so that no reply waits for it.
+func (w *Writer) compose(entries []Entry) []Entry {
+	redact := w.redact.Load()
+	for i := range entries {
+		e := &entries[i]
+		for j, f := range e.fields {
+			if redact != nil {
+				e.fields[j].value = (*redact)(f.name, f.value)
+			}
+		}
+		request := e.withFields(MaxTextChars)
+		// The longest values give way, so that a long statement does not push out who approved it.
+		for chars := MaxTextChars; chars > 0 && reply.CutChars(request, MaxTextChars) != request; {
+			chars = chars * 19 / 20
+			request = e.withFields(chars)
+		}
+		if e.Request = storable(request); e.Status != Success {
+			e.withholdPassword()
+		}
+	}
+	return entries
+}
+
+func (e *Entry) withFields(valueChars int) string {
 	var line strings.Builder
-	line.WriteString(d.tool)
-	for _, f := range d.fields {
+	line.WriteString(e.Request)
+	for _, f := range e.fields {
 		line.WriteString(" " + f.name + "=")
 		line.WriteString(reply.CutChars(f.value, valueChars))
 	}

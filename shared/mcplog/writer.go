@@ -49,6 +49,8 @@ type Entry struct {
 	Status   Status
 	Duration time.Duration
 	Error    string
+
+	fields []field // what a Draft has noted
 }
 
 var passwordClause = regexp.MustCompile(
@@ -127,13 +129,11 @@ func hasLogSettings(s dbpool.Settings) bool {
 // Record queues an entry. It never waits for the database and never fails.
 func (w *Writer) Record(entry Entry) {
 	entry.Request, entry.Error = storable(entry.Request), storable(entry.Error)
-	if entry.Status != Success {
-		entry.withholdPassword()
-	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.pending) >= maxPending {
-		go w.file.keep(w.pending, errors.New("the database is not keeping up"))
+		excess := w.pending
+		go func() { w.file.keep(w.compose(excess), errors.New("the database is not keeping up")) }()
 		w.pending = nil
 	}
 	w.pending = append(w.pending, entry)
@@ -157,7 +157,7 @@ func (w *Writer) Flush() {
 	w.mu.Unlock()
 
 	written := 0
-	for batch := range slices.Chunk(entries, rowsPerWrite) {
+	for batch := range slices.Chunk(w.compose(entries), rowsPerWrite) {
 		ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
 		err := w.withTable(ctx, func(t table) error { return t.add(ctx, w.client, batch) })
 		cancel()
