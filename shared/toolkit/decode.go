@@ -64,10 +64,10 @@ func (s *shape) decodeStruct(given members, target reflect.Value, prefix string)
 			if f.required {
 				return invalid("%s%s is required and must not be empty; give it and call again", prefix, f.name)
 			}
-			if f.fallback == "" {
-				continue
+			if f.defaultValue.IsValid() {
+				target.FieldByIndex(f.index).Set(f.defaultValue)
 			}
-			raw = reply.AppendString(nil, f.fallback)
+			continue
 		}
 		if err := f.decode(raw, target.FieldByIndex(f.index), prefix+f.name); err != nil {
 			return err

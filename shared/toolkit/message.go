@@ -65,14 +65,19 @@ func leadingID(start []byte) mcp.RequestId {
 
 type argumentsKey struct{}
 
-// setArgumentsAside moves a call's arguments from the line into the context, if mcp-go cannot take them. It decodes
-// them into maps and floats, which rejects a number such as 1e999, and takes fifty times the size of a long list.
-func setArgumentsAside(ctx context.Context, line []byte, arguments json.RawMessage) (context.Context, []byte) {
+// callTool passes a call to mcp-go. That decodes arguments into maps and floats, which rejects a number such as 1e999,
+// and takes fifty times the size of a long list. Such arguments reach the handler through the context instead.
+func (t *transport) callTool(ctx context.Context, line []byte, arguments json.RawMessage) mcp.JSONRPCMessage {
 	const largeBytes = 64 << 10
-	if len(arguments) == 0 || len(arguments) < largeBytes && json.Unmarshal(arguments, new(any)) == nil {
-		return ctx, line
+	if len(arguments) < largeBytes {
+		response := t.protocol.HandleMessage(ctx, line)
+		_, refused := response.(mcp.JSONRPCError)
+		if !refused || len(arguments) == 0 || json.Unmarshal(arguments, new(any)) == nil {
+			return response
+		}
 	}
-	return context.WithValue(ctx, argumentsKey{}, arguments), bytes.ReplaceAll(line, arguments, []byte("{}"))
+	ctx = context.WithValue(ctx, argumentsKey{}, arguments)
+	return t.protocol.HandleMessage(ctx, bytes.ReplaceAll(line, arguments, []byte("{}")))
 }
 
 // argumentsOf returns a call's arguments as they came, so that large integers stay exact.

@@ -12,8 +12,6 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
-
-	"mcp-servers/shared/reply"
 )
 
 // session is the one client of a stdio server.
@@ -111,14 +109,11 @@ func (s *session) deliver(id, result json.RawMessage) {
 
 // send writes one message on one line.
 func (s *session) send(message any) {
-	line, err := reply.Marshal(withoutReencoding(message))
-	if err != nil {
-		slog.Error("cannot encode a message", "cause", err)
-		return
-	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if _, err := s.out.Write(append(line, '\n')); err != nil {
+	encoder := json.NewEncoder(s.out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(withoutReencoding(message)); err != nil {
 		slog.Warn("cannot write to the client", "cause", err)
 	}
 }

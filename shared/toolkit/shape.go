@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"mcp-servers/shared/reply"
 )
 
 type kind int
@@ -41,6 +43,7 @@ type field struct {
 	name, description, fallback string
 	index                       []int
 	required, audit, keepZero   bool
+	defaultValue                reflect.Value // the fallback, decoded
 }
 
 func shapeOf(t reflect.Type, tag reflect.StructTag) *shape {
@@ -106,6 +109,13 @@ func fieldsOf(t reflect.Type) []field {
 		}
 		if declared.kind == kindRaw && declared.schemaType == "" {
 			declared.schemaType = "object"
+		}
+		if declared.fallback != "" {
+			declared.defaultValue = reflect.New(f.Type).Elem()
+			err := declared.decode(reply.AppendString(nil, declared.fallback), declared.defaultValue, name)
+			if err != nil || f.Type.Kind() == reflect.Pointer || declared.element != nil { // Calls share the value.
+				panic(fmt.Sprintf("toolkit: the default in `%s` is not a valid scalar", f.Tag))
+			}
 		}
 		fields = append(fields, declared)
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
@@ -159,6 +160,7 @@ func (t *transport) start(request func()) {
 	default:
 		go request()
 	}
+	runtime.Gosched() // On one processor, the request goes before the look for a next line.
 }
 
 func (t *transport) answer(ctx context.Context, m *message, line []byte) {
@@ -190,7 +192,7 @@ func (t *transport) handle(ctx context.Context, m *message, line []byte) (respon
 		return refusal
 	}
 	if m.Method == mcp.MethodToolsCall {
-		ctx, line = setArgumentsAside(ctx, line, m.Params.Arguments)
+		return t.callTool(ctx, line, m.Params.Arguments)
 	}
 	return t.protocol.HandleMessage(ctx, line)
 }

@@ -107,7 +107,8 @@ func tableNamesSecret(table, column string) bool {
 
 // IsSessionColumn reports whether a column is a secret only for being in a table of sessions.
 func IsSessionColumn(table, column string) bool {
-	return domain.HasName(sessionColumns, column) && matchesAny(sessionTables, table, true)
+	return strings.Contains(strings.ToLower(table), "session") && // spares most reads the globs
+		domain.HasName(sessionColumns, column) && matchesAny(sessionTables, table, true)
 }
 
 // DescribesEvent reports whether a column is one that a talk or a lesson has, and no login.

@@ -3,6 +3,7 @@ package values
 import (
 	"bytes"
 	"database/sql/driver"
+	"slices"
 	"sort"
 	"strconv"
 	"unicode/utf8"
@@ -135,7 +136,11 @@ func distinctNames(columns []Column) []string {
 
 // Add encodes a row. It reports false, and keeps nothing of the row, when the page is full.
 func (p *Page) Add(row []driver.Value) bool {
+	const usualRows = 100
 	body, long, least := len(p.body), len(p.long), p.least
+	if p.rows == 1 { // Growing step by step would write the page three times.
+		p.body = slices.Grow(p.body, min(usualRows*body*5/4, p.room()))
+	}
 	if p.rows > 0 {
 		p.body = append(p.body, ',')
 	}
