@@ -139,6 +139,49 @@ func killAtChange(t *testing.T, db *testkit.Database, proxy *testkit.Proxy, n in
 	return left.Load() <= 0
 }
 
+func TestAfterAKillTheUndoAsksAboutValuesThatWereNotNoted(t *testing.T) {
+	for _, c := range []struct{ script, made string }{
+		{"CREATE TABLE u AS SELECT id FROM t", "SELECT id FROM u"},
+		{"ALTER TABLE t ADD at DATETIME DEFAULT CURRENT_TIMESTAMP", "SELECT at FROM t"},
+	} {
+		t.Run(c.script, func(t *testing.T) {
+			t.Parallel()
+			db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+			proxy, client := testkit.NewProxy(t, db.Server), connect(t, db)
+			isMade := func() bool {
+				_, err := db.DB.Exec(c.made)
+				return err == nil
+			}
+			victim := connect(t, db, proxy.Env()...)
+			ctx, reached := context.WithCancel(t.Context())
+			defer reached()
+			proxy.SetRule(func([]byte) testkit.Fault {
+				if isMade() {
+					reached()
+					return testkit.Stall
+				}
+				return testkit.Pass
+			})
+			_, _ = victim.Call(ctx, "db_apply", testkit.Args{"sql": c.script}) // it gets no answer
+			victim.Kill()
+			proxy.Cut()
+
+			undo := testkit.Args{"undo_id": client.OK(t, "db_undo", testkit.Args{}).Get("changes.0.undo_id")}
+			testkit.Eventually(t, "the question, once the killed session has ended", func() bool {
+				reply, err := client.Call(t.Context(), "db_undo", undo)
+				return err == nil && strings.Contains(reply.Get("error"), "whose creation was cut off")
+			})
+			if !isMade() {
+				t.Fatal("the undo went ahead unasked")
+			}
+			undo["confirm"] = true
+			if client.OK(t, "db_undo", undo); isMade() {
+				t.Error("the confirmed undo left it")
+			}
+		})
+	}
+}
+
 func TestAfterAKillDuringASchemaChangeOrItsUndoTheNextUndoFinishes(t *testing.T) {
 	const marked = "CREATE TRIGGER marks BEFORE %s ON t FOR EACH ROW SET NEW.n = NEW.n + 100"
 	for _, c := range []struct{ schema, script string }{

@@ -130,10 +130,17 @@ func (l *migrationLoad) undoAll(a *agent, site *site) bool {
 	list, result := l.call(a, "db_undo", `"dry_run":false`, "")
 	for i := 0; result == done && list.Raw(fmt.Sprint("changes.", i)) != ""; i++ {
 		change := testkit.Reply{Text: list.Raw(fmt.Sprint("changes.", i))}
-		if change.Get("undone") != "true" {
-			if _, result = l.call(a, "db_undo", `"undo_id":`+change.Raw("undo_id"), ""); result == done {
-				site.undone++
-			}
+		if change.Get("undone") == "true" {
+			continue
+		}
+		id := `"undo_id":` + change.Raw("undo_id")
+		var reply testkit.Reply
+		// This is the one question that a fault may leave, and nobody else writes to that table.
+		if reply, result = l.call(a, "db_undo", id, ""); strings.Contains(reply.Text, "whose creation was cut off") {
+			_, result = l.call(a, "db_undo", id+`,"confirm":true`, "")
+		}
+		if result == done {
+			site.undone++
 		}
 	}
 	return result == done
@@ -152,7 +159,11 @@ func (l *migrationLoad) verify(a *agent) string {
 		for deadline := time.Now().Add(2 * hangsAfter); !l.undoAll(owner, site) && time.Now().Before(deadline); {
 			time.Sleep(time.Second)
 		}
-		l.migrateWithoutFaults(owner, site)
+		if l.undoAll(owner, site) {
+			l.migrateWithoutFaults(owner, site)
+		} else {
+			a.violation("%s cannot be undone: %s", site.Name, site.lastFailure)
+		}
 		owner.stop()
 		views += site.verify(a)
 		undone += site.undone

@@ -91,6 +91,9 @@ func (u *undo) dropCreated(ctx context.Context) error {
 	})
 }
 
+// unnoted ends the loss of a table or column that has no fingerprint to compare with.
+const unnoted = "whose creation was cut off before its values were noted, so some may be newer"
+
 // approveDrop asks if the created table has got anything since.
 func (u *undo) approveDrop(ctx context.Context, name domain.Name) error {
 	now, err := u.printed(ctx, name)
@@ -100,6 +103,9 @@ func (u *undo) approveDrop(ctx context.Context, name domain.Name) error {
 	count, err := u.count(ctx, name, nil)
 	if err != nil {
 		return err
+	}
+	if count > 0 && u.resumed && u.Created.Definition == "" {
+		return u.approveRemoval(name, fmt.Sprintf("drops table %q, %s", name.Name, unnoted))
 	}
 	if count > 0 {
 		sum, err := u.fingerprint(ctx, name, stored(now))

@@ -159,7 +159,9 @@ func (u *undo) approveLosses(ctx context.Context, r *reversal, lossy []conversio
 		if err != nil {
 			return err
 		}
-		if written {
+		if _, noted := u.Altered.Fingerprints[c.Name]; written && u.resumed && !noted && !c.ConstantDefault() {
+			losses = append(losses, fmt.Sprintf("drops column %q of table %q, %s", c.Name, r.table.Name, unnoted))
+		} else if written {
 			losses = append(losses, columnLoss(r.table, c))
 		}
 	}
