@@ -147,7 +147,7 @@ func TestOnlyAPersonLetsAMaskedValueOut(t *testing.T) {
 func TestAWriteConfirmsNoGuess(t *testing.T) {
 	const guess = "'z-CANARY-9'" // right for one of the twins
 	pair := newTwins(t)
-	seen := func(reply testkit.Reply) string { return durations.ReplaceAllString(reply.Text, "") }
+	seen := func(reply testkit.Reply) string { return clockReadings.ReplaceAllString(reply.Text, "#") }
 	for _, sql := range []string{
 		"UPDATE grants SET token = " + guess + " WHERE id = 2",
 		"INSERT INTO grants (id, token) VALUES (9, " + guess + ")",
@@ -174,7 +174,8 @@ func TestAWriteConfirmsNoGuess(t *testing.T) {
 		"expressions": testkit.Args{"token": guess}}, seen)
 }
 
-var durations = regexp.MustCompile(`"execution_ms":[\d.]+`)
+// clockReadings differ between the twins, which are called one after the other. Whether a time is set still shows.
+var clockReadings = regexp.MustCompile(`"execution_ms":[\d.]+|\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d`)
 
 func writeSeen(reply testkit.Reply) string {
 	return reply.Raw("steps") + reply.Raw("sample") + reply.Raw("matched_rows")
