@@ -249,3 +249,32 @@ func TestParamsKeepTheirValue(t *testing.T) {
 		"params": []any{"x", 1}}).Want(t, "data", `[{"a":"x","b":"100%"}]`)
 	c.Refused(t, "db_select", `{"query": "SELECT 1 IN (?)", "params": [[1, 2]]}`, "one placeholder for each item")
 }
+
+func TestAFloatThatWasReadFindsItsRow(t *testing.T) {
+	t.Parallel()
+	c := connect(t, newDatabase(t, `CREATE TABLE m (id INT PRIMARY KEY, f FLOAT, cents FLOAT(7,2), d DOUBLE);
+		INSERT INTO m VALUES (1, 1.1, 1.1, 1.1), (2, -19.99, -19.99, -19.99), (3, 123456789, 0.5, 123456789),
+			(4, 1e-7, 0, 1e-7)`))
+	found := func(condition string, params ...string) testkit.Reply {
+		return c.OK(t, "db_select", `{"query": "SELECT GROUP_CONCAT(id ORDER BY id) AS ids FROM m WHERE `+condition+
+			`", "params": [`+strings.Join(params, ",")+`]}`)
+	}
+	for _, id := range []string{"1", "2", "3", "4"} {
+		row := c.OK(t, "db_select", query("SELECT * FROM m WHERE id = "+id))
+		for _, column := range []string{"f", "cents", "d"} {
+			shown := row.Raw("data.0." + column)
+			found(column+" = ?", shown).Want(t, "data.0.ids", id)
+			found("m."+column+" IN (77, ?)", shown).Want(t, "data.0.ids", id)
+			found(column+" BETWEEN ? AND ?", shown, shown).Want(t, "data.0.ids", id)
+		}
+	}
+	found("f > ?", "1.1").Want(t, "data.0.ids", "3")
+	found("f = ? AND d = ?", "1.1", "1.1").Want(t, "data.0.ids", "1")
+	found("f = ? OR f = ? OR id = 4", "1.10000001", "1.100000023841858").Want(t, "data.0.ids", "1,4")
+	found("f - ? > 0", "1.1").Want(t, "data.0.ids", "1,3") // arithmetic gets the number as it is written
+	found("id = 1 AND EXISTS (SELECT 1 FROM information_schema.ENGINES WHERE LENGTH(ENGINE) > ?)", "1.1").
+		Want(t, "data.0.ids", "1")
+
+	c.OK(t, "db_apply", `{"sql": "UPDATE m SET f = ?, d = ? WHERE f = ?", "params": [2.2, 2.2, 1.1]}`)
+	c.OK(t, "db_select", query("SELECT f, d FROM m WHERE id = 1")).Want(t, "data", `[{"f":2.2,"d":2.2}]`)
+}

@@ -134,13 +134,15 @@ func (c *columns) find(path []string) *domain.Column {
 		}
 		candidates = append(candidates, more...)
 	}
-	var binary, text, other *domain.Column
+	var binary, text, float, other *domain.Column
 	for _, column := range candidates {
 		switch {
 		case isBinary(*column):
 			binary = column
-		case holdsText(column):
+		case holdsText(column.Type.Kind):
 			text = column
+		case column.Type.Kind == domain.Float:
+			float = column
 		default:
 			other = column
 		}
@@ -148,7 +150,7 @@ func (c *columns) find(path []string) *domain.Column {
 	if binary != nil && text != nil {
 		return nil
 	}
-	return cmp.Or(binary, text, other)
+	return cmp.Or(binary, text, other, float)
 }
 
 func isBinary(column domain.Column) bool { return column.Type.Kind == domain.Binary }

@@ -1,7 +1,8 @@
-// Package params decides whether a parameter that is written in hexadecimal means bytes or text.
+// Package params decides what a parameter means where its JSON does not say.
 //
 // Replies give binary values as "0x...", and agents pass them back. The same string can also be what a text column
-// holds, so only the place where the statement uses it can tell.
+// holds, so only the place where the statement uses it can tell. Likewise 1.1 may be the FLOAT that a reply showed so,
+// which the server takes for 1.10000002.
 package params
 
 import (
@@ -29,6 +30,8 @@ type Use struct {
 	Stored bool           // it is assigned to that column, and not compared with it
 	// MayMeetID says that it may meet a binary column as it is, though it is not known which.
 	MayMeetID bool
+	// MeetsFloat says that it is compared with one FLOAT column, and neither is computed with.
+	MeetsFloat bool
 }
 
 // Uses returns the use of each placeholder of a script. The tables are those that it names and that exist.
@@ -55,20 +58,21 @@ func Uses(script []lexer.Source, tables []*domain.Table) (uses []Use, quoted *do
 type term struct {
 	placeholders []int // indexes into reader.uses
 	binary       []*domain.Column
-	compares     bool // it has a comparison or an assignment
-	text         bool // it has a column that holds text
-	unknown      bool // it has a name or variable whose type is not known
-	bytesMade    bool // it calls one of makesBytes
-	hex          bool // it calls HEX
-	prefixed     bool // it has the string '0x'
-	quotesBytes  bool // it has a string such as '0x00ff'
-	stores       bool // it is an assignment, or a value of an inserted row
-	computes     bool // it calls a function that may turn bytes into something else
+	others       []domain.Kind // of the columns that are not binary
+	compares     bool          // it has a comparison or an assignment
+	unknown      bool          // it has a name or variable whose type is not known
+	bytesMade    bool          // it calls one of makesBytes
+	hex          bool          // it calls HEX
+	prefixed     bool          // it has the string '0x'
+	quotesBytes  bool          // it has a string such as '0x00ff'
+	stores       bool          // it is an assignment, or a value of an inserted row
+	computes     bool          // it has arithmetic, or a function that may turn a value into something else
 }
 
 func (t *term) absorb(inner term) {
 	t.placeholders, t.binary = append(t.placeholders, inner.placeholders...), append(t.binary, inner.binary...)
-	t.text, t.unknown, t.bytesMade = t.text || inner.text, t.unknown || inner.unknown, t.bytesMade || inner.bytesMade
+	t.others = append(t.others, inner.others...)
+	t.unknown, t.bytesMade = t.unknown || inner.unknown, t.bytesMade || inner.bytesMade
 	t.hex, t.prefixed, t.computes = t.hex || inner.hex, t.prefixed || inner.prefixed, t.computes || inner.computes
 	t.quotesBytes = t.quotesBytes || inner.quotesBytes
 }
@@ -79,28 +83,31 @@ func (t *term) add(column *domain.Column) {
 		t.unknown = true
 	case column.Type.Kind == domain.Binary:
 		t.binary = append(t.binary, column)
-	case holdsText(column):
-		t.text = true
+	default:
+		t.others = append(t.others, column.Type.Kind)
 	}
 }
 
 // use is the meaning of the term's placeholders, in a statement that may have bytes elsewhere.
 func (t *term) use(mayMeetBytes bool) Use {
+	text, direct := slices.ContainsFunc(t.others, holdsText), !t.unknown && !t.computes
 	switch {
 	case t.hex && t.prefixed:
 		return Use{Meaning: Text}
 	case t.hex:
 		return Use{Meaning: Digits}
-	case len(t.binary) == 1 && !t.text && !t.unknown && !t.computes:
+	case len(t.binary) == 1 && !text && direct:
 		return Use{Meaning: Bytes, Column: t.binary[0], Stored: t.stores}
-	case len(t.binary) > 1 && !t.text && !t.unknown && !t.computes:
+	case len(t.binary) > 1 && !text && direct:
 		return Use{Meaning: Bytes, MayMeetID: true}
-	case !mayMeetBytes, t.text && len(t.binary) == 0 && !t.unknown && !t.bytesMade:
+	case slices.Equal(t.others, []domain.Kind{domain.Float}) && direct && t.compares && !t.stores:
+		return Use{Meaning: Text, MeetsFloat: true}
+	case !mayMeetBytes, text && len(t.binary) == 0 && !t.unknown && !t.bytesMade:
 		return Use{Meaning: Text}
 	}
 	return Use{Meaning: Unclear, MayMeetID: !t.computes && (t.unknown || len(t.binary) > 0)}
 }
 
-func holdsText(column *domain.Column) bool {
-	return slices.Contains([]domain.Kind{domain.Text, domain.JSON, domain.Enum, domain.Set}, column.Type.Kind)
+func holdsText(kind domain.Kind) bool {
+	return slices.Contains([]domain.Kind{domain.Text, domain.JSON, domain.Enum, domain.Set}, kind)
 }

@@ -12,9 +12,10 @@ var (
 	// endsTerm has the words and symbols between which a term stands.
 	endsTerm = set(`, ) AND && OR || XOR SELECT FROM WHERE ON JOIN SET HAVING BY LIMIT UNION EXCEPT INTERSECT UPDATE
 		WHEN THEN ELSE END`)
-	compares = set("= <=> <> != < <= > >= := IN BETWEEN LIKE")
-	// keepsBytes has the words before a bracket that leave a binary value binary.
-	keepsBytes = set("IN NOT ROW COALESCE IFNULL NULLIF IF FIELD LEAST GREATEST MIN MAX ANY_VALUE VALUES VALUE")
+	compares   = set("= <=> <> != < <= > >= := IN BETWEEN LIKE")
+	arithmetic = set("+ - * / % DIV MOD")
+	// keepsValue has the words before a bracket that leave a value as it is.
+	keepsValue = set("IN NOT ROW COALESCE IFNULL NULLIF IF FIELD LEAST GREATEST MIN MAX ANY_VALUE VALUES VALUE")
 	makesBytes = set("UNHEX UUID_TO_BIN INET6_ATON FROM_BASE64 AES_ENCRYPT BINARY VARBINARY BLOB MEDIUMBLOB LONGBLOB")
 	// soleArgument gives the meaning of a parameter that is all that a function gets.
 	soleArgument = map[string]Meaning{"UNHEX": Digits, "CONCAT": Text, "BIN_TO_UUID": Bytes, "INET6_NTOA": Bytes}
@@ -97,6 +98,7 @@ func (r *reader) readTerm() (t term) {
 		default:
 			between = between || token.Key == "BETWEEN"
 			t.compares = t.compares || compares[token.Key]
+			t.computes = t.computes || arithmetic[token.Key]
 			t.bytesMade = t.bytesMade || makesBytes[token.Key]
 			t.unknown = t.unknown || token.Kind == lexer.Variable
 			if token.Kind == lexer.String {
@@ -128,7 +130,7 @@ func (r *reader) readBrackets(t *term) {
 	}
 	isCall := before.IsName() && !endsTerm[before.Key] && !compares[before.Key]
 	t.hex = t.hex || before.Key == "HEX"
-	t.computes = t.computes || isCall && !keepsBytes[before.Key]
+	t.computes = t.computes || isCall && !keepsValue[before.Key]
 	t.unknown = t.unknown || r.At("SELECT") || r.At("WITH")
 	r.readList(t, before.Key)
 	r.Next()

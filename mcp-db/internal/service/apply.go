@@ -63,7 +63,7 @@ func (w *write) readScript(ctx context.Context, script string, params []json.Raw
 		literals[i] = string(literal)
 	}
 	steps, err := validators.CheckScript(w.policy, w.database, script, literals)
-	if err == nil && mayHaveBytes(script, params) { // only their columns tell what those mean
+	if err == nil && dependsOnColumns(script, params) {
 		var tables []domain.Name
 		for _, st := range steps {
 			tables = append(tables, st.Tables...)

@@ -15,13 +15,13 @@ import (
 )
 
 // literals returns the parameters as SQL, for a text that the guard has passed and that names tables. The JSON type
-// decides, except for hexadecimal: only then are the statements read, to see whether it means bytes.
+// decides, unless a value may stand for bytes or a FLOAT: only then are the statements read, to see what it meets.
 func (s *Service) literals(
 	ctx context.Context, in scope, text string, statements func() []lexer.Source, tables []domain.Name,
 	given []json.RawMessage,
 ) (literals []string, err error) {
 	uses := make([]params.Use, len(given))
-	if mayHaveBytes(text, given) {
+	if dependsOnColumns(text, given) {
 		if uses, err = s.usesOf(ctx, in, statements(), tables); err != nil {
 			return nil, err
 		}
@@ -37,17 +37,21 @@ func (s *Service) literals(
 	return literals, nil
 }
 
-// mayHaveBytes reports whether SQL or its parameters have a string that may stand for bytes.
-func mayHaveBytes(sql string, given []json.RawMessage) bool {
+// dependsOnColumns reports whether SQL or its parameters have a value that may stand for bytes or for a FLOAT.
+func dependsOnColumns(sql string, given []json.RawMessage) bool {
 	isInSQL := func(start string) bool { return strings.Contains(sql, start) }
 	return slices.ContainsFunc([]string{`'0x`, `"0x`, `'0X`, `"0X`}, isInSQL) ||
 		slices.ContainsFunc(given, func(value json.RawMessage) bool {
 			_, _, found := values.Hexadecimal(value)
-			return found
+			_, isFloat := values.ShownFloat(value)
+			return found || isFloat
 		})
 }
 
 func literalFor(use params.Use, value json.RawMessage, number int) (values.Literal, error) {
+	if stored, isFloat := values.ShownFloat(value); isFloat && use.MeetsFloat {
+		return stored, nil
+	}
 	digits, prefixed, found := values.Hexadecimal(value)
 	switch {
 	case found && use.Column != nil:

@@ -165,6 +165,19 @@ func floatLiteral(t domain.Type, text string) (Literal, error) {
 	return doubleLiteral(f), nil
 }
 
+// ShownFloat returns the FLOAT that a reply shows as this JSON number, if there is one and its exact value is another.
+func ShownFloat(value json.RawMessage) (stored Literal, found bool) {
+	given, err := strconv.ParseFloat(string(bytes.TrimSpace(value)), 64)
+	exact := float64(float32(given))
+	if err != nil || exact == given {
+		return "", false
+	}
+	if shown, _ := strconv.ParseFloat(strconv.FormatFloat(exact, 'e', -1, 32), 64); shown != given {
+		return "", false
+	}
+	return doubleLiteral(exact), true
+}
+
 // Param returns the literal for a placeholder's value, whose type is its JSON type.
 func Param(value json.RawMessage) (Literal, error) {
 	literal, err := param(bytes.TrimSpace(value))
