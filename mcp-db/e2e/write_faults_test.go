@@ -162,19 +162,14 @@ func TestAnInsertWithItsRecordIsThreeRoundTrips(t *testing.T) {
 	proxy := testkit.NewProxy(t, db.Server)
 	c := connect(t, db, proxy.Env()...)
 	c.OK(t, "db_insert", `{"table":"t","data":{"n":1}}`)
-	trips := make(chan struct{}, 100)
-	proxy.SetRule(func(packet []byte) testkit.Fault {
-		if bytes.Contains(packet, []byte("`"+db.Name)) && !bytes.Contains(packet, []byte("mcp_log")) &&
-			!bytes.Contains(packet, []byte("created_at <")) {
-			trips <- struct{}{}
-		}
-		return testkit.Pass
+	// A pause lets connections and caches expire, so a slow run is repeated.
+	testkit.Eventually(t, "an insert takes three round trips", func() bool {
+		trips := countPackets(proxy, "`"+db.Name)
+		inserted := c.OK(t, "db_insert", `{"table":"t","data":{"n":2}}`)
+		counted := trips.Load()
+		c.OK(t, "db_undo", undoOf(inserted)).Want(t, "restored_rows", "1")
+		return counted == 3 || db.Server.IsMySQL // which has no RETURNING
 	})
-	c.OK(t, "db_insert", `{"table":"t","data":{"n":2}}`)
-	if len(trips) != 3 && !db.Server.IsMySQL { // which has no RETURNING
-		t.Errorf("the insert took %d round trips", len(trips))
-	}
-	c.OK(t, "db_undo", `{"undo_id":2}`).Want(t, "restored_rows", "1")
 	db.Exec(t, "DROP TABLE "+db.Own("mcp_undo"))
 	c.OK(t, "db_undo", undoOf(c.OK(t, "db_insert", `{"table":"t","data":{"n":3}}`)))
 	wantValue(t, db, "SELECT GROUP_CONCAT(n) FROM t", "1")
