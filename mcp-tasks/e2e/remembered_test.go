@@ -45,7 +45,7 @@ func TestAPassIsForgottenWhenWhatGitOverlooksChanges(t *testing.T) {
 	for i, file := range []string{
 		"settings.local", "build/lib/generated.py", "build/lib/generated.py", ".env", "local.ini",
 		"node_modules/.package-lock.json", "vendor/composer/installed.json", "web/node_modules/a/index.js",
-		".venv/lib/python3.13/site-packages/flask-3.1.dist-info/RECORD",
+		"node_modules/a/index.js", ".venv/lib/python3.13/site-packages/flask/app.py",
 	} {
 		p.write(t, file, strings.Repeat("changed", i+1))
 		client.OK(t, "verify_task", task)
@@ -58,7 +58,7 @@ func TestAPassIsForgottenWhenWhatGitOverlooksChanges(t *testing.T) {
 	client.Refused(t, "complete_task", task, `The check "test"`)
 }
 
-func TestAPassIsRememberedBesideALargeIgnoredFolder(t *testing.T) {
+func TestAnEditDeepInALargeIgnoredFolderEndsAPass(t *testing.T) {
 	t.Parallel()
 	p := newCheckedProject(t, embeddedStore(t), stateCheck)
 	gittest.Commit(t, p.root, projecttest.Files{".gitignore": "target\n"})
@@ -69,11 +69,25 @@ func TestAPassIsRememberedBesideALargeIgnoredFolder(t *testing.T) {
 	client := p.agent(t)
 	task := claimNew(t, client, "Build")
 	for i := range 2 {
-		p.write(t, "target/record", strings.Repeat("built", i))
+		p.write(t, "target/debug/deep/er/record", strings.Repeat("built", i))
 		client.OK(t, "verify_task", task)
 		client.OK(t, "verify_task", task)
 		p.wantRuns(t, i+1)
 	}
+}
+
+func TestAPassEndsWithThePackagesThatAWorkTreeBorrows(t *testing.T) {
+	t.Parallel()
+	p := newCheckedProject(t, embeddedStore(t), stateCheck)
+	p.write(t, "node_modules/a/index.js", "1")
+	p.person(t, "trust")
+	here, there := p.agent(t), p.linked(t, "linked").agent(t)
+	here.OK(t, "quality_report", nil)
+	there.OK(t, "quality_report", nil)
+	p.wantRuns(t, 1)
+	p.write(t, "node_modules/a/index.js", "22")
+	there.OK(t, "quality_report", nil)
+	p.wantRuns(t, 2)
 }
 
 func TestAPassHoldsForNoWorkTreeThatLacksItsIgnoredFiles(t *testing.T) {

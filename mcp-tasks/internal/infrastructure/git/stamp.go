@@ -20,32 +20,35 @@ func Stamp(path string) string {
 	return fmt.Sprint(info.Size(), info.Mode(), info.ModTime().UnixNano())
 }
 
-// StampAll is Stamp for a file, or for a folder with the files in it. It looks at no more than limit entries, those
-// nearest the top, where installers and build tools keep their records. It leaves out Python's caches, other work
-// trees and the skipped folders, and is "" if that leaves no file.
-func StampAll(path string, limit int, skipped ...string) string {
+// StampAll is Stamp for a file, or for a folder with the files in it. It leaves out Python's caches, other work trees
+// and the skipped folders, and is "" if that leaves no file. It counts the entries off a budget. If that ends below
+// zero, it has given up.
+func StampAll(path string, budget *int, skipped ...string) string {
 	path = filepath.Clean(path)
-	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return Stamp(path)
 	}
-	sum, files := sha256.New(), 0
-	for folders := []string{path}; len(folders) > 0 && limit > 0; folders = folders[1:] {
+	var files []string
+	for folders := []string{path}; len(folders) > 0 && *budget >= 0; folders = folders[1:] {
 		if filepath.Base(folders[0]) == "__pycache__" || slices.Contains(skipped, folders[0]) ||
 			isLinkedWorkTree(folders[0]) {
 			continue
 		}
-		for _, entry := range firstEntries(folders[0], limit) {
-			limit--
+		for _, entry := range firstEntries(folders[0], *budget+1) {
+			*budget--
 			if inner := filepath.Join(folders[0], entry.Name()); entry.IsDir() {
 				folders = append(folders, inner)
 			} else {
-				files++
-				_, _ = fmt.Fprintln(sum, inner[len(path):], Stamp(inner))
+				files = append(files, inner)
 			}
 		}
 	}
-	if files == 0 {
+	if len(files) == 0 || *budget < 0 {
 		return ""
+	}
+	sum := sha256.New()
+	for _, file := range files {
+		_, _ = fmt.Fprintln(sum, file[len(path):], Stamp(file))
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
@@ -22,7 +23,7 @@ type memory struct {
 	repo    git.Repo
 	files   project.Tree
 	dataDir string
-	// inputs names the tree, the settings and the packages, as they were before the checks ran.
+	// inputs names the files that git does not ignore, as they were before the checks ran.
 	inputs string
 }
 
@@ -59,33 +60,47 @@ func (p Project) memoryOf(ctx context.Context, repo git.Repo, tree string) *memo
 
 func (m *memory) folder() string { return filepath.Join(m.repo.CommonDir, "mcp-tasks-checks") }
 
-// locate names the file for the outcome of each check, or gives nil. It takes the ignored files as they are now, so
-// an outcome is stored with the caches and reports that its run left, and holds until one of them changes again.
-func (m *memory) locate(ctx context.Context, checks []domain.CheckOutcome) (files []string) {
-	if m == nil {
-		return nil
-	}
-	ignored, known := m.files.IgnoredFingerprint(ctx, m.repo, m.dataDir)
-	if !known {
-		return nil
-	}
-	for _, check := range checks {
-		files = append(files, filepath.Join(m.folder(), digest(m.inputs, ignored, check.Name, check.Command)+".json"))
-	}
-	return files
+func (m *memory) file(check domain.CheckOutcome) string {
+	return filepath.Join(m.folder(), digest(m.inputs, check.Name, check.Command)+".json")
 }
 
-// load gives an outcome for each check, which is not_run where none is stored.
+// remembered is an outcome with the ignored files as its run left them, caches and reports included.
+type remembered struct {
+	domain.CheckOutcome
+	Ignored string `json:"ignored"`
+}
+
+// ignored sums up the ignored files as they are now. It gives "" if there are so many that running the checks again
+// takes little longer than looking at them.
+func (m *memory) ignored(ctx context.Context, outcomes []domain.CheckOutcome) string {
+	const leastEntries, entriesPerMillisecond = 20_000, 50
+	limit := leastEntries
+	for _, outcome := range outcomes {
+		limit += entriesPerMillisecond * int(outcome.DurationMS)
+	}
+	return m.files.IgnoredFingerprint(ctx, m.repo, m.dataDir, limit)
+}
+
+// load gives an outcome for each check, which is not_run where none is stored that still holds.
 func (m *memory) load(ctx context.Context, checks []Check) []domain.CheckOutcome {
-	outcomes := make([]domain.CheckOutcome, len(checks))
+	outcomes, stored := make([]domain.CheckOutcome, len(checks)), make([]remembered, len(checks))
+	var earlier []domain.CheckOutcome
 	for i, check := range checks {
 		outcomes[i] = domain.CheckOutcome{Name: check.Name, Command: check.Command, Status: domain.CheckNotRun}
+		if m == nil {
+			continue
+		}
+		if content, err := os.ReadFile(m.file(outcomes[i])); err == nil && json.Unmarshal(content, &stored[i]) == nil {
+			earlier = append(earlier, stored[i].CheckOutcome)
+		}
 	}
-	for i, file := range m.locate(ctx, outcomes) {
-		var stored domain.CheckOutcome
-		content, err := os.ReadFile(file) //nolint:gosec // our own file
-		if err == nil && json.Unmarshal(content, &stored) == nil {
-			outcomes[i], outcomes[i].Remembered = stored, true
+	if !slices.ContainsFunc(stored, func(r remembered) bool { return r.Ignored != "" }) {
+		return outcomes
+	}
+	ignored := m.ignored(ctx, earlier)
+	for i := range stored {
+		if ignored != "" && stored[i].Ignored == ignored {
+			outcomes[i], outcomes[i].Remembered = stored[i].CheckOutcome, true
 		}
 	}
 	return outcomes
@@ -97,12 +112,10 @@ func (m *memory) store(ctx context.Context, outcomes []domain.CheckOutcome) {
 	if m == nil {
 		return
 	}
-	for i, file := range m.locate(ctx, outcomes) {
-		content, err := json.Marshal(outcomes[i])
-		if err == nil {
-			err = WriteWhole(file, content)
-		}
-		if err != nil {
+	ignored := m.ignored(ctx, outcomes)
+	for _, outcome := range outcomes {
+		content, _ := json.Marshal(remembered{outcome, ignored}) // It holds only texts and numbers.
+		if err := WriteWhole(m.file(outcome), content); err != nil {
 			slog.Warn("could not remember the outcome of a check", "error", err)
 		}
 	}

@@ -4,64 +4,49 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/git"
 )
 
-// installRecords match what pip, uv, npm, pnpm, Yarn and Composer write when they install a package. They stand for
-// their folders, which are too large to look through at each completion.
-var installRecords = []string{
-	".venv/lib/*/site-packages/*.dist-info", ".venv/Lib/site-packages/*.dist-info",
-	"node_modules/.package-lock.json", "node_modules/.modules.yaml", "node_modules/.yarn-*",
-	"vendor/composer/installed.json",
-}
-
-// Fingerprint sums up the installed packages, the .env files, and any other files that are given.
-// Work trees that have the same of these get the same sum.
+// Fingerprint sums up the contents of some files. One that can't be read counts as empty.
 func (t Tree) Fingerprint(files []string) string {
 	sum := sha256.New()
-	add := func(tree Tree, names []string) {
-		for _, name := range names {
-			var content []byte
-			if info, err := os.Stat(tree.Abs(name)); err == nil && info.Mode().IsRegular() {
-				content, _ = os.ReadFile(tree.Abs(name)) // A file that can't be read counts as empty.
-			}
-			_, _ = fmt.Fprintf(sum, "%q %x\n", name, sha256.Sum256(content))
+	for _, name := range files {
+		var content []byte
+		if info, err := os.Stat(t.Abs(name)); err == nil && info.Mode().IsRegular() {
+			content, _ = os.ReadFile(t.Abs(name))
 		}
-	}
-	add(t, slices.Concat(files, t.glob(".env*")))
-	for _, record := range installRecords {
-		folder, _, _ := strings.Cut(record, "/")
-		owner := t.owner(folder)
-		add(owner, owner.glob(record))
+		_, _ = fmt.Fprintf(sum, "%q %x\n", name, sha256.Sum256(content))
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// entriesPerFolder keeps a large ignored folder, such as build output, from slowing each completion down.
-const entriesPerFolder = 5_000
-
-// IgnoredFingerprint sums up the sizes and times of the files that git ignores in the whole work tree, such as
-// generated code. It leaves out the packages that Fingerprint covers, other work trees, and our own data.
-func (t Tree) IgnoredFingerprint(ctx context.Context, repo git.Repo, dataDir string) (_ string, known bool) {
-	dataDir, _ = filepath.EvalSymlinks(dataDir)
-	skipped := []string{dataDir}
-	for _, record := range installRecords {
-		if folder, _, _ := strings.Cut(record, "/"); len(t.glob(record)) > 0 {
-			skipped = append(skipped, t.Abs(folder))
-		}
-	}
-	sum := sha256.New()
+// IgnoredFingerprint sums up the sizes and times of the files that git ignores in the whole work tree, and of the
+// packages that it borrows from the main one. It leaves out other work trees and our own data. It is "" if git fails,
+// or if the folders have more entries than the limit.
+func (t Tree) IgnoredFingerprint(ctx context.Context, repo git.Repo, dataDir string, limit int) string {
 	names, err := repo.Whole().Ignored(ctx)
+	paths := map[string]string{}
 	for _, name := range names {
-		path := filepath.Join(repo.Top, name)
-		if stamp := git.StampAll(path, entriesPerFolder, skipped...); stamp != "" && filepath.Dir(path) != dataDir {
+		paths[path.Clean(name)] = filepath.Join(repo.Top, name)
+	}
+	for _, folder := range []string{".venv", "node_modules"} {
+		paths[path.Join(repo.Prefix(), folder)] = t.owner(folder).Abs(folder)
+	}
+	dataDir, _ = filepath.EvalSymlinks(dataDir)
+	sum := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(paths)) {
+		if stamp := git.StampAll(paths[name], &limit, dataDir); stamp != "" && filepath.Dir(paths[name]) != dataDir {
 			_, _ = fmt.Fprintln(sum, name, stamp)
 		}
 	}
-	return fmt.Sprintf("%x", sum.Sum(nil)), err == nil
+	if err != nil || limit < 0 {
+		return ""
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }
