@@ -51,6 +51,12 @@ func (j job) run(ctx context.Context, program string, args []string) (process.Re
 	return output, err
 }
 
+func (j job) succeeds(ctx context.Context, args []string) bool {
+	j.targetArgs = nil
+	output, err := j.run(ctx, j.program, args)
+	return err == nil && output.ExitCode == 0
+}
+
 // says reports whether a tool printed a text. Some break their messages into lines of the terminal's width.
 func says(output process.Result, text string) bool {
 	printed := bytes.Join(bytes.Fields(slices.Concat(output.Stderr, output.Stdout)), nil)

@@ -141,8 +141,9 @@ func (p plan) each(
 	defer cancel()
 	var group errgroup.Group
 	group.SetLimit(1)
-	if p.targets == oneFile {
+	if p.takesMany != nil && len(p.jobs) > 0 && !p.jobs[0].succeeds(ctx, p.takesMany) {
 		group.SetLimit(runtime.GOMAXPROCS(0))
+		p.jobs = oneForEachFile(p.jobs)
 	}
 	found, ran := make([][]Finding, len(p.jobs)), make([]bool, len(p.jobs))
 	for i, j := range p.jobs {
@@ -156,4 +157,13 @@ func (p plan) each(
 	}
 	err := group.Wait()
 	return append([]Finding{}, slices.Concat(found...)...), slices.Contains(ran, true), err
+}
+
+func oneForEachFile(jobs []job) (split []job) {
+	for _, j := range jobs {
+		for j.targetArgs = range slices.Chunk(j.targetArgs, 1) {
+			split = append(split, j)
+		}
+	}
+	return split
 }

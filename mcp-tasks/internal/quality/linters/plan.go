@@ -139,7 +139,7 @@ func (r Request) batches(j job, files []string) [][]string {
 	var batches [][]string
 	used := room
 	for _, name := range slices.Compact(names) {
-		if used += len(name) + 3; used > room || j.targets == oneFile {
+		if used += len(name) + 3; used > room {
 			batches, used = append(batches, nil), len(name)
 		}
 		batches[len(batches)-1] = append(batches[len(batches)-1], name)

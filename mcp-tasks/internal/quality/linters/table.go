@@ -1,13 +1,16 @@
 package linters
 
-import "slices"
+import (
+	"fmt"
+	"runtime"
+	"slices"
+)
 
 // targets is how a tool is told what to check.
 type targets int
 
 const (
 	manyFiles targets = iota
-	oneFile
 	goPackages
 )
 
@@ -32,7 +35,9 @@ type linter struct {
 	// ownTargets matches a config that names what to check, which then decides for a whole folder.
 	ownTargets string
 	targets    targets
-	args       []string
+	// takesMany is for a tool whose older versions read only one file a run. With these arguments, newer ones exit with 0.
+	takesMany []string
+	args      []string
 	// optional is an argument that some configs rule out. The tool is run without it if it prints the refusal.
 	optional struct{ argument, refusal string }
 	// fix is the command that repairs files before they are checked.
@@ -61,7 +66,7 @@ const withinFinder = "--path-mode=intersection"
 var table = []linter{
 	{
 		name: "php-lint", program: "php", install: "install PHP's command line (Debian: php-cli)",
-		extensions: phpFiles, targets: oneFile,
+		extensions: phpFiles, takesMany: []string{"-r", "exit(PHP_VERSION_ID >= 80300 ? 0 : 1);"},
 		args:         []string{"-d", "display_errors=1", "-d", "html_errors=0", "-d", "log_errors=0", "-l"},
 		findingCodes: []int{255}, parse: parsePHPLint,
 	},
@@ -87,7 +92,7 @@ var table = []linter{
 		name: "phpcs", program: "phpcs", install: "composer require --dev squizlabs/php_codesniffer",
 		extensions: phpFiles, configs: []string{".phpcs.xml", "phpcs.xml", ".phpcs.xml.dist", "phpcs.xml.dist"},
 		unconfigured: []string{"--standard=PSR12"}, ownTargets: `<file[ >]`,
-		args:         []string{"-q", "--no-colors", "--report=json"},
+		args:         []string{"-q", "--no-colors", "--report=json", fmt.Sprint("--parallel=", runtime.NumCPU())},
 		fix:          []string{"phpcbf", "-q"},
 		findingCodes: []int{1, 2, 3}, parse: parsePHPCS, noFiles: "No files were checked", noFilesCode: 16,
 	},
