@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -106,6 +107,44 @@ func TestBrowserDraftSurvives(t *testing.T) {
 	p.click("#to-cancelled")
 	p.sees("#results", draft)
 	p.hasTyped(field, "")
+}
+
+func TestBrowserTwoTabsKeepTheirOwnDrafts(t *testing.T) {
+	s := embeddedStore(t)
+	agent, first := s.connect(t), openTab(t, s)
+	create(t, agent, "Task", nil)
+	ctx, closeTab := chromedp.NewContext(first.ctx)
+	defer closeTab()
+	second := &tab{t: t, ctx: ctx, board: first.board}
+	const field = "[name=text]"
+	show := func(p *tab, text string) {
+		t.Helper()
+		p.await("location.port === '' || localStorage.length === 0")
+		p.open("tasks/1")
+		p.do(chromedp.Focus(css(field)))
+		p.hasTyped(field, text)
+	}
+	show(first, "")
+	first.press("One")
+	first.await("localStorage.length === 0")
+	show(second, "One")
+	second.press(strings.Repeat(kb.Delete+kb.Backspace, 3) + "Two")
+	testkit.Eventually(t, "both drafts", func() bool {
+		saved := first.board.send(t, "drafts", nil).body
+		return strings.Contains(saved, "One") && strings.Contains(saved, "Two")
+	})
+	show(first, "One")
+	show(second, "Two")
+
+	// Sending one draft leaves the other, also when its tab is gone.
+	first.open("")
+	for _, next := range []string{"One", ""} {
+		second.value("document.querySelector('[name=text]').form.requestSubmit()")
+		second.hasTyped(field, "")
+		show(second, next)
+	}
+	same(t, "the comments", each(agent.OK(t, "tasks_get", args{"id": 1}), "comments", "text"), "One,Two")
+	second.hasNoDrafts()
 }
 
 func TestBrowserDiscardDropsTheDraft(t *testing.T) {
@@ -214,7 +253,7 @@ func TestBrowserDraftOutlivesTroubleWithItsFolder(t *testing.T) {
 	p.sees("#notice", "only in this browser")
 
 	testkit.Must(t, os.Remove(memos))
-	p.board.send(t, "drafts", url.Values{"form": {"damaged"}, "draft": {`{"form":`}})
+	p.board.send(t, "drafts", url.Values{"id": {"damaged"}, "text": {`{"form":`}})
 	p.open("new")
 	p.hasTyped("[name=title]", "Kept")
 	p.await("localStorage.length === 0")

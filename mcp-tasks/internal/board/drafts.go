@@ -20,11 +20,12 @@ func (b *board) drafts(w http.ResponseWriter, _ *http.Request) {
 	_, _ = fmt.Fprintf(w, "export default %s ?? [];", saved)
 }
 
-// keepDraft stores the draft of one form, or drops it if it is empty.
+// keepDraft stores a draft, or drops it if its text is empty. With was, it does so only if that is the draft's text.
 func (b *board) keepDraft(w http.ResponseWriter, r *http.Request) {
 	err := r.ParseForm()
-	if err == nil {
-		err = b.tasks.Memos("drafts").Put(r.PostForm.Get("form"), r.PostForm.Get("draft"))
+	drafts, id, was := b.tasks.Memos("drafts"), r.PostForm.Get("id"), r.PostForm.Get("was")
+	if err == nil && (was == "" || was == drafts.Get(id)) {
+		err = drafts.Put(id, r.PostForm.Get("text"))
 	}
 	if err != nil {
 		http.Error(w, err.Error(), statusOf(err))

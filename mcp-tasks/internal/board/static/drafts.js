@@ -1,6 +1,6 @@
 // Drafts: what was typed into a form is kept until it is saved or discarded.
 import { $, $$, notify } from './dom.js';
-import { drafts, storeDraft } from './outbox.js';
+import { changeDraft, drafts } from './outbox.js';
 
 const forms = () => $$('main form[method=post]');
 const fieldsOf = (form) => $$('textarea, select, input:not([type=hidden], [type=checkbox])', form);
@@ -21,11 +21,39 @@ const versionOf = (field) => field.form.elements[`shown_${field.name}`];
 
 export const formsWithDrafts = () => forms().filter((form) => changedIn(form).length > 0);
 
+// Each page writes drafts of its own, so no tab replaces another's. It starts from an earlier draft, and takes that one
+// over at its first change.
+const pageID = crypto.randomUUID();
+const startedFrom = new Map();
+const allDrafts = () => [...drafts.values()].map((text) => JSON.parse(text));
+
+function store(form, fields) {
+  const id = `${form} ${pageID}`;
+  changeDraft({ id, text: fields.length > 0 ? JSON.stringify({ id, form, fields, time: Date.now() }) : '' });
+  sessionStorage.setItem(form, id);
+  const earlier = startedFrom.get(form);
+  if (earlier !== id && drafts.has(earlier)) changeDraft({ id: earlier, text: '', was: drafts.get(earlier) });
+}
+
 // A changed field is kept with the version that it was typed over, so that a later save still meets any clash.
 function keep(form) {
-  const draft = changedIn(form)
-    .map((field) => ({ name: field.name, value: field.value, shown: versionOf(field)?.value }));
-  storeDraft(keyOf(form.action), draft);
+  store(keyOf(form.action), changedIn(form)
+    .map((field) => ({ name: field.name, value: field.value, shown: versionOf(field)?.value })));
+}
+
+// restore fills in a form with this tab's draft, or else with the latest of another.
+function restore(form) {
+  const key = keyOf(form.action);
+  const found = allDrafts().filter((draft) => draft.form === key).sort((a, b) => b.time - a.time);
+  const draft = found.find(({ id }) => id === sessionStorage.getItem(key)) ?? found[0];
+  startedFrom.set(key, draft?.id);
+  for (const { name, value, shown } of draft?.fields ?? []) {
+    const field = form.elements[name];
+    if (!field) continue;
+    field.value = value;
+    if (versionOf(field)) versionOf(field).value = shown;
+    notify(`What you typed earlier is back in the form.${found.length > 1 ? ' Another tab’s draft is kept too.' : ''}`);
+  }
 }
 
 const restored = new WeakSet();
@@ -34,13 +62,7 @@ const restored = new WeakSet();
 export function restoreDrafts() {
   for (const form of forms().filter((other) => !restored.has(other))) {
     restored.add(form);
-    for (const { name, value, shown } of drafts.get(keyOf(form.action)) ?? []) {
-      const field = form.elements[name];
-      if (!field) continue;
-      field.value = value;
-      if (versionOf(field)) versionOf(field).value = shown;
-      notify('What you typed earlier is back in the form.');
-    }
+    restore(form);
   }
 }
 
@@ -57,15 +79,20 @@ export function forgetSent(address, sent) {
 // A page that could not be shown has no form, so it lists its drafts to copy from.
 function listDrafts(list) {
   const page = keyOf(location.pathname);
-  const keys = [...drafts.keys()].filter((key) => key === page || key.startsWith(`${page}/`));
-  for (const { value } of keys.flatMap((key) => drafts.get(key))) {
+  const typed = allDrafts().filter(({ form }) => form === page || form.startsWith(`${page}/`));
+  for (const { value } of typed.flatMap(({ fields }) => fields)) {
     list.append(Object.assign(document.createElement('pre'), { className: 'wrapped', textContent: value }));
     list.hidden = false;
   }
 }
 
 document.addEventListener('input', ({ target }) => forms().includes(target.form) && keep(target.form));
-$('#discard')?.addEventListener('click', ({ target }) => storeDraft(keyOf(target.closest('form').action), []));
+$('#discard')?.addEventListener('click', ({ target }) => store(keyOf(target.closest('form').action), []));
+
+// Another tab has taken a draft over. What this one still shows stays a draft too.
+addEventListener('storage', ({ key, newValue }) => {
+  if (newValue && key.endsWith(`${pageID} taken`)) formsWithDrafts().forEach(keep);
+});
 
 if ($('#typed')?.hidden) listDrafts($('#typed'));
 restoreDrafts();

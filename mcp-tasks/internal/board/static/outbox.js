@@ -5,24 +5,29 @@ import { notify } from './dom.js';
 const { base, store } = document.body.dataset;
 const unsent = () => Object.keys(localStorage).filter((key) => key.startsWith(`${store} /`));
 
-// drafts holds the changed fields of each form, by the form's key.
-export const drafts = new Map([...saved, ...unsent().map((key) => localStorage.getItem(key))]
-  .map((text) => JSON.parse(text)).map(({ form, fields }) => [form, fields]));
+// drafts holds each draft as JSON text, by its id.
+export const drafts = new Map(saved.map((text) => [JSON.parse(text).id, text]));
 
-export function storeDraft(form, fields) {
-  drafts.set(form, fields);
-  localStorage.setItem(`${store} ${form}`, JSON.stringify({ form, fields }));
+// A change stores a draft, or drops it if the text is empty. With `was`, it does so only if that is the draft's text.
+function apply({ id, text, was }) {
+  if (was && was !== drafts.get(id)) return;
+  if (text) drafts.set(id, text);
+  else drafts.delete(id);
+}
+
+export function changeDraft(change) {
+  apply(change);
+  localStorage.setItem(`${store} ${change.id}${change.was ? ' taken' : ''}`, JSON.stringify(change));
   flush();
 }
 
 const refused = new Set();
 
-async function sendDraft(key) {
-  const draft = localStorage.getItem(key);
-  const { form, fields } = JSON.parse(draft);
-  const body = new URLSearchParams({ form, draft: fields.length > 0 ? draft : '' });
+async function sendChange(key) {
+  const change = localStorage.getItem(key);
+  const body = new URLSearchParams(JSON.parse(change));
   const response = await fetch(`${base}/drafts`, { method: 'POST', body }).catch(() => null);
-  if (response?.ok && localStorage.getItem(key) === draft) localStorage.removeItem(key);
+  if (response?.ok && localStorage.getItem(key) === change) localStorage.removeItem(key);
   // A board that has stopped or has a new token is reported with the page.
   if (response && !response.ok && response.status !== 403 && !refused.has(key)) {
     refused.add(key);
@@ -30,12 +35,13 @@ async function sendDraft(key) {
   }
 }
 
-// flush sends one draft at a time from all tabs, so that no older version overtakes a newer one.
+// flush sends one change at a time from all tabs, so that no older version overtakes a newer one.
 function flush() {
   navigator.locks.request(store, async () => {
-    for (const key of unsent()) await sendDraft(key);
+    for (const key of unsent().sort()) await sendChange(key);
   });
 }
 
+for (const key of unsent().sort()) apply(JSON.parse(localStorage.getItem(key)));
 document.addEventListener('refreshed', flush);
 flush();
