@@ -57,11 +57,6 @@ func TestOtherShapesOfThoseTablesAreAdopted(t *testing.T) {
 		"short names":                "ALTER TABLE task_assignments MODIFY assignee VARCHAR(50) NOT NULL",
 		"an old row format":          "ALTER TABLE tasks ROW_FORMAT = COMPACT, ADD KEY (title)",
 		"a trigger that makes uuids": "CREATE TRIGGER made BEFORE INSERT ON tasks FOR EACH ROW SET NEW.uuid = UUID()",
-		"zero dates":                 "UPDATE tasks SET due_date = '0000-00-00', completed_at = '0000-00-00'",
-		"empty enums": `UPDATE tasks SET type = 'bug', status = 'open', created_by_type = 'cron' WHERE id = 7;
-			UPDATE task_assignments
-				SET assignee_type = 'gpt', assigned_by_type = 'cron', status = NULL; UPDATE task_results
-					SET executor_type = 'gpt', status = 'ok'`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -78,6 +73,36 @@ func TestOtherShapesOfThoseTablesAreAdopted(t *testing.T) {
 				ok("tasks_status", `{"id":9,"status":"completed","result":"done"}`),
 			)
 		})
+	}
+}
+
+func TestValuesOfALaxSQLModeComeBackAsTheyWere(t *testing.T) {
+	t.Parallel()
+	s := serverStore(t)
+	s.loadPythonTables(t)
+	client := s.connect(t)
+	client.OK(t, "tasks_list", nil)
+	s.exec(t, `SET sql_mode = 'ALLOW_INVALID_DATES';
+		ALTER TABLE tasks ADD size ENUM('S', 'L'), ADD seen DATE;
+		ALTER TABLE task_comments ADD mood ENUM('good') NOT NULL, ADD at DATETIME NOT NULL;
+		UPDATE task_comments SET mood = 'bad';
+		UPDATE tasks SET due_date = '0000-00-00', completed_at = '2025-00-10', seen = '2025-02-30' WHERE id = 3;
+		UPDATE tasks SET type = 'bug', status = 'open', created_by_type = 'cron', size = 'M', created_at = NULL,
+			updated_at = '0000-00-00', due_date = '2025-02-30' WHERE id = 7;
+		UPDATE task_assignments SET assignee_type = 'gpt', assigned_by_type = 'cron', status = NULL, assigned_at = 0;
+		UPDATE task_results SET executor_type = 'gpt', status = 'ok'`)
+	tables := []string{"tasks", "task_assignments", "task_results", "task_comments"}
+	before := s.dump(t, tables...)
+	s.play(t, client,
+		ok("tasks_delete", `{"id":3,"force":true}`), ok("tasks_restore", `{"backup":1}`, "warnings", ""),
+		ok("clear_all_tasks", `{"confirm":true}`), ok("tasks_restore", `{"backup":2}`, "warnings", ""),
+	)
+	same(t, "the restored rows", s.dump(t, tables...), before)
+
+	file := taskFile(t, s.succeed(t, "export"))
+	for _, other := range []*store{embeddedStore(t), serverStore(t)} {
+		holds(t, other.typed(t, "import", file), `status "unknown"`)
+		other.connect(t).OK(t, "tasks_get", `{"id":7}`).Want(t, "task.defer_until", "later", "task.due_date", "null")
 	}
 }
 

@@ -63,7 +63,7 @@ func (f fingerprints) ofTask(t *contracts.Task) fingerprint {
 	if t.DeferUntil != nil && !t.DeferUntil.Until.IsZero() {
 		deferral = f.second(&t.DeferUntil.Until)
 	}
-	return f.of(t.Title, domain.Text(t.Description), t.Type, t.Status, t.Priority, f.second(t.DueDate),
+	return f.of(t.Title, domain.Text(t.Description), t.Type, t.Status, t.Priority, f.tx.StampDueDate(t.DueDate),
 		append([]string{}, t.Labels...), domain.Text(t.Notes), domain.Text(t.VerificationCriteria),
 		append([]contracts.RelatedFile{}, t.RelatedFiles...), deferral, t.Review, t.AwaitingReview, t.AwaitingAnswer)
 }

@@ -129,6 +129,9 @@ func (s *storer) storeTask(task *domain.ArchivedTask) error {
 	if added == nil && !s.isTaken(task.ID) {
 		return nil
 	}
+	if _, hadNoStatus := task.Extra["status"]; hadNoStatus && !s.home {
+		task.Status = domain.UnknownStatus
+	}
 	s.adapt(&task.Task, s.warn)
 	switch {
 	case s.DryRun:
@@ -139,8 +142,10 @@ func (s *storer) storeTask(task *domain.ArchivedTask) error {
 		task.Metadata = []byte(*task.MetadataText)
 	}
 	task.ParentTaskID, task.DiscoveredFrom = nil, nil
-	task.CreatedAt = cmp.Or(task.CreatedAt, new(s.tx.Now()))
-	task.UpdatedAt = cmp.Or(task.UpdatedAt, task.CreatedAt)
+	if !s.home {
+		task.CreatedAt = cmp.Or(task.CreatedAt, new(s.tx.Now()))
+		task.UpdatedAt = cmp.Or(task.UpdatedAt, task.CreatedAt)
+	}
 	return s.rows.AddTask(task, added.uuid)
 }
 

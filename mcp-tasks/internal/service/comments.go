@@ -91,7 +91,7 @@ func (s *Service) ask(ctx context.Context, by Actor, asked *Commented) (*Comment
 func (c *change) answerTo(question *domain.Comment) (*domain.Comment, error) {
 	comments, err := c.tx.LatestComments(question.TaskID, domain.Page{Limit: briefedComments})
 	for _, comment := range comments {
-		if comment.AuthorType == contracts.ByHuman && comment.CreatedAt.After(question.CreatedAt) {
+		if comment.AuthorType == contracts.ByHuman && comment.ID > question.ID {
 			return &comment, err
 		}
 	}

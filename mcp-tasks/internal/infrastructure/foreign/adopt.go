@@ -51,7 +51,7 @@ func sharedTables() []sharedTable {
 			"doc_id VARCHAR(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
 			"waits_on BIGINT UNSIGNED",
 			"awaited BOOLEAN NOT NULL DEFAULT FALSE",
-			"mcp_defer_until DATETIME",
+			"mcp_defer_until DATETIME(6)",
 			"mcp_review BOOLEAN NOT NULL DEFAULT FALSE",
 			"mcp_awaiting_review BOOLEAN NOT NULL DEFAULT FALSE",
 			"mcp_awaiting_answer BOOLEAN NOT NULL DEFAULT FALSE",

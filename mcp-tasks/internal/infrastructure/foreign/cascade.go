@@ -2,15 +2,18 @@ package foreign
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"mcp-servers/mcp-tasks/internal/domain"
+	"mcp-servers/shared/dbpool"
 )
 
 // Attachments is what other programs keep about some rows of the shared tables.
 type Attachments struct {
-	// Columns holds the values of their columns in those rows, by table and id.
+	// Columns holds the values of their columns in those rows, and their odd values in ours, by table and id.
 	Columns map[Table]map[int64]domain.Row
 	// Tables holds their own rows that deleting ours would delete or unlink.
 	Tables []domain.ArchivedTable
@@ -36,6 +39,9 @@ func (c *Catalogue) Attachments(ids map[Table][]int64) (Attachments, error) {
 	var queue []deletedRows
 	for _, table := range []Table{Tasks, Assignments, Results} {
 		rows, err := walk.readShared(table, ids[table])
+		if err == nil {
+			err = walk.readOdd(table, ids[table])
+		}
 		if err != nil {
 			return Attachments{}, err
 		}
@@ -74,11 +80,11 @@ func (c *cascade) readShared(table Table, ids []int64) ([]domain.Row, error) {
 	wanted := slices.DeleteFunc(slices.Clone(all), func(column column) bool {
 		return c.isOwn(table, column.Name) && !referenced[column.Name] && column.Name != "id"
 	})
+	c.found.Columns[table] = map[int64]domain.Row{}
 	if len(wanted) == 1 && len(referenced) == 0 {
 		return nil, nil
 	}
 	rows, err := c.rowsWithIDs(table, wanted, "id", ids)
-	c.found.Columns[table] = make(map[int64]domain.Row, len(rows))
 	for _, row := range rows {
 		c.deleted[identity(table, keyOf(row, all))] = true
 		extra := maps.Clone(row)
@@ -87,6 +93,34 @@ func (c *cascade) readShared(table Table, ids []int64) ([]domain.Row, error) {
 		c.found.Columns[table][id] = extra
 	}
 	return rows, err
+}
+
+// readOdd notes the odd values that other programs have put in our own columns of a shared table.
+func (c *cascade) readOdd(table Table, ids []int64) error {
+	read, conditions := []column{{Name: "id", Type: "bigint"}}, []string{"FALSE"}
+	for _, column := range c.columns[table] {
+		if condition := c.tx.Dialect.mayBeOdd[column.Type]; condition != "" && c.isOwn(table, column.Name) {
+			read = append(read, column)
+			conditions = append(conditions, fmt.Sprintf(condition, dbpool.QuoteName(column.Name)))
+		}
+	}
+	for chunk := range slices.Chunk(ids, ListChunk) {
+		rows, err := c.rows(table, read, "id IN (?) AND ("+strings.Join(conditions, " OR ")+")", chunk)
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			id, _ := row["id"].Value.(int64)
+			for _, column := range read {
+				if !column.isOdd(row[column.Name]) {
+					delete(row, column.Name)
+				}
+			}
+			maps.Copy(row, c.found.Columns[table][id])
+			c.found.Columns[table][id] = row
+		}
+	}
+	return nil
 }
 
 // follow archives what deleting the parents does through one foreign key, and gives the rows that it deletes.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -59,6 +60,20 @@ type column struct {
 	Generated     bool   `db:"is_generated"`
 	InPrimaryKey  bool   `db:"in_primary_key"`
 	AutoIncrement bool   `db:"auto_increments"`
+}
+
+// isOdd reports whether a value is one that the task model has no word for: an ENUM that is unset or empty, as a lax
+// SQL mode stores an unknown value, or a date that no calendar has, such as 0000-00-00.
+func (c column) isOdd(cell domain.Cell) bool {
+	text, isText := cell.Value.(string)
+	switch c.Type {
+	case "enum":
+		return text == "" && (isText || cell.Value == nil)
+	case "date", "datetime", "timestamp":
+		_, err := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))])
+		return isText && err != nil
+	}
+	return false
 }
 
 type foreignKey struct {

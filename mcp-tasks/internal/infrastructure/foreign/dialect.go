@@ -12,6 +12,8 @@ type Dialect struct {
 	keyColumns string
 	// textTypes are the column types whose values the driver gives as bytes although they are text.
 	textTypes []string
+	// mayBeOdd gives, by column type, a condition on %[1]s that finds the values of column.isOdd.
+	mayBeOdd map[string]string
 }
 
 // SQLite is the dialect of the embedded store.
@@ -28,6 +30,8 @@ var SQLite = &Dialect{
 			WHERE name = k."to" COLLATE NOCASE OR k."to" IS NULL AND pk = k.seq + 1), '') AS parent_column
 		FROM pragma_foreign_key_list(?2) k WHERE ?1 = '' AND k.id = CAST(?3 AS INTEGER) ORDER BY k.seq`,
 }
+
+const isNoDate = "%[1]s IS NOT NULL AND TO_DAYS(CONCAT(%[1]s)) IS NULL"
 
 // MySQL is the dialect of MariaDB and MySQL.
 var MySQL = &Dialect{
@@ -48,4 +52,7 @@ var MySQL = &Dialect{
 		ORDER BY ordinal_position`,
 	textTypes: strings.Fields(`char varchar tinytext text mediumtext longtext json enum set uuid inet4 inet6
 		date time datetime timestamp year decimal tinyint smallint mediumint int bigint double`),
+	mayBeOdd: map[string]string{
+		"enum": "COALESCE(%[1]s, '') = ''", "date": isNoDate, "datetime": isNoDate, "timestamp": isNoDate,
+	},
 }

@@ -31,23 +31,37 @@ type pendingRow struct {
 	refusal error
 }
 
-// Writable gives those of another program's values that the table has a column for, and warns of the rest.
-// The names come quoted.
-func (r *Restorer) Writable(table Table, row domain.Row) (names []string, values []any, _ error) {
-	if len(row) == 0 {
-		return nil, nil, nil
-	}
-	columns, err := r.columnsOf(table)
+// laxInsert starts an INSERT that takes odd values. MariaDB reads the first comment, and MySQL the second.
+const laxInsert = "/*M! SET STATEMENT sql_mode = 'ALLOW_INVALID_DATES' FOR */ " +
+	"INSERT /*+ SET_VAR(sql_mode = 'ALLOW_INVALID_DATES') */"
+
+// Insert gives the statement that adds a row: our own values, if it is a shared table, and another program's.
+// It warns of those that the table has no column for. Odd values in our own columns go back only into their own store.
+func (r *Restorer) Insert(table Table, names []string, values []any, row domain.Row) (string, []any, error) {
+	verb := "INSERT"
 	for _, name := range slices.Sorted(maps.Keys(row)) {
-		exists := slices.ContainsFunc(columns, func(c column) bool { return c.Name == name })
-		switch {
-		case exists && !r.isOwn(table, name):
-			names, values = append(names, dbpool.QuoteName(name)), append(values, row[name].Value)
-		case row[name].Value != nil:
+		columns, err := r.columnsOf(table)
+		if err != nil {
+			return "", nil, err
+		}
+		at := slices.IndexFunc(columns, func(c column) bool { return c.Name == name })
+		isOdd, cell := at >= 0 && columns[at].isOdd(row[name]), row[name]
+		switch own := slices.Index(names, name); {
+		case r.isOwn(table, name) && (own < 0 || !isOdd || !r.SameStore):
+			continue
+		case own >= 0:
+			values[own] = cell.Value
+		case at >= 0:
+			names, values = append(names, dbpool.QuoteName(name)), append(values, cell.Value)
+		case cell.Value != nil:
 			r.Warn("left out the column %s.%s, which this store lacks", table, name)
 		}
+		if isOdd && cell.Value != nil {
+			verb = laxInsert
+		}
 	}
-	return names, values, err
+	marks := strings.TrimPrefix(strings.Repeat(", ?", len(values)), ", ")
+	return verb + " INTO " + table.quoted() + " (" + strings.Join(names, ", ") + ") VALUES (" + marks + ")", values, nil
 }
 
 func reference(table Table, column string, cell domain.Cell) string {
@@ -180,12 +194,11 @@ func (r *Restorer) insertRenumbering(table Table, archived, linked domain.Row) e
 }
 
 func (r *Restorer) insert(table Table, row domain.Row) (id int64, _ error) {
-	names, values, err := r.Writable(table, row)
+	statement, values, err := r.Insert(table, nil, nil, row)
 	if err != nil {
 		return 0, err
 	}
-	marks := strings.TrimPrefix(strings.Repeat(", ?", len(values)), ", ")
-	return r.tx.Exec("INSERT INTO "+table.quoted()+" ("+strings.Join(names, ", ")+") VALUES ("+marks+")", values...)
+	return r.tx.Exec(statement, values...)
 }
 
 // link gives a row the reference that it lost, unless it has another by now.

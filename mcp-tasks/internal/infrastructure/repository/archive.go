@@ -97,8 +97,7 @@ func eachRow[Row any](tx *Tx, table, columns, texts string, ids []int64, use fun
 }
 
 // EachTask hands over the tasks that have these sorted ids. Like EachAssignment and EachResult, it gives a value to
-// each ENUM that another program left empty: a lax SQL mode stores an unknown value so, and no strict one would take
-// such a row back.
+// each ENUM that another program left empty, for the sake of other stores. ForeignRows has the value as it is.
 func (tx *Tx) EachTask(ids []int64, use func(*domain.ArchivedTask) error) error {
 	const texts = "description notes verification_criteria metadata related_files"
 	return eachRow(tx, "tasks", taskColumns, texts, ids, func(row *taskRow) error {

@@ -14,6 +14,8 @@ const (
 	columnLayout = "2006-01-02 15:04:05.000000"
 	// syncInterval is how long a reading of the server's clock is trusted.
 	syncInterval = 10 * time.Second
+
+	quarterHour, day, week = 15 * 60, 24 * 60 * 60, 7 * day // in seconds
 )
 
 // clock is the store's time and zone. Leases are measured on it, so hosts
@@ -103,19 +105,19 @@ func (tx *Tx) Place(date domain.Date) time.Time {
 	case tx.clock.server == nil:
 		return date.In(time.Local)
 	}
-	offset := tx.offsetAt(wall.Unix() - tx.offsetAt(wall.Unix()))
+	// A time that the clocks show twice is taken for the first.
+	offset := tx.offsetAt(wall.Unix() - day)
+	if tx.offsetAt(wall.Unix()-offset) != offset {
+		offset = tx.offsetAt(wall.Unix() - tx.offsetAt(wall.Unix()))
+	}
 	return wall.Add(-time.Duration(offset) * time.Second).In(time.FixedZone("", int(offset)))
 }
 
 // offsetAt gives the offset of the server's zone. Zones change a few times a
 // year at most, and on a quarter hour, so most weeks need just their two ends.
 func (tx *Tx) offsetAt(unix int64) int64 {
-	const (
-		quarterHour = 15 * 60
-		week        = 7 * 24 * 60 * 60
-		// The server knows zones from 1970 to 2037. The calendar, and so summer time, repeats every 28 years.
-		cycle, latest = 10227 * 24 * 60 * 60, 2145916800
-	)
+	// The server knows zones from 1970 to 2037. The calendar, and so summer time, repeats every 28 years.
+	const cycle, latest = 10227 * day, 2145916800
 	if unix >= latest {
 		unix -= ((unix-latest)/cycle + 1) * cycle
 	}
@@ -144,8 +146,36 @@ func (tx *Tx) askOffset(unix int64) int64 {
 	return offset
 }
 
-// stamp gives the value of a DATETIME column. A time from another zone may lie past the last that one can hold.
+// repeatedHour gives the start and the length of the time that the server's clocks show again when summer
+// time ends, with the second before it. The length is 0 unless the moment lies in there.
+func (tx *Tx) repeatedHour(moment time.Time) (start time.Time, length time.Duration) {
+	if tx.clock.server == nil {
+		return moment, 0
+	}
+	next := moment.Unix() + 1
+	offset := tx.offsetAt(next)
+	setBack := tx.offsetAt(next-day) - offset
+	for change := next - next%quarterHour; setBack > 0 && change >= next-setBack; change -= quarterHour {
+		if tx.offsetAt(change-1) != offset {
+			return time.Unix(change-1, 0), time.Duration(setBack+1) * time.Second
+		}
+	}
+	return moment, 0
+}
+
+const squeeze = 10_000
+
+// stamp gives the value of a DATETIME(6) column. The repeated hour is squeezed into the last second before it, such as
+// 02:59:59.1801 for the second 02:30. So the column sorts as time passed, and reads back right to 10 ms.
 func (tx *Tx) stamp(moment time.Time) string {
+	if start, length := tx.repeatedHour(moment); length > 0 {
+		moment = start.Add(moment.Sub(start) / squeeze)
+	}
+	return tx.wallTime(moment)
+}
+
+// wallTime gives what the store's clocks show. A time from another zone may lie past the last that a column can hold.
+func (tx *Tx) wallTime(moment time.Time) string {
 	if moment = moment.UTC(); tx.clock.server != nil {
 		moment = tx.Local(moment)
 	}
@@ -185,5 +215,9 @@ func (tx *Tx) timeOrNil(column dbTime) *time.Time {
 		}
 	}
 	date.Zoned = date.Zoned || tx.clock.server == nil
-	return new(tx.Place(date))
+	moment := tx.Place(date)
+	if start, length := tx.repeatedHour(moment); moment.Sub(start) < length/squeeze {
+		moment = tx.Local(start.Add(moment.Sub(start) * squeeze))
+	}
+	return &moment
 }

@@ -69,7 +69,7 @@ func (tx *Tx) Log(filter LogFilter, page domain.Page) ([]domain.LogEntry, error)
 
 // LogSince gives the entries that follow an id, oldest first and without replaced texts. It leaves out those of other
 // tasks, and those up to the id that is given for their task. The id of the latest entry of all comes with them.
-// It goes by ids because times repeat when summer time ends, and an import brings its own.
+// It goes by ids because an import brings its own times.
 func (tx *Tx) LogSince(after int64, tasks map[int64]int64) (_ []domain.LogEntry, end int64, _ error) {
 	var rows []logRow
 	err := tx.each(func(found *sqlx.Rows) error {

@@ -132,25 +132,24 @@ func (r *Restorer) ReserveTaskIDs(highest int64) error {
 	return r.tx.send("DELETE FROM tasks WHERE id = ?", highest)
 }
 
-// complete adds to a row the file's id, if the table keeps those, and other programs' columns.
-func (r *Restorer) complete(table foreign.Table, id int64, row record, extra domain.Row) (record, error) {
-	if r.keepsIDs[table] {
-		row.set("id", id)
-	}
-	columns, values, err := r.others.Writable(table, extra)
-	r.others.NoteAdded(table, extra)
-	return record{append(row.columns, columns...), append(row.values, values...)}, err
-}
-
 // AddTask stores a task under a UUID, by which its id is found later. That saves a round trip for each.
 func (r *Restorer) AddTask(task *domain.ArchivedTask, storedUUID string) error {
 	r.others.NoteAdded(foreign.Tasks, domain.Row{"uuid": {Value: task.UUID}})
 	task.UUID = storedUUID
-	row, err := r.complete(foreign.Tasks, task.ID, r.tx.taskRecord(&task.Task), task.Extra)
+	statement, values, err := r.insertOf(foreign.Tasks, task.ID, r.tx.taskRecord(&task.Task), task.Extra)
 	if err != nil {
 		return err
 	}
-	return r.tx.send(row.insertInto("tasks"), row.values...)
+	return r.tx.send(statement, values...)
+}
+
+// insertOf gives the statement for a row with the file's id, if the table keeps those, and other programs' values.
+func (r *Restorer) insertOf(table foreign.Table, id int64, row record, extra domain.Row) (string, []any, error) {
+	if r.keepsIDs[table] {
+		row.set("id", id)
+	}
+	r.others.NoteAdded(table, extra)
+	return r.others.Insert(table, row.columns, row.values, extra)
 }
 
 // AddAssignment stores an assignment, and gives its id.
@@ -165,14 +164,14 @@ func (r *Restorer) AddResult(result *domain.ArchivedResult) (int64, error) {
 
 // add gives 0 for a row that had no id in the file, since nothing refers to that.
 func (r *Restorer) add(table foreign.Table, fileID int64, row record, extra domain.Row) (int64, error) {
-	row, err := r.complete(table, fileID, row, extra)
+	statement, values, err := r.insertOf(table, fileID, row, extra)
 	id := fileID
 	switch {
 	case err != nil:
 	case r.keepsIDs[table] || fileID == 0:
-		err = r.tx.send(row.insertInto(table.Name), row.values...)
+		err = r.tx.send(statement, values...)
 	default:
-		id, err = r.tx.insert(table.Name, row)
+		id, err = r.tx.run(statement, values...)
 	}
 	r.others.NoteID(table, fileID, id)
 	return id, err

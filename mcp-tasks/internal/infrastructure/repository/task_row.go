@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"mcp-servers/mcp-tasks/internal/domain"
 	"mcp-servers/shared/contracts"
@@ -58,7 +59,7 @@ func (tx *Tx) taskRecord(t *contracts.Task) record {
 	row.set("created_by", t.CreatedBy)
 	row.set("created_by_type", string(t.CreatedByType))
 	row.set("parent_task_id", t.ParentTaskID)
-	row.set("due_date", tx.stampOrNull(t.DueDate))
+	row.set("due_date", tx.StampDueDate(t.DueDate))
 	row.set("created_at", tx.stampOrNull(t.CreatedAt))
 	row.set("updated_at", tx.stampOrNull(t.UpdatedAt))
 	row.set("completed_at", tx.stampOrNull(t.CompletedAt))
@@ -75,6 +76,14 @@ func (tx *Tx) taskRecord(t *contracts.Task) record {
 	row.set("mcp_awaiting_answer", t.AwaitingAnswer)
 	row.set("mcp_discovered_from", t.DiscoveredFrom)
 	return row
+}
+
+// StampDueDate keeps the time that was typed, since the column has no fractions for stamp to use.
+func (tx *Tx) StampDueDate(due *time.Time) any {
+	if due == nil {
+		return nil
+	}
+	return tx.wallTime(due.Truncate(time.Second))
 }
 
 func (tx *Tx) deferralOf(column dbTime) *contracts.Deferral {
