@@ -131,9 +131,10 @@ var (
 		"track track_id capacity starts_at conference_id")
 )
 
-var formWords = strings.Fields("hash hashed digest md sha bcrypt crypt crypted encrypted enc cipher ciphertext " +
-	"plain plaintext clear raw text value string str data blob bin hex base b pem json " +
-	"old new prev previous current temp tmp backup history confirm confirmation reset v")
+var formWords = strings.Fields("hash hashed digest md sha bcrypt scrypt argon pbkdf aes crypt crypted encrypted enc " +
+	"cipher ciphertext plain plaintext clear raw text value string str data blob bin hex base b pem json " +
+	"old new prev previous current legacy temp tmp backup history confirm confirmation reset v " +
+	"live test sandbox prod production staging dev")
 
 // secretKinds lists words that alone say too little, each with the words before it that make a secret of it.
 var secretKinds = []struct {
@@ -141,14 +142,19 @@ var secretKinds = []struct {
 	kinds []string
 }{
 	{"key", strings.Fields("api secret private priv access auth authentication encryption decryption crypto signing " +
-		"hmac activation reset recovery session master client consumer app license licence webhook totp otp security")},
+		"hmac activation reset recovery session master client consumer app license licence webhook totp otp security " +
+		"secure login sso mfa tfa factor shared preshared password")},
 	{"code", strings.Fields("recovery backup reset auth authorization verification activation confirmation access " +
-		"security otp secret pin")},
+		"security otp secret pin password remember mfa tfa factor")},
 	{"answer", []string{"secret", "security"}},
 	{"phrase", []string{"pass", "seed", "recovery", "secret"}},
 	{"string", []string{"authentication", "connection"}},
+	{"url", []string{"database", "db", "connection"}},
+	{"uri", []string{"database", "db", "connection"}},
+	{"header", []string{"auth", "authorization"}},
+	{"passe", []string{"de", "motde"}},
 	{"seed", []string{"otp", "totp", "mfa"}},
-	{"hash", []string{"auth", "key", "pin", "recovery", "reset", "session", "pass", "pwd", "pw"}},
+	{"hash", []string{"auth", "key", "pin", "recovery", "reset", "session", "pass", "pwd", "pw", "nt", "ntlm"}},
 }
 
 func isSecretWord(before, word string) bool {
@@ -156,11 +162,15 @@ func isSecretWord(before, word string) bool {
 		return !slices.Contains([]string{"boarding", "season", "day", "first", "second", "render"}, before)
 	}
 	switch word = strings.TrimSuffix(word, "s"); word {
-	case "pw", "pwd", "psw", "pswd", "salt", "otp", "totp", "jwt", "cvv", "cvc", "credential":
+	case "pw", "pwd", "psw", "pswd", "salt", "otp", "totp", "jwt", "cvv", "cvc", "credential", "psk", "dsn",
+		"kennwort", "wachtwoord", "senha", "contrasena", "contraseña":
 		return true
 	}
 	// These also count where a name runs its words together, as in newpassword and passwordhash.
-	stem := strings.TrimSuffix(strings.TrimSuffix(word, "hash"), "salt")
+	stem := word
+	for _, form := range [...]string{"hash", "salt", "md", "sha"} {
+		stem = strings.TrimSuffix(stem, form)
+	}
 	for _, ending := range [...]string{"password", "passwd", "passwort", "passcode", "secret", "token"} {
 		if strings.HasSuffix(stem, ending) {
 			return true

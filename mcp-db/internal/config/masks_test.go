@@ -13,10 +13,13 @@ func TestNamesOfSecrets(t *testing.T) {
 		remember_token accessToken reset_password_token token token_hash session_tokens refreshtoken api_key apiKey
 		APIKey apikey api_key_encrypted client_secret secret secret_key secret_key_base private_key_pem passphrase
 		two_factor_secret two_factor_recovery_codes user_activation_key secret_access_key authentication_string
-		otp_secret smtp_pass password_sha256 credentials security_answer legacy_password auth_key`
+		otp_secret smtp_pass password_sha256 credentials security_answer legacy_password auth_key api_key_live
+		password_argon2 password_legacy passwordmd5 mfa_key two_factor_code preshared_key psk nt_hash remember_code
+		forgotten_password_code database_url connection_uri dsn auth_header kennwort senha contraseña mot_de_passe`
 	const others = `password_changed_at token_type token_id secret_name password_hint meta_key public_key key code
 		idempotency_key country_code hash commit_hash passport bypass compass boarding_pass passenger tokenizer
-		secretary api_key_id token_expires name value data text email session_id monkey passes_left`
+		secretary api_key_id token_expires name value data text email session_id monkey passes_left url
+		avatar_url curl header resenha impasse test live_url token_symbol`
 	for want, names := range map[bool]string{true: secrets, false: others} {
 		for name := range strings.FieldsSeq(names) {
 			if NamesSecret(name) != want {
