@@ -52,6 +52,15 @@ agents:
 	same(t, "the setups of a task that left their files alone", w.await(t, "setup-2"), "ran")
 }
 
+func TestWorkWithstandsAnAgentThatDeletesItsRepository(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, embeddedStore(t), workConfig)
+	w.add(t, "Deletes", `rm .git; touch deleted.txt`)
+	w.add(t, "Starts anew", `rm .git; git init -q; touch anew.txt`)
+	holds(t, w.work(t, 0), "2 completed")
+	same(t, "the merged files", w.git(t, "diff", "--name-only", "HEAD...mcp-tasks/work"), "anew.txt\ndeleted.txt")
+}
+
 func TestWorkWithstandsAnAgentsGit(t *testing.T) {
 	t.Parallel()
 	w := newWorkshop(t, embeddedStore(t), workConfig)

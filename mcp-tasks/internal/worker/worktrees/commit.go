@@ -16,6 +16,14 @@ import (
 var ErrOtherRepository = errors.New("files in a git repository of their own cannot be merged")
 
 func (t *Tree) status(ctx context.Context) (git.Status, error) {
+	// An agent may have deleted or replaced .git. Git would then work on another repository, such as one further up.
+	if found, _ := git.Find(t.Folder); found.GitDir != t.repo.GitDir {
+		link := filepath.Join(t.Folder, ".git")
+		err := errors.Join(os.RemoveAll(link), os.WriteFile(link, []byte("gitdir: "+t.repo.GitDir+"\n"), 0o600))
+		if err != nil {
+			return git.Status{}, err
+		}
+	}
 	return t.repo.Status(context.WithoutCancel(ctx), "--untracked-files=all", "--ignored=matching")
 }
 
