@@ -39,12 +39,16 @@ func TestAPassIsForgottenWhenWhatGitOverlooksChanges(t *testing.T) {
 	p := newCheckedProject(t, embeddedStore(t), stateCheck+"  writes: mkdir -p build; echo >>build/report\n")
 	gittest.Commit(t, p.root, projecttest.Files{".gitignore": ".env*\n*.local\nbuild\nvendor\n", "local.ini": "1"})
 	gittest.Run(t, p.root, "update-index", "--skip-worktree", "local.ini")
+	gittest.Run(t, p.root, "clone", "-q", ".", "nested")
+	gittest.Run(t, p.root, "clone", "-q", ".", "module")
+	gittest.Run(t, p.root, "add", "module")
 	p.person(t, "trust")
 	client := p.agent(t)
 	task := claimNew(t, client, "Try settings")
 	for i, file := range []string{
 		"settings.local", "build/lib/generated.py", "build/lib/generated.py", ".env", "local.ini",
 		"node_modules/.package-lock.json", "vendor/composer/installed.json", "web/node_modules/a/index.js",
+		"nested/state", "module/build/generated.py",
 		"node_modules/a/index.js", ".venv/lib/python3.13/site-packages/flask/app.py",
 	} {
 		p.write(t, file, strings.Repeat("changed", i+1))

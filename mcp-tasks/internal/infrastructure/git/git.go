@@ -188,15 +188,23 @@ func (r Repo) Ignored(ctx context.Context) ([]string, error) {
 	return listUntracked(ctx, r.Dir, "--ignored", "--directory")
 }
 
-// Unwatched lists the tracked files whose changes git was told to overlook, with assume-unchanged or skip-worktree.
-func (r Repo) Unwatched(ctx context.Context) (files []string, err error) {
-	listed, err := Run(ctx, r.Dir, "ls-files", "-z", "-v")
-	for _, record := range Records(listed) {
-		if tag, name, _ := strings.Cut(record, " "); tag == "S" || tag == strings.ToLower(tag) {
-			files = append(files, name)
+// Unwatched lists what may change without git noticing, apart from what it ignores: the files that are marked
+// assume-unchanged or skip-worktree, and the folders of submodules and of other repositories.
+func (r Repo) Unwatched(ctx context.Context) (paths []string, err error) {
+	listed, err := listUntracked(ctx, r.Dir, "-v", "--stage")
+	for _, record := range listed {
+		tag, rest, _ := strings.Cut(record, " ")
+		entry, name, _ := strings.Cut(rest, "\t")
+		switch {
+		case tag == "?":
+			if strings.HasSuffix(rest, "/") {
+				paths = append(paths, rest)
+			}
+		case tag == "S" || tag == strings.ToLower(tag) || strings.HasPrefix(entry, linkMode):
+			paths = append(paths, name)
 		}
 	}
-	return files, err
+	return paths, err
 }
 
 // HasPath reports whether a tree or commit holds a file or folder.

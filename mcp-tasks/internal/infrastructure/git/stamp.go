@@ -20,9 +20,9 @@ func Stamp(path string) string {
 	return fmt.Sprint(info.Size(), info.Mode(), info.ModTime().UnixNano())
 }
 
-// StampAll is Stamp for a file, or for a folder with the files in it. It leaves out Python's caches, other work trees
-// and the skipped folders, and is "" if that leaves no file. It counts the entries off a budget. If that ends below
-// zero, it has given up.
+// StampAll is Stamp for a file, or for a folder with the files in it. It leaves out Python's caches, git's own folders,
+// other work trees and the skipped folders, and is "" if that leaves no file. It counts the entries off a budget. If
+// that ends below zero, it has given up.
 func StampAll(path string, budget *int, skipped ...string) string {
 	path = filepath.Clean(path)
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
@@ -30,7 +30,8 @@ func StampAll(path string, budget *int, skipped ...string) string {
 	}
 	var files []string
 	for folders := []string{path}; len(folders) > 0 && *budget >= 0; folders = folders[1:] {
-		if filepath.Base(folders[0]) == "__pycache__" || slices.Contains(skipped, folders[0]) ||
+		name := filepath.Base(folders[0])
+		if name == "__pycache__" || name == ".git" || slices.Contains(skipped, folders[0]) ||
 			isLinkedWorkTree(folders[0]) {
 			continue
 		}

@@ -42,20 +42,19 @@ func (p Project) recall(ctx context.Context, config Config) (result Result, m *m
 			if !snapshot.IsDirty() {
 				tree, _ = repo.TreeOf(ctx, snapshot.Commit) // Without it nothing is remembered.
 			}
-			m = p.memoryOf(ctx, repo, tree)
+			m = p.memoryOf(repo, tree)
 		}
 	}
 	result.Checks = m.load(ctx, config.Checks)
 	return result, m
 }
 
-func (p Project) memoryOf(ctx context.Context, repo git.Repo, tree string) *memory {
-	unwatched, noList := repo.Unwatched(ctx)
+func (p Project) memoryOf(repo git.Repo, tree string) *memory {
 	files, noRoot := project.Open(p.Root)
-	if noList != nil || noRoot != nil || tree == "" {
+	if noRoot != nil || tree == "" {
 		return nil
 	}
-	return &memory{repo, files, p.DataDir, digest(tree, repo.Prefix(), files.Fingerprint(unwatched))}
+	return &memory{repo, files, p.DataDir, digest(tree, repo.Prefix())}
 }
 
 func (m *memory) folder() string { return filepath.Join(m.repo.CommonDir, "mcp-tasks-checks") }
@@ -78,7 +77,7 @@ func (m *memory) ignored(ctx context.Context, outcomes []domain.CheckOutcome) st
 	for _, outcome := range outcomes {
 		limit += entriesPerMillisecond * int(outcome.DurationMS)
 	}
-	return m.files.IgnoredFingerprint(ctx, m.repo, m.dataDir, limit)
+	return m.files.Fingerprint(ctx, m.repo, m.dataDir, limit)
 }
 
 // load gives an outcome for each check, which is not_run where none is stored that still holds.

@@ -130,7 +130,7 @@ func (p Project) rewrittenSince(ctx context.Context, before git.Snapshot) (files
 // RunOnCopy runs the checks in a folder that holds a copy of a tree, such as what is staged.
 func (p Project) RunOnCopy(ctx context.Context, config Config, tree, folder string, progress Progress) (Result, error) {
 	repo, _ := git.Find(p.Root)
-	result := Result{Checks: p.memoryOf(ctx, repo, tree).load(ctx, config.Checks)}
+	result := Result{Checks: p.memoryOf(repo, tree).load(ctx, config.Checks)}
 	return result, p.executeRed(ctx, result.Checks, folder, progress)
 }
 
