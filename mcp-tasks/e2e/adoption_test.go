@@ -10,8 +10,8 @@ import (
 
 var adoptedRows = []step{
 	ok("tasks_list", `{}`, "tasks.*.id", "8,7,3"),
-	ok("tasks_get", `{"id":3}`, "task.title", "Übersicht prüfen", "task.description", "Größe und Maße", "task.metadata",
-		`{"source":"chat"}`,
+	ok("tasks_get", `{"id":3}`, "task.title", "Übersicht prüfen", "task.description", "Größe und Maße",
+		"task.metadata", `{"source":"chat"}`,
 		"task.created_at", "~2025-12-20T09:00:00.123456", "task.updated_at", "~2025-12-21T10:00:00", "task.priority",
 		"2", "subtasks.*.id", "7",
 		"assignments.0.assignee", "Jürgen", "assignments.0.notes", "Bitte zügig", "results.0.cost_usd", "0.00125",

@@ -52,7 +52,7 @@ function restore(form) {
     if (!field) continue;
     field.value = value;
     if (versionOf(field)) versionOf(field).value = shown;
-    notify(`What you typed earlier is back in the form.${found.length > 1 ? ' Another tab’s draft is kept too.' : ''}`);
+    notify(`What you typed earlier is back in the form.${found.length > 1 ? ' Another draft is kept too.' : ''}`);
   }
 }
 

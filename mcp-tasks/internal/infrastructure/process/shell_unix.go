@@ -11,25 +11,26 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Shell gives the command that runs a script in the system's shell. So that no later command hides a failure, a script
-// of several lines stops at the first line that fails, and a pipe fails if any of its commands does.
+// Shell gives the command that runs a script in the system's shell. So that no later command hides a failure, the
+// script stops at the first that fails, and a pipe fails if any of its commands does.
 func Shell(script string) Command {
 	command := Command{Program: "/bin/sh"}
-	manyLines := strings.Contains(strings.TrimSpace(script), "\n")
+	// A line such as `grep -q x file; test $? = 1` judges its commands itself.
+	stops := strings.Contains(strings.TrimSpace(script), "\n") || !strings.Contains(script, "$?")
 	if strings.Contains(strings.ReplaceAll(script, "||", ""), "|") {
 		command.Args = []string{"-o", "pipefail"}
 		if bash, err := exec.LookPath("bash"); err == nil { // Debian's sh lacks the option.
 			command = Command{Program: bash, Args: []string{"--posix", "-o", "pipefail"}}
 		}
 	}
-	if manyLines {
+	if stops {
 		command.Args = append(command.Args, "-e")
 	}
 	// The shell itself explains a script that can't be parsed.
 	if file, err := parse(script); err == nil {
 		var adjusted strings.Builder
 		changed := adjustPipes(file)
-		if (manyLines && stopAtFailures(file) || changed) && syntax.NewPrinter().Print(&adjusted, file) == nil {
+		if (stops && stopAtFailures(file) || changed) && syntax.NewPrinter().Print(&adjusted, file) == nil {
 			script = adjusted.String()
 		}
 	}
@@ -99,7 +100,10 @@ func stopAtFailures(file *syntax.File) (changed bool) {
 			blocks = append(blocks, node.Do)
 		}
 	}
-	for _, lines := range append(blocks, file.Stmts) {
+	if len(file.Stmts) > 1 {
+		blocks = append(blocks, file.Stmts)
+	}
+	for _, lines := range blocks {
 		for i, line := range lines {
 			first := line
 			for joinedBy(syntax.AndStmt, first) != nil {

@@ -37,6 +37,8 @@ func TestNoLaterCommandHidesAFailure(t *testing.T) {
 		"cat <<END | grep -q passed && true\n$(CMD)\nEND\n:":   {green, "true"},
 		"for i in 1 2; do\n  CMD && true\n  echo $i\ndone":     {green, red},
 		"for i in 1 2; do false && break; done\nCMD":           {green, red},
+		"CMD; echo done":                                       {green, red},
+		"CMD | grep -q error; test $? = 1":                     {green, "echo error"},
 		"(cd . && CMD && true)\ntrue":                          {green, red},
 		"if\n  false && true\n  true\nthen\n  CMD\nfi\necho a": {green, red},
 	} {

@@ -35,7 +35,7 @@ type linter struct {
 	// ownTargets matches a config that names what to check, which then decides for a whole folder.
 	ownTargets string
 	targets    targets
-	// takesMany is for a tool whose older versions read only one file a run. With these arguments, newer ones exit with 0.
+	// takesMany is for a tool whose older versions read one file a run. Newer ones exit with 0 on these arguments.
 	takesMany []string
 	args      []string
 	// optional is an argument that some configs rule out. The tool is run without it if it prints the refusal.
