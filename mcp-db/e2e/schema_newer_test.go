@@ -55,6 +55,55 @@ func TestTheUndoOfAScriptAsksBeforeItsFirstStep(t *testing.T) {
 	}
 }
 
+func TestAScriptsConflictsAreFoundBeforeItsUndoBegins(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ sql, since, conflict, back string }{
+		{
+			"ALTER TABLE t ADD cents INT; UPDATE t SET cents = ROUND(m * 100); ALTER TABLE t DROP m",
+			"DELETE FROM t WHERE id = 2", "it was deleted", "INSERT INTO t VALUES (2, 2, 2, 'b', 568)",
+		},
+		{
+			"DELETE FROM t WHERE id = 2; ALTER TABLE t ADD UNIQUE (o)",
+			"INSERT INTO t (id, n) VALUES (2, 9)", "has taken its key", "DELETE FROM t WHERE id = 2",
+		},
+		{
+			"UPDATE t SET s = 'x'; CREATE INDEX by_s ON t (s)",
+			"UPDATE t SET s = 'y'", "has changed since", "UPDATE t SET s = 'x'",
+		},
+	} {
+		db := newDatabase(t, ledger)
+		client, start := connect(t, db), schemaDump(t, db)
+		done := client.OK(t, "db_apply", testkit.Args{"sql": c.sql, "confirm": true})
+		db.Exec(t, c.since)
+		written := schemaDump(t, db)
+		client.Refused(t, "db_undo", testkit.Args{"undo_id": done.Get("undo_id"), "confirm": true},
+			c.conflict, "Nothing was changed")
+		wantDump(t, db, written, "after the refused undo of "+c.sql)
+		db.Exec(t, c.back)
+		client.OK(t, "db_undo", undoOf(done))
+		wantDump(t, db, start, "after the undo of "+c.sql)
+		client.Stop()
+	}
+}
+
+func TestAScriptsOwnSchemaChangesAreNoConflict(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, ledger+`CREATE TABLE u (id INT PRIMARY KEY, s VARCHAR(10) NOT NULL);
+		CREATE TABLE tag (name VARCHAR(9) COLLATE utf8mb4_bin PRIMARY KEY); INSERT INTO tag VALUES ('a'), ('A')`)
+	c, start := connect(t, db), schemaDump(t, db)
+	for _, sql := range []string{
+		"UPDATE t SET m = 1; ALTER TABLE t DROP m; ALTER TABLE t ADD m DECIMAL(6,3)",
+		"UPDATE t SET m = 1; ALTER TABLE t CHANGE m old_m DECIMAL(6,3), ADD m DECIMAL(6,3)",
+		"UPDATE t SET m = 1; ALTER TABLE t ADD k INT; UPDATE t SET k = id + 5; ALTER TABLE t DROP PRIMARY KEY, " +
+			"CHANGE id old_id INT, CHANGE k id INT NOT NULL, ADD PRIMARY KEY (id)",
+		"UPDATE t SET s = 'x'; ALTER TABLE t RENAME TO old_t; ALTER TABLE u RENAME TO t",
+		"DELETE FROM tag WHERE name = 'A'; ALTER TABLE tag MODIFY name VARCHAR(9) COLLATE utf8mb4_general_ci",
+	} {
+		c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", testkit.Args{"sql": sql, "confirm": true})))
+		wantDump(t, db, start, "after the undo of "+sql)
+	}
+}
+
 func TestOldValuesThatCannotFindTheirRowsAreNotDiscardedUnasked(t *testing.T) {
 	t.Parallel()
 	for _, sql := range []string{"ALTER TABLE t DROP m", "ALTER TABLE t MODIFY m DECIMAL(4,1), CHANGE s s TEXT"} {

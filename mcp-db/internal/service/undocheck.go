@@ -26,8 +26,9 @@ func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*jo
 		u.noteLosses(losses...)
 		return nil
 	}}
-	var altered, unknown []domain.Name // the tables whose rows are still the same, and those of which nothing is known
-	exact := true                      // all is as the real undo would find it
+	altered := ddl.Altered{}
+	var unknown []domain.Name // the tables of which nothing is known
+	exact := true             // all is as the real undo would find it
 	for _, steps := range segments {
 		if u.stopsAt(steps[0]) {
 			return nil // what was foreseen may lie beyond; the steps that do run ask for themselves
@@ -36,29 +37,25 @@ func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*jo
 		for _, st := range steps {
 			tables = append(tables, st.Tables...)
 		}
-		among := func(names []domain.Name) bool {
-			return slices.ContainsFunc(tables, func(name domain.Name) bool { return slices.Contains(names, name) })
-		}
+		isUnknown := func(table domain.Name) bool { return slices.Contains(unknown, table) }
 		first, checked, overwritten := steps[0], false, false
 		var err error
 		switch {
-		case first.Irreversible != "" || among(unknown):
+		case first.Irreversible != "" || slices.ContainsFunc(tables, isUnknown) ||
+			slices.ContainsFunc(steps, altered.Hides):
 		case first.Schema == nil:
 			var outcome journal.Outcome
 			outcome, err = u.restoreRows(ctx, tx, steps, true)
 			checked = err == nil && !outcome.Untried
-			overwritten = slices.ContainsFunc(outcome.Conflicts, journal.Conflict.Overwritten)
-		case !among(altered) && (first.State == journal.StepDone || len(segments) == 1):
+			overwritten = slices.ContainsFunc(outcome.Conflicts, func(c journal.Conflict) bool { return c.Overwritten })
+		case first.State == journal.StepDone || len(segments) == 1:
 			_, err = u.schemaEngine().Undo(ctx, tx.Session, u.record, first, options)
 			checked = err == nil
 		}
 		if err != nil && (exact || overwritten || dbpool.IsConnectionLost(err)) {
 			return err
 		}
-		switch {
-		case first.Schema != nil && first.Operation == "alter":
-			altered = append(altered, tables...)
-		case first.Schema != nil || !checked:
+		if first.Schema == nil && !checked || first.Schema != nil && !altered.Add(first) {
 			unknown = append(unknown, tables...)
 		}
 		if first.Schema != nil {

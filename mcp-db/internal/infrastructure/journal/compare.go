@@ -106,11 +106,11 @@ func (u *setUndo) check(ctx context.Context, entries []*entry) (sound []*entry, 
 			e.present = nil
 			err = u.conflict(ctx, e, Conflict{Reason: "cannot go back before a later statement's change to it has"})
 		case e.newKey == "" && found:
-			err = u.conflict(ctx, e, Conflict{Reason: "has changed since: another row has taken its key"})
+			err = u.conflict(ctx, e, u.differs(": another row has taken its key"))
 		case e.newKey != "" && !found:
-			err = u.conflict(ctx, e, Conflict{Reason: "has changed since: it was deleted"})
+			err = u.conflict(ctx, e, u.differs(": it was deleted"))
 		case e.newKey != "" && len(u.overwritten(e)) > 0:
-			err = u.conflict(ctx, e, Conflict{Reason: changedSince + u.retyped()})
+			err = u.conflict(ctx, e, u.differs(""))
 		case filled[e.newKey] != "":
 			err = u.conflict(ctx, e, Conflict{Reason: fmt.Sprintf(
 				"cannot go back: column %q was added since, and its value would be lost with the row",

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
@@ -12,12 +13,19 @@ import (
 
 // retyped names the columns whose type has changed, as likely causes of a difference.
 func (u *setUndo) retyped() (causes string) {
-	for _, f := range u.Fields {
+	for _, f := range slices.Concat(u.Key, u.Fields) {
 		if now := u.table.Column(f.Name).Type.Declared; now != f.Type {
-			causes += fmt.Sprintf(" (column %q was %.60s, and is now %.60s)", f.Name, f.Type, now)
+			cause := fmt.Sprintf(" (column %q was %.60s, and is now %.60s)", f.Name, f.Type, now)
+			causes = strings.Replace(causes, cause, "", 1) + cause // a column of the key can be a field too
 		}
 	}
 	return causes
+}
+
+// differs is the conflict of a row that is not as the change left it.
+func (u *setUndo) differs(how string) Conflict {
+	causes := u.retyped()
+	return Conflict{Reason: "has changed since" + how + causes, Overwritten: causes == ""}
 }
 
 func (u *setUndo) skip(e *entry) {
@@ -143,12 +151,9 @@ type Conflict struct {
 	Values []changes.Value
 	// Cause is the server's objection, if any.
 	Cause error
+	// Overwritten says that someone has changed or deleted the row or taken its key, and no change of type explains it.
+	Overwritten bool
 }
-
-// Overwritten reports whether someone has changed the values that were written, in columns of the same type.
-func (c Conflict) Overwritten() bool { return c.Reason == changedSince }
-
-const changedSince = "has changed since"
 
 // ColumnConflict is a value that someone has changed since. Old is absent for an inserted row.
 type ColumnConflict struct{ Old, Written, Present changes.Value }
