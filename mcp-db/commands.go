@@ -43,7 +43,8 @@ func applyCommand(program cli.Program) *cobra.Command {
 			sql = validators.WithHexStrings(sql)
 		}
 		if !utf8.ValidString(sql) {
-			return contracts.Errorf(contracts.Invalid, "%s is not UTF-8; convert it first, as with iconv", args[0])
+			return contracts.Errorf(contracts.Invalid,
+				"%s is not UTF-8; convert it first, as with iconv, or dump binary columns with --hex-blob", args[0])
 		}
 		sql = cmp.Or(strings.TrimRight(sql, " \t\r\n"), "-- the file is empty")
 		pairs := append([]string{"sql=" + sql}, args[1:]...)

@@ -73,9 +73,20 @@ func TestSQLInAWhereValueIsRefused(t *testing.T) {
 		`{"not in":` + subquery + `}`, `{"in":"('a@x', 'b@x')"}`, `{"NOT IN":[` + subquery + `]}`, `{"!=":` +
 			subquery + `}`,
 		`{"not in":["select email from purchase"]}`, `{">":" ( select 1)"}`,
+		`{"not in":"[\"a@x\"]"}`, `{"not in":"'a@x'"}`, `{"!=":"ALL (SELECT email FROM purchase)"}`,
 	} {
 		refusedWhole(t, db, c, "db_delete", `{"table":"customer","where":{"email":`+test+`}}`, "db_apply")
 	}
 	c.OK(t, "db_delete", `{"table":"customer","where":{"email":{"not in":["a@x","select one"]},"id":{"in":3}}}`).
 		Want(t, "deleted_rows", "1")
+}
+
+func TestAPatternOfHexadecimalDigitsIsRefusedForBytes(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, "CREATE TABLE t (id VARBINARY(4) PRIMARY KEY, s TEXT); "+
+		"INSERT INTO t VALUES (x'a9f7', '0xa9f7'), ('ab', '')")
+	c := connect(t, db)
+	refusedWhole(t, db, c, "db_delete", `{"table":"t","where":{"id":{"not like":"0xa9%"}}}`, "HEX(column) LIKE")
+	c.OK(t, "db_delete", `{"table":"t","where":{"id":{"like":"a%"}}}`).Want(t, "deleted_rows", "1")
+	c.OK(t, "db_delete", `{"table":"t","where":{"s":{"like":"0xa9%"}}}`).Want(t, "deleted_rows", "1")
 }

@@ -90,7 +90,7 @@ func CheckWarnings(ctx context.Context, s *mariadb.Session) error {
 		s.Retire() // MariaDB keeps a warning until a statement reads a table
 		return contracts.Errorf(contracts.Invalid,
 			"a value could not be computed exactly, or would be cut or rounded: "+
-				"%s; make the SQL handle that case", contracts.Private(string(row[2])))
+				"%s; make the SQL handle that case, as with ROUND or a narrower WHERE", contracts.Private(string(row[2])))
 	})
 }
 

@@ -63,7 +63,7 @@ func (c comparer) invalid(why string) error {
 
 func (c comparer) compare(operator string, operand json.RawMessage) (string, error) {
 	word := strings.Join(strings.Fields(strings.ToUpper(strings.ReplaceAll(operator, "_", " "))), " ")
-	if (word == "IN" || word == "NOT IN") && startsWith(operand, '"') && bytes.ContainsAny(operand, "(, ") {
+	if (word == "IN" || word == "NOT IN") && startsWith(operand, '"') && bytes.ContainsAny(operand, "([{', ") {
 		return "", c.invalid(operator + ` takes a list of values, such as ["a", "b"]; ` + useApply)
 	}
 	var texts []string
@@ -92,6 +92,10 @@ func (c comparer) compare(operator string, operand json.RawMessage) (string, err
 	case "LIKE", "NOT LIKE":
 		if !startsWith(operand, '"') {
 			return "", c.invalid(`like takes a string, such as "a%"`)
+		}
+		if c.column.Type.Kind == domain.Binary && strings.HasPrefix(texts[0], "0x") {
+			return "", c.invalid("a pattern is matched against the bytes, not their digits; " +
+				"pass a statement with HEX(column) LIKE to db_apply")
 		}
 		pattern, err := values.Compared(domain.Type{Declared: c.column.Type.Declared}, c.column.Name, operand)
 		return c.quoted + " " + word + " " + string(pattern), err
@@ -177,6 +181,7 @@ const useApply = "for other conditions, such as a subquery, pass the whole state
 // isSubquery reports whether text reads as a query. Compared as a value it would equal no row, and differ from all.
 func isSubquery(text string) bool {
 	c := lexer.Read(text)
+	_ = c.Accept("ALL") || c.Accept("ANY")
 	bracketed := c.At("(")
 	for c.Accept("(") {
 	}
