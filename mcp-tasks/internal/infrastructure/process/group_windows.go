@@ -3,6 +3,8 @@ package process
 import (
 	"os"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -13,7 +15,14 @@ const shell = "cmd.exe"
 // Shell gives the command that runs a script in the system's shell. A script of several lines stops at the first
 // line that fails, so that a later line cannot hide the failure.
 func Shell(script string) Command {
-	lines := strings.FieldsFunc(script, func(r rune) bool { return r == '\n' })
+	// Joined as they are, a comment, an `if` or an `||` would swallow the lines that follow it.
+	blankOrComment := regexp.MustCompile(`(?i)^\s*($|#|::|@?rem(\s|$))`)
+	lines := slices.DeleteFunc(strings.Split(script, "\n"), blankOrComment.MatchString)
+	if len(lines) > 1 {
+		for i, line := range lines {
+			lines[i] = "(" + line + ")"
+		}
+	}
 	return Command{Program: shell, Args: []string{"/D", "/S", "/C", `"` + strings.Join(lines, " && ") + `"`}}
 }
 
