@@ -88,6 +88,9 @@ func NamesSecret(column string) bool {
 		if i > 0 {
 			before = words[i-1]
 		}
+		if i > 1 && before == "factor" { // two_factor_code is a secret, and form_factor_code is none
+			before = words[i-2] + before
+		}
 		if isSecretWord(before, word) {
 			return true
 		}
@@ -136,6 +139,9 @@ var formWords = strings.Fields("hash hashed digest md sha bcrypt scrypt argon pb
 	"old new prev previous current legacy temp tmp backup history confirm confirmation reset v " +
 	"live test sandbox prod production staging dev")
 
+// secondFactors has the names of a login's second step. Digits are no part of a word, so 2fa is fa.
+const secondFactors = " mfa tfa fa twofa twofactor secondfactor multifactor"
+
 // secretKinds lists words that alone say too little, each with the words before it that make a secret of it.
 var secretKinds = []struct {
 	word  string
@@ -143,9 +149,9 @@ var secretKinds = []struct {
 }{
 	{"key", strings.Fields("api secret private priv access auth authentication encryption decryption crypto signing " +
 		"hmac activation reset recovery session master client consumer app license licence webhook totp otp security " +
-		"secure login sso mfa tfa factor shared preshared password")},
+		"secure login sso shared preshared password" + secondFactors)},
 	{"code", strings.Fields("recovery backup reset auth authorization verification activation confirmation access " +
-		"security otp secret pin password remember mfa tfa factor")},
+		"security otp secret pin password remember" + secondFactors)},
 	{"answer", []string{"secret", "security"}},
 	{"phrase", []string{"pass", "seed", "recovery", "secret"}},
 	{"string", []string{"authentication", "connection"}},

@@ -15,11 +15,12 @@ func TestNamesOfSecrets(t *testing.T) {
 		two_factor_secret two_factor_recovery_codes user_activation_key secret_access_key authentication_string
 		otp_secret smtp_pass password_sha256 credentials security_answer legacy_password auth_key api_key_live
 		password_argon2 password_legacy passwordmd5 mfa_key two_factor_code preshared_key psk nt_hash remember_code
-		forgotten_password_code database_url connection_uri dsn auth_header kennwort senha contraseña mot_de_passe`
+		forgotten_password_code database_url connection_uri dsn auth_header kennwort senha contraseña mot_de_passe
+		2fa_code twofactor_code secondFactorKey`
 	const others = `password_changed_at token_type token_id secret_name password_hint meta_key public_key key code
 		idempotency_key country_code hash commit_hash passport bypass compass boarding_pass passenger tokenizer
 		secretary api_key_id token_expires name value data text email session_id monkey passes_left url
-		avatar_url curl header resenha impasse test live_url token_symbol`
+		avatar_url curl header resenha impasse test live_url token_symbol form_factor_code risk_factor_key factor_code`
 	for want, names := range map[bool]string{true: secrets, false: others} {
 		for name := range strings.FieldsSeq(names) {
 			if NamesSecret(name) != want {
@@ -46,6 +47,7 @@ func TestMaskRules(t *testing.T) {
 		"sessions.id": domain.Secret, "Sessions.payload": domain.Secret, "django_session.session_data": domain.Secret,
 		"chat_sessions.id": domain.Unmasked, "sessions.user_agent": domain.Unmasked, "api_keys.id": domain.Unmasked,
 		"sessions.key": domain.Unmasked, "token_types.value": domain.Unmasked,
+		"emission_factor.key": domain.Unmasked, "two_factor.key": domain.Secret,
 	} {
 		table, name, _ := strings.Cut(column, ".")
 		if got := policy.MaskOf(domain.Name{Database: "app", Name: table}, name, true); got != want {
