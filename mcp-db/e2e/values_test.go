@@ -269,6 +269,9 @@ func TestAFloatThatWasReadFindsItsRow(t *testing.T) {
 		}
 	}
 	found("f > ?", "1.1").Want(t, "data.0.ids", "3")
+	found("(f, id) > (?, ?)", "1.1", "1").Want(t, "data.0.ids", "3") // the next page does not repeat the row
+	found("(id, f) IN ((?, ?), (?, ?))", "1", "1.1", "2", "-19.99").Want(t, "data.0.ids", "1,2")
+	found("? BETWEEN f AND f", "1.1").Want(t, "data.0.ids", "1")
 	found("f = ? AND d = ?", "1.1", "1.1").Want(t, "data.0.ids", "1")
 	found("f = ? OR f = ? OR id = 4", "1.10000001", "1.100000023841858").Want(t, "data.0.ids", "1,4")
 	found("f - ? > 0", "1.1").Want(t, "data.0.ids", "1,3") // arithmetic gets the number as it is written
@@ -277,4 +280,7 @@ func TestAFloatThatWasReadFindsItsRow(t *testing.T) {
 
 	c.OK(t, "db_apply", `{"sql": "UPDATE m SET f = ?, d = ? WHERE f = ?", "params": [2.2, 2.2, 1.1]}`)
 	c.OK(t, "db_select", query("SELECT f, d FROM m WHERE id = 1")).Want(t, "data", `[{"f":2.2,"d":2.2}]`)
+
+	c.OK(t, "db_apply", `{"sql": "INSERT INTO m (id, f) VALUES (123456790, 3.3)"}`) // as a FLOAT, the id is 123456792
+	found("(f, id) = (?, ?)", "3.3", "123456790").Want(t, "data.0.ids", "123456790")
 }

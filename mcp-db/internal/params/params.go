@@ -30,8 +30,9 @@ type Use struct {
 	Stored bool           // it is assigned to that column, and not compared with it
 	// MayMeetID says that it may meet a binary column as it is, though it is not known which.
 	MayMeetID bool
-	// MeetsFloat says that it is compared with one FLOAT column, and neither is computed with.
-	MeetsFloat bool
+	// MeetsFloat says that it is compared with FLOAT columns, and that nothing is computed on the way.
+	// MayMeetInteger says that it may be meant for an integer beside them, as in (score, id) > (?, ?).
+	MeetsFloat, MayMeetInteger bool
 }
 
 // Uses returns the use of each placeholder of a script. The tables are those that it names and that exist.
@@ -90,6 +91,15 @@ func (t *term) add(column *domain.Column) {
 
 // use is the meaning of the term's placeholders, in a statement that may have bytes elsewhere.
 func (t *term) use(mayMeetBytes bool) Use {
+	has := func(kind domain.Kind) bool { return slices.Contains(t.others, kind) }
+	use := t.useOfHex(mayMeetBytes)
+	use.MeetsFloat = has(domain.Float) && !has(domain.Double) && !has(domain.Decimal) &&
+		t.compares && !t.stores && !t.unknown && !t.computes
+	use.MayMeetInteger = has(domain.Integer) || has(domain.Bit)
+	return use
+}
+
+func (t *term) useOfHex(mayMeetBytes bool) Use {
 	text, direct := slices.ContainsFunc(t.others, holdsText), !t.unknown && !t.computes
 	switch {
 	case t.hex && t.prefixed:
@@ -100,8 +110,6 @@ func (t *term) use(mayMeetBytes bool) Use {
 		return Use{Meaning: Bytes, Column: t.binary[0], Stored: t.stores}
 	case len(t.binary) > 1 && !text && direct:
 		return Use{Meaning: Bytes, MayMeetID: true}
-	case slices.Equal(t.others, []domain.Kind{domain.Float}) && direct && t.compares && !t.stores:
-		return Use{Meaning: Text, MeetsFloat: true}
 	case !mayMeetBytes, text && len(t.binary) == 0 && !t.unknown && !t.bytesMade:
 		return Use{Meaning: Text}
 	}

@@ -43,13 +43,15 @@ func dependsOnColumns(sql string, given []json.RawMessage) bool {
 	return slices.ContainsFunc([]string{`'0x`, `"0x`, `'0X`, `"0X`}, isInSQL) ||
 		slices.ContainsFunc(given, func(value json.RawMessage) bool {
 			_, _, found := values.Hexadecimal(value)
-			_, isFloat := values.ShownFloat(value)
+			_, _, isFloat := values.ShownFloat(value)
 			return found || isFloat
 		})
 }
 
 func literalFor(use params.Use, value json.RawMessage, number int) (values.Literal, error) {
-	if stored, isFloat := values.ShownFloat(value); isFloat && use.MeetsFloat {
+	// An integer compares alike with a fraction and with its FLOAT, but a large whole number must keep its digits.
+	stored, whole, isFloat := values.ShownFloat(value)
+	if isFloat && use.MeetsFloat && (!whole || !use.MayMeetInteger) {
 		return stored, nil
 	}
 	digits, prefixed, found := values.Hexadecimal(value)

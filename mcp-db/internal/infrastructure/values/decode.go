@@ -166,16 +166,17 @@ func floatLiteral(t domain.Type, text string) (Literal, error) {
 }
 
 // ShownFloat returns the FLOAT that a reply shows as this JSON number, if there is one and its exact value is another.
-func ShownFloat(value json.RawMessage) (stored Literal, found bool) {
+// whole says that the number has no fraction.
+func ShownFloat(value json.RawMessage) (stored Literal, whole, found bool) {
 	given, err := strconv.ParseFloat(string(bytes.TrimSpace(value)), 64)
 	exact := float64(float32(given))
 	if err != nil || exact == given {
-		return "", false
+		return "", false, false
 	}
 	if shown, _ := strconv.ParseFloat(strconv.FormatFloat(exact, 'e', -1, 32), 64); shown != given {
-		return "", false
+		return "", false, false
 	}
-	return doubleLiteral(exact), true
+	return doubleLiteral(exact), given == math.Trunc(given), true
 }
 
 // Param returns the literal for a placeholder's value, whose type is its JSON type.
