@@ -70,6 +70,14 @@ func TestAScriptsConflictsAreFoundBeforeItsUndoBegins(t *testing.T) {
 			"UPDATE t SET s = 'x'; CREATE INDEX by_s ON t (s)",
 			"UPDATE t SET s = 'y'", "has changed since", "UPDATE t SET s = 'x'",
 		},
+		{ // a statement that cannot be judged yet does not hide those beside it
+			"DELETE FROM t WHERE id = 2; UPDATE t SET s = 'x'; ALTER TABLE t DROP m",
+			"UPDATE t SET s = 'y'", "has changed since", "UPDATE t SET s = 'x'",
+		},
+		{
+			"INSERT INTO owner VALUES (3); UPDATE t SET s = 'x'; RENAME TABLE t TO old_t",
+			"DELETE FROM owner WHERE id = 3", "it was deleted", "INSERT INTO owner VALUES (3)",
+		},
 	} {
 		db := newDatabase(t, ledger)
 		client, start := connect(t, db), schemaDump(t, db)
@@ -96,10 +104,30 @@ func TestAScriptsOwnSchemaChangesAreNoConflict(t *testing.T) {
 		"UPDATE t SET m = 1; ALTER TABLE t CHANGE m old_m DECIMAL(6,3), ADD m DECIMAL(6,3)",
 		"UPDATE t SET m = 1; ALTER TABLE t ADD k INT; UPDATE t SET k = id + 5; ALTER TABLE t DROP PRIMARY KEY, " +
 			"CHANGE id old_id INT, CHANGE k id INT NOT NULL, ADD PRIMARY KEY (id)",
+		"UPDATE t SET s = 'x'; DELETE FROM t WHERE id = 2; ALTER TABLE t DROP m",
+		"INSERT INTO owner VALUES (3); UPDATE t SET o = 3; RENAME TABLE t TO old_t",
 		"UPDATE t SET s = 'x'; ALTER TABLE t RENAME TO old_t; ALTER TABLE u RENAME TO t",
 		"DELETE FROM tag WHERE name = 'A'; ALTER TABLE tag MODIFY name VARCHAR(9) COLLATE utf8mb4_general_ci",
 	} {
 		c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", testkit.Args{"sql": sql, "confirm": true})))
+		wantDump(t, db, start, "after the undo of "+sql)
+	}
+}
+
+func TestAnArchiveDoesNotStayForRowsThatOnlyTheRehearsalSkipped(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, ledger+`ALTER TABLE owner ADD name TEXT; INSERT INTO t VALUES (3, 1, 3, 9, 'abcdefghij');
+		CREATE TABLE archive LIKE t`)
+	c, start := connect(t, db), schemaDump(t, db)
+	for _, sql := range []string{
+		"INSERT INTO archive SELECT * FROM t WHERE id = 3; DELETE FROM t WHERE id = 3; ALTER TABLE t ADD UNIQUE (s)",
+		"INSERT INTO archive SELECT * FROM t; DELETE FROM t; DELETE FROM owner; ALTER TABLE owner DROP name",
+		"INSERT INTO archive SELECT * FROM t; CREATE INDEX by_s ON archive (s); DELETE FROM t; DELETE FROM owner; " +
+			"ALTER TABLE owner DROP name",
+	} {
+		done := c.OK(t, "db_apply", testkit.Args{"sql": sql, "confirm": true})
+		c.OK(t, "db_undo", testkit.Args{"undo_id": done.Get("undo_id"), "skip_conflicts": true}).
+			Want(t, "skipped_rows", "0")
 		wantDump(t, db, start, "after the undo of "+sql)
 	}
 }

@@ -161,11 +161,15 @@ func (u *undoing) run(ctx context.Context) error {
 			return err
 		}
 		segments := u.segments()
+		var lastSkipped *journal.Step // by the rehearsal
 		if u.DryRun || len(segments) > 1 && !u.automatic {
 			if err := u.rehearse(ctx, tx, segments); err != nil || u.DryRun {
 				return err
 			}
 			tx.Close(ctx)
+			if n := len(u.skippedSteps); n > 0 {
+				lastSkipped = u.skippedSteps[n-1]
+			}
 			u.undoResult = undoResult{losses: u.losses, lost: u.lost.ValuesOnly()}
 		}
 		if err := u.seekApproval(ctx); err != nil {
@@ -174,6 +178,9 @@ func (u *undoing) run(ctx context.Context) error {
 		for _, steps := range segments {
 			if u.stopsAt(steps[0]) {
 				return nil
+			}
+			if u.skipped == 0 && slices.Contains(steps, lastSkipped) {
+				u.lost = journal.Lost{} // the rehearsal may have erred, and from here on the undo sees for itself
 			}
 			if err := u.undoSegment(ctx, tx, steps); err != nil {
 				return err

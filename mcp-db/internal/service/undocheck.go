@@ -26,26 +26,21 @@ func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*jo
 		u.noteLosses(losses...)
 		return nil
 	}}
-	altered := ddl.Altered{}
-	var unknown []domain.Name // the tables of which nothing is known
-	exact := true             // all is as the real undo would find it
+	var pending ddl.Pending
+	exact := true // all is as the real undo would find it
 	for _, steps := range segments {
 		if u.stopsAt(steps[0]) {
 			return nil // what was foreseen may lie beyond; the steps that do run ask for themselves
 		}
-		var tables []domain.Name
-		for _, st := range steps {
-			tables = append(tables, st.Tables...)
-		}
-		isUnknown := func(table domain.Name) bool { return slices.Contains(unknown, table) }
 		first, checked, overwritten := steps[0], false, false
+		visible := pending.Visible(steps)
+		exact = exact && len(visible) == len(steps)
 		var err error
 		switch {
-		case first.Irreversible != "" || slices.ContainsFunc(tables, isUnknown) ||
-			slices.ContainsFunc(steps, altered.Hides):
+		case len(visible) == 0:
 		case first.Schema == nil:
 			var outcome journal.Outcome
-			outcome, err = u.restoreRows(ctx, tx, steps, true)
+			outcome, err = u.restoreRows(ctx, tx, visible, true)
 			checked = err == nil && !outcome.Untried
 			overwritten = slices.ContainsFunc(outcome.Conflicts, func(c journal.Conflict) bool { return c.Overwritten })
 		case first.State == journal.StepDone || len(segments) == 1:
@@ -55,13 +50,13 @@ func (u *undoing) rehearse(ctx context.Context, tx *changes.Tx, segments [][]*jo
 		if err != nil && (exact || overwritten || dbpool.IsConnectionLost(err)) {
 			return err
 		}
-		if first.Schema == nil && !checked || first.Schema != nil && !altered.Add(first) {
-			unknown = append(unknown, tables...)
+		if first.Schema != nil || !checked {
+			pending.Add(steps...)
 		}
 		if first.Schema != nil {
 			u.restored += first.Rows
 		}
-		if exact = exact && checked && first.Schema == nil; !checked {
+		if exact = exact && checked && first.Schema == nil; !checked || len(visible) < len(steps) {
 			u.notes = []string{"Not all could be checked: a dry run fires no trigger and changes no schema."}
 		}
 	}

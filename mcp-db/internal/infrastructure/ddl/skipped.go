@@ -44,37 +44,3 @@ func Strands(step *journal.Step, skipped []*journal.Step) bool {
 	}
 	return needed && !onlyFilled
 }
-
-// Altered has the tables that still hold their rows after some schema changes. With each go the columns whose names
-// have stopped leading to the same values, or whose values compare differently.
-type Altered map[domain.Name][]string
-
-// Add notes a step, and reports whether all that it did was to alter a table in its place.
-func (a Altered) Add(step *journal.Step) bool {
-	var e effects
-	if json.Unmarshal(step.Schema, &e) != nil || e.Altered == nil || len(e.Renames) > 0 {
-		return false
-	}
-	change, replaced := e.Altered.change(), a[e.Altered.Table]
-	for _, old := range change.Before.Columns {
-		now, _ := change.Successor(old)
-		if now.Name != old.Name || now.Collation != old.Collation || now.Generated != old.Generated {
-			replaced = append(replaced, old.Name)
-		}
-	}
-	a[e.Altered.Table] = replaced
-	return true
-}
-
-// Hides reports whether a step can be judged only once the schema changes are undone.
-func (a Altered) Hides(step *journal.Step) bool {
-	for _, set := range step.Sets {
-		if changes.Overlap(a[set.Name], slices.Concat(set.Key, set.Fields).Names()) {
-			return true
-		}
-	}
-	return step.Schema != nil && slices.ContainsFunc(step.Tables, func(table domain.Name) bool {
-		_, found := a[table]
-		return found
-	})
-}
