@@ -34,6 +34,26 @@ func TestAStatementThatSeesItsOwnProgressAsksFirst(t *testing.T) {
 	}
 }
 
+func TestAScriptMayComeBackToATableWithoutAKey(t *testing.T) {
+	t.Parallel()
+	const links = tree + `; CREATE TABLE link (node INT, tag INT,
+		FOREIGN KEY (node) REFERENCES node (id) ON DELETE CASCADE); INSERT INTO link VALUES (5, 1), (6, 1), (6, 2)`
+	for _, sql := range []string{
+		"UPDATE link SET node = 5 WHERE tag = 2; DELETE FROM link WHERE node = 6",
+		"UPDATE link SET node = 5 WHERE tag = 2; DELETE FROM node WHERE id = 6",
+		"DELETE FROM link WHERE node = 6; INSERT INTO link VALUES (6, 3)",
+	} {
+		db, twin := newDatabase(t, links), newDatabase(t, links)
+		c := connect(t, db)
+		refusedWhole(t, db, c, "db_apply", script(sql), "no primary key", "confirm: true")
+		c.OK(t, "db_apply", testkit.Args{"sql": sql, "confirm": true})
+		if testkit.Must(t, runDirectly(t, twin, sql)); checksums(t, db) != checksums(t, twin) {
+			t.Errorf("%s gave another result than on the server", sql)
+		}
+		c.Stop()
+	}
+}
+
 func TestAnUpdateKeepsRowsInTheirNamedPartition(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, n INT) PARTITION BY HASH (id) PARTITIONS 2;"+

@@ -199,7 +199,7 @@ func Chunks[Item any](items []Item, limit int, size func(Item) int) iter.Seq[[]I
 
 // batchLimit is how many rows one statement may name by their key, if it reads these fields of them.
 func (fields Fields) batchLimit(read Fields) int {
-	limit := maxKeysPerStatement / (len(fields) * len(fields)) // the optimizer gives up on more ranges
+	limit := maxKeysPerStatement / max(len(fields)*len(fields), 1) // the optimizer gives up on more ranges
 	if slices.ContainsFunc(fields, Field.IsInstant) {
 		limit = BatchSize
 	}
