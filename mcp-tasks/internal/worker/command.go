@@ -43,7 +43,7 @@ func findAgent(name, model string, config checks.Config) (agentCommand, error) {
 	if model != "" {
 		chosenModel = []string{"--model", model}
 	}
-	switch configured := config.Agents[name]; {
+	switch configured := config.Agents[name].Arguments; {
 	case configured != nil && model != "":
 		return agentCommand{}, contracts.Errorf(contracts.Invalid,
 			"--model is for ollama and the built-in agents; name the model in the command of %q in %s", name,

@@ -3,35 +3,37 @@
 package process
 
 import (
+	"cmp"
 	"os/exec"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Shell gives the command that runs a script in the system's shell. So that no later command hides a failure, the
-// script stops at the first that fails, and a pipe fails if any of its commands does.
+// preamble carries -e into $(…), and lets a subshell fail the script with abort.
+const preamble, abort = "shopt -s inherit_errexit 2>/dev/null || :; trap 'exit 1' USR1; ", "kill -USR1 $$"
+
+// Shell gives the command that runs a script as CI services do, with `bash -e -o pipefail`. Where those options would
+// hide a failure or make one up, the script is rewritten.
 func Shell(script string) Command {
-	command := Command{Program: "/bin/sh"}
-	// A line such as `grep -q x file; test $? = 1` judges its commands itself.
-	stops := strings.Contains(strings.TrimSpace(script), "\n") || !strings.Contains(script, "$?")
-	if strings.Contains(strings.ReplaceAll(script, "||", ""), "|") {
-		command.Args = []string{"-o", "pipefail"}
-		if bash, err := exec.LookPath("bash"); err == nil { // Debian's sh lacks the option.
-			command = Command{Program: bash, Args: []string{"--posix", "-o", "pipefail"}}
-		}
-	}
-	if stops {
-		command.Args = append(command.Args, "-e")
+	command := Command{Program: "/bin/sh", Args: []string{"-e"}}
+	if bash, err := exec.LookPath("bash"); err == nil {
+		command = Command{Program: bash, Args: []string{"--norc", "-e", "-o", "pipefail"}}
+	} else if strings.Contains(strings.ReplaceAll(script, "||", ""), "|") {
+		command.Args = append(command.Args, "-o", "pipefail") // Not every sh has the option.
 	}
 	// The shell itself explains a script that can't be parsed.
 	if file, err := parse(script); err == nil {
-		var adjusted strings.Builder
-		changed := adjustPipes(file)
-		if (stops && stopAtFailures(file) || changed) && syntax.NewPrinter().Print(&adjusted, file) == nil {
-			script = adjusted.String()
+		var rewritten strings.Builder
+		changed := rewrite(script, file) || strings.Contains(script, "$(")
+		if changed && syntax.NewPrinter().Print(&rewritten, file) == nil {
+			// The printer drops a semicolon after a few rare forms of $(…).
+			if _, err := parse(rewritten.String()); err == nil {
+				script = preamble + rewritten.String()
+			}
 		}
 	}
 	command.Args = append(command.Args, "-c", script)
@@ -44,135 +46,247 @@ func parse(script string) (*syntax.File, error) {
 
 var (
 	matchers = []string{"grep", "egrep", "fgrep", "rg"}
-	// conditions are the commands for which "no" is an answer, and not a failure.
-	conditions = append([]string{"[", "test", "command", "which"}, matchers...)
+	// questions are the commands for which "no" is an answer, and not a failure.
+	questions = append([]string{"[", "test", "command", "which", "type", "hash", "kill", "pgrep"}, matchers...)
+	// These match the rest of a line such as `grep -q x file; test $? = 1` or `pytest; code=$?`.
+	testsStatus = regexp.MustCompile(`^; *((if )?(test|\[+)|case) "?\$\?`)
+	keepsStatus = regexp.MustCompile(`^; *(\w+="?\$\?|[^;\n]*PIPESTATUS)`)
+	followsLog  = regexp.MustCompile(`\b(tail|logs)\b[^|]* -[fF]\b`)
+	awaitsAll   = regexp.MustCompile(`(?m)\bwait *(;|$)`)
 )
 
-// adjustPipes mends the two kinds of pipe that pipefail gets wrong.
-func adjustPipes(file *syntax.File) (changed bool) {
-	// inverted holds the pipes whose success means trouble, and negated those behind a `!`.
-	inverted, negated := map[*syntax.BinaryCmd]bool{}, map[*syntax.BinaryCmd]bool{}
-	toggle := func(set map[*syntax.BinaryCmd]bool, statements ...*syntax.Stmt) {
-		for _, pipe := range pipesIn(statements) {
-			set[pipe] = !set[pipe]
+type rewriter struct {
+	script   string
+	searches map[*syntax.Stmt]bool
+	// inner are the statements that begin a longer pipe or && list.
+	inner map[*syntax.Stmt]bool
+	// changes wait until each rule has seen the script as it was written. They are made from the inside out.
+	changes []func()
+}
+
+func rewrite(script string, file *syntax.File) (changed bool) {
+	r := rewriter{script: script, searches: findSearches(script, file), inner: map[*syntax.Stmt]bool{}}
+	for _, statement := range statementsIn(file) {
+		r.stopAtFailure(statement)
+		r.mendPipe(statement)
+	}
+	for _, change := range slices.Backward(r.changes) {
+		change()
+	}
+	return len(r.changes) > 0
+}
+
+// stopAtFailure covers the failures that -e passes over. `(exit $?)` stops the script only where -e is in force, so
+// not after `set +e` or in a condition.
+func (r *rewriter) stopAtFailure(statement *syntax.Stmt) {
+	if rest := r.script[statement.Semicolon.Offset():]; testsStatus.MatchString(rest) || keepsStatus.MatchString(rest) {
+		r.wrap(statement, "_ && :")
+	}
+	if statement.Background && awaitsAll.MatchString(r.script) && !strings.Contains(r.script, "kill") {
+		r.wrap(statement, "(trap '[ $? = 0 ] || "+abort+"' EXIT; _)") // lint & test & wait
+	}
+	list, body := joinedBy(syntax.AndStmt, statement), loopBody(statement)
+	switch {
+	case list != nil && !isQuestion(list.X) && (r.inner[statement] || !isConsequence(list.Y)): // pytest && mypy
+		r.inner[list.X] = joinedBy(syntax.AndStmt, list.X) != nil
+		r.changes = append(r.changes, func() { statement.Cmd = block("_; (exit $?) && _", list.X, list.Y) })
+	case statement.Negated: // ! grep TODO src
+		r.wrap(statement, "_; (exit $?)")
+	case slices.ContainsFunc(body, isRetry): // for i in 1 2 3; do pytest && break; done
+		r.wrap(statement, "_; (exit $?)")
+		r.wrap(body[len(body)-1], "_; ! :")
+	case programOf(statement) == "test" || programOf(statement) == "[": // test -z "$(gofmt -l .)", if gofmt is missing or meets a syntax error
+		for _, asked := range statementsIn(statement)[1:] {
+			if programOf(asked) != "" && len(asked.Redirs) == 0 {
+				r.wrap(asked, "_ || { [ $(($? == 2 || $? == 126 || $? == 127)) = 1 ] && "+abort+"; false; }")
+			}
 		}
 	}
-	for node := range syntax.Preorder(file) {
-		switch node := node.(type) {
+}
+
+// mendPipe has each part read its input to the end, since `head` would otherwise kill a writer before its verdict.
+// Only an endless writer dies of that, with 141. A grep that has nothing to pass on has not failed either.
+func (r *rewriter) mendPipe(pipe *syntax.Stmt) {
+	var parts []*syntax.Stmt
+	first := pipe
+	for joint := joinedBy(syntax.Pipe, pipe); joint != nil && !r.inner[pipe]; joint = joinedBy(syntax.Pipe, first) {
+		parts, first, r.inner[joint.X] = append(parts, joint.Y), joint.X, true
+	}
+	if first == pipe {
+		return
+	}
+	for fromEnd, part := range append(parts, first) {
+		harmless, drain := "141", "head -c 100000000 >/dev/null; "
+		if fromEnd > 0 && r.searches[pipe] {
+			harmless = "*"
+		} else if fromEnd > 0 && slices.Contains(matchers, programOf(part)) {
+			harmless = "1|141"
+		}
+		if part == first || followsLog.MatchString(r.script[first.Pos().Offset():first.End().Offset()]) {
+			drain = ""
+		}
+		r.wrap(part, "(trap 'set -- $?; "+drain+"case $1 in "+harmless+") exit 0; esac; exit $1' EXIT; _)")
+	}
+}
+
+// findSearches gives the pipes that look for trouble, such as `! lint | grep error`. Only their last part may count,
+// or else a writer's failure would read as good news.
+func findSearches(script string, file *syntax.File) map[*syntax.Stmt]bool {
+	// inverted holds the statements whose success means trouble. Unless that is certain, only a grep's is taken to.
+	inverted, certain := map[*syntax.Stmt]bool{}, map[*syntax.Stmt]bool{}
+	invert := func(isCertain bool, statements ...*syntax.Stmt) {
+		for _, statement := range statementsIn(&syntax.File{Stmts: statements}) {
+			inverted[statement], certain[statement] = !inverted[statement], isCertain
+		}
+	}
+	for _, statement := range statementsIn(file) {
+		if statement.Negated || testsStatus.MatchString(script[statement.Semicolon.Offset():]) {
+			invert(statement.Negated, statement)
+		}
+		switch command := statement.Cmd.(type) {
 		case *syntax.IfClause:
-			toggle(inverted, node.Cond...)
+			for ; command != nil; command = command.Else {
+				if command.Else == nil || isFailure(command.Then...) || !isFailure(command.Else.Then...) {
+					invert(isFailure(command.Then...), command.Cond...)
+				}
+			}
 		case *syntax.WhileClause:
-			toggle(inverted, node.Cond...)
-		case *syntax.Stmt:
-			if list := joinedBy(syntax.AndStmt, node); list != nil && calls(list.Y, isFailure) {
-				toggle(inverted, list.X)
-			} else if node.Negated {
-				toggle(inverted, node)
-				toggle(negated, node)
+			if !command.Until {
+				invert(false, command.Cond...)
+			}
+		case *syntax.BinaryCmd:
+			if command.Op == syntax.AndStmt && (isFailure(command.Y) || programOf(command.Y) == assignment) {
+				invert(isFailure(command.Y), command.X)
 			}
 		}
 	}
-	for _, pipe := range pipesIn(file.Stmts) {
-		switch matches := slices.Contains(matchers, programOf(pipe.Y)); {
-		case inverted[pipe] && (matches || negated[pipe]):
-			// `! lint | grep error` must not pass because lint failed.
-			pipe.X, changed = wrap(pipe.X, "|| true"), true
-		case matches:
-			// `grep -q` leaves at its first match, which would kill the writer. Only an endless one may die of that.
-			pipe.X, pipe.Y = wrap(pipe.X, `|| [ $? = 141 ]`), wrap(pipe.Y, "&& head -c 100000000 >/dev/null")
-			changed = true
+	searches, functions := map[*syntax.Stmt]bool{}, map[string]*syntax.Stmt{}
+	for _, statement := range statementsIn(file) {
+		if function, ok := statement.Cmd.(*syntax.FuncDecl); ok && function.Name != nil {
+			functions[function.Name.Value] = lastOf(function.Body)
+		}
+		last := cmp.Or(functions[programOf(statement)], statement)
+		if pipe := joinedBy(syntax.Pipe, last); pipe != nil && inverted[statement] {
+			searches[last] = certain[statement] || slices.Contains(matchers, programOf(pipe.Y))
 		}
 	}
-	return changed
+	return searches
 }
 
-// stopAtFailures covers the lines that `sh -e` passes over: `! grep TODO src`, and `pytest && mypy` if pytest fails.
-// It leaves guards, such as `[ -f x ] && y` and `curl x && break`.
-func stopAtFailures(file *syntax.File) (changed bool) {
-	var blocks [][]*syntax.Stmt
-	for node := range syntax.Preorder(file) {
-		switch node := node.(type) {
-		case *syntax.IfClause:
-			blocks = append(blocks, node.Then)
-		case *syntax.ForClause:
-			blocks = append(blocks, node.Do)
-		case *syntax.WhileClause:
-			blocks = append(blocks, node.Do)
+func (r *rewriter) wrap(statement *syntax.Stmt, template string) {
+	r.changes = append(r.changes, func() {
+		wrapped := &syntax.Stmt{Cmd: statement.Cmd, Negated: statement.Negated, Redirs: statement.Redirs}
+		statement.Cmd, statement.Negated, statement.Redirs = block(template, wrapped), false, nil
+	})
+}
+
+// block gives `{ template; }`, with a statement in the place of each _.
+func block(template string, statements ...*syntax.Stmt) syntax.Command {
+	file, _ := parse("{ " + template + "; }") // Its callers give valid text.
+	for _, place := range statementsIn(file) {
+		if programOf(place) == "_" {
+			*place, statements = *statements[0], statements[1:]
 		}
 	}
-	if len(file.Stmts) > 1 {
-		blocks = append(blocks, file.Stmts)
-	}
-	for _, lines := range blocks {
-		for i, line := range lines {
-			first := line
-			for joinedBy(syntax.AndStmt, first) != nil {
-				first = joinedBy(syntax.AndStmt, first).X
-			}
-			isGuard := first != line && (calls(line, isJump) || slices.Contains(conditions, programOf(first)))
-			if (first != line || line.Negated) && !isGuard && !line.Background {
-				lines[i], changed = wrap(line, "|| false"), true
-			}
+	return file.Stmts[0].Cmd
+}
+
+// statementsIn gives each statement before those that it holds.
+func statementsIn(root syntax.Node) (statements []*syntax.Stmt) {
+	for node := range syntax.Preorder(root) {
+		if statement, ok := node.(*syntax.Stmt); ok {
+			statements = append(statements, statement)
 		}
 	}
-	return changed
+	return statements
 }
 
-// wrap gives `{ statement rest; }`, where rest starts with && or ||.
-func wrap(statement *syntax.Stmt, rest string) *syntax.Stmt {
-	file, _ := parse("{ placeholder " + rest + "; }") // Its callers give valid text.
-	file.Stmts[0].Cmd.(*syntax.Block).Stmts[0].Cmd.(*syntax.BinaryCmd).X = statement
-	return file.Stmts[0]
-}
-
+// joinedBy takes |& for a pipe too.
 func joinedBy(operator syntax.BinCmdOperator, statement *syntax.Stmt) *syntax.BinaryCmd {
-	if list, ok := statement.Cmd.(*syntax.BinaryCmd); ok && list.Op == operator {
+	list, ok := statement.Cmd.(*syntax.BinaryCmd)
+	if ok && (list.Op == operator || operator == syntax.Pipe && list.Op == syntax.PipeAll) {
 		return list
 	}
 	return nil
 }
 
-// pipesIn gives each pipe once, as all that writes (X) and the last reader (Y).
-func pipesIn(statements []*syntax.Stmt) (pipes []*syntax.BinaryCmd) {
-	writers := map[*syntax.Stmt]bool{}
-	for node := range syntax.Preorder(&syntax.File{Stmts: statements}) {
-		if statement, ok := node.(*syntax.Stmt); ok {
-			if pipe := joinedBy(syntax.Pipe, statement); pipe != nil {
-				if writers[pipe.X] = true; !writers[statement] {
-					pipes = append(pipes, pipe)
-				}
-			}
+// lastOf gives the command with which some statements end.
+func lastOf(statements ...*syntax.Stmt) *syntax.Stmt {
+	if len(statements) == 0 {
+		return &syntax.Stmt{}
+	}
+	last := statements[len(statements)-1]
+	switch command := last.Cmd.(type) {
+	case *syntax.Block:
+		return lastOf(command.Stmts...)
+	case *syntax.Subshell:
+		return lastOf(command.Stmts...)
+	case *syntax.BinaryCmd:
+		if command.Op == syntax.AndStmt {
+			return lastOf(command.Y)
 		}
 	}
-	return pipes
+	return last
 }
 
-// calls reports whether a statement holds a command of some kind, which is told by its first and last word.
-func calls(statement *syntax.Stmt, isOfKind func(first, last string) bool) bool {
-	for node := range syntax.Preorder(statement) {
-		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 &&
-			isOfKind(call.Args[0].Lit(), call.Args[len(call.Args)-1].Lit()) {
-			return true
-		}
+func loopBody(statement *syntax.Stmt) []*syntax.Stmt {
+	switch loop := statement.Cmd.(type) {
+	case *syntax.ForClause:
+		return loop.Do
+	case *syntax.WhileClause:
+		return loop.Do
 	}
-	return false
+	return nil
 }
 
-func isFailure(first, last string) bool {
-	return first == "false" || first == "exit" && last != "exit" && last != "0"
+// isRetry reports whether a statement leaves its loop once a program succeeds.
+func isRetry(statement *syntax.Stmt) bool {
+	if list := joinedBy(syntax.OrStmt, statement); list != nil {
+		return isRetry(list.X)
+	}
+	var attempt, then *syntax.Stmt
+	if list := joinedBy(syntax.AndStmt, statement); list != nil {
+		attempt, then = lastOf(list.X), lastOf(list.Y)
+	} else if clause, ok := statement.Cmd.(*syntax.IfClause); ok {
+		attempt, then = lastOf(clause.Cond...), lastOf(clause.Then...)
+	}
+	return attempt != nil && programOf(then) == "break" && !attempt.Negated && !isQuestion(attempt) &&
+		!slices.Contains([]string{"", assignment}, programOf(attempt))
 }
 
-func isJump(first, _ string) bool {
-	return slices.Contains([]string{"false", "exit", "break", "continue"}, first)
+func isQuestion(statement *syntax.Stmt) bool {
+	if list := cmp.Or(joinedBy(syntax.AndStmt, statement), joinedBy(syntax.OrStmt, statement)); list != nil {
+		return isQuestion(list.X) && isQuestion(list.Y)
+	}
+	return slices.Contains(questions, programOf(statement))
 }
+
+// isConsequence reports whether the end of an && list shows that its start was a condition.
+func isConsequence(end *syntax.Stmt) bool {
+	return slices.Contains([]string{"false", "exit", "return", "break", "continue", assignment}, programOf(lastOf(end)))
+}
+
+func isFailure(statements ...*syntax.Stmt) bool {
+	last := lastOf(statements...)
+	if name := programOf(last); name == "exit" || name == "return" {
+		arguments := last.Cmd.(*syntax.CallExpr).Args
+		return len(arguments) > 1 && arguments[1].Lit() != "0"
+	}
+	return programOf(last) == "false"
+}
+
+// assignment is the "program" of a statement that only sets variables, and runs nothing.
+const assignment = "="
 
 func programOf(statement *syntax.Stmt) string {
 	switch command := statement.Cmd.(type) {
-	case *syntax.TestClause:
+	case *syntax.TestClause, *syntax.ArithmCmd:
 		return "test"
 	case *syntax.CallExpr:
 		if len(command.Args) > 0 {
 			return path.Base(command.Args[0].Lit())
+		} else if len(statementsIn(command)) == 0 {
+			return assignment
 		}
 	}
 	return ""

@@ -36,11 +36,38 @@ func TestNoLaterCommandHidesAFailure(t *testing.T) {
 		"CMD | grep error && exit 1\ntrue":                     {green, red},
 		"cat <<END | grep -q passed && true\n$(CMD)\nEND\n:":   {green, "true"},
 		"for i in 1 2; do\n  CMD && true\n  echo $i\ndone":     {green, red},
-		"for i in 1 2; do false && break; done\nCMD":           {green, red},
 		"CMD; echo done":                                       {green, red},
-		"CMD | grep -q error; test $? = 1":                     {green, "echo error"},
+		"CMD | grep -q error; test $? = 1":                     {green, red},
 		"(cd . && CMD && true)\ntrue":                          {green, red},
 		"if\n  false && true\n  true\nthen\n  CMD\nfi\necho a": {green, red},
+
+		"CMD | head -1 && true\ntrue":                                          {long, "sh -c 'seq 300000 && exit 1'"},
+		"yes | head -1; CMD":                                                   {green, red},
+		`test -z "$(CMD)"`:                                                     {"true", "absent-program"},
+		`[ "$(CMD)" == "3 passed" ]`:                                           {green, red},
+		`until [ "$(sh -c 'exit 7')" = up ]; do break; done; CMD`:              {green, red},
+		"n=$(CMD | grep error | wc -l); [ $n = 0 ]":                            {green, red},
+		"for i in 1 2; do CMD && break; sleep 0; done; true":                   {green, red},
+		"for i in 1 2; do [ $i = 3 ] && break; done\nCMD":                      {green, red},
+		"f() { for c in false \"$1\"; do $c && return; done; false; }\nf CMD":  {"true", "false"},
+		"f() { CMD; true; }; cd . && f && true":                                {green, red},
+		"cd . && for i in 1; do CMD; true; done\ntrue":                         {green, red},
+		"(CMD; echo a) | grep -v b":                                            {green, red},
+		"case a in a) CMD && true;; esac\ntrue":                                {green, red},
+		"[ -d . ] && CMD && true\ntrue":                                        {green, red},
+		`if [[ -z "$(CMD &>/dev/null || echo no)" ]]; then :; else exit 1; fi`: {green, red},
+		"set -euo pipefail; a=(1); CMD":                                        {green, red},
+		"if CMD | grep -q passed; then :; else exit 1; fi":                     {green, red},
+		"if CMD | awk '/error/ { n++ } END { exit !n }'; then exit 1; fi":      {green, red},
+		"has() { CMD | grep -q error; }; ! has":                                {green, red},
+		"CMD; true; exit $?":                                                   {green, red},
+		"CMD; code=$?; true; exit $code":                                       {green, red},
+		"set +e\ntrue | CMD | grep -v a\nexit ${PIPESTATUS[1]}":                {green, red},
+		"set +e\nCMD && true\n[ $? = 5 ]":                                      {"(exit 5)", red},
+		"x=$(CMD; true)":                                                       {green, red},
+		"CMD & true & wait":                                                    {green, red},
+		`sleep 100 & trap "kill $!" EXIT; CMD`:                                 {green, red},
+		"true | sh <<END && true\nCMD\nEND\ntrue":                              {green, red},
 	} {
 		for i, part := range commands {
 			command := Shell(strings.Replace(script, "CMD", part, 1))
@@ -50,4 +77,18 @@ func TestNoLaterCommandHidesAFailure(t *testing.T) {
 			}
 		}
 	}
+}
+
+func FuzzARewrittenScriptStillParses(f *testing.F) {
+	f.Add("! cat <<END | grep a && b & # why\n$(c | d)\nEND\nwait")
+	f.Add("f() { for i in 1; do a && break; done; }; [ -z \"`f | b`\" ]; c=$?")
+	f.Add("if [ $(case a in a) b;; esac) ]; then c | d; fi")
+	f.Add("()0")
+	f.Fuzz(func(t *testing.T, script string) {
+		arguments := Shell(script).Args
+		_, before := parse(script)
+		if _, after := parse(arguments[len(arguments)-1]); before == nil && after != nil {
+			t.Errorf("%q became %q: %v", script, arguments, after)
+		}
+	})
 }

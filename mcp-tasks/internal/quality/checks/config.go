@@ -34,14 +34,20 @@ type Config struct {
 	Checks []Check
 	// Review has a person accept every agent's work.
 	Review bool
-	// Agents gives the program and arguments of each agent that the work command can run.
-	Agents map[string][]string
+	// Agents holds the agents that the work command can run.
+	Agents map[string]Agent
 	// Setup holds the shell commands that prepare a new work tree.
 	Setup []string
 }
 
 // Check is a shell command that must exit with 0.
 type Check struct{ Name, Command string }
+
+// Agent is a program with its arguments, and the way that the file wrote them.
+type Agent struct {
+	Arguments []string
+	Written   string
+}
 
 // Parse reads a configuration. Its error names the line.
 func Parse(text string) (Config, error) {
@@ -55,7 +61,7 @@ func Parse(text string) (Config, error) {
 		return Config{}, &yamlfile.Fault{Message: "there is more than one YAML document; remove the lines with ---"}
 	}
 	top := documents[0].Top("")
-	config := Config{Agents: map[string][]string{}}
+	config := Config{Agents: map[string]Agent{}}
 	for name, node := range entries(top, "checks") {
 		config.Checks = append(config.Checks,
 			Check{name, visibleText(top, node, fmt.Sprintf("the command of %q", name))})
@@ -107,12 +113,14 @@ func entries(top *yamlfile.Mapping, key string) iter.Seq2[string, *yaml.Node] {
 }
 
 // agentCommand takes a list of arguments as it is, and a text as a shell command.
-func agentCommand(top *yamlfile.Mapping, node *yaml.Node, name string) (arguments []string) {
+func agentCommand(top *yamlfile.Mapping, node *yaml.Node, name string) Agent {
 	what := fmt.Sprintf("the command of the agent %q", name)
 	if node.Kind != yaml.SequenceNode || len(node.Content) == 0 {
-		shell := process.Shell(visibleText(top, node, what))
-		return append([]string{shell.Program}, shell.Args...)
+		script := visibleText(top, node, what)
+		shell := process.Shell(script)
+		return Agent{append([]string{shell.Program}, shell.Args...), script}
 	}
+	var arguments []string
 	for i, item := range node.Content {
 		if i > 0 && item.Kind == yaml.ScalarNode && item.Value == "" {
 			arguments = append(arguments, "")
@@ -120,7 +128,7 @@ func agentCommand(top *yamlfile.Mapping, node *yaml.Node, name string) (argument
 			arguments = append(arguments, visibleText(top, item, "each item of "+what))
 		}
 	}
-	return arguments
+	return Agent{arguments, fmt.Sprintf("%q", arguments)}
 }
 
 // visibleText reads a text that a person is asked to accept, so it may hold nothing that they could not see.
@@ -155,7 +163,7 @@ func (c Config) String() string {
 		add("setup", command)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
-		add("agent "+name, fmt.Sprintf("%q", c.Agents[name]))
+		add("agent "+name, c.Agents[name].Written)
 	}
 	add("review", fmt.Sprint(c.Review))
 	return strings.Join(lines, "\n")

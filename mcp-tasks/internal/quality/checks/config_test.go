@@ -19,7 +19,8 @@ setup: npm ci
 func TestSpellingsGiveTheSameConfiguration(t *testing.T) {
 	want := Config{
 		Checks: []Check{{"types", "mypy src"}, {"test", "pytest -q"}}, Review: true,
-		Agents: map[string][]string{"scripted": {"sh", "agent.sh"}}, Setup: []string{"npm ci"},
+		Agents: map[string]Agent{"scripted": {[]string{"sh", "agent.sh"}, `["sh" "agent.sh"]`}},
+		Setup:  []string{"npm ci"},
 	}
 	for name, text := range map[string]string{
 		"as in the manual": sample,
@@ -93,8 +94,8 @@ func FuzzParse(f *testing.F) {
 				t.Fatalf("a check is empty: %+v", check)
 			}
 		}
-		for name, arguments := range config.Agents {
-			if len(arguments) == 0 || arguments[0] == "" {
+		for name, agent := range config.Agents {
+			if len(agent.Arguments) == 0 || agent.Arguments[0] == "" {
 				t.Fatalf("the agent %q has no program", name)
 			}
 		}
