@@ -147,6 +147,24 @@ func TestBrowserTwoTabsKeepTheirOwnDrafts(t *testing.T) {
 	second.hasNoDrafts()
 }
 
+func TestBrowserDraftThatAnotherTabSentDoesNotComeBack(t *testing.T) {
+	s := embeddedStore(t)
+	agent, first := s.connect(t), openTab(t, s)
+	create(t, agent, "Task", nil)
+	ctx, closeTab := chromedp.NewContext(first.ctx)
+	defer closeTab()
+	second := &tab{t: t, ctx: ctx, board: first.board}
+	first.open("tasks/1")
+	first.typeIn("[name=text]", "Once")
+	first.await("localStorage.length === 0")
+	second.open("tasks/1")
+	second.hasTyped("[name=text]", "Once")
+	second.value("document.querySelector('[name=text]').form.requestSubmit()")
+	second.hasTyped("[name=text]", "")
+	second.await("localStorage.length === 0")
+	first.hasNoDrafts()
+}
+
 func TestBrowserDiscardDropsTheDraft(t *testing.T) {
 	p := openTab(t, embeddedStore(t))
 	p.open("new")

@@ -25,20 +25,24 @@ export const formsWithDrafts = () => forms().filter((form) => changedIn(form).le
 // over at its first change.
 const pageID = crypto.randomUUID();
 const startedFrom = new Map();
+// Tabs from before a restart have another token. They can save nothing, so they count as closed.
+const otherTabs = new BroadcastChannel(document.body.dataset.base);
 const allDrafts = () => [...drafts.values()].map((text) => JSON.parse(text));
 
-function store(form, fields) {
+function store(form, fields, wasSent) {
   const id = `${form} ${pageID}`;
   changeDraft({ id, text: fields.length > 0 ? JSON.stringify({ id, form, fields, time: Date.now() }) : '' });
   sessionStorage.setItem(form, id);
   const earlier = startedFrom.get(form);
-  if (earlier !== id && drafts.has(earlier)) changeDraft({ id: earlier, text: '', was: drafts.get(earlier) });
+  if (earlier === id || !drafts.has(earlier)) return;
+  changeDraft({ id: earlier, text: '', was: drafts.get(earlier) });
+  if (!wasSent) otherTabs.postMessage(earlier);
 }
 
 // A changed field is kept with the version that it was typed over, so that a later save still meets any clash.
-function keep(form) {
+function keep(form, wasSent) {
   store(keyOf(form.action), changedIn(form)
-    .map((field) => ({ name: field.name, value: field.value, shown: versionOf(field)?.value })));
+    .map((field) => ({ name: field.name, value: field.value, shown: versionOf(field)?.value })), wasSent);
 }
 
 // restore fills in a form with this tab's draft, or else with the latest of another.
@@ -72,7 +76,7 @@ export function forgetSent(address, sent) {
     for (const field of changedIn(form)) {
       if (field.value === sent.get(field.name)) field.value = defaultOf(field);
     }
-    keep(form);
+    keep(form, true);
   }
 }
 
@@ -90,8 +94,8 @@ document.addEventListener('input', ({ target }) => forms().includes(target.form)
 $('#discard')?.addEventListener('click', ({ target }) => store(keyOf(target.closest('form').action), []));
 
 // Another tab has taken a draft over. What this one still shows stays a draft too.
-addEventListener('storage', ({ key, newValue }) => {
-  if (newValue && key.endsWith(`${pageID} taken`)) formsWithDrafts().forEach(keep);
+otherTabs.addEventListener('message', ({ data }) => {
+  if (data.endsWith(pageID)) formsWithDrafts().forEach((form) => keep(form));
 });
 
 if ($('#typed')?.hidden) listDrafts($('#typed'));
