@@ -2,11 +2,14 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"mcp-servers/mcp-tasks/internal/infrastructure/git/gittest"
 	"mcp-servers/mcp-tasks/internal/quality/project/projecttest"
+	"mcp-servers/shared/dev/testkit"
 )
 
 func TestAPassIsRememberedForItsTree(t *testing.T) {
@@ -92,6 +95,22 @@ func TestAPassEndsWithThePackagesThatAWorkTreeBorrows(t *testing.T) {
 	p.write(t, "node_modules/a/index.js", "22")
 	there.OK(t, "quality_report", nil)
 	p.wantRuns(t, 2)
+}
+
+func TestAPassEndsWithALinkedPackage(t *testing.T) {
+	t.Parallel()
+	p, library := newCheckedProject(t, embeddedStore(t), stateCheck), t.TempDir()
+	p.write(t, "node_modules/a/index.js", "1")
+	testkit.Must(t, os.Symlink(library, filepath.Join(p.root, "node_modules/library")))
+	testkit.Must(t, os.Symlink(library, filepath.Join(library, "itself")))
+	p.person(t, "trust")
+	client := p.agent(t)
+	for i := range 2 {
+		testkit.Must(t, os.WriteFile(filepath.Join(library, "index.js"), make([]byte, i), 0o600))
+		client.OK(t, "quality_report", nil)
+		client.OK(t, "quality_report", nil)
+		p.wantRuns(t, i+1)
+	}
 }
 
 func TestAPassHoldsForNoWorkTreeThatLacksItsIgnoredFiles(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Stamp changes whenever a file does. It is "" if there is none.
@@ -22,13 +23,25 @@ func Stamp(path string) string {
 
 // StampAll is Stamp for a file, or for a folder with the files in it. It leaves out Python's caches, git's own folders,
 // other work trees and the skipped folders, and is "" if that leaves no file. It counts the entries off a budget. If
-// that ends below zero, it has given up.
-func StampAll(path string, budget *int, skipped ...string) string {
+// that ends below zero, it has given up. If a work tree is given, it follows the links to folders outside that, such as
+// `npm link` makes.
+func StampAll(path string, budget *int, workTree string, skipped ...string) string {
 	path = filepath.Clean(path)
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return Stamp(path)
 	}
 	var files []string
+	target, _ := filepath.EvalSymlinks(path)
+	covered := []string{workTree, target}
+	leadsOut := func(link string) bool {
+		target, err := filepath.EvalSymlinks(link)
+		if err != nil || slices.ContainsFunc(covered, func(folder string) bool { return isWithin(target, folder) }) {
+			return false
+		}
+		covered = append(covered, target)
+		info, err := os.Stat(target)
+		return err == nil && info.IsDir()
+	}
 	for folders := []string{path}; len(folders) > 0 && *budget >= 0; folders = folders[1:] {
 		name := filepath.Base(folders[0])
 		if name == "__pycache__" || name == ".git" || slices.Contains(skipped, folders[0]) ||
@@ -37,7 +50,8 @@ func StampAll(path string, budget *int, skipped ...string) string {
 		}
 		for _, entry := range firstEntries(folders[0], *budget+1) {
 			*budget--
-			if inner := filepath.Join(folders[0], entry.Name()); entry.IsDir() {
+			inner := filepath.Join(folders[0], entry.Name())
+			if entry.IsDir() || workTree != "" && entry.Type()&os.ModeSymlink != 0 && leadsOut(inner) {
 				folders = append(folders, inner)
 			} else {
 				files = append(files, inner)
@@ -52,6 +66,10 @@ func StampAll(path string, budget *int, skipped ...string) string {
 		_, _ = fmt.Fprintln(sum, file[len(path):], Stamp(file))
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+func isWithin(path, folder string) bool {
+	return strings.HasPrefix(path+string(filepath.Separator), folder+string(filepath.Separator))
 }
 
 // firstEntries gives none for a folder that can't be read.

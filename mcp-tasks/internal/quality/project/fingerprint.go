@@ -35,7 +35,8 @@ func (t Tree) Fingerprint(ctx context.Context, repo git.Repo, dataDir string, li
 	dataDir, _ = filepath.EvalSymlinks(dataDir)
 	sum := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
-		if stamp := git.StampAll(paths[name], &limit, dataDir); stamp != "" && filepath.Dir(paths[name]) != dataDir {
+		stamp := git.StampAll(paths[name], &limit, repo.Top, dataDir)
+		if stamp != "" && filepath.Dir(paths[name]) != dataDir {
 			_, _ = fmt.Fprintln(sum, name, stamp)
 		}
 	}

@@ -94,5 +94,5 @@ func (t *Tree) noteAgentsIgnored(s git.Status) {
 func (t *Tree) isFromSetup(path string) bool { return slices.Contains(t.state.SetupsIgnored, path) }
 
 func (t *Tree) stampAll(path string) string {
-	return git.StampAll(filepath.Join(t.Folder, path), new(math.MaxInt32))
+	return git.StampAll(filepath.Join(t.Folder, path), new(math.MaxInt32), "")
 }
