@@ -47,7 +47,7 @@ func parse(script string) (*syntax.File, error) {
 var (
 	matchers = []string{"grep", "egrep", "fgrep", "rg"}
 	// questions are the commands for which "no" is an answer, and not a failure.
-	questions = append([]string{"[", "test", "command", "which", "type", "hash", "kill", "pgrep"}, matchers...)
+	questions = append([]string{"[", "test", "command", "which", "type", "hash"}, matchers...)
 	// These match the rest of a line such as `grep -q x file; test $? = 1` or `pytest; code=$?`.
 	testsStatus = regexp.MustCompile(`^; *((if )?(test|\[+)|case) "?\$\?`)
 	keepsStatus = regexp.MustCompile(`^; *(\w+="?\$\?|[^;\n]*PIPESTATUS)`)
