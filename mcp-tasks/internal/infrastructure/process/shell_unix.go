@@ -51,7 +51,7 @@ var (
 	// These match the rest of a line such as `grep -q x file; test $? = 1` or `pytest; code=$?`.
 	testsStatus = regexp.MustCompile(`^; *((if )?(test|\[+)|case) "?\$\?`)
 	keepsStatus = regexp.MustCompile(`^; *(\w+="?\$\?|[^;\n]*PIPESTATUS)`)
-	followsLog  = regexp.MustCompile(`\b(tail|logs)\b[^|]* -[fF]\b`)
+	followsLog  = regexp.MustCompile(`\b(tail|logs) (.* )?-[fF]\b`)
 	awaitsAll   = regexp.MustCompile(`(?m)\bwait *(;|$)`)
 )
 
@@ -95,7 +95,8 @@ func (r *rewriter) stopAtFailure(statement *syntax.Stmt) {
 	case slices.ContainsFunc(body, isRetry): // for i in 1 2 3; do pytest && break; done
 		r.wrap(statement, "_; (exit $?)")
 		r.wrap(body[len(body)-1], "_; ! :")
-	case programOf(statement) == "test" || programOf(statement) == "[": // test -z "$(gofmt -l .)", if gofmt is missing or meets a syntax error
+	case programOf(statement) == "test" || programOf(statement) == "[":
+		// test -z "$(gofmt -l .)", if gofmt is missing or meets a syntax error
 		for _, asked := range statementsIn(statement)[1:] {
 			if programOf(asked) != "" && len(asked.Redirs) == 0 {
 				r.wrap(asked, "_ || { [ $(($? == 2 || $? == 126 || $? == 127)) = 1 ] && "+abort+"; false; }")
@@ -105,7 +106,8 @@ func (r *rewriter) stopAtFailure(statement *syntax.Stmt) {
 }
 
 // mendPipe has each part read its input to the end, since `head` would otherwise kill a writer before its verdict.
-// Only an endless writer dies of that, with 141. A grep that has nothing to pass on has not failed either.
+// Only an endless writer dies of that, with 141, and an echo then shows that its reader has gone. A grep that has
+// nothing to pass on has not failed either.
 func (r *rewriter) mendPipe(pipe *syntax.Stmt) {
 	var parts []*syntax.Stmt
 	first := pipe
@@ -116,16 +118,16 @@ func (r *rewriter) mendPipe(pipe *syntax.Stmt) {
 		return
 	}
 	for fromEnd, part := range append(parts, first) {
-		harmless, drain := "141", "head -c 100000000 >/dev/null; "
+		excused, drain := "{ [ $1 = 141 ] && ! (echo) 2>/dev/null; }", "head -c 100000000 >/dev/null; "
 		if fromEnd > 0 && r.searches[pipe] {
-			harmless = "*"
+			excused = "true"
 		} else if fromEnd > 0 && slices.Contains(matchers, programOf(part)) {
-			harmless = "1|141"
+			excused += " || [ $1 = 1 ]"
 		}
 		if part == first || followsLog.MatchString(r.script[first.Pos().Offset():first.End().Offset()]) {
 			drain = ""
 		}
-		r.wrap(part, "(trap 'set -- $?; "+drain+"case $1 in "+harmless+") exit 0; esac; exit $1' EXIT; _)")
+		r.wrap(part, "(trap 'set -- $?; "+drain+excused+" || exit $1; exit 0' EXIT; _)")
 	}
 }
 

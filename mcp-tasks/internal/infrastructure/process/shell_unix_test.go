@@ -64,6 +64,7 @@ func TestNoLaterCommandHidesAFailure(t *testing.T) {
 		"CMD; code=$?; true; exit $code":                                       {green, red},
 		"set +e\ntrue | CMD | grep -v a\nexit ${PIPESTATUS[1]}":                {green, red},
 		"set +e\nCMD && true\n[ $? = 5 ]":                                      {"(exit 5)", red},
+		"CMD | cat":                                                            {green, "sh -c 'kill -PIPE $$'"},
 		"x=$(CMD; true)":                                                       {green, red},
 		"CMD & true & wait":                                                    {green, red},
 		`sleep 100 & trap "kill $!" EXIT; CMD`:                                 {green, red},
