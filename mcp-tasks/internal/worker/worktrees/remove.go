@@ -57,31 +57,39 @@ func (t *Tree) discard(ctx context.Context) error {
 // RemoveLeftovers removes the merged trees and branches of finished tasks, which a killed worker or a person's
 // cancellation left behind.
 func (r *Repository) RemoveLeftovers(ctx context.Context, isFinished func(id int64, branch string) bool) error {
-	var found map[string]ref
-	err := r.withList(ctx, func(ctx context.Context) (err error) {
-		found, err = r.refs(ctx, heads+taskBranches+"*")
-		return err
-	})
-	for name, branch := range found {
+	found, err := r.branches(ctx, taskBranches+"*")
+	for name := range found {
 		name = strings.TrimPrefix(name, heads)
 		number, _, _ := strings.Cut(strings.TrimPrefix(name, taskBranches), "-")
-		if id, _ := strconv.ParseInt(number, 10, 64); !branch.isInUse() && isFinished(id, name) {
-			t := &Tree{repository: r, Branch: name, Folder: branch.folder}
-			err = errors.Join(err, t.removeLeftover(ctx, branch.commit))
+		if id, _ := strconv.ParseInt(number, 10, 64); isFinished(id, name) {
+			err = errors.Join(err, r.removeLeftover(ctx, name))
 		}
 	}
 	return err
 }
 
-func (t *Tree) removeLeftover(ctx context.Context, commit string) error {
-	lock, err := t.repository.tryReserve(ctx, t.Branch)
+func (r *Repository) branches(ctx context.Context, pattern string) (found map[string]ref, _ error) {
+	err := r.withList(ctx, func(ctx context.Context) (err error) {
+		found, err = r.refs(ctx, heads+pattern)
+		return err
+	})
+	return found, err
+}
+
+// removeLeftover looks at the branch once it is reserved, since until then another worker may move or remove it.
+func (r *Repository) removeLeftover(ctx context.Context, name string) error {
+	lock, err := r.tryReserve(ctx, name)
 	if lock == nil {
 		return err
 	}
-	if t.locate() {
-		err = t.Remove(lock.Share(ctx))
-	} else if t.repository.IsMerged(ctx, commit) {
-		err = t.removeWithBranch(lock.Share(ctx), commit)
+	found, err := r.branches(ctx, name)
+	if branch, remains := found[heads+name]; remains && !branch.isInUse() {
+		t := &Tree{repository: r, Branch: name, Folder: branch.folder}
+		if t.locate() {
+			err = t.Remove(lock.Share(ctx))
+		} else if r.IsMerged(ctx, branch.commit) {
+			err = t.removeWithBranch(lock.Share(ctx), branch.commit)
+		}
 	}
-	return errors.Join(err, t.repository.release(ctx, lock))
+	return errors.Join(err, r.release(ctx, lock))
 }
