@@ -53,10 +53,10 @@ var oddTables = map[string]oddTable{
 	"a tablespace": {only: "MySQL", schema: `CREATE TABLE t (id INT PRIMARY KEY, n INT) TABLESPACE innodb_system;
 		INSERT INTO t VALUES (1, 1)`, statements: []string{"ALTER TABLE t DROP n"}},
 	// MySQL has refused such a key by default since 8.4. Older servers skip the versioned comments.
-	"a key to a plain index": {only: "MySQL", schema: `/*!80400 SET restrict_fk_on_non_standard_key = 0 */;
+	"a key to a plain index": {only: "MySQL", schema: `SET @a = 0 /*!80400 , restrict_fk_on_non_standard_key = 0 */;
 		CREATE TABLE p (id INT PRIMARY KEY, n INT, KEY (n)); INSERT INTO p VALUES (1, 1), (2, 1);
 		CREATE TABLE t (id INT PRIMARY KEY, n INT, CONSTRAINT k FOREIGN KEY (n) REFERENCES p (n));
-		INSERT INTO t VALUES (1, 1); /*!80400 SET restrict_fk_on_non_standard_key = DEFAULT */`,
+		INSERT INTO t VALUES (1, 1); SET @a = 0 /*!80400 , restrict_fk_on_non_standard_key = DEFAULT */`,
 		statements: []string{"ALTER TABLE t DROP FOREIGN KEY k"}},
 	"a sequence": {only: "MariaDB", schema: `CREATE SEQUENCE s; CREATE TABLE t (id INT PRIMARY KEY DEFAULT NEXTVAL(s),
 		n DOUBLE, up INT, FOREIGN KEY (up) REFERENCES t (id));

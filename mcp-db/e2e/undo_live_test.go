@@ -231,13 +231,15 @@ func TestRowsThatTheServerWouldNotTakeBack(t *testing.T) {
 	lowered := c.OK(t, "db_apply", script("UPDATE t SET low = 0"))
 	db.Exec(t, "UPDATE t SET high = 1")
 	refusedWhole(t, db, c, "db_undo", undoOf(lowered), "constraint of table \"t\" rejects")
-	if db.Server.IsMySQL { // it lets no row break a CHECK, but has a VECTOR type
+	if db.Server.IsMySQL && testkit.Value[bool](t, db.DB, "SELECT 0 /*!90000 + 1 */") { // VECTOR came with MySQL 9
 		db.Exec(t, "CREATE TABLE v (id INT PRIMARY KEY, v VECTOR(4))")
 		c.OK(t, "db_insert", `{"table":"v","rows":[{"id":1,"v":"[1, 2.5]"},{"id":2,"v":[3]}]}`)
 		refusedWhole(t, db, c, "db_insert", `{"table":"v","data":{"id":3,"v":"word"}}`, "list of numbers")
 		c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", script("DELETE FROM v"))))
 		wantValue(t, db, "SELECT GROUP_CONCAT(VECTOR_TO_STRING(v) ORDER BY id) FROM v",
 			"[1.00000e+00,2.50000e+00],[3.00000e+00]")
+	}
+	if db.Server.IsMySQL { // which lets no row break a CHECK
 		return
 	}
 	db.Exec(t, "SET STATEMENT check_constraint_checks = 0 FOR INSERT INTO t VALUES (2, 9, 1)")
