@@ -97,7 +97,9 @@ func TestAScriptsConflictsAreFoundBeforeItsUndoBegins(t *testing.T) {
 func TestAScriptsOwnSchemaChangesAreNoConflict(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, ledger+`CREATE TABLE u (id INT PRIMARY KEY, s VARCHAR(10) NOT NULL);
-		CREATE TABLE tag (name VARCHAR(9) COLLATE utf8mb4_bin PRIMARY KEY); INSERT INTO tag VALUES ('a'), ('A')`)
+		CREATE TABLE tag (name VARCHAR(9) COLLATE utf8mb4_bin PRIMARY KEY); INSERT INTO tag VALUES ('a'), ('A');
+		CREATE TABLE slug (id INT PRIMARY KEY, s VARCHAR(9)); INSERT INTO slug VALUES (1, 'a');
+		CREATE TRIGGER lowered BEFORE INSERT ON slug FOR EACH ROW SET NEW.s = LOWER(NEW.s)`)
 	c, start := connect(t, db), schemaDump(t, db)
 	for _, sql := range []string{
 		"UPDATE t SET m = 1; ALTER TABLE t DROP m; ALTER TABLE t ADD m DECIMAL(6,3)",
@@ -108,8 +110,14 @@ func TestAScriptsOwnSchemaChangesAreNoConflict(t *testing.T) {
 		"INSERT INTO owner VALUES (3); UPDATE t SET o = 3; RENAME TABLE t TO old_t",
 		"UPDATE t SET s = 'x'; ALTER TABLE t RENAME TO old_t; ALTER TABLE u RENAME TO t",
 		"DELETE FROM tag WHERE name = 'A'; ALTER TABLE tag MODIFY name VARCHAR(9) COLLATE utf8mb4_general_ci",
+		"REPLACE INTO t (id, n) VALUES (1, 1); ALTER TABLE t ADD twice INT DEFAULT (n * 2)",
+		"DELETE FROM t WHERE id = 1; INSERT INTO t (id, n) VALUES (1, 1); ALTER TABLE t ADD twice INT DEFAULT (n * 2)",
+		"REPLACE INTO slug VALUES (1, 'b'); CREATE INDEX by_s ON t (s)",
+		"REPLACE INTO slug VALUES (1, 'b')",
 	} {
-		c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", testkit.Args{"sql": sql, "confirm": true})))
+		done := c.OK(t, "db_apply", testkit.Args{"sql": sql, "confirm": true})
+		c.OK(t, "db_undo", testkit.Args{"undo_id": done.Get("undo_id"), "dry_run": true})
+		c.OK(t, "db_undo", undoOf(done))
 		wantDump(t, db, start, "after the undo of "+sql)
 	}
 }

@@ -106,7 +106,9 @@ func (u *setUndo) check(ctx context.Context, entries []*entry) (sound []*entry, 
 			e.present = nil
 			err = u.conflict(ctx, e, Conflict{Reason: "cannot go back before a later statement's change to it has"})
 		case e.newKey == "" && found:
-			err = u.conflict(ctx, e, u.differs(": another row has taken its key"))
+			taken := u.differs(": another row has taken its key")
+			taken.Overwritten = taken.Overwritten && u.Skipped == 0 // that row may be the change's own, and skipped
+			err = u.conflict(ctx, e, taken)
 		case e.newKey != "" && !found:
 			err = u.conflict(ctx, e, u.differs(": it was deleted"))
 		case e.newKey != "" && len(u.overwritten(e)) > 0:

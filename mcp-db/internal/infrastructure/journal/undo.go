@@ -172,7 +172,10 @@ func (u *rowUndo) run(ctx context.Context, steps []*Step) error {
 			}
 		}
 		set.copiesLost = copied
-		if u.Untried && set.step != steps[len(steps)-1] {
+		// A deleted row's key may be free only once the rows that replaced it are gone.
+		awaitsKey := set.Operation == changes.Delete &&
+			slices.ContainsFunc(u.sets[:i], func(other *setUndo) bool { return other.Name == set.Name })
+		if u.Untried && (set.step != steps[len(steps)-1] || awaitsKey) {
 			for _, batch := range set.Batches {
 				u.Restored += int64(batch.Rows)
 			}
