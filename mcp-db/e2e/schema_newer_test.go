@@ -140,6 +140,19 @@ func TestAnArchiveDoesNotStayForRowsThatOnlyTheRehearsalSkipped(t *testing.T) {
 	}
 }
 
+func TestADryRunDoesNotFailAKeyForRowsThatACascadeRemoves(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, `CREATE TABLE owner (id INT PRIMARY KEY, name TEXT); INSERT INTO owner (id) VALUES (1), (2);
+		CREATE TABLE pet (id INT PRIMARY KEY, o INT, FOREIGN KEY (o) REFERENCES owner (id) ON DELETE CASCADE);
+		INSERT INTO pet VALUES (1, 1), (2, 1), (3, 2)`)
+	c := connect(t, db)
+	const unique = "; ALTER TABLE pet ADD UNIQUE (o)"
+	c.Refused(t, "db_apply", testkit.Args{"sql": "UPDATE owner SET name = 'a'" + unique, "dry_run": true}, "duplicate")
+	c.OK(t, "db_apply", testkit.Args{"sql": "DELETE FROM owner WHERE id = 1" + unique, "dry_run": true}).Want(t,
+		"steps.1.note", `Not checked: whether the rows of "pet" fit, since earlier statements change them.`)
+	c.OK(t, "db_apply", script("DELETE FROM owner WHERE id = 1"+unique))
+}
+
 func TestOldValuesThatCannotFindTheirRowsAreNotDiscardedUnasked(t *testing.T) {
 	t.Parallel()
 	for _, sql := range []string{"ALTER TABLE t DROP m", "ALTER TABLE t MODIFY m DECIMAL(4,1), CHANGE s s TEXT"} {

@@ -94,6 +94,11 @@ func (w *write) preflightStep(ctx context.Context, tx *changes.Tx, rehearsal *dd
 	if st.rehearsed && dbpool.Number(err) == dbpool.ErrUnknownTable { // its creation could not be rehearsed
 		return nil
 	}
+	if err == nil && rehearsal != nil && w.DryRun {
+		var reached []domain.Name
+		reached, err = plan.MayCascadeInto(ctx, tx)
+		rehearsal.NoteCascades(reached)
+	}
 	if err == nil {
 		err = w.checkTriggerMasks(ctx, tx, st, plan)
 	}

@@ -230,6 +230,17 @@ func (p *Plan) giveUp(ctx context.Context, tx *Tx, r Reference, deletes bool, wh
 	return p.addReachable(ctx, tx, r.Child, deletes || r.Hidden, r.Columns)
 }
 
+// MayCascadeInto lists the tables that foreign keys could carry a resolved statement into, whichever rows it finds.
+func (p *Plan) MayCascadeInto(ctx context.Context, tx *Tx) ([]domain.Name, error) {
+	var reach Plan
+	for _, t := range p.targets {
+		if err := reach.addReachable(ctx, tx, t.ID(), slices.Contains(t.Operations, Delete), t.Changed); err != nil {
+			return nil, err
+		}
+	}
+	return reach.Unfollowed, nil
+}
+
 // addReachable adds to Unfollowed every table that deleted rows, or changed columns, of a table could cascade into.
 func (p *Plan) addReachable(ctx context.Context, tx *Tx, table domain.Name, deletes bool, columns []string) error {
 	type visit struct {

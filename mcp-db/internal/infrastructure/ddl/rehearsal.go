@@ -118,6 +118,13 @@ func (r *Rehearsal) TryRows(ctx context.Context, text domain.StatementText, writ
 	return true, nil
 }
 
+// NoteCascades says that a statement on rows may change tables that it does not name.
+func (r *Rehearsal) NoteCascades(tables []domain.Name) {
+	for _, table := range tables {
+		r.written[r.key(table)] = true
+	}
+}
+
 // Fresh reports whether a table is as the script created it, and tied to no other. Its rows need no record of their
 // own, as they go with the table: see NoteRows.
 func (r *Rehearsal) Fresh(name domain.Name) bool {
