@@ -122,3 +122,19 @@ func TestNoWriteSlipsIntoAColumnAsItsUndoDropsIt(t *testing.T) {
 		c.Stop()
 	}
 }
+
+func TestABusyTableDoesNotCostAChangeItsUndo(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, ledger)
+	c, start := connect(t, db), schemaDump(t, db)
+	backup, err := db.DB.Conn(t.Context())
+	testkit.Must(t, err)
+	defer func() { _ = backup.Close() }()
+	_, err = backup.ExecContext(t.Context(), "LOCK TABLES owner WRITE") // the rehearsal copies t's parent too
+	testkit.Must(t, err)
+	c.Refused(t, "db_execute", testkit.Args{"statement": "ALTER TABLE t DROP m", "dry_run": true}, "gave up soon")
+	_, err = backup.ExecContext(t.Context(), "UNLOCK TABLES")
+	testkit.Must(t, err)
+	c.OK(t, "db_undo", undoOf(c.OK(t, "db_execute", ddl("ALTER TABLE t DROP m", true))))
+	wantDump(t, db, start, "after the undo")
+}

@@ -170,7 +170,7 @@ func (s *session) checkComputed(ctx context.Context, r rows, t *definition.Table
 			return changes.Obstaclef("column %q was computed under another time zone, and would get other values",
 				c.Name)
 		}
-		if err != nil && !rejected(err) {
+		if err != nil && !judged(err) {
 			return err
 		}
 	}

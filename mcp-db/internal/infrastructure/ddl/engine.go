@@ -72,3 +72,10 @@ func rejected(err error) bool {
 	number := dbpool.Number(err)
 	return number != 0 && number != interrupted && !dbpool.IsConnectionLost(err)
 }
+
+// judged reports whether the server rejected a statement for what it is, and not because others were in its way.
+// Only then does the error tell anything of the table, such as that a change to it could not be undone.
+func judged(err error) bool {
+	number := dbpool.Number(err)
+	return rejected(err) && number != dbpool.ErrLockWaitTimeout && number != dbpool.ErrDeadlock
+}

@@ -146,7 +146,7 @@ func (s *session) contents(ctx context.Context, r room) (sum string, err error) 
 		}
 		err = s.GetContext(ctx, &sum, sumOf(r.table, []definition.Column{c})+" WHERE "+r.holds(c))
 	}
-	if rejected(err) {
+	if judged(err) {
 		return "0", nil
 	}
 	return sum, err

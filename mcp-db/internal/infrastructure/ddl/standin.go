@@ -126,7 +126,7 @@ func (r *Rehearsal) copy(ctx context.Context, t *standIn) (err error) {
 }
 
 func (r *Rehearsal) asObstacle(t *standIn, err error) error {
-	if rejected(err) {
+	if judged(err) {
 		return changes.Obstaclef("no empty copy of %q could be made to rehearse on (%v)", t.name.Name,
 			r.realError(err))
 	}
