@@ -104,8 +104,8 @@ func TestAScriptsOwnSchemaChangesAreNoConflict(t *testing.T) {
 	for _, sql := range []string{
 		"UPDATE t SET m = 1; ALTER TABLE t DROP m; ALTER TABLE t ADD m DECIMAL(6,3)",
 		"UPDATE t SET m = 1; ALTER TABLE t CHANGE m old_m DECIMAL(6,3), ADD m DECIMAL(6,3)",
-		"UPDATE t SET m = 1; ALTER TABLE t ADD k INT; UPDATE t SET k = id + 5; ALTER TABLE t DROP PRIMARY KEY, " +
-			"CHANGE id old_id INT, CHANGE k id INT NOT NULL, ADD PRIMARY KEY (id)",
+		"UPDATE t SET m = 1; ALTER TABLE t ADD k INT NOT NULL; UPDATE t SET k = id + 5; " +
+			"ALTER TABLE t DROP PRIMARY KEY, CHANGE id old_id INT, CHANGE k id INT NOT NULL, ADD PRIMARY KEY (id)",
 		"UPDATE t SET s = 'x'; DELETE FROM t WHERE id = 2; ALTER TABLE t DROP m",
 		"INSERT INTO owner VALUES (3); UPDATE t SET o = 3; RENAME TABLE t TO old_t",
 		"UPDATE t SET s = 'x'; ALTER TABLE t RENAME TO old_t; ALTER TABLE u RENAME TO t",

@@ -115,7 +115,7 @@ func TestAChangeThatWouldRecomputeAColumnAsksFirst(t *testing.T) {
 	for _, sql := range []string{"TRUNCATE t", "ALTER TABLE t DROP n"} {
 		refusedWhole(t, db, c, "db_execute", ddl(sql, false), "cannot be undone", "another time zone")
 	}
-	db.Exec(t, "UPDATE t SET n = 2")
+	db.Exec(t, "UPDATE t SET n = 2, day = DEFAULT") // MySQL recomputes only what the statement bears on
 	c.OK(t, "db_undo", undoOf(c.OK(t, "db_execute", ddl("ALTER TABLE t DROP n", true))))
 }
 

@@ -129,9 +129,6 @@ func TestASchemaChangeIsUndoneExactly(t *testing.T) {
 				Want(t, "undoable", "true", "needs_confirm", map[bool]string{true: "true"}[asks])
 			wantDump(t, db, start, "after the dry run")
 			done := c.OK(t, "db_execute", ddl(sql, asks))
-			if done.Get("undo_id") == "" {
-				t.Fatalf("it has no undo_id: %s", done.Get("note"))
-			}
 			changed := schemaDump(t, db)
 			if changed == start {
 				t.Fatal("it changed nothing")

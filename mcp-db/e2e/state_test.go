@@ -69,7 +69,12 @@ func refusedWhole(
 	return r
 }
 
-func undoOf(r testkit.Reply) testkit.Args { return testkit.Args{"undo_id": r.Get("undo_id")} }
+func undoOf(r testkit.Reply) testkit.Args {
+	if r.Get("undo_id") == "" { // without an id, db_undo would list the changes, and succeed
+		return testkit.Args{"undo_id": "none in " + r.Text}
+	}
+	return testkit.Args{"undo_id": r.Get("undo_id")}
+}
 
 // wantValue checks the one value that a query selects.
 func wantValue(t testing.TB, db *testkit.Database, query, want string) {
