@@ -64,6 +64,11 @@ func (e Engine) apply(
 			session: s, record: record, effects: effects{ChecksKeys: s.checksKeys, Zone: s.zone},
 			step: &journal.Step{Operation: strings.ToLower(string(statement.Verb)), Table: statement.Targets[0]},
 		}
+		if statement.Verb == domain.Alter {
+			if err := s.openParents(ctx, statement.Reads...); err != nil {
+				return err
+			}
+		}
 		if plan.Obstacle != "" {
 			a.impact = plan.Impact
 		} else if err = a.recorded(ctx, plan); err != nil {

@@ -145,11 +145,34 @@ func (s *session) checkNamesFree(ctx context.Context, table domain.Name, c const
 func (s *session) reshape(
 	ctx context.Context, table domain.Name, now, want *definition.Table, sources definition.Sources,
 ) error {
-	statements := alterTable(table, definition.Alter(now, want, sources))
-	if keys := definition.Missing(want.ForeignKeys, now.ForeignKeys); len(keys) > 0 {
-		statements = append(statements, alterTable(table, definition.AddForeignKeys(want, keys))...)
+	err := s.do(ctx, alterTable(table, definition.Alter(now, want, sources))...)
+	keys := definition.Missing(want.ForeignKeys, now.ForeignKeys)
+	if err != nil || len(keys) == 0 {
+		return err
+	}
+	return s.addKeys(ctx, keys, alterTable(table, definition.AddForeignKeys(want, keys)))
+}
+
+// addKeys sends the statements that add some foreign keys.
+func (s *session) addKeys(ctx context.Context, keys []definition.ForeignKey, statements []string) error {
+	for _, key := range keys {
+		if err := s.openParents(ctx, key.Parent); err != nil {
+			return err
+		}
 	}
 	return s.do(ctx, statements...)
+}
+
+// openParents goes before an ALTER TABLE that may add a foreign key unchecked. MariaDB does not hold on to the parent
+// meanwhile. If InnoDB, with over table_definition_cache tables, then evicts it, the statement fails or the server
+// crashes. An open table is never evicted, and this way of opening one also works under LOCK TABLES.
+func (s *session) openParents(ctx context.Context, parents ...domain.Name) (err error) {
+	for i := 0; i < len(parents) && s.MariaDB && err == nil; i++ {
+		_, err = s.any(ctx, fmt.Sprintf("SELECT 1 FROM information_schema.STATISTICS "+
+			"WHERE TABLE_SCHEMA=%s AND TABLE_NAME=%s AND CARDINALITY IS NOT NULL",
+			values.Quote(parents[i].Database), values.Quote(parents[i].Name)))
+	}
+	return err
 }
 
 // attach gives a table the checks of a definition, and those of its foreign keys that the table lacks.

@@ -188,6 +188,11 @@ func (r *Rehearsal) runOnCopies(ctx context.Context, statement *domain.SchemaCha
 		if err := r.copy(ctx, t); err != nil {
 			return err
 		}
+		if t != target && statement.Verb == domain.Alter {
+			if err := r.s.openParents(ctx, t.scratch); err != nil {
+				return err
+			}
+		}
 		copies[mention.Table] = t
 	}
 	if copies[statement.Targets[0]] != target {

@@ -76,7 +76,8 @@ func (s *session) restoreImplicit(
 	implicit, err := s.implicitIndexes(ctx, table, now)
 	if err == nil && slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(implicit, name) }) {
 		first, second := definition.MakeImplicit(now, before, names)
-		if err = s.do(ctx, slices.Concat(alterTable(table, first), alterTable(table, second))...); err == nil {
+		statements := slices.Concat(alterTable(table, first), alterTable(table, second))
+		if err = s.addKeys(ctx, now.ForeignKeys, statements); err == nil {
 			now, err = s.printed(ctx, table)
 		}
 	}
