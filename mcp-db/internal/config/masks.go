@@ -142,6 +142,8 @@ var formWords = strings.Fields("hash hashed digest md sha bcrypt scrypt argon pb
 // secondFactors has the names of a login's second step. Digits are no part of a word, so 2fa is fa.
 const secondFactors = " mfa tfa fa twofa twofactor secondfactor multifactor"
 
+var addressesWithSecrets = strings.Fields("database db connection redis amqp smtp mongo mongodb otp totp otpauth")
+
 // secretKinds lists words that alone say too little, each with the words before it that make a secret of it.
 var secretKinds = []struct {
 	word  string
@@ -155,8 +157,8 @@ var secretKinds = []struct {
 	{"answer", []string{"secret", "security"}},
 	{"phrase", []string{"pass", "seed", "recovery", "secret"}},
 	{"string", []string{"authentication", "connection"}},
-	{"url", []string{"database", "db", "connection"}},
-	{"uri", []string{"database", "db", "connection"}},
+	{"url", addressesWithSecrets},
+	{"uri", addressesWithSecrets},
 	{"header", []string{"auth", "authorization"}},
 	{"passe", []string{"de", "motde"}},
 	{"seed", []string{"otp", "totp", "mfa"}},

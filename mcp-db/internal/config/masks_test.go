@@ -15,7 +15,8 @@ func TestNamesOfSecrets(t *testing.T) {
 		two_factor_secret two_factor_recovery_codes user_activation_key secret_access_key authentication_string
 		otp_secret smtp_pass password_sha256 credentials security_answer legacy_password auth_key api_key_live
 		password_argon2 password_legacy passwordmd5 mfa_key two_factor_code preshared_key psk nt_hash remember_code
-		forgotten_password_code database_url connection_uri dsn auth_header kennwort senha contraseña mot_de_passe
+		forgotten_password_code database_url connection_uri redis_url totp_uri
+		dsn auth_header kennwort senha contraseña mot_de_passe
 		2fa_code twofactor_code secondFactorKey`
 	const others = `password_changed_at token_type token_id secret_name password_hint meta_key public_key key code
 		idempotency_key country_code hash commit_hash passport bypass compass boarding_pass passenger tokenizer
