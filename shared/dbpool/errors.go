@@ -6,7 +6,9 @@ import (
 	"errors"
 	"io"
 	"net"
+	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/go-sql-driver/mysql"
 )
@@ -61,3 +63,22 @@ func LacksPrivilege(err error) bool {
 	}
 	return false
 }
+
+// IsServerTrouble reports whether the server ran out of memory or disk space, or its storage failed in some other way.
+func IsServerTrouble(err error) bool {
+	switch Number(err) {
+	case 0:
+		return false
+	case 1037, 1038, 1041, 1021, 1114, 1878, 3675: // the first three are for memory
+		return true
+	}
+	// A full disk shows under many codes. Just these blame the statement: a taken name, a row that is too big, wrong
+	// options, and the rules of foreign keys.
+	code := storageCode().FindStringSubmatch(err.Error())
+	return code != nil && !slices.Contains([]string{"121", "139", "140", "150", "152"}, code[1])
+}
+
+// storageCode finds the code of the system or the storage engine that a message passes on.
+var storageCode = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:errno:|Errcode:|Got error) (\d+)`)
+})

@@ -146,6 +146,10 @@ func (s *Service) WithoutHiddenNames(ctx context.Context, cause error) error {
 	if err == nil && !isHidden {
 		return cause
 	}
+	if dbpool.IsServerTrouble(cause) {
+		return contracts.Errorf(contracts.CodeOf(cause), "Error %d: the server is out of disk space or memory, or its "+
+			"storage failed; have its administrator look at its error log", number)
+	}
 	what := "a foreign key, trigger or view"
 	if strings.Contains(strings.ToLower(cause.Error()), "foreign key") {
 		what = "a foreign key"
