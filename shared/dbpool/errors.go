@@ -80,5 +80,5 @@ func IsServerTrouble(err error) bool {
 
 // storageCode finds the code of the system or the storage engine that a message passes on.
 var storageCode = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:errno:|Errcode:|Got error) (\d+)`)
+	return regexp.MustCompile(`(?:errno:?|Errcode:|Got error) (\d+)`)
 })
