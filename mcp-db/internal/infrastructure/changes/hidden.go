@@ -68,6 +68,9 @@ func (tx *Tx) unlistedKey(ctx context.Context, table domain.Name, operation Oper
 			return "", err
 		}
 	}
+	if obstacle != "" && tx.linksInDoubt != nil {
+		return "", tx.linksInDoubt
+	}
 	tx.probed[probe{table, operation}] = obstacle
 	return obstacle, nil
 }

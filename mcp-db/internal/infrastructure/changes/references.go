@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -147,7 +148,8 @@ func (tx *Tx) linksTo(ctx context.Context, parent domain.Name) (links []link, er
 		if err != nil {
 			return nil, err
 		}
-		tx.links[parent.Database] = links
+		// Most locked tables are no children, so only unlistedKey can tell whether one matters.
+		tx.links[parent.Database], tx.linksInDoubt = links, cmp.Or(tx.linksInDoubt, tx.CheckNoneSkipped(ctx))
 	}
 	return slices.DeleteFunc(slices.Clone(links), func(l link) bool {
 		return !strings.EqualFold(l.Parent, parent.Name)

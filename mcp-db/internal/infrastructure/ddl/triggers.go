@@ -42,7 +42,10 @@ func (s *session) triggerNames(ctx context.Context, table domain.Name, event str
 	err = s.SelectContext(ctx, &names, `SELECT TRIGGER_NAME FROM information_schema.TRIGGERS
 		WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ? AND EVENT_MANIPULATION LIKE ?
 		ORDER BY ACTION_ORDER, TRIGGER_NAME`, table.Database, table.Name, "%"+event+"%")
-	return names, err
+	if err != nil {
+		return nil, err
+	}
+	return names, s.CheckNoneSkipped(ctx)
 }
 
 // triggers reads a table's triggers for an event. It returns an Obstacle if the account may not.

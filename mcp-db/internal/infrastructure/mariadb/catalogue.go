@@ -117,6 +117,9 @@ func (s *Session) CountRows(ctx context.Context, database string, tables []strin
 // their foreign keys without the rules.
 func (s *Session) Outlines(ctx context.Context, database string, tables []string) (map[string]*domain.Table, error) {
 	outlines, err := s.columnsOfMany(ctx, database, tables)
+	if err == nil && len(tables) > 0 {
+		err = s.CheckNoneSkipped(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

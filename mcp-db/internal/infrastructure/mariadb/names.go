@@ -134,6 +134,9 @@ func (n *Names) Outline(database string) (tables []*domain.Table, complete bool,
 		}
 		described, err := s.columnsOfMany(ctx, database, names)
 		if tables = slices.Collect(maps.Values(described)); err == nil {
+			err = s.CheckNoneSkipped(ctx)
+		}
+		if err == nil {
 			complete, err = s.ReadsEveryTable(ctx, database)
 		}
 		return err

@@ -45,5 +45,8 @@ func (s *Session) TriggerOutlines(
 			COALESCE(ACTION_STATEMENT, '') AS statement
 		FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?
 		ORDER BY ACTION_TIMING <> 'BEFORE', EVENT_MANIPULATION, ACTION_ORDER`, table.Database, table.Name)
-	return triggers, err
+	if err != nil {
+		return nil, err
+	}
+	return triggers, s.CheckNoneSkipped(ctx)
 }

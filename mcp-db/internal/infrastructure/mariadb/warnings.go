@@ -3,7 +3,31 @@ package mariadb
 import (
 	"context"
 	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"mcp-servers/shared/dbpool"
 )
+
+// errTableSkipped is a lock wait that names no table, as the policy may hide it.
+var errTableSkipped error = &mysql.MySQLError{Number: dbpool.ErrLockWaitTimeout, Message: "a table is being altered"}
+
+// CheckNoneSkipped follows a query on information_schema whose missing rows would be taken for a fact. MariaDB leaves
+// out a table that a schema change has locked, with only a warning.
+func (s *Session) CheckNoneSkipped(ctx context.Context) error {
+	const skippedForDDL = 1684
+	if !s.MariaDB {
+		return nil
+	}
+	warnings, err := s.warnings(ctx)
+	for _, w := range warnings {
+		if w.Code == skippedForDDL || w.Code == dbpool.ErrLockWaitTimeout || w.Code == dbpool.ErrDeadlock {
+			s.Retire() // MariaDB keeps a warning until a statement reads a table
+			return errTableSkipped
+		}
+	}
+	return err
+}
 
 // cutWarning returns the server's warning, if any, that the last result is incomplete.
 func (s *Session) cutWarning(ctx context.Context) (string, error) {

@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"sync"
+	"testing"
+
+	"mcp-servers/shared/dev/testkit"
+)
+
+// beingAltered keeps a table locked as a schema change does, until release is called, and leaves it as it was.
+// The server takes the locks of a RENAME in the order of their names, so it holds the table's while it waits for zz.
+func beingAltered(t *testing.T, db *testkit.Database, table string) (release func()) {
+	db.Exec(t, "CREATE TABLE IF NOT EXISTS zz (n INT)")
+	reader, err := db.DB.Begin()
+	testkit.Must(t, err)
+	_, err = reader.Exec("SELECT * FROM zz")
+	testkit.Must(t, err)
+	renamed := startWaitingWrite(t, db, "RENAME TABLE "+table+" TO zzz, zzz TO "+table+", zz TO zzz, zzz TO zz")
+	release = sync.OnceFunc(func() {
+		if err := reader.Rollback(); err != nil || <-renamed != nil {
+			t.Errorf("table %s was not locked until its release", table)
+		}
+	})
+	t.Cleanup(release)
+	return release
+}
+
+func TestAChildThatIsBeingAlteredDoesNotCostADeleteItsUndo(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, branches+"CREATE TABLE unrelated (n INT)")
+	proxy := testkit.NewProxy(t, db.Server)
+	c := connect(t, db, append(proxy.Env(), accountWith(t, db, "ALL ON *")...)...)
+	remove := testkit.Args{"sql": "DELETE FROM top WHERE id = 1", "confirm": true}
+
+	release := beingAltered(t, db, "unrelated")
+	c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", remove)))
+	release()
+
+	if release = beingAltered(t, db, "leaf"); db.Server.IsMySQL { // its catalogue skips no table
+		release()
+	} else {
+		justBefore(proxy, "SHOW WARNINGS LIMIT", release) // by then the foreign keys have been listed
+		c.Refused(t, "db_apply", remove, "being altered", "try again")
+	}
+	c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", remove)))
+	wantValue(t, db, "SELECT COUNT(*) FROM leaf", "2")
+}
+
+// On MySQL, whose catalogue skips no table, the answers are those for a table at rest.
+func TestATableThatIsBeingAlteredIsNotTakenToHaveNoTriggersOrColumns(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, `CREATE TABLE member (id INT PRIMARY KEY, n INT, password TEXT);
+		INSERT INTO member VALUES (1, 1, 'CANARY'); CREATE TABLE relay (n TEXT); CREATE TABLE shown (note TEXT);
+		CREATE TRIGGER onward AFTER UPDATE ON member FOR EACH ROW INSERT INTO relay VALUES (1);
+		CREATE TRIGGER copied AFTER INSERT ON relay FOR EACH ROW INSERT INTO shown SELECT password FROM member`)
+	proxy := testkit.NewProxy(t, db.Server)
+	c := connect(t, db, proxy.Env()...)
+	refusedIfLockedAt := func(text, tool, args string) {
+		if db.Server.IsMySQL {
+			return
+		}
+		releases := make(chan func(), 1)
+		justBefore(proxy, text, func() { releases <- beingAltered(t, db, "relay") })
+		if c.Refused(t, tool, args, "being altered", "try again"); len(releases) > 0 {
+			(<-releases)()
+		}
+	}
+	const update, relay = `{"sql":"UPDATE member SET n = 2","dry_run":true}`, `{"tables":["relay"]}`
+	refusedIfLockedAt("ACTION_TIMING", "db_apply", update)
+	c.Refused(t, "db_apply", update, "trigger copied", "needs a person")
+	refusedIfLockedAt("information_schema.COLUMNS", "db_schema", relay)
+	c.OK(t, "db_schema", relay).Want(t, "tables.0.columns", "n text NULL")
+}
