@@ -138,3 +138,13 @@ func TestABusyTableDoesNotCostAChangeItsUndo(t *testing.T) {
 	c.OK(t, "db_undo", undoOf(c.OK(t, "db_execute", ddl("ALTER TABLE t DROP m", true))))
 	wantDump(t, db, start, "after the undo")
 }
+
+func TestALargeColumnIsKeptWithoutASecondConnection(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, m INT); INSERT INTO t SELECT n, n FROM "+numbers(10_001))
+	user, start := db.Name, schemaDump(t, db)
+	db.Exec(t, "CREATE USER "+user+" IDENTIFIED BY 'p' WITH MAX_USER_CONNECTIONS 1; GRANT ALL ON *.* TO "+user)
+	dropped := connect(t, db, "DB_USER="+user, "DB_PASSWORD=p").OK(t, "db_execute", ddl("ALTER TABLE t DROP m", true))
+	connect(t, db).OK(t, "db_undo", undoOf(dropped))
+	wantDump(t, db, start, "after the undo")
+}

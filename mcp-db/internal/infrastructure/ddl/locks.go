@@ -69,7 +69,7 @@ func (s *session) fenced(
 	}
 	const week = 7 * 24 * time.Hour // the first session has the timeout that counts
 	raised := false
-	raising := s.aside(ctx, week, func(lent *mariadb.Session) error {
+	raising := s.aside(ctx, 5*time.Second, week, func(lent *mariadb.Session) error {
 		fence := &session{Session: lent}
 		return fence.locked(ctx, nil, []domain.Name{table}, func() error {
 			// The error is the first session's, and must not be explained as this one's.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
 	"mcp-servers/mcp-db/internal/infrastructure/values"
+	"mcp-servers/shared/contracts"
 	"mcp-servers/shared/dbpool"
 )
 
@@ -46,21 +48,34 @@ type session struct {
 	inTransaction bool
 }
 
-// aside lends a second session, which is closed afterwards.
-func (s *session) aside(ctx context.Context, timeout time.Duration, work func(*mariadb.Session) error) error {
-	call := mariadb.Call{Timeout: timeout}
-	return s.engine.DB.Batch(dbpool.Urgent(ctx), call, func(_ context.Context, lent *mariadb.Session) error {
-		lent.Retire()
+// aside lends a second session, which is closed afterwards. The call's own timeout does not reach it, so it waits for
+// a connection only as long as patience says.
+func (s *session) aside(ctx context.Context, patience, timeout time.Duration, work func(*mariadb.Session) error) error {
+	ctx, cancel := context.WithCancel(dbpool.Urgent(ctx))
+	defer cancel()
+	waiting := time.AfterFunc(patience, cancel)
+	defer waiting.Stop()
+	err := s.engine.DB.Batch(ctx, mariadb.Call{Timeout: timeout}, func(_ context.Context, lent *mariadb.Session) error {
+		if lent.Retire(); !waiting.Stop() {
+			return errNoSecondConnection
+		}
 		return work(lent)
 	})
+	if errors.Is(err, context.Canceled) {
+		return errNoSecondConnection
+	}
+	return err
 }
+
+var errNoSecondConnection = contracts.Errorf(contracts.Unavailable, "this needs a second connection, and none was "+
+	"free in time; try again, or raise the server's max_connections or the account's MAX_USER_CONNECTIONS")
 
 // withDDL runs work on a session that may send DDL, which is this one unless it may be in a transaction.
 func (s *session) withDDL(ctx context.Context, work func(*session) error) error {
 	if !s.inTransaction {
 		return work(s)
 	}
-	return s.aside(ctx, 10*time.Minute, func(lent *mariadb.Session) error {
+	return s.aside(ctx, 30*time.Second, 10*time.Minute, func(lent *mariadb.Session) error {
 		return s.engine.with(ctx, lent, func(side *session) error {
 			if err := side.useZone(ctx, s.zone); err != nil {
 				return err
