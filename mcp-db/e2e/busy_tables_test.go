@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -70,4 +72,27 @@ func TestATableThatIsBeingAlteredIsNotTakenToHaveNoTriggersOrColumns(t *testing.
 	c.Refused(t, "db_apply", update, "trigger copied", "needs a person")
 	refusedIfLockedAt("information_schema.COLUMNS", "db_schema", relay)
 	c.OK(t, "db_schema", relay).Want(t, "tables.0.columns", "n text NULL")
+}
+
+func TestALimitOfTheServerIsNoFactAboutATable(t *testing.T) {
+	t.Parallel()
+	db := testkit.NewServer(t, "--log-bin-trust-function-creators").NewDatabase(t)
+	db.Exec(t, `CREATE TABLE t (id INT PRIMARY KEY, n INT, m INT); INSERT INTO t VALUES (1, 1, 1);
+		CREATE TABLE audit (n INT); CREATE TABLE plain LIKE t; INSERT INTO plain SELECT * FROM t;
+		CREATE FUNCTION noted() RETURNS INT BEGIN INSERT INTO audit VALUES (1); RETURN 1; END;
+		CREATE TRIGGER noting BEFORE UPDATE ON t FOR EACH ROW SET NEW.m = noted()`)
+	db.Exec(t, "SET GLOBAL max_prepared_stmt_count = 0")
+	account := accountWith(t, db, "SELECT, INSERT, UPDATE, DELETE, CREATE, TRIGGER ON *")
+	connect(t, db, account...).Refused(t, "db_apply", script("UPDATE t SET n = 2"), "may change other rows")
+
+	db.Exec(t, "CREATE USER rationed IDENTIFIED BY 'p'; GRANT ALL ON *.* TO rationed")
+	for quota := 1; quota <= 12; quota++ { // so that it runs out at each step of the rehearsal
+		db.Exec(t, fmt.Sprintf("ALTER USER rationed WITH MAX_UPDATES_PER_HOUR %d; FLUSH USER_RESOURCES", quota))
+		c := connect(t, db, "DB_USER=rationed", "DB_PASSWORD=p")
+		r, err := c.Call(t.Context(), "db_execute", `{"statement":"ALTER TABLE plain DROP m","dry_run":true}`)
+		if testkit.Must(t, err); r.Get("undoable") != "true" && !strings.Contains(r.Get("error"), "max_updates") {
+			t.Errorf("with %d updates left: %s", quota, r.Text)
+		}
+		c.Stop()
+	}
 }

@@ -64,6 +64,19 @@ func LacksPrivilege(err error) bool {
 	return false
 }
 
+// IsVerdict reports whether the server rejected a statement for what it is, and not for the state of the moment.
+// Only then does the error tell anything of a table or function, such as that a change to it could not be undone.
+func IsVerdict(err error) bool {
+	const interrupted, timedOutOnMariaDB, timedOutOnMySQL, nodeNotReady = 1317, 1969, 3024, 1047
+	const tooManyLocks, tooManyTransactions, quotaUsedUp = 1206, 1637, 1226
+	switch Number(err) {
+	case 0, interrupted, timedOutOnMariaDB, timedOutOnMySQL, nodeNotReady, ErrLockWaitTimeout, ErrDeadlock,
+		tooManyLocks, tooManyTransactions, quotaUsedUp:
+		return false
+	}
+	return !IsConnectionLost(err) && !IsServerTrouble(err)
+}
+
 // IsServerTrouble reports whether the server ran out of memory or disk space, or its storage failed in some other way.
 func IsServerTrouble(err error) bool {
 	switch Number(err) {

@@ -26,7 +26,10 @@ func StoredFunction(ctx context.Context, s *mariadb.Session, name domain.Name) (
 	if !bareName.MatchString(name.Name) {
 		return "", false, nil
 	}
-	return "", dbpool.Number(Try(ctx, s, "SELECT "+name.Name+"()")) == errExecuteDenied, nil
+	if _, err = s.ExecContext(ctx, "SELECT "+name.Name+"() LIMIT 0"); !dbpool.IsVerdict(err) {
+		return "", false, err
+	}
+	return "", dbpool.Number(err) == errExecuteDenied, nil
 }
 
 var bareName = regexp.MustCompile(`^[\w[:^ascii:]]+$`)

@@ -221,7 +221,7 @@ func (s *session) checkUnreferenced(ctx context.Context, table domain.Name, t *d
 	case number == rowIsReferenced || number == rowIsReferencedBy || number == engineHasKeys:
 		return contracts.Errorf(contracts.Failed,
 			"a foreign key of a table that the account cannot see refers to the table; have that key dropped first")
-	case judged(err):
+	case dbpool.IsVerdict(err):
 		return nil
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"mcp-servers/mcp-db/internal/definition"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/shared/dbpool"
 )
 
 const (
@@ -170,7 +171,7 @@ func (s *session) checkComputed(ctx context.Context, r rows, t *definition.Table
 			return changes.Obstaclef("column %q was computed under another time zone, and would get other values",
 				c.Name)
 		}
-		if err != nil && !judged(err) {
+		if err != nil && !dbpool.IsVerdict(err) {
 			return err
 		}
 	}

@@ -31,7 +31,7 @@ func (s *session) kindOf(ctx context.Context, name domain.Name) (k kind, err err
 	switch _, _, err := s.Definition(ctx, name); {
 	case dbpool.Number(err) == dbpool.ErrUnknownTable:
 		return nothing, nil
-	case err != nil && !judged(err):
+	case err != nil && !dbpool.IsVerdict(err):
 		return nothing, err
 	}
 	err = s.GetContext(ctx, &k, `SELECT COALESCE(MAX(TABLE_TYPE), '') FROM information_schema.TABLES

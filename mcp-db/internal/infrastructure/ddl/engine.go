@@ -72,14 +72,3 @@ func rejected(err error) bool {
 	number := dbpool.Number(err)
 	return number != 0 && number != interrupted && !dbpool.IsConnectionLost(err)
 }
-
-// judged reports whether the server rejected a statement for what it is, and not for want of a lock, time or space.
-// Only then does the error tell anything of the table, such as that a change to it could not be undone.
-func judged(err error) bool {
-	const timedOutOnMariaDB, timedOutOnMySQL = 1969, 3024
-	switch dbpool.Number(err) {
-	case dbpool.ErrLockWaitTimeout, dbpool.ErrDeadlock, timedOutOnMariaDB, timedOutOnMySQL:
-		return false
-	}
-	return rejected(err) && !dbpool.IsServerTrouble(err)
-}

@@ -11,6 +11,7 @@ import (
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/journal"
 	"mcp-servers/mcp-db/internal/infrastructure/mariadb"
+	"mcp-servers/shared/dbpool"
 )
 
 // room is a place for data that a step has made and that its undo takes away: a new table, a new column, or the
@@ -146,7 +147,7 @@ func (s *session) contents(ctx context.Context, r room) (sum string, err error) 
 		}
 		err = s.GetContext(ctx, &sum, sumOf(r.table, []definition.Column{c})+" WHERE "+r.holds(c))
 	}
-	if judged(err) {
+	if dbpool.IsVerdict(err) {
 		return "0", nil
 	}
 	return sum, err

@@ -207,7 +207,7 @@ func (r *Rehearsal) reshapeCopy(
 }
 
 func undoFails(err error) error {
-	if judged(err) {
+	if dbpool.IsVerdict(err) {
 		return changes.Obstaclef("on an empty copy, the server refused its undo (%v)", err)
 	}
 	return err
@@ -286,7 +286,7 @@ func (r *Rehearsal) testConversions(ctx context.Context, plan *Plan, from rows, 
 		case found:
 			return contracts.Errorf(contracts.Failed, "the statement would fail: column %q holds a value, or NULL, "+
 				"that does not fit its new definition (%.60s)", c.from.Name, c.to.Type)
-		case err != nil && !judged(err):
+		case err != nil && !dbpool.IsVerdict(err):
 			return err
 		case err != nil || !known:
 			plan.Unchecked = append(plan.Unchecked,

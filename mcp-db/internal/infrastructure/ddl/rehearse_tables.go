@@ -41,7 +41,7 @@ func (r *Rehearsal) create(ctx context.Context, plan *Plan) error {
 	}
 	t.obstacle = ""
 	err = r.runOnCopies(ctx, statement, t)
-	if judged(err) && statement.HasQuery && !r.dryRun { // the real statement has the last word on a query
+	if dbpool.IsVerdict(err) && statement.HasQuery && !r.dryRun { // the real statement has the last word on a query
 		err = changes.Obstaclef("its query failed on the copies (%v)", err)
 	}
 	t.made, t.attached, t.changed, t.origin = err == nil, true, true, domain.Name{}

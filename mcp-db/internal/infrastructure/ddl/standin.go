@@ -7,6 +7,7 @@ import (
 	"mcp-servers/mcp-db/internal/definition"
 	"mcp-servers/mcp-db/internal/domain"
 	"mcp-servers/mcp-db/internal/infrastructure/changes"
+	"mcp-servers/shared/dbpool"
 )
 
 // standIn is a name as a rehearsed script has left it, with the empty copy that takes the statements meant for it.
@@ -126,7 +127,7 @@ func (r *Rehearsal) copy(ctx context.Context, t *standIn) (err error) {
 }
 
 func (r *Rehearsal) asObstacle(t *standIn, err error) error {
-	if judged(err) {
+	if dbpool.IsVerdict(err) {
 		return changes.Obstaclef("no empty copy of %q could be made to rehearse on (%v)", t.name.Name,
 			r.realError(err))
 	}

@@ -54,7 +54,7 @@ func (s *session) implicitIndexes(ctx context.Context, table domain.Name, t *def
 	if err == nil {
 		t, err = s.printed(ctx, empty)
 	}
-	if err != nil && !judged(err) {
+	if err != nil && !dbpool.IsVerdict(err) {
 		return nil, err
 	}
 	return slices.DeleteFunc(names, func(name string) bool {

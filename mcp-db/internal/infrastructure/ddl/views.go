@@ -63,7 +63,7 @@ func (s *session) checkViewReturns(ctx context.Context, name domain.Name) error 
 	case dbpool.LacksPrivilege(err):
 		return changes.Obstaclef("the account could not create view %q again; it needs CREATE VIEW, and for a view "+
 			"with another definer SET USER (on MySQL, SET_ANY_DEFINER)", name.Name)
-	case judged(err):
+	case dbpool.IsVerdict(err):
 		return changes.Obstaclef("view %q no longer works, so it could not be created again", name.Name)
 	}
 	return err
