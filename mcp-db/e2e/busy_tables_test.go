@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"sync"
@@ -41,8 +42,12 @@ func TestAChildThatIsBeingAlteredDoesNotCostADeleteItsUndo(t *testing.T) {
 	if release = beingAltered(t, db, "leaf"); db.Server.IsMySQL { // its catalogue skips no table
 		release()
 	} else {
-		justBefore(proxy, "SHOW WARNINGS LIMIT", release) // by then the foreign keys have been listed
-		c.Refused(t, "db_apply", remove, "being altered", "try again")
+		proxy.SetRule(func(packet []byte) testkit.Fault {
+			if bytes.Contains(packet, []byte("PREPARE mcp_probe")) { // by then the foreign keys have been listed
+				release()
+			}
+			return testkit.Pass
+		})
 	}
 	c.OK(t, "db_undo", undoOf(c.OK(t, "db_apply", remove)))
 	wantValue(t, db, "SELECT COUNT(*) FROM leaf", "2")

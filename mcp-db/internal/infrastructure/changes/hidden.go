@@ -68,8 +68,10 @@ func (tx *Tx) unlistedKey(ctx context.Context, table domain.Name, operation Oper
 			return "", err
 		}
 	}
-	if obstacle != "" && tx.linksInDoubt != nil {
-		return "", tx.linksInDoubt
+	if obstacle != "" { // the server has waited for every child, so one that was only busy shows by now
+		if err := tx.checkLinksComplete(ctx); err != nil {
+			return "", err
+		}
 	}
 	tx.probed[probe{table, operation}] = obstacle
 	return obstacle, nil

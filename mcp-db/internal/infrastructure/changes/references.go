@@ -1,7 +1,6 @@
 package changes
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -141,17 +140,35 @@ func (tx *Tx) linksTo(ctx context.Context, parent domain.Name) (links []link, er
 	// so it is read once for a whole database.
 	links, known := tx.links[parent.Database]
 	if !known {
-		err := tx.SelectContext(ctx, &links, `
-			SELECT TABLE_SCHEMA AS db, TABLE_NAME AS child, REFERENCED_TABLE_NAME AS parent, 15 AS rules
-			FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_SCHEMA = ? AND ORDINAL_POSITION = 1
-				AND TABLE_SCHEMA NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`, parent.Database)
-		if err != nil {
+		if links, err = tx.visibleLinks(ctx, parent.Database); err != nil {
 			return nil, err
 		}
-		// Most locked tables are no children, so only unlistedKey can tell whether one matters.
-		tx.links[parent.Database], tx.linksInDoubt = links, cmp.Or(tx.linksInDoubt, tx.CheckNoneSkipped(ctx))
+		tx.links[parent.Database] = links
 	}
 	return slices.DeleteFunc(slices.Clone(links), func(l link) bool {
 		return !strings.EqualFold(l.Parent, parent.Name)
 	}), nil
+}
+
+// visibleLinks lists the foreign keys into a database. MariaDB leaves out those of a table that is being altered.
+func (tx *Tx) visibleLinks(ctx context.Context, database string) (links []link, err error) {
+	err = tx.SelectContext(ctx, &links, `
+		SELECT TABLE_SCHEMA AS db, TABLE_NAME AS child, REFERENCED_TABLE_NAME AS parent, 15 AS rules
+		FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_SCHEMA = ? AND ORDINAL_POSITION = 1
+			AND TABLE_SCHEMA NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`, database)
+	return links, err
+}
+
+// checkLinksComplete returns errOvertaken if the catalogue now lists a foreign key that it had left out.
+func (tx *Tx) checkLinksComplete(ctx context.Context) error {
+	for database, known := range tx.links {
+		links, err := tx.visibleLinks(ctx, database)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(links, func(l link) bool { return !slices.Contains(known, l) }) {
+			return errOvertaken
+		}
+	}
+	return nil
 }

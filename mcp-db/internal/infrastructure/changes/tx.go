@@ -40,7 +40,6 @@ type Tx struct {
 	// An account that lacksProcess sees only the links from tables that it has rights to. They are kept by database.
 	lacksProcess bool
 	links        map[string][]link
-	linksInDoubt error // why links may lack one that the account can see
 	probed       map[probe]Obstacle
 	// The tables that its statements have searched in the snapshot, and those whose latest rows they have copied.
 	searched, copied []domain.Name
@@ -131,7 +130,7 @@ func (tx *Tx) Begin(ctx context.Context) error {
 }
 
 func (tx *Tx) ended() {
-	tx.open, tx.searched, tx.copied, tx.linksInDoubt = false, nil, nil, nil
+	tx.open, tx.searched, tx.copied = false, nil, nil
 	clear(tx.tables)
 	clear(tx.references)
 	clear(tx.links)
