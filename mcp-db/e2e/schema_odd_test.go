@@ -151,3 +151,15 @@ func TestAnImplicitIndexComesBackImplicit(t *testing.T) {
 		wantImplicit()
 	}
 }
+
+// MariaDB goes on counting dropped columns in the size of a row, and thirty of these fill one.
+func TestAColumnComesBackToATableThatHasLostMany(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, a VARCHAR(50), b VARCHAR(50)); "+
+		"INSERT INTO t VALUES (1, 'a', 'b')")
+	c := connect(t, db)
+	for range 35 {
+		c.OK(t, "db_undo", undoOf(c.OK(t, "db_execute", ddl("ALTER TABLE t DROP b", true))))
+	}
+	wantValue(t, db, "SELECT b FROM t", "b")
+}

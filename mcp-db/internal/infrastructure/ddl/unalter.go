@@ -50,6 +50,8 @@ func (u *undo) alterBack(ctx context.Context) error {
 	return u.reshape(ctx, r.table, now, r.Want, nil)
 }
 
+const errRowTooLarge = 1118
+
 // restoreColumns lets no write in between its look for newer data and its last change.
 func (u *undo) restoreColumns(ctx context.Context, r *reversal) (err error) {
 	test, kept := u.lossTest(r), u.copyName(1)
@@ -95,7 +97,11 @@ func (u *undo) restoreColumns(ctx context.Context, r *reversal) (err error) {
 		if err := check(); err != nil {
 			return err
 		}
-		if err := alter(r.first()); err != nil {
+		err := alter(r.first())
+		if dbpool.Number(err) == errRowTooLarge { // Dropped columns keep their room until the table is rebuilt.
+			err = alter(r.first() + ", FORCE")
+		}
+		if err != nil {
 			return err
 		}
 		return refill()
